@@ -1,0 +1,21 @@
+#include "gpusim/error.h"
+
+#include <utility>
+
+namespace gpusim {
+namespace {
+
+std::string located(const std::string& file, int line, const std::string& cause) {
+  if (file.empty()) return line > 0 ? "line " + std::to_string(line) + ": " + cause : cause;
+  return file + (line > 0 ? ":" + std::to_string(line) : "") + ": " + cause;
+}
+
+}  // namespace
+
+Error::Error(std::string file, int line, std::string cause)
+    : std::runtime_error(located(file, line, cause)),
+      file_(std::move(file)),
+      line_(line),
+      cause_(std::move(cause)) {}
+
+}  // namespace gpusim

@@ -1,0 +1,133 @@
+// What a front end hands to the machine: code decoded once into operations on register slots.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <new>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "gpusim/dim3.h"
+#include "sim/base/lanes.h"
+
+namespace gpusim {
+
+class Warp;
+struct Op;
+
+/// Where a register starts in a warp's file of 32-bit words.
+using Slot = std::uint32_t;
+/// An index into Kernel::ops.
+using Pc = std::uint32_t;
+
+/// An instruction's effect. `lanes` are those whose guard holds, and never none.
+using Handler = void (*)(Warp& warp, const Op& op, LaneMask lanes);
+
+/// The first words of every register file: a mask of all lanes, which guards unguarded operations.
+inline constexpr Slot kAlwaysSlot = 0;
+
+struct alignas(64) Op {
+  Handler execute = nullptr;
+  const Slot* slots = nullptr;  ///< The operands, in the order in which the decoder bound them.
+  Slot guard = kAlwaysSlot;
+  std::int32_t guard_flip = 0;  ///< -1 for a negated guard.
+  alignas(8) std::array<std::byte, 40> storage{};
+
+  /// The modifiers, as whichever plain struct the decoder stored.
+  template <class Detail>
+  const Detail& detail() const {
+    return *std::launder(reinterpret_cast<const Detail*>(storage.data()));
+  }
+  template <class Detail>
+  void set_detail(const Detail& value) {
+    static_assert(std::is_trivially_copyable_v<Detail> && sizeof(Detail) <= sizeof storage);
+    new (storage.data()) Detail(value);
+  }
+};
+
+/// Where an operation came from. Kept apart from Op, because only reports read it.
+struct Origin {
+  int line = 0;
+  std::string_view text;         ///< As written in the module.
+  std::string_view mnemonic;     ///< With its modifiers.
+  std::string_view source_file;  ///< The user's own code; empty if unknown.
+  int source_line = 0;
+};
+
+struct Parameter {
+  std::string name;
+  std::uint32_t offset = 0;
+  std::uint32_t size = 0;
+};
+
+struct SharedVariable {
+  std::string name;
+  std::uint32_t address = 0;
+  std::uint32_t size = 0;
+};
+
+/// The limits of the simulated GPU.
+struct Hardware {
+  unsigned warp_size = 0;
+  std::uint32_t max_block_threads = 0;
+  Dim3 max_block;
+  Dim3 max_grid;
+  std::uint32_t max_cluster_blocks = 0;
+  std::uint32_t shared_start = 0;      ///< The lowest shared address that a kernel may use.
+  std::uint32_t max_shared_bytes = 0;  ///< Per block, and about what a multiprocessor has.
+  std::uint32_t multiprocessors = 0;
+  std::uint32_t multiprocessor_threads = 0;
+  std::uint32_t multiprocessor_blocks = 0;
+};
+
+struct Kernel {
+  std::string name;
+  std::string module;  ///< The file, for reports.
+  Hardware hardware;
+
+  std::vector<Parameter> parameters;
+  std::uint32_t parameter_bytes = 0;
+  std::optional<Dim3> required_block;
+  std::optional<std::uint64_t> max_block_threads;
+  std::optional<Dim3> required_cluster;
+  std::optional<std::uint32_t> max_cluster_blocks;
+  bool needs_cluster = false;
+
+  std::vector<SharedVariable> shared_variables;
+  std::uint32_t static_shared_end = 0;
+  std::uint32_t dynamic_shared_start = 0;
+  std::uint64_t constant_base = 0;  ///< The address of the module's constant bank.
+
+  std::vector<Op> ops;  ///< Execution starts at the first.
+  std::vector<Origin> origins;
+  /// Of a warp's diverged paths the one of lowest rank runs first, so that they meet again.
+  std::vector<std::uint32_t> ranks;
+  std::vector<Slot> slots;  ///< What Op::slots point into.
+
+  std::uint32_t register_words = 0;
+  /// The start of every new warp's register file. The words after it are written before use.
+  std::vector<std::uint32_t> initial_registers;
+  /// Sets up whatever differs between warps, such as thread indices.
+  std::function<void(Warp&)> start_warp;
+
+  Pc pc_of(const Op& op) const { return static_cast<Pc>(&op - ops.data()); }
+  const Origin& origin_of(const Op& op) const { return origins[pc_of(op)]; }
+};
+
+/// A loaded module, with its variables in a device's memory.
+class Module {
+ public:
+  virtual ~Module() = default;
+  virtual std::vector<std::string> kernel_names() const = 0;
+  /// Decodes one of kernel_names() on first use. Throws InputError if its code is malformed.
+  virtual const Kernel& kernel(const std::string& name) = 0;
+};
+
+}  // namespace gpusim

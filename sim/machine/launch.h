@@ -1,0 +1,47 @@
+// Running one kernel on the machine.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpusim/dim3.h"
+#include "gpusim/finding.h"
+
+namespace gpusim {
+
+class GlobalMemory;
+class Observer;
+struct Kernel;
+
+struct LaunchConfig {
+  Dim3 grid;
+  Dim3 block;
+  std::optional<Dim3> cluster;  ///< Default: what the kernel declares, else none.
+  std::uint64_t dynamic_shared_bytes = 0;
+  std::vector<std::byte> parameters;  ///< Kernel::parameter_bytes of them.
+};
+
+struct ExecutionOptions {
+  unsigned threads = 1;
+  std::uint64_t seed = 0;  ///< 0 is the plain order; any other picks another legal schedule.
+  std::uint64_t max_steps = 500'000'000;  ///< Warp instructions that one cluster may execute.
+  std::vector<Observer*> observers;       ///< With any, the launch runs on one thread.
+};
+
+struct LaunchResult {
+  std::optional<Finding> fault;  ///< What stopped the kernel, if anything did.
+  Stats stats;
+  std::string printed;  ///< What the kernel's printf calls wrote.
+};
+
+/// Throws InputError, with no file or line, if the GPU would refuse this launch.
+void validate_launch(const Kernel& kernel, const LaunchConfig& config);
+
+/// Validates and runs. Throws UnsupportedError if the kernel executes what is not modelled.
+LaunchResult launch(GlobalMemory& memory, const Kernel& kernel, const LaunchConfig& config,
+                    const ExecutionOptions& options);
+
+}  // namespace gpusim
