@@ -1,24 +1,18 @@
 #include "sim/base/simd.h"
 
-#include <hwy/targets.h>
-
 #include <cstdlib>
 
 namespace gpusim {
-namespace {
-
-bool detect_wide_vectors() {
-  if (std::getenv("GPUSIM_BASELINE_CPU") != nullptr) {
-    hwy::DisableTargets(~std::int64_t{HWY_STATIC_TARGET});
-  }
-  return (hwy::SupportedTargets() & HWY_AVX2) != 0;
-}
-
-}  // namespace
 
 bool has_wide_vectors() {
-  static const bool wide = detect_wide_vectors();
-  return wide;
+#if defined(__x86_64__)
+  static const bool kWide = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+                            __builtin_cpu_supports("bmi2") &&
+                            std::getenv("GPUSIM_BASELINE_CPU") == nullptr;
+  return kWide;
+#else
+  return false;
+#endif
 }
 
 }  // namespace gpusim

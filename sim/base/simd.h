@@ -3,8 +3,17 @@
 //   inline void add(Warp&, const Op&, LaneMask) { ...a loop over 32 lanes... }
 //   Handler handler = widest<add>();
 //
-// Kernels that need explicit shuffles or conversions use Highway instead.
+// Kernels that need explicit shuffles or conversions use Highway, and GPUSIM_WIDEST.
 #pragma once
+
+/// Picks among the versions of a function that Highway's foreach_target.h compiled. Highway's own
+/// dispatch would need its shared library, which takes 9 ms to load.
+#if defined(__x86_64__)
+#define GPUSIM_WIDEST(function) \
+  (::gpusim::has_wide_vectors() ? &N_AVX2::function : &HWY_STATIC_DISPATCH(function))
+#else
+#define GPUSIM_WIDEST(function) (&HWY_STATIC_DISPATCH(function))
+#endif
 
 namespace gpusim {
 
