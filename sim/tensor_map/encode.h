@@ -5,10 +5,11 @@
 #include <cstddef>
 
 #include "gpusim/tensor_map.h"
+#include "sim/tensor_map/limits.h"
 
 namespace gpusim::tensor_map {
 
-using MapBytes = std::array<std::byte, 128>;
+using MapBytes = std::array<std::byte, kMapBytes>;
 
 /// `spec` must have passed validate_tensor_map().
 MapBytes encode(const TensorMapSpec& spec);
