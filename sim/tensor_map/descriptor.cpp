@@ -50,7 +50,7 @@ constexpr Bits upper_corner(unsigned rank) { return at(14, 16, corner_bits(rank)
 constexpr Bits kPixels = at(15, 0, 10);
 // The driver writes these two, but the hardware does not read them.
 constexpr Bits kNominalBytes = at(16, 0, 32);
-constexpr Bits kTileAlignment = at(18, 0, 32);
+constexpr Bits kPeriod = at(18, 0, 32);
 
 /// In PTX's numbering. That is also kType's, where a tf32 type is its f32 type plus kRoundToTf32.
 constexpr std::array kTypes{
@@ -147,8 +147,7 @@ MapBytes encode(const TensorMapSpec& spec) {
   }
   if (spec.im2col) write_im2col(bytes, *spec.im2col, rank);
   kNominalBytes.write(bytes, nominal_box_bytes(spec));
-  kTileAlignment.write(bytes,
-                       spec.swizzle == Swizzle::kNone ? kChunkBytes : swizzle_period(spec.swizzle));
+  kPeriod.write(bytes, spec.swizzle == Swizzle::kNone ? kChunkBytes : swizzle_period(spec.swizzle));
   return map;
 }
 
