@@ -1,0 +1,33 @@
+// Opening files, with errors that say why not.
+#pragma once
+
+#include <filesystem>
+#include <fstream>
+#include <string>
+
+namespace gpusim {
+
+/// Throws InputError unless `path` is a readable, regular file: a device or a pipe may never end.
+std::ifstream open_input(const std::filesystem::path& path);
+std::string read_file(const std::filesystem::path& path);
+
+/// A file that appears whole on commit(), or not at all. Throws InputError if it cannot be written.
+class OutputFile {
+ public:
+  explicit OutputFile(std::filesystem::path path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  std::ostream& stream() { return stream_; }
+  void commit();
+
+ private:
+  [[noreturn]] void fail() const;
+
+  std::filesystem::path path_;
+  std::filesystem::path draft_;  ///< Empty if `path_` is written in place.
+  std::ofstream stream_;
+};
+
+}  // namespace gpusim

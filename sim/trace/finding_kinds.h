@@ -1,0 +1,14 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+namespace gpusim {
+
+/// In the order of FindingKind.
+inline constexpr std::array<std::string_view, 13> kFindingKindNames{
+    "race",       "async-hazard", "proxy-fence",   "mbarrier",   "deadlock",
+    "divergence", "early-exit",   "out-of-bounds", "misaligned", "uninitialized",
+    "trap",       "step-limit",   "tensor-map"};
+
+}  // namespace gpusim

@@ -1,0 +1,74 @@
+// A parsed TOML value, with typed access that fails at the right line.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <limits>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <variant>
+#include <vector>
+
+#include "gpusim/trace.h"
+#include "sim/trace/key.h"
+
+namespace gpusim {
+
+struct Node {
+  struct List {
+    std::vector<Node> items;
+  };
+  struct Table {
+    std::vector<Node> entries;  ///< In the order of the file.
+  };
+  /// Booleans, dates and times have no use in a trace.
+  struct Other {};
+
+  Key key;
+  std::string name;  ///< In the enclosing table.
+  std::variant<Other, Number, std::string, List, Table> value;
+
+  template <class T>
+  bool is() const {
+    return std::holds_alternative<T>(value);
+  }
+
+  const std::string& text() const;
+  const Number& number() const;
+  double real() const;
+  std::int64_t integer_between(std::int64_t min, std::uint64_t max) const;
+  template <class T>
+  T integer() const {
+    return integer_between(std::numeric_limits<T>::min(), std::numeric_limits<T>::max());
+  }
+  /// The position of this string among `names`. `what` is their noun, such as "dtype".
+  std::size_t choice(std::string_view what, std::span<const std::string_view> names) const;
+
+  const std::vector<Node>& items() const;
+  /// What `read` makes of each item.
+  template <class Read>
+  auto each(Read read) const {
+    std::vector<std::decay_t<std::invoke_result_t<Read, const Node&>>> results;
+    for (const Node& item : items()) results.push_back(read(item));
+    return results;
+  }
+  template <class T>
+  std::vector<T> integers() const {
+    return each([](const Node& item) { return item.integer<T>(); });
+  }
+
+  const std::vector<Node>& entries() const;
+  /// Fails unless this is a table whose keys are all among `known`.
+  void allow_keys(std::initializer_list<std::string_view> known) const;
+  /// An optional entry, or null.
+  const Node* find(std::string_view entry) const;
+  /// A required entry.
+  const Node& operator[](std::string_view entry) const;
+};
+
+/// Parses the text of `source.file` and fills in `source.lines`. `source` must outlive the result.
+Node parse_toml(std::string_view text, TraceSource& source);
+
+}  // namespace gpusim

@@ -1,0 +1,141 @@
+#include "sim/trace/npy.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <charconv>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gpusim/error.h"
+#include "sim/base/bytes.h"
+#include "sim/base/files.h"
+#include "sim/trace/elements.h"
+
+namespace gpusim {
+namespace {
+
+constexpr std::string_view kMagic = "\x93NUMPY";
+constexpr std::uint32_t kMaxHeaderBytes = 1 << 20;
+
+std::string read_header_bytes(std::istream& stream, std::size_t count) {
+  std::string bytes(count, '\0');
+  if (!stream.read(bytes.data(), static_cast<std::streamsize>(count))) {
+    throw InputError("not a .npy file: it ends within the header");
+  }
+  return bytes;
+}
+
+/// The text of a Python dict: {'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }
+std::string read_header(std::istream& stream) {
+  if (read_header_bytes(stream, kMagic.size()) != kMagic) {
+    throw InputError("not a .npy file: it does not start with \\x93NUMPY");
+  }
+  const int version = static_cast<unsigned char>(read_header_bytes(stream, 2)[0]);
+  if (version < 1 || version > 3) {
+    throw InputError(fmt::format("unknown .npy version {}; 1 to 3 are known", version));
+  }
+  const std::string length_bytes = read_header_bytes(stream, version == 1 ? 2 : 4);
+  std::uint32_t length = 0;
+  std::memcpy(&length, length_bytes.data(), length_bytes.size());
+  if (length > kMaxHeaderBytes) throw InputError("malformed .npy header: it is too long");
+  std::string header = read_header_bytes(stream, length);
+  std::erase(header, ' ');
+  std::replace(header.begin(), header.end(), '"', '\'');
+  return header;
+}
+
+[[noreturn]] void malformed(std::string_view key) {
+  throw InputError(fmt::format("malformed .npy header: it has no valid '{}'", key));
+}
+
+/// The value of `key`, which lies after `open` and before any of `close`.
+std::string_view value_of(std::string_view header, std::string_view key, std::string_view open,
+                          std::string_view close) {
+  const std::string prefix = fmt::format("'{}':{}", key, open);
+  const std::size_t start = header.find(prefix);
+  if (start == std::string_view::npos) malformed(key);
+  header.remove_prefix(start + prefix.size());
+  const std::size_t end = header.find_first_of(close);
+  if (end == std::string_view::npos) malformed(key);
+  return header.substr(0, end);
+}
+
+std::vector<std::uint64_t> parse_shape(std::string_view text) {
+  std::vector<std::uint64_t> shape;
+  while (!text.empty()) {
+    const std::string_view digits = text.substr(0, text.find(','));
+    const char* const end = digits.data() + digits.size();
+    const auto parsed = std::from_chars(digits.data(), end, shape.emplace_back());
+    if (parsed.ec != std::errc() || parsed.ptr != end) malformed("shape");
+    text.remove_prefix(std::min(text.size(), digits.size() + 1));
+  }
+  return shape;
+}
+
+void check_type(std::string_view header, const DTypeInfo& type) {
+  const std::string_view descr = value_of(header, "descr", "'", "'");
+  const bool same_but_for_order = descr.size() > 1 && descr.substr(1) == type.npy_descr.substr(1);
+  if (!same_but_for_order || (descr[0] == '>' && type.bytes > 1)) {
+    throw InputError(fmt::format("the file holds '{}', but {} is stored as '{}'", descr, type.name,
+                                 type.npy_descr));
+  }
+}
+
+void check_shape(std::string_view header, std::span<const std::uint64_t> wanted) {
+  const std::vector<std::uint64_t> shape = parse_shape(value_of(header, "shape", "(", ")"));
+  const bool fits = shape.size() <= 1 || wanted.size() <= 1
+                        ? element_count(shape) == element_count(wanted)
+                        : std::equal(shape.begin(), shape.end(), wanted.begin(), wanted.end());
+  if (!fits) {
+    throw InputError(fmt::format("the file's shape is [{}], but the buffer's is [{}]",
+                                 fmt::join(shape, ", "), fmt::join(wanted, ", ")));
+  }
+  const std::string_view fortran = value_of(header, "fortran_order", "", ",}");
+  if (fortran != "True" && fortran != "False") malformed("fortran_order");
+  if (fortran == "True" && shape.size() > 1) {
+    throw InputError("the array is in Fortran order; save numpy.ascontiguousarray() of it");
+  }
+}
+
+}  // namespace
+
+std::ifstream open_npy(const std::filesystem::path& path, DType dtype,
+                       std::span<const std::uint64_t> shape) {
+  std::ifstream stream = open_input(path);
+  try {
+    const std::string header = read_header(stream);
+    check_type(header, info_of(dtype));
+    check_shape(header, shape);
+    const std::uint64_t present = std::filesystem::file_size(path) - stream.tellg();
+    const std::uint64_t needed = element_count(shape) * info_of(dtype).bytes;
+    if (present != needed) {
+      throw InputError(
+          fmt::format("the file has {} bytes of data, but its shape needs {}", present, needed));
+    }
+  } catch (const InputError& error) {
+    throw InputError(path.string(), 0, error.cause());
+  }
+  return stream;
+}
+
+void write_npy(const std::filesystem::path& path, const BufferContents& buffer) {
+  std::string header = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}",
+                                   info_of(buffer.dtype).npy_descr, fmt::join(buffer.shape, ", "),
+                                   buffer.shape.size() == 1 ? "," : "");
+  // The magic, the version and the length come first, and the data starts on a multiple of 64.
+  constexpr std::size_t kPreambleBytes = kMagic.size() + 4;
+  header.resize(round_up(kPreambleBytes + header.size() + 1, 64) - kPreambleBytes - 1, ' ');
+  header += '\n';
+
+  OutputFile file(path);
+  file.stream() << kMagic << '\1' << '\0' << static_cast<char>(header.size())
+                << static_cast<char>(header.size() >> 8) << header;
+  file.stream().write(reinterpret_cast<const char*>(buffer.bytes.data()),
+                      static_cast<std::streamsize>(buffer.bytes.size()));
+  file.commit();
+}
+
+}  // namespace gpusim

@@ -1,0 +1,243 @@
+// From TOML to a Trace. Only spelling and types are checked here; the rest is in validate.cpp.
+#include <fmt/format.h>
+
+#include <array>
+#include <filesystem>
+
+#include "gpusim/trace.h"
+#include "sim/base/files.h"
+#include "sim/trace/elements.h"
+#include "sim/trace/finding_kinds.h"
+#include "sim/trace/node.h"
+#include "sim/trace/validate.h"
+
+namespace gpusim {
+namespace {
+
+namespace fs = std::filesystem;
+template <std::size_t kCount>
+using Names = std::array<std::string_view, kCount>;
+
+std::vector<std::string_view> dtype_names() {
+  std::vector<std::string_view> names;
+  for (const DTypeInfo& info : all_dtypes()) names.push_back(info.name);
+  return names;
+}
+
+DType read_dtype(const Node& node) {
+  return static_cast<DType>(node.choice("dtype", dtype_names()));
+}
+
+fs::path read_path(const Node& node, const fs::path& folder) {
+  if (node.text().empty()) node.key.fail("the path is empty");
+  return folder / node.text();
+}
+
+/// The `buffer` and `offset` of a table that may have other keys too.
+BufferAddress read_address(const Node& table) {
+  const Node* offset = table.find("offset");
+  return {table["buffer"].text(), offset != nullptr ? offset->integer<std::int64_t>() : 0};
+}
+
+// ---- Buffers ----
+
+Values read_values(const Node& node, const fs::path& folder) {
+  if (node.is<std::string>()) return NpyFile{read_path(node, folder)};
+  if (!node.is<Node::List>()) node.key.fail("expected the path of a .npy file or a flat list");
+  return node.each([](const Node& item) { return item.number(); });
+}
+
+Random read_random(const Node& table) {
+  table.allow_keys({"random", "min", "max"});
+  Random random{static_cast<std::uint64_t>(table["random"].integer<std::int64_t>())};
+  if (table.find("min") != nullptr || table.find("max") != nullptr) {
+    random.range = {table["min"].integer<std::int64_t>(), table["max"].integer<std::int64_t>()};
+  }
+  return random;
+}
+
+Init read_init(const Node& node, const fs::path& folder) {
+  if (node.is<Node::Table>()) return read_random(node);
+  if (!node.is<std::string>() || node.text().ends_with(".npy")) return read_values(node, folder);
+  const std::array<Init, 3> patterns{Zeros{}, Iota{}, Uninitialized{}};
+  return patterns[node.choice("pattern (a file's name must end in .npy)",
+                              Names<3>{"zeros", "iota", "uninitialized"})];
+}
+
+Pointer read_pointer(const Node& table) {
+  table.allow_keys({"at", "buffer", "offset"});
+  return {table["at"].integer<std::uint64_t>(), read_address(table)};
+}
+
+std::optional<Tolerance> read_tolerance(const Node& table) {
+  const Node* rtol = table.find("rtol");
+  const Node* atol = table.find("atol");
+  if (rtol == nullptr && atol == nullptr) return std::nullopt;
+  return Tolerance{rtol != nullptr ? rtol->real() : 0, atol != nullptr ? atol->real() : 0};
+}
+
+Buffer read_buffer(const Node& table, const fs::path& folder) {
+  table.allow_keys({"dtype", "shape", "init", "pointers", "expect", "rtol", "atol", "space"});
+  const Node* space = table.find("space");
+  if (space != nullptr && space->choice("space", Names<2>{"global", "shared"}) != 0) {
+    space->key.unsupported("buffers in shared memory are not supported");
+  }
+  Buffer buffer{table.name, read_dtype(table["dtype"]), table["shape"].integers<std::uint64_t>()};
+  if (const Node* init = table.find("init")) buffer.init = read_init(*init, folder);
+  if (const Node* pointers = table.find("pointers")) buffer.pointers = pointers->each(read_pointer);
+  if (const Node* expect = table.find("expect")) buffer.expect = read_values(*expect, folder);
+  buffer.tolerance = read_tolerance(table);
+  return buffer;
+}
+
+// ---- Tensor maps ----
+
+TensorType read_tensor_type(const Node& node) {
+  constexpr std::array kMapOnly{TensorType::kTf32, TensorType::kF32Ftz, TensorType::kTf32Ftz};
+  std::vector<std::string_view> names = dtype_names();
+  names.insert(names.end(), {"tf32", "f32_ftz", "tf32_ftz"});
+  const std::size_t chosen = node.choice("dtype", names);
+  const std::span<const DTypeInfo> dtypes = all_dtypes();
+  return chosen < dtypes.size() ? dtypes[chosen].tensor_type : kMapOnly[chosen - dtypes.size()];
+}
+
+Im2colSpec read_im2col(const Node& table) {
+  table.allow_keys({"lower", "upper", "channels", "pixels"});
+  return {table["lower"].integers<std::int32_t>(), table["upper"].integers<std::int32_t>(),
+          table["channels"].integer<std::uint32_t>(), table["pixels"].integer<std::uint32_t>()};
+}
+
+/// Leaves `setting` alone if the table lacks the key. `names` are in the order of the enum.
+template <class Enum, std::size_t kCount>
+void read_setting(const Node& table, std::string_view key, const Names<kCount>& names,
+                  Enum& setting) {
+  if (const Node* node = table.find(key)) setting = static_cast<Enum>(node->choice(key, names));
+}
+
+TensorMap read_tensor_map(const Node& table, const Trace& trace) {
+  table.allow_keys({"buffer", "offset", "dtype", "dims", "strides", "box", "im2col",
+                    "element_strides", "interleave", "swizzle", "oob_fill"});
+  TensorMap map{table.name, table["buffer"].text()};
+  TensorMapSpec& spec = map.spec;
+  spec.dtype = info_of(find_buffer(trace, map.buffer, table["buffer"].key).dtype).tensor_type;
+  spec.dims = table["dims"].integers<std::uint64_t>();
+  if (const Node* node = table.find("dtype")) spec.dtype = read_tensor_type(*node);
+  if (const Node* node = table.find("offset")) spec.address = node->integer<std::uint64_t>();
+  if (const Node* node = table.find("strides")) spec.strides = node->integers<std::uint64_t>();
+  if (const Node* node = table.find("im2col")) spec.im2col = read_im2col(*node);
+  if (!spec.im2col || table.find("box") != nullptr) {
+    spec.box = table["box"].integers<std::uint32_t>();
+  }
+  if (const Node* node = table.find("element_strides")) {
+    spec.element_strides = node->integers<std::uint32_t>();
+  }
+  read_setting(table, "interleave", Names<3>{"none", "16B", "32B"}, spec.interleave);
+  read_setting(table, "swizzle", Names<4>{"none", "32B", "64B", "128B"}, spec.swizzle);
+  read_setting(table, "oob_fill", Names<2>{"zero", "nan"}, spec.oob_fill);
+  return map;
+}
+
+// ---- Launches ----
+
+Dim3 read_extent(const Node& node) {
+  std::vector<std::uint32_t> sizes = node.integers<std::uint32_t>();
+  if (sizes.empty() || sizes.size() > 3) {
+    node.key.fail(fmt::format("expected 1 to 3 numbers, found {}", sizes.size()));
+  }
+  sizes.resize(3, 1);
+  return {sizes[0], sizes[1], sizes[2]};
+}
+
+/// What may be an argument and a struct's field alike.
+template <class Variant>
+Variant read_simple_value(const Node& node) {
+  if (node.is<Number>()) return node.number();
+  if (node.is<std::string>()) return node.text();
+  if (!node.is<Node::Table>()) node.key.fail("expected a number, a name or a table");
+  node.allow_keys({"buffer", "offset"});
+  return read_address(node);
+}
+
+Field read_field(const Node& table) {
+  table.allow_keys({"at", "value", "dtype"});
+  Field field{table["at"].integer<std::uint64_t>(),
+              read_simple_value<decltype(Field::value)>(table["value"])};
+  if (const Node* dtype = table.find("dtype")) field.dtype = read_dtype(*dtype);
+  return field;
+}
+
+Argument read_argument(const Node& node) {
+  if (!node.is<Node::Table>() || (node.find("size") == nullptr && node.find("fields") == nullptr)) {
+    return read_simple_value<Argument>(node);
+  }
+  node.allow_keys({"size", "fields"});
+  Struct argument{node["size"].integer<std::uint64_t>()};
+  if (const Node* fields = node.find("fields")) argument.fields = fields->each(read_field);
+  return argument;
+}
+
+Launch read_launch(const Node& table, const fs::path& folder) {
+  table.allow_keys(
+      {"module", "kernel", "grid", "block", "cluster", "shared_bytes", "args", "code", "show"});
+  for (const std::string_view key : {"code", "show"}) {
+    if (const Node* node = table.find(key)) {
+      node->key.unsupported("hand-written launches are not supported; give a 'module'");
+    }
+  }
+  Launch launch{.module = read_path(table["module"], folder), .block = read_extent(table["block"])};
+  if (const Node* node = table.find("kernel")) launch.kernel = node->text();
+  if (const Node* node = table.find("grid")) launch.grid = read_extent(*node);
+  if (const Node* node = table.find("cluster")) launch.cluster = read_extent(*node);
+  if (const Node* node = table.find("args")) launch.args = node->each(read_argument);
+  if (const Node* node = table.find("shared_bytes")) {
+    launch.shared_bytes = node->integer<std::uint64_t>();
+  }
+  return launch;
+}
+
+// ---- The whole file ----
+
+std::vector<FindingKind> read_expected_findings(const Node& table) {
+  table.allow_keys({"findings"});
+  const Node* findings = table.find("findings");
+  if (findings == nullptr) return {};
+  return findings->each([](const Node& item) {
+    return static_cast<FindingKind>(item.choice("kind of finding", kFindingKindNames));
+  });
+}
+
+void read_root(const Node& root, const fs::path& folder, Trace& trace) {
+  root.allow_keys({"version", "arch", "about", "buffers", "tensor_maps", "launch", "expect"});
+  if (const auto version = root["version"].integer<std::int64_t>(); version != 1) {
+    root["version"].key.fail(fmt::format("this gpusim reads version 1, not {}", version));
+  }
+  trace.arch = root["arch"].text();
+  if (const Node* about = root.find("about")) trace.about = about->text();
+  if (const Node* buffers = root.find("buffers")) {
+    for (const Node& table : buffers->entries())
+      trace.buffers.push_back(read_buffer(table, folder));
+  }
+  if (const Node* maps = root.find("tensor_maps")) {
+    for (const Node& table : maps->entries()) {
+      trace.tensor_maps.push_back(read_tensor_map(table, trace));
+    }
+  }
+  if (const Node* launches = root.find("launch")) {
+    if (launches->is<Node::Table>()) launches->key.fail("write [[launch]], with two brackets");
+    trace.launches = launches->each([&](const Node& table) { return read_launch(table, folder); });
+  }
+  if (const Node* expect = root.find("expect")) {
+    trace.expected_findings = read_expected_findings(*expect);
+  }
+}
+
+}  // namespace
+
+Trace read_trace(const fs::path& file) {
+  Trace trace{.source = {file.string()}};
+  read_root(parse_toml(read_file(file), trace.source), file.parent_path(), trace);
+  validate(trace);
+  return trace;
+}
+
+}  // namespace gpusim

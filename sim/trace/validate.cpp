@@ -1,0 +1,261 @@
+#include "sim/trace/validate.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "sim/base/spelling.h"
+#include "sim/tensor_map/encode.h"
+#include "sim/trace/elements.h"
+
+namespace gpusim {
+namespace {
+
+constexpr std::uint64_t kMaxBufferBytes = std::uint64_t{1} << 40;
+constexpr std::uint64_t kAddressBytes = 8;
+constexpr std::size_t kMaxRank = 32;  // As in NumPy.
+
+template <class Named>
+const Named* find_named(const std::vector<Named>& all, const std::string& name) {
+  const auto found =
+      std::find_if(all.begin(), all.end(), [&](const Named& one) { return one.name == name; });
+  return found == all.end() ? nullptr : &*found;
+}
+
+template <class Named>
+void add_names(const std::vector<Named>& all, std::vector<std::string_view>& names) {
+  for (const Named& one : all) names.push_back(one.name);
+}
+
+/// Names become file names, in the folder of `--dump`.
+void validate_name(const std::string& name, const Key& key, std::set<std::string>& taken) {
+  const auto forbidden = [](unsigned char letter) {
+    return letter == '/' || letter == '\\' || std::iscntrl(letter) != 0;
+  };
+  if (name.empty() || std::any_of(name.begin(), name.end(), forbidden)) {
+    key.fail("a name must not be empty, nor hold a slash or a control character");
+  }
+  if (!taken.insert(name).second) {
+    key.fail(fmt::format("'{}' already names another buffer or tensor map", name));
+  }
+}
+
+/// Code can cast any integer to an enum.
+template <class Enum>
+void validate_enum(Enum value, Enum last, const Key& key) {
+  if (value > last) key.fail(fmt::format("{} is not a known value", static_cast<unsigned>(value)));
+}
+
+void validate_number(const Number& number, DType dtype, const Key& key) {
+  if (!can_hold(dtype, number)) {
+    key.fail(fmt::format("{} does not fit in {}", describe(number), to_string(dtype)));
+  }
+}
+
+/// The parts of a buffer or struct that pointers or fields have claimed.
+class Claims {
+ public:
+  explicit Claims(std::uint64_t size) : size_(size) {}
+
+  void claim(std::uint64_t at, std::uint64_t bytes, const Key& key) {
+    if (at > size_ || bytes > size_ - at) {
+      key.fail(fmt::format("{} bytes at {} run past the end, which is at {}", bytes, at, size_));
+    }
+    const auto next = starts_by_end_.upper_bound(at);
+    if (next != starts_by_end_.end() && next->second < at + bytes) {
+      key.fail(fmt::format("{} bytes at {} overlap those at {}", bytes, at, next->second));
+    }
+    starts_by_end_[at + bytes] = at;
+  }
+
+ private:
+  std::uint64_t size_;
+  std::map<std::uint64_t, std::uint64_t> starts_by_end_;
+};
+
+// ---- Buffers ----
+
+void validate_shape(const Buffer& buffer, const Key& key) {
+  const std::uint64_t count = element_count(buffer.shape);
+  if (buffer.shape.size() > kMaxRank) key.fail(fmt::format("the most is {} extents", kMaxRank));
+  if (count == 0) key.fail("every extent must be at least 1");
+  if (count > kMaxBufferBytes / info_of(buffer.dtype).bytes) {
+    key.fail("the buffer is too large; the most is 1 TiB");
+  }
+}
+
+void validate_values(const Values& values, const Buffer& buffer, const Key& key) {
+  if (const auto* bytes = std::get_if<Bytes>(&values);
+      bytes && bytes->size() != byte_size(buffer)) {
+    key.fail(
+        fmt::format("there are {} bytes, but the buffer has {}", bytes->size(), byte_size(buffer)));
+  }
+  const auto* numbers = std::get_if<Numbers>(&values);
+  if (numbers == nullptr) return;
+  if (numbers->size() != element_count(buffer.shape)) {
+    key.fail(fmt::format("the list has {} numbers, but the buffer has {} elements", numbers->size(),
+                         element_count(buffer.shape)));
+  }
+  for (std::size_t i = 0; i < numbers->size(); ++i) {
+    validate_number((*numbers)[i], buffer.dtype, key[i]);
+  }
+}
+
+void validate_init(const Buffer& buffer, const Key& key) {
+  if (const auto* values = std::get_if<Values>(&buffer.init)) validate_values(*values, buffer, key);
+  const auto* random = std::get_if<Random>(&buffer.init);
+  if (random != nullptr && random->range && random->range->min > random->range->max) {
+    key.fail(
+        fmt::format("min is {}, which is above max, {}", random->range->min, random->range->max));
+  }
+}
+
+void validate_bound(double bound, const Key& key) {
+  if (!std::isfinite(bound) || bound < 0) key.fail("a tolerance must be finite and not negative");
+}
+
+void validate_buffer(const Trace& trace, const Buffer& buffer) {
+  const Key key = key_of(trace, buffer);
+  validate_enum(buffer.dtype, DType::kE5m2, key["dtype"]);
+  validate_shape(buffer, key["shape"]);
+  validate_init(buffer, key["init"]);
+  if (buffer.expect) validate_values(*buffer.expect, buffer, key["expect"]);
+  if (buffer.tolerance) {
+    if (!buffer.expect) key.fail("'rtol' and 'atol' need an 'expect' beside them");
+    validate_bound(buffer.tolerance->rtol, key["rtol"]);
+    validate_bound(buffer.tolerance->atol, key["atol"]);
+  }
+  Claims claims(byte_size(buffer));
+  for (std::size_t i = 0; i < buffer.pointers.size(); ++i) {
+    find_buffer(trace, buffer.pointers[i].target.buffer, key["pointers"][i]);
+    claims.claim(buffer.pointers[i].at, kAddressBytes, key["pointers"][i]);
+  }
+}
+
+// ---- Tensor maps: only that the driver could be called. Its own verdict is a finding. ----
+
+void validate_map(const Trace& trace, const TensorMap& map) {
+  const Key key = key_of(trace, map);
+  const TensorMapSpec& spec = map.spec;
+  find_buffer(trace, map.buffer, key["buffer"]);
+  validate_enum(spec.dtype, TensorType::kTf32Ftz, key["dtype"]);
+  validate_enum(spec.interleave, Interleave::k32B, key["interleave"]);
+  validate_enum(spec.swizzle, Swizzle::k128B, key["swizzle"]);
+  validate_enum(spec.oob_fill, OobFill::kNan, key["oob_fill"]);
+
+  const std::size_t rank = spec.dims.size();
+  const auto validate_length = [&](std::size_t length, std::size_t fewer, const Key& list) {
+    const std::size_t needed = rank - std::min(rank, fewer);
+    if (length != needed) {
+      list.fail(fmt::format("expected {} numbers for {} dims, found {}", needed, rank, length));
+    }
+  };
+  validate_length(spec.strides.size(), 1, key["strides"]);
+  if (!spec.element_strides.empty()) {
+    validate_length(spec.element_strides.size(), 0, key["element_strides"]);
+  }
+  if (spec.im2col) {
+    if (!spec.box.empty()) key["box"].fail("a map has a 'box' or 'im2col', not both");
+    validate_length(spec.im2col->lower.size(), 2, key["im2col"]["lower"]);
+    validate_length(spec.im2col->upper.size(), 2, key["im2col"]["upper"]);
+  } else {
+    validate_length(spec.box.size(), 0, key["box"]);
+  }
+}
+
+// ---- Launches: what does not depend on the kernel ----
+
+/// Of an argument or a field.
+template <class Variant>
+void validate_reference(const Trace& trace, const Variant& value, const Key& key) {
+  if (const auto* address = std::get_if<BufferAddress>(&value)) {
+    find_buffer(trace, address->buffer, key);
+  }
+  const auto* name = std::get_if<std::string>(&value);
+  if (name && !find_named(trace.buffers, *name) && !find_named(trace.tensor_maps, *name)) {
+    std::vector<std::string_view> names;
+    add_names(trace.buffers, names);
+    add_names(trace.tensor_maps, names);
+    key.fail(describe_unknown("buffer or tensor map", *name, names));
+  }
+}
+
+std::uint64_t validated_size(const Trace& trace, const Field& field, const Key& key) {
+  validate_reference(trace, field.value, key);
+  if (field.dtype) validate_enum(*field.dtype, DType::kE5m2, key["dtype"]);
+  if (const auto* number = std::get_if<Number>(&field.value)) {
+    if (!field.dtype) key.fail("a number in a struct needs a 'dtype'");
+    validate_number(*number, *field.dtype, key);
+    return info_of(*field.dtype).bytes;
+  }
+  const auto* name = std::get_if<std::string>(&field.value);
+  const bool is_map = name != nullptr && find_named(trace.tensor_maps, *name) != nullptr;
+  if (field.dtype && (is_map || (field.dtype != DType::kU64 && field.dtype != DType::kI64))) {
+    key.fail(fmt::format("{} is not a {}; leave out 'dtype'",
+                         is_map ? "a tensor map" : "an address", to_string(*field.dtype)));
+  }
+  return is_map ? sizeof(tensor_map::MapBytes) : kAddressBytes;
+}
+
+void validate_struct(const Trace& trace, const Struct& argument, const Key& key) {
+  Claims claims(argument.size);
+  for (std::size_t i = 0; i < argument.fields.size(); ++i) {
+    const Field& field = argument.fields[i];
+    claims.claim(field.at, validated_size(trace, field, key["fields"][i]), key["fields"][i]);
+  }
+}
+
+void validate_launch(const Trace& trace, const Launch& launch) {
+  const Key key = key_of(trace, launch);
+  if (launch.module.empty() && !launch.module_text) key.fail("there is no module");
+  for (std::size_t i = 0; i < launch.args.size(); ++i) {
+    validate_reference(trace, launch.args[i], key["args"][i]);
+    if (const auto* argument = std::get_if<Struct>(&launch.args[i])) {
+      validate_struct(trace, *argument, key["args"][i]);
+    }
+  }
+}
+
+}  // namespace
+
+const Buffer& find_buffer(const Trace& trace, const std::string& name, const Key& key) {
+  if (const Buffer* buffer = find_named(trace.buffers, name)) return *buffer;
+  std::vector<std::string_view> names;
+  add_names(trace.buffers, names);
+  key.fail(describe_unknown("buffer", name, names));
+}
+
+ptx::Target target_of(const Trace& trace) {
+  if (const std::optional<ptx::Target> target = ptx::parse_target(trace.arch)) return *target;
+  const Key key = Key(trace.source)["arch"];
+  constexpr std::array<std::string_view, 3> kAmdTargets{"gfx942", "gfx950", "gfx1250"};
+  if (std::find(kAmdTargets.begin(), kAmdTargets.end(), trace.arch) != kAmdTargets.end()) {
+    key.unsupported(fmt::format("AMD targets such as {} are not supported", trace.arch));
+  }
+  key.fail(fmt::format("unknown target '{}'; expected one from sm_75 on, such as sm_80 or sm_90a",
+                       trace.arch));
+}
+
+void validate(const Trace& trace) {
+  target_of(trace);
+  std::set<std::string> names;
+  for (const Buffer& buffer : trace.buffers) {
+    validate_name(buffer.name, key_of(trace, buffer), names);
+    validate_buffer(trace, buffer);
+  }
+  for (const TensorMap& map : trace.tensor_maps) {
+    validate_name(map.name, key_of(trace, map), names);
+    validate_map(trace, map);
+  }
+  for (const Launch& launch : trace.launches) validate_launch(trace, launch);
+  if (trace.launches.empty() && trace.tensor_maps.empty()) {
+    Key(trace.source).fail("there is nothing to run: the trace has no [[launch]]");
+  }
+}
+
+}  // namespace gpusim
