@@ -1,15 +1,20 @@
-find_package(Boost 1.81 REQUIRED CONFIG)
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS json)
+find_package(CLI11 REQUIRED CONFIG)
 find_package(fmt REQUIRED)
 find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
+find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
 find_package(Threads REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/sim/cli/")
+list(FILTER sources EXCLUDE REGEX "/sim/cli/main.cpp$")
 
 add_library(gpusim_sim STATIC ${sources})
 add_library(gpusim::gpusim ALIAS gpusim_sim)
 target_include_directories(gpusim_sim PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(gpusim_sim PRIVATE Boost::headers fmt::fmt Threads::Threads)
+target_link_libraries(gpusim_sim PRIVATE Boost::json fmt::fmt Threads::Threads)
+target_include_directories(gpusim_sim SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})
+target_compile_features(gpusim_sim PUBLIC cxx_std_20)
 
 # Highway is used as headers only, for the baseline and for AVX2: see base/simd.h.
 target_include_directories(gpusim_sim SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
@@ -18,3 +23,16 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 else()
   target_compile_definitions(gpusim_sim PRIVATE HWY_COMPILE_ONLY_STATIC)
 endif()
+
+# For the project's own programs, which may include the headers under sim/.
+add_library(gpusim_internals INTERFACE)
+target_include_directories(gpusim_internals INTERFACE ${PROJECT_SOURCE_DIR})
+target_link_libraries(gpusim_internals INTERFACE gpusim_sim Boost::json fmt::fmt)
+
+add_executable(gpusim cli/main.cpp)
+target_compile_definitions(gpusim PRIVATE GPUSIM_VERSION="${PROJECT_VERSION}")
+target_link_libraries(gpusim PRIVATE gpusim_internals CLI11::CLI11)
+
+# These run once, briefly, and take several times longer to compile when fully optimised.
+set_source_files_properties(cli/main.cpp trace/parse_toml.cpp trace/read_trace.cpp
+  trace/validate.cpp report/json.cpp report/text.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

@@ -1,0 +1,77 @@
+#include "sim/cli/commands.h"
+
+#include <iostream>
+#include <new>
+#include <optional>
+
+#include "sim/base/files.h"
+#include "sim/report/text.h"
+#include "sim/trace/npy.h"
+
+namespace gpusim::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+void dump_buffers(const Report& report, const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) throw InputError(folder.string(), 0, "cannot make the folder: " + error.message());
+  for (const BufferContents& buffer : report.buffers) {
+    write_npy(folder / (buffer.name + ".npy"), buffer);
+  }
+}
+
+void print_text(const Report& report) {
+  const bool line_is_open = !report.printed.empty() && report.printed.back() != '\n';
+  std::cout << report.printed << (line_is_open ? "\n" : "") << to_text(report);
+}
+
+}  // namespace
+
+ExitStatus run_command(const RunRequest& request, RunOptions options) {
+  const Trace trace = read_trace(request.trace);
+  std::optional<OutputFile> log;
+  if (!request.log_file.empty()) options.log = &log.emplace(request.log_file).stream();
+  const Report report = run(trace, options);
+  if (log) log->commit();
+  if (!request.dump_folder.empty()) dump_buffers(report, request.dump_folder);
+  if (request.json) {
+    std::cout << to_json(report);
+  } else {
+    print_text(report);
+  }
+  return report.clean() ? kClean : kFailed;
+}
+
+ExitStatus test_command(const std::vector<std::string>& paths,
+                        const std::function<TestResult(const fs::path&)>& test) {
+  std::vector<fs::path> traces;
+  for (const std::string& path : paths) {
+    const std::vector<fs::path> found = find_traces(path);
+    traces.insert(traces.end(), found.begin(), found.end());
+  }
+  TestTally tally(std::cout);
+  for (const fs::path& trace : traces) tally.add(trace, test(trace));
+  return tally.finish() ? kClean : kFailed;
+}
+
+ExitStatus reporting_errors(const std::function<ExitStatus()>& command) {
+  try {
+    const ExitStatus status = command();
+    if (!std::cout.flush()) throw InputError("cannot write to standard output");
+    return status;
+  } catch (const UnsupportedError& error) {
+    std::cerr << describe_error(error);
+    return kUnsupported;
+  } catch (const Error& error) {
+    std::cerr << describe_error(error);
+  } catch (const std::bad_alloc&) {
+    std::cerr << "error: this machine has too little memory for the trace\n";
+  } catch (const std::exception& error) {
+    std::cerr << describe_error(Error(error.what()));
+  }
+  return kBadInput;
+}
+
+}  // namespace gpusim::cli

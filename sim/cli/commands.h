@@ -1,0 +1,30 @@
+// What the subcommands do, once their arguments are parsed.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "gpusim/run.h"
+
+namespace gpusim::cli {
+
+enum ExitStatus { kClean = 0, kFailed = 1, kBadInput = 2, kUnsupported = 3 };
+
+struct RunRequest {
+  std::string trace;
+  bool json = false;
+  std::string dump_folder;  ///< Empty for none.
+  std::string log_file;     ///< Likewise.
+};
+
+ExitStatus run_command(const RunRequest& request, RunOptions options);
+
+/// Gives every trace under `paths` to `test`, and prints the verdicts.
+ExitStatus test_command(const std::vector<std::string>& paths,
+                        const std::function<TestResult(const std::filesystem::path&)>& test);
+
+/// Runs `command`, and turns what it throws into a message and a status.
+ExitStatus reporting_errors(const std::function<ExitStatus()>& command);
+
+}  // namespace gpusim::cli

@@ -1,0 +1,97 @@
+// The command line of `gpusim`.
+#include <CLI/CLI.hpp>
+#include <charconv>
+
+#include "sim/cli/commands.h"
+
+namespace gpusim::cli {
+namespace {
+
+/// CLI11's own conversion would wrap -1, clamp what is too large, and read 010 as 8.
+CLI::Validator whole_number(std::uint64_t min, std::uint64_t max = UINT64_MAX) {
+  const auto check = [=](std::string& text) -> std::string {
+    std::uint64_t value = 0;
+    const char* const end = text.data() + text.size();
+    const auto parsed = std::from_chars(text.data(), end, value);
+    if (parsed.ec != std::errc() || parsed.ptr != end || value < min || value > max) {
+      return "expected a whole number from " + std::to_string(min) + " to " + std::to_string(max) +
+             ", found '" + text + "'";
+    }
+    text = std::to_string(value);
+    return "";
+  };
+  return {check, ""};
+}
+
+template <class T>
+CLI::Option* add_number(CLI::App& command, const std::string& name, T& value,
+                        const CLI::Validator& range, const std::string& help) {
+  return command.add_option(name, value, help)->transform(range)->type_name("N");
+}
+
+void add_execution_options(CLI::App& command, RunOptions& options) {
+  constexpr unsigned kMaxThreads = 1024;
+  command.add_flag_callback(
+      "--no-check", [&options] { options.check = false; }, "Report only what stops a run");
+  add_number(command, "--threads", options.threads, whole_number(1, kMaxThreads),
+             "Host threads (default: one for each core)");
+  add_number(command, "--seed", options.seed, whole_number(0), "Pick another legal schedule");
+  add_number(command, "--seeds", options.seeds, whole_number(1),
+             "Try this many schedules, and report the first that fails");
+  add_number(command, "--max-steps", options.max_steps, whole_number(1),
+             "Warp instructions that one block or cluster may execute")
+      ->capture_default_str();
+}
+
+void add_log_options(CLI::App& command, std::string& file, LogFilter& filter) {
+  CLI::Option* log =
+      command.add_option("--log", file, "Write each memory operation as a line of JSON")
+          ->type_name("FILE");
+  const auto add_filter = [&](const std::string& name, auto& list, std::uint64_t max,
+                              const std::string& help) {
+    add_number(command, name, list, whole_number(0, max), help)
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->needs(log);
+  };
+  add_filter("--log-block", filter.blocks, UINT64_MAX, "Log only these blocks, by linear index");
+  add_filter("--log-warp", filter.warps, UINT32_MAX, "Log only these warps of a block");
+  add_filter("--log-line", filter.lines, INT32_MAX, "Log only these lines of the module");
+}
+
+ExitStatus dispatch(int argc, char** argv) {
+  CLI::App app("Runs GPU kernels on the CPU, instruction by instruction.", "gpusim");
+  app.set_version_flag("--version", "gpusim " GPUSIM_VERSION);
+  app.require_subcommand(1);
+  app.footer("Exit status: 0 clean, 1 an error finding or a mismatch, 2 bad input, 3 unsupported.");
+  RunOptions options;
+
+  RunRequest request;
+  CLI::App& run = *app.add_subcommand("run", "Run a trace and report what went wrong");
+  run.add_option("TRACE", request.trace, "The trace's TOML file")->required()->type_name("");
+  run.add_flag("--json", request.json, "Print the report as JSON, and nothing else");
+  run.add_option("--dump", request.dump_folder, "Write each buffer as DIR/NAME.npy")
+      ->type_name("DIR");
+  add_execution_options(run, options);
+  add_log_options(run, request.log_file, options.log_filter);
+
+  std::vector<std::string> paths;
+  CLI::App& test = *app.add_subcommand("test", "Hold traces to their expectations");
+  test.add_option("PATH", paths, "Traces, or folders with traces")->required()->type_name("");
+  add_execution_options(test, options);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? kClean : kBadInput;
+  }
+  if (run.parsed()) return run_command(request, options);
+  return test_command(paths, [&](const auto& trace) { return test_trace(trace, options); });
+}
+
+}  // namespace
+}  // namespace gpusim::cli
+
+int main(int argc, char** argv) {
+  return gpusim::cli::reporting_errors([&] { return gpusim::cli::dispatch(argc, argv); });
+}

@@ -1,0 +1,121 @@
+// Reports for people, in the manner of rustc:
+//
+//   error[out-of-bounds]: a store of 4 bytes lies past the end of buffer 'out'
+//     --> kernel.ptx:57
+//      |
+//   57 | st.global.f32 [%rd4], %f1;
+//      |
+//      = source: kernel.cu:12
+//      = in kernel 'scale', block (1, 0, 0), warp 3, lanes 28-31
+#include "sim/report/text.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <ostream>
+#include <sstream>
+
+#include "sim/base/lanes.h"
+#include "sim/report/escape.h"
+#include "sim/trace/elements.h"
+
+namespace gpusim {
+namespace {
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string describe_site(const Site& site, const std::string& kernel) {
+  const std::string margin(std::to_string(site.line).size(), ' ');
+  std::string text = fmt::format("{0}--> {1}:{2}\n{0} |\n{2} | {3}\n{0} |{4}{5}\n", margin,
+                                 printable(site.module), site.line, printable(site.instruction),
+                                 site.label.empty() ? "" : " ^ ", printable(site.label));
+  if (!site.source_file.empty()) {
+    text +=
+        fmt::format("{} = source: {}:{}\n", margin, printable(site.source_file), site.source_line);
+  }
+  text += fmt::format("{} = in kernel '{}', block ({}, {}, {}), warp {}", margin, printable(kernel),
+                      site.block.x, site.block.y, site.block.z, site.warp);
+  return text + (site.lanes == 0 ? "" : ", " + describe_lanes(site.lanes)) + "\n";
+}
+
+std::string describe_finding(const Finding& finding) {
+  std::string text = fmt::format("{}[{}]: {}\n", to_string(finding.severity),
+                                 to_string(finding.kind), printable(finding.message));
+  for (const Site& site : finding.sites) text += describe_site(site, finding.kernel);
+  return text;
+}
+
+std::string summarize(const Report& report) {
+  const std::size_t errors =
+      std::count_if(report.findings.begin(), report.findings.end(),
+                    [](const Finding& finding) { return finding.severity == Severity::kError; });
+  return fmt::format("{}: {}, {}, {}; {}{}\n", report.clean() ? "ok" : "failed",
+                     counted(errors, "error"), counted(report.findings.size() - errors, "warning"),
+                     counted(report.mismatches.size(), "mismatched buffer"),
+                     counted(report.stats.warp_instructions, "warp instruction"),
+                     report.seed == 0 ? "" : fmt::format(" with seed {}", report.seed));
+}
+
+}  // namespace
+
+std::string describe_error(const Error& error) {
+  const bool unsupported = dynamic_cast<const UnsupportedError*>(&error) != nullptr;
+  return fmt::format("{}: {}\n", unsupported ? "unsupported" : "error", printable(error.what()));
+}
+
+std::string describe_mismatch(const Mismatch& mismatch, std::string_view got,
+                              std::string_view want) {
+  std::vector<std::array<std::string, 3>> rows{{"index", std::string(got), std::string(want)}};
+  for (const Mismatch::Element& element : mismatch.first) {
+    rows.push_back({fmt::format("[{}]", fmt::join(element.index, ", ")),
+                    describe_element(mismatch.dtype, element.got),
+                    describe_element(mismatch.dtype, element.want)});
+  }
+  std::size_t index_width = 0;
+  std::size_t got_width = 0;
+  for (const auto& row : rows) {
+    index_width = std::max(index_width, row[0].size());
+    got_width = std::max(got_width, row[1].size());
+  }
+  std::string text =
+      fmt::format("mismatch: buffer '{}' differs in {} of {}\n", printable(mismatch.buffer),
+                  mismatch.differing, counted(mismatch.elements, "element"));
+  for (const auto& row : rows) {
+    text += fmt::format("  {:{}}  {:{}}  {}\n", row[0], index_width, row[1], got_width, row[2]);
+  }
+  if (mismatch.differing > mismatch.first.size()) {
+    text += fmt::format("  and {} more\n", mismatch.differing - mismatch.first.size());
+  }
+  return text;
+}
+
+std::string to_text(const Report& report) {
+  std::string text;
+  for (const Finding& finding : report.findings) text += describe_finding(finding) + "\n";
+  for (const Mismatch& mismatch : report.mismatches) {
+    text += describe_mismatch(mismatch, "got", "expected") + "\n";
+  }
+  for (const std::string& note : report.notes) text += fmt::format("note: {}\n", note);
+  return text + summarize(report);
+}
+
+void TestTally::add(const std::filesystem::path& trace, const TestResult& result) {
+  ++(result.passed ? passed_ : failed_);
+  out_ << (result.passed ? "ok    " : "FAIL  ") << printable(trace.string()) << '\n';
+  std::istringstream lines(result.explanation);
+  for (std::string line; std::getline(lines, line);) {
+    out_ << (line.empty() ? "" : "      ") << line << '\n';
+  }
+  out_.flush();
+}
+
+bool TestTally::finish() {
+  out_ << passed_ << " passed, " << failed_ << " failed\n";
+  return failed_ == 0;
+}
+
+}  // namespace gpusim

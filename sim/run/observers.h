@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "gpusim/run.h"
+
+namespace gpusim {
+
+class Observer;
+
+/// Whatever listens to the machine during one run. Checks join here when `options.check` is on.
+class Observers {
+ public:
+  explicit Observers(const RunOptions& options);
+
+  std::vector<Observer*> all() const;
+  /// What was and was not looked for, as a note for the report.
+  std::string_view coverage() const;
+
+ private:
+  std::vector<std::shared_ptr<Observer>> observers_;
+};
+
+}  // namespace gpusim
