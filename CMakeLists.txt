@@ -20,8 +20,15 @@ endif()
 
 # A multiply and an add that the compiler fused would round differently from the GPU.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict)  # A false alarm about `"text" + std::string`.
+endif()
 if(GPUSIM_WERROR)
   add_compile_options(-Werror)
 endif()
 
 add_subdirectory(sim)
+if(GPUSIM_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests EXCLUDE_FROM_ALL)
+endif()

@@ -1,0 +1,45 @@
+# Nothing here is in the default target, and all of it is left out if a library is missing.
+find_package(GTest CONFIG QUIET)
+find_package(rapidcheck CONFIG QUIET)
+find_package(Eigen3 CONFIG QUIET)
+if(NOT TARGET GTest::gmock_main OR NOT rapidcheck_FOUND OR NOT Eigen3_FOUND)
+  message(STATUS "No tests: they need GoogleTest, GoogleMock, rapidcheck and Eigen")
+  return()
+endif()
+
+# Compiling tests takes far longer than running them.
+set(CMAKE_CXX_FLAGS_RELEASE "-O0")
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support_sources})
+target_link_libraries(test_support PUBLIC gpusim_internals GTest::gmock_main rapidcheck)
+target_compile_definitions(test_support PUBLIC
+  GPUSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}" GPUSIM_BINARY_DIR="${PROJECT_BINARY_DIR}")
+
+file(GLOB_RECURSE ref_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/ref/*.cpp)
+if(ref_sources)
+  add_library(gpusim_ref STATIC ${ref_sources})
+  target_include_directories(gpusim_ref PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(gpusim_ref PUBLIC Eigen3::Eigen)
+  target_link_libraries(test_support PUBLIC gpusim_ref)
+endif()
+
+# The target `tests` builds them all. Each folder AREA that has a *_test.cpp becomes the program
+# AREA_tests, from all its .cpp files.
+add_custom_target(tests DEPENDS gpusim)
+file(GLOB_RECURSE areas CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
+list(TRANSFORM areas REPLACE "/.*" "")
+list(REMOVE_DUPLICATES areas)
+foreach(area IN LISTS areas)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${area}/*.cpp)
+  add_executable(${area}_tests ${sources})
+  target_link_libraries(${area}_tests PRIVATE test_support)
+  add_dependencies(tests ${area}_tests)
+  add_test(NAME ${area} COMMAND ${area}_tests --gtest_brief=1)
+endforeach()
+
+add_test(NAME traces COMMAND gpusim test --seeds 3 ${PROJECT_SOURCE_DIR}/traces)
+set(GPUSIM_CORPUS "" CACHE STRING "Further folders of traces that must pass, as a CMake list")
+if(GPUSIM_CORPUS)
+  add_test(NAME corpus COMMAND gpusim test ${GPUSIM_CORPUS})
+endif()
