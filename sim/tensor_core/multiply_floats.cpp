@@ -1,0 +1,369 @@
+// fused_dot() for a line of an accumulator tile at a time.
+//
+// A product of two operands is exact in a float. Scaled by the power of two that puts the last
+// kept bit at 1, a truncating conversion cuts it off as the hardware does, and integers sum
+// exactly. The few elements for which floats or 32 bits do not suffice go to fused_dot() itself.
+
+#include <array>
+#include <bit>
+#include <cstdint>
+
+#include "sim/base/simd.h"
+#include "sim/numeric/half.h"
+#include "sim/tensor_core/fused_dot.h"
+#include "sim/tensor_core/multiply.h"
+
+// Highway's one-lane fallback cannot split a word into halves. The compiler bugs for which it
+// avoids its 128-bit one concern operations that this file does not use.
+#define HWY_BROKEN_EMU128 0
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "sim/tensor_core/multiply_floats.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace gpusim::tensor_core::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Words = hn::CappedTag<std::int32_t, kTileLines>;
+using Floats = hn::Rebind<float, Words>;
+using Halves = hn::Repartition<std::int16_t, Words>;
+using WordVector = hn::Vec<Words>;
+using FloatVector = hn::Vec<Floats>;
+
+constexpr unsigned kVectorLanes = hn::MaxLanes(Words());
+constexpr unsigned kTileElements = kTileLines * kTileLines;
+constexpr int kFractionBits = numeric::kF32.fraction_bits;
+constexpr int kBias = numeric::kF32.bias();
+constexpr std::int32_t kSignBit = INT32_MIN;
+
+// Stand-ins for exponents. Any sum with the second is huge; any other with the first is negative.
+constexpr std::int16_t kZeroExponent = -4096;
+constexpr std::int16_t kSpecialExponent = 8192;
+
+// While the largest exponent is within these, every term that counts is a normal float.
+constexpr int kLowestFastExponent = -100;
+constexpr int kHighestFastExponent = 120;
+
+HWY_INLINE WordVector splat(std::int32_t value) { return hn::Set(Words(), value); }
+HWY_INLINE FloatVector as_floats(WordVector bits) { return hn::BitCast(Floats(), bits); }
+HWY_INLINE WordVector as_words(FloatVector values) { return hn::BitCast(Words(), values); }
+HWY_INLINE const std::int32_t* words_of(const Row& row) {
+  return reinterpret_cast<const std::int32_t*>(row.data());
+}
+
+HWY_INLINE FloatVector power_of_two(WordVector exponent) {
+  return as_floats(hn::ShiftLeft<kFractionBits>(exponent + splat(kBias)));
+}
+
+HWY_INLINE WordVector truncate(FloatVector values) {
+#if HWY_TARGET == HWY_AVX2
+  // ConvertTo also saturates, which would double the work of the inner loop.
+  return WordVector{_mm256_cvttps_epi32(values.raw)};
+#else
+  return hn::ConvertTo(Words(), values);
+#endif
+}
+
+/// Takes words of one type of multiplicand apart.
+class Unpacker {
+ public:
+  HWY_INLINE Unpacker(Number type, bool negate)
+      : exponent_bits_(type.format.exponent_bits),
+        fields_(splat(kSignBit | type.format.nan() << (kFractionBits - type.format.fraction_bits))),
+        rebias_(as_floats(
+            splat((negate ? kSignBit : 0) | (2 * kBias - type.format.bias()) << kFractionBits))),
+        max_finite_(hn::Set(Halves(), type.format.max_finite() << 16 >> type.format.width())) {}
+
+  /// Of the numbers at the top of the words. It means nothing for an infinity or a NaN.
+  HWY_INLINE FloatVector values(WordVector words) const {
+    const int shift = numeric::kF32.exponent_bits - exponent_bits_;
+    return as_floats(hn::ShiftRightSame(words, shift) & fields_) * rebias_;
+  }
+
+  /// The exponent fields of the numbers at the top of both halves of the words.
+  HWY_INLINE WordVector exponents(WordVector pairs) const {
+    const Halves halves;
+    const auto magnitude = hn::BitCast(halves, pairs) & hn::Set(halves, INT16_MAX);
+    auto field = hn::Max(hn::ShiftRightSame(magnitude, 15 - exponent_bits_), hn::Set(halves, 1));
+    field =
+        field | hn::IfThenElseZero(magnitude == hn::Zero(halves), hn::Set(halves, kZeroExponent));
+    field = field | hn::IfThenElseZero(magnitude > max_finite_, hn::Set(halves, kSpecialExponent));
+    return hn::BitCast(Words(), field);
+  }
+
+ private:
+  int exponent_bits_;
+  WordVector fields_;
+  FloatVector rebias_;
+  hn::Vec<Halves> max_finite_;
+};
+
+/// A multiplicand's tile, with each of a word's `kPerWord` elements in a row of its own.
+template <unsigned kPerWord>
+struct alignas(32) UnpackedTile {
+  static constexpr unsigned kPairs = (kPerWord + 1) / 2;
+
+  std::array<std::array<float, kLanes>, kPerWord> values;
+  std::array<std::array<std::int32_t, kLanes>, kPairs> exponents;  // Two to a word.
+
+  HWY_INLINE void put(const Unpacker& unpacker, WordVector words, unsigned at) {
+    if constexpr (kPerWord == 1) {
+      hn::Store(unpacker.values(words), Floats(), &values[0][at]);
+      // A tf32's last three bits must still tell a subnormal from zero. The other half is a zero.
+      const WordVector top = words | hn::ShiftLeft<3>(words & splat(7 << numeric::kTf32Shift));
+      hn::Store(unpacker.exponents(top & splat(~0xFFFF)), Words(), &exponents[0][at]);
+    } else if constexpr (kPerWord == 2) {
+      put_pair(unpacker, words, 0, at);
+    } else {
+      put_pair(unpacker, hn::ShiftLeft<8>(words) & splat(~0x00FF00FF), 0, at);
+      put_pair(unpacker, words & splat(~0x00FF00FF), 1, at);
+    }
+  }
+
+  HWY_INLINE void put_pair(const Unpacker& unpacker, WordVector pairs, unsigned pair, unsigned at) {
+    hn::Store(unpacker.values(hn::ShiftLeft<16>(pairs)), Floats(), &values[2 * pair][at]);
+    hn::Store(unpacker.values(pairs), Floats(), &values[2 * pair + 1][at]);
+    hn::Store(unpacker.exponents(pairs), Words(), &exponents[pair][at]);
+  }
+
+  /// In the order of the lanes: index 4 * line + quarter.
+  HWY_INLINE void unpack(const Unpacker& unpacker, const Row& tile) {
+    for (unsigned at = 0; at < kLanes; at += kVectorLanes) {
+      put(unpacker, hn::Load(Words(), words_of(tile) + at), at);
+    }
+  }
+
+  /// With the lines side by side: index 8 * quarter + line.
+  HWY_INLINE void unpack_across(const Unpacker& unpacker, const Row& tile) {
+    for (unsigned line = 0; line < kTileLines; line += kVectorLanes) {
+      WordVector first, second, third, fourth;
+      hn::LoadInterleaved4(Words(), words_of(tile) + line * kLanesPerTileLine, first, second, third,
+                           fourth);
+      put(unpacker, first, line);
+      put(unpacker, second, kTileLines + line);
+      put(unpacker, third, 2 * kTileLines + line);
+      put(unpacker, fourth, 3 * kTileLines + line);
+    }
+  }
+};
+
+/// An accumulator's tile as the bits of floats, row after row.
+struct alignas(32) Sums : std::array<std::int32_t, kTileElements> {
+  HWY_INLINE void load(const Row* rows, bool half) {
+    if (half) {
+      const auto halves = std::bit_cast<std::array<std::uint16_t, kTileElements>>(*rows);
+      for (unsigned i = 0; i < kTileElements; ++i) {
+        (*this)[i] = std::bit_cast<std::int32_t>(numeric::float_from_f16(halves[i]));
+      }
+      return;
+    }
+    for (unsigned lane = 0; lane < kLanes; lane += kVectorLanes) {
+      hn::StoreInterleaved2(hn::Load(Words(), words_of(rows[0]) + lane),
+                            hn::Load(Words(), words_of(rows[1]) + lane), Words(),
+                            data() + 2 * lane);
+    }
+  }
+
+  HWY_INLINE void store(Row* rows, bool half) const {
+    if (half) {
+      std::array<std::uint16_t, kTileElements> halves;
+      for (unsigned i = 0; i < kTileElements; ++i) {
+        const std::uint16_t bits = numeric::f16_from_float(std::bit_cast<float>((*this)[i]));
+        halves[i] = bits == numeric::kF16.sign_bit() ? 0 : bits;
+      }
+      *rows = std::bit_cast<Row>(halves);
+      return;
+    }
+    for (unsigned lane = 0; lane < kLanes; lane += kVectorLanes) {
+      WordVector even, odd;
+      hn::LoadInterleaved2(Words(), data() + 2 * lane, even, odd);
+      hn::Store(even, Words(), reinterpret_cast<std::int32_t*>(rows[0].data()) + lane);
+      hn::Store(odd, Words(), reinterpret_cast<std::int32_t*>(rows[1].data()) + lane);
+    }
+  }
+};
+
+/// Calls `visit(a, b)` with the indices of the operands that meet in `line`, from `column` on.
+template <class Visit>
+HWY_INLINE void for_each_quarter(unsigned line, unsigned column, Visit visit) {
+#pragma GCC unroll 4
+  for (unsigned quarter = 0; quarter < kLanesPerTileLine; ++quarter) {
+    visit(line * kLanesPerTileLine + quarter, quarter * kTileLines + column);
+  }
+}
+
+template <unsigned kPerWord, unsigned kDepth>
+class Multiplier {
+ public:
+  HWY_INLINE Multiplier(const Arithmetic& arithmetic, const Product& product)
+      : arithmetic_(arithmetic), product_(product) {}
+
+  HWY_INLINE void run() {
+    const TileGrid grid = product_.grid;
+    const Unpacker a_unpacker(arithmetic_.a, arithmetic_.negate);
+    for (unsigned row = 0; row < grid.rows; ++row) {
+      for (unsigned step = 0; step < kDepth; ++step) {
+        a_[row][step].unpack(a_unpacker, product_.a[grid.a_tile(row, step)]);
+      }
+    }
+    const Unpacker b_unpacker(arithmetic_.b, false);
+    for (unsigned column = 0; column < grid.columns; ++column) {
+      for (unsigned step = 0; step < kDepth; ++step) {
+        b_[step].unpack_across(b_unpacker, product_.b[grid.b_tile(column, step)]);
+      }
+      for (unsigned row = 0; row < grid.rows; ++row) update_tile(row, column);
+    }
+  }
+
+ private:
+  using Tile = UnpackedTile<kPerWord>;
+  using Strip = std::array<Tile, kDepth>;
+
+  HWY_INLINE bool half() const { return arithmetic_.accumulator.bits == 16; }
+
+  HWY_INLINE void update_tile(unsigned row, unsigned column) {
+    Row* const rows = product_.accumulator + product_.grid.accumulator_tile(row, column) *
+                                                 accumulator_rows(arithmetic_.accumulator);
+    Sums addends, exponents, totals, results;
+    addends.load(rows, half());
+    // Separate passes keep the chains of dependent instructions short.
+    for (unsigned at = 0; at < kTileElements; at += kVectorLanes) {
+      const WordVector addend = hn::Load(Words(), &addends[at]);
+      hn::Store(largest_exponent(a_[row], at, addend), Words(), &exponents[at]);
+    }
+    for (unsigned at = 0; at < kTileElements; at += kVectorLanes) {
+      const FloatVector scale =
+          power_of_two(hn::Neg(last_place(hn::Load(Words(), &exponents[at]))));
+      const WordVector addend = truncate(as_floats(hn::Load(Words(), &addends[at])) * scale);
+      hn::Store(addend + sum_of_products(a_[row], at, scale), Words(), &totals[at]);
+    }
+    std::uint64_t hard = 0;
+    for (unsigned at = 0; at < kTileElements; at += kVectorLanes) {
+      const WordVector exponent = hn::Load(Words(), &exponents[at]);
+      const WordVector total = hn::Load(Words(), &totals[at]);
+      hn::Store(rounded(total, exponent), Words(), &results[at]);
+      hard |= std::uint64_t{hard_elements(total, exponent)} << at;
+    }
+    if (hard != 0) redo({row * kTileLines, column * kTileLines}, rows, hard, results);
+    results.store(rows, half());
+  }
+
+  HWY_INLINE WordVector largest_exponent(const Strip& a, unsigned at, WordVector addend) const {
+    auto largest = hn::Set(Halves(), INT16_MIN);
+    for (unsigned step = 0; step < kDepth; ++step) {
+      for (unsigned pair = 0; pair < Tile::kPairs; ++pair) {
+        for_each_quarter(at / kTileLines, at % kTileLines, [&](unsigned x, unsigned y) HWY_ATTR {
+          const auto left = hn::BitCast(Halves(), splat(a[step].exponents[pair][x]));
+          const auto right = hn::BitCast(Halves(), hn::Load(Words(), &b_[step].exponents[pair][y]));
+          largest = hn::Max(largest, left + right);
+        });
+      }
+    }
+    const WordVector both = hn::BitCast(Words(), largest);
+    const WordVector of_products = hn::ShiftRight<16>(hn::Max(both, hn::ShiftLeft<16>(both))) -
+                                   splat(arithmetic_.a.format.bias() + arithmetic_.b.format.bias());
+    const WordVector magnitude = addend & splat(INT32_MAX);
+    const WordVector of_addend = hn::Max(hn::ShiftRight<kFractionBits>(magnitude) - splat(kBias),
+                                         splat(arithmetic_.accumulator.format.min_exponent()));
+    return hn::IfThenElse(magnitude == splat(0), of_products, hn::Max(of_products, of_addend));
+  }
+
+  /// The exponent of the last bit that the terms keep.
+  HWY_INLINE WordVector last_place(WordVector largest) const {
+    const int floor = std::max(exponent_floor(arithmetic_), kLowestFastExponent);
+    return hn::Max(largest, splat(floor)) - splat(kept_bits(arithmetic_));
+  }
+
+  HWY_INLINE WordVector sum_of_products(const Strip& a, unsigned at, FloatVector scale) const {
+    WordVector sum = splat(0);
+#pragma GCC unroll 2
+    for (unsigned step = 0; step < kDepth; ++step) {
+#pragma GCC unroll 4
+      for (unsigned part = 0; part < kPerWord; ++part) {
+        for_each_quarter(at / kTileLines, at % kTileLines, [&](unsigned x, unsigned y) HWY_ATTR {
+          const FloatVector left = hn::Set(Floats(), a[step].values[part][x]);
+          sum += truncate(left * hn::Load(Floats(), &b_[step].values[part][y]) * scale);
+        });
+      }
+    }
+    return sum;
+  }
+
+  /// The f32 result, or a float that rounds to the f16 result.
+  HWY_INLINE WordVector rounded(WordVector total, WordVector largest) const {
+    const WordVector magnitude = hn::Abs(total);
+    // With the first bit that does not fit cleared, the conversion rounds down.
+    FloatVector cut = hn::ConvertTo(
+        Floats(), hn::AndNot(hn::ShiftRight<kFractionBits + 1>(magnitude), magnitude));
+    if (half()) {
+      cut = as_floats(as_words(cut) | hn::IfThenZeroElse(truncate(cut) == magnitude, splat(1)));
+    } else {
+      cut = as_floats(as_words(cut) &
+                      splat(~0U << (kFractionBits - result_fraction_bits(arithmetic_))));
+    }
+    return as_words(cut * power_of_two(last_place(largest))) | (total & splat(kSignBit));
+  }
+
+  /// A bit for each element that is out of this method's range.
+  HWY_INLINE std::uint8_t hard_elements(WordVector total, WordVector largest) const {
+    // The terms add up to less than 2^31 + 2^26, so a total that has wrapped is still huge.
+    const auto maybe_wrapped = (hn::Abs(total) ^ splat(kSignBit)) > splat(kSignBit + (31 << 26));
+    const auto all_zero = largest < splat(kZeroExponent / 2);
+    const auto tiny = hn::AndNot(all_zero, largest < splat(kLowestFastExponent));
+    const auto huge = largest > splat(kHighestFastExponent);
+    std::array<std::uint8_t, 8> bits{};
+    hn::StoreMaskBits(Words(), hn::Or(maybe_wrapped, hn::Or(tiny, huge)), bits.data());
+    return bits[0];
+  }
+
+  HWY_NOINLINE void redo(MatrixIndex origin, const Row* rows, std::uint64_t hard,
+                         Sums& results) const {
+    for (; hard != 0; hard &= hard - 1) {
+      const unsigned at = std::countr_zero(hard);
+      const MatrixIndex element{origin.row + at / kTileLines, origin.column + at % kTileLines};
+      const std::uint32_t addend = lane_element(rows, arithmetic_.accumulator.bits, at / 2, at % 2);
+      const std::uint32_t bits = fused_dot(arithmetic_, product_, element, addend);
+      results[at] = half() ? std::bit_cast<std::uint32_t>(numeric::float_from_f16(bits)) : bits;
+    }
+  }
+
+  std::array<Strip, kMaxRowTiles> a_;
+  Strip b_;
+  const Arithmetic& arithmetic_;
+  const Product& product_;
+};
+
+template <unsigned kPerWord, unsigned kDepth>
+HWY_NOINLINE void multiply(const Arithmetic& arithmetic, const Product& product) {
+  Multiplier<kPerWord, kDepth>(arithmetic, product).run();
+}
+
+void multiply_any(const Arithmetic& arithmetic, const Product& product) {
+  const bool deep = product.grid.depth == 2;
+  switch (arithmetic.a.bits) {
+    case 8:
+      return multiply<4, 2>(arithmetic, product);
+    case 16:
+      return deep ? multiply<2, 2>(arithmetic, product) : multiply<2, 1>(arithmetic, product);
+    default:
+      return deep ? multiply<1, 2>(arithmetic, product) : multiply<1, 1>(arithmetic, product);
+  }
+}
+
+}  // namespace
+}  // namespace gpusim::tensor_core::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gpusim::tensor_core {
+
+void multiply_floats(const Arithmetic& arithmetic, const Product& product) {
+  static const Multiply kWidest = GPUSIM_WIDEST(multiply_any);
+  kWidest(arithmetic, product);
+}
+
+}  // namespace gpusim::tensor_core
+#endif
