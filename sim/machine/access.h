@@ -79,6 +79,8 @@ void announce_after(Warp& warp, const Op& op, const Request& request, const Acce
 /// Keeps the schedule informed: a write may end another's wait, and a strong access to global
 /// memory can tell in which order blocks run.
 void note_access(Warp& warp, const Request& request, const Access& access);
+/// For a strong read, or an atomic that changed nothing: the lanes may be waiting for a change.
+void note_poll(Warp& warp, const Op& op, const Access& access, std::uint32_t bytes);
 
 /// Performs an instruction's access: calls `body(access)` for each region that its lanes touch.
 template <class Body>

@@ -12,9 +12,11 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "gpusim/dim3.h"
+#include "gpusim/finding.h"
 #include "sim/base/lanes.h"
 
 namespace gpusim {
@@ -119,6 +121,11 @@ struct Kernel {
 
   Pc pc_of(const Op& op) const { return static_cast<Pc>(&op - ops.data()); }
   const Origin& origin_of(const Op& op) const { return origins[pc_of(op)]; }
+  Site site(Pc pc, Dim3 block, unsigned warp, LaneMask lanes, std::string label) const {
+    const Origin& origin = origins[pc];
+    return {module, origin.line, std::string(origin.text), std::string(origin.source_file),
+            origin.source_line, block, warp, lanes, std::move(label)};
+  }
 };
 
 /// A loaded module, with its variables in a device's memory.

@@ -1,6 +1,7 @@
 // Tells a loop that waits from a loop that works: a poll that sees what it saw before is waiting.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -8,32 +9,47 @@
 
 namespace gpusim {
 
-/// Who could change the answer to a poll.
-enum class PollReach : std::uint8_t { kCluster, kDevice };
+enum class PollTarget : std::uint8_t { kMbarrier, kSharedMemory, kGlobalMemory };
+
+struct Poll {
+  PollTarget target = PollTarget::kMbarrier;
+  LaneMask lanes = 0;
+  std::uint64_t address = 0;      ///< The lowest lane's, generic.
+  std::uint64_t observation = 0;  ///< Any digest of what the lanes saw.
+
+  friend bool operator==(const Poll&, const Poll&) = default;
+};
 
 class PollHistory {
  public:
+  struct Entry {
+    Pc pc = 0;
+    Poll poll;
+    bool repeated = false;
+  };
+
   void clear() { entries_.clear(); }
 
   /// Records a poll. Returns true if these lanes saw the same at this operation last time.
-  bool repeats(Pc pc, LaneMask lanes, std::uint64_t observation) {
-    for (Entry& entry : entries_) {
-      if (entry.pc != pc || entry.first_lane != lowest_lane(lanes)) continue;
-      const bool same = entry.observation == observation;
-      entry.observation = observation;
-      return same;
-    }
-    entries_.push_back({pc, lowest_lane(lanes), observation});
-    return false;
+  bool repeats(Pc pc, const Poll& poll) {
+    const auto last = std::find_if(entries_.rbegin(), entries_.rend(), [&](const Entry& entry) {
+      return entry.pc == pc && lowest_lane(entry.poll.lanes) == lowest_lane(poll.lanes);
+    });
+    const bool repeated = last != entries_.rend() && last->poll == poll;
+    if (last != entries_.rend()) entries_.erase(std::next(last).base());
+    entries_.push_back({pc, poll, repeated});
+    return repeated;
+  }
+
+  /// The poll that `lanes` keep repeating, or null.
+  const Entry* waited_on_by(LaneMask lanes) const {
+    const auto last = std::find_if(entries_.rbegin(), entries_.rend(),
+                                   [&](const Entry& entry) { return entry.poll.lanes & lanes; });
+    return last != entries_.rend() && last->repeated ? &*last : nullptr;
   }
 
  private:
-  struct Entry {
-    Pc pc;
-    unsigned first_lane;
-    std::uint64_t observation;
-  };
-  std::vector<Entry> entries_;
+  std::vector<Entry> entries_;  // The most recent last.
 };
 
 }  // namespace gpusim

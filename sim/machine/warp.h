@@ -43,6 +43,7 @@ class Warp {
   Cluster& cluster() const { return *cluster_; }
   const Kernel& kernel() const { return *kernel_; }
   unsigned index() const { return index_; }  ///< Within the block.
+  unsigned index_in_cluster() const { return index_in_cluster_; }
   unsigned width() const { return width_; }
   /// Who listens to this run. Usually nobody.
   std::span<Observer* const> observers() const { return observers_; }
@@ -61,6 +62,7 @@ class Warp {
     std::memcpy(row(slot), &value, sizeof value);
   }
   LaneStacks& stacks() { return stacks_; }
+  const LaneStacks& stacks() const { return stacks_; }
 
   // Control flow, for handlers. Lanes that a handler does not redirect go on to the next operation.
 
@@ -79,11 +81,9 @@ class Warp {
   bool converge(const Op& op, LaneMask lanes) {
     return lanes == first_lanes(width_) || await_convergence(op, lanes);
   }
-  /// Notes that `op` looked at memory that others may change, and saw `observation` (any digest of
-  /// address and value). Seeing the same again lets other warps, or other blocks, run.
-  void polled(const Op& op, std::uint64_t observation, PollReach reach);
-  /// Ends this warp's time slice after the current operation.
-  void yield();
+  /// Notes that `op` looked at something that others may change. Seeing the same again lets other
+  /// paths, warps and blocks run.
+  void polled(const Op& op, const Poll& poll);
 
   /// Stops the launch with an error finding at `op`.
   [[noreturn]] void fault(FindingKind kind, const Op& op, LaneMask lanes,
@@ -95,29 +95,35 @@ class Warp {
   // For the scheduler.
 
   void start(LaneMask lanes);
-  /// Runs until every path waits, or `loop_budget` backward branches have been taken.
-  void run_slice(std::uint32_t loop_budget);
+  /// Runs until every path waits, or `branch_budget` branches have been taken.
+  void run_slice(std::uint32_t branch_budget);
   bool can_run() const;
-  /// All paths but the running one.
+  /// All paths but the running one, if any.
   std::span<const Path> paths() const { return paths_; }
   std::span<const std::uint32_t> registers() const {
     return {registers_.data(), registers_.size()};
   }
   const PollHistory& polls() const { return polls_; }
+  unsigned slices_hogged() const { return slices_hogged_; }
 
  private:
+  static constexpr Pc kFallThrough = ~Pc{0};
+
   bool await_convergence(const Op& op, LaneMask lanes);
   void add_path(Path path);
   void split_off(LaneMask lanes, Pc pc, PathState state);
+  void restate(LaneMask lanes, PathState from, PathState to, Pc advance);
   bool pick_path();
   template <bool kDiverged>
-  void run_path(std::uint32_t rank_limit);
-  void end_slice(bool let_others_run);
+  void run_path();
+  void end_slice();
+  [[noreturn]] void fault_unmet() const;
 
   AlignedArray<std::uint32_t> registers_;
   LaneMask active_ = 0;
-  bool redirected_ = false;  // The last operation changed the paths or ended the slice.
-  Pc pc_ = 0;                // The running path's next operation, once it has stopped.
+  Pc pc_ = 0;                // Where the running path goes on after a redirection.
+  bool redirected_ = false;  // The last operation jumped or changed the paths.
+  std::uint32_t rank_limit_ = 0;  // The running path stops here, where another one is ready.
   LaneMask live_ = 0;
   std::vector<Path> paths_;
 
@@ -126,10 +132,10 @@ class Warp {
   Cluster* cluster_;
   const Kernel* kernel_;
   unsigned index_;
+  unsigned index_in_cluster_;
   unsigned width_;
 
-  bool yielding_ = false;
-  unsigned slices_without_turn_ = 0;  // For how long ready paths have been kept waiting.
+  unsigned slices_hogged_ = 0;  // For how long the running path has kept others from running.
   LaneStacks stacks_;
   PollHistory polls_;
 };

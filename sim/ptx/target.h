@@ -30,7 +30,9 @@ inline constexpr Target kSm90{90};
 inline constexpr Target kSm90a{90, 'a'};
 inline constexpr Target kSm100{100};
 
-/// Nothing unless `name` is a real target, such as "sm_80".
+/// Any name of the right shape, as in a module's .target, which may be as old as "sm_52".
+std::optional<Target> parse_target_name(std::string_view name);
+/// Nothing unless `name` is a GPU that can be simulated, such as "sm_80".
 std::optional<Target> parse_target(std::string_view name);
 
 Hardware hardware_of(Target target);

@@ -1,0 +1,35 @@
+#include "sim/machine/block.h"
+
+#include <algorithm>
+
+#include "sim/base/bytes.h"
+#include "sim/machine/cluster.h"
+
+namespace gpusim {
+
+Block::Block(Cluster& cluster, unsigned rank)
+    : cluster_(&cluster), rank_(rank), shared_(cluster.launch().shared_end) {
+  const unsigned count = cluster.launch().block_warps();
+  warps_.reserve(count);
+  for (unsigned index = 0; index < count; ++index) warps_.emplace_back(*this, index);
+}
+
+void Block::start(Dim3 position) {
+  position_ = position;
+  std::fill(shared_.begin(), shared_.end(), std::byte{kUninitializedByte});
+  for (BlockBarrier& barrier : barriers_) barrier.reset();
+  mbarriers_.clear();
+  live_warps_ = warps_.size();
+  const auto threads = static_cast<unsigned>(volume(cluster_->launch().config.block));
+  for (Warp& warp : warps_) {
+    warp.start(first_lanes(std::min(warp.width(), threads - warp.index() * warp.width())));
+  }
+}
+
+void Block::warp_exited(const Warp& warp) {
+  --live_warps_;
+  for (BlockBarrier& barrier : barriers_) barrier.complete_if_due(live_warps_, warps_.size());
+  cluster_->warp_exited(warp);
+}
+
+}  // namespace gpusim

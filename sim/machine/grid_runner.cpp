@@ -1,0 +1,216 @@
+// The outcome is that of this serial schedule, whatever the number of threads: run each cluster in
+// ticket order, until it finishes or needs another; park those that do, and retry them now and
+// then.
+#include "sim/machine/grid_runner.h"
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+#include <memory>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "sim/base/splitmix.h"
+#include "sim/machine/cluster.h"
+#include "sim/machine/fault.h"
+#include "sim/machine/stall_report.h"
+#include "sim/machine/turns.h"
+
+namespace gpusim {
+namespace {
+
+// How far a thread may get ahead of the turn, which bounds the bookkeeping.
+constexpr std::uint64_t kMaxLead = 4096;
+// Kernels rely on blocks starting roughly in order, so a seed only shuffles near neighbours.
+constexpr std::uint64_t kShuffleWindow = 8;
+constexpr std::size_t kMaxPrintedBytes = 32 << 20;
+
+// How many clusters the GPU holds at once, registers aside.
+std::uint64_t resident_limit(const LaunchContext& launch) {
+  const Hardware& gpu = launch.kernel.hardware;
+  const std::uint64_t shared = launch.kernel.static_shared_end + launch.config.dynamic_shared_bytes;
+  const auto blocks = std::min<std::uint64_t>(
+      {gpu.multiprocessor_blocks, gpu.multiprocessor_threads / (launch.block_warps() * gpu.warp_size),
+       (gpu.max_shared_bytes + gpu.shared_start) / std::max<std::uint64_t>(shared, 1)});
+  return std::max<std::uint64_t>(blocks, 1) * gpu.multiprocessors / volume(launch.cluster);
+}
+
+class GridRunner {
+ public:
+  explicit GridRunner(const LaunchContext& launch)
+      : launch_(launch), tickets_(volume(launch.clusters())) {}
+
+  LaunchResult run() {
+    const std::uint64_t threads =
+        launch_.options.observers.empty() ? std::min<std::uint64_t>(launch_.options.threads, tickets_)
+                                          : 1;
+    {
+      std::vector<std::jthread> helpers;
+      for (std::uint64_t i = 1; i < threads; ++i) helpers.emplace_back([this] { work(); });
+      work();
+    }
+    if (error_) std::rethrow_exception(error_);
+    for (const Parked& parked : parked_) retire(*parked.cluster);
+    result_.stats = turns_.stats();
+    return std::move(result_);
+  }
+
+ private:
+  struct Parked {
+    std::unique_ptr<Cluster> cluster;
+    Cluster::Status status;
+    std::uint64_t epoch;  // When it last ran.
+  };
+
+  void work() {
+    std::unique_ptr<Cluster> cluster;
+    try {
+      for (std::uint64_t ticket = next_ticket_++; ticket < tickets_; ticket = next_ticket_++) {
+        if (ticket > kMaxLead) turns_.await(ticket - kMaxLead);
+        try {
+          run_ticket(cluster, ticket);
+        } catch (const Turns::Cancelled&) {
+          throw;
+        } catch (...) {
+          return stop(cluster.get(), ticket);
+        }
+      }
+    } catch (const Turns::Cancelled&) {
+      // An earlier cluster has stopped the launch.
+    }
+  }
+
+  // Of all clusters that fail, the first in order is the one reported.
+  void stop(const Cluster* cluster, std::uint64_t ticket) {
+    turns_.await(ticket);
+    if (cluster != nullptr) retire(*cluster);
+    try {
+      throw;
+    } catch (Fault& fault) {
+      result_.fault = std::move(fault.finding);
+    } catch (...) {
+      error_ = std::current_exception();
+    }
+    turns_.cancel();
+  }
+
+  void run_ticket(std::unique_ptr<Cluster>& cluster, std::uint64_t ticket) {
+    if (!cluster) cluster = std::make_unique<Cluster>(launch_, turns_);
+    cluster->start(cluster_for(ticket), ticket);
+    const Cluster::Status status = cluster->run();
+    const bool finished = status == Cluster::Status::kFinished;
+    const bool last = ticket + 1 == tickets_;
+    if (finished && !last && !cluster->has_turn() && cluster->printed().empty()) {
+      return turns_.hand_in(ticket, cluster->stats());
+    }
+    cluster->take_turn();
+    ++epoch_;
+    if (finished) {
+      retire(*cluster);
+    } else {
+      parked_.push_back({std::move(cluster), status, epoch_});
+    }
+    // Should a parked cluster fail, this one must not be counted again.
+    std::unique_ptr<Cluster> spare = std::move(cluster);
+    attend_to_parked(tickets_ - ticket - 1);
+    cluster = std::move(spare);
+    turns_.hand_in(ticket, {});
+  }
+
+  std::uint64_t cluster_for(std::uint64_t ticket) const {
+    if (launch_.options.seed == 0) return ticket;
+    const std::uint64_t first = ticket - ticket % kShuffleWindow;
+    std::vector<std::uint64_t> window;
+    for (std::uint64_t index = first; index < std::min(first + kShuffleWindow, tickets_); ++index) {
+      window.push_back(index);
+    }
+    std::sort(window.begin(), window.end(), [&](std::uint64_t left, std::uint64_t right) {
+      return splitmix64(~launch_.options.seed, left) < splitmix64(~launch_.options.seed, right);
+    });
+    return window[ticket - first];
+  }
+
+  void retire(const Cluster& cluster) {
+    turns_.count(cluster.stats());
+    if (result_.printed.size() < kMaxPrintedBytes) result_.printed += cluster.printed();
+  }
+
+  void attend_to_parked(std::uint64_t unstarted) {
+    // Retrying only when their number has doubled keeps a grid-wide barrier from being quadratic.
+    if (parked_.size() >= retry_at_) {
+      retry_parked();
+      retry_at_ = std::max<std::size_t>(1, 2 * parked_.size());
+    }
+    const std::uint64_t room = unstarted == 0 ? 1 : resident_limit(launch_);
+    while (parked_.size() >= room) {
+      const std::uint64_t epoch_before = epoch_;
+      retry_parked();
+      if (!parked_.empty()) check_progress(epoch_ != epoch_before, unstarted);
+    }
+  }
+
+  void retry_parked() {
+    for (std::size_t i = 0; i < parked_.size();) {
+      Parked& parked = parked_[i];
+      Cluster& cluster = *parked.cluster;
+      if (parked.epoch != epoch_) cluster.memory_changed();
+      if (parked.epoch != epoch_ || parked.status != Cluster::Status::kStuck) {
+        const std::uint64_t writes_before = cluster.global_writes();
+        const std::uint64_t steps_before = cluster.stats().warp_instructions;
+        parked.status = cluster.run();
+        parked_steps_ += cluster.stats().warp_instructions - steps_before;
+        if (cluster.global_writes() != writes_before) ++epoch_;
+        parked.epoch = epoch_;
+      }
+      if (parked.status != Cluster::Status::kFinished) {
+        ++i;
+        continue;
+      }
+      retire(cluster);
+      parked_.erase(parked_.begin() + i);
+      parked_steps_ = 0;
+      ++epoch_;
+    }
+  }
+
+  // Clusters that wait for each other share one budget, or a large grid would take hours to fail.
+  void check_progress(bool memory_changed, std::uint64_t unstarted) const {
+    if (parked_steps_ > launch_.options.max_steps) {
+      throw Fault{step_limit_finding(*parked_.front().cluster)};
+    }
+    if (memory_changed) return;
+    std::vector<const Cluster*> waiting;
+    std::uint64_t idle_steps = 0;
+    bool all_stuck = true;
+    for (const Parked& parked : parked_) {
+      const bool stuck = parked.status == Cluster::Status::kStuck;
+      if (!stuck && parked.cluster->idle_steps() == 0) return;
+      all_stuck &= stuck;
+      idle_steps += parked.cluster->idle_steps();
+      waiting.push_back(parked.cluster.get());
+    }
+    if (all_stuck || idle_steps > idle_step_limit(launch_.options)) {
+      throw Fault{deadlock_finding(waiting, unstarted)};
+    }
+  }
+
+  const LaunchContext& launch_;
+  const std::uint64_t tickets_;
+  std::atomic<std::uint64_t> next_ticket_ = 0;
+  Turns turns_;
+
+  // These belong to the holder of the turn.
+  std::vector<Parked> parked_;
+  std::size_t retry_at_ = 1;
+  std::uint64_t epoch_ = 0;  // Advances whenever global memory may have changed.
+  std::uint64_t parked_steps_ = 0;
+  LaunchResult result_;
+  std::exception_ptr error_;
+};
+
+}  // namespace
+
+LaunchResult run_grid(const LaunchContext& launch) { return GridRunner(launch).run(); }
+
+}  // namespace gpusim

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+
+#include "sim/machine/geometry.h"
+#include "sim/machine/global_memory.h"
+#include "sim/machine/kernel.h"
+#include "sim/machine/launch.h"
+
+namespace gpusim {
+
+/// What all blocks of a launch have in common. It does not change while they run.
+struct LaunchContext {
+  const GlobalMemory& memory;
+  const Kernel& kernel;
+  const LaunchConfig& config;
+  const ExecutionOptions& options;
+  Dim3 cluster;  ///< In blocks; (1, 1, 1) if the launch has no clusters.
+  bool explicit_cluster = false;
+  std::uint64_t parameter_base = 0;
+  std::uint32_t shared_end = 0;  ///< One past a block's last shared address.
+
+  Dim3 clusters() const {
+    return {config.grid.x / cluster.x, config.grid.y / cluster.y, config.grid.z / cluster.z};
+  }
+  unsigned block_warps() const {
+    return (volume(config.block) + kernel.hardware.warp_size - 1) / kernel.hardware.warp_size;
+  }
+};
+
+}  // namespace gpusim

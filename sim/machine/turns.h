@@ -1,0 +1,44 @@
+// Keeps clusters that run on different threads in one order.
+//
+// Each cluster has a ticket, and the turn belongs to the lowest ticket that has not been handed in.
+// Clusters compute in parallel, but do what depends on their order only during their turn.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdint>
+#include <map>
+#include <mutex>
+
+#include "gpusim/finding.h"
+
+namespace gpusim {
+
+class Turns {
+ public:
+  /// Thrown into the other threads once one cluster has ended the launch.
+  struct Cancelled {};
+
+  void await(std::uint64_t ticket);
+  /// Gives up the turn, now or in advance. `stats` count once the turn has passed the ticket.
+  void hand_in(std::uint64_t ticket, const Stats& stats);
+  /// For the holder of the turn.
+  void count(const Stats& stats);
+
+  void cancel();
+  void throw_if_cancelled() const {
+    if (cancelled_.load(std::memory_order_relaxed)) throw Cancelled{};
+  }
+
+  const Stats& stats() const { return stats_; }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable advanced_;
+  std::atomic<std::uint64_t> current_ = 0;
+  std::atomic<bool> cancelled_ = false;
+  std::map<std::uint64_t, Stats> handed_in_;
+  Stats stats_;
+};
+
+}  // namespace gpusim
