@@ -21,8 +21,6 @@ struct Region {
   const Allocation* allocation = nullptr;
 };
 
-bool is_shared(Space space) { return space == Space::kShared || space == Space::kClusterShared; }
-
 std::uint64_t to_generic(const Warp& warp, Space space, std::uint64_t address) {
   if (space == Space::kGeneric || space == Space::kGlobal) return address;
   // The other spaces have 32-bit addresses, whatever the register's width.

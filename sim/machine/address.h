@@ -23,6 +23,9 @@ enum class Space : std::uint8_t {
 };
 
 std::string_view to_string(Space space);
+constexpr bool is_shared(Space space) {
+  return space == Space::kShared || space == Space::kClusterShared;
+}
 
 inline constexpr std::uint64_t kWindowBytes = std::uint64_t{1} << 32;
 inline constexpr std::uint64_t kSharedWindow = 0x1000 * kWindowBytes;

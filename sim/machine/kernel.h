@@ -107,14 +107,14 @@ struct Kernel {
   std::uint32_t dynamic_shared_start = 0;
   std::uint64_t constant_base = 0;  ///< The address of the module's constant bank.
 
-  std::vector<Op> ops;  ///< Execution starts at the first.
+  std::vector<Op> ops;
+  Pc entry = 0;
   std::vector<Origin> origins;
   /// Of a warp's diverged paths the one of lowest rank runs first, so that they meet again.
   std::vector<std::uint32_t> ranks;
   std::vector<Slot> slots;  ///< What Op::slots point into.
 
-  std::uint32_t register_words = 0;
-  /// The start of every new warp's register file. The words after it are written before use.
+  /// Every new warp's register file.
   std::vector<std::uint32_t> initial_registers;
   /// Sets up whatever differs between warps, such as thread indices.
   std::function<void(Warp&)> start_warp;

@@ -28,7 +28,7 @@ Warp::Warp(Block& block, unsigned index)
       index_in_cluster_(block.rank() * cluster_->launch().block_warps() + index),
       width_(kernel_->hardware.warp_size),
       stacks_(width_) {
-  registers_.resize(kernel_->register_words);
+  registers_.resize(kernel_->initial_registers.size());
 }
 
 void Warp::start(LaneMask lanes) {
@@ -36,7 +36,7 @@ void Warp::start(LaneMask lanes) {
             registers_.begin());
   live_ = lanes;
   active_ = 0;
-  paths_.assign(1, {0, lanes, PathState::kReady});
+  paths_.assign(1, {kernel_->entry, lanes, PathState::kReady});
   slices_hogged_ = 0;
   stacks_.clear();
   polls_.clear();

@@ -21,6 +21,7 @@
 
 #include "sim/machine/access.h"
 #include "sim/machine/kernel.h"
+#include "sim/ptx/register_allocator.h"
 #include "sim/ptx/registers.h"
 #include "sim/ptx/type.h"
 
@@ -29,6 +30,7 @@ namespace gpusim::ptx {
 class FunctionScope;
 struct Instruction;
 struct Operand;
+struct Variable;
 
 /// ld, st and cvt accept a register that is wider than their type.
 enum class Width : std::uint8_t { kExact, kAtLeast };
@@ -92,7 +94,8 @@ class Decoder {
   unsigned update_carry();
   /// An integer constant that the decoder needs itself. Binds no slot.
   std::int64_t immediate(unsigned position);
-  /// [base + offset] in `space`, where base is a register, a variable or nothing.
+  /// [base + offset], where base is a register, a variable or nothing. Use the space of the
+  /// result: a variable has its own, also in a generic instruction.
   AddressOperand address(unsigned position, Space space);
   /// The {x, y, ...} of [map, {x, y, ...}], as s32. address() binds the map.
   unsigned read_coordinates(unsigned position, unsigned count);
@@ -110,7 +113,7 @@ class Decoder {
     emit(handler);
   }
   /// Valid PTX that gpusim does not model: status 3, if it is ever executed.
-  void emit_unsupported();
+  [[noreturn]] void emit_unsupported() const;
   /// Invalid PTX: throws InputError with the file and line.
   [[noreturn]] void reject(const std::string& cause) const;
 
@@ -126,8 +129,11 @@ class Decoder {
 
  private:
   const Operand& peek(unsigned position) const;
-  std::vector<Operand> elements(const Operand& vector, unsigned count) const;
-  AddressOperand bind_address(const Operand& operand, Space space, bool as_generic);
+  const Variable* declared_register(const Operand& operand) const;
+  unsigned bind_special(const Operand& operand, Type type);
+  AddressOperand bind_address(const Operand& operand, Space space);
+  unsigned bind_register(const Operand& operand, Type type, Width width, Use use);
+  unsigned bind_vector(unsigned position, unsigned count, Type type, Width width, Use use);
 
   FunctionScope* scope_;
   const Instruction* instruction_;

@@ -33,11 +33,13 @@ const Forms& all_forms();
 struct FormMatch {
   const Form* form = nullptr;  ///< Null if gpusim does not know the instruction.
   Target needs;                ///< The form's target, or a modifier's if that is later.
-  std::vector<std::string_view> modifiers;  ///< As written, without the opcode.
+  std::vector<std::string_view> modifiers;  ///< As written, after the first word.
 };
 
 /// `mnemonic` is an opcode with its modifiers, such as "ld.global.v4.f32".
 FormMatch match_form(std::string_view mnemonic);
+/// Every form that matches. More than one is a mistake in the table, which a test looks for.
+std::vector<FormMatch> match_forms(std::string_view mnemonic);
 
 /// Every mnemonic that a form stands for, with its modifiers in the pattern's order.
 std::vector<std::string> spellings(const Form& form);

@@ -10,6 +10,7 @@ Forms atomic_forms();
 Forms barrier_forms();
 Forms bulk_copy_forms();
 Forms cache_forms();
+Forms call_forms();
 Forms collective_forms();
 Forms control_forms();
 Forms cp_async_forms();

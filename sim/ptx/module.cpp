@@ -1,0 +1,59 @@
+#include "sim/ptx/module.h"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <utility>
+
+#include "gpusim/error.h"
+#include "sim/ptx/linker.h"
+#include "sim/ptx/module_image.h"
+#include "sim/ptx/syntax.h"
+
+namespace gpusim::ptx {
+namespace {
+
+class PtxModule final : public Module {
+ public:
+  PtxModule(std::string text, std::string file, Target arch, GlobalMemory& memory)
+      : text_(std::move(text)),
+        syntax_(parse_module(text_, file)),
+        image_(syntax_, std::move(file), memory),
+        arch_(arch) {
+    if (!arch.runs(syntax_.target)) {
+      throw InputError(image_.file(), syntax_.target_line,
+                       fmt::format("the module is for {}, which does not run on the trace's arch {}",
+                                   syntax_.target.name(), arch.name()));
+    }
+  }
+
+  std::vector<std::string> kernel_names() const override {
+    std::vector<std::string> names;
+    for (const Function& function : syntax_.functions) {
+      if (function.is_kernel && function.has_body) names.emplace_back(function.name);
+    }
+    return names;
+  }
+
+  const Kernel& kernel(const std::string& name) override {
+    std::unique_ptr<Program>& program = programs_[name];
+    if (!program) program = Linker::link(image_, syntax_.function_index.at(name), arch_);
+    return *program;
+  }
+
+ private:
+  std::string text_;
+  ModuleSyntax syntax_;
+  ModuleImage image_;
+  Target arch_;
+  std::map<std::string, std::unique_ptr<Program>> programs_;
+};
+
+}  // namespace
+
+std::unique_ptr<Module> load_module(std::string text, std::string file, Target target,
+                                    GlobalMemory& memory) {
+  return std::make_unique<PtxModule>(std::move(text), std::move(file), target, memory);
+}
+
+}  // namespace gpusim::ptx

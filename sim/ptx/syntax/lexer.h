@@ -1,0 +1,77 @@
+// Splits PTX into tokens, one ahead of the parser.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace gpusim::ptx {
+
+struct Token {
+  enum class Kind : std::uint8_t {
+    kEnd,
+    kName,
+    kDotted,  ///< A directive or modifier, with its dot.
+    kNumber,
+    kString,  ///< With its quotes.
+    kSymbol,
+  };
+
+  Kind kind = Kind::kEnd;
+  std::string_view text;
+  int line = 1;
+};
+
+class Lexer {
+ public:
+  Lexer(std::string_view text, const std::string& file);
+
+  const Token& peek() const { return token_; }
+  bool at(Token::Kind kind) const { return token_.kind == kind; }
+  bool at(std::string_view text) const { return token_.text == text; }
+  Token take();
+  /// Takes the next token if it is `text`.
+  bool accept(std::string_view text);
+  void expect(std::string_view text);
+  /// `what` describes the token for the error message.
+  std::string_view expect(Token::Kind kind, std::string_view what);
+  /// The text from the start of `first` to the end of the last token taken.
+  std::string_view text_since(const Token& first) const;
+
+  const std::string& file() const { return file_; }
+  [[noreturn]] void fail(const std::string& cause) const;
+  [[noreturn]] void fail_expecting(std::string_view what) const;
+
+  /// Held while parsing anything that nests, so that no input can exhaust the stack.
+  class Nesting {
+   public:
+    explicit Nesting(Lexer& lexer);
+    Nesting(const Nesting&) = delete;
+    Nesting& operator=(const Nesting&) = delete;
+    ~Nesting() { --lexer_.depth_; }
+
+   private:
+    Lexer& lexer_;
+  };
+
+ private:
+  char look(std::size_t ahead = 0) const {
+    return position_ + ahead < text_.size() ? text_[position_ + ahead] : '\0';
+  }
+  void skip_blanks_and_comments();
+  void skip_word();
+  void skip_number();
+  void skip_string();
+  Token::Kind skip_token();
+  void advance();
+
+  std::string_view text_;
+  const std::string& file_;
+  std::size_t position_ = 0;
+  int line_ = 1;
+  Token token_;
+  Token previous_;
+  unsigned depth_ = 0;
+};
+
+}  // namespace gpusim::ptx
