@@ -1,0 +1,271 @@
+// cvt. One general function converts anything; the everyday conversions have short ones beside it.
+#include <cmath>
+
+#include "sim/ptx/isa/arithmetic/float_mode.h"
+#include "sim/ptx/isa/arithmetic/groups.h"
+#include "sim/ptx/isa/arithmetic/integer.h"
+
+namespace gpusim::ptx::arithmetic {
+namespace {
+
+using numeric::kF32;
+using numeric::kF64;
+
+/// A result is extended to 64 bits as its type says, which suits a register of any width.
+struct Conversion {
+  explicit Conversion(const Decoder& in)
+      : mode(in),
+        from_format(format_of(in.type(1))),
+        to(IntegerFormat::of(in.type(0))),
+        from(IntegerFormat::of(in.type(1))),
+        to_float(is_float(in.type(0))),
+        from_float(is_float(in.type(1))),
+        flush_source(in.has("ftz") && in.type(1) == Type::kF32),
+        to_whole(in.has("rni") || in.has("rzi") || in.has("rmi") || in.has("rpi")),
+        overflow(in.has("satfinite") ? numeric::Overflow::kSaturate : numeric::Overflow::kIeee) {
+    mode.flush = mode.flush && in.type(0) == Type::kF32;
+  }
+
+  FloatMode mode;  ///< Of the result.
+  FloatFormat from_format;
+  IntegerFormat to;
+  IntegerFormat from;
+  bool to_float;
+  bool from_float;
+  bool flush_source;
+  bool to_whole;
+  numeric::Overflow overflow;
+};
+
+double round_to_whole(double value, Rounding rounding) {
+  switch (rounding) {
+    case Rounding::kTowardZero:
+      return std::trunc(value);
+    case Rounding::kDown:
+      return std::floor(value);
+    case Rounding::kUp:
+      return std::ceil(value);
+    default:
+      return std::nearbyint(value);
+  }
+}
+
+U64 from_integer(const Conversion& cvt, U64 bits) {
+  const S64 extended = cvt.from.extend(bits);
+  const __int128_t value = cvt.from.has_sign ? __int128_t{extended} : static_cast<U64>(extended);
+  if (!cvt.to_float) return cvt.mode.saturate ? cvt.to.clamp(value) : cvt.to.extend(extended);
+  const numeric::Unpacked parts{value < 0, static_cast<U64>(value < 0 ? -value : value), 0};
+  return cvt.mode.output(numeric::pack(cvt.mode.format, parts, cvt.mode.rounding));
+}
+
+U64 float_to_integer(const Conversion& cvt, double whole) {
+  if (!std::isnan(whole)) {
+    return cvt.to.clamp(static_cast<__int128_t>(std::clamp(whole, -0x1p64, 0x1p64)));
+  }
+  const bool wide = cvt.from.bits == 64 || cvt.to.bits == 64;
+  return wide ? cvt.to.extend(U64{1} << (cvt.to.bits - 1)) : 0;
+}
+
+/// To and from f64 a NaN keeps its sign and the top of its payload.
+U64 converted_nan(const Conversion& cvt, double nan) {
+  const FloatFormat to = cvt.mode.format;
+  if (to != kF64 && cvt.from_format != kF64) return to.nan();
+  const U64 bits = std::bit_cast<U64>(nan) | kQuietBit;
+  const U64 fraction = (bits & (kF64.min_normal() - 1)) >> (kF64.fraction_bits - to.fraction_bits);
+  return (std::signbit(nan) ? to.sign_bit() : 0) | to.infinity() | fraction;
+}
+
+U64 from_float(const Conversion& cvt, U64 bits) {
+  double value = numeric::widen(cvt.from_format, cvt.flush_source ? kF32.flushed(bits) : bits);
+  if (cvt.to_whole && std::isfinite(value)) value = round_to_whole(value, cvt.mode.rounding);
+  if (!cvt.to_float) return float_to_integer(cvt, value);
+  const FloatFormat to = cvt.mode.format;
+  const U64 result = cvt.mode.output(
+      std::isnan(value) ? converted_nan(cvt, value)
+                        : numeric::narrow(to, value, cvt.mode.rounding, cvt.overflow));
+  return to == numeric::kTf32 ? result << numeric::kTf32Shift : result;
+}
+
+template <class To, class From>
+To convert(const Conversion& cvt, From bits) {
+  return static_cast<To>(cvt.from_float ? from_float(cvt, bits) : from_integer(cvt, bits));
+}
+
+template <class To>
+To convert_two(const Conversion& cvt, U32 upper, U32 lower) {
+  return static_cast<To>(from_float(cvt, upper) << cvt.mode.format.width() |
+                         from_float(cvt, lower));
+}
+
+template <class To>
+To convert_packed(const Conversion& cvt, U32 both) {
+  return convert_two<To>(cvt, both >> cvt.from_format.width(), both);
+}
+
+/// Between integers without .sat: keeps the low bits that both types have, and extends them.
+struct Extension {
+  explicit Extension(const Decoder& in) {
+    const auto to = IntegerFormat::of(in.type(0));
+    const auto from = IntegerFormat::of(in.type(1));
+    const IntegerFormat kept = to.bits <= from.bits ? to : from;
+    const U64 bits = kept.has_sign ? to.extend(~U64{0}) : kept.mask();
+    unused_bits = 32 - kept.bits;
+    mask = {static_cast<U32>(bits), static_cast<U32>(bits >> 32)};
+  }
+  U32 unused_bits;
+  Words mask;
+};
+
+U32 extend(const Extension& extension, U32 a) {
+  return static_cast<S32>(a << extension.unused_bits) >> extension.unused_bits & extension.mask.low;
+}
+Words extend_to_words(const Extension& extension, U32 a) {
+  const U32 low = extend(extension, a);
+  return {low, static_cast<S32>(low) >> 31 & extension.mask.high};
+}
+
+template <auto kNarrow>
+U32 narrow_one(float a) {
+  return kNarrow(a);
+}
+template <auto kNarrow>
+U32 narrow_two(float upper, float lower) {
+  return narrow_one<kNarrow>(upper) << 16 | kNarrow(lower);
+}
+float widen_f16(U32 a) { return canonical(numeric::float_from_f16(a)); }
+float widen_bf16(U32 a) { return numeric::float_from_bf16(a); }
+
+template <class T>
+float nearest_float(T a) {
+  return static_cast<float>(a);
+}
+
+template <bool kNearest>
+U32 f32_to_s32(float a) {
+  const bool fits = std::fabs(a) < 0x1p31F;
+  const auto safe = std::bit_cast<float>(numeric::blend(fits, std::bit_cast<U32>(a), 0));
+  const auto whole = static_cast<S32>(kNearest ? std::nearbyint(safe) : safe);
+  const U32 limit = numeric::blend(a < 0, 0x80000000, numeric::blend(a > 0, 0x7FFFFFFF, 0));
+  return numeric::blend(fits, whole, limit);
+}
+
+struct Shortcut {
+  Type to;
+  Type from;
+  std::string_view rounding;  ///< The only other modifier, if there is one.
+  void (*emit)(Decoder& in);
+};
+
+constexpr std::array<Shortcut, 10> kShortcuts{{
+    {Type::kF16, Type::kF32, "rn", emit_lanewise<narrow_one<numeric::f16_from_float>>},
+    {Type::kBf16, Type::kF32, "rn", emit_lanewise<narrow_one<numeric::bf16_from_float>>},
+    {Type::kF16x2, Type::kF32, "rn", emit_lanewise<narrow_two<numeric::f16_from_float>>},
+    {Type::kBf16x2, Type::kF32, "rn", emit_lanewise<narrow_two<numeric::bf16_from_float>>},
+    {Type::kF32, Type::kF16, "", emit_lanewise<widen_f16>},
+    {Type::kF32, Type::kBf16, "", emit_lanewise<widen_bf16>},
+    {Type::kF32, Type::kS32, "rn", emit_lanewise<nearest_float<S32>>},
+    {Type::kF32, Type::kU32, "rn", emit_lanewise<nearest_float<U32>>},
+    {Type::kS32, Type::kF32, "rni", emit_lanewise<f32_to_s32<true>>},
+    {Type::kS32, Type::kF32, "rzi", emit_lanewise<f32_to_s32<false>>},
+}};
+
+const Shortcut* shortcut_for(const Decoder& in) {
+  for (const Shortcut& shortcut : kShortcuts) {
+    if (shortcut.to != in.type(0) || shortcut.from != in.type(1)) continue;
+    const std::size_t count = in.modifiers().size();
+    if (shortcut.rounding.empty() ? count == 2 : count == 3 && in.has(shortcut.rounding)) {
+      return &shortcut;
+    }
+  }
+  return nullptr;
+}
+
+template <class To>
+void emit_conversion(Decoder& in) {
+  if (in.operand_count() == 3) return emit_lane_by_lane<convert_two<To>>(in);
+  if (FloatMode(in).packed && is_float(in.type(0)))
+    return emit_lane_by_lane<convert_packed<To>>(in);
+  if (bit_width(in.type(1)) == 64) return emit_lane_by_lane<convert<To, U64>>(in);
+  emit_lane_by_lane<convert<To, U32>>(in);
+}
+
+/// Returns whether the result goes to a 64-bit register.
+bool bind_conversion(Decoder& in, unsigned sources) {
+  in.write(0, in.type(0), Width::kAtLeast);
+  for (unsigned i = 1; i <= sources; ++i) in.read(i, in.type(1), Width::kAtLeast);
+  if (in.register_bits(0) > 64) in.reject("cvt cannot write a 128-bit register");
+  return in.register_bits(0) == 64;
+}
+
+template <unsigned kSources = 1>
+void decode_cvt(Decoder& in) {
+  if (bind_conversion(in, kSources)) return emit_conversion<U64>(in);
+  const Shortcut* shortcut = shortcut_for(in);
+  return shortcut != nullptr ? shortcut->emit(in) : emit_conversion<U32>(in);
+}
+
+Words same_words(Words a) { return a; }
+
+void decode_extension(Decoder& in) {
+  if (!bind_conversion(in, 1)) return emit_lanewise<extend>(in);
+  const bool both_wide = bit_width(in.type(0)) == 64 && bit_width(in.type(1)) == 64;
+  return both_wide ? emit_lanewise<same_words>(in) : emit_lanewise<extend_to_words>(in);
+}
+
+}  // namespace
+
+Forms conversion_forms() {
+  const std::string integer = " u8|u16|u32|u64|s8|s16|s32|s64";
+  const std::string to_whole = "cvt rni|rzi|rmi|rpi";
+  const std::string rounded = "cvt rn|rz|rm|rp";
+  const auto decode = decode_cvt<>;
+  return {
+      {"cvt" + integer + integer, kSm75, decode_extension},
+      // .sat is legal only where it can change a value.
+      {"cvt sat u8|u16|u32|u64 s8|s16|s32|s64", kSm75, decode},
+      {"cvt sat u8|s8 u16|u32|u64", kSm75, decode},
+      {"cvt sat u16|s16 u32|u64", kSm75, decode},
+      {"cvt sat u32|s32 u64", kSm75, decode},
+      {"cvt sat s8 u8|s16|s32|s64", kSm75, decode},
+      {"cvt sat s16 u16|s32|s64", kSm75, decode},
+      {"cvt sat s32 u32|s64", kSm75, decode},
+      {"cvt sat s64 u64", kSm75, decode},
+
+      {to_whole + " {ftz} {sat}" + integer + " f32", kSm75, decode},
+      {to_whole + " {sat}" + integer + " f16|f64", kSm75, decode},
+      {to_whole + integer + " bf16", kSm90, decode},
+      {rounded + " {ftz} {sat} f32" + integer, kSm75, decode},
+      {rounded + " {sat} f16|f64" + integer, kSm75, decode},
+      {rounded + " bf16" + integer, kSm90, decode},
+
+      {"cvt {rni|rzi|rmi|rpi} {sat} f16 f16", kSm75, decode},
+      {"cvt {rni|rzi|rmi|rpi} bf16 bf16", kSm90, decode},
+      {"cvt {rni|rzi|rmi|rpi} {ftz} {sat} f32 f32", kSm75, decode},
+      {"cvt {rni|rzi|rmi|rpi} {sat} f64 f64", kSm75, decode},
+
+      {"cvt {ftz} {sat} f32 f16", kSm75, decode},
+      {"cvt {ftz@90} f32 bf16", kSm80, decode},
+      {"cvt {sat} f64 f16", kSm75, decode},
+      {"cvt f64 bf16", kSm90, decode},
+      {"cvt {ftz} {sat} f64 f32", kSm75, decode},
+
+      {"cvt {rn|rz|rm|rp} f16 bf16", kSm90, decode},
+      {"cvt {rn|rz|rm|rp} bf16 f16", kSm90, decode},
+      {rounded + " {ftz} {sat} f16 f32", kSm75, decode},
+      {"cvt rn|rz|rm@90|rp@90 {ftz@90} bf16 f32", kSm80, decode},
+      {rounded + " {sat} f16 f64", kSm75, decode},
+      {rounded + " bf16 f64", kSm90, decode},
+      {rounded + " {ftz} {sat} f32 f64", kSm75, decode},
+
+      {"cvt rn|rz relu {satfinite} f16|bf16 f32", kSm80, decode},
+      {"cvt rn|rz satfinite f16|bf16@80 f32", kSm75, decode},
+      {"cvt rn|rz {relu} {satfinite} f16x2|bf16x2 f32", kSm80, decode_cvt<2>},
+      {"cvt rna {satfinite} tf32 f32", kSm80, decode},
+      {"cvt rn|rz {relu} tf32 f32", kSm90, decode},
+      {"cvt rn satfinite {relu} e4m3x2|e5m2x2 f32", kSm89, decode_cvt<2>},
+      {"cvt rn satfinite {relu} e4m3x2|e5m2x2 f16x2", kSm89, decode},
+      {"cvt rn {relu} f16x2 e4m3x2|e5m2x2", kSm89, decode},
+  };
+}
+
+}  // namespace gpusim::ptx::arithmetic
