@@ -26,7 +26,7 @@ endif()
 
 # The target `tests` builds them all. Each folder AREA that has a *_test.cpp becomes the program
 # AREA_tests, from all its .cpp files.
-add_custom_target(tests DEPENDS gpusim)
+add_custom_target(tests DEPENDS gpusim gpusim-hwcheck)
 file(GLOB_RECURSE areas CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
 list(TRANSFORM areas REPLACE "/.*" "")
 list(REMOVE_DUPLICATES areas)
@@ -37,6 +37,9 @@ foreach(area IN LISTS areas)
   add_dependencies(tests ${area}_tests)
   add_test(NAME ${area} COMMAND ${area}_tests --gtest_brief=1)
 endforeach()
+if(TARGET hwcheck_tests)
+  target_link_libraries(hwcheck_tests PRIVATE gpusim_hwcheck)
+endif()
 
 add_test(NAME traces COMMAND gpusim test --seeds 3 ${PROJECT_SOURCE_DIR}/traces)
 set(GPUSIM_CORPUS "" CACHE STRING "Further folders of traces that must pass, as a CMake list")

@@ -1,0 +1,16 @@
+# The GPU and the simulator do the work; this code only waits for them.
+set(CMAKE_CXX_FLAGS_RELEASE "-O0")
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/hwcheck/(main|static_fmt).cpp$")
+add_library(gpusim_hwcheck STATIC ${sources})
+target_compile_definitions(gpusim_hwcheck PRIVATE BOOST_DLL_USE_STD_FS)
+target_link_libraries(gpusim_hwcheck PUBLIC gpusim_internals PRIVATE ${CMAKE_DL_LIBS})
+
+add_executable(gpusim-hwcheck main.cpp)
+target_link_libraries(gpusim-hwcheck PRIVATE gpusim_hwcheck CLI11::CLI11)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  target_sources(gpusim-hwcheck PRIVATE static_fmt.cpp)
+  set_source_files_properties(static_fmt.cpp PROPERTIES COMPILE_OPTIONS -fkeep-inline-functions)
+  target_link_options(gpusim-hwcheck PRIVATE LINKER:--as-needed)
+endif()

@@ -1,0 +1,189 @@
+// Running a trace on an NVIDIA GPU.
+#include <array>
+#include <chrono>
+#include <cstdlib>
+#include <iostream>
+#include <map>
+#include <span>
+#include <thread>
+
+#include "hwcheck/cuda/driver.h"
+#include "hwcheck/gpu.h"
+#include "sim/machine/global_memory.h"
+#include "sim/run/fill.h"
+#include "sim/run/modules.h"
+#include "sim/trace/elements.h"
+
+namespace gpusim::hwcheck::cuda {
+namespace {
+
+constexpr int kDevice = 0;
+constexpr std::chrono::seconds kKernelTimeLimit{10};
+
+/// The driver wants an array even where the rank leaves it empty.
+template <class T>
+std::vector<T> padded(std::vector<T> values, T filler) {
+  constexpr std::size_t kMaxRank = 5;
+  values.resize(kMaxRank, filler);
+  return values;
+}
+
+/// One trace's memory and modules on the GPU.
+class GpuRun {
+ public:
+  GpuRun(const Driver& driver, const Trace& trace)
+      : driver_(driver), trace_(trace), modules_(trace, unused_memory_) {}
+  GpuRun(const GpuRun&) = delete;
+  GpuRun& operator=(const GpuRun&) = delete;
+  ~GpuRun() {
+    for (const std::uint64_t address : allocations_) driver_.try_call("cuMemFree_v2", address);
+    for (const auto& [text, module] : loaded_) driver_.try_call("cuModuleUnload", module);
+  }
+
+  std::vector<Bytes> finish() {
+    for (const Buffer& buffer : trace_.buffers) {
+      bindings_.buffers[buffer.name] = allocate(byte_size(buffer));
+    }
+    for (const TensorMap& map : trace_.tensor_maps) {
+      bindings_.maps[map.name] = encode(bindings_.spec_of(map));
+    }
+    bindings_.copy_map = [this](const std::string& name) {
+      const tensor_map::MapBytes& map = bindings_.maps.at(name);
+      return upload(allocate(sizeof map), map);
+    };
+    std::vector<Bytes> contents;
+    for (const Buffer& buffer : trace_.buffers) {
+      Bytes& bytes = contents.emplace_back(byte_size(buffer));
+      fill_buffer(trace_, buffer, bindings_, bytes, 1);
+      upload(bindings_.buffers.at(buffer.name), bytes);
+    }
+    for (const Launch& launch : trace_.launches) execute(modules_.prepare(launch, bindings_));
+    for (std::size_t i = 0; i < contents.size(); ++i) {
+      driver_.call("cuMemcpyDtoH_v2", contents[i].data(),
+                   bindings_.buffers.at(trace_.buffers[i].name), contents[i].size());
+    }
+    return contents;
+  }
+
+ private:
+  std::uint64_t allocate(std::size_t bytes) {
+    std::uint64_t address = 0;
+    driver_.call("cuMemAlloc_v2", &address, bytes);
+    return allocations_.emplace_back(address);
+  }
+
+  std::uint64_t upload(std::uint64_t address, std::span<const std::byte> bytes) const {
+    driver_.call("cuMemcpyHtoD_v2", address, bytes.data(), bytes.size());
+    return address;
+  }
+
+  tensor_map::MapBytes encode(const TensorMapSpec& spec) const {
+    alignas(128) tensor_map::MapBytes map{};
+    const std::vector<std::uint64_t> strides = padded<std::uint64_t>(spec.strides, 0);
+    const std::vector<std::uint32_t> steps = padded<std::uint32_t>(spec.element_strides, 1);
+    const auto call = [&](const char* name, auto... box) {
+      driver_.call(name, &map, spec.dtype, static_cast<std::uint32_t>(spec.dims.size()),
+                   spec.address, spec.dims.data(), strides.data(), box..., steps.data(),
+                   spec.interleave, spec.swizzle, kNoL2Promotion, spec.oob_fill);
+    };
+    if (spec.im2col) {
+      call("cuTensorMapEncodeIm2col", spec.im2col->lower.data(), spec.im2col->upper.data(),
+           spec.im2col->channels, spec.im2col->pixels);
+    } else {
+      call("cuTensorMapEncodeTiled", spec.box.data());
+    }
+    return map;
+  }
+
+  Handle compile(const std::string& text) {
+    if (const auto found = loaded_.find(&text); found != loaded_.end()) return found->second;
+    std::array<char, 4096> log{};
+    const std::array options{kJitErrorLogBuffer, kJitErrorLogBytes};
+    std::array<std::uintptr_t, 2> values{reinterpret_cast<std::uintptr_t>(log.data()),
+                                         log.size() - 1};
+    Handle module = nullptr;
+    const Status status =
+        driver_.try_call("cuModuleLoadDataEx", &module, text.c_str(),
+                         static_cast<unsigned>(options.size()), options.data(), values.data());
+    driver_.check(status, std::string("compiling the module (") + log.data() + ")");
+    return loaded_[&text] = module;
+  }
+
+  void execute(PreparedLaunch prepared) {
+    LaunchConfig& config = prepared.config;
+    Handle function = nullptr;
+    driver_.call("cuModuleGetFunction", &function, compile(*prepared.module_text),
+                 prepared.kernel->name.c_str());
+    const auto shared_bytes = static_cast<std::uint32_t>(config.dynamic_shared_bytes);
+    driver_.call("cuFuncSetAttribute", function, kFunctionMaxDynamicSharedBytes, shared_bytes);
+    // GPUs without clusters refuse this, and need it not.
+    driver_.try_call("cuFuncSetAttribute", function, kFunctionAllowsLargeClusters, 1);
+
+    std::vector<void*> arguments;
+    for (const Parameter& parameter : prepared.kernel->parameters) {
+      arguments.push_back(config.parameters.data() + parameter.offset);
+    }
+    const ClusterAttribute cluster{.extent = config.cluster.value_or(Dim3{})};
+    const LaunchSettings settings{config.grid, config.block, shared_bytes,
+                                  nullptr,     &cluster,     config.cluster ? 1U : 0U};
+    driver_.call("cuLaunchKernelEx", &settings, function, arguments.data(), nullptr);
+    await(prepared.kernel->name);
+  }
+
+  void await(const std::string& kernel) const {
+    const auto deadline = std::chrono::steady_clock::now() + kKernelTimeLimit;
+    while (driver_.try_call("cuStreamQuery", nullptr) == kNotReady) {
+      if (std::chrono::steady_clock::now() > deadline) {
+        // Only the end of the process stops a kernel, and any clean-up would wait for it.
+        std::cerr << "error: " << trace_.source.file << ": kernel '" << kernel
+                  << "' still runs on the GPU after " << kKernelTimeLimit.count() << " s\n";
+        std::_Exit(1);
+      }
+      std::this_thread::sleep_for(std::chrono::microseconds(50));
+    }
+    driver_.check(driver_.try_call("cuCtxSynchronize"), "on the GPU, kernel '" + kernel + "'");
+  }
+
+  const Driver& driver_;
+  const Trace& trace_;
+  GlobalMemory unused_memory_;  ///< The simulator's front end lays out the kernels' parameters.
+  Modules modules_;
+  Bindings bindings_;
+  std::vector<std::uint64_t> allocations_;
+  std::map<const std::string*, Handle> loaded_;
+};
+
+class CudaGpu : public Gpu {
+ public:
+  std::string description() const override {
+    std::array<char, 256> name{};
+    int version = 0;
+    driver_.call("cuDeviceGetName", name.data(), static_cast<int>(name.size() - 1), kDevice);
+    driver_.call("cuDriverGetVersion", &version);
+    return std::string(name.data()) + ", CUDA " + std::to_string(version / 1000) + "." +
+           std::to_string(version % 1000 / 10);
+  }
+
+  std::vector<Bytes> run(const Trace& trace) override {
+    // After a fault, a context fails every call.
+    if (context_ != nullptr && driver_.try_call("cuCtxSynchronize") != kSuccess) {
+      driver_.try_call("cuCtxDestroy_v2", context_);
+      context_ = nullptr;
+    }
+    if (context_ == nullptr) driver_.call("cuCtxCreate_v2", &context_, 0U, kDevice);
+    return GpuRun(driver_, trace).finish();
+  }
+
+ private:
+  Driver driver_;
+  Handle context_ = nullptr;
+};
+
+}  // namespace
+}  // namespace gpusim::hwcheck::cuda
+
+namespace gpusim::hwcheck {
+
+std::unique_ptr<Gpu> open_cuda_gpu() { return std::make_unique<cuda::CudaGpu>(); }
+
+}  // namespace gpusim::hwcheck

@@ -1,0 +1,77 @@
+// The part of the CUDA driver API that hwcheck uses. It is declared here and loaded at run time, so
+// that building needs no CUDA.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <type_traits>
+
+#include "gpusim/dim3.h"
+
+namespace boost::dll {
+class shared_library;  // NOLINT(readability-identifier-naming)
+}
+
+namespace gpusim::hwcheck::cuda {
+
+/// Contexts, modules, functions and streams.
+using Handle = void*;
+using Status = int;
+
+inline constexpr Status kSuccess = 0;
+inline constexpr Status kNotReady = 600;
+inline constexpr int kJitErrorLogBuffer = 5;
+inline constexpr int kJitErrorLogBytes = 6;
+inline constexpr int kFunctionMaxDynamicSharedBytes = 8;
+inline constexpr int kFunctionAllowsLargeClusters = 14;
+inline constexpr int kNoL2Promotion = 0;
+
+/// A CUlaunchAttribute that holds CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION.
+struct ClusterAttribute {
+  int id = 4;
+  alignas(8) Dim3 extent;
+  std::array<char, 52> rest_of_union{};
+};
+
+/// CUlaunchConfig.
+struct LaunchSettings {
+  Dim3 grid;
+  Dim3 block;
+  std::uint32_t shared_bytes = 0;
+  Handle stream = nullptr;
+  const ClusterAttribute* attributes = nullptr;
+  std::uint32_t attribute_count = 0;
+};
+
+class Driver {
+ public:
+  /// Throws GpuError if there is no driver or no GPU.
+  Driver();
+
+  /// Nothing checks the arguments' types, which must be those of cuda.h. Enums go as int.
+  template <class... Arguments>
+  Status try_call(const char* name, Arguments... arguments) const {
+    return reinterpret_cast<Status (*)(Passed<Arguments>...)>(find(name))(
+        static_cast<Passed<Arguments>>(arguments)...);
+  }
+
+  template <class... Arguments>
+  void call(const char* name, Arguments... arguments) const {
+    check(try_call(name, arguments...), name);
+  }
+
+  /// Throws GpuError, saying that `what` failed, unless `status` is success.
+  void check(Status status, const std::string& what) const;
+
+ private:
+  template <class T>
+  using Passed = std::conditional_t<std::is_enum_v<T>, int, T>;
+
+  void* find(const char* name) const;
+
+  std::shared_ptr<boost::dll::shared_library> library_;
+};
+
+}  // namespace gpusim::hwcheck::cuda
