@@ -1,9 +1,9 @@
 #include <bit>
-#include <cfenv>
 #include <cmath>
 #include <cstdint>
 
 #include "sim/base/simd.h"
+#include "sim/numeric/exact.h"
 #include "sim/tensor_core/multiply.h"
 
 namespace gpusim::tensor_core {
@@ -18,10 +18,14 @@ std::uint64_t double_at(const Row* rows, unsigned index, unsigned lane) {
   return std::uint64_t{rows[2 * index + 1][lane]} << 32 | rows[2 * index][lane];
 }
 
-std::uint64_t multiply_add(std::uint64_t a, std::uint64_t b, std::uint64_t c) {
-  const double result =
-      std::fma(std::bit_cast<double>(a), std::bit_cast<double>(b), std::bit_cast<double>(c));
-  if (!std::isnan(result)) return std::bit_cast<std::uint64_t>(result);
+std::uint64_t multiply_add(std::uint64_t a, std::uint64_t b, std::uint64_t c, Rounding rounding) {
+  const auto x = std::bit_cast<double>(a);
+  const auto y = std::bit_cast<double>(b);
+  const auto z = std::bit_cast<double>(c);
+  const std::uint64_t result = rounding == Rounding::kNearestEven
+                                   ? std::bit_cast<std::uint64_t>(std::fma(x, y, z))
+                                   : numeric::fused_multiply_add(kF64, rounding, x, y, z);
+  if (!kF64.is_nan(result)) return result;
   for (const std::uint64_t operand : {b, c, a}) {
     if (kF64.is_nan(operand)) return operand | kQuietBit;
   }
@@ -42,7 +46,7 @@ void multiply(const Arithmetic& arithmetic, const Product& product) {
               double_at(product.a, grid.a_tile(row, step), at.row * kLanesPerTileLine + quarter),
               double_at(product.b, grid.b_tile(column, step),
                         at.column * kLanesPerTileLine + quarter),
-              sum);
+              sum, arithmetic.rounding);
         }
         rows[2 * index][lane] = static_cast<std::uint32_t>(sum);
         rows[2 * index + 1][lane] = static_cast<std::uint32_t>(sum >> 32);
@@ -51,20 +55,10 @@ void multiply(const Arithmetic& arithmetic, const Product& product) {
   });
 }
 
-int host_mode(Rounding rounding) {
-  if (rounding == Rounding::kTowardZero) return FE_TOWARDZERO;
-  return rounding == Rounding::kDown ? FE_DOWNWARD : FE_UPWARD;
-}
-
 }  // namespace
 
 void multiply_doubles(const Arithmetic& arithmetic, const Product& product) {
-  // The operands come from memory and the results go there, so the compiler cannot move the
-  // arithmetic across the calls that change the mode.
-  const bool directed = arithmetic.rounding != Rounding::kNearestEven;
-  if (directed) std::fesetround(host_mode(arithmetic.rounding));
   widest<multiply>()(arithmetic, product);
-  if (directed) std::fesetround(FE_TONEAREST);
 }
 
 }  // namespace gpusim::tensor_core
