@@ -26,7 +26,9 @@ struct Piece {
   Place from;  ///< No host: the bytes are Transfer::literal, repeated.
   Place to;    ///< No host: the operation only reads, as a matrix product does.
   std::uint32_t bytes = 0;
-  std::uint32_t lane = 0;  ///< Which lane issued it.
+  std::uint32_t lane : 16 = 0;  ///< Which lane issued it.
+  /// A swizzle within the piece: byte i goes to byte `i ^ twist`. A multiple of 16.
+  std::uint32_t twist : 16 = 0;
 };
 
 /// Replaces the plain copy of a piece: a conversion, or a reduction into `to`.

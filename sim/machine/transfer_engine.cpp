@@ -14,8 +14,20 @@ namespace {
 constexpr std::size_t kMaxInFlight = 1 << 13;
 constexpr std::size_t kMaxPiecesInFlight = 1 << 19;
 
+constexpr std::size_t kChunk = sizeof Transfer::literal;
+
+void move_twisted(Combine combine, Piece piece) {
+  for (std::size_t done = 0; done < piece.bytes; done += kChunk) {
+    std::byte* to = piece.to.host + (done ^ piece.twist);
+    if (combine != nullptr) {
+      combine(to, piece.from.host + done, kChunk);
+    } else {
+      std::memmove(to, piece.from.host + done, kChunk);
+    }
+  }
+}
+
 void move_piece(const Transfer& transfer, const Piece& piece) {
-  constexpr std::size_t kChunk = sizeof transfer.literal;
   if (piece.from.host == nullptr) {
     for (std::size_t done = 0; done < piece.bytes; done += kChunk) {
       const std::size_t bytes = std::min(kChunk, piece.bytes - done);
@@ -25,6 +37,8 @@ void move_piece(const Transfer& transfer, const Piece& piece) {
         std::memcpy(piece.to.host + done, transfer.literal.data(), bytes);
       }
     }
+  } else if (piece.twist != 0) {
+    move_twisted(transfer.combine, piece);
   } else if (transfer.combine != nullptr) {
     transfer.combine(piece.to.host, piece.from.host, piece.bytes);
   } else if (piece.bytes == kChunk) {
@@ -73,8 +87,9 @@ TransferEngine::Queue& TransferEngine::queue_of(const Warp& warp, GroupQueue que
 
 void TransferEngine::issue(Warp& warp, const Op& op, LaneMask lanes, Transfer transfer) {
   Queue* queue = transfer.queue ? &queue_of(warp, *transfer.queue) : nullptr;
-  InFlight& flight = (queue != nullptr ? queue->flights : signalling_)
-                         .emplace_back(InFlight{std::move(transfer), next_id_++, &warp, &op, lanes});
+  InFlight& flight =
+      (queue != nullptr ? queue->flights : signalling_)
+          .emplace_back(InFlight{std::move(transfer), next_id_++, &warp, &op, lanes});
   if (queue != nullptr) flight.group = queue->commits;
   ++in_flight_;
   pieces_in_flight_ += flight.transfer.pieces.size();
@@ -102,9 +117,10 @@ void TransferEngine::wait(const Warp& warp, LaneMask lanes, GroupQueue queue,
 }
 
 bool TransferEngine::land_next_for(std::uint64_t barrier) {
-  const auto flight = std::find_if(signalling_.begin(), signalling_.end(), [&](const InFlight& one) {
-    return one.transfer.signal && one.transfer.signal->barrier == barrier;
-  });
+  const auto flight =
+      std::find_if(signalling_.begin(), signalling_.end(), [&](const InFlight& one) {
+        return one.transfer.signal && one.transfer.signal->barrier == barrier;
+      });
   if (flight == signalling_.end()) return false;
   land(signalling_, flight, flight->lanes);
   return true;
