@@ -188,7 +188,7 @@ Forms comparison_forms() {
       {"set" + on_floats + " ftz u32|s32|f32|f16 f32", kSm75, decode_set},
       {"set" + on_floats + " {ftz} u16|s16|u32|s32|f16 f16", kSm75, decode_set},
       {"set" + on_floats + " {ftz} u32|s32|f16x2 f16x2", kSm75, decode_set},
-      {"set" + on_floats + " bf16 f16", kSm90, decode_set},
+      {"set" + on_floats + " bf16 f16|bf16", kSm90, decode_set},
       {"set" + on_floats + " u16|s16|u32|s32 bf16", kSm90, decode_set},
       {"set" + on_floats + " u32|s32|bf16x2 bf16x2", kSm90, decode_set},
 

@@ -233,10 +233,10 @@ Forms conversion_forms() {
 
       {to_whole + " {ftz} {sat}" + integer + " f32", kSm75, decode},
       {to_whole + " {sat}" + integer + " f16|f64", kSm75, decode},
-      {to_whole + integer + " bf16", kSm90, decode},
+      {to_whole + " u16|u32|u64|s16|s32|s64 bf16", kSm90, decode},
       {rounded + " {ftz} {sat} f32" + integer, kSm75, decode},
       {rounded + " {sat} f16|f64" + integer, kSm75, decode},
-      {rounded + " bf16" + integer, kSm90, decode},
+      {rounded + " bf16 u16|u32|u64|s16|s32|s64", kSm90, decode},
 
       {"cvt {rni|rzi|rmi|rpi} {sat} f16 f16", kSm75, decode},
       {"cvt {rni|rzi|rmi|rpi} bf16 bf16", kSm90, decode},
@@ -244,15 +244,15 @@ Forms conversion_forms() {
       {"cvt {rni|rzi|rmi|rpi} {sat} f64 f64", kSm75, decode},
 
       {"cvt {ftz} {sat} f32 f16", kSm75, decode},
-      {"cvt {ftz@90} f32 bf16", kSm80, decode},
+      {"cvt {rn|rz|rm|rp} {ftz@90} f32 bf16", kSm80, decode},
       {"cvt {sat} f64 f16", kSm75, decode},
-      {"cvt f64 bf16", kSm90, decode},
+      {"cvt {rn|rz|rm|rp} f64 bf16", kSm90, decode},
       {"cvt {ftz} {sat} f64 f32", kSm75, decode},
 
       {"cvt {rn|rz|rm|rp} f16 bf16", kSm90, decode},
       {"cvt {rn|rz|rm|rp} bf16 f16", kSm90, decode},
       {rounded + " {ftz} {sat} f16 f32", kSm75, decode},
-      {"cvt rn|rz|rm@90|rp@90 {ftz@90} bf16 f32", kSm80, decode},
+      {rounded + " {ftz} bf16 f32", kSm80, decode},
       {rounded + " {sat} f16 f64", kSm75, decode},
       {rounded + " bf16 f64", kSm90, decode},
       {rounded + " {ftz} {sat} f32 f64", kSm75, decode},

@@ -96,13 +96,15 @@ class Rounded {
   }
 
   static void decode_f64(Decoder& in) {
-    if (rounding_of(in) != Rounding::kNearestEven) return lane_by_lane<exact>(in);
+    if (rounding_of(in) != Rounding::kNearestEven || in.has("ftz")) return lane_by_lane<exact>(in);
     lanewise<nearest_f64>(in);
   }
 
   static void decode_half(Decoder& in) {
     const FloatMode mode(in);
-    if (mode.flush || mode.saturate || mode.relu) return lane_by_lane<any>(in);
+    if (mode.rounding != Rounding::kNearestEven || mode.flush || mode.saturate || mode.relu) {
+      return lane_by_lane<any>(in);
+    }
     if (mode.format == numeric::kF16) {
       return lanewise<nearest_halves<numeric::float_from_f16, numeric::f16_from_float>>(in);
     }
@@ -168,19 +170,21 @@ void add_basic_forms(const std::string& opcode, Forms& forms) {
 }  // namespace
 
 Forms float_forms() {
+  const auto in_bounds =
+      lane_by_lane<on_elements<multiply_add_in_bounds, FloatMode, U32, U32, U32>>;
   Forms forms{
       {"fma rn|rz|rm|rp {ftz} {sat} f32", kSm75, Fma::decode_f32},
       {"mad rn|rz|rm|rp {ftz} {sat} f32", kSm75, Fma::decode_f32},
       {"fma rn|rz|rm|rp f64", kSm75, Fma::decode_f64},
       {"mad rn|rz|rm|rp f64", kSm75, Fma::decode_f64},
       {"fma rn {ftz} {sat|relu@80} f16|f16x2", kSm75, Fma::decode_half},
-      {"fma rn {relu} bf16|bf16x2", kSm80, Fma::decode_half},
-      {"fma rn oob {relu} f16|f16x2|bf16|bf16x2", kSm90,
-       lane_by_lane<on_elements<multiply_add_in_bounds, FloatMode, U32, U32, U32>>},
+      {"fma rn|rz|rm|rp {relu} bf16|bf16x2", kSm80, Fma::decode_half},
+      {"fma rn oob {sat|relu} f16|f16x2", kSm90, in_bounds},
+      {"fma rn|rz|rm|rp oob {relu} bf16|bf16x2", kSm90, in_bounds},
       {"div rn|rz|rm|rp {ftz} f32", kSm75, Rounded<Divide, 0, 1>::decode_f32},
       {"div rn|rz|rm|rp f64", kSm75, Rounded<Divide, 0, 1>::decode_f64},
       {"rcp rn|rz|rm|rp {ftz} f32", kSm75, Rounded<Reciprocal, 0>::decode_f32},
-      {"rcp rn|rz|rm|rp f64", kSm75, Rounded<Reciprocal, 0>::decode_f64},
+      {"rcp rn|rz|rm|rp {ftz} f64", kSm75, Rounded<Reciprocal, 0>::decode_f64},
       {"sqrt rn|rz|rm|rp {ftz} f32", kSm75, Rounded<SquareRoot, 0>::decode_f32},
       {"sqrt rn|rz|rm|rp f64", kSm75, Rounded<SquareRoot, 0>::decode_f64},
   };

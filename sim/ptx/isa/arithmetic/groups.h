@@ -14,5 +14,7 @@ Forms float_forms();
 Forms float_sign_and_order_forms();
 Forms integer_forms();
 Forms logic_forms();
+Forms scalar_video_forms();
+Forms simd_video_forms();
 
 }  // namespace gpusim::ptx::arithmetic

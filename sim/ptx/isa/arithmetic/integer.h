@@ -40,6 +40,10 @@ struct IntegerFormat {
   }
   /// Element number `index` of those packed in `word`, lowest first.
   S64 element(U64 word, unsigned index) const { return extend(word >> (index * bits)); }
+  U64 with_element(U64 word, unsigned index, S64 value) const {
+    const unsigned shift = index * bits;
+    return (word & ~(mask() << shift)) | (value & mask()) << shift;
+  }
   S64 clamp(__int128_t value) const {
     return static_cast<S64>(std::clamp<__int128_t>(value, min(), max()));
   }
