@@ -194,6 +194,16 @@ Place locate(Warp& warp, const Op& op, unsigned lane, std::uint64_t address,
   return place;
 }
 
+Place locate_shared(Warp& warp, const Op& op, unsigned lane, std::uint64_t address,
+                    const Request& request) {
+  const Place place = locate(warp, op, lane, address, request);
+  if (!in_window(place.address, kSharedWindow)) {
+    refuse(warp, op, lane, place.address, request, FindingKind::kOutOfBounds,
+           "the instruction needs a shared address");
+  }
+  return place;
+}
+
 std::uint64_t window_of(const Warp& warp, Space space) {
   if (is_shared(space)) return kSharedWindow;
   if (space == Space::kLocal) return kLocalWindow;

@@ -70,6 +70,10 @@ void locate(Warp& warp, const Op& op, const LaneAddresses& addresses, LaneMask l
 Place locate(Warp& warp, const Op& op, unsigned lane, std::uint64_t address,
              const Request& request);
 
+/// As above, where even a generic address must lie in shared memory.
+Place locate_shared(Warp& warp, const Op& op, unsigned lane, std::uint64_t address,
+                    const Request& request);
+
 /// What to add to an address in `space` to make it generic.
 std::uint64_t window_of(const Warp& warp, Space space);
 

@@ -23,8 +23,8 @@ struct BarrierArrival {
   unsigned barrier = 0;                ///< Its number, or kCluster.
   std::optional<std::uint32_t> warps;  ///< How many take part; by default all that have not exited.
   bool waits = true;
-  bool aligned = false;   ///< The program promises that all threads execute this same instruction.
-  bool releases = true;   ///< It orders the warp's earlier accesses.
+  bool aligned = false;  ///< The program promises that all threads execute this same instruction.
+  bool releases = true;  ///< It orders the warp's earlier accesses.
   BarrierVotes votes;
   /// Hands the votes to a path that waited at `op`.
   void (*deliver)(Warp& warp, const Op& op, LaneMask lanes, BarrierVotes votes) = nullptr;

@@ -65,7 +65,8 @@ Cluster::Status Cluster::run() {
     const std::uint64_t steps_before = stats_.warp_instructions;
     if (!run_round()) throw Fault{deadlock_finding({this})};
     if (live_warps_ == 0) break;
-    if (stats_.warp_instructions > launch_.options.max_steps) throw Fault{step_limit_finding(*this)};
+    if (stats_.warp_instructions > launch_.options.max_steps)
+      throw Fault{step_limit_finding(*this)};
     if (const auto status = judge_round(stats_.warp_instructions - steps_before)) return *status;
   }
   while (transfers_.land_oldest()) {

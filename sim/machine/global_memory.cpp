@@ -38,7 +38,8 @@ std::shared_ptr<void> map_zeroed(std::uint64_t size) {
 
 Allocation& GlobalMemory::allocate(std::string name, std::uint64_t size) {
   std::shared_ptr<void> storage = size <= kMaxAllocation ? map_zeroed(size) : nullptr;
-  if (!storage) throw InputError(fmt::format("not enough memory for the {} bytes of {}", size, name));
+  if (!storage)
+    throw InputError(fmt::format("not enough memory for the {} bytes of {}", size, name));
   Allocation& allocation = allocations_[next_address_];
   allocation.name = std::move(name);
   allocation.address = next_address_;

@@ -31,7 +31,8 @@ std::uint64_t resident_limit(const LaunchContext& launch) {
   const Hardware& gpu = launch.kernel.hardware;
   const std::uint64_t shared = launch.kernel.static_shared_end + launch.config.dynamic_shared_bytes;
   const auto blocks = std::min<std::uint64_t>(
-      {gpu.multiprocessor_blocks, gpu.multiprocessor_threads / (launch.block_warps() * gpu.warp_size),
+      {gpu.multiprocessor_blocks,
+       gpu.multiprocessor_threads / (launch.block_warps() * gpu.warp_size),
        (gpu.max_shared_bytes + gpu.shared_start) / std::max<std::uint64_t>(shared, 1)});
   return std::max<std::uint64_t>(blocks, 1) * gpu.multiprocessors / volume(launch.cluster);
 }
@@ -42,9 +43,9 @@ class GridRunner {
       : launch_(launch), tickets_(volume(launch.clusters())) {}
 
   LaunchResult run() {
-    const std::uint64_t threads =
-        launch_.options.observers.empty() ? std::min<std::uint64_t>(launch_.options.threads, tickets_)
-                                          : 1;
+    const std::uint64_t threads = launch_.options.observers.empty()
+                                      ? std::min<std::uint64_t>(launch_.options.threads, tickets_)
+                                      : 1;
     {
       std::vector<std::jthread> helpers;
       for (std::uint64_t i = 1; i < threads; ++i) helpers.emplace_back([this] { work(); });

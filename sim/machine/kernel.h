@@ -123,8 +123,15 @@ struct Kernel {
   const Origin& origin_of(const Op& op) const { return origins[pc_of(op)]; }
   Site site(Pc pc, Dim3 block, unsigned warp, LaneMask lanes, std::string label) const {
     const Origin& origin = origins[pc];
-    return {module, origin.line, std::string(origin.text), std::string(origin.source_file),
-            origin.source_line, block, warp, lanes, std::move(label)};
+    return {module,
+            origin.line,
+            std::string(origin.text),
+            std::string(origin.source_file),
+            origin.source_line,
+            block,
+            warp,
+            lanes,
+            std::move(label)};
   }
 };
 

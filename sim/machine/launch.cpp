@@ -53,13 +53,14 @@ void check_cluster(const Kernel& kernel, const LaunchConfig& config) {
   const std::uint32_t limit =
       std::min(kernel.hardware.max_cluster_blocks, kernel.max_cluster_blocks.value_or(~0U));
   if (volume(*cluster) > limit) {
-    throw InputError(fmt::format("cluster {} has {} blocks, but the arch and kernel allow at most {}",
-                                 describe(*cluster), volume(*cluster), limit));
+    throw InputError(
+        fmt::format("cluster {} has {} blocks, but the arch and kernel allow at most {}",
+                    describe(*cluster), volume(*cluster), limit));
   }
   const Dim3 grid = config.grid;
   if (grid.x % cluster->x != 0 || grid.y % cluster->y != 0 || grid.z % cluster->z != 0) {
-    throw InputError(fmt::format("grid {} is not a multiple of cluster {}", describe(grid),
-                                 describe(*cluster)));
+    throw InputError(
+        fmt::format("grid {} is not a multiple of cluster {}", describe(grid), describe(*cluster)));
   }
 }
 

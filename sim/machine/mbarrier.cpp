@@ -75,6 +75,7 @@ class Use {
     barrier.expected -= action_.dropped;
     barrier.pending -= action_.arrivals;
     if (barrier.pending == 0 && barrier.bytes_outstanding() == 0) {
+      if (action_.must_not_complete) fail("has its phase completed by a .noComplete arrival");
       barrier = {barrier.phase + 1, barrier.expected, barrier.expected};
     }
     publish(barrier);
@@ -106,9 +107,9 @@ class Use {
   }
 
   [[noreturn]] void fail(const std::string& problem) const {
-    warp_.fault(FindingKind::kMbarrier, op_, action_.lanes,
-                fmt::format("the mbarrier at {} {}", describe_address(warp_, action_.address),
-                            problem));
+    warp_.fault(
+        FindingKind::kMbarrier, op_, action_.lanes,
+        fmt::format("the mbarrier at {} {}", describe_address(warp_, action_.address), problem));
   }
 
   Warp& warp_;
@@ -132,8 +133,15 @@ std::uint32_t Mbarrier::pending_of(std::uint64_t bits) {
 }
 
 std::string Mbarrier::describe() const {
-  return fmt::format("phase {} has {} of {} arrivals pending, and {} bytes delivered of {} expected",
-                     phase, pending, expected, bytes_delivered, bytes_expected);
+  return fmt::format(
+      "phase {} has {} of {} arrivals pending, and {} bytes delivered of {} expected", phase,
+      pending, expected, bytes_delivered, bytes_expected);
+}
+
+std::uint64_t locate_mbarrier(Warp& warp, const Op& op, unsigned lane, std::uint64_t address,
+                              Space space) {
+  return locate_shared(warp, op, lane, address, {.space = space, .bytes = 8, .alignment = 8})
+      .address;
 }
 
 std::uint64_t apply(Warp& warp, const Op& op, const MbarrierAction& action) {

@@ -35,7 +35,7 @@ struct MbarrierAction {
   enum class Kind : std::uint8_t { kInit, kInvalidate, kUpdate, kTest };
 
   Kind kind = Kind::kUpdate;
-  std::uint64_t address = 0;  ///< Generic, and accepted by locate().
+  std::uint64_t address = 0;  ///< Generic, from locate_mbarrier().
   LaneMask lanes = 0;         ///< Several only for a test.
   Ordering ordering;
   const InFlight* transfer = nullptr;  ///< Whose signal this is, if not a thread's own doing.
@@ -46,9 +46,14 @@ struct MbarrierAction {
   std::uint32_t extra_pending = 0;
   std::uint32_t dropped = 0;
   std::uint32_t arrivals = 0;
+  bool must_not_complete = false;
 
   unsigned parity = 0;  ///< Of the phase that a test asks about.
 };
+
+/// The generic address of an mbarrier. Stops the run unless it is an aligned one in shared memory.
+std::uint64_t locate_mbarrier(Warp& warp, const Op& op, unsigned lane, std::uint64_t address,
+                              Space space);
 
 /// Performs anything but a test. Returns the bits from before. Misuse stops the run.
 std::uint64_t apply(Warp& warp, const Op& op, const MbarrierAction& action);

@@ -46,6 +46,7 @@ class Observer {
                              const Mbarrier& barrier) {}
   virtual void fenced(const Warp& warp, const Op& op, LaneMask lanes, const Fence& fence) {}
   virtual void arrived(const Warp& warp, const Op& op, const BarrierArrival& arrival) {}
+  virtual void lanes_synchronized(const Warp& warp, const Op& op, LaneMask lanes) {}
 };
 #pragma GCC diagnostic pop
 // NOLINTEND(misc-unused-parameters)

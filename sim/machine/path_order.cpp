@@ -32,7 +32,8 @@ class Orderer {
 
  private:
   // Moves what `start` reaches within region `from` into a new region. Returns it in postorder.
-  std::vector<std::uint32_t> claim(const FlowGraph& edges, std::uint32_t start, std::uint32_t from) {
+  std::vector<std::uint32_t> claim(const FlowGraph& edges, std::uint32_t start,
+                                   std::uint32_t from) {
     const std::uint32_t to = ++regions_;
     std::vector<std::uint32_t> postorder;
     std::vector<std::pair<std::uint32_t, std::size_t>> stack{{start, 0}};

@@ -76,9 +76,9 @@ Finding deadlock_finding(const std::vector<const Cluster*>& clusters, std::uint6
   const LaunchContext& launch = clusters.front()->launch();
   std::string message = "no thread can go on";
   if (unstarted != 0) {
-    message += fmt::format(
-        ": {} blocks fill the GPU and wait, so the other {} never start",
-        clusters.size() * volume(launch.cluster), unstarted * volume(launch.cluster));
+    message +=
+        fmt::format(": {} blocks fill the GPU and wait, so the other {} never start",
+                    clusters.size() * volume(launch.cluster), unstarted * volume(launch.cluster));
   }
   return {FindingKind::kDeadlock, Severity::kError, message, launch.kernel.name,
           waiting_sites(clusters)};

@@ -121,8 +121,8 @@ class Warp {
 
   AlignedArray<std::uint32_t> registers_;
   LaneMask active_ = 0;
-  Pc pc_ = 0;                // Where the running path goes on after a redirection.
-  bool redirected_ = false;  // The last operation jumped or changed the paths.
+  Pc pc_ = 0;                     // Where the running path goes on after a redirection.
+  bool redirected_ = false;       // The last operation jumped or changed the paths.
   std::uint32_t rank_limit_ = 0;  // The running path stops here, where another one is ready.
   LaneMask live_ = 0;
   std::vector<Path> paths_;

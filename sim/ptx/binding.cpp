@@ -29,11 +29,13 @@ unsigned Decoder::bind_register(const Operand& operand, Type type, Width width, 
   }
   const Variable* variable = declared_register(operand);
   if (variable == nullptr || operand.value != 0) {
-    const bool undeclared = operand.kind == Kind::kName && scope_->variable(operand.name) == nullptr &&
+    const bool undeclared = operand.kind == Kind::kName &&
+                            scope_->variable(operand.name) == nullptr &&
                             find_special_register(operand.name) == nullptr;
-    reject(undeclared ? fmt::format("'{}' is not declared", operand.name)
-                      : fmt::format("{} needs a register of {} where it has another kind of operand",
-                                    instruction_->mnemonic, describe_width(bits)));
+    reject(undeclared
+               ? fmt::format("'{}' is not declared", operand.name)
+               : fmt::format("{} needs a register of {} where it has another kind of operand",
+                             instruction_->mnemonic, describe_width(bits)));
   }
   const unsigned declared = bit_width(*variable->type);
   if (declared != bits && (width == Width::kExact || declared < bits || bits == 1)) {
@@ -113,7 +115,8 @@ unsigned Decoder::bind_vector(unsigned position, unsigned count, Type type, Widt
   for (unsigned i = 0; i < count; ++i) {
     Operand element = vector.kind == Kind::kVector ? vector.parts[i] : vector;
     if (vector.kind != Kind::kVector && count > 1) element.suffix = kComponents.substr(i, 1);
-    last = use == Use::kRead ? bind_read(element, type, width) : bind_register(element, type, width, use);
+    last = use == Use::kRead ? bind_read(element, type, width)
+                             : bind_register(element, type, width, use);
   }
   return last + 1 - count;
 }

@@ -147,6 +147,10 @@ void Decoder::emit(Handler handler) {
   scope_->append(op_);
 }
 
+void Decoder::emit_no_effect() {
+  emit([](Warp& /*warp*/, const Op& /*op*/, LaneMask /*lanes*/) {});
+}
+
 void Decoder::emit_unsupported() const { throw Unmodelled{instruction_->mnemonic}; }
 
 void Decoder::reject(const std::string& cause) const { scope_->reject(cause); }

@@ -112,6 +112,8 @@ class Decoder {
     op_.set_detail(detail);
     emit(handler);
   }
+  /// For hints, which change nothing that gpusim simulates.
+  void emit_no_effect();
   /// Valid PTX that gpusim does not model: status 3, if it is ever executed.
   [[noreturn]] void emit_unsupported() const;
   /// Invalid PTX: throws InputError with the file and line.

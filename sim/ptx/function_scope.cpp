@@ -28,7 +28,8 @@ bool is_library(std::string_view path) {
 // Looks `name` up in one of the tables of a scope and its parents.
 template <class Table>
 const typename Table::mapped_type* find_outwards(const Function& function, std::uint32_t scope,
-                                                 Table LexicalScope::*table, std::string_view name) {
+                                                 Table LexicalScope::*table,
+                                                 std::string_view name) {
   for (std::optional<std::uint32_t> at = scope; at; at = function.scopes[*at].parent) {
     const Table& names = function.scopes[*at].*table;
     if (const auto found = names.find(name); found != names.end()) return &found->second;
@@ -139,7 +140,8 @@ const Variable* FunctionScope::variable(std::string_view name) const {
 RegisterId FunctionScope::register_of(const Variable& variable, std::string_view name,
                                       unsigned component) {
   const auto entry = registers_.try_emplace({&variable, name, component});
-  if (entry.second) entry.first->second = linker_.registers().add(bit_width(*variable.type), index_);
+  if (entry.second)
+    entry.first->second = linker_.registers().add(bit_width(*variable.type), index_);
   return entry.first->second;
 }
 
@@ -151,9 +153,9 @@ std::optional<std::uint32_t> FunctionScope::frame_offset(const Variable& variabl
 VariableAddress FunctionScope::address_of(const Variable& variable) {
   if (const auto offset = frame_offset(variable)) return {frame_pointer_, *offset, Space::kLocal};
   if (const auto address = linker_.address_of(variable)) return *address;
-  throw Unmodelled{variable.type ? fmt::format("linking, and '{}' is defined in another module",
-                                               variable.name)
-                                 : "textures and surfaces"};
+  throw Unmodelled{
+      variable.type ? fmt::format("linking, and '{}' is defined in another module", variable.name)
+                    : "textures and surfaces"};
 }
 
 std::optional<std::uint32_t> FunctionScope::function_named(std::string_view name) const {
@@ -229,8 +231,9 @@ void FunctionScope::reject(const std::string& cause) const {
 
 void FunctionScope::rank_operations() const {
   const auto block_at = [&](std::uint32_t instruction) {
-    return std::partition_point(blocks_.begin(), blocks_.end(),
-                                [&](const BasicBlock& block) { return block.first < instruction; }) -
+    return std::partition_point(
+               blocks_.begin(), blocks_.end(),
+               [&](const BasicBlock& block) { return block.first < instruction; }) -
            blocks_.begin();
   };
   FlowGraph successors(blocks_.size());
@@ -242,7 +245,8 @@ void FunctionScope::rank_operations() const {
   program.ranks.resize(program.ops.size());
   std::uint32_t rank = entry_;
   for (const std::uint32_t block : order_blocks(successors)) {
-    const Pc end = block + 1 < blocks_.size() ? entry_ + blocks_[block + 1].first : program.ops.size();
+    const Pc end =
+        block + 1 < blocks_.size() ? entry_ + blocks_[block + 1].first : program.ops.size();
     for (Pc pc = entry_ + blocks_[block].first; pc < end; ++pc) program.ranks[pc] = rank++;
   }
 }

@@ -32,6 +32,7 @@ class FunctionScope {
 
   Linker& linker() const { return linker_; }
   const Function& function() const { return function_; }
+  std::uint32_t function_index() const { return index_; }
   RegisterId frame_pointer() const { return frame_pointer_; }
 
   const Variable* variable(std::string_view name) const;

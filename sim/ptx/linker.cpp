@@ -88,8 +88,9 @@ void Linker::place_parameters(const Function& kernel) {
     }
     const std::uint64_t offset = round_up(program_->parameter_bytes, variable.alignment);
     if (offset + variable.bytes() > kMaxParameterBytes) {
-      throw InputError(image_.file(), variable.line,
-                       fmt::format("a kernel's parameters may not exceed {} bytes", kMaxParameterBytes));
+      throw InputError(
+          image_.file(), variable.line,
+          fmt::format("a kernel's parameters may not exceed {} bytes", kMaxParameterBytes));
     }
     offsets_[&variable] = offset;
     program_->parameter_bytes = offset + variable.bytes();
@@ -128,7 +129,8 @@ RegisterId Linker::special(const SpecialRegister& special, unsigned axis) {
 std::optional<VariableAddress> Linker::address_of(const Variable& variable) {
   const Space space = *variable.space;
   if (space == Space::kShared) {
-    if (is_dynamic_shared(variable)) return VariableAddress{special(kDynamicSharedBase, 0), 0, space};
+    if (is_dynamic_shared(variable))
+      return VariableAddress{special(kDynamicSharedBase, 0), 0, space};
     return VariableAddress{special(kStaticSharedBase, 0), offsets_.at(&variable), space};
   }
   const std::optional<std::uint64_t> address =

@@ -38,7 +38,8 @@ class Linker {
   RegisterId special(const SpecialRegister& special, unsigned axis);
   RegisterId sink(unsigned bits) const { return bits == 1 ? predicate_sink_ : sink_; }
   RegisterId carry() const { return carry_; }
-  /// For anything but a register or a variable in a frame. Nothing if the module does not define it.
+  /// For anything but a register or a variable in a frame. Nothing if the module does not define
+  /// it.
   std::optional<VariableAddress> address_of(const Variable& variable);
 
   /// Appends to the slots of the operation that is being decoded, and returns the index there.

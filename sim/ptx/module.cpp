@@ -21,9 +21,10 @@ class PtxModule final : public Module {
         image_(syntax_, std::move(file), memory),
         arch_(arch) {
     if (!arch.runs(syntax_.target)) {
-      throw InputError(image_.file(), syntax_.target_line,
-                       fmt::format("the module is for {}, which does not run on the trace's arch {}",
-                                   syntax_.target.name(), arch.name()));
+      throw InputError(
+          image_.file(), syntax_.target_line,
+          fmt::format("the module is for {}, which does not run on the trace's arch {}",
+                      syntax_.target.name(), arch.name()));
     }
   }
 

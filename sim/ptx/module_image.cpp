@@ -67,8 +67,9 @@ ModuleImage::ModuleImage(const ModuleSyntax& syntax, std::string file, GlobalMem
   for (const Declared& declared : variables) {
     const Variable& variable = *declared.variable;
     if (variable.space == Space::kGlobal) {
-      const Allocation& allocation = memory.allocate(
-          fmt::format("variable '{}'", readable_name(std::string(variable.name))), variable.bytes());
+      const Allocation& allocation =
+          memory.allocate(fmt::format("variable '{}'", readable_name(std::string(variable.name))),
+                          variable.bytes());
       placements_[&variable] = {allocation.address, allocation.bytes.data()};
       continue;
     }
@@ -85,7 +86,8 @@ ModuleImage::ModuleImage(const ModuleSyntax& syntax, std::string file, GlobalMem
   for (const Declared& declared : variables) {
     const Variable& variable = *declared.variable;
     Placement& placement = placements_[&variable];
-    if (variable.space == Space::kConstant) placement.bytes = constants.bytes.data() + placement.address;
+    if (variable.space == Space::kConstant)
+      placement.bytes = constants.bytes.data() + placement.address;
     for (const InitialValue& initial : variable.initial) {
       const std::uint64_t value = evaluate(initial, variable, *declared.scope);
       std::memcpy(placement.bytes + initial.element * variable.scalar_bytes(), &value,

@@ -11,7 +11,8 @@ namespace {
 // %r12 may be member 12 of %r<N>, or member 2 of %r1<N>.
 const Variable* find_family(const LexicalScope& scope, std::string_view name) {
   if (scope.family_index.empty()) return nullptr;
-  for (std::size_t digits = name.find_last_not_of("0123456789") + 1; digits < name.size(); ++digits) {
+  for (std::size_t digits = name.find_last_not_of("0123456789") + 1; digits < name.size();
+       ++digits) {
     const auto family = scope.family_index.find(name.substr(0, digits));
     if (family == scope.family_index.end()) continue;
     std::uint32_t member = ~std::uint32_t{0};
@@ -37,7 +38,8 @@ class Scanner {
     named_.clear();
     for (const Instruction& instruction : function.instructions) {
       const std::size_t named_before = named_.size();
-      for (const Operand& operand : instruction.operands) scan(function, instruction.scope, operand);
+      for (const Operand& operand : instruction.operands)
+        scan(function, instruction.scope, operand);
       if (instruction.mnemonic.starts_with("call") && named_.size() == named_before) {
         named_.insert(named_.end(), image_.functions_in_tables().begin(),
                       image_.functions_in_tables().end());
@@ -61,7 +63,8 @@ class Scanner {
     if (const Variable* variable = find_variable(module_, function, scope, operand.name)) {
       if (variable->space == Space::kShared) shared_.insert(variable);
     } else if (const auto named = module_.function_index.find(operand.name);
-               named != module_.function_index.end() && !module_.functions[named->second].is_kernel) {
+               named != module_.function_index.end() &&
+               !module_.functions[named->second].is_kernel) {
       named_.push_back(named->second);
     }
   }

@@ -1,4 +1,5 @@
-// What a kernel can reach: the functions to link with it, and the shared variables to make room for.
+// What a kernel can reach: the functions to link with it, and the shared variables to make room
+// for.
 #pragma once
 
 #include <cstdint>

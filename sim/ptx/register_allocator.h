@@ -1,7 +1,7 @@
 // Gives PTX's unlimited registers their slots.
 //
-// Compilers use most registers once, within one basic block. Those share a small pool of rows, which
-// keeps a warp's registers in the host's cache; every other register has rows of its own.
+// Compilers use most registers once, within one basic block. Those share a small pool of rows,
+// which keeps a warp's registers in the host's cache; every other register has rows of its own.
 #pragma once
 
 #include <cstdint>

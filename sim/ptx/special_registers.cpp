@@ -55,7 +55,9 @@ Value cluster_ctarank(const Warp& warp) { return warp.block().rank(); }
 Value cluster_nctarank(const Warp& warp) { return warp.cluster().size(); }
 Value is_explicit_cluster(const Warp& warp) { return launch_of(warp).explicit_cluster ? 1 : 0; }
 Value warpid(const Warp& warp) { return warp.index(); }
-Value nwarpid(const Warp& warp) { return warp.kernel().hardware.multiprocessor_threads / kWarpSize; }
+Value nwarpid(const Warp& warp) {
+  return warp.kernel().hardware.multiprocessor_threads / kWarpSize;
+}
 Value nsmid(const Warp& warp) { return warp.kernel().hardware.multiprocessors; }
 Value smid(const Warp& warp) { return index_of(ctaid(warp), nctaid(warp)) % nsmid(warp); }
 Value gridid(const Warp& /*warp*/) { return 1; }

@@ -10,7 +10,7 @@ namespace gpusim::ptx {
 
 struct SpecialRegister {
   std::string_view name;
-  unsigned bits = 32;  ///< 1 for a predicate.
+  unsigned bits = 32;     ///< 1 for a predicate.
   bool has_axes = false;  ///< .x, .y and .z
   Target needs;
   std::uint64_t (*value)(const Warp& warp, unsigned lane, unsigned axis) = nullptr;

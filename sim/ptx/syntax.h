@@ -52,7 +52,7 @@ struct Instruction {
   std::vector<Operand> operands;
   std::string_view text;
   int line = 0;
-  int location = -1;       ///< An index into ModuleSyntax::locations.
+  int location = -1;        ///< An index into ModuleSyntax::locations.
   std::uint32_t scope = 0;  ///< An index into Function::scopes.
 };
 

@@ -65,7 +65,8 @@ Variable parse_qualifiers(Lexer& lexer) {
     }
   }
   if (!variable.type && !opaque) lexer.fail_expecting("a type");
-  variable.alignment = std::max(variable.alignment, variable.scalar_bytes() * variable.vector_length);
+  variable.alignment =
+      std::max(variable.alignment, variable.scalar_bytes() * variable.vector_length);
   return variable;
 }
 
@@ -116,7 +117,8 @@ std::vector<std::uint64_t> parse_extents(Lexer& lexer, const Variable& variable)
   while (lexer.accept("[")) {
     const std::uint64_t extent = lexer.at("]") ? 0 : parse_integer(lexer);
     if (extent == 0 && !extents.empty()) lexer.fail("only an array's first size may be left open");
-    if (extent > kMaxElements / elements) lexer.fail(fmt::format("'{}' is too large", variable.name));
+    if (extent > kMaxElements / elements)
+      lexer.fail(fmt::format("'{}' is too large", variable.name));
     elements *= std::max<std::uint64_t>(extent, 1);
     extents.push_back(extent);
     lexer.expect("]");
@@ -160,8 +162,9 @@ void declare(const Lexer& lexer, LexicalScope& scope, Variable variable) {
   if (entry.second || variable.name == "_") return scope.variables.push_back(std::move(variable));
   Variable& earlier = scope.variables[entry.first->second];
   if (!earlier.is_extern && !variable.is_extern) {
-    throw InputError(lexer.file(), variable.line,
-                     fmt::format("'{}' is already declared on line {}", variable.name, earlier.line));
+    throw InputError(
+        lexer.file(), variable.line,
+        fmt::format("'{}' is already declared on line {}", variable.name, earlier.line));
   }
   if (earlier.is_extern) earlier = std::move(variable);
 }

@@ -58,8 +58,24 @@ std::optional<Value> literal(std::string_view text) {
 // 0 for anything that is not a binary operator.
 int precedence(const Token& token) {
   constexpr std::array<std::pair<std::string_view, int>, 18> kOperators{{
-      {"*", 10}, {"/", 10}, {"%", 10}, {"+", 9}, {"-", 9}, {"<<", 8}, {">>", 8}, {"<", 7}, {">", 7},
-      {"<=", 7}, {">=", 7}, {"==", 6}, {"!=", 6}, {"&", 5}, {"^", 4}, {"|", 3}, {"&&", 2}, {"||", 1},
+      {"*", 10},
+      {"/", 10},
+      {"%", 10},
+      {"+", 9},
+      {"-", 9},
+      {"<<", 8},
+      {">>", 8},
+      {"<", 7},
+      {">", 7},
+      {"<=", 7},
+      {">=", 7},
+      {"==", 6},
+      {"!=", 6},
+      {"&", 5},
+      {"^", 4},
+      {"|", 3},
+      {"&&", 2},
+      {"||", 1},
   }};
   if (token.kind != Token::Kind::kSymbol) return 0;
   for (const auto& entry : kOperators) {

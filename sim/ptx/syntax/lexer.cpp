@@ -39,10 +39,11 @@ bool Lexer::accept(std::string_view text) {
 void Lexer::expect(std::string_view text) {
   if (accept(text)) return;
   // What is missing belongs after the previous token, which may be many lines up.
-  const std::string found = at(Token::Kind::kEnd) ? "the end of the file"
-                                                  : fmt::format("'{:.40}'", token_.text);
-  throw InputError(file_, previous_.line,
-                   fmt::format("expected '{}' after '{:.40}', found {}", text, previous_.text, found));
+  const std::string found =
+      at(Token::Kind::kEnd) ? "the end of the file" : fmt::format("'{:.40}'", token_.text);
+  throw InputError(
+      file_, previous_.line,
+      fmt::format("expected '{}' after '{:.40}', found {}", text, previous_.text, found));
 }
 
 std::string_view Lexer::expect(Token::Kind kind, std::string_view what) {

@@ -42,7 +42,8 @@ class Parser {
     const int line = lexer_.peek().line;
     if (!lexer_.accept(".address_size")) return;
     const std::uint32_t bits = parse_count(lexer_);
-    if (bits == 32) throw UnsupportedError(lexer_.file(), line, "gpusim does not model .address_size 32");
+    if (bits == 32)
+      throw UnsupportedError(lexer_.file(), line, "gpusim does not model .address_size 32");
     if (bits != 64) throw InputError(lexer_.file(), line, ".address_size must be 32 or 64");
   }
 
@@ -180,8 +181,9 @@ class Parser {
     if (entry.second) return module_.functions.push_back(std::move(function));
     Function& earlier = module_.functions[entry.first->second];
     if (earlier.has_body && function.has_body) {
-      throw InputError(lexer_.file(), function.line,
-                       fmt::format("'{}' is already defined on line {}", function.name, earlier.line));
+      throw InputError(
+          lexer_.file(), function.line,
+          fmt::format("'{}' is already defined on line {}", function.name, earlier.line));
     }
     if (function.has_body) earlier = std::move(function);
   }

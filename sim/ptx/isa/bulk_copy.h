@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "sim/machine/transfer.h"
+#include "sim/machine/warp.h"
+
+namespace gpusim::ptx {
+
+/// Issues a transfer into shared memory that delivers its bytes to the mbarrier at
+/// `barrier_address` in `space`. With a mask, both go to the same offsets in each block that it
+/// names.
+void issue_to_shared(Warp& warp, const Op& op, unsigned lane, Transfer transfer,
+                     std::uint64_t barrier_address, Space space,
+                     std::optional<std::uint32_t> multicast_mask);
+
+}  // namespace gpusim::ptx
