@@ -95,7 +95,11 @@ float on_f32(const Flush& flush, float x) {
 template <auto kFunction>
 U64 on_half(const FloatMode& mode, U64 bits) {
   const auto x = static_cast<float>(numeric::widen(mode.format, mode.input(bits)));
-  return mode.output(numeric::narrow(mode.format, kFunction(x)));
+  const auto result = static_cast<float>(kFunction(x));
+  // The GPU truncates, but still overflows to infinity.
+  const bool overflows = result >= std::ldexp(2.0, mode.format.bias());
+  return overflows ? mode.format.infinity()
+                   : mode.output(numeric::narrow(mode.format, result, Rounding::kTowardZero));
 }
 template <auto kFunction>
 constexpr auto kOnHalves = on_elements<on_half<kFunction>, FloatMode, U32>;
@@ -117,9 +121,9 @@ double reciprocal_root_f64(double x) { return 1 / std::sqrt(x); }
 /// The coarse f64 forms read and write only the upper word.
 template <auto kFunction>
 U64 on_upper_word(U64 bits) {
-  constexpr FloatFormat kUpperWord{11, 20};
-  const double result = kFunction(numeric::widen(kUpperWord, kUpperWord.flushed(bits >> 32)));
-  return kUpperWord.flushed(numeric::narrow(kUpperWord, result)) << 32;
+  constexpr U64 kUpperWord = 0xFFFFFFFF00000000;
+  const double result = kFunction(std::bit_cast<double>(numeric::kF64.flushed(bits & kUpperWord)));
+  return numeric::kF64.flushed(numeric::narrow(numeric::kF64, result)) & kUpperWord;
 }
 
 U64 fine_reciprocal_root(U64 bits) {

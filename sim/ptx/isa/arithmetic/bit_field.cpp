@@ -1,6 +1,7 @@
 // Counting, finding, extracting and rearranging bits and bytes.
 #include <bit>
 #include <cstdlib>
+#include <limits>
 
 #include "sim/ptx/isa/arithmetic/groups.h"
 #include "sim/ptx/isa/arithmetic/integer.h"
@@ -36,7 +37,8 @@ U32 highest_bit(const BitSearch& search, T a) {
 
 U32 nth_set_bit(U32 mask, U32 base, S32 offset) {
   if (offset == 0) return (shift_right(mask, base) & 1) != 0 ? base : kNotFound;
-  S64 remaining = std::abs(S64{offset});
+  if (offset == std::numeric_limits<S32>::min()) return 0;  // Its negation overflows on the GPU.
+  S32 remaining = std::abs(offset);
   for (U32 position = base; position<32; position += offset> 0 ? 1 : -1) {
     remaining -= mask >> position & 1;
     if (remaining == 0) return position;
@@ -66,15 +68,22 @@ T extend_field(T a, U32 length) {
   return static_cast<T>(((a & low_bits<Unsigned>(length)) ^ sign) - sign);
 }
 
+/// The manual has a field's position and length cut to 8 bits. The GPU does so only for 32-bit
+/// types.
+template <class T>
+constexpr U32 kFieldOperandMask = sizeof(T) == 4 ? 0xFF : 0xFFFFFFFF;
+
 template <class T>
 T extract_field(T a, U32 position, U32 length) {
-  return extend_field(shift_right(a, position & 0xFF), length & 0xFF);
+  return extend_field(shift_right(a, position & kFieldOperandMask<T>),
+                      length & kFieldOperandMask<T>);
 }
 
 template <class T>
 T insert_field(T field, T base, U32 position, U32 length) {
-  const T mask = shift_left(low_bits<T>(length & 0xFF), position & 0xFF);
-  return (base & ~mask) | (shift_left(field, position & 0xFF) & mask);
+  position &= kFieldOperandMask<T>;
+  const T mask = shift_left(low_bits<T>(length & kFieldOperandMask<T>), position);
+  return (base & ~mask) | (shift_left(field, position) & mask);
 }
 
 template <class T>

@@ -20,7 +20,8 @@ struct Conversion {
         from(IntegerFormat::of(in.type(1))),
         to_float(is_float(in.type(0))),
         from_float(is_float(in.type(1))),
-        flush_source(in.has("ftz") && in.type(1) == Type::kF32),
+        // The GPU ignores .ftz on the way to f16, which shows when it rounds up or down.
+        flush_source(in.has("ftz") && in.type(1) == Type::kF32 && in.type(0) != Type::kF16),
         to_whole(in.has("rni") || in.has("rzi") || in.has("rmi") || in.has("rpi")),
         overflow(in.has("satfinite") ? numeric::Overflow::kSaturate : numeric::Overflow::kIeee) {
     mode.flush = mode.flush && in.type(0) == Type::kF32;
@@ -76,14 +77,27 @@ U64 converted_nan(const Conversion& cvt, double nan) {
 }
 
 U64 from_float(const Conversion& cvt, U64 bits) {
-  double value = numeric::widen(cvt.from_format, cvt.flush_source ? kF32.flushed(bits) : bits);
+  if (cvt.flush_source)
+    bits = std::bit_cast<U32>(canonical(flushed(std::bit_cast<float>(static_cast<U32>(bits)))));
+  double value = numeric::widen(cvt.from_format, bits);
   if (cvt.to_whole && std::isfinite(value)) value = round_to_whole(value, cvt.mode.rounding);
   if (!cvt.to_float) return float_to_integer(cvt, value);
-  const FloatFormat to = cvt.mode.format;
-  const U64 result = cvt.mode.output(
-      std::isnan(value) ? converted_nan(cvt, value)
-                        : numeric::narrow(to, value, cvt.mode.rounding, cvt.overflow));
-  return to == numeric::kTf32 ? result << numeric::kTf32Shift : result;
+  if (std::isnan(value)) return cvt.mode.output(converted_nan(cvt, value));
+  return cvt.mode.rounded([&](FloatFormat format) {
+    return numeric::narrow(format, value, cvt.mode.rounding, cvt.overflow);
+  });
+}
+
+U32 to_tf32(const Conversion& cvt, U32 bits) {
+  return from_float(cvt, bits) << numeric::kTf32Shift;
+}
+
+/// .rna is integer arithmetic on the GPU, which treats a NaN as if it were a number beyond
+/// infinity.
+U32 to_tf32_ties_away(const Conversion& cvt, U32 bits) {
+  if (!kF32.is_nan(bits)) return to_tf32(cvt, bits);
+  const U32 step_back = cvt.overflow == numeric::Overflow::kSaturate ? 1 : 0;
+  return ((bits >> numeric::kTf32Shift) - step_back) << numeric::kTf32Shift;
 }
 
 template <class To, class From>
@@ -156,13 +170,13 @@ struct Shortcut {
   void (*emit)(Decoder& in);
 };
 
-constexpr std::array<Shortcut, 10> kShortcuts{{
+constexpr std::array<Shortcut, 9> kShortcuts{{
     {Type::kF16, Type::kF32, "rn", emit_lanewise<narrow_one<numeric::f16_from_float>>},
     {Type::kBf16, Type::kF32, "rn", emit_lanewise<narrow_one<numeric::bf16_from_float>>},
     {Type::kF16x2, Type::kF32, "rn", emit_lanewise<narrow_two<numeric::f16_from_float>>},
     {Type::kBf16x2, Type::kF32, "rn", emit_lanewise<narrow_two<numeric::bf16_from_float>>},
     {Type::kF32, Type::kF16, "", emit_lanewise<widen_f16>},
-    {Type::kF32, Type::kBf16, "", emit_lanewise<widen_bf16>},
+
     {Type::kF32, Type::kS32, "rn", emit_lanewise<nearest_float<S32>>},
     {Type::kF32, Type::kU32, "rn", emit_lanewise<nearest_float<U32>>},
     {Type::kS32, Type::kF32, "rni", emit_lanewise<f32_to_s32<true>>},
@@ -204,12 +218,23 @@ void decode_cvt(Decoder& in) {
   return shortcut != nullptr ? shortcut->emit(in) : emit_conversion<U32>(in);
 }
 
+void decode_bf16_to_f32(Decoder& in) {
+  in.write(0, Type::kF32);
+  in.read(1, Type::kBf16);
+  emit_lanewise<widen_bf16>(in);
+}
+
 Words same_words(Words a) { return a; }
 
 void decode_extension(Decoder& in) {
   if (!bind_conversion(in, 1)) return emit_lanewise<extend>(in);
   const bool both_wide = bit_width(in.type(0)) == 64 && bit_width(in.type(1)) == 64;
   return both_wide ? emit_lanewise<same_words>(in) : emit_lanewise<extend_to_words>(in);
+}
+
+/// With nothing to do, the bits are copied, even a NaN's.
+void decode_same_type(Decoder& in) {
+  return in.modifiers().size() == 2 ? decode_extension(in) : decode_cvt<>(in);
 }
 
 }  // namespace
@@ -240,11 +265,12 @@ Forms conversion_forms() {
 
       {"cvt {rni|rzi|rmi|rpi} {sat} f16 f16", kSm75, decode},
       {"cvt {rni|rzi|rmi|rpi} bf16 bf16", kSm90, decode},
-      {"cvt {rni|rzi|rmi|rpi} {ftz} {sat} f32 f32", kSm75, decode},
-      {"cvt {rni|rzi|rmi|rpi} {sat} f64 f64", kSm75, decode},
+      {"cvt {rni|rzi|rmi|rpi} {ftz} {sat} f32 f32", kSm75, decode_same_type},
+      {"cvt {rni|rzi|rmi|rpi} {sat} f64 f64", kSm75, decode_same_type},
 
       {"cvt {ftz} {sat} f32 f16", kSm75, decode},
-      {"cvt {rn|rz|rm|rp} {ftz@90} f32 bf16", kSm80, decode},
+      {"cvt {rn|rz|rm|rp} f32 bf16", kSm80, decode_bf16_to_f32},
+      {"cvt {rn|rz|rm|rp} ftz f32 bf16", kSm90, decode},
       {"cvt {sat} f64 f16", kSm75, decode},
       {"cvt {rn|rz|rm|rp} f64 bf16", kSm90, decode},
       {"cvt {ftz} {sat} f64 f32", kSm75, decode},
@@ -260,8 +286,8 @@ Forms conversion_forms() {
       {"cvt rn|rz relu {satfinite} f16|bf16 f32", kSm80, decode},
       {"cvt rn|rz satfinite f16|bf16@80 f32", kSm75, decode},
       {"cvt rn|rz {relu} {satfinite} f16x2|bf16x2 f32", kSm80, decode_cvt<2>},
-      {"cvt rna {satfinite} tf32 f32", kSm80, decode},
-      {"cvt rn|rz {relu} tf32 f32", kSm90, decode},
+      {"cvt rna {satfinite} tf32 f32", kSm80, lane_by_lane<to_tf32_ties_away>},
+      {"cvt rn|rz {relu} tf32 f32", kSm90, lane_by_lane<to_tf32>},
       {"cvt rn satfinite {relu} e4m3x2|e5m2x2 f32", kSm89, decode_cvt<2>},
       {"cvt rn satfinite {relu} e4m3x2|e5m2x2 f16x2", kSm89, decode},
       {"cvt rn {relu} f16x2 e4m3x2|e5m2x2", kSm89, decode},

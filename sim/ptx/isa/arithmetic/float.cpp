@@ -1,7 +1,8 @@
 // Correctly rounded floating-point arithmetic, in every format.
 //
 // An operation is written twice: `nearest` is the host's own arithmetic, for the usual forms, and
-// `exact` rounds in software, for every other modifier.
+// `exact` rounds in software, for every other modifier. `nan` picks the f64 operand to pass on.
+// Among several NaNs the GPU's pick follows the order in which the assembler placed the operands.
 #include <cmath>
 
 #include "sim/numeric/exact.h"
@@ -11,8 +12,17 @@
 namespace gpusim::ptx::arithmetic {
 namespace {
 
+/// The first NaN among these f64 operands, made quiet.
+template <class... Rest>
+U64 first_nan(U64 first, Rest... rest) {
+  if (numeric::kF64.is_nan(first)) return first | kQuietBit;
+  if constexpr (sizeof...(rest) > 0) return first_nan(rest...);
+  return kInvalidF64;
+}
+
 struct Add {
   static auto nearest(auto a, auto b) { return a + b; }
+  static U64 nan(U64 a, U64 b) { return first_nan(b, a); }
   static U64 exact(FloatFormat format, Rounding rounding, double a, double b) {
     return numeric::fused_multiply_add(format, rounding, a, 1, b);
   }
@@ -20,6 +30,7 @@ struct Add {
 
 struct Subtract {
   static auto nearest(auto a, auto b) { return a - b; }
+  static U64 nan(U64 a, U64 b) { return first_nan(b, a); }
   static U64 exact(FloatFormat format, Rounding rounding, double a, double b) {
     return Add::exact(format, rounding, a, -b);
   }
@@ -27,6 +38,8 @@ struct Subtract {
 
 struct Multiply {
   static auto nearest(auto a, auto b) { return a * b; }
+  static float twice(float a, float b) { return 2 * a * b; }
+  static U64 nan(U64 a, U64 b) { return first_nan(b, a); }
   static U64 exact(FloatFormat format, Rounding rounding, double a, double b) {
     return numeric::fused_multiply_add(format, rounding, a, b, std::copysign(0.0, a * b));
   }
@@ -34,6 +47,8 @@ struct Multiply {
 
 struct MultiplyAdd {
   static auto nearest(auto a, auto b, auto c) { return std::fma(a, b, c); }
+  static float twice(float a, float b, float c) { return std::fma(2 * a, b, 2 * c); }
+  static U64 nan(U64 a, U64 b, U64 c) { return first_nan(b, c, a); }
   static U64 exact(FloatFormat format, Rounding rounding, double a, double b, double c) {
     return numeric::fused_multiply_add(format, rounding, a, b, c);
   }
@@ -41,6 +56,8 @@ struct MultiplyAdd {
 
 struct Divide {
   static auto nearest(auto a, auto b) { return a / b; }
+  static float twice(float a, float b) { return 2 * a / b; }
+  static U64 nan(U64 a, U64 b) { return first_nan(a, b); }
   static U64 exact(FloatFormat format, Rounding rounding, double a, double b) {
     return numeric::divide(format, rounding, a, b);
   }
@@ -48,6 +65,7 @@ struct Divide {
 
 struct Reciprocal {
   static auto nearest(auto a) { return 1 / a; }
+  static U64 nan(U64 a) { return first_nan(a); }
   static U64 exact(FloatFormat format, Rounding rounding, double a) {
     return numeric::divide(format, rounding, 1, a);
   }
@@ -55,18 +73,11 @@ struct Reciprocal {
 
 struct SquareRoot {
   static auto nearest(auto a) { return std::sqrt(a); }
+  static U64 nan(U64 a) { return first_nan(a); }
   static U64 exact(FloatFormat format, Rounding rounding, double a) {
     return numeric::square_root(format, rounding, a);
   }
 };
-
-/// The f64 NaN that an operation on these operands gives: the last NaN among them, if any.
-template <class... Bits>
-U64 propagated_nan(Bits... operands) {
-  U64 nan = kInvalidF64;
-  ((nan = numeric::kF64.is_nan(operands) ? operands | kQuietBit : nan), ...);
-  return nan;
-}
 
 /// a * b + c rounded to odd, so that rounding it again to 16 bits is as good as rounding once.
 float multiply_add_to_odd(float a, float b, float c) {
@@ -96,15 +107,13 @@ class Rounded {
   }
 
   static void decode_f64(Decoder& in) {
-    if (rounding_of(in) != Rounding::kNearestEven || in.has("ftz")) return lane_by_lane<exact>(in);
+    if (rounding_of(in) != Rounding::kNearestEven) return lane_by_lane<exact>(in);
     lanewise<nearest_f64>(in);
   }
 
   static void decode_half(Decoder& in) {
     const FloatMode mode(in);
-    if (mode.rounding != Rounding::kNearestEven || mode.flush || mode.saturate || mode.relu) {
-      return lane_by_lane<any>(in);
-    }
+    if (mode.flush || mode.saturate || mode.relu) return lane_by_lane<any>(in);
     if (mode.format == numeric::kF16) {
       return lanewise<nearest_halves<numeric::float_from_f16, numeric::f16_from_float>>(in);
     }
@@ -112,10 +121,12 @@ class Rounded {
   }
 
   static U64 exact(const FloatMode& mode, Each<U64, kOperand>... bits) {
-    const U64 result = Operation::exact(mode.format, mode.rounding,
-                                        numeric::widen(mode.format, mode.input(bits))...);
-    if (mode.format == numeric::kF64 && mode.format.is_nan(result)) return propagated_nan(bits...);
-    return mode.output(result);
+    const U64 result = mode.rounded([&](FloatFormat format) {
+      return Operation::exact(format, mode.rounding,
+                              numeric::widen(mode.format, mode.input(bits))...);
+    });
+    return mode.format == numeric::kF64 && mode.format.is_nan(result) ? Operation::nan(bits...)
+                                                                      : result;
   }
 
  private:
@@ -127,12 +138,17 @@ class Rounded {
     return canonical(Operation::nearest(values...));
   }
   static float nearest_f32_flushed(Each<float, kOperand>... values) {
-    return flushed(nearest_f32(flushed(values)...));
+    const float result = nearest_f32(flushed(values)...);
+    // As in FloatMode::rounded. Twice the result has the digit that a subnormal lacks.
+    if constexpr (requires { Operation::twice(values...); }) {
+      return flushed_if(std::fabs(Operation::twice(flushed(values)...)) < 0x1p-125F, result);
+    }
+    return flushed(result);
   }
 
   static U64 nearest_f64(Each<U64, kOperand>... bits) {
     const double result = Operation::nearest(std::bit_cast<double>(bits)...);
-    return result == result ? std::bit_cast<U64>(result) : propagated_nan(bits...);
+    return result == result ? std::bit_cast<U64>(result) : Operation::nan(bits...);
   }
 
   /// A float has over twice the digits of a half, so rounding a sum or product twice is harmless.
@@ -155,7 +171,9 @@ using Fma = Rounded<MultiplyAdd, 0, 1, 2>;
 /// With .oob, the NaN that a tensor copy fills in beyond the edge makes the result zero.
 U64 multiply_add_in_bounds(const FloatMode& mode, U64 a, U64 b, U64 c) {
   constexpr U64 kOutOfBounds = 0x7FF7;
-  return a == kOutOfBounds || b == kOutOfBounds ? 0 : Fma::exact(mode, a, b, c);
+  const bool outside =
+      mode.format.magnitude(a) == kOutOfBounds || mode.format.magnitude(b) == kOutOfBounds;
+  return outside ? 0 : Fma::exact(mode, a, b, c);
 }
 
 template <class Operation>
@@ -178,9 +196,9 @@ Forms float_forms() {
       {"fma rn|rz|rm|rp f64", kSm75, Fma::decode_f64},
       {"mad rn|rz|rm|rp f64", kSm75, Fma::decode_f64},
       {"fma rn {ftz} {sat|relu@80} f16|f16x2", kSm75, Fma::decode_half},
-      {"fma rn|rz|rm|rp {relu} bf16|bf16x2", kSm80, Fma::decode_half},
+      {"fma rn {relu} bf16|bf16x2", kSm80, Fma::decode_half},
       {"fma rn oob {sat|relu} f16|f16x2", kSm90, in_bounds},
-      {"fma rn|rz|rm|rp oob {relu} bf16|bf16x2", kSm90, in_bounds},
+      {"fma rn oob {relu} bf16|bf16x2", kSm90, in_bounds},
       {"div rn|rz|rm|rp {ftz} f32", kSm75, Rounded<Divide, 0, 1>::decode_f32},
       {"div rn|rz|rm|rp f64", kSm75, Rounded<Divide, 0, 1>::decode_f64},
       {"rcp rn|rz|rm|rp {ftz} f32", kSm75, Rounded<Reciprocal, 0>::decode_f32},

@@ -40,7 +40,7 @@ FloatMode::FloatMode(const Decoder& in)
     : format(format_of(in.type())),
       rounding(rounding_of(in)),
       packed(bit_width(in.type()) == 2 * format.width()),
-      flush(in.has("ftz")),
+      flush(in.has("ftz") && format != numeric::kF64),
       saturate(in.has("sat")),
       relu(in.has("relu")) {}
 

@@ -23,6 +23,18 @@ struct FloatMode {
   U64 input(U64 bits) const { return flush ? format.flushed(bits) : bits; }
   /// Applies .ftz, .sat and .relu to a rounded result.
   U64 output(U64 bits) const;
+  /// The output for `round_to(format)`. With .ftz the GPU rounds as if the exponent had no lower
+  /// limit, so a result that only a subnormal's coarser rounding lifts to a normal one is flushed.
+  template <class RoundTo>
+  U64 rounded(RoundTo round_to) const {
+    const U64 bits = round_to(format);
+    if (!flush || format.magnitude(bits) != format.min_normal()) return output(bits);
+    const FloatFormat unlimited{static_cast<std::uint8_t>(format.exponent_bits + 1),
+                                format.fraction_bits};
+    const bool tiny = numeric::widen(unlimited, unlimited.magnitude(round_to(unlimited))) <
+                      numeric::widen(format, format.min_normal());
+    return output(tiny ? bits & format.sign_bit() : bits);
+  }
 
   FloatFormat format;
   Rounding rounding;
@@ -46,9 +58,13 @@ inline float canonical(float value) {
       numeric::blend(value != value, 0x7FFFFFFF, std::bit_cast<U32>(value)));
 }
 
-inline float flushed(float value) {
+inline float flushed_if(bool tiny, float value) {
   const auto bits = std::bit_cast<U32>(value);
-  return std::bit_cast<float>(numeric::blend((bits & 0x7F800000) == 0, bits & 0x80000000, bits));
+  return std::bit_cast<float>(numeric::blend(tiny, bits & 0x80000000, bits));
+}
+
+inline float flushed(float value) {
+  return flushed_if((std::bit_cast<U32>(value) & 0x7F800000) == 0, value);
 }
 
 /// An f64 NaN operand is passed on with this bit set.

@@ -26,6 +26,8 @@ class VideoStage {
   VideoStage(const Decoder& in, VideoOperation operation)
       : relation_(in, false), operation_(operation), wraps_(in.has("wrap")) {}
 
+  VideoOperation operation() const { return operation_; }
+
   S64 operator()(S64 a, S64 b) const {
     const S64 amount = wraps_ ? b & 31 : std::min<S64>(b, 32);
     switch (operation_) {
@@ -57,11 +59,11 @@ class VideoStage {
   bool wraps_;
 };
 
-/// Which of d, a and b are signed. A comparison has no type for d, which is unsigned.
+/// Which of d, a and b are signed. A comparison has no type for d, which then takes a's.
 struct VideoSigns {
   VideoSigns(const Decoder& in, VideoOperation operation) {
     const unsigned first_source = operation == VideoOperation::kCompare ? 0 : 1;
-    d = first_source == 1 && is_signed(in.type(0));
+    d = is_signed(in.type(0));
     a = is_signed(in.type(first_source));
     b = is_signed(in.type(first_source + 1));
   }

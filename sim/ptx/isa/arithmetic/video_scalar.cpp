@@ -1,4 +1,7 @@
 // The scalar video instructions: arithmetic on one byte, half or word of each operand.
+//
+// No current GPU has them. The assembler expands each into ordinary instructions, which depart from
+// the manual's pseudocode in the ways noted below. This follows the expansion.
 #include "sim/ptx/isa/arithmetic/groups.h"
 #include "sim/ptx/isa/arithmetic/video.h"
 #include "sim/ptx/syntax.h"
@@ -22,7 +25,10 @@ struct Part {
   }
 
   S64 read(U32 word) const { return format.element(word, index); }
-  U32 replace(U32 word, S64 value) const { return format.with_element(word, index, value); }
+  /// The upper half is replaced by the upper half of `value`, not by its lower.
+  U32 replace(U32 word, S64 value) const {
+    return format.with_element(word, index, format.bits == 16 ? read(value) : value);
+  }
 
   IntegerFormat format;
   std::uint8_t index;
@@ -37,18 +43,39 @@ struct Scalar {
   Part b;
   Secondary secondary;
   bool saturate;
+
+  bool shifts() const {
+    return stage.operation() == kShiftLeft || stage.operation() == kShiftRight;
+  }
+  bool sums() const { return stage.operation() == kAdd || stage.operation() == kSubtract; }
 };
+
+S64 saturated(const Scalar& video, S64 value) {
+  const IntegerFormat d = video.d.format;
+  // A shift keeps 34 bits, and is clamped to a word even if only a part is written.
+  if (video.shifts())
+    return IntegerFormat{32, d.has_sign}.clamp(IntegerFormat{34, true}.extend(value));
+  // In a part, every negative value counts as too large. In an unsigned word, none does.
+  if (d.bits < 32) return static_cast<S64>(std::min<U64>(value, d.max()));
+  return d.has_sign ? d.clamp(value) : std::max<S64>(value, 0);
+}
+
+/// Compares 64 bits, with d's signedness. Some results have been cut to a signed word by then.
+bool is_below(const Scalar& video, S64 value, U32 c) {
+  if (video.sums() || (video.shifts() && video.saturate)) value = static_cast<S32>(value);
+  return video.d.format.has_sign ? value < static_cast<S32>(c) : static_cast<U64>(value) < c;
+}
 
 U32 scalar(const Scalar& video, U32 a, U32 b, U32 c) {
   S64 value = video.stage(video.a.read(a), video.b.read(b));
-  if (video.saturate) value = video.d.format.clamp(value);
+  if (video.saturate) value = saturated(video, value);
   switch (video.secondary) {
     case Secondary::kAdd:
-      return value + c;
+      return static_cast<U32>(value) + c;
     case Secondary::kMinimum:
-      return std::min(value, video.d.read(c));
+      return is_below(video, value, c) ? value : c;
     case Secondary::kMaximum:
-      return std::max(value, video.d.read(c));
+      return is_below(video, value, c) ? c : value;
     case Secondary::kMerge:
       break;
   }
@@ -103,12 +130,14 @@ struct MultiplyAdd {
   IntegerFormat result;
 };
 
-U32 multiply_add(const MultiplyAdd& video, U32 a, U32 b, U32 c) {
-  const __int128_t product = __int128_t{video.a.read(a)} * video.b.read(b);
-  const S64 addend = video.result.extend(c);
-  const __int128_t sum = (video.negate_product ? -product : product) +
-                         (video.negate_c ? -addend : addend) + (video.plus_one ? 1 : 0);
-  return video.saturate ? video.result.clamp(sum >> video.scale) : sum >> video.scale;
+/// All three operands count as signed words, whatever their types.
+U32 multiply_add(const MultiplyAdd& video, U32 a, U32 b, S32 c) {
+  const S64 product = kS32Format.extend(video.a.read(a)) * kS32Format.extend(video.b.read(b));
+  const S64 sum = (video.negate_product ? -product : product) + (video.negate_c ? -S64{c} : c) +
+                  (video.plus_one ? 1 : 0);
+  const S64 scaled = video.result.has_sign ? sum >> video.scale
+                                           : static_cast<S64>(static_cast<U64>(sum) >> video.scale);
+  return video.saturate ? video.result.clamp(scaled) : scaled;
 }
 
 }  // namespace
