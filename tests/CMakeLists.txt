@@ -26,7 +26,7 @@ endif()
 
 # The target `tests` builds them all. Each folder AREA that has a *_test.cpp becomes the program
 # AREA_tests, from all its .cpp files.
-add_custom_target(tests DEPENDS gpusim gpusim-hwcheck)
+add_custom_target(tests DEPENDS gpusim)
 file(GLOB_RECURSE areas CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
 list(TRANSFORM areas REPLACE "/.*" "")
 list(REMOVE_DUPLICATES areas)
@@ -40,6 +40,11 @@ endforeach()
 if(TARGET hwcheck_tests)
   target_link_libraries(hwcheck_tests PRIVATE gpusim_hwcheck)
 endif()
+if(TARGET cli_tests)
+  add_dependencies(cli_tests gpusim gpusim-hwcheck)
+endif()
+
+add_subdirectory(bench)
 
 add_test(NAME traces COMMAND gpusim test --seeds 3 ${PROJECT_SOURCE_DIR}/traces)
 set(GPUSIM_CORPUS "" CACHE STRING "Further folders of traces that must pass, as a CMake list")

@@ -1,0 +1,129 @@
+// Whole-process time and memory of `gpusim run`, each beside its target.
+#include <benchmark/benchmark.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "gpusim/trace.h"
+#include "sim/trace/elements.h"
+#include "tests/support/process.h"
+
+namespace gpusim::test {
+namespace {
+
+using Command = std::vector<std::string>;
+
+constexpr int kRounds = 7;
+constexpr const char* kSmallTrace = GPUSIM_SOURCE_DIR "/traces/examples/tile_matmul/trace.toml";
+
+std::string trace_named(const std::string& name) {
+  return GPUSIM_SOURCE_DIR "/tests/bench/traces/" + name + "/trace.toml";
+}
+
+Command simulate(const std::string& trace, const std::string& threads) {
+  return {GPUSIM_BINARY_DIR "/gpusim", "run", "--no-check", "--threads", threads, trace};
+}
+
+ProcessResult must_succeed(const Command& command) {
+  ProcessResult result = run_process(command);
+  if (result.status != 0) throw std::runtime_error(command.back() + ": " + result.out + result.err);
+  return result;
+}
+
+/// The best time of each command. They take turns, so that a busy moment hits them all alike.
+/// The table shows the mean time of the first.
+std::vector<double> best_seconds(benchmark::State& state, const std::vector<Command>& commands) {
+  std::vector<double> best(commands.size(), std::numeric_limits<double>::infinity());
+  while (state.KeepRunning()) {
+    for (std::size_t i = 0; i < commands.size(); ++i) {
+      const double seconds = must_succeed(commands[i]).seconds;
+      best[i] = std::min(best[i], seconds);
+      if (i == 0) state.SetIterationTime(seconds);
+    }
+  }
+  return best;
+}
+
+enum class Bound { kAtMost, kAtLeast };
+
+void judge(benchmark::State& state, double value, const char* unit, Bound bound, double target) {
+  const bool met = bound == Bound::kAtMost ? value <= target : value >= target;
+  state.SetLabel(fmt::format("{:6.2f} {:<10} target {} {:<4} {}", value, unit,
+                             bound == Bound::kAtMost ? "<=" : ">=", target,
+                             met ? "met" : "MISSED"));
+}
+
+void against_native(benchmark::State& state, const std::string& name, Command job, double target) {
+  job.insert(job.begin(), GPUSIM_BINARY_DIR "/gpusim-bench-native");
+  const std::vector<double> best = best_seconds(state, {simulate(trace_named(name), "1"), job});
+  judge(state, best[0] / best[1], "x native", Bound::kAtMost, target);
+}
+
+void two_threads(benchmark::State& state, const std::string& name) {
+  const std::string trace = trace_named(name);
+  const std::vector<double> best =
+      best_seconds(state, {simulate(trace, "2"), simulate(trace, "1")});
+  judge(state, best[1] / best[0], "x faster", Bound::kAtLeast, 1.6);
+}
+
+void latency(benchmark::State& state) {
+  const Command command{GPUSIM_BINARY_DIR "/gpusim", "run", kSmallTrace};
+  judge(state, best_seconds(state, {command})[0] * 1e3, "ms", Bound::kAtMost, 30);
+}
+
+void memory_beyond_buffers(benchmark::State& state, const std::string& name) {
+  double bytes = 0;
+  while (state.KeepRunning()) {
+    const ProcessResult result = must_succeed(simulate(trace_named(name), "2"));
+    state.SetIterationTime(result.seconds);
+    bytes = static_cast<double>(result.peak_bytes);
+  }
+  for (const Buffer& buffer : read_trace(trace_named(name)).buffers) {
+    bytes -= static_cast<double>(byte_size(buffer));
+  }
+  judge(state, bytes / 1e6, "MB", Bound::kAtMost, 100);
+}
+
+template <class Function, class... Arguments>
+void add(const std::string& name, int rounds, Function function, Arguments... arguments) {
+  benchmark::RegisterBenchmark(name.c_str(), function, arguments...)
+      ->Iterations(rounds)
+      ->UseManualTime()
+      ->Unit(benchmark::kMillisecond);
+}
+
+void add_all() {
+  struct Job {
+    std::string trace;
+    Command native;
+    double target;
+  };
+  const std::vector<Job> jobs{{"simt_matmul", {"matmul", "512"}, 1},
+                              {"triton_sm80_matmul_1024", {"matmul", "1024"}, 1},
+                              {"triton_sm90_matmul_1024", {"matmul", "1024"}, 1},
+                              {"stream_reduce", {"stream"}, 2},
+                              {"tma_stream", {"stream"}, 2}};
+  for (const Job& job : jobs) {
+    add("speed/" + job.trace, kRounds, against_native, job.trace, job.native, job.target);
+  }
+  for (const Job& job : jobs) {
+    if (job.native[0] == "matmul") add("two_threads/" + job.trace, kRounds, two_threads, job.trace);
+  }
+  add("latency/tile_matmul", kRounds, latency);
+  for (const Job& job : jobs) add("memory/" + job.trace, 1, memory_beyond_buffers, job.trace);
+  add("memory/huge_grid", 1, memory_beyond_buffers, "huge_grid");
+}
+
+}  // namespace
+}  // namespace gpusim::test
+
+int main(int argc, char** argv) {
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
+  gpusim::test::add_all();
+  benchmark::RunSpecifiedBenchmarks();
+}

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace gpusim::test {
+
+struct ProcessResult {
+  int status = 0;  ///< 128 plus the signal, if one ended the process.
+  std::string out;
+  std::string err;
+  double seconds = 0;
+  std::uint64_t peak_bytes = 0;
+};
+
+/// Runs a program, given by its path, to its end. No shell is involved.
+ProcessResult run_process(std::vector<std::string> command);
+
+}  // namespace gpusim::test
