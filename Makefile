@@ -1,0 +1,56 @@
+# Shortcuts around CMake. Each installs the Debian or Ubuntu packages that it lacks.
+#
+#   make         build/gpusim and build/gpusim-hwcheck
+#   make demo    run a compiled kernel
+#   make test    all tests; GPUSIM_CORPUS="DIR..." adds the traces under those folders
+#   make bench   speed and memory, beside their targets
+#   make lint    clang-format and clang-tidy
+
+BUILD ?= build
+JOBS ?= $(shell nproc)
+WERROR ?= OFF
+GPUSIM_CORPUS ?=
+DEMO := traces/examples/tile_matmul/trace.toml
+
+empty :=
+corpus_list := $(subst $(empty) $(empty),;,$(abspath $(GPUSIM_CORPUS)))
+
+# The variable picks the generator for a new build folder, and leaves an existing one alone.
+configure = CMAKE_GENERATOR=$$(command -v ninja >/dev/null && echo Ninja || echo 'Unix Makefiles') \
+  cmake -S . -B $(BUILD) --log-level=WARNING -DGPUSIM_WERROR=$(WERROR) -DGPUSIM_CORPUS='$(corpus_list)'
+compile = cmake --build $(BUILD) --parallel $(JOBS) --target
+
+.PHONY: all demo test bench lint clean
+.NOTPARALLEL:
+
+all:
+	@scripts/setup.sh build
+	@$(configure)
+	@$(compile) all
+
+demo:
+	@scripts/setup.sh build
+	@$(configure)
+	@$(compile) gpusim
+	@sed -n 's/^about = //p' $(DEMO)
+	$(BUILD)/gpusim run $(DEMO)
+
+test:
+	@scripts/setup.sh test
+	@$(configure)
+	@$(compile) tests
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+
+bench:
+	@scripts/setup.sh test
+	@$(configure)
+	@$(compile) gpusim-bench
+	$(BUILD)/gpusim-bench
+
+lint:
+	@scripts/setup.sh lint
+	@$(configure)
+	scripts/lint.sh $(BUILD) $(JOBS)
+
+clean:
+	rm -rf $(BUILD)

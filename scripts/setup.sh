@@ -1,0 +1,70 @@
+#!/usr/bin/env bash
+# Installs whichever Debian or Ubuntu packages are missing, and does nothing if none is.
+# Usage: setup.sh [build|test|lint]   Each level includes those before it.
+set -euo pipefail
+
+level=${1:-test}
+readonly OLDEST_BOOST=1.81
+
+packages=(g++ make cmake ninja-build ccache libcli11-dev libfmt-dev libhwy-dev libtomlplusplus-dev)
+case $level in
+  build) ;;
+  test | lint) packages+=(libgtest-dev libgmock-dev librapidcheck-dev libeigen3-dev libbenchmark-dev) ;;
+  *) echo "usage: $0 [build|test|lint]" >&2 && exit 2 ;;
+esac
+# Other versions format and warn differently.
+[[ $level != lint ]] || packages+=(clang-format-14 clang-tidy-14)
+
+if ! command -v apt-get >/dev/null; then
+  echo "This is not Debian or Ubuntu. Make sure that you have Boost $OLDEST_BOOST or later, and" \
+    "what those call: ${packages[*]}" >&2
+  exit 0
+fi
+
+installed=$(dpkg-query --show --showformat='${db:Status-Status} ${Package}\n' |
+  sed -n 's/^installed //p')
+
+# Of the package names on standard input, prints the oldest Boost.JSON that is recent enough.
+# It depends on the rest of Boost that gpusim uses.
+pick_boost() {
+  local version
+  for version in $(sed -nE 's/^libboost-json([0-9.]+)-dev( .*)?$/\1/p' | sort -V); do
+    if dpkg --compare-versions "$version" ge $OLDEST_BOOST; then
+      echo "libboost-json$version-dev"
+      return
+    fi
+  done
+}
+
+# Prints the package's name, without its version if this release does not have that one.
+available_name() {
+  if [[ -n $(apt-cache madison "$1") ]]; then echo "$1"; else echo "${1%-14}"; fi
+}
+
+missing=()
+for package in "${packages[@]}"; do
+  grep -qxF "$package" <<<"$installed" || grep -qxF "$(available_name "$package")" <<<"$installed" ||
+    missing+=("$package")
+done
+installed_boost=$(pick_boost <<<"$installed")
+[[ ${#missing[@]} -gt 0 || -z $installed_boost ]] || exit 0
+
+as_root=(env DEBIAN_FRONTEND=noninteractive)
+if [[ $EUID -ne 0 ]]; then
+  command -v sudo >/dev/null || { echo "Packages are missing: run $0 $level as root." >&2 && exit 1; }
+  as_root=(sudo "${as_root[@]}")
+fi
+# One unreachable third-party source should not stop us.
+"${as_root[@]}" apt-get update -qq || true
+
+for i in "${!missing[@]}"; do missing[i]=$(available_name "${missing[i]}"); done
+if [[ -z $installed_boost ]]; then
+  # Boost's versions exclude each other, so the release's default goes first.
+  boost=$(apt-cache depends libboost-json-dev 2>/dev/null | sed -n 's/.*Depends: //p' | pick_boost) || true
+  [[ -n $boost ]] || boost=$(apt-cache search --names-only '^libboost-json' | pick_boost)
+  [[ -n $boost ]] || { echo "This release has no Boost $OLDEST_BOOST or later." >&2 && exit 1; }
+  missing+=("$boost")
+fi
+
+echo "Installing ${missing[*]}"
+"${as_root[@]}" apt-get install -y -qq --no-install-recommends "${missing[@]}"
