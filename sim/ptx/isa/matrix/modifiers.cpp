@@ -44,7 +44,7 @@ unsigned number_after(std::string_view text, char letter) {
 
 MmaShape shape_of(const Decoder& in) {
   for (const std::string_view modifier : in.modifiers()) {
-    if (modifier.starts_with('m')) {
+    if (modifier.starts_with('m') && !modifier.starts_with("mma")) {
       return {number_after(modifier, 'm'), number_after(modifier, 'n'),
               number_after(modifier, 'k')};
     }

@@ -23,9 +23,9 @@ using Rows = std::array<Row, kMaxRegisters>;
 /// fragment_element() as offsets into the staged matrix, in bytes. It is a sum of these parts.
 struct Placement {
   std::array<std::uint16_t, kMaxRegisters> registers{};
-  std::uint8_t next_element = 0;  ///< Within a register.
-  std::uint8_t next_quarter = 0;
-  std::uint8_t next_line = 0;
+  std::uint16_t next_line = 0;
+  std::uint16_t next_quarter = 0;
+  std::uint8_t next_element = 0;   ///< Within a register.
   std::uint8_t element_bytes = 0;  ///< A whole register, for elements of less than a byte.
 };
 
@@ -150,9 +150,13 @@ Placement placement_of(const Decoder& in, const Fragment& fragment, unsigned lin
 /// That of the accesses which Hopper makes. The manual asks for more, but padded tiles ignore it.
 unsigned alignment_of(const Decoder& in, const Placement& placement) {
   const unsigned bytes = placement.element_bytes;
-  if (bytes == 2) return 4;
-  const unsigned per_lane = elements_per_lane(operand_of(in), 8 * bytes);
-  return placement.next_element == bytes ? per_lane * bytes : bytes;
+  const bool side_by_side = placement.next_element == bytes || bytes == 2;  // 2 can be transposed.
+  const unsigned bits = bit_width(in.type());
+  const bool multiplicand = operand_of(in) != MmaOperand::kAccumulator;
+  if (in.space() == Space::kShared && multiplicand && (bits < 8 || (bits <= 16 && side_by_side))) {
+    return kTileLineBytes;  // It becomes an ldmatrix.
+  }
+  return side_by_side ? elements_per_lane(operand_of(in), 8 * bytes) * bytes : bytes;
 }
 
 MatrixAccess decode_access(Decoder& in, bool load) {
