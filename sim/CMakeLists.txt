@@ -30,4 +30,4 @@ target_link_libraries(gpusim PRIVATE gpusim_internals CLI11::CLI11)
 
 # These run once, briefly, and take several times longer to compile when fully optimised.
 set_source_files_properties(cli/main.cpp trace/parse_toml.cpp trace/read_trace.cpp
-  trace/validate.cpp report/json.cpp report/text.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+  trace/validate.cpp log/operation_log.cpp report/json.cpp report/text.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

@@ -1,10 +1,12 @@
 #include "sim/run/observers.h"
 
+#include "sim/log/operation_log.h"
+
 namespace gpusim {
 
 Observers::Observers(const RunOptions& options) {
   if (options.log != nullptr) {
-    throw UnsupportedError("this build has no operation log");
+    observers_.push_back(make_operation_log(*options.log, options.log_filter));
   }
 }
 
