@@ -19,11 +19,14 @@ Verdict refuse(fmt::format_string<Args...> format, Args&&... args) {
 
 /// Catches most bytes that were never a tensor map.
 Verdict check_identity(const Map& map, const Copy& copy) {
-  if (!map.dtype || map.rank > kMaxRank || map.interleave > Interleave::k32B) {
+  if (map.rank > kMaxRank || map.interleave > Interleave::k32B) {
     return refuse("these bytes are not a tensor map: they name no valid {}",
-                  !map.dtype            ? "element type"
-                  : map.rank > kMaxRank ? "rank"
-                                        : "interleave");
+                  map.rank > kMaxRank ? "rank" : "interleave");
+  }
+  if (!map.dtype) {
+    return refuse(
+        "the tensor map names no valid element type: either its bytes are garbage, or "
+        "tensormap.replace changed the type of a tf32 map, which it cannot do");
   }
   if (map.address == 0) {
     return refuse("the tensor map's address is null; were its bytes ever written?");
@@ -49,10 +52,9 @@ Verdict check_tensor(const Map& map, const Copy& /*copy*/) {
   }
   for (unsigned dim = 0; dim < map.rank; ++dim) {
     if (map.dims[dim] > kMaxUsableDim) {
-      return refuse(
-          "dims[{}] of the tensor map is {} (tensormap.replace makes 0 into 2^32), but the "
-          "hardware faults above 2^31",
-          dim, map.dims[dim]);
+      const bool was_zero = map.dims[dim] == 2 * kMaxUsableDim;
+      return refuse("dims[{}] of the tensor map is {}{}, but the hardware faults above 2^31", dim,
+                    map.dims[dim], was_zero ? " (which is what tensormap.replace makes of 0)" : "");
     }
     if (map.strides[dim] % alignment != 0) {
       return refuse(
