@@ -180,8 +180,7 @@ TEST(TensorForms, RejectWhatPtxasRejects) {
            "tensormap.replace.tile.fill_mode.b1024.b32 [%map], %r0;",
            "cp.async.bulk.prefetch.tensor.2d.L2.global [%map, {0}];",
            "cp.async.bulk.prefetch.tensor.3d.L2.global.im2col [%map, {0, 0, 0}];",
-           "cp.async.bulk.tensor.2d.global.shared::cta.im2col_no_offs.bulk_group [%map, {0, 0}], "
-           "[tile];",
+           "cp.async.bulk.prefetch.tensor.2d.L2.global.im2col [%map, {0, 0}], {0};",
        }) {
     EXPECT_THROW(run_snippet(with_map(body)), InputError) << body;
   }
