@@ -34,7 +34,7 @@ LaneMask compare_as(const Warp& warp, const Op& op) {
   const U32* a = warp.row(op.slots[kA]);
   const U32* b = warp.row(op.slots[kB]);
   return lanes_where(
-      [&](unsigned lane) { return relation.test(read_lane<T>(a, lane), read_lane<T>(b, lane)); });
+      [&](unsigned lane) { return relation.test(value_in<T>(a, lane), value_in<T>(b, lane)); });
 }
 
 /// Compares floats of up to 32 bits that start at bit `shift` of their registers.
@@ -57,7 +57,7 @@ auto with_host_type(Type type, Use use) {
   if (is_float(type)) return type == Type::kF64 ? use(double{}) : use(float{});
   if (bit_width(type) == 16) return is_signed(type) ? use(S16{}) : use(U16{});
   if (bit_width(type) == 32) return is_signed(type) ? use(S32{}) : use(U32{});
-  return is_signed(type) ? use(S64{}) : use(U64{});
+  return is_signed(type) ? use(WordsOf<S32>{}) : use(Words{});
 }
 
 bool host_compares(const Comparison& comparison) {
@@ -92,6 +92,9 @@ void decode_setp(Decoder& in) {
   in.write(0, Type::kPred);
   in.write_paired_predicate(0);
   const Comparison comparison = Comparison::bind(in, in.type());
+  if (in.is_pair(0) && is_float(in.type()) && bit_width(in.type()) == 16) {
+    in.reject("setp on a 16-bit float has one destination");
+  }
   if (in.is_pair(0) || !host_compares(comparison)) return in.emit(set_two_predicates, comparison);
   in.emit(with_host_type(in.type(), [](auto as) { return widest<set_predicate<decltype(as)>>(); }),
           comparison);

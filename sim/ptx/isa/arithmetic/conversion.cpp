@@ -207,7 +207,7 @@ void emit_conversion(Decoder& in) {
 bool bind_conversion(Decoder& in, unsigned sources) {
   in.write(0, in.type(0), Width::kAtLeast);
   for (unsigned i = 1; i <= sources; ++i) in.read(i, in.type(1), Width::kAtLeast);
-  if (in.register_bits(0) > 64) in.reject("cvt cannot write a 128-bit register");
+  if (in.register_bits(0) > 64) in.emit_unsupported();
   return in.register_bits(0) == 64;
 }
 

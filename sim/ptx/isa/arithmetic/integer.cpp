@@ -2,7 +2,10 @@
 // their 32-bit functions serve 16 bits too.
 #include "sim/ptx/isa/arithmetic/integer.h"
 
+#include <bit>
+
 #include "sim/ptx/isa/arithmetic/groups.h"
+#include "sim/ptx/syntax.h"
 
 namespace gpusim::ptx::arithmetic {
 namespace {
@@ -50,6 +53,36 @@ Sum multiply_add(T a, T b, Sum c) {
 template <auto kMultiply>
 S32 multiply_add_saturated(S32 a, S32 b, S32 c) {
   return add_saturated(kMultiply(a, b), c);
+}
+
+/// Most wide products scale an index by an element's size, for which two shifts are much faster.
+struct PowerOfTwo {
+  static bool is_factor(Decoder& in) {
+    const Operand& factor = in.operand(2);
+    return factor.kind == Operand::Kind::kInteger && std::has_single_bit(factor.value) &&
+           factor.value >= 2 && factor.value <= 1U << 30;
+  }
+  explicit PowerOfTwo(Decoder& in) : exponent(std::countr_zero(in.operand(2).value)) {}
+  U32 exponent;
+};
+
+template <class T>
+Words scale(const PowerOfTwo& factor, T a, T /*b*/) {
+  return {static_cast<U32>(a) << factor.exponent, static_cast<U32>(a >> (32 - factor.exponent))};
+}
+template <class T>
+Words scale_add(const PowerOfTwo& factor, T a, T b, Words c) {
+  return add_words(scale(factor, a, b), c);
+}
+
+template <class T>
+void decode_mul_wide(Decoder& in) {
+  return PowerOfTwo::is_factor(in) ? lanewise<scale<T>>(in) : lanewise<multiply_wide32<T>>(in);
+}
+template <class T>
+void decode_mad_wide(Decoder& in) {
+  if (PowerOfTwo::is_factor(in)) return lanewise<scale_add<T>>(in);
+  lanewise<multiply_add<multiply_wide32<T>, T, Words>>(in);
 }
 
 /// 32 bits of the 48-bit product, from bit `kFrom` up.
@@ -155,14 +188,14 @@ Forms integer_forms() {
       {"mul lo u64|s64", kSm75, lanewise<multiply_words>},
       {"mul wide u16", kSm75, lanewise<multiply_wide16<U16>>},
       {"mul wide s16", kSm75, lanewise<multiply_wide16<S16>>},
-      {"mul wide u32", kSm75, lanewise<multiply_wide32<U32>>},
-      {"mul wide s32", kSm75, lanewise<multiply_wide32<S32>>},
+      {"mul wide u32", kSm75, decode_mul_wide<U32>},
+      {"mul wide s32", kSm75, decode_mul_wide<S32>},
       {"mad lo u16|s16|u32|s32", kSm75, lanewise<multiply_add<multiply, U32>>},
       {"mad lo u64|s64", kSm75, lanewise<multiply_add<multiply_words, Words>>},
       {"mad wide u16", kSm75, lane_by_lane<multiply_add<multiply_wide16<U16>, U16, U32>>},
       {"mad wide s16", kSm75, lane_by_lane<multiply_add<multiply_wide16<S16>, S16, U32>>},
-      {"mad wide u32", kSm75, lanewise<multiply_add<multiply_wide32<U32>, U32, Words>>},
-      {"mad wide s32", kSm75, lanewise<multiply_add<multiply_wide32<S32>, S32, Words>>},
+      {"mad wide u32", kSm75, decode_mad_wide<U32>},
+      {"mad wide s32", kSm75, decode_mad_wide<S32>},
       {"mad hi sat s32", kSm75, lane_by_lane<multiply_add_saturated<multiply_high<S32>>>},
 
       {"mul24 lo u32", kSm75, lane_by_lane<multiply24<U32, 0>>},

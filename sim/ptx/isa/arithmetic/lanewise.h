@@ -38,15 +38,21 @@ template <class T>
 inline constexpr U32 kBits = 8 * sizeof(T);
 
 /// A 64-bit integer as its two rows hold it. Working on the words saves interleaving them.
-struct Words {
+template <class High>
+struct WordsOf {
   U32 low;
-  U32 high;
+  High high;
+
+  friend bool operator<(WordsOf a, WordsOf b) {
+    return (a.high < b.high) | ((a.high == b.high) & (a.low < b.low));
+  }
 };
+using Words = WordsOf<U32>;
 
 template <class T>
 T value_in(const U32* row, unsigned lane) {
-  if constexpr (std::is_same_v<T, Words>) {
-    return {row[lane], row[kWarpSize + lane]};
+  if constexpr (std::is_class_v<T>) {
+    return {row[lane], read_lane<decltype(T::high)>(row + kWarpSize, lane)};
   } else {
     return read_lane<T>(row, lane);
   }
@@ -82,16 +88,19 @@ struct NoDetail {
 template <auto kFunction, class Detail, class Result, class... Sources>
 class LaneLoops {
  public:
+  template <bool kConstantLast = false>
   static void every_lane(Warp& warp, const Op& op, LaneMask lanes) {
     if (lanes != kFullWarp) [[unlikely]] {
       return execute_masked(warp, op, lanes, sizeof(Result) == 8 ? 2 : 1);
     }
     const Detail detail = op.detail<Detail>();
-    const Rows sources = source_rows(warp, op, kIndices);
+    Rows sources = source_rows(warp, op, kIndices);
+    const U32 constant = *sources.back();
+    if constexpr (kConstantLast) sources.back() = &constant;
     U32* result = warp.row(op.slots[0]);
     GPUSIM_INDEPENDENT_LANES
     for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-      put_value(result, lane, evaluate(detail, sources, lane, kIndices));
+      put_value(result, lane, evaluate<kConstantLast>(detail, sources, lane, kIndices));
     }
   }
 
@@ -99,7 +108,7 @@ class LaneLoops {
     const Rows sources = source_rows(warp, op, kIndices);
     U32* result = warp.row(op.slots[0]);
     for (const unsigned lane : EachLane(lanes)) {
-      put_value(result, lane, evaluate(op.detail<Detail>(), sources, lane, kIndices));
+      put_value(result, lane, evaluate<false>(op.detail<Detail>(), sources, lane, kIndices));
     }
   }
 
@@ -115,13 +124,16 @@ class LaneLoops {
     return {warp.row(op.slots[kIndex + 1])...};
   }
 
-  template <std::size_t... kIndex>
+  template <bool kConstantLast, std::size_t... kIndex>
   static Result evaluate(const Detail& detail, const Rows& sources, unsigned lane,
                          std::index_sequence<kIndex...>) {
+    const auto at = [&](std::size_t index) {
+      return kConstantLast && index + 1 == sources.size() ? 0 : lane;
+    };
     if constexpr (std::is_same_v<Detail, NoDetail>) {
-      return kFunction(value_in<Sources>(sources[kIndex], lane)...);
+      return kFunction(value_in<Sources>(sources[kIndex], at(kIndex))...);
     } else {
-      return kFunction(detail, value_in<Sources>(sources[kIndex], lane)...);
+      return kFunction(detail, value_in<Sources>(sources[kIndex], at(kIndex))...);
     }
   }
 };
@@ -138,7 +150,7 @@ struct Lanes<kFunction, Result (*)(const Detail&, Sources...)>
 /// lanewise and lane_by_lane, for a decode function that has bound the operands itself.
 template <auto kFunction>
 void emit_lanewise(Decoder& in) {
-  Lanes<kFunction>::emit(in, widest<&Lanes<kFunction>::every_lane>());
+  Lanes<kFunction>::emit(in, widest<&Lanes<kFunction>::template every_lane<>>());
 }
 template <auto kFunction>
 void emit_lane_by_lane(Decoder& in) {
@@ -150,6 +162,15 @@ template <auto kFunction>
 void lanewise(Decoder& in) {
   Lanes<kFunction>::bind(in);
   emit_lanewise<kFunction>(in);
+}
+
+/// lanewise, with a second loop for when the last operand, of 32 bits, is a constant. Whatever
+/// depends on that alone, such as the cases of a shift, is then worked out once for the warp.
+template <auto kFunction>
+void lanewise_often_constant(Decoder& in) {
+  Lanes<kFunction>::bind(in);
+  if (!in.is_immediate(in.operand_count() - 1)) return emit_lanewise<kFunction>(in);
+  Lanes<kFunction>::emit(in, widest<&Lanes<kFunction>::template every_lane<true>>());
 }
 
 /// For rare or long instructions: one small loop over the active lanes.

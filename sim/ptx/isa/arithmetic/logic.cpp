@@ -128,16 +128,16 @@ Forms logic_forms() {
       {"lop3 and|or b32", kSm75, decode_tested_look_up},
 
       {"shl b16", kSm75, lanewise<shift_left<U16>>},
-      {"shl b32", kSm75, lanewise<shift_left<U32>>},
-      {"shl b64", kSm75, lanewise<shift_words_left>},
+      {"shl b32", kSm75, lanewise_often_constant<shift_left<U32>>},
+      {"shl b64", kSm75, lanewise_often_constant<shift_words_left>},
       {"shr b16|u16", kSm75, lanewise<shift_right<U16>>},
-      {"shr b32|u32", kSm75, lanewise<shift_right<U32>>},
-      {"shr b64|u64", kSm75, lanewise<shift_words_right<U32>>},
+      {"shr b32|u32", kSm75, lanewise_often_constant<shift_right<U32>>},
+      {"shr b64|u64", kSm75, lanewise_often_constant<shift_words_right<U32>>},
       {"shr s16", kSm75, lanewise<shift_right<S16>>},
-      {"shr s32", kSm75, lanewise<shift_right<S32>>},
-      {"shr s64", kSm75, lanewise<shift_words_right<S32>>},
-      {"shf l clamp|wrap b32", kSm75, lanewise<funnel_left>},
-      {"shf r clamp|wrap b32", kSm75, lanewise<funnel_right>},
+      {"shr s32", kSm75, lanewise_often_constant<shift_right<S32>>},
+      {"shr s64", kSm75, lanewise_often_constant<shift_words_right<S32>>},
+      {"shf l clamp|wrap b32", kSm75, lanewise_often_constant<funnel_left>},
+      {"shf r clamp|wrap b32", kSm75, lanewise_often_constant<funnel_right>},
   };
   add_forms_of<std::bit_and<>>("and", forms);
   add_forms_of<std::bit_or<>>("or", forms);

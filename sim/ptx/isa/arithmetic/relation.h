@@ -15,7 +15,7 @@ class Relation {
   /// All ones if the relation holds, else zero.
   template <class T>
   U32 test(T a, T b) const {
-    U32 found = (all_ones_if(a < b) & less_) | (all_ones_if(a > b) & greater_);
+    U32 found = (all_ones_if(a < b) & less_) | (all_ones_if(b < a) & greater_);
     if constexpr (std::is_floating_point_v<T>) found |= all_ones_if(a == b) & equal_;
     return found ^ otherwise_;
   }
