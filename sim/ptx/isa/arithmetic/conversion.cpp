@@ -1,9 +1,10 @@
-// cvt. One general function converts anything; the everyday conversions have short ones beside it.
+// cvt, from and to every type and with every modifier.
 #include <cmath>
 
 #include "sim/ptx/isa/arithmetic/float_mode.h"
 #include "sim/ptx/isa/arithmetic/groups.h"
 #include "sim/ptx/isa/arithmetic/integer.h"
+#include "sim/ptx/isa/arithmetic/plain_conversion.h"
 
 namespace gpusim::ptx::arithmetic {
 namespace {
@@ -116,84 +117,6 @@ To convert_packed(const Conversion& cvt, U32 both) {
   return convert_two<To>(cvt, both >> cvt.from_format.width(), both);
 }
 
-/// Between integers without .sat: keeps the low bits that both types have, and extends them.
-struct Extension {
-  explicit Extension(const Decoder& in) {
-    const auto to = IntegerFormat::of(in.type(0));
-    const auto from = IntegerFormat::of(in.type(1));
-    const IntegerFormat kept = to.bits <= from.bits ? to : from;
-    const U64 bits = kept.has_sign ? to.extend(~U64{0}) : kept.mask();
-    unused_bits = 32 - kept.bits;
-    mask = {static_cast<U32>(bits), static_cast<U32>(bits >> 32)};
-  }
-  U32 unused_bits;
-  Words mask;
-};
-
-U32 extend(const Extension& extension, U32 a) {
-  return static_cast<S32>(a << extension.unused_bits) >> extension.unused_bits & extension.mask.low;
-}
-Words extend_to_words(const Extension& extension, U32 a) {
-  const U32 low = extend(extension, a);
-  return {low, static_cast<S32>(low) >> 31 & extension.mask.high};
-}
-
-template <auto kNarrow>
-U32 narrow_one(float a) {
-  return kNarrow(a);
-}
-template <auto kNarrow>
-U32 narrow_two(float upper, float lower) {
-  return narrow_one<kNarrow>(upper) << 16 | kNarrow(lower);
-}
-float widen_f16(U32 a) { return canonical(numeric::float_from_f16(a)); }
-float widen_bf16(U32 a) { return numeric::float_from_bf16(a); }
-
-template <class T>
-float nearest_float(T a) {
-  return static_cast<float>(a);
-}
-
-template <bool kNearest>
-U32 f32_to_s32(float a) {
-  const bool fits = std::fabs(a) < 0x1p31F;
-  const auto safe = std::bit_cast<float>(numeric::blend(fits, std::bit_cast<U32>(a), 0));
-  const auto whole = static_cast<S32>(kNearest ? std::nearbyint(safe) : safe);
-  const U32 limit = numeric::blend(a < 0, 0x80000000, numeric::blend(a > 0, 0x7FFFFFFF, 0));
-  return numeric::blend(fits, whole, limit);
-}
-
-struct Shortcut {
-  Type to;
-  Type from;
-  std::string_view rounding;  ///< The only other modifier, if there is one.
-  void (*emit)(Decoder& in);
-};
-
-constexpr std::array<Shortcut, 9> kShortcuts{{
-    {Type::kF16, Type::kF32, "rn", emit_lanewise<narrow_one<numeric::f16_from_float>>},
-    {Type::kBf16, Type::kF32, "rn", emit_lanewise<narrow_one<numeric::bf16_from_float>>},
-    {Type::kF16x2, Type::kF32, "rn", emit_lanewise<narrow_two<numeric::f16_from_float>>},
-    {Type::kBf16x2, Type::kF32, "rn", emit_lanewise<narrow_two<numeric::bf16_from_float>>},
-    {Type::kF32, Type::kF16, "", emit_lanewise<widen_f16>},
-
-    {Type::kF32, Type::kS32, "rn", emit_lanewise<nearest_float<S32>>},
-    {Type::kF32, Type::kU32, "rn", emit_lanewise<nearest_float<U32>>},
-    {Type::kS32, Type::kF32, "rni", emit_lanewise<f32_to_s32<true>>},
-    {Type::kS32, Type::kF32, "rzi", emit_lanewise<f32_to_s32<false>>},
-}};
-
-const Shortcut* shortcut_for(const Decoder& in) {
-  for (const Shortcut& shortcut : kShortcuts) {
-    if (shortcut.to != in.type(0) || shortcut.from != in.type(1)) continue;
-    const std::size_t count = in.modifiers().size();
-    if (shortcut.rounding.empty() ? count == 2 : count == 3 && in.has(shortcut.rounding)) {
-      return &shortcut;
-    }
-  }
-  return nullptr;
-}
-
 template <class To>
 void emit_conversion(Decoder& in) {
   if (in.operand_count() == 3) return emit_lane_by_lane<convert_two<To>>(in);
@@ -203,38 +126,13 @@ void emit_conversion(Decoder& in) {
   emit_lane_by_lane<convert<To, U32>>(in);
 }
 
-/// Returns whether the result goes to a 64-bit register.
-bool bind_conversion(Decoder& in, unsigned sources) {
-  in.write(0, in.type(0), Width::kAtLeast);
-  for (unsigned i = 1; i <= sources; ++i) in.read(i, in.type(1), Width::kAtLeast);
-  if (in.register_bits(0) > 64) in.emit_unsupported();
-  return in.register_bits(0) == 64;
-}
-
 template <unsigned kSources = 1>
 void decode_cvt(Decoder& in) {
-  if (bind_conversion(in, kSources)) return emit_conversion<U64>(in);
-  const Shortcut* shortcut = shortcut_for(in);
-  return shortcut != nullptr ? shortcut->emit(in) : emit_conversion<U32>(in);
-}
-
-void decode_bf16_to_f32(Decoder& in) {
-  in.write(0, Type::kF32);
-  in.read(1, Type::kBf16);
-  emit_lanewise<widen_bf16>(in);
-}
-
-Words same_words(Words a) { return a; }
-
-void decode_extension(Decoder& in) {
-  if (!bind_conversion(in, 1)) return emit_lanewise<extend>(in);
-  const bool both_wide = bit_width(in.type(0)) == 64 && bit_width(in.type(1)) == 64;
-  return both_wide ? emit_lanewise<same_words>(in) : emit_lanewise<extend_to_words>(in);
-}
-
-/// With nothing to do, the bits are copied, even a NaN's.
-void decode_same_type(Decoder& in) {
-  return in.modifiers().size() == 2 ? decode_extension(in) : decode_cvt<>(in);
+  in.write(0, in.type(0), Width::kAtLeast);
+  for (unsigned i = 1; i <= kSources; ++i) in.read(i, in.type(1), Width::kAtLeast);
+  if (in.register_bits(0) > 64) return in.emit_unsupported();
+  if (emit_plain_conversion(in)) return;
+  return in.register_bits(0) == 64 ? emit_conversion<U64>(in) : emit_conversion<U32>(in);
 }
 
 }  // namespace
@@ -245,7 +143,7 @@ Forms conversion_forms() {
   const std::string rounded = "cvt rn|rz|rm|rp";
   const auto decode = decode_cvt<>;
   return {
-      {"cvt" + integer + integer, kSm75, decode_extension},
+      {"cvt" + integer + integer, kSm75, decode},
       // .sat is legal only where it can change a value.
       {"cvt sat u8|u16|u32|u64 s8|s16|s32|s64", kSm75, decode},
       {"cvt sat u8|s8 u16|u32|u64", kSm75, decode},
@@ -265,12 +163,11 @@ Forms conversion_forms() {
 
       {"cvt {rni|rzi|rmi|rpi} {sat} f16 f16", kSm75, decode},
       {"cvt {rni|rzi|rmi|rpi} bf16 bf16", kSm90, decode},
-      {"cvt {rni|rzi|rmi|rpi} {ftz} {sat} f32 f32", kSm75, decode_same_type},
-      {"cvt {rni|rzi|rmi|rpi} {sat} f64 f64", kSm75, decode_same_type},
+      {"cvt {rni|rzi|rmi|rpi} {ftz} {sat} f32 f32", kSm75, decode},
+      {"cvt {rni|rzi|rmi|rpi} {sat} f64 f64", kSm75, decode},
 
       {"cvt {ftz} {sat} f32 f16", kSm75, decode},
-      {"cvt {rn|rz|rm|rp} f32 bf16", kSm80, decode_bf16_to_f32},
-      {"cvt {rn|rz|rm|rp} ftz f32 bf16", kSm90, decode},
+      {"cvt {rn|rz|rm|rp} {ftz@90} f32 bf16", kSm80, decode},
       {"cvt {sat} f64 f16", kSm75, decode},
       {"cvt {rn|rz|rm|rp} f64 bf16", kSm90, decode},
       {"cvt {ftz} {sat} f64 f32", kSm75, decode},
