@@ -215,7 +215,7 @@ ret;
 }  // namespace
 
 const std::vector<U64>& operand_table() {
-  static const std::vector<U64> kTable = [] {
+  static const std::vector<U64> all_columns = [] {
     std::vector<U64> table;
     for (unsigned cell = 0; cell < kColumns * kRows; ++cell) {
       const unsigned column = cell / kRows;
@@ -223,7 +223,7 @@ const std::vector<U64>& operand_table() {
     }
     return table;
   }();
-  return kTable;
+  return all_columns;
 }
 
 U64 operand(std::string_view source, unsigned row) {

@@ -22,9 +22,9 @@ void execute_and_restore(Warp& warp, const Op& op, LaneMask lanes) {
 }  // namespace
 
 void execute_masked(Warp& warp, const Op& op, LaneMask lanes, unsigned rows) {
-  static const std::array<Handler, 2> kByRows{widest<execute_and_restore<1>>(),
+  static const std::array<Handler, 2> by_rows{widest<execute_and_restore<1>>(),
                                               widest<execute_and_restore<2>>()};
-  kByRows[rows - 1](warp, op, lanes);
+  by_rows[rows - 1](warp, op, lanes);
 }
 
 void bind_operands(Decoder& in, std::initializer_list<unsigned> bits) {
