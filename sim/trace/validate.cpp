@@ -152,7 +152,7 @@ void validate_map(const Trace& trace, const TensorMap& map) {
   const auto validate_length = [&](std::size_t length, std::size_t fewer, const Key& list) {
     const std::size_t needed = rank - std::min(rank, fewer);
     if (length != needed) {
-      list.fail(fmt::format("expected {} numbers for {} dims, found {}", needed, rank, length));
+      list.fail(fmt::format("expected a list of {} for {} dims, found {}", needed, rank, length));
     }
   };
   validate_length(spec.strides.size(), 1, key["strides"]);

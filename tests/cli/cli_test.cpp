@@ -1,0 +1,189 @@
+// The programs as a user runs them: output, files and exit statuses.
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <boost/json/parse.hpp>
+#include <filesystem>
+
+#include "sim/base/files.h"
+#include "tests/support/process.h"
+#include "tests/support/trace_files.h"
+
+namespace gpusim::test {
+namespace {
+
+using testing::EndsWith;
+using testing::HasSubstr;
+using testing::StartsWith;
+
+constexpr const char* kStore = "st.global.u32 [%rd0], 7;";
+
+class Cli : public TraceFiles {
+ protected:
+  /// A trace whose kernel has the address of `out` in %rd0, and `body` on line 7.
+  std::string trace(const std::string& name, const std::string& body,
+                    const std::string& rest = "") const {
+    scratch.write(name + ".ptx",
+                  module_with(".param .u64 out", "ld.param.u64 %rd0, [out];\n" + body));
+    const std::string module = std::filesystem::path(name).filename().string() + ".ptx";
+    return scratch.write(name + ".toml",
+                         std::string(kTraceHead) +
+                             "[buffers.out]\ndtype = 'u32'\nshape = [1]\nexpect = [7]\n"
+                             "[[launch]]\nblock = [1]\nargs = ['out']\nmodule = '" +
+                             module + "'\n" + rest);
+  }
+
+  ProcessResult gpusim(std::vector<std::string> words) const {
+    words.insert(words.begin(), GPUSIM_BINARY_DIR "/gpusim");
+    ProcessResult result = run_process(words);
+    result.out = scratch.relative(result.out);
+    result.err = scratch.relative(result.err);
+    return result;
+  }
+};
+
+TEST_F(Cli, ACleanRunGives0AndSaysWhatWasLookedFor) {
+  const ProcessResult result = gpusim({"run", trace("t", kStore)});
+  EXPECT_EQ(result.status, 0);
+  EXPECT_THAT(result.out, HasSubstr("note: only faults that stop a run were looked for"));
+  EXPECT_THAT(result.out, HasSubstr("\nok: 0 errors"));
+  EXPECT_EQ(result.err, "");
+}
+
+TEST_F(Cli, AMismatchGives1) {
+  const ProcessResult result = gpusim({"run", trace("t", "")});
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.out, StartsWith("mismatch: buffer 'out' differs in 1 of 1 element\n"));
+}
+
+TEST_F(Cli, AFindingGives1AndItsLine) {
+  const ProcessResult result =
+      gpusim({"run", "--json", "--no-check", trace("t", "st.global.u32 [%rd0+4096], 7;")});
+  EXPECT_EQ(result.status, 1);
+  const boost::json::value finding = boost::json::parse(result.out).at("findings").at(0);
+  EXPECT_EQ(finding.at("kind").as_string(), "out-of-bounds");
+  EXPECT_EQ(finding.at("line").as_int64(), 7);
+}
+
+TEST_F(Cli, BadInputGives2) {
+  const ProcessResult result = gpusim({"run", "--json", trace("t", kStore, "gird = [2]")});
+  EXPECT_EQ(result.status, 2);
+  EXPECT_EQ(result.out, "");
+  EXPECT_EQ(result.err,
+            "error: t.toml:11: launch[0].gird: unknown key 'gird'; did you mean 'grid'?\n");
+}
+
+TEST_F(Cli, BadUsageGives2) {
+  const std::string file = trace("t", kStore);
+  const std::vector<std::vector<std::string>> mistakes{{},
+                                                       {"run"},
+                                                       {"walk", file},
+                                                       {"run", file, "--threads", "0"},
+                                                       {"run", file, "--seed", "-1"},
+                                                       {"run", file, "--seeds", "2x"},
+                                                       {"run", file, "--log-warp", "0"},
+                                                       {"run", file, "--dump", file},
+                                                       {"test", scratch.path("none")}};
+  for (const std::vector<std::string>& words : mistakes) {
+    const ProcessResult result = gpusim(words);
+    EXPECT_EQ(result.status, 2) << testing::PrintToString(words);
+    EXPECT_NE(result.err, "");
+  }
+  EXPECT_EQ(gpusim({"--help"}).status, 0);
+}
+
+TEST_F(Cli, UnsupportedCodeGives3) {
+  const ProcessResult result = gpusim({"run", trace("t", "txq.width.b32 %r0, [%rd0];")});
+  EXPECT_EQ(result.status, 3);
+  EXPECT_THAT(result.err, StartsWith("unsupported: t.ptx:7: "));
+  EXPECT_THAT(result.err, HasSubstr("txq"));
+}
+
+TEST_F(Cli, MaxStepsEndsALongLoop) {
+  const std::string loop = "again: add.u32 %r0, %r0, 1; setp.ne.u32 %p0, %r0, 0; @%p0 bra again;";
+  const ProcessResult result = gpusim({"run", "--max-steps", "1000", trace("t", loop)});
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.out, StartsWith("error[step-limit]"));
+}
+
+TEST_F(Cli, PrintfGoesToStandardOutputOrIntoTheJson) {
+  const std::string file = trace("t", "");
+  scratch.write("t.ptx", R"(.version 8.0
+      .target sm_80
+      .address_size 64
+      .extern .func (.param .b32 count) vprintf(.param .b64 format, .param .b64 values);
+      .global .b8 text[3] = {104, 105, 0};
+      .visible .entry k(.param .u64 out) {
+        .reg .b64 %text;
+        .param .b64 format; .param .b64 values; .param .b32 count;
+        cvta.global.u64 %text, text;
+        st.param.b64 [format], %text;
+        st.param.b64 [values], 0;
+        call (count), vprintf, (format, values);
+        ret;
+      })");
+  EXPECT_THAT(gpusim({"run", file}).out, StartsWith("hi\nmismatch"));
+  EXPECT_EQ(boost::json::parse(gpusim({"run", "--json", file}).out).at("printed").as_string(),
+            "hi");
+}
+
+TEST_F(Cli, DumpWritesWhatNumpyWould) {
+  ASSERT_EQ(gpusim({"run", trace("t", kStore), "--dump", scratch.path("new/folder")}).status, 0);
+  std::string header = "{'descr': '<u4', 'fortran_order': False, 'shape': (1,), }";
+  header.resize(117, ' ');
+  EXPECT_EQ(read_file(scratch.path("new/folder/out.npy")),
+            npy_bytes(header + "\n", std::string("\7\0\0\0", 4)));
+}
+
+TEST_F(Cli, TheLogIsFiltered) {
+  const std::string file = trace("t", kStore, "grid = [4]");
+  const std::string log = scratch.path("log");
+  const auto lines_logged = [&](const std::string& warps) {
+    EXPECT_EQ(gpusim({"run", "--log", log, "--log-line", "7", "--log-block", "1,3", "--log-warp",
+                      warps, file})
+                  .status,
+              0);
+    const std::string text = read_file(log);
+    return std::count(text.begin(), text.end(), '\n');
+  };
+  EXPECT_EQ(lines_logged("0"), 2);
+  EXPECT_EQ(lines_logged("1"), 0);
+}
+
+TEST_F(Cli, ARunThatIsRefusedLeavesAnOlderLogAlone) {
+  const std::string log = scratch.write("logs/log", "older");
+  EXPECT_EQ(gpusim({"run", "--log", log, trace("t", kStore, "grid = [0]")}).status, 2);
+  EXPECT_EQ(read_file(log), "older");
+  const std::filesystem::directory_iterator files(scratch.path("logs"));
+  EXPECT_EQ(std::distance(begin(files), end(files)), 1);
+}
+
+TEST_F(Cli, TestHoldsEveryTraceToItsExpectations) {
+  trace("good/a", kStore);
+  trace("good/deeper/b", "trap;", "[expect]\nfindings = ['trap']");
+  trace("bad/c", kStore, "[expect]\nfindings = ['race', 'deadlock']");
+  trace("bad/d", "");
+  scratch.write("bad/e.toml", "?");
+
+  const ProcessResult good =
+      gpusim({"test", "--threads", "2", "--seeds", "2", scratch.path("good")});
+  EXPECT_EQ(good.status, 0);
+  EXPECT_EQ(good.out, "ok    good/a.toml\nok    good/deeper/b.toml\n2 passed, 0 failed\n");
+
+  const ProcessResult mixed = gpusim({"test", scratch.path("bad"), scratch.path("good/a.toml")});
+  EXPECT_EQ(mixed.status, 1);
+  EXPECT_THAT(mixed.out, StartsWith("FAIL  bad/c.toml\n      expected an error of kind race or "
+                                    "deadlock, but found none\n"));
+  EXPECT_THAT(mixed.out, EndsWith("1 passed, 3 failed\n"));
+}
+
+TEST_F(Cli, HwcheckSaysWhenThereIsNoGpu) {
+  const ProcessResult result =
+      run_process({"/usr/bin/env", "CUDA_VISIBLE_DEVICES=", GPUSIM_BINARY_DIR "/gpusim-hwcheck",
+                   "run", trace("t", kStore)});
+  EXPECT_EQ(result.status, 2);
+  EXPECT_THAT(result.err, StartsWith("error: there is no GPU to check against: "));
+}
+
+}  // namespace
+}  // namespace gpusim::test
