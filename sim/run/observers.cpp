@@ -13,7 +13,7 @@ Observers::Observers(const RunOptions& options) {
 std::vector<Observer*> Observers::all() const {
   std::vector<Observer*> all;
   all.reserve(observers_.size());
-  for (const std::shared_ptr<Observer>& observer : observers_) all.push_back(observer.get());
+  for (const std::unique_ptr<Observer>& observer : observers_) all.push_back(observer.get());
   return all;
 }
 

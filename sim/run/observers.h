@@ -5,10 +5,9 @@
 #include <vector>
 
 #include "gpusim/run.h"
+#include "sim/machine/observer.h"
 
 namespace gpusim {
-
-class Observer;
 
 /// Whatever listens to the machine during one run. Checks join here when `options.check` is on.
 class Observers {
@@ -20,7 +19,7 @@ class Observers {
   std::string_view coverage() const;
 
  private:
-  std::vector<std::shared_ptr<Observer>> observers_;
+  std::vector<std::unique_ptr<Observer>> observers_;
 };
 
 }  // namespace gpusim
