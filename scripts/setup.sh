@@ -27,8 +27,9 @@ installed=$(dpkg-query --show --showformat='${db:Status-Status} ${Package}\n' |
 # Of the package names on standard input, prints the oldest Boost.JSON that is recent enough.
 # It depends on the rest of Boost that gpusim uses.
 pick_boost() {
-  local version
-  for version in $(sed -nE 's/^libboost-json([0-9.]+)-dev( .*)?$/\1/p' | sort -V); do
+  local versions version
+  mapfile -t versions < <(sed -nE 's/^libboost-json([0-9.]+)-dev( .*)?$/\1/p' | sort -V)
+  for version in "${versions[@]}"; do
     if dpkg --compare-versions "$version" ge $OLDEST_BOOST; then
       echo "libboost-json$version-dev"
       return
