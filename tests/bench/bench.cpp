@@ -25,7 +25,7 @@ std::string trace_named(const std::string& name) {
 }
 
 Command simulate(const std::string& trace, const std::string& threads) {
-  return {GPUSIM_BINARY_DIR "/gpusim", "run", "--no-check", "--threads", threads, trace};
+  return {built_program("gpusim"), "run", "--no-check", "--threads", threads, trace};
 }
 
 ProcessResult must_succeed(const Command& command) {
@@ -58,7 +58,7 @@ void judge(benchmark::State& state, double value, const char* unit, Bound bound,
 }
 
 void against_native(benchmark::State& state, const std::string& name, Command job, double target) {
-  job.insert(job.begin(), GPUSIM_BINARY_DIR "/gpusim-bench-native");
+  job.insert(job.begin(), built_program("gpusim-bench-native"));
   const std::vector<double> best = best_seconds(state, {simulate(trace_named(name), "1"), job});
   judge(state, best[0] / best[1], "x native", Bound::kAtMost, target);
 }
@@ -71,7 +71,7 @@ void two_threads(benchmark::State& state, const std::string& name) {
 }
 
 void latency(benchmark::State& state) {
-  const Command command{GPUSIM_BINARY_DIR "/gpusim", "run", kSmallTrace};
+  const Command command{built_program("gpusim"), "run", kSmallTrace};
   judge(state, best_seconds(state, {command})[0] * 1e3, "ms", Bound::kAtMost, 30);
 }
 

@@ -34,7 +34,7 @@ class Cli : public TraceFiles {
   }
 
   ProcessResult gpusim(std::vector<std::string> words) const {
-    words.insert(words.begin(), GPUSIM_BINARY_DIR "/gpusim");
+    words.insert(words.begin(), built_program("gpusim"));
     ProcessResult result = run_process(words);
     result.out = scratch.relative(result.out);
     result.err = scratch.relative(result.err);
@@ -179,8 +179,8 @@ TEST_F(Cli, TestHoldsEveryTraceToItsExpectations) {
 
 TEST_F(Cli, HwcheckSaysWhenThereIsNoGpu) {
   const ProcessResult result =
-      run_process({"/usr/bin/env", "CUDA_VISIBLE_DEVICES=", GPUSIM_BINARY_DIR "/gpusim-hwcheck",
-                   "run", trace("t", kStore)});
+      run_process({"/usr/bin/env", "CUDA_VISIBLE_DEVICES=", built_program("gpusim-hwcheck"), "run",
+                   trace("t", kStore)});
   EXPECT_EQ(result.status, 2);
   EXPECT_THAT(result.err, StartsWith("error: there is no GPU to check against: "));
 }

@@ -14,6 +14,9 @@ struct ProcessResult {
   std::uint64_t peak_bytes = 0;
 };
 
+/// The path of a program in the build folder.
+inline std::string built_program(const std::string& name) { return GPUSIM_BINARY_DIR "/" + name; }
+
 /// Runs a program, given by its path, to its end. No shell is involved.
 ProcessResult run_process(std::vector<std::string> command);
 
