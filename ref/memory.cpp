@@ -1,0 +1,40 @@
+#include "ref/memory.h"
+
+namespace gpusim::ref {
+
+Word Place::get(Type type, std::size_t index) const {
+  const std::size_t first_bit = index * type.bits;
+  Word value = 0;
+  for (unsigned bit = 0; bit < type.bits; bit += 8) {
+    value |= Word{memory.at(offset + (first_bit + bit) / 8)} << bit;
+  }
+  // Types narrower than a byte fill it from its low bits up.
+  return (value >> first_bit % 8) & type.all_ones();
+}
+
+void Place::set(Type type, std::size_t index, Word value) const {
+  for (unsigned byte = 0; byte < type.bytes(); ++byte) {
+    memory.at(offset + index * type.bytes() + byte) = static_cast<std::uint8_t>(value >> 8 * byte);
+  }
+}
+
+Place State::origin(Space space, unsigned thread, unsigned peer) {
+  const std::size_t threads_per_block = registers.size() / shared.size();
+  if (space == Space::kGlobal) return {global};
+  if (space == Space::kShared) return {shared.at(thread / threads_per_block)};
+  if (space == Space::kCluster) return {shared.at(peer)};
+  if (space == Space::kLocal) return {local.at(thread)};
+  return {constants};
+}
+
+void load(Type type, unsigned count, Place from, Type register_type, Place registers) {
+  for (unsigned i = 0; i < count; ++i) {
+    registers.set(register_type, i, extend(type, from.get(type, i)));
+  }
+}
+
+void store(Type type, unsigned count, Place to, Type register_type, Place registers) {
+  for (unsigned i = 0; i < count; ++i) to.set(type, i, registers.get(register_type, i));
+}
+
+}  // namespace gpusim::ref

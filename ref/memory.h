@@ -1,0 +1,50 @@
+// The memories of one cluster, and ld and st.
+//
+// An address is a place: a memory and an offset in it. That is all there is to cvta and mapa. A
+// generic address names the same place as the address it was made from, and mapa names the same
+// offset in the shared memory of another block.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "ref/types.h"
+
+namespace gpusim::ref {
+
+inline constexpr unsigned kWarpSize = 32;
+
+using Memory = std::vector<std::uint8_t>;
+
+/// Throws std::out_of_range on an access that leaves the memory.
+struct Place {
+  Memory& memory;
+  std::size_t offset = 0;
+
+  Place operator+(std::size_t bytes) const { return {memory, offset + bytes}; }
+  /// Element `index` of the little-endian array that starts here.
+  Word get(Type type, std::size_t index = 0) const;
+  void set(Type type, std::size_t index, Word value) const;
+};
+
+enum class Space { kGlobal, kShared, kCluster, kLocal, kConst, kParam };
+
+/// Threads are numbered through the whole cluster.
+struct State {
+  Memory global;
+  Memory constants;               ///< Stands for .const and for .param.
+  std::vector<Memory> shared;     ///< Of each block.
+  std::vector<Memory> local;      ///< Of each thread.
+  std::vector<Memory> registers;  ///< Of each thread, side by side.
+
+  /// Where `space` starts for `thread`. For kCluster, after a mapa to block `peer`.
+  Place origin(Space space, unsigned thread, unsigned peer);
+};
+
+/// ld: `count` elements go to as many registers, each extended to the register's width.
+void load(Type type, unsigned count, Place from, Type register_type, Place registers);
+/// st: a register that is wider than `type` loses its high bits.
+void store(Type type, unsigned count, Place to, Type register_type, Place registers);
+
+}  // namespace gpusim::ref

@@ -1,0 +1,29 @@
+// cp.async.bulk.tensor and cp.reduce.async.bulk.tensor, by the rules of docs/tensor-maps.md.
+// Shared memory is taken to start on a multiple of 1024, the period of the widest swizzle.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "ref/memory.h"
+#include "ref/reduction.h"
+#include "ref/tensor_map.h"
+
+namespace gpusim::ref {
+
+struct TensorCopy {
+  TensorMap map;
+  Coordinates start{};
+  Coordinates offsets{};  ///< Of an im2col load, W first.
+  std::size_t tile = 0;   ///< An offset in shared memory.
+};
+
+/// What a load adds to its mbarrier.
+std::size_t transaction_bytes(const TensorCopy& copy);
+/// The end of the tile in shared memory.
+std::size_t tile_end(const TensorCopy& copy);
+
+void tensor_load(const TensorCopy& copy, Memory& global, Memory& shared);
+void tensor_store(const TensorCopy& copy, Memory& global, Memory& shared, std::optional<Op> op);
+
+}  // namespace gpusim::ref
