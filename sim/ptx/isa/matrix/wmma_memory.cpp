@@ -8,6 +8,7 @@
 #include <cstring>
 #include <string>
 
+#include "sim/base/simd.h"
 #include "sim/ptx/isa/matrix/forms.h"
 #include "sim/ptx/isa/matrix/modifiers.h"
 #include "sim/ptx/isa/matrix/rows.h"
@@ -26,14 +27,15 @@ struct Placement {
   std::uint16_t next_line = 0;
   std::uint16_t next_quarter = 0;
   std::uint8_t next_element = 0;   ///< Within a register.
-  std::uint8_t element_bytes = 0;  ///< A whole register, for elements of less than a byte.
+  std::uint8_t element_bytes = 0;  ///< Neighbours in both register and memory count as one.
 };
 
 struct MatrixAccess {
   AddressOperand address;
   Placement placement;
   Registers registers;
-  std::uint8_t stride = 0;  ///< Its index in Op::slots.
+  std::uint8_t distinct_rows = 0;  ///< Those after them repeat these.
+  std::uint8_t stride = 0;         ///< Its index in Op::slots.
   std::uint8_t bits = 0;
   std::uint8_t lines = 0;
   std::uint8_t line_bytes = 0;
@@ -43,9 +45,9 @@ struct MatrixAccess {
 /// Calls `move(in_rows, in_staged, bytes)` for each element, or each word of a wider one.
 template <unsigned kBytes, class Move>
 void for_each_part(const MatrixAccess& form, Rows& rows, Staged& staged, Move move) {
-  const Placement& placement = form.placement;
+  const Placement placement = form.placement;  // A copy, which the moves cannot alias.
   const unsigned rows_each = form.registers.rows_each;
-  for (unsigned row = 0; row < form.registers.count * rows_each; ++row) {
+  for (unsigned row = 0; row < form.distinct_rows; ++row) {
     auto* in_rows = reinterpret_cast<std::byte*>(rows[row].data());
     std::byte* const tile = &staged[placement.registers[row / rows_each] + row % rows_each * 4];
     for (unsigned line = 0; line < kTileLines; ++line) {
@@ -106,6 +108,9 @@ void wmma_load(Warp& warp, const Op& op, LaneMask lanes) {
   Rows rows;
   for_each_line(warp, op, AccessKind::kRead, staged, kStage);
   for_each_element(form, rows, staged, kUnstage);
+  for (unsigned row = form.distinct_rows; row < form.registers.count; ++row) {
+    rows[row] = rows[row - form.distinct_rows];
+  }
   form.registers.write(warp, op, rows.data());
 }
 
@@ -137,26 +142,27 @@ Placement placement_of(const Decoder& in, const Fragment& fragment, unsigned lin
     return (at.row * line_length + at.column) * bits / 8;
   };
   Placement placement;
-  for (unsigned i = 0; i < fragment.registers; ++i) {
+  for (unsigned i = 0; i < fragment.distinct_registers; ++i) {
     placement.registers[i] = offset(0, i * bit_width(fragment.register_type) / bits);
   }
   placement.next_element = offset(0, 1);
   placement.next_quarter = offset(1, 0);
   placement.next_line = offset(kLanesPerTileLine, 0);
-  placement.element_bytes = bits < 8 ? 4 : bits / 8;
+  placement.element_bytes =
+      bits < 8 || placement.next_element * 8 == bits ? std::max(bits / 8, 4U) : bits / 8;
   return placement;
 }
 
 /// That of the accesses which Hopper makes. The manual asks for more, but padded tiles ignore it.
 unsigned alignment_of(const Decoder& in, const Placement& placement) {
-  const unsigned bytes = placement.element_bytes;
-  const bool side_by_side = placement.next_element == bytes || bytes == 2;  // 2 can be transposed.
   const unsigned bits = bit_width(in.type());
-  const bool multiplicand = operand_of(in) != MmaOperand::kAccumulator;
-  if (in.space() == Space::kShared && multiplicand && (bits < 8 || (bits <= 16 && side_by_side))) {
+  // 16-bit elements are moved in pairs either way, and then transposed.
+  if (bits >= 8 && bits != 16 && placement.next_element * 8 != bits) return bits / 8;
+  const MmaOperand operand = operand_of(in);
+  if (in.space() == Space::kShared && operand != MmaOperand::kAccumulator && bits <= 16) {
     return kTileLineBytes;  // It becomes an ldmatrix.
   }
-  return side_by_side ? elements_per_lane(operand_of(in), 8 * bytes) * bytes : bytes;
+  return elements_per_lane(operand, bits) * bits / 8;
 }
 
 MatrixAccess decode_access(Decoder& in, bool load) {
@@ -166,6 +172,7 @@ MatrixAccess decode_access(Decoder& in, bool load) {
                               : in.read_vector(1, fragment.registers, fragment.register_type);
   MatrixAccess form;
   form.registers = {first, fragment.registers, bit_width(fragment.register_type)};
+  form.distinct_rows = fragment.distinct_registers * form.registers.rows_each;
   form.address = in.address(load ? 1 : 0, in.space());
   form.stride =
       in.operand_count() > 2 ? in.read(2, Type::kU32) : in.read_constant(extent.column, Type::kU32);
@@ -177,8 +184,8 @@ MatrixAccess decode_access(Decoder& in, bool load) {
   return form;
 }
 
-void decode_load(Decoder& in) { in.emit(wmma_load, decode_access(in, true)); }
-void decode_store(Decoder& in) { in.emit(wmma_store, decode_access(in, false)); }
+void decode_load(Decoder& in) { in.emit(widest<wmma_load>(), decode_access(in, true)); }
+void decode_store(Decoder& in) { in.emit(widest<wmma_store>(), decode_access(in, false)); }
 
 std::string pattern(const std::string& start, const std::string& middle, const std::string& types) {
   return start + " sync aligned " + middle + " {global|shared|shared::cta} " + types;
