@@ -6,6 +6,7 @@
 #include <gtest/gtest.h>
 
 #include <numeric>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -171,6 +172,24 @@ TEST(Wgmma, AWildDescriptorIsAFinding) {
   EXPECT_EQ(errors(kDense), "");
   EXPECT_EQ(errors(kDense + 1), "out-of-bounds");
   EXPECT_EQ(errors(0xFFFF'FFFF'FFFF'0000), "out-of-bounds");
+}
+
+TEST(Wgmma, NeedsAWholeWarpgroup) {
+  EXPECT_EQ(error_kinds(run_on_iota(wgmma(kDense), {.block = {96}})), "divergence");
+}
+
+TEST(Wgmma, LogsTheBytesThatAWarpReads) {
+  std::ostringstream log;
+  Snippet snippet{.block = {128}};
+  snippet.options.log = &log;
+  ASSERT_EQ(error_kinds(run_on_iota(wgmma(kDense), snippet)), "");
+  const auto piece = [](unsigned bytes, unsigned offset) {
+    return fmt::format(R"({{"lane":0,"bytes":{},"from":{{"space":"shared","address":{}}}}})", bytes,
+                       1024 + offset);
+  };
+  // B is the first 256 bytes, and warp w's rows of A are the 512 from 512 * w.
+  EXPECT_THAT(log.str(), HasSubstr("[" + piece(512, 0) + "]"));
+  EXPECT_THAT(log.str(), HasSubstr("[" + piece(256, 0) + "," + piece(512, 1536) + "]"));
 }
 
 TEST(Wgmma, ReadsItsOwnBlockInACluster) {

@@ -102,8 +102,17 @@ class TileReader {
   std::vector<Place> lines_;
 };
 
+void require_whole_warpgroup(const Warp& warp, const Op& op) {
+  const std::size_t warps = warp.block().warps().size();
+  if (warp.index() < warps / kWarpsPerGroup * kWarpsPerGroup) return;
+  warp.fault(FindingKind::kDivergence, op, kFullWarp,
+             fmt::format("wgmma needs a warpgroup of {} warps, but the block leaves this one {}",
+                         kWarpsPerGroup, warps % kWarpsPerGroup));
+}
+
 void mma_async(Warp& warp, const Op& op, LaneMask lanes) {
   if (!warp.converge(op, lanes)) return;
+  require_whole_warpgroup(warp, op);
   const auto& form = op.detail<Wgmma>();
   const TileGrid grid{kRowTiles, form.column_tiles, kDepth};
   TileReader reader(warp, op);
