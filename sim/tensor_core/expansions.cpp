@@ -32,10 +32,11 @@ HalfTable tabulate_halves(numeric::FloatFormat format) {
   return table;
 }
 
+const HalfTable kFromE4m3 = tabulate_halves(numeric::kE4m3);
+const HalfTable kFromE5m2 = tabulate_halves(numeric::kE5m2);
+
 /// Widens the two 8-bit floats in the low (0) or high (1) `half` of each word.
 void widen_bytes(Number type, const Row* from, unsigned rows, unsigned half, Row* to) {
-  static const HalfTable kFromE4m3 = tabulate_halves(numeric::kE4m3);
-  static const HalfTable kFromE5m2 = tabulate_halves(numeric::kE5m2);
   const HalfTable& table = type.format == numeric::kE4m3 ? kFromE4m3 : kFromE5m2;
   for (unsigned row = 0; row < rows; ++row) {
     for (unsigned lane = 0; lane < kLanes; ++lane) {

@@ -48,7 +48,6 @@ HWY_INLINE WordVector truncate(FloatVector values) {
 /// Calls `visit(a, b)` with the indices of the operands that meet in `line`, from `column` on.
 template <class Visit>
 HWY_INLINE void for_each_quarter(unsigned line, unsigned column, Visit visit) {
-#pragma GCC unroll 4
   for (unsigned quarter = 0; quarter < kLanesPerTileLine; ++quarter) {
     visit(line * kLanesPerTileLine + quarter, quarter * kTileLines + column);
   }
@@ -138,9 +137,7 @@ class Multiplier {
 
   HWY_INLINE WordVector sum_of_products(const Strip& a, unsigned at, FloatVector scale) const {
     WordVector sum = splat(0);
-#pragma GCC unroll 2
     for (unsigned step = 0; step < kDepth; ++step) {
-#pragma GCC unroll 4
       for (unsigned part = 0; part < kPerWord; ++part) {
         for_each_quarter(at / kTileLines, at % kTileLines, [&](unsigned x, unsigned y) HWY_ATTR {
           const FloatVector left = hn::Set(Floats(), a[step].values[part][x]);
@@ -220,8 +217,7 @@ HWY_AFTER_NAMESPACE();
 namespace gpusim::tensor_core {
 
 void multiply_floats(const Arithmetic& arithmetic, const Product& product) {
-  static const Multiply kWidest = GPUSIM_WIDEST(multiply_any);
-  kWidest(arithmetic, product);
+  GPUSIM_WIDEST(multiply_any)(arithmetic, product);
 }
 
 }  // namespace gpusim::tensor_core
