@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
+#include <rapidcheck/detail/TestListenerAdapter.h>
 
 #include <cstdlib>
 #include <sstream>
@@ -46,8 +47,10 @@ void for_all(int count, const std::function<void(cases::Dice&)>& property) {
     cases::Dice dice(roll);
     property(dice);
   };
+  // The shorter overloads would announce a random seed that is not the one in use.
+  rc::detail::TestListenerAdapter silent;
   const rc::detail::TestResult result =
-      rc::detail::checkTestable(with_dice, rc::detail::TestMetadata{}, params);
+      rc::detail::checkProperty(rc::detail::toProperty(with_dice), {}, params, silent, {});
   if (result.is<rc::detail::SuccessResult>()) return;
   if (rc::detail::FailureResult failure; result.match(failure))
     FAIL() << "With seed " << params.seed << ":\n" << failure.description;
@@ -59,10 +62,14 @@ void for_all(int count, const std::function<void(cases::Dice&)>& property) {
 ref::State simulate(cases::Dice& dice, const ref::State& initial, const Trace& trace) {
   const std::string text = trace.launches[0].module_text.value_or("");
   const std::size_t start = text.find("// The case starts");
-  const std::uint64_t schedule = dice.below(4);
-  RC_LOG() << trace.about << "\nOn schedule " << schedule << ":\n"
+  const RunOptions options{.check = !dice.one_in(3),
+                           .threads = 1,
+                           .seed = dice.one_in(2) ? dice.below(1000) : 0,
+                           .max_steps = 1'000'000};
+  RC_LOG() << trace.about << "\nOn schedule " << options.seed
+           << (options.check ? ":\n" : ", unchecked:\n")
            << text.substr(start, text.find("// The case ends") - start);
-  const Report report = run(trace, {.threads = 1, .seed = schedule, .max_steps = 1'000'000});
+  const Report report = run(trace, options);
   if (report.has_errors()) RC_FAIL(to_text(report));
   return cases::final_state(initial, report);
 }

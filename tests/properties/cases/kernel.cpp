@@ -99,9 +99,11 @@ std::string_view Addressing::qualifier() const {
 }
 
 Addressing random_addressing(Dice& dice, Space space, unsigned blocks) {
-  return {space,
-          dice.pick({Addressing::kDirect, Addressing::kGeneric, Addressing::kThroughGeneric}),
-          static_cast<unsigned>(dice.below(blocks))};
+  const auto route =
+      dice.pick({Addressing::kDirect, Addressing::kGeneric, Addressing::kThroughGeneric});
+  const bool may_be_narrow =
+      route != Addressing::kGeneric && (space == Space::kShared || space == Space::kCluster);
+  return {space, route, static_cast<unsigned>(dice.below(blocks)), may_be_narrow && dice.one_in(2)};
 }
 
 std::string Registers::braced() const {
@@ -191,7 +193,7 @@ std::string Kernel::in_block(unsigned block, bool leader_only) {
 }
 
 std::string Kernel::address(const Addressing& addressing, const std::vector<unsigned>& offsets) {
-  const auto& [space, route, peer] = addressing;
+  const auto& [space, route, peer, narrow] = addressing;
   const bool generic = route != Addressing::kDirect;
   std::string name = declare("b64");
   emit("mov.u64 {}, {};", name, start_of(space));
@@ -203,7 +205,10 @@ std::string Kernel::address(const Addressing& addressing, const std::vector<unsi
   if (!offsets.empty()) emit("mad.wide.u32 {0}, {1}, 1, {0};", name, per_thread(offsets));
   if (route == Addressing::kThroughGeneric)
     emit("cvta.to{1}.u64 {0}, {0};", name, space_qualifier(space));
-  return name;
+  if (!narrow) return name;
+  std::string low_half = declare("b32");
+  emit("cvt.u32.u64 {}, {};", low_half, name);
+  return low_half;
 }
 
 std::string Kernel::peer_mbar(unsigned peer) {

@@ -44,7 +44,8 @@ struct Addressing {
 
   ref::Space space = ref::Space::kGlobal;
   Route route = kDirect;
-  unsigned peer = 0;  ///< The block that kCluster maps to.
+  unsigned peer = 0;    ///< The block that kCluster maps to.
+  bool narrow = false;  ///< A shared address is held in 32 bits.
 
   /// The instruction's state space, such as ".global". Empty for a generic address.
   std::string_view qualifier() const;
@@ -83,7 +84,7 @@ class Kernel {
   std::string predicate(const std::vector<unsigned>& mask);
   /// True in the threads of one block, or only in its leader.
   std::string in_block(unsigned block, bool leader_only);
-  /// A 64-bit address: the start of a memory, plus each thread's offset if there are any.
+  /// An address: the start of a memory, plus each thread's offset if there are any.
   std::string address(const Addressing& addressing, const std::vector<unsigned>& offsets = {});
   /// The address of %mbar in another block.
   std::string peer_mbar(unsigned peer);

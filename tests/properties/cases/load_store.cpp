@@ -48,9 +48,10 @@ Trace to_trace(const LoadStore& access) {
   const std::string active = kernel.predicate(access.active);
   const std::string form = fmt::format("{}{}{}.{}", access.ordering, access.addressing.qualifier(),
                                        vector_qualifier(access.count), access.type.name);
-  kernel.emit("sub.s64 {0}, {0}, {1};", address, access.immediate);
+  const int bits = access.addressing.narrow ? 32 : 64;
+  kernel.emit("sub.s{0} {1}, {1}, {2};", bits, address, access.immediate);
   // A lane that is switched off may hold any address.
-  kernel.emit("@!{} mov.u64 {}, 1;", active, address);
+  kernel.emit("@!{} mov.u{} {}, 1;", active, bits, address);
   if (access.is_store) {
     kernel.emit("@{} st{} [{}+{}], {};", active, form, address, access.immediate, values.operand());
   } else {

@@ -50,10 +50,12 @@ void hide_behind_edits(Dice& dice, TensorTransfer& transfer) {
   if (encoded.type() == kTf32 && !(wanted.type() == kTf32 || wanted.type() == kF32))
     encoded = wanted;
   transfer.edits = edits_between(dice, encoded, wanted);
+  transfer.edits_in_shared = dice.one_in(2);
   transfer.copy.map = encoded;
 }
 
-void emit_edits(Kernel& kernel, const std::vector<MapEdit>& edits, const std::string& issuer) {
+void emit_replacements(Kernel& kernel, const std::vector<MapEdit>& edits, const std::string& issuer,
+                       std::string_view space, std::string_view map) {
   constexpr std::array kNames{"global_address", "rank",           "box_dim",  "global_dim",
                               "global_stride",  "element_stride", "elemtype", "interleave_layout",
                               "swizzle_mode",   "fill_mode"};
@@ -66,11 +68,28 @@ void emit_edits(Kernel& kernel, const std::vector<MapEdit>& edits, const std::st
       kernel.emit("add.u{} {}, {}, {};", is_wide ? 64 : 32, operand,
                   field == MapField::kGlobalAddress ? "%global" : "0", value);
     }
-    kernel.emit("@{} tensormap.replace.tile.{}.global.b1024.b{} [%map], {}{};", issuer,
-                kNames.at(static_cast<std::size_t>(field)), is_wide ? 64 : 32,
+    kernel.emit("@{} tensormap.replace.tile.{}.{}.b1024.b{} [{}], {}{};", issuer,
+                kNames.at(static_cast<std::size_t>(field)), space, is_wide ? 64 : 32, map,
                 has_ordinal ? fmt::format("{}, ", ordinal) : "", operand);
   }
-  kernel.emit("@{} fence.proxy.tensormap::generic.release.gpu;", issuer);
+}
+
+void emit_edits(Kernel& kernel, const TensorTransfer& transfer, const std::string& issuer) {
+  if (transfer.edits_in_shared) {
+    const std::string warp = kernel.in_block(transfer.delivery.issuer, false);
+    kernel.emit(".shared .align 128 .b8 draft[128];");
+    kernel.emit("mov.u32 %r0, draft; mad.lo.u32 %r0, %thread, 4, %r0;");
+    kernel.emit("mad.wide.u32 %rd0, %thread, 4, %map;");
+    kernel.emit("@{0} ld.global.b32 %r1, [%rd0]; @{0} st.shared.b32 [%r0], %r1; bar.sync 0;", warp);
+    emit_replacements(kernel, transfer.edits, issuer, "shared::cta", "draft");
+    kernel.emit(
+        "bar.sync 0; @{} tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic"
+        ".release.gpu.sync.aligned [%map], [draft], 128; bar.sync 0;",
+        warp);
+  } else {
+    emit_replacements(kernel, transfer.edits, issuer, "global", "%map");
+    kernel.emit("@{} fence.proxy.tensormap::generic.release.gpu;", issuer);
+  }
   kernel.emit("@{} fence.proxy.tensormap::generic.acquire.gpu [%map], 128;", issuer);
 }
 
@@ -136,7 +155,7 @@ Trace to_trace(const TensorTransfer& transfer) {
   Kernel kernel(transfer.initial);
   kernel.add_tensor_map({"map", "global", to_spec(transfer.copy.map)});
   const std::string issuer = kernel.in_block(delivery.issuer, true);
-  if (!transfer.edits.empty()) emit_edits(kernel, transfer.edits, issuer);
+  if (!transfer.edits.empty()) emit_edits(kernel, transfer, issuer);
   const std::string start = vector_of(kernel, kS32, copy.start, map.rank);
   if (transfer.is_store) {
     kernel.emit(

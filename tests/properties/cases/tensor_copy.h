@@ -12,6 +12,7 @@ struct TensorTransfer {
   ref::State initial;
   ref::TensorCopy copy;  ///< With the map as the host encodes it.
   std::vector<ref::MapEdit> edits;
+  bool edits_in_shared = false;  ///< On a copy, which tensormap.cp_fenceproxy then publishes.
   bool is_store = false;
   std::optional<ref::Op> op;
   Delivery delivery;
