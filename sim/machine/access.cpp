@@ -33,11 +33,8 @@ inline Region region_of(Warp& warp, std::uint64_t generic, Space space) {
     const unsigned rank = shared_rank(generic);
     const bool own = rank == warp.block().rank();
     if (!own && (space == Space::kShared || rank >= warp.cluster().size())) return {};
-    Block& owner = own ? warp.block() : warp.cluster().block(rank);
-    const std::uint32_t start = launch.kernel.hardware.shared_start;
-    return {{owner.shared().data() + start, kSharedWindow + shared_address(rank, start)},
-            launch.shared_end - start,
-            Space::kShared};
+    const SharedRange range = own ? warp.own_shared() : warp.cluster().block(rank).usable_shared();
+    return {range.start, range.size, Space::kShared};
   }
   if (space != Space::kGlobal && in_window(generic, kLocalWindow)) {
     return {{warp.stacks().local(0), kLocalWindow}, warp.stacks().local_size(), Space::kLocal};
@@ -73,17 +70,18 @@ std::string why_outside(const Warp& warp, std::uint64_t generic, const Request& 
   return "no buffer lies there";
 }
 
-[[noreturn, gnu::cold]] void refuse(const Warp& warp, const Op& op, unsigned lane,
-                                    std::uint64_t generic, const Request& request, FindingKind kind,
-                                    const std::string& reason) {
+[[noreturn, gnu::cold, gnu::noinline]] void refuse(const Warp& warp, const Op& op, unsigned lane,
+                                                   std::uint64_t generic, const Request& request,
+                                                   FindingKind kind, const std::string& reason) {
   constexpr std::array<std::string_view, 3> kVerbs{"read", "write", "atomic update"};
   warp.fault(kind, op, lane_bit(lane),
              fmt::format("{} of {} bytes at {}: {}", kVerbs[static_cast<int>(request.kind)],
                          request.bytes, describe_address(warp, generic), reason));
 }
 
-[[noreturn, gnu::cold]] void refuse(const Warp& warp, const Op& op, unsigned lane,
-                                    std::uint64_t generic, const Request& request, bool inside) {
+[[noreturn, gnu::cold, gnu::noinline]] void refuse(const Warp& warp, const Op& op, unsigned lane,
+                                                   std::uint64_t generic, const Request& request,
+                                                   bool inside) {
   if (!inside) {
     refuse(warp, op, lane, generic, request, FindingKind::kOutOfBounds,
            why_outside(warp, generic, request));
@@ -164,8 +162,9 @@ inline void locate_lanes(Warp& warp, const Op& op, const LaneAddresses& addresse
   const bool wide = addresses.high != nullptr;
   const Fit fit{sample - below, below + above, sample, request.alignment - 1,
                 wide ? addresses.high[first] : 0};
-  access.lanes = lanes & (wide ? fit_lanes<true> : fit_lanes<false>)(addresses, warp.width(), fit,
-                                                                     access.offsets.data());
+  access.lanes =
+      lanes & (wide ? fit_lanes<true>(addresses, warp.width(), fit, access.offsets.data())
+                    : fit_lanes<false>(addresses, warp.width(), fit, access.offsets.data()));
   access.base = region.start + (offset - below);
   access.space = region.space;
   access.allocation = region.allocation;
@@ -178,11 +177,40 @@ inline void locate_lanes(Warp& warp, const Op& op, const LaneAddresses& addresse
 
 const auto kLocateLanes = widest<locate_lanes>();
 
+// Most accesses of most kernels stay within the block's own shared memory, in every lane.
+inline void locate_shared_first(Warp& warp, const Op& op, const LaneAddresses& addresses,
+                                LaneMask lanes, const Request& request, Access& access) {
+  const SharedRange& shared = warp.own_shared();
+  if (request.space == Space::kShared && warp.width() == kChunk && request.bytes <= shared.size) {
+    const auto bias = static_cast<std::uint32_t>(addresses.offset - shared.start.address);
+    const std::uint32_t* __restrict low = addresses.low;
+    std::uint32_t* __restrict offsets = access.offsets.data();
+    const std::uint32_t last = shared.size - request.bytes;
+    const std::uint32_t misaligned = request.alignment - 1;
+    std::uint32_t any_misfit = 0;
+    for (unsigned lane = 0; lane < kChunk; ++lane) {
+      const std::uint32_t offset = offsets[lane] = low[lane] + bias;
+      any_misfit |= offset ^ (std::min(offset, last) & ~misaligned);
+    }
+    if (any_misfit == 0) {
+      access.base = shared.start;
+      access.lanes = lanes;
+      access.space = Space::kShared;
+      access.allocation = nullptr;
+      access.lane_stride = 0;
+      return;
+    }
+  }
+  kLocateLanes(warp, op, addresses, lanes, request, access);
+}
+
+const auto kLocateSharedFirst = widest<locate_shared_first>();
+
 }  // namespace
 
 void locate(Warp& warp, const Op& op, const LaneAddresses& addresses, LaneMask lanes,
             const Request& request, Access& access) {
-  kLocateLanes(warp, op, addresses, lanes, request, access);
+  kLocateSharedFirst(warp, op, addresses, lanes, request, access);
 }
 
 Place locate(Warp& warp, const Op& op, unsigned lane, std::uint64_t address,

@@ -54,4 +54,10 @@ struct Place {
   Place operator+(std::uint64_t bytes) const { return {host + bytes, address + bytes}; }
 };
 
+/// The part of a block's shared memory that its kernel may use.
+struct SharedRange {
+  Place start;
+  std::uint32_t size = 0;
+};
+
 }  // namespace gpusim

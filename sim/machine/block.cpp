@@ -26,6 +26,12 @@ void Block::start(Dim3 position) {
   }
 }
 
+SharedRange Block::usable_shared() {
+  const std::uint32_t start = cluster_->launch().kernel.hardware.shared_start;
+  return {{shared_.data() + start, kSharedWindow + shared_address(rank_, start)},
+          static_cast<std::uint32_t>(shared_.size() - start)};
+}
+
 void Block::warp_exited(const Warp& warp) {
   --live_warps_;
   for (BlockBarrier& barrier : barriers_) barrier.complete_if_due(live_warps_, warps_.size());

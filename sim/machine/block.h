@@ -36,6 +36,7 @@ class Block {
   /// Indexed by shared address, without the rank.
   std::span<std::byte> shared() { return shared_; }
   std::span<const std::byte> shared() const { return shared_; }
+  SharedRange usable_shared();
   BlockBarrier& barrier(unsigned number) { return barriers_[number]; }
   const BlockBarrier& barrier(unsigned number) const { return barriers_[number]; }
   /// The valid ones, by shared address without the rank.

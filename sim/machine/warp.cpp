@@ -21,6 +21,7 @@ constexpr unsigned kMaxSlicesHogged = 16;
 
 Warp::Warp(Block& block, unsigned index)
     : observers_(block.cluster().launch().options.observers),
+      own_shared_(block.usable_shared()),
       block_(&block),
       cluster_(&block.cluster()),
       kernel_(&block.cluster().launch().kernel),

@@ -11,6 +11,7 @@
 #include "gpusim/finding.h"
 #include "sim/base/aligned_array.h"
 #include "sim/base/lanes.h"
+#include "sim/machine/address.h"
 #include "sim/machine/kernel.h"
 #include "sim/machine/lane_stacks.h"
 #include "sim/machine/poll_history.h"
@@ -45,6 +46,7 @@ class Warp {
   unsigned index() const { return index_; }  ///< Within the block.
   unsigned index_in_cluster() const { return index_in_cluster_; }
   unsigned width() const { return width_; }
+  const SharedRange& own_shared() const { return own_shared_; }
   /// Who listens to this run. Usually nobody.
   std::span<Observer* const> observers() const { return observers_; }
 
@@ -128,6 +130,7 @@ class Warp {
   std::vector<Path> paths_;
 
   std::span<Observer* const> observers_;
+  SharedRange own_shared_;
   Block* block_;
   Cluster* cluster_;
   const Kernel* kernel_;

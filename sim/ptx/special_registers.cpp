@@ -69,7 +69,7 @@ Value total_smem_size(const Warp& warp) {
                   kAllocationUnit);
 }
 Value aggr_smem_size(const Warp& warp) {
-  return total_smem_size(warp) + warp.kernel().hardware.shared_start;
+  return round_up(warp.kernel().static_shared_end, 16) + dynamic_smem_size(warp);
 }
 Value static_shared_base(const Warp& warp) { return shared_address(warp.block().rank(), 0); }
 Value dynamic_shared_base(const Warp& warp) {

@@ -112,6 +112,22 @@ void shuffle(const Group& group) {
   group.write_flags(in_range);
 }
 
+// Lanes that shuffle at once can read each other whatever their masks; absent lanes read as 0.
+template <Shuffle kMode>
+void shuffle_together(Warp& warp, const Op& op, LaneMask lanes) {
+  const std::uint32_t* masks = warp.row(op.slots[kMembers]);
+  LaneMask members = 0;
+  LaneMask in_own_mask = 0;
+  for (const unsigned lane : EachLane(lanes)) {
+    members |= masks[lane];
+    in_own_mask |= masks[lane] & lane_bit(lane);
+  }
+  if ((members & warp.live()) != lanes || in_own_mask != lanes) {
+    return collective<shuffle<kMode>>(warp, op, lanes);
+  }
+  shuffle<kMode>(Group(warp, Meeting{lanes, {{&op, lanes}}}));
+}
+
 void vote_all(const Group& group) {
   group.write_flags(group.read_votes() == group.lanes() ? kFullWarp : 0);
 }
@@ -178,7 +194,7 @@ void bind_collective(Decoder& in, unsigned sources, Type type = Type::kB32) {
 template <Shuffle kMode>
 void decode_shuffle(Decoder& in) {
   bind_collective(in, 3);
-  in.emit(collective<shuffle<kMode>>);
+  in.emit(shuffle_together<kMode>);
 }
 
 template <void (*kVote)(const Group&)>

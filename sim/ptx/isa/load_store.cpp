@@ -27,16 +27,19 @@ void gather_narrow(const Access& access, unsigned offset, std::uint32_t* row) {
   }
 }
 
+inline void gather_word(const Access& access, unsigned offset, std::uint32_t* row) {
+  if (access.lanes != kFullWarp) return gather_narrow<std::uint32_t>(access, offset, row);
+  kGatherWords(access.base.host + offset, access.offsets.data(), row);
+}
+
 void gather_row(const Access& access, unsigned offset, unsigned size, bool is_signed,
                 std::uint32_t* row) {
   if (size == 1) {
     (is_signed ? gather_narrow<std::int8_t> : gather_narrow<std::uint8_t>)(access, offset, row);
   } else if (size == 2) {
     (is_signed ? gather_narrow<std::int16_t> : gather_narrow<std::uint16_t>)(access, offset, row);
-  } else if (access.lanes == kFullWarp) {
-    kGatherWords(access.base.host + offset, access.offsets.data(), row);
   } else {
-    gather_narrow<std::uint32_t>(access, offset, row);
+    gather_word(access, offset, row);
   }
 }
 
@@ -54,36 +57,50 @@ void extend_to_registers(Warp& warp, const Op& op, const Transaction& load, Lane
 
 void load(Warp& warp, const Op& op, LaneMask lanes) {
   const auto& load = op.detail<Transaction>();
-  access_memory(
-      warp, op, load.address.of(warp, op), lanes, load.request, [&](const Access& access) {
-        load.data.for_each_row(warp, op, [&](std::uint32_t* row, unsigned offset, unsigned size) {
-          gather_row(access, offset, size, load.is_signed, row);
-        });
-        if (load.request.ordering.semantics != Semantics::kWeak) {
-          note_poll(warp, op, access, load.request.bytes);
-        }
-      });
+  const auto read = [&](const Access& access) {
+    load.data.for_each_row(warp, op, [&](std::uint32_t* row, unsigned offset, unsigned size) {
+      gather_row(access, offset, size, load.is_signed, row);
+    });
+    if (load.request.ordering.semantics != Semantics::kWeak) {
+      note_poll(warp, op, access, load.request.bytes);
+    }
+  };
+  access_memory(warp, op, load.address.of(warp, op), lanes, load.request, read);
   if (load.register_rows * 4 > load.data.bytes) extend_to_registers(warp, op, load, lanes);
 }
 
+// The commonest load by far, without the loops that other widths need.
+void load_word(Warp& warp, const Op& op, LaneMask lanes) {
+  const auto& load = op.detail<Transaction>();
+  access_memory(
+      warp, op, load.address.of(warp, op), lanes, load.request,
+      [&](const Access& access) { gather_word(access, 0, warp.row(op.slots[load.data.first])); });
+}
+
 template <class Narrow>
-void scatter(const Access& access, unsigned offset, const std::uint32_t* row) {
+void scatter(const Access& access, unsigned offset, const std::uint32_t* row, unsigned pass_lanes) {
   std::byte* base = access.base.host + offset;
-  for (const unsigned lane : EachLane(access.lanes)) {
-    store_as(base + access.offsets[lane], static_cast<Narrow>(row[lane]));
+  const LaneMask lanes = access.lanes;
+  for (unsigned turn = 0; turn < kWarpSize; ++turn) {
+    const unsigned lane = turn ^ (pass_lanes - 1);
+    if (has_lane(lanes, lane))
+      store_as(base + access.offsets[lane], static_cast<Narrow>(row[lane]));
   }
 }
 
 void store(Warp& warp, const Op& op, LaneMask lanes) {
   const auto& store = op.detail<Transaction>();
-  access_memory(
-      warp, op, store.address.of(warp, op), lanes, store.request, [&](const Access& access) {
-        store.data.for_each_row(
-            warp, op, [&](const std::uint32_t* row, unsigned offset, unsigned size) {
-              if (size == 4) return scatter<std::uint32_t>(access, offset, row);
-              (size == 2 ? scatter<std::uint16_t> : scatter<std::uint8_t>)(access, offset, row);
-            });
-      });
+  // The GPU stores 128 bytes a pass. Of lanes with one address, the last pass's lowest wins.
+  const unsigned pass_lanes = 128 / std::max(store.request.bytes, 4U);
+  const auto write = [&](const Access& access) {
+    store.data.for_each_row(
+        warp, op, [&](const std::uint32_t* row, unsigned offset, unsigned size) {
+          if (size == 4) return scatter<std::uint32_t>(access, offset, row, pass_lanes);
+          (size == 2 ? scatter<std::uint16_t> : scatter<std::uint8_t>)(access, offset, row,
+                                                                       pass_lanes);
+        });
+  };
+  access_memory(warp, op, store.address.of(warp, op), lanes, store.request, write);
 }
 
 Transaction decode_access(Decoder& in, AccessKind kind, Elements data, unsigned address_position) {
@@ -116,7 +133,9 @@ void decode_load(Decoder& in) {
   Transaction transaction = decode_access(in, AccessKind::kRead, data, 1);
   transaction.register_rows = (register_bits + 31) / 32;
   transaction.is_signed = is_signed(in.type());
-  in.emit(load, transaction);
+  const bool plain_word = count == 1 && type_bits == 32 && register_bits == 32 &&
+                          transaction.request.ordering.semantics == Semantics::kWeak;
+  in.emit(plain_word ? load_word : load, transaction);
 }
 
 void decode_store(Decoder& in) {

@@ -1,0 +1,126 @@
+#include "tests/support/words.h"
+
+namespace gpusim::test {
+namespace {
+
+using testing::Each;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+RunOptions with(unsigned threads, std::uint64_t seed) {
+  RunOptions options = kUnchecked;
+  options.threads = threads;
+  options.seed = seed;
+  return options;
+}
+
+// Each warp takes a ticket after some work, and records who it was.
+const Snippet kTickets{.body = R"(mov.u32 %r1, %ctaid.x;
+                                  mul.lo.u32 %r2, %r1, 7919;
+                                  rem.u32 %r2, %r2, 300;
+                                  work: sub.s32 %r2, %r2, 1;
+                                  setp.gt.s32 %p0, %r2, 0;
+                                  @%p0 bra work;
+                                  elect.sync _|%p1, -1;
+                                  @!%p1 exit;
+                                  atom.global.add.u32 %r0, [%out], 1;
+                                  mad.wide.u32 %rd0, %r0, 4, %out;
+                                  mad.lo.u32 %r1, %r1, 64, %thread;
+                                  st.global.u32 [%rd0+4], %r1;)",
+                       .grid = {100},
+                       .block = {64}};
+
+TEST(Schedule, TheSeedFixesTheOrderAtAnyThreadCount) {
+  for (const std::uint64_t seed : {0, 1, 2}) {
+    const Words serial = out_of(kTickets, 201, with(1, seed));
+    EXPECT_EQ(serial[0], 200);
+    for (const unsigned threads : {2, 7})
+      EXPECT_EQ(out_of(kTickets, 201, with(threads, seed)), serial);
+  }
+}
+
+TEST(Schedule, AnotherSeedGivesAnotherOrder) {
+  EXPECT_NE(out_of(kTickets, 201, with(1, 0)), out_of(kTickets, 201, with(1, 1)));
+}
+
+Snippet grid_barrier(unsigned blocks, unsigned threads) {
+  return {.body = R"(mov.u32 %r1, %nctaid.x;
+                     setp.ne.u32 %p0, %thread, 0;
+                     @%p0 bra rest;
+                     red.global.add.u32 [%out], 1;
+                     spin: ld.acquire.gpu.global.u32 %r0, [%out];
+                     setp.lt.u32 %p1, %r0, %r1;
+                     @%p1 bra spin;
+                     red.global.add.u32 [%out+4], %r0;
+                     rest: bar.sync 0;)",
+          .grid = {blocks},
+          .block = {threads}};
+}
+
+TEST(Schedule, BlocksThatWaitForLaterOnesLetThemRun) {
+  for (const unsigned threads : {1, 3}) {
+    EXPECT_THAT(out_of(grid_barrier(200, 64), 2, with(threads, 0)), ElementsAre(200, 200 * 200));
+  }
+}
+
+TEST(Schedule, AGridBarrierOverMoreBlocksThanFitIsADeadlock) {
+  const Report report = run_with_out(grid_barrier(300, 1024), 2);
+  ASSERT_EQ(error_kinds(report), "deadlock");
+  EXPECT_THAT(report.findings[0].message, HasSubstr("264 blocks fill the GPU"));
+  EXPECT_EQ(report.findings[0].sites[0].line, 5);
+}
+
+TEST(Schedule, AWholeBlockThatPollsAroundABarrierLetsOthersRun) {
+  const Words out = out_of({.body = R"(mov.u32 %r1, %ctaid.x;
+                                       setp.eq.u32 %p0, %r1, 1;
+                                       @%p0 st.relaxed.gpu.global.u32 [%out], 5;
+                                       spin: ld.relaxed.gpu.global.u32 %r0, [%out];
+                                       setp.eq.u32 %p1, %r0, 0;
+                                       bar.red.or.pred %p2, 0, %p1;
+                                       @%p2 bra spin;
+                                       red.global.add.u32 [%out+4], %r0;)",
+                            .grid = {2},
+                            .block = {64}},
+                           2);
+  EXPECT_THAT(out, ElementsAre(5, 5 * 128));
+}
+
+TEST(Schedule, APollThatWandersOverManyFlagsLetsOthersRun) {
+  const Words out = out_of({.body = R"(mov.u32 %r1, %ctaid.x;
+                                       mad.wide.u32 %rd0, %r1, 4, %out;
+                                       st.volatile.global.u32 [%rd0], 1;
+                                       again: mov.u32 %r2, 0; mov.u32 %r3, 0;
+                                       next: mad.wide.u32 %rd0, %r2, 4, %out;
+                                       ld.volatile.global.u32 %r0, [%rd0];
+                                       add.u32 %r3, %r3, %r0; add.u32 %r2, %r2, 1;
+                                       setp.lt.u32 %p0, %r2, 4; @%p0 bra next;
+                                       setp.lt.u32 %p0, %r3, 4; @%p0 bra again;)",
+                            .grid = {4},
+                            .block = {1}},
+                           4);
+  EXPECT_THAT(out, Each(1));
+}
+
+TEST(Schedule, TheFirstBlockThatFaultsIsReportedAtAnyThreadCount) {
+  const Snippet snippet{.body = "mov.u32 %r1, %ctaid.x; setp.ge.u32 %p0, %r1, 41; @%p0 trap;",
+                        .grid = {500}};
+  const std::string serial = to_json(run_with_out(snippet));
+  EXPECT_EQ(run_with_out(snippet).findings.at(0).sites.at(0).block.x, 41);
+  for (int attempt = 0; attempt < 5; ++attempt) {
+    EXPECT_EQ(to_json(run_with_out(snippet, 32, with(4, 0))), serial);
+  }
+}
+
+TEST(Schedule, AWaitOnTheClockEnds) {
+  EXPECT_THAT(r0_of(R"(mov.u64 %rd0, %globaltimer;
+                       wait: nanosleep.u32 1000;
+                       mov.u64 %rd1, %globaltimer;
+                       sub.u64 %rd1, %rd1, %rd0;
+                       setp.lt.u64 %p0, %rd1, 1000000;
+                       @%p0 bra wait;
+                       mov.u32 %r0, 1;)"),
+              Each(1));
+}
+
+}  // namespace
+}  // namespace gpusim::test
