@@ -13,23 +13,46 @@ namespace gpusim::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+using Words = hn::CappedTag<std::uint32_t, 8>;
+
 // Neighbouring lanes mostly read one word, or consecutive ones. Either takes a single load.
-void gather_words(const std::byte* base, const std::uint32_t* offsets, std::uint32_t* to) {
-  const hn::CappedTag<std::uint32_t, 8> words;
+HWY_INLINE void gather(const std::byte* base, const std::uint32_t* offsets, std::uint32_t bias,
+                       std::uint32_t* to) {
+  const Words words;
   const auto consecutive = hn::ShiftLeft<2>(hn::Iota(words, 0));
   for (std::size_t first = 0; first < kGatherLanes; first += hn::Lanes(words)) {
-    const std::byte* start = base + offsets[first];
+    const std::byte* start = base + (offsets[first] + bias);
     const auto steps = hn::Sub(hn::Load(words, offsets + first), hn::Set(words, offsets[first]));
     if (hn::AllTrue(words, hn::Eq(steps, hn::Zero(words)))) {
       hn::Store(hn::Set(words, load_as<std::uint32_t>(start)), words, to + first);
     } else if (hn::AllTrue(words, hn::Eq(steps, consecutive))) {
-      std::memcpy(to + first, start, hn::Lanes(words) * sizeof *to);
+      // In one piece, so that the instruction that reads the register next is not kept waiting.
+      hn::Store(hn::LoadU(words, reinterpret_cast<const std::uint32_t*>(start)), words, to + first);
     } else {
       for (std::size_t lane = first; lane < first + hn::Lanes(words); ++lane) {
-        to[lane] = load_as<std::uint32_t>(base + offsets[lane]);
+        to[lane] = load_as<std::uint32_t>(base + (offsets[lane] + bias));
       }
     }
   }
+}
+
+void gather_words(const std::byte* base, const std::uint32_t* offsets, std::uint32_t* to) {
+  gather(base, offsets, 0, to);
+}
+
+bool gather_shared_words(const SharedRange& shared, const std::uint32_t* addresses,
+                         std::uint32_t offset, std::uint32_t* to) {
+  const Words words;
+  const auto bias = static_cast<std::uint32_t>(offset - shared.start.address);
+  auto highest = hn::Zero(words);
+  for (std::size_t first = 0; first < kGatherLanes; first += hn::Lanes(words)) {
+    // The rotation makes a misaligned offset look huge.
+    const auto offsets = hn::Add(hn::Load(words, addresses + first), hn::Set(words, bias));
+    highest = hn::Max(highest, hn::RotateRight<2>(offsets));
+  }
+  if (!hn::AllTrue(words, hn::Lt(highest, hn::Set(words, shared.size / 4)))) return false;
+  gather(shared.start.host, addresses, bias, to);
+  return true;
 }
 
 }  // namespace gpusim::HWY_NAMESPACE
@@ -38,8 +61,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace gpusim {
 
-void (*const kGatherWords)(const std::byte*, const std::uint32_t*,
-                           std::uint32_t*) = GPUSIM_WIDEST(gather_words);
+GatherWords* const kGatherWords = GPUSIM_WIDEST(gather_words);
+GatherSharedWords* const kGatherSharedWords = GPUSIM_WIDEST(gather_shared_words);
 
 }  // namespace gpusim
 #endif

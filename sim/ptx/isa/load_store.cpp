@@ -70,17 +70,34 @@ void load(Warp& warp, const Op& op, LaneMask lanes) {
 }
 
 // The commonest load by far, without the loops that other widths need.
-void load_word(Warp& warp, const Op& op, LaneMask lanes) {
+[[gnu::noinline]] void load_word(Warp& warp, const Op& op, LaneMask lanes) {
   const auto& load = op.detail<Transaction>();
   access_memory(
       warp, op, load.address.of(warp, op), lanes, load.request,
       [&](const Access& access) { gather_word(access, 0, warp.row(op.slots[load.data.first])); });
 }
 
+// What the inner loop of a tiled kernel consists of.
+void load_shared_word(Warp& warp, const Op& op, LaneMask lanes) {
+  const auto& load = op.detail<Transaction>();
+  if (lanes != kFullWarp || !warp.observers().empty() ||
+      !kGatherSharedWords(warp.own_shared(), warp.row(op.slots[load.address.index]),
+                          load.address.offset, warp.row(op.slots[load.data.first]))) {
+    load_word(warp, op, lanes);
+  }
+}
+
 template <class Narrow>
 void scatter(const Access& access, unsigned offset, const std::uint32_t* row, unsigned pass_lanes) {
   std::byte* base = access.base.host + offset;
   const LaneMask lanes = access.lanes;
+  if (lanes == kFullWarp && pass_lanes == kWarpSize) {
+#pragma GCC unroll 32
+    for (int lane = kWarpSize - 1; lane >= 0; --lane) {
+      store_as(base + access.offsets[lane], static_cast<Narrow>(row[lane]));
+    }
+    return;
+  }
   for (unsigned turn = 0; turn < kWarpSize; ++turn) {
     const unsigned lane = turn ^ (pass_lanes - 1);
     if (has_lane(lanes, lane))
@@ -135,7 +152,8 @@ void decode_load(Decoder& in) {
   transaction.is_signed = is_signed(in.type());
   const bool plain_word = count == 1 && type_bits == 32 && register_bits == 32 &&
                           transaction.request.ordering.semantics == Semantics::kWeak;
-  in.emit(plain_word ? load_word : load, transaction);
+  const bool shared = transaction.address.space == Space::kShared;
+  in.emit(!plain_word ? load : shared ? load_shared_word : load_word, transaction);
 }
 
 void decode_store(Decoder& in) {
