@@ -51,6 +51,11 @@ struct Finding {
   std::string message;
   std::string kernel;       ///< Empty if no launch is concerned.
   std::vector<Site> sites;  ///< The main one first. Empty for a map that the driver would reject.
+  /// Names the rule that was broken, and never changes. For a fault that stops the run it is the
+  /// name of the kind.
+  std::string code;
+  std::string help;         ///< The likely repair; may be empty.
+  std::uint64_t count = 1;  ///< How often it happened at these sites.
 };
 
 struct Stats {
