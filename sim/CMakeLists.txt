@@ -25,9 +25,12 @@ target_include_directories(gpusim_internals INTERFACE ${PROJECT_SOURCE_DIR})
 target_link_libraries(gpusim_internals INTERFACE gpusim_sim Boost::json fmt::fmt)
 
 add_executable(gpusim cli/main.cpp)
-target_compile_definitions(gpusim PRIVATE GPUSIM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gpusim PRIVATE gpusim_internals CLI11::CLI11)
+
+set_source_files_properties(cli/main.cpp report/sarif.cpp
+  PROPERTIES COMPILE_DEFINITIONS GPUSIM_VERSION="${PROJECT_VERSION}")
 
 # These run once, briefly, and take several times longer to compile when fully optimised.
 set_source_files_properties(cli/main.cpp trace/parse_toml.cpp trace/read_trace.cpp
-  trace/validate.cpp log/operation_log.cpp report/json.cpp report/text.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+  trace/validate.cpp log/operation_log.cpp report/json.cpp report/sarif.cpp report/text.cpp
+  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

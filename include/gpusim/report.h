@@ -63,7 +63,7 @@ struct Report {
   const BufferContents& buffer(std::string_view name) const;
 };
 
-/// What `gpusim run` prints after the kernels' own output.
+/// What `gpusim run` prints after the kernels' own output. Reads source files, to quote them.
 std::string to_text(const Report& report);
 /// What `gpusim run --json` prints.
 std::string to_json(const Report& report);

@@ -26,6 +26,9 @@ struct RunOptions {
   std::uint64_t max_steps = 500'000'000;  ///< Warp instructions that one cluster may execute.
   std::ostream* log = nullptr;            ///< Gets a JSON line for each memory operation.
   LogFilter log_filter;
+  /// Findings to leave out, and warnings to make errors: CODE, CODE:LINE or CODE:FILE:LINE.
+  std::vector<std::string> allow;
+  std::vector<std::string> deny;
 };
 
 /// Throws InputError or UnsupportedError. What a kernel does wrong is a finding in the report.

@@ -5,6 +5,8 @@
 #include <optional>
 
 #include "sim/base/files.h"
+#include "sim/report/explain.h"
+#include "sim/report/sarif.h"
 #include "sim/report/text.h"
 #include "sim/trace/npy.h"
 
@@ -33,8 +35,14 @@ ExitStatus run_command(const RunRequest& request, RunOptions options) {
   const Trace trace = read_trace(request.trace);
   std::optional<OutputFile> log;
   if (!request.log_file.empty()) options.log = &log.emplace(request.log_file).stream();
+  std::optional<OutputFile> sarif;
+  if (!request.sarif_file.empty()) sarif.emplace(request.sarif_file);
   const Report report = run(trace, options);
   if (log) log->commit();
+  if (sarif) {
+    sarif->stream() << to_sarif(report, request.trace);
+    sarif->commit();
+  }
   if (!request.dump_folder.empty()) dump_buffers(report, request.dump_folder);
   if (request.json) {
     std::cout << to_json(report);
@@ -54,6 +62,11 @@ ExitStatus test_command(const std::vector<std::string>& paths,
   TestTally tally(std::cout);
   for (const fs::path& trace : traces) tally.add(trace, test(trace));
   return tally.finish() ? kClean : kFailed;
+}
+
+ExitStatus explain_command(const std::string& code) {
+  std::cout << (code.empty() ? list_codes() : explain(require_code(code)));
+  return kClean;
 }
 
 ExitStatus reporting_errors(const std::function<ExitStatus()>& command) {

@@ -16,6 +16,7 @@ struct RunRequest {
   bool json = false;
   std::string dump_folder;  ///< Empty for none.
   std::string log_file;     ///< Likewise.
+  std::string sarif_file;   ///< Likewise.
 };
 
 ExitStatus run_command(const RunRequest& request, RunOptions options);
@@ -23,6 +24,9 @@ ExitStatus run_command(const RunRequest& request, RunOptions options);
 /// Gives every trace under `paths` to `test`, and prints the verdicts.
 ExitStatus test_command(const std::vector<std::string>& paths,
                         const std::function<TestResult(const std::filesystem::path&)>& test);
+
+/// Describes `code`, or without one lists them all.
+ExitStatus explain_command(const std::string& code);
 
 /// Runs `command`, and turns what it throws into a message and a status.
 ExitStatus reporting_errors(const std::function<ExitStatus()>& command);

@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "sim/cli/commands.h"
+#include "sim/report/policy.h"
 
 namespace gpusim::cli {
 namespace {
@@ -43,6 +44,14 @@ void add_execution_options(CLI::App& command, RunOptions& options) {
       ->capture_default_str();
 }
 
+void add_policy_options(CLI::App& command, RunOptions& options) {
+  const auto add = [&](const std::string& name, auto& rules, const std::string& help) {
+    command.add_option(name, rules, help)->allow_extra_args(false)->type_name("CODE[[:FILE]:LINE]");
+  };
+  add("--allow", options.allow, "Leave out these findings; may be repeated");
+  add("--deny", options.deny, "Make errors of these warnings; may be repeated");
+}
+
 void add_log_options(CLI::App& command, std::string& file, LogFilter& filter) {
   CLI::Option* log =
       command.add_option("--log", file, "Write each memory operation as a line of JSON")
@@ -72,13 +81,21 @@ ExitStatus dispatch(int argc, char** argv) {
   run.add_flag("--json", request.json, "Print the report as JSON, and nothing else");
   run.add_option("--dump", request.dump_folder, "Write each buffer as DIR/NAME.npy")
       ->type_name("DIR");
+  run.add_option("--sarif", request.sarif_file, "Also write the findings as SARIF, for CI")
+      ->type_name("FILE");
   add_execution_options(run, options);
+  add_policy_options(run, options);
   add_log_options(run, request.log_file, options.log_filter);
 
   std::vector<std::string> paths;
   CLI::App& test = *app.add_subcommand("test", "Hold traces to their expectations");
   test.add_option("PATH", paths, "Traces, or folders with traces")->required()->type_name("");
   add_execution_options(test, options);
+  add_policy_options(test, options);
+
+  std::string code;
+  CLI::App& explain = *app.add_subcommand("explain", "Describe a finding's code, or list them all");
+  explain.add_option("CODE", code, "What a report has in brackets")->type_name("");
 
   try {
     app.parse(argc, argv);
@@ -86,6 +103,9 @@ ExitStatus dispatch(int argc, char** argv) {
     return app.exit(error) == 0 ? kClean : kBadInput;
   }
   if (run.parsed()) return run_command(request, options);
+  if (explain.parsed()) return explain_command(code);
+  // A wrong rule is bad usage, not a failure of every trace.
+  const Policy validated(options.allow, options.deny);
   return test_command(paths, [&](const auto& trace) { return test_trace(trace, options); });
 }
 

@@ -1,12 +1,4 @@
-// Reports for people, in the manner of rustc:
-//
-//   error[out-of-bounds]: a store of 4 bytes lies past the end of buffer 'out'
-//     --> kernel.ptx:57
-//      |
-//   57 | st.global.f32 [%rd4], %f1;
-//      |
-//      = source: kernel.cu:12
-//      = in kernel 'scale', block (1, 0, 0), warp 3, lanes 28-31
+// Reports for people.
 #include "sim/report/text.h"
 
 #include <fmt/format.h>
@@ -17,37 +9,13 @@
 #include <ostream>
 #include <sstream>
 
-#include "sim/base/lanes.h"
 #include "sim/report/escape.h"
+#include "sim/report/finding_text.h"
+#include "sim/report/prose.h"
 #include "sim/trace/elements.h"
 
 namespace gpusim {
 namespace {
-
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
-std::string describe_site(const Site& site, const std::string& kernel) {
-  const std::string margin(std::to_string(site.line).size(), ' ');
-  std::string text = fmt::format("{0}--> {1}:{2}\n{0} |\n{2} | {3}\n{0} |{4}{5}\n", margin,
-                                 printable(site.module), site.line, printable(site.instruction),
-                                 site.label.empty() ? "" : " ^ ", printable(site.label));
-  if (!site.source_file.empty()) {
-    text +=
-        fmt::format("{} = source: {}:{}\n", margin, printable(site.source_file), site.source_line);
-  }
-  text += fmt::format("{} = in kernel '{}', block ({}, {}, {}), warp {}", margin, printable(kernel),
-                      site.block.x, site.block.y, site.block.z, site.warp);
-  return text + (site.lanes == 0 ? "" : ", " + describe_lanes(site.lanes)) + "\n";
-}
-
-std::string describe_finding(const Finding& finding) {
-  std::string text = fmt::format("{}[{}]: {}\n", to_string(finding.severity),
-                                 to_string(finding.kind), printable(finding.message));
-  for (const Site& site : finding.sites) text += describe_site(site, finding.kernel);
-  return text;
-}
 
 std::string summarize(const Report& report) {
   const std::size_t errors =
@@ -99,7 +67,7 @@ std::string to_text(const Report& report) {
   for (const Mismatch& mismatch : report.mismatches) {
     text += describe_mismatch(mismatch, "got", "expected") + "\n";
   }
-  for (const std::string& note : report.notes) text += fmt::format("note: {}\n", note);
+  for (const std::string& note : report.notes) text += fmt::format("note: {}\n", printable(note));
   return text + summarize(report);
 }
 

@@ -9,6 +9,8 @@
 
 #include "sim/base/bytes.h"
 #include "sim/machine/global_memory.h"
+#include "sim/report/catalogue.h"
+#include "sim/report/policy.h"
 #include "sim/run/compare.h"
 #include "sim/run/fill.h"
 #include "sim/run/modules.h"
@@ -82,9 +84,9 @@ class Run {
     const std::optional<TensorMapRejection> rejection = validate_tensor_map(spec);
     bindings_.maps[map.name] = rejection ? tensor_map::MapBytes{} : tensor_map::encode(spec);
     if (!rejection) return;
-    report_.findings.push_back({.kind = FindingKind::kTensorMap,
-                                .message = fmt::format("the driver rejects tensor map '{}': {}",
-                                                       map.name, rejection->message())});
+    add_fault({.kind = FindingKind::kTensorMap,
+               .message = fmt::format("the driver rejects tensor map '{}': {}", map.name,
+                                      rejection->message())});
   }
 
   std::uint64_t copy_map(const std::string& name) {
@@ -109,8 +111,14 @@ class Run {
     report_.stats.thread_instructions += result.stats.thread_instructions;
     report_.stats.shared_wavefronts += result.stats.shared_wavefronts;
     report_.printed += result.printed;
-    if (result.fault) report_.findings.push_back(*result.fault);
+    if (result.fault) add_fault(*result.fault);
     return !result.fault;
+  }
+
+  void add_fault(Finding fault) {
+    fault.code = to_string(fault.kind);
+    if (fault.help.empty()) fault.help = require_code(fault.code).repair;
+    report_.findings.push_back(std::move(fault));
   }
 
   void compare_buffers() {
@@ -150,8 +158,10 @@ Report run(const Trace& trace, const RunOptions& options) {
   check_host_has_room(trace);
   if (options.seeds == 0) throw InputError("'seeds' must be at least 1");
   if (options.seeds > 1 && options.log != nullptr) throw InputError("a log takes only one seed");
+  const Policy policy(options.allow, options.deny);
   for (std::uint64_t tried = 1;; ++tried) {
     Report report = Run(trace, options, options.seed + tried - 1).finish();
+    policy.apply(report);
     if (tried == options.seeds || !report.clean()) return report;
   }
 }

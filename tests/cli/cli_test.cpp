@@ -75,15 +75,19 @@ TEST_F(Cli, BadInputGives2) {
 
 TEST_F(Cli, BadUsageGives2) {
   const std::string file = trace("t", kStore);
-  const std::vector<std::vector<std::string>> mistakes{{},
-                                                       {"run"},
-                                                       {"walk", file},
-                                                       {"run", file, "--threads", "0"},
-                                                       {"run", file, "--seed", "-1"},
-                                                       {"run", file, "--seeds", "2x"},
-                                                       {"run", file, "--log-warp", "0"},
-                                                       {"run", file, "--dump", file},
-                                                       {"test", scratch.path("none")}};
+  const std::vector<std::vector<std::string>> mistakes{
+      {},
+      {"run"},
+      {"walk", file},
+      {"run", file, "--threads", "0"},
+      {"run", file, "--seed", "-1"},
+      {"run", file, "--seeds", "2x"},
+      {"run", file, "--log-warp", "0"},
+      {"run", file, "--dump", file},
+      {"run", file, "--allow", "nothing"},
+      {"test", file, "--deny", "data-race:x"},
+      {"run", file, "--sarif", scratch.path("none/log.sarif")},
+      {"test", scratch.path("none")}};
   for (const std::vector<std::string>& words : mistakes) {
     const ProcessResult result = gpusim(words);
     EXPECT_EQ(result.status, 2) << testing::PrintToString(words);
@@ -156,6 +160,30 @@ TEST_F(Cli, ARunThatIsRefusedLeavesAnOlderLogAlone) {
   EXPECT_EQ(read_file(log), "older");
   const std::filesystem::directory_iterator files(scratch.path("logs"));
   EXPECT_EQ(std::distance(begin(files), end(files)), 1);
+}
+
+TEST_F(Cli, SarifIsWrittenOnlyForARunWithAVerdict) {
+  const std::string log = scratch.write("log.sarif", "older");
+  EXPECT_EQ(gpusim({"run", "--sarif", log, trace("t", kStore, "grid = [0]")}).status, 2);
+  EXPECT_EQ(read_file(log), "older");
+  const ProcessResult result = gpusim({"run", "--sarif", log, trace("t", "trap;")});
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.out, StartsWith("error[trap]"));
+  const boost::json::value sarif = boost::json::parse(read_file(log));
+  EXPECT_EQ(sarif.at("version").as_string(), "2.1.0");
+  EXPECT_EQ(sarif.at_pointer("/runs/0/results/0/ruleId").as_string(), "trap");
+}
+
+TEST_F(Cli, ExplainListsDescribesAndSuggestsCodes) {
+  EXPECT_THAT(gpusim({"explain"}).out, StartsWith("race:\n  data-race  "));
+  const ProcessResult known = gpusim({"explain", "trap"});
+  EXPECT_EQ(known.status, 0);
+  EXPECT_THAT(known.out, StartsWith("trap (error of kind trap, stops the run)\n"));
+  EXPECT_THAT(known.out, HasSubstr("For 1 block of 32 threads. %thread is the thread's index"));
+  EXPECT_THAT(known.out, EndsWith("+ setp.ge.u32 %p0, %thread, 32;\n  @%p0 trap;\n"));
+  const ProcessResult unknown = gpusim({"explain", "unwaited"});
+  EXPECT_EQ(unknown.status, 2);
+  EXPECT_EQ(unknown.err, "error: unknown code 'unwaited'; did you mean 'unwaited-copy'?\n");
 }
 
 TEST_F(Cli, TestHoldsEveryTraceToItsExpectations) {

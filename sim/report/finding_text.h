@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "gpusim/finding.h"
+
+namespace gpusim {
+
+/// "block (1, 0, 0), warp 3, lanes 28-31".
+std::string describe_threads(const Site& site);
+
+/// A finding for people, in the manner of rustc. Reads the source files, to quote them.
+std::string describe_finding(const Finding& finding);
+
+}  // namespace gpusim

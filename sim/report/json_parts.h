@@ -1,0 +1,22 @@
+// What the JSON and the SARIF reports are both built from.
+#pragma once
+
+#include <boost/json/value.hpp>
+#include <string_view>
+
+#include "sim/report/escape.h"
+
+namespace gpusim {
+
+inline boost::json::value json_text(std::string_view words) {
+  return boost::json::string(valid_utf8(words));
+}
+
+template <class Items, class Convert>
+boost::json::array array_of(const Items& items, Convert convert) {
+  boost::json::array array;
+  for (const auto& item : items) array.push_back(convert(item));
+  return array;
+}
+
+}  // namespace gpusim
