@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstring>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,6 +13,7 @@
 
 #include "gpusim/dtype.h"
 #include "gpusim/finding.h"
+#include "gpusim/profile.h"
 
 namespace gpusim {
 
@@ -56,6 +58,7 @@ struct Report {
   std::uint64_t seed = 0;  ///< Of the schedule that this report is about.
   std::string printed;     ///< What the kernels' printf calls wrote.
   std::vector<BufferContents> buffers;
+  std::optional<Profile> profile;  ///< If RunOptions::profile asked for it.
 
   bool has_errors() const;
   bool clean() const { return !has_errors() && mismatches.empty(); }

@@ -29,6 +29,7 @@ struct RunOptions {
   /// Findings to leave out, and warnings to make errors: CODE, CODE:LINE or CODE:FILE:LINE.
   std::vector<std::string> allow;
   std::vector<std::string> deny;
+  bool profile = false;  ///< Count bank conflicts and sectors by line, into Report::profile.
 };
 
 /// Throws InputError or UnsupportedError. What a kernel does wrong is a finding in the report.

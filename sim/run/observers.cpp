@@ -1,12 +1,18 @@
 #include "sim/run/observers.h"
 
 #include "sim/log/operation_log.h"
+#include "sim/profile/profiler.h"
 
 namespace gpusim {
 
 Observers::Observers(const RunOptions& options) {
   if (options.log != nullptr) {
     observers_.push_back(make_operation_log(*options.log, options.log_filter));
+  }
+  if (options.check || options.profile) {
+    auto profiler = std::make_unique<Profiler>(options.profile);
+    profiler_ = profiler.get();
+    observers_.push_back(std::move(profiler));
   }
 }
 
@@ -19,6 +25,10 @@ std::vector<Observer*> Observers::all() const {
 
 std::string_view Observers::coverage() const {
   return "only faults that stop a run were looked for, not races, missing waits or missing fences";
+}
+
+void Observers::add_counts_to(Report& report) const {
+  if (profiler_ != nullptr) profiler_->add_to(report);
 }
 
 }  // namespace gpusim

@@ -9,6 +9,8 @@
 
 namespace gpusim {
 
+class Profiler;
+
 /// Whatever listens to the machine during one run. Checks join here when `options.check` is on.
 class Observers {
  public:
@@ -17,9 +19,11 @@ class Observers {
   std::vector<Observer*> all() const;
   /// What was and was not looked for, as a note for the report.
   std::string_view coverage() const;
+  void add_counts_to(Report& report) const;
 
  private:
   std::vector<std::unique_ptr<Observer>> observers_;
+  const Profiler* profiler_ = nullptr;  // One of observers_, if any.
 };
 
 }  // namespace gpusim

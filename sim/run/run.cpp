@@ -64,6 +64,7 @@ class Run {
                           std::all_of(launches.begin(), launches.end(),
                                       [this](const PreparedLaunch& each) { return execute(each); });
     if (finished) compare_buffers();
+    observers_.add_counts_to(report_);
     add_notes(finished);
     return std::move(report_);
   }
@@ -109,7 +110,6 @@ class Run {
     const LaunchResult result = launch(memory_, *prepared.kernel, prepared.config, execution_);
     report_.stats.warp_instructions += result.stats.warp_instructions;
     report_.stats.thread_instructions += result.stats.thread_instructions;
-    report_.stats.shared_wavefronts += result.stats.shared_wavefronts;
     report_.printed += result.printed;
     if (result.fault) add_fault(*result.fault);
     return !result.fault;

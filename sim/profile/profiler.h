@@ -1,0 +1,28 @@
+#pragma once
+
+#include "gpusim/report.h"
+#include "sim/machine/observer.h"
+#include "sim/profile/sector_counter.h"
+#include "sim/profile/wavefront_counter.h"
+
+namespace gpusim {
+
+/// Totals the shared-memory wavefronts and, if `by_line`, makes the whole memory profile.
+class Profiler : public Observer {
+ public:
+  explicit Profiler(bool by_line) : by_line_(by_line) {}
+
+  void before_access(const Warp& warp, const Op& op, const Request& request,
+                     const Access& access) override;
+  void issued(const InFlight& flight) override;
+
+  /// The kernels that ran must still exist.
+  void add_to(Report& report) const;
+
+ private:
+  bool by_line_;
+  WavefrontCounter wavefronts_;
+  SectorCounter sectors_;
+};
+
+}  // namespace gpusim
