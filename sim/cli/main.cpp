@@ -79,6 +79,7 @@ ExitStatus dispatch(int argc, char** argv) {
   CLI::App& run = *app.add_subcommand("run", "Run a trace and report what went wrong");
   run.add_option("TRACE", request.trace, "The trace's TOML file")->required()->type_name("");
   run.add_flag("--json", request.json, "Print the report as JSON, and nothing else");
+  run.add_flag("--profile", options.profile, "Show bank conflicts and global sectors by line");
   run.add_option("--dump", request.dump_folder, "Write each buffer as DIR/NAME.npy")
       ->type_name("DIR");
   run.add_option("--sarif", request.sarif_file, "Also write the findings as SARIF, for CI")

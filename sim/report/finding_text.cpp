@@ -69,6 +69,11 @@ std::string describe_threads(const Site& site) {
                      site.warp, site.lanes == 0 ? "" : ", " + describe_lanes(site.lanes));
 }
 
+std::string describe_site(const Site& site, std::string_view topic, std::string_view remark) {
+  const Layout layout({.sites = {site}});
+  return layout.site(site) + layout.paragraph(fmt::format(" = {}: ", topic), remark);
+}
+
 std::string describe_finding(const Finding& finding) {
   const Layout layout(finding);
   std::string text = fmt::format("{}[{}]: {}\n", to_string(finding.severity),

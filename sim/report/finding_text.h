@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "gpusim/finding.h"
 
@@ -8,6 +9,9 @@ namespace gpusim {
 
 /// "block (1, 0, 0), warp 3, lanes 28-31".
 std::string describe_threads(const Site& site);
+
+/// A site as a finding shows it, with one remark below. `topic` heads that, as "help" does.
+std::string describe_site(const Site& site, std::string_view topic, std::string_view remark);
 
 /// A finding for people, in the manner of rustc. Reads the source files, to quote them.
 std::string describe_finding(const Finding& finding);

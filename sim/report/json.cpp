@@ -4,6 +4,7 @@
 #include "gpusim/report.h"
 #include "sim/base/lanes.h"
 #include "sim/report/json_parts.h"
+#include "sim/report/profile_json.h"
 #include "sim/trace/elements.h"
 
 namespace gpusim {
@@ -12,18 +13,6 @@ namespace {
 namespace json = boost::json;
 
 json::value number(std::uint64_t value) { return value; }
-
-json::value site_json(const Site& site) {
-  return {{"module", json_text(site.module)},
-          {"line", site.line},
-          {"instruction", json_text(site.instruction)},
-          {"source_file", json_text(site.source_file)},
-          {"source_line", site.source_line},
-          {"block", json::array{site.block.x, site.block.y, site.block.z}},
-          {"warp", site.warp},
-          {"lanes", array_of(EachLane(site.lanes), number)},
-          {"label", json_text(site.label)}};
-}
 
 json::value finding_json(const Finding& finding) {
   return {{"kind", json_text(to_string(finding.kind))},
@@ -51,17 +40,32 @@ json::value mismatch_json(const Mismatch& mismatch) {
 
 }  // namespace
 
+json::array lanes_json(LaneMask lanes) { return array_of(EachLane(lanes), number); }
+
+json::value site_json(const Site& site) {
+  return {{"module", json_text(site.module)},
+          {"line", site.line},
+          {"instruction", json_text(site.instruction)},
+          {"source_file", json_text(site.source_file)},
+          {"source_line", site.source_line},
+          {"block", json::array{site.block.x, site.block.y, site.block.z}},
+          {"warp", site.warp},
+          {"lanes", lanes_json(site.lanes)},
+          {"label", json_text(site.label)}};
+}
+
 std::string to_json(const Report& report) {
   const json::object stats{{"warp_instructions", report.stats.warp_instructions},
                            {"thread_instructions", report.stats.thread_instructions},
                            {"shared_wavefronts", report.stats.shared_wavefronts}};
-  return json::serialize(json::object{{"findings", array_of(report.findings, finding_json)},
-                                      {"mismatches", array_of(report.mismatches, mismatch_json)},
-                                      {"notes", array_of(report.notes, json_text)},
-                                      {"stats", stats},
-                                      {"seed", report.seed},
-                                      {"printed", json_text(report.printed)}}) +
-         "\n";
+  json::object fields{{"findings", array_of(report.findings, finding_json)},
+                      {"mismatches", array_of(report.mismatches, mismatch_json)},
+                      {"notes", array_of(report.notes, json_text)},
+                      {"stats", stats},
+                      {"seed", report.seed},
+                      {"printed", json_text(report.printed)}};
+  if (report.profile) fields["profile"] = profile_json(*report.profile);
+  return json::serialize(fields) + "\n";
 }
 
 }  // namespace gpusim

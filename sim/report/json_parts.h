@@ -1,9 +1,11 @@
-// What the JSON and the SARIF reports are both built from.
+// What the JSON report, its profile and the SARIF report are built from.
 #pragma once
 
 #include <boost/json/value.hpp>
 #include <string_view>
 
+#include "gpusim/finding.h"
+#include "sim/base/lanes.h"
 #include "sim/report/escape.h"
 
 namespace gpusim {
@@ -18,5 +20,8 @@ boost::json::array array_of(const Items& items, Convert convert) {
   for (const auto& item : items) array.push_back(convert(item));
   return array;
 }
+
+boost::json::array lanes_json(LaneMask lanes);
+boost::json::value site_json(const Site& site);
 
 }  // namespace gpusim

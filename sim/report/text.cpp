@@ -11,6 +11,7 @@
 
 #include "sim/report/escape.h"
 #include "sim/report/finding_text.h"
+#include "sim/report/profile_text.h"
 #include "sim/report/prose.h"
 #include "sim/trace/elements.h"
 
@@ -67,6 +68,7 @@ std::string to_text(const Report& report) {
   for (const Mismatch& mismatch : report.mismatches) {
     text += describe_mismatch(mismatch, "got", "expected") + "\n";
   }
+  if (report.profile) text += describe_profile(*report.profile) + "\n";
   for (const std::string& note : report.notes) text += fmt::format("note: {}\n", printable(note));
   return text + summarize(report);
 }

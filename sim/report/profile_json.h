@@ -1,0 +1,12 @@
+#pragma once
+
+#include <boost/json/value.hpp>
+
+#include "gpusim/profile.h"
+
+namespace gpusim {
+
+/// docs/profile.md lists the fields, none of which may be taken away.
+boost::json::array profile_json(const Profile& profile);
+
+}  // namespace gpusim
