@@ -61,7 +61,7 @@ struct Finding {
 struct Stats {
   std::uint64_t warp_instructions = 0;
   std::uint64_t thread_instructions = 0;
-  std::uint64_t shared_wavefronts = 0;  ///< Counted only with the checks on.
+  std::uint64_t shared_wavefronts = 0;  ///< Counted only with checks or a profile.
 };
 
 }  // namespace gpusim

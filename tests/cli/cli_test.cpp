@@ -110,6 +110,13 @@ TEST_F(Cli, MaxStepsEndsALongLoop) {
   EXPECT_THAT(result.out, StartsWith("error[step-limit]"));
 }
 
+TEST_F(Cli, ShowsAProfileOnlyIfAsked) {
+  const std::string file = trace("t", "");
+  EXPECT_THAT(gpusim({"run", "--profile", file}).out, HasSubstr("profile: shared-memory"));
+  EXPECT_THAT(gpusim({"run", "--profile", "--json", file}).out, HasSubstr("\"profile\":["));
+  EXPECT_THAT(gpusim({"run", file}).out, testing::Not(HasSubstr("profile: ")));
+}
+
 TEST_F(Cli, PrintfGoesToStandardOutputOrIntoTheJson) {
   const std::string file = trace("t", "");
   scratch.write("t.ptx", R"(.version 8.0
