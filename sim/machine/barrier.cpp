@@ -26,12 +26,13 @@ void BlockBarrier::reset() {
 
 void BlockBarrier::arrive(Warp& warp, const Op& op, const BarrierArrival& arrival) {
   announce_arrival(warp, op, arrival);
+  number_ = arrival.barrier;
   warps_ = arrival.warps;
   ++arrived_;
   votes_.yes += arrival.votes.yes;
   votes_.voters += arrival.votes.voters;
   if (arrival.waits) waiters_.push_back({&warp, arrival.deliver});
-  complete_if_due(warp.block().live_warps(), warp.block().warps().size());
+  complete_if_due(warp.block());
 }
 
 // A barrier for the whole block does not wait for warps that have exited.
@@ -39,8 +40,10 @@ unsigned BlockBarrier::expected(unsigned live_warps, unsigned all_warps) const {
   return !warps_ || (*warps_ == all_warps && waiters_.size() == live_warps) ? live_warps : *warps_;
 }
 
-void BlockBarrier::complete_if_due(unsigned live_warps, unsigned all_warps) {
-  if (arrived_ == 0 || arrived_ < expected(live_warps, all_warps)) return;
+void BlockBarrier::complete_if_due(const Block& block) {
+  if (arrived_ == 0 || arrived_ < expected(block.live_warps(), block.warps().size())) return;
+  for (Observer* observer : block.warps()[0].observers())
+    observer->barrier_completed(block, number_);
   for (const Waiter& waiter : waiters_) {
     Warp& warp = *waiter.warp;
     if (waiter.deliver != nullptr) {
@@ -82,6 +85,7 @@ void ClusterBarrier::wait(Warp& warp) {
   State& state = states_[warp.index_in_cluster()];
   if (state != State::kMayPass) return waiters_.push_back(&warp);
   state = State::kIdle;
+  for (Observer* observer : warp.observers()) observer->passed_cluster_barrier(warp);
   warp.resume(warp.live());
 }
 
@@ -90,6 +94,7 @@ void ClusterBarrier::warp_exited(const Warp& warp) { count_in(warp, State::kExit
 void ClusterBarrier::count_in(const Warp& warp, State state) {
   if (std::exchange(states_[warp.index_in_cluster()], state) == State::kArrived) return;
   if (--missing_ != 0) return;
+  for (Observer* observer : warp.observers()) observer->cluster_barrier_completed(warp.cluster());
   for (State& other : states_) {
     if (other != State::kArrived) continue;
     other = State::kMayPass;

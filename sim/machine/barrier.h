@@ -10,6 +10,8 @@
 
 namespace gpusim {
 
+class Block;
+
 /// What a reducing barrier tells the threads that it releases.
 struct BarrierVotes {
   std::uint32_t yes = 0;
@@ -35,7 +37,7 @@ class BlockBarrier {
   void reset();
   void arrive(Warp& warp, const Op& op, const BarrierArrival& arrival);
   /// Releases the waiting warps if no more are to come.
-  void complete_if_due(unsigned live_warps, unsigned all_warps);
+  void complete_if_due(const Block& block);
 
   bool holds(const Warp& warp) const;
   /// For reports: "64 of 128 threads have arrived".
@@ -49,6 +51,7 @@ class BlockBarrier {
 
   unsigned expected(unsigned live_warps, unsigned all_warps) const;
 
+  unsigned number_ = 0;
   std::optional<std::uint32_t> warps_;
   unsigned arrived_ = 0;
   BarrierVotes votes_;

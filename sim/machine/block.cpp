@@ -4,6 +4,7 @@
 
 #include "sim/base/bytes.h"
 #include "sim/machine/cluster.h"
+#include "sim/machine/observer.h"
 
 namespace gpusim {
 
@@ -33,8 +34,9 @@ SharedRange Block::usable_shared() {
 }
 
 void Block::warp_exited(const Warp& warp) {
+  for (Observer* observer : warp.observers()) observer->warp_exited(warp);
   --live_warps_;
-  for (BlockBarrier& barrier : barriers_) barrier.complete_if_due(live_warps_, warps_.size());
+  for (BlockBarrier& barrier : barriers_) barrier.complete_if_due(*this);
   cluster_->warp_exited(warp);
 }
 

@@ -18,6 +18,8 @@ namespace gpusim {
 class Block {
  public:
   static constexpr unsigned kBarriers = 16;
+  /// After those come the ones that keep each group of four warps in step, out of a kernel's reach.
+  static constexpr unsigned kAllBarriers = kBarriers + 8;
 
   Block(Cluster& cluster, unsigned rank);
   Block(const Block&) = delete;
@@ -53,7 +55,7 @@ class Block {
   Dim3 position_;
   std::vector<Warp> warps_;
   unsigned live_warps_ = 0;
-  std::array<BlockBarrier, kBarriers> barriers_;
+  std::array<BlockBarrier, kAllBarriers> barriers_;
   Mbarriers mbarriers_;
 };
 

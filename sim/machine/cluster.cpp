@@ -1,9 +1,12 @@
 #include "sim/machine/cluster.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "sim/base/splitmix.h"
 #include "sim/machine/fault.h"
+#include "sim/machine/loops.h"
+#include "sim/machine/observer.h"
 #include "sim/machine/stall_report.h"
 #include "sim/machine/turns.h"
 
@@ -52,6 +55,7 @@ void Cluster::start(std::uint64_t index, std::uint64_t ticket) {
   live_warps_ = schedule_.size();
   barrier_.reset(live_warps_);
   transfers_.reset(live_warps_);
+  for (Observer* observer : launch_.options.observers) observer->cluster_started(*this);
 }
 
 void Cluster::memory_changed() {
@@ -71,6 +75,7 @@ Cluster::Status Cluster::run() {
   }
   while (transfers_.land_oldest()) {
   }
+  for (Observer* observer : launch_.options.observers) observer->cluster_finished(*this);
   return Status::kFinished;
 }
 
@@ -96,7 +101,8 @@ bool Cluster::run_round() {
 // Helps warps that wait. Returns a status if only other clusters can help.
 std::optional<Cluster::Status> Cluster::judge_round(std::uint64_t steps) {
   const bool idle = !round_.active;
-  idle_steps_ = idle ? idle_steps_ + steps : 0;
+  // A loop that counts its way to an exit is working, however often it polls.
+  idle_steps_ = idle && !has_counting_path() ? idle_steps_ + steps : 0;
   const bool waiting = round_.awaits_cluster || round_.awaits_device;
   const bool impatient = waiting && ++waiting_rounds_ % kPatience == 0;
   if ((idle || impatient) && transfers_.land_oldest()) return std::nullopt;
@@ -115,6 +121,17 @@ std::optional<Cluster::Status> Cluster::judge_round(std::uint64_t steps) {
     return Status::kPolling;
   }
   return std::nullopt;
+}
+
+bool Cluster::has_counting_path() {
+  return std::any_of(schedule_.begin(), schedule_.end(), [&](const Warp* warp) {
+    return std::any_of(warp->paths().begin(), warp->paths().end(), [&](const Path& path) {
+      if (path.state == PathState::kBlocked || path.state == PathState::kMeeting) return false;
+      const auto known = counting_loops_.try_emplace(path.pc);
+      if (known.second) known.first->second = is_in_counting_loop(launch_.kernel, path.pc);
+      return known.first->second;
+    });
+  });
 }
 
 void Cluster::await_turn() {

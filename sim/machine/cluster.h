@@ -87,6 +87,7 @@ class Cluster {
   void await_turn();
   bool run_round();
   std::optional<Status> judge_round(std::uint64_t steps);
+  bool has_counting_path();
   std::uint64_t random(std::uint64_t bound);
 
   const LaunchContext& launch_;
@@ -96,6 +97,7 @@ class Cluster {
   ClusterBarrier barrier_;
   TransferEngine transfers_;
   StallDetector stalls_;
+  boost::container::flat_map<Pc, bool> counting_loops_;  // Remembers is_in_counting_loop().
 
   Dim3 position_;
   std::uint64_t ticket_ = 0;

@@ -14,6 +14,7 @@
 #include "sim/base/splitmix.h"
 #include "sim/machine/cluster.h"
 #include "sim/machine/fault.h"
+#include "sim/machine/observer.h"
 #include "sim/machine/stall_report.h"
 #include "sim/machine/turns.h"
 
@@ -212,6 +213,9 @@ class GridRunner {
 
 }  // namespace
 
-LaunchResult run_grid(const LaunchContext& launch) { return GridRunner(launch).run(); }
+LaunchResult run_grid(const LaunchContext& launch) {
+  for (Observer* observer : launch.options.observers) observer->launch_started(launch);
+  return GridRunner(launch).run();
+}
 
 }  // namespace gpusim

@@ -63,6 +63,43 @@ struct Origin {
   int source_line = 0;
 };
 
+/// What an operation does with one of its slots.
+struct RegisterUse {
+  std::uint8_t bits = 0;  ///< How many of them matter; 1 for a predicate.
+  bool reads = false;
+  bool writes = false;
+  bool is_address = false;
+};
+
+/// What an operation does with the values that it reads.
+enum class Effect : std::uint8_t {
+  kComputes,
+  kMovesBits,  ///< Rearranges or masks them, and touches nothing but registers.
+  kCarries,    ///< Takes them to or from memory, or to another function.
+  kSteers,     ///< Branches, returns or exits.
+};
+
+/// What analyses and checks know about an operation, whatever its instruction set.
+struct Traits {
+  static constexpr std::int32_t kNoVariable = -1;
+  static constexpr std::int32_t kDynamicShared = -2;
+
+  std::uint32_t first_use = 0;  ///< In Kernel::slots and Kernel::uses.
+  std::uint32_t use_count = 0;
+  Effect effect = Effect::kComputes;
+  bool guarded = false;
+  bool collective = false;  ///< The warp as a whole accesses memory, and waits for the result.
+  bool overwrites = false;  ///< An atomic that does not compute with what it finds.
+  bool seeds_compare_and_swap = false;  ///< A load whose value is only a first guess.
+  /// The shared variables that its addresses were derived from, if that is certain.
+  std::array<std::int32_t, 2> variables{kNoVariable, kNoVariable};
+};
+
+struct Jump {
+  Pc from = 0;
+  Pc to = 0;
+};
+
 struct Parameter {
   std::string name;
   std::uint32_t offset = 0;
@@ -111,8 +148,13 @@ struct Kernel {
   Pc entry = 0;
   std::vector<Origin> origins;
   /// Of a warp's diverged paths the one of lowest rank runs first, so that they meet again.
+  /// Code that cannot be reached has a rank beyond the number of operations.
   std::vector<std::uint32_t> ranks;
-  std::vector<Slot> slots;  ///< What Op::slots point into.
+  std::vector<Slot> slots;        ///< What Op::slots point into.
+  std::vector<RegisterUse> uses;  ///< One for each of `slots`.
+  std::vector<Traits> traits;
+  std::vector<Jump> jumps;
+  bool has_calls = false;  ///< Calls write to local memory without announcing it.
 
   /// Every new warp's register file.
   std::vector<std::uint32_t> initial_registers;
@@ -121,6 +163,11 @@ struct Kernel {
 
   Pc pc_of(const Op& op) const { return static_cast<Pc>(&op - ops.data()); }
   const Origin& origin_of(const Op& op) const { return origins[pc_of(op)]; }
+  const Traits& traits_of(const Op& op) const { return traits[pc_of(op)]; }
+  /// One for each of the operation's slots.
+  std::span<const RegisterUse> uses_of(const Op& op) const {
+    return std::span(uses).subspan(traits_of(op).first_use, traits_of(op).use_count);
+  }
   Site site(Pc pc, Dim3 block, unsigned warp, LaneMask lanes, std::string label) const {
     const Origin& origin = origins[pc];
     return {module,

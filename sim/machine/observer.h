@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
+#include <string_view>
 
 #include "sim/machine/access.h"
 #include "sim/machine/transfer.h"
@@ -9,7 +11,10 @@
 namespace gpusim {
 
 struct BarrierArrival;
+class Block;
+class Cluster;
 struct InFlight;
+struct LaunchContext;
 struct Mbarrier;
 struct MbarrierAction;
 
@@ -21,12 +26,29 @@ struct Fence {
   bool only_mbarrier_init = false;
 };
 
+struct Caution {
+  std::string_view code;
+  FindingKind kind;
+  std::string message;
+  std::string help;
+};
+
 // NOLINTBEGIN(misc-unused-parameters): the names document the events.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 class Observer {
  public:
   virtual ~Observer() = default;
+
+  /// A launch that a fault stops never finishes, and nor do its clusters.
+  virtual void launch_started(const LaunchContext& launch) {}
+  virtual void cluster_started(const Cluster& cluster) {}
+  virtual void cluster_finished(const Cluster& cluster) {}
+  virtual void warp_exited(const Warp& warp) {}
+  /// Before each operation, but only of a warp that is being watched.
+  virtual void executing(const Warp& warp, const Op& op, LaneMask lanes) {}
+  /// The operation is legal, but is a known trap.
+  virtual void cautioned(const Warp& warp, const Op& op, LaneMask lanes, const Caution& caution) {}
 
   virtual void before_access(const Warp& warp, const Op& op, const Request& request,
                              const Access& access) {}
@@ -46,6 +68,9 @@ class Observer {
                              const Mbarrier& barrier) {}
   virtual void fenced(const Warp& warp, const Op& op, LaneMask lanes, const Fence& fence) {}
   virtual void arrived(const Warp& warp, const Op& op, const BarrierArrival& arrival) {}
+  virtual void barrier_completed(const Block& block, unsigned barrier) {}
+  virtual void cluster_barrier_completed(const Cluster& cluster) {}
+  virtual void passed_cluster_barrier(const Warp& warp) {}
   virtual void lanes_synchronized(const Warp& warp, const Op& op, LaneMask lanes) {}
 };
 #pragma GCC diagnostic pop

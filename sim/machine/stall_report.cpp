@@ -15,8 +15,9 @@ constexpr std::size_t kMaxSites = 8;
 
 std::string describe_barrier(const Warp& warp) {
   const Block& block = warp.block();
-  for (unsigned number = 0; number < Block::kBarriers; ++number) {
+  for (unsigned number = 0; number < Block::kAllBarriers; ++number) {
     if (!block.barrier(number).holds(warp)) continue;
+    if (number >= Block::kBarriers) return "waits for the other warps of its warpgroup";
     return fmt::format("waits at barrier {}, where {}", number,
                        block.barrier(number).describe(block.live_warps(), warp.width()));
   }

@@ -11,7 +11,7 @@ namespace gpusim {
 
 class Cluster;
 
-/// Polling loops that count or read the clock never repeat their state. After this many steps in
+/// Polling loops that back off or read the clock never repeat their state. After this many steps in
 /// which nothing else happened, they are taken for a deadlock.
 inline std::uint64_t idle_step_limit(const ExecutionOptions& options) {
   return options.max_steps / 16;

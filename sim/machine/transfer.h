@@ -18,6 +18,9 @@ namespace gpusim {
 enum class GroupQueue : std::uint8_t { kCopy, kBulk, kMatrix };
 inline constexpr unsigned kGroupQueues = 3;
 
+/// This many warps issue each operation of GroupQueue::kMatrix together.
+inline constexpr unsigned kWarpsPerGroup = 4;
+
 /// The path that an access takes to memory. Different proxies need a fence between them.
 enum class Proxy : std::uint8_t { kGeneric, kAsync, kTensorMap };
 

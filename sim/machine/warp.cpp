@@ -9,6 +9,7 @@
 #include "gpusim/error.h"
 #include "sim/machine/cluster.h"
 #include "sim/machine/fault.h"
+#include "sim/machine/observer.h"
 
 namespace gpusim {
 namespace {
@@ -39,6 +40,7 @@ void Warp::start(LaneMask lanes) {
   active_ = 0;
   paths_.assign(1, {kernel_->entry, lanes, PathState::kReady});
   slices_hogged_ = 0;
+  watched_ = false;
   stacks_.clear();
   polls_.clear();
   kernel_->start_warp(*this);
@@ -148,8 +150,9 @@ bool Warp::pick_path() {
   return true;
 }
 
-// The interpreter's inner loop: straight-line code, up to the next redirection.
-template <bool kDiverged>
+// The interpreter's inner loop: straight-line code, up to the next redirection. A careful one also
+// minds other paths and observers.
+template <bool kCareful>
 void Warp::run_path() {
   const Op* const first = &kernel_->ops[pc_];
   const std::uint32_t* rank = &kernel_->ranks[pc_];
@@ -160,8 +163,11 @@ void Warp::run_path() {
   do {
     const Op& op = *next++;
     const LaneMask lanes = active & (predicate(op.guard) ^ std::int64_t{op.guard_flip});
+    if (kCareful && watched_ && lanes != 0) {
+      for (Observer* observer : observers_) observer->executing(*this, op, lanes);
+    }
     if (lanes != 0) op.execute(*this, op, lanes);
-    if (kDiverged && !redirected_ && *++rank >= rank_limit_) break;
+    if (kCareful && !redirected_ && *++rank >= rank_limit_) break;
   } while (!redirected_);
   if (pc_ == kFallThrough) pc_ = static_cast<Pc>(next - kernel_->ops.data());
   cluster_->count_steps(next - first, lane_count(active));
@@ -174,7 +180,7 @@ void Warp::run_slice(std::uint32_t branch_budget) {
   }
   while (pick_path()) {
     do {
-      rank_limit_ == kNoRankLimit ? run_path<false>() : run_path<true>();
+      rank_limit_ == kNoRankLimit&& observers_.empty() ? run_path<false>() : run_path<true>();
       if (branch_budget != 0) --branch_budget;
       if (branch_budget == 0 && (active_ != 0 || can_run())) return end_slice();
     } while (active_ != 0 && paths_.empty() && rank_limit_ == kNoRankLimit);

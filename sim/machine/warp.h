@@ -49,6 +49,8 @@ class Warp {
   const SharedRange& own_shared() const { return own_shared_; }
   /// Who listens to this run. Usually nobody.
   std::span<Observer* const> observers() const { return observers_; }
+  /// Has every further operation of this warp announced, which is slow.
+  void watch() const { watched_ = true; }
 
   // Registers. A row has one word for each lane; a predicate is a mask in the first two words.
 
@@ -116,7 +118,7 @@ class Warp {
   void split_off(LaneMask lanes, Pc pc, PathState state);
   void restate(LaneMask lanes, PathState from, PathState to, Pc advance);
   bool pick_path();
-  template <bool kDiverged>
+  template <bool kCareful>
   void run_path();
   void end_slice();
   [[noreturn]] void fault_unmet() const;
@@ -130,6 +132,7 @@ class Warp {
   std::vector<Path> paths_;
 
   std::span<Observer* const> observers_;
+  mutable bool watched_ = false;
   SharedRange own_shared_;
   Block* block_;
   Cluster* cluster_;

@@ -25,7 +25,7 @@ std::string describe_width(unsigned bits) {
 unsigned Decoder::bind_register(const Operand& operand, Type type, Width width, Use use) {
   const unsigned bits = bit_width(type);
   if (operand.kind == Kind::kSink && use == Use::kWrite) {
-    return scope_->bind(scope_->linker().sink(bits), use);
+    return scope_->bind(scope_->linker().sink(bits), use, bits);
   }
   const Variable* variable = declared_register(operand);
   if (variable == nullptr || operand.value != 0) {
@@ -49,7 +49,7 @@ unsigned Decoder::bind_register(const Operand& operand, Type type, Width width, 
     reject(fmt::format("'{}' is a vector of {}: name one element", operand.name,
                        variable->vector_length));
   }
-  return scope_->bind(scope_->register_of(*variable, operand.name, component), use);
+  return scope_->bind(scope_->register_of(*variable, operand.name, component), use, bits);
 }
 
 unsigned Decoder::bind_special(const Operand& operand, Type type) {
@@ -63,7 +63,7 @@ unsigned Decoder::bind_special(const Operand& operand, Type type) {
   if (!target().runs(special.needs)) {
     reject(fmt::format("{} needs {}", operand.name, special.needs.name()));
   }
-  return scope_->bind(scope_->linker().special(special, axis.value_or(0)), Use::kRead);
+  return scope_->bind(scope_->linker().special(special, axis.value_or(0)), Use::kRead, bits);
 }
 
 unsigned Decoder::bind_read(const Operand& operand, Type type, Width width) {
@@ -134,10 +134,11 @@ unsigned Decoder::update_vector(unsigned position, unsigned count, Type type) {
 }
 
 unsigned Decoder::read_constant(std::uint64_t value, Type type) {
-  return scope_->bind(scope_->linker().registers().constant(value, bit_width(type)), Use::kRead);
+  return scope_->bind(scope_->linker().registers().constant(value, bit_width(type)), Use::kRead,
+                      bit_width(type));
 }
 
-unsigned Decoder::update_carry() { return scope_->bind(scope_->linker().carry(), Use::kUpdate); }
+unsigned Decoder::update_carry() { return scope_->bind(scope_->linker().carry(), Use::kUpdate, 1); }
 
 void Decoder::skip_cache_policy() {
   if (has("L2::cache_hint")) read(operands_before_cache_policy(), Type::kB64);
@@ -167,7 +168,8 @@ AddressOperand Decoder::bind_address(const Operand& operand, Space space) {
     }
     const VariableAddress place = scope_->address_of(*variable);
     offset += place.offset;
-    address.index = scope_->bind(place.base, Use::kRead);
+    address.index = scope_->bind(place.base, Use::kRead, 64);
+    scope_->linker().mark_symbol(*variable);
     address.wide = place.space == Space::kGlobal;
     if (space != Space::kClusterShared) address.space = place.space;
   } else {
@@ -183,12 +185,14 @@ AddressOperand Decoder::bind_address(const Operand& operand, Space space) {
 
 AddressOperand Decoder::address(unsigned position, Space space) {
   const Operand& brackets = operand(position);
-  if (brackets.kind == Kind::kElement) return bind_address(brackets, space);
-  if (brackets.kind != Kind::kAddress) {
+  if (brackets.kind != Kind::kAddress && brackets.kind != Kind::kElement) {
     reject(fmt::format("operand {} of {} must be an address in brackets", position + 1,
                        instruction_->mnemonic));
   }
-  return bind_address(brackets.parts[0], space);
+  const AddressOperand address =
+      bind_address(brackets.kind == Kind::kElement ? brackets : brackets.parts[0], space);
+  scope_->linker().mark_address(address.space);
+  return address;
 }
 
 AddressOperand Decoder::value_or_address(unsigned position, Type type) {

@@ -14,6 +14,8 @@
 namespace gpusim::ptx {
 namespace {
 
+constexpr std::uint32_t kUnreachable = ~std::uint32_t{0} - 1;
+
 void stop_unmodelled(Warp& warp, const Op& op, LaneMask /*lanes*/) {
   warp.unsupported(op, program_of(warp).unmodelled[op.detail<std::size_t>()]);
 }
@@ -169,6 +171,8 @@ Pc FunctionScope::branch_to(std::string_view label) {
   const auto* target = find_outwards(function_, instruction_->scope, &LexicalScope::labels, label);
   if (target == nullptr) reject(fmt::format("label '{}' is not defined", label));
   blocks_.back().targets.push_back(*target);
+  Program& program = linker_.program();
+  program.jumps.push_back({static_cast<Pc>(program.ops.size()), entry_ + *target});
   leaves();
   return entry_ + *target;
 }
@@ -187,10 +191,11 @@ void FunctionScope::leaves() {
   blocks_.back().falls_through = instruction_->guard.has_value();
 }
 
-unsigned FunctionScope::bind(RegisterId id, Use use) {
+unsigned FunctionScope::bind(RegisterId id, Use use, unsigned bits) {
+  const RegisterUse bound{static_cast<std::uint8_t>(bits), use != Use::kWrite, use != Use::kRead};
   if (use == Use::kWrite && instruction_->guard) use = Use::kUpdate;
   linker_.registers().note(id, linker_.program().ops.size(), blocks_.size(), use);
-  return linker_.bind(id);
+  return linker_.bind(id, bound);
 }
 
 RegisterId FunctionScope::bind_guard() {
@@ -207,6 +212,7 @@ void FunctionScope::append(const Op& op) {
   Op guarded = op;
   guarded.guard_flip = instruction_->guard && instruction_->guard->negated ? -1 : 0;
   linker_.append(guarded, bind_guard(), origin());
+  linker_.program().traits.back().guarded = instruction_->guard.has_value();
 }
 
 // Of an inlined call's frames, the outermost one that is not in a library says the most.
@@ -242,7 +248,7 @@ void FunctionScope::rank_operations() const {
     if (blocks_[i].falls_through) successors[i].push_back(i + 1);
   }
   Program& program = linker_.program();
-  program.ranks.resize(program.ops.size());
+  program.ranks.resize(program.ops.size(), kUnreachable);
   std::uint32_t rank = entry_;
   for (const std::uint32_t block : order_blocks(successors)) {
     const Pc end =

@@ -48,7 +48,7 @@ class FunctionScope {
   /// No lane that executes this instruction goes on to the next.
   void leaves();
 
-  unsigned bind(RegisterId id, Use use);
+  unsigned bind(RegisterId id, Use use, unsigned bits);
   void append(const Op& op);
   [[noreturn]] void reject(const std::string& cause) const;
 

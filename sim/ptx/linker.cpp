@@ -48,6 +48,9 @@ std::unique_ptr<Program> Linker::link(const ModuleImage& image, std::uint32_t ke
   for (const std::uint32_t function : reach.functions) {
     program.routines[function_address(function)] = FunctionScope(linker, function).decode();
   }
+  program.has_calls = !program.call_sites.empty();
+  trace_shared_variables(program, linker.shared_operands_);
+  find_compare_and_swap_seeds(program);
   program.initial_registers = linker.registers_.allocate();
   linker.resolve_slots();
   linker.set_warp_start(program.routines[function_address(kernel)]);
@@ -140,23 +143,46 @@ std::optional<VariableAddress> Linker::address_of(const Variable& variable) {
   return VariableAddress{registers_.constant(0, 64), *address, space};
 }
 
-unsigned Linker::bind(RegisterId id) {
+unsigned Linker::bind(RegisterId id, RegisterUse use) {
   program_->slots.push_back(id);
-  return program_->slots.size() - 1 - first_slots_.back();
+  program_->uses.push_back(use);
+  return program_->slots.size() - 1 - first_use_;
+}
+
+void Linker::mark_address(Space space) {
+  program_->uses.back().is_address = true;
+  if (is_shared(space) || space == Space::kGeneric) {
+    shared_operands_.addresses[program_->uses.size() - 1] = space;
+  }
+}
+
+void Linker::mark_symbol(const Variable& variable) {
+  if (variable.space != Space::kShared) return;
+  const auto& placed = program_->shared_variables;
+  const auto is_it = [&](const SharedVariable& one) {
+    return one.address == offsets_.at(&variable) && one.name == variable.name;
+  };
+  shared_operands_.symbols[program_->uses.size() - 1] =
+      is_dynamic_shared(variable)
+          ? Traits::kDynamicShared
+          : std::find_if(placed.begin(), placed.end(), is_it) - placed.begin();
 }
 
 void Linker::append(const Op& op, RegisterId guard, const Origin& origin) {
   program_->ops.push_back(op);
   program_->ops.back().guard = guard;
   program_->origins.push_back(origin);
-  first_slots_.push_back(program_->slots.size());
+  const std::uint32_t first = std::exchange(first_use_, program_->slots.size());
+  Traits& traits = program_->traits.emplace_back(traits_of_mnemonic(origin.mnemonic));
+  traits.first_use = first;
+  traits.use_count = first_use_ - first;
 }
 
 void Linker::resolve_slots() {
   const auto resolve = [&](Slot& id) { id = registers_.slot(id); };
   std::for_each(program_->slots.begin(), program_->slots.end(), resolve);
   for (Op& op : program_->ops) {
-    op.slots = program_->slots.data() + first_slots_[program_->pc_of(op)];
+    op.slots = program_->slots.data() + program_->traits_of(op).first_use;
     resolve(op.guard);
   }
   for (CallSite& site : program_->call_sites) resolve(site.frame_pointer);

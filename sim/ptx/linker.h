@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "sim/ptx/dataflow.h"
 #include "sim/ptx/form.h"
 #include "sim/ptx/module_image.h"
 #include "sim/ptx/program.h"
@@ -43,7 +44,11 @@ class Linker {
   std::optional<VariableAddress> address_of(const Variable& variable);
 
   /// Appends to the slots of the operation that is being decoded, and returns the index there.
-  unsigned bind(RegisterId id);
+  unsigned bind(RegisterId id, RegisterUse use);
+  /// Says that the slot just bound is the base of an address in `space`.
+  void mark_address(Space space);
+  /// Says that the slot just bound stands for the address of `variable`.
+  void mark_symbol(const Variable& variable);
   /// Ends an operation. Until the link ends, `guard` and the slots are register numbers.
   void append(const Op& op, RegisterId guard, const Origin& origin);
 
@@ -66,7 +71,8 @@ class Linker {
   std::map<std::pair<const SpecialRegister*, unsigned>, RegisterId> specials_;
   std::unordered_map<const Variable*, std::uint32_t> offsets_;  // Parameters and shared variables.
   std::unordered_map<std::string_view, FormMatch> matches_;
-  std::vector<std::size_t> first_slots_{0};  // Of each operation, and of the next one.
+  SharedOperands shared_operands_;
+  std::uint32_t first_use_ = 0;  // Of the operation that is being decoded.
 };
 
 }  // namespace gpusim::ptx

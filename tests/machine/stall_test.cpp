@@ -56,6 +56,13 @@ TEST(Stall, ALongLoopThatChecksAFlagIsNoDeadlock) {
               Each(100000));
 }
 
+TEST(Stall, AWarpThatSkipsItsWarpgroupsCommitIsWaitedFor) {
+  const Snippet snippet{
+      .body = "setp.lt.u32 %p0, %thread, 96; @%p0 wgmma.commit_group.sync.aligned;",
+      .block = {256}};
+  EXPECT_EQ(stall_of(snippet, "deadlock").label, "waits for the other warps of its warpgroup");
+}
+
 TEST(Stall, ANamedBarrierThatLacksThreadsIsDescribed) {
   EXPECT_EQ(stall_of({.body = "bar.sync 3, 96;", .block = {64}}, "deadlock").label,
             "waits at barrier 3, where 64 of 96 threads have arrived");

@@ -20,7 +20,6 @@ namespace {
 
 using tensor_core::kMaxColumnTiles;
 
-constexpr unsigned kWarpsPerGroup = 4;
 constexpr unsigned kRowTiles = 2;  // Of one warp.
 constexpr unsigned kDepth = 2;     // In tiles, for every type.
 
@@ -142,8 +141,15 @@ void mma_async(Warp& warp, const Op& op, LaneMask lanes) {
 /// It orders only register accesses, and those are never late here.
 void fence(Warp& warp, const Op& op, LaneMask lanes) { warp.converge(op, lanes); }
 
+/// Kernels free a tile once any one warp has waited, so by then all four must have read it.
 void commit(Warp& warp, const Op& op, LaneMask lanes) {
-  if (warp.converge(op, lanes)) commit_group(warp, op, lanes, GroupQueue::kMatrix);
+  if (!warp.converge(op, lanes)) return;
+  require_whole_warpgroup(warp, op);
+  commit_group(warp, op, lanes, GroupQueue::kMatrix);
+  const unsigned barrier = Block::kBarriers + warp.index() / kWarpsPerGroup;
+  warp.suspend(op, lanes, PathState::kBlocked);
+  warp.block().barrier(barrier).arrive(
+      warp, op, {.barrier = barrier, .warps = kWarpsPerGroup, .releases = false});
 }
 
 void wait(Warp& warp, const Op& op, LaneMask lanes) {

@@ -114,11 +114,17 @@ void publish(Warp& warp, const Op& op, LaneMask lanes) {
   if (!warp.converge(op, lanes)) return;
   const auto& form = op.detail<Publish>();
   std::array<std::uint32_t, kWarpSize> words;
+  // The copy is the work of the whole warp, whichever lane moves which word.
+  const auto synchronize = [&] {
+    for (Observer* observer : warp.observers()) observer->lanes_synchronized(warp, op, kFullWarp);
+  };
+  synchronize();
   access_words(warp, op, form.from, AccessKind::kRead, [&](unsigned lane, const std::byte* word) {
     words[lane] = load_as<std::uint32_t>(word);
   });
   access_words(warp, op, form.to, AccessKind::kWrite,
                [&](unsigned lane, std::byte* word) { store_as(word, words[lane]); });
+  synchronize();
   for (Observer* observer : warp.observers()) {
     observer->fenced(warp, op, kFullWarp, {form.ordering, Proxy::kTensorMap});
   }
