@@ -44,12 +44,9 @@ void Cluster::start(std::uint64_t index, std::uint64_t ticket) {
   random_state_ = splitmix64(launch_.options.seed, index);
   memory_changed();
 
-  const Dim3 extent = launch_.cluster;
   schedule_.clear();
   for (const auto& block : blocks_) {
-    const Dim3 within = position_at(block->rank(), extent);
-    block->start({position_.x * extent.x + within.x, position_.y * extent.y + within.y,
-                  position_.z * extent.z + within.z});
+    block->start(launch_.block_position(index, block->rank()));
     for (Warp& warp : block->warps()) schedule_.push_back(&warp);
   }
   live_warps_ = schedule_.size();

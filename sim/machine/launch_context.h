@@ -23,6 +23,13 @@ struct LaunchContext {
   Dim3 clusters() const {
     return {config.grid.x / cluster.x, config.grid.y / cluster.y, config.grid.z / cluster.z};
   }
+  /// Where in the grid block `rank` of cluster number `index` is.
+  Dim3 block_position(std::uint64_t index, unsigned rank) const {
+    const Dim3 outer = position_at(index, clusters());
+    const Dim3 inner = position_at(rank, cluster);
+    return {outer.x * cluster.x + inner.x, outer.y * cluster.y + inner.y,
+            outer.z * cluster.z + inner.z};
+  }
   unsigned block_warps() const {
     return (volume(config.block) + kernel.hardware.warp_size - 1) / kernel.hardware.warp_size;
   }

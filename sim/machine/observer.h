@@ -76,4 +76,8 @@ class Observer {
 #pragma GCC diagnostic pop
 // NOLINTEND(misc-unused-parameters)
 
+inline void caution(const Warp& warp, const Op& op, LaneMask lanes, const Caution& caution) {
+  for (Observer* observer : warp.observers()) observer->cautioned(warp, op, lanes, caution);
+}
+
 }  // namespace gpusim

@@ -1,5 +1,6 @@
 #include "sim/run/observers.h"
 
+#include "sim/check/checker.h"
 #include "sim/log/operation_log.h"
 #include "sim/profile/profiler.h"
 
@@ -8,6 +9,11 @@ namespace gpusim {
 Observers::Observers(const RunOptions& options) {
   if (options.log != nullptr) {
     observers_.push_back(make_operation_log(*options.log, options.log_filter));
+  }
+  if (options.check) {
+    auto checker = check::make_checker();
+    checker_ = checker.get();
+    observers_.push_back(std::move(checker));
   }
   if (options.check || options.profile) {
     auto profiler = std::make_unique<Profiler>(options.profile);
@@ -24,10 +30,16 @@ std::vector<Observer*> Observers::all() const {
 }
 
 std::string_view Observers::coverage() const {
+  if (checker_ != nullptr) return "";
   return "only faults that stop a run were looked for, not races, missing waits or missing fences";
 }
 
-void Observers::add_counts_to(Report& report) const {
+void Observers::add_results_to(Report& report) const {
+  // A fault ends the run, so it is the last finding.
+  if (checker_ != nullptr) {
+    const std::vector<Finding>& found = checker_->findings();
+    report.findings.insert(report.findings.begin(), found.begin(), found.end());
+  }
   if (profiler_ != nullptr) profiler_->add_to(report);
 }
 

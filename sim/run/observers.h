@@ -10,20 +10,25 @@
 namespace gpusim {
 
 class Profiler;
+namespace check {
+class Checker;
+}
 
-/// Whatever listens to the machine during one run. Checks join here when `options.check` is on.
+/// Whatever listens to the machine during one run.
 class Observers {
  public:
   explicit Observers(const RunOptions& options);
 
   std::vector<Observer*> all() const;
-  /// What was and was not looked for, as a note for the report.
+  /// What was not looked for, as a note for the report. Empty with the checks on.
   std::string_view coverage() const;
-  void add_counts_to(Report& report) const;
+  void add_results_to(Report& report) const;
 
  private:
   std::vector<std::unique_ptr<Observer>> observers_;
-  const Profiler* profiler_ = nullptr;  // One of observers_, if any.
+  // Each is one of observers_, or null.
+  const check::Checker* checker_ = nullptr;
+  const Profiler* profiler_ = nullptr;
 };
 
 }  // namespace gpusim

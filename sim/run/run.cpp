@@ -64,7 +64,7 @@ class Run {
                           std::all_of(launches.begin(), launches.end(),
                                       [this](const PreparedLaunch& each) { return execute(each); });
     if (finished) compare_buffers();
-    observers_.add_counts_to(report_);
+    observers_.add_results_to(report_);
     add_notes(finished);
     return std::move(report_);
   }
@@ -135,7 +135,7 @@ class Run {
       report_.notes.emplace_back(
           "the run stopped there: no later launch ran, no buffer was compared");
     }
-    report_.notes.emplace_back(observers_.coverage());
+    if (!observers_.coverage().empty()) report_.notes.emplace_back(observers_.coverage());
     if (target_of(trace_).sm != ptx::kSm90.sm) {
       report_.notes.push_back(
           fmt::format("values are those of Hopper (sm_90), and may differ on {}", trace_.arch));

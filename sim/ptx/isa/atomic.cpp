@@ -3,6 +3,7 @@
 #include <string>
 
 #include "sim/machine/cluster.h"
+#include "sim/machine/observer.h"
 #include "sim/ptx/isa/elements.h"
 #include "sim/ptx/isa/families.h"
 #include "sim/ptx/isa/reduction.h"
@@ -15,6 +16,7 @@ struct Atomic {
   Combine in_shared = nullptr;
   AddressOperand address;
   Ordering ordering;
+  bool packed = false;  // f16x2 or bf16x2
   Elements value;
   Elements replacement;  // What compare-and-swap stores.
   Elements result{.count = 0};
@@ -38,6 +40,14 @@ bool update(Warp& warp, const Op& op, const Atomic& atomic, const Access& access
   return std::memcmp(memory, before.data(), bytes) != 0;
 }
 
+void warn_of_remote_packed_add(const Warp& warp, const Op& op, LaneMask lanes) {
+  caution(warp, op, lanes,
+          {"remote-packed-atomic", FindingKind::kRace,
+           "CUDA 13.0 assembles a packed 16-bit atomic add into another block's shared memory as a "
+           "non-atomic integer add; gpusim follows the manual",
+           "add each half with an atomic of its own, or use a compare-and-swap loop"});
+}
+
 void atomic(Warp& warp, const Op& op, LaneMask lanes) {
   const auto& atomic = op.detail<Atomic>();
   const std::uint32_t bytes = atomic.value.total_bytes();
@@ -45,6 +55,10 @@ void atomic(Warp& warp, const Op& op, LaneMask lanes) {
   access_memory(warp, op, atomic.address.of(warp, op), lanes, request, [&](const Access& access) {
     if (access.space == Space::kLocal) {
       warp.fault(FindingKind::kOutOfBounds, op, access.lanes, "atomics cannot reach local memory");
+    }
+    if (atomic.packed && access.space == Space::kShared &&
+        shared_rank(access.base.address) != warp.block().rank()) {
+      warn_of_remote_packed_add(warp, op, access.lanes);
     }
     bool changed = false;
     for (const unsigned lane : EachLane(access.lanes))
@@ -63,6 +77,7 @@ void decode_atomic(Decoder& in) {
   constexpr unsigned kAddress = kReturns ? 1 : 0;
   Atomic effect{.address = in.address(kAddress, in.space()),
                 .ordering = in.ordering({Semantics::kRelaxed, Scope::kDevice}),
+                .packed = in.type() == Type::kF16x2 || in.type() == Type::kBf16x2,
                 .value = bind_elements(in, kAddress + 1, Use::kRead)};
   if (in.has("cas")) {
     effect.replacement = bind_elements(in, kAddress + 2, Use::kRead);

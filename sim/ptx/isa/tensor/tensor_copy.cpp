@@ -7,6 +7,7 @@
 
 #include "sim/base/bytes.h"
 #include "sim/machine/cluster.h"
+#include "sim/machine/observer.h"
 #include "sim/tensor_map/element.h"
 #include "sim/tensor_map/geometry.h"
 
@@ -90,6 +91,31 @@ TensorCopy::TensorCopy(Warp& warp, const Op& op, unsigned lane, const TensorOper
   }
 }
 
+void TensorCopy::point_out_traps(std::uint64_t tile, bool moves_anything) const {
+  if (const std::uint32_t period = swizzle_period(map_.swizzle);
+      map_.swizzle != Swizzle::kNone && tile % period != 0) {
+    caution(warp_, op_, lane_bit(lane_),
+            {"swizzle-off-period", FindingKind::kMisaligned,
+             fmt::format("a swizzled tile starts {} bytes into its pattern, which repeats every {}",
+                         tile % period, period),
+             fmt::format("the swizzle follows the shared address, not the offset in the tile: "
+                         "align the tile to {} "
+                         "bytes, or compute the swizzle from the address",
+                         period)});
+  }
+  const std::uint64_t row_bytes = map_.dims[0] * tensor_map::element_of(dtype()).bytes;
+  const std::uint64_t excess = round_up(row_bytes, tensor_map::kChunkBytes) - row_bytes;
+  if (copy_.stores && moves_anything && map_.interleave == Interleave::kNone && excess != 0 &&
+      std::int64_t{copy_.coordinates[0]} + map_.box[0] > map_.dims[0]) {
+    caution(warp_, op_, lane_bit(lane_),
+            {"ragged-store", FindingKind::kOutOfBounds,
+             fmt::format("a tensor store writes {} bytes past the end of each row of {} bytes",
+                         excess, row_bytes),
+             "stores are clipped in chunks of 16 bytes: keep nothing in the rest of a row's last "
+             "chunk"});
+  }
+}
+
 Transfer TensorCopy::transfer(const AddressOperand& tile) const {
   if (const std::uint64_t bytes = tensor_map::tile_bytes(map_); bytes > tensor_map::kMaxBoxBytes) {
     warp_.fault(
@@ -108,6 +134,8 @@ Transfer TensorCopy::transfer(const AddressOperand& tile) const {
                                    .bytes = reach(runs),
                                    .alignment = tensor_map::kTileAlignment});
   RunLocator locate_run(warp_, op_, lane_, stores ? AccessKind::kWrite : AccessKind::kRead);
+
+  if (!warp_.observers().empty()) point_out_traps(tile_start.address, !runs.empty());
 
   Transfer transfer;
   transfer.descriptor = map_address_;

@@ -31,6 +31,8 @@ class TensorCopy {
   Transfer transfer(const AddressOperand& tile) const;
 
  private:
+  void point_out_traps(std::uint64_t tile, bool moves_anything) const;
+
   Warp& warp_;
   const Op& op_;
   unsigned lane_;

@@ -1,0 +1,77 @@
+// The ordering among one resident cluster's threads: barriers, mbarriers, fences and commit groups.
+#pragma once
+
+#include <array>
+#include <unordered_map>
+#include <vector>
+
+#include "sim/check/mbarrier_order.h"
+#include "sim/check/warp_order.h"
+#include "sim/machine/cluster.h"
+#include "sim/machine/observer.h"
+
+namespace gpusim::check {
+
+/// A point in an actor's life.
+struct Moment {
+  Actor actor = 0;
+  Epoch epoch = 0;
+};
+
+class ClusterOrder {
+ public:
+  explicit ClusterOrder(const Cluster& cluster);
+
+  ClusterId id() const { return id_; }
+  WarpOrder& of(const Warp& warp) { return warps_[warp.index_in_cluster()]; }
+  const WarpOrder& of(Actor warp) const { return warps_[warp]; }
+  /// What a block's threads knew, between them, when they exited.
+  const Knowledge& at_exit(unsigned rank) const { return blocks_[rank].exited; }
+
+  void warp_exited(const Warp& warp);
+  void synchronize_lanes(const Warp& warp, LaneMask lanes);
+  void arrive(const Warp& warp, const BarrierArrival& arrival);
+  void complete_barrier(const Block& block, unsigned number);
+  void complete_cluster_barrier();
+  void pass_cluster_barrier(const Warp& warp);
+  void fence(const Warp& warp, LaneMask lanes, const Fence& fence);
+  /// The lanes of `write` that `user` may read as the tensor map at `address`.
+  LaneMask tensor_map_fenced(const WarpOrder& user, const View& view, std::uint64_t address,
+                             ClusterId cluster, Moment write) const;
+
+  MbarrierOrder& mbarrier(std::uint64_t address);
+
+  GroupProgress& queue(const Warp& warp, GroupQueue queue);
+  void wait(const Warp& warp, const Op& op, LaneMask lanes, GroupQueue queue,
+            std::uint32_t allowed_pending, Completion completion);
+
+ private:
+  struct Barrier {
+    Knowledge arrived;
+    std::vector<Actor> waiters;
+    bool whole_block = false;
+  };
+  struct MapAcquire {
+    Moment moment;
+    LaneMask lanes;
+    Clock released;
+  };
+  struct BlockOrder {
+    std::array<Barrier, Block::kBarriers> barriers;
+    Knowledge exited;
+    std::unordered_map<std::uint64_t, std::vector<MapAcquire>> map_acquires;
+  };
+
+  void acquire_tensor_map(WarpOrder& warp, LaneMask lanes, std::uint64_t address);
+
+  ClusterId id_;
+  std::vector<WarpOrder> warps_;  // Their actors are their indices.
+  std::vector<BlockOrder> blocks_;
+  Actor next_actor_;
+  Knowledge cluster_arrived_;
+  Knowledge cluster_completed_;
+  std::unordered_map<std::uint64_t, MbarrierOrder> mbarriers_;
+  std::unordered_map<Actor, Actor> matrix_actors_;  // By a warpgroup's first warp.
+};
+
+}  // namespace gpusim::check

@@ -1,0 +1,46 @@
+// What waiting on one mbarrier teaches a thread.
+//
+// The barrier is an actor whose epoch counts its completed phases. A transfer that signals it is
+// known to be complete by whoever knows of the phase that took its bytes.
+#pragma once
+
+#include <array>
+#include <boost/container/flat_map.hpp>
+
+#include "sim/check/release_acquire.h"
+
+namespace gpusim::check {
+
+class MbarrierOrder {
+ public:
+  explicit MbarrierOrder(Actor actor) : actor_(actor) {}
+
+  Actor actor() const { return actor_; }
+  /// The epoch at which the current phase will be complete.
+  Epoch current_phase() const { return completed_ + 1; }
+
+  void init();
+  /// An arrival, or a change to the byte count.
+  void update(WarpOrder& warp, LaneMask lanes, Ordering ordering);
+  /// A transfer's signal, which shows `executed` to be over.
+  void signal(const Knowledge& executed) { open_.executed.add(executed); }
+  /// `phases` have completed since init().
+  void advance_to(std::uint64_t phases);
+  /// A wait that has succeeded.
+  void pass(WarpOrder& warp, LaneMask lanes, Ordering ordering) const;
+
+ private:
+  struct Phase {
+    Knowledge executed;
+    Releases releases;
+  };
+
+  Actor actor_;
+  Epoch completed_ = 0;  // It goes on counting through a new init.
+  Epoch at_init_ = 0;
+  Phase open_;                                             // Each phase includes those before it.
+  std::array<Phase, 3> recent_;                            // The latest completed one first.
+  boost::container::flat_map<Actor, Epoch> last_arrival_;  // The phase, by warp.
+};
+
+}  // namespace gpusim::check

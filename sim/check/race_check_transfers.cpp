@@ -1,0 +1,168 @@
+// Transfers are checked when they are issued, against what their thread knows then, and stay in the
+// histories as accesses that are over only once their completion is known.
+#include <algorithm>
+
+#include "sim/check/race_check.h"
+
+namespace gpusim::check {
+namespace {
+
+constexpr std::uint32_t kTensorMapBytes = 128;
+
+// Pieces with one key lie in the same allocation, or in the same block's shared memory.
+std::uint64_t region_key(const Warp& warp, std::uint64_t address) {
+  if (in_window(address, kSharedWindow)) return address - shared_offset(address);
+  return warp.cluster().launch().memory.find(address)->address;
+}
+
+}  // namespace
+
+void RaceCheck::issued(const InFlight& flight) {
+  const Warp& warp = *flight.warp;
+  const Transfer& transfer = flight.transfer;
+  ClusterState& state = state_of(warp.cluster());
+  const Epoch number = transfer.queue ? state.order.queue(warp, *transfer.queue).issue() : kPending;
+  if (transfer.descriptor != 0) touch_descriptor(state, flight, number);
+  touch_side(state, flight, number, &Piece::from);
+  touch_side(state, flight, number, &Piece::to);
+  if (!transfer.signal) return;
+
+  touch_mbarrier(state, warp, *flight.op, flight.lanes, transfer.signal->barrier,
+                 Role::kMbarrierUse);
+  WarpOrder& order = state.order.of(warp);
+  Knowledge executed = order.release(flight.lanes);
+  if (transfer.follows) {
+    const GroupProgress& queue = state.order.queue(warp, *transfer.follows);
+    executed = executed.with_events([&](LocalClock& clock) {
+      for (const Completion stage : {Completion::kSourceRead, Completion::kDestinationWritten}) {
+        clock.raise(queue.actor(stage), flight.lanes | order.absent_lanes(), queue.issued());
+      }
+    });
+  }
+  state.signalling[flight.id].executed = executed.without_visibility();
+}
+
+RecordId RaceCheck::transfer_record(ClusterState& state, const InFlight& flight, Epoch number,
+                                    LaneMask lanes, AccessKind kind) {
+  const Transfer& transfer = flight.transfer;
+  const RecordId id = new_record(state, *flight.warp, *flight.op, lanes, kind);
+  Record& record = shadow_.histories().record(id);
+  record.asynchronous = true;
+  record.proxy = transfer.proxy;
+  record.queue = transfer.queue;
+  record.done.epoch = number;
+  if (transfer.queue) {
+    const Completion stage =
+        record.writes() ? Completion::kDestinationWritten : Completion::kSourceRead;
+    record.done.actor = state.order.queue(*flight.warp, *transfer.queue).actor(stage);
+  } else {
+    record.done.actor = state.order.mbarrier(transfer.signal->barrier).actor();
+  }
+  if (kind == AccessKind::kAtomic) record.scope = Scope::kDevice;
+  return id;
+}
+
+// Hands the record over to whatever still needs it.
+void RaceCheck::finish_transfer_record(ClusterState& state, const InFlight& flight, RecordId id,
+                                       std::uint64_t address) {
+  const Record& record = shadow_.histories().record(id);
+  const bool in_shared = in_window(address, kSharedWindow);
+  if (in_shared) note_shared_user(state, *flight.warp, address, record);
+  if (flight.transfer.signal) {
+    Signalling& signalling = state.signalling[flight.id];
+    signalling.records.push_back(id);
+    if (in_shared) signalling.shared_sides.emplace_back(shared_rank(address), id);
+    return;
+  }
+  if (in_shared && record.queue != GroupQueue::kMatrix)
+    state.exits.note(shared_rank(address), record);
+  shadow_.histories().release_record(id);
+}
+
+void RaceCheck::touch_descriptor(ClusterState& state, const InFlight& flight, Epoch number) {
+  const std::uint64_t address = flight.transfer.descriptor;
+  const Allocation& allocation = *flight.warp->cluster().launch().memory.find(address);
+  if (allocation.read_only) return;
+  const RecordId id = transfer_record(state, flight, number, flight.lanes, AccessKind::kRead);
+  shadow_.histories().record(id).proxy = Proxy::kTensorMap;
+  shadow_.histories().record(id).base = address;
+  const Run run{0, kTensorMapBytes / kWordBytes, kWholeWord};
+  shadow_.touch(*flight.warp, state.order, id, shadow_.region_of(allocation), address, {&run, 1});
+  finish_transfer_record(state, flight, id, address);
+}
+
+void RaceCheck::touch_side(ClusterState& state, const InFlight& flight, Epoch number,
+                           Place Piece::*side) {
+  const Warp& warp = *flight.warp;
+  const AccessKind kind = side == &Piece::from      ? AccessKind::kRead
+                          : flight.transfer.reduces ? AccessKind::kAtomic
+                                                    : AccessKind::kWrite;
+  std::vector<const Piece*> pieces;
+  for (const Piece& piece : flight.transfer.pieces) {
+    if ((piece.*side).host != nullptr) pieces.push_back(&piece);
+  }
+  const auto by_address = [&](const Piece* a, const Piece* b) {
+    return (a->*side).address < (b->*side).address;
+  };
+  if (!std::is_sorted(pieces.begin(), pieces.end(), by_address))
+    std::sort(pieces.begin(), pieces.end(), by_address);
+
+  for (std::span<const Piece*> rest = pieces; !rest.empty();) {
+    const std::uint64_t first = (rest.front()->*side).address;
+    const std::uint64_t key = region_key(warp, first);
+    const auto end = std::partition_point(rest.begin(), rest.end(), [&](const Piece* piece) {
+      return region_key(warp, (piece->*side).address) == key;
+    });
+    const std::span<const Piece*> group(rest.begin(), end);
+    rest = {end, rest.end()};
+    const Allocation* allocation = warp.cluster().launch().memory.find(first);
+    if (allocation != nullptr && allocation->read_only) continue;
+
+    // Each lane of a warp-wide copy waits for itself, so the record must know which has which
+    // bytes.
+    const bool per_lane = flight.transfer.queue == GroupQueue::kCopy;
+    alignas(64) std::array<std::uint32_t, kMaxLanes> offsets{};
+    std::array<std::uint32_t, kMaxLanes> sizes{};
+    LaneMask lanes = per_lane ? 0 : flight.lanes;
+    runs_.clear();
+    std::uint64_t covered = first;
+    for (const Piece* piece : group) {
+      const std::uint64_t address = (piece->*side).address;
+      const std::uint64_t start = std::max(address, covered);
+      covered = std::max(covered, address + piece->bytes);
+      append_runs(runs_, start - key, covered - start);
+      if (!per_lane) continue;
+      if (!has_lane(lanes, piece->lane)) offsets[piece->lane] = address - first;
+      sizes[piece->lane] += piece->bytes;
+      lanes |= lane_bit(piece->lane);
+    }
+    const RecordId id = transfer_record(state, flight, number, lanes, kind);
+    if (per_lane) {
+      const std::uint32_t bytes = *std::max_element(sizes.begin(), sizes.end());
+      const Footprint footprint =
+          shapes_.footprint(first, offsets.data(), lanes, bytes, warp.width());
+      Record& record = shadow_.histories().record(id);
+      record.base = footprint.base;
+      record.shape = footprint.shape;
+    }
+    shadow_.touch(
+        warp, state.order, id,
+        allocation != nullptr ? shadow_.region_of(*allocation) : shared_region(state, warp, first),
+        key, runs_);
+    finish_transfer_record(state, flight, id, first);
+  }
+}
+
+void RaceCheck::signalled(ClusterState& state, const InFlight& flight, MbarrierOrder& barrier) {
+  const auto entry = state.signalling.extract(flight.id);
+  const Signalling& signalling = entry.mapped();
+  Histories& histories = shadow_.histories();
+  barrier.signal(signalling.executed);
+  for (const RecordId id : signalling.records)
+    histories.record(id).done.epoch = barrier.current_phase();
+  for (const auto& side : signalling.shared_sides)
+    state.exits.note(side.first, histories.record(side.second));
+  for (const RecordId id : signalling.records) histories.release_record(id);
+}
+
+}  // namespace gpusim::check

@@ -1,0 +1,72 @@
+// Which bytes of memory hold nothing but filler: never written, or copied from such bytes.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "sim/check/footprint.h"
+#include "sim/machine/cluster.h"
+
+namespace gpusim::check {
+
+/// One allocation, one block's shared memory, or one thread's local memory.
+class UnwrittenBytes {
+ public:
+  UnwrittenBytes() = default;
+  UnwrittenBytes(std::uint64_t address, std::uint64_t size, bool unwritten);
+
+  /// The runs count from the word at `base`.
+  bool any(std::uint64_t base, std::span<const Run> runs) const {
+    if (words_.empty()) return false;
+    const ByteMask* origin = words_.data() + (base - address_) / kWordBytes;
+    ByteMask found = 0;
+    for (const Run& run : runs) found |= merged(origin + run.word, run.count) & run.bytes;
+    return found != 0;
+  }
+  void clear(std::uint64_t base, std::span<const Run> runs);
+
+  bool any(std::uint64_t address, std::uint64_t bytes) const;
+  void clear(std::uint64_t address, std::uint64_t bytes);
+  bool at(std::uint64_t address) const;
+  void set(std::uint64_t address, bool unwritten);
+
+ private:
+  static ByteMask merged(const ByteMask* words, std::uint32_t count);
+
+  std::uint64_t address_ = 0;
+  std::uint64_t size_ = 0;
+  std::vector<ByteMask> words_;  // Empty while every byte is written.
+};
+
+class UnwrittenMemory {
+ public:
+  void cluster_started(const Cluster& cluster);
+  void cluster_finished(const Cluster& cluster);
+
+  /// The region around a generic address that `lane` of `warp` has accessed.
+  UnwrittenBytes& around(const Warp& warp, unsigned lane, std::uint64_t address) {
+    if (!in_window(address, kSharedWindow)) return elsewhere(warp, lane, address);
+    if (&warp.cluster() != latest_cluster_) {
+      latest_cluster_ = &warp.cluster();
+      latest_ = &clusters_.at(latest_cluster_);
+    }
+    return latest_->shared[shared_rank(address)];
+  }
+
+ private:
+  struct Resident {
+    std::vector<UnwrittenBytes> shared;                  // By rank.
+    std::unordered_map<unsigned, UnwrittenBytes> local;  // By thread.
+  };
+
+  UnwrittenBytes& elsewhere(const Warp& warp, unsigned lane, std::uint64_t address);
+
+  std::unordered_map<std::uint64_t, UnwrittenBytes> allocations_;  // These outlast a launch.
+  std::unordered_map<const Cluster*, Resident> clusters_;
+  const Cluster* latest_cluster_ = nullptr;
+  Resident* latest_ = nullptr;
+};
+
+}  // namespace gpusim::check

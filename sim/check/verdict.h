@@ -1,0 +1,71 @@
+// Whether one access is properly ordered after those in a word's history.
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+
+#include "sim/check/conflict.h"
+#include "sim/check/histories.h"
+
+namespace gpusim::check {
+
+/// The plane in which `earlier` has to be known.
+inline Plane plane_for(const Record& earlier) {
+  return earlier.writes() && !earlier.asynchronous && earlier.role == Role::kData ? kVisible
+                                                                                  : kExecuted;
+}
+
+/// Whether `later` needs a proxy fence after `earlier`.
+inline bool crosses_proxies(const Record& earlier, const Record& later) {
+  return later.proxy != Proxy::kGeneric && earlier.proxy == Proxy::kGeneric &&
+         earlier.role == Role::kData;
+}
+
+/// True if all of `earlier` is ordered before all of the probe, which needs no look at addresses.
+bool ordered_within_warp(const Probe& probe, const Record& earlier);
+inline bool wholly_ordered(const Probe& probe, const Record& earlier) {
+  return (earlier.lanes & ~probe.known_lanes(probe.view.known, plane_for(earlier), earlier)) == 0 ||
+         ordered_within_warp(probe, earlier);
+}
+
+class Judge {
+ public:
+  Judge(const Histories& histories, Findings& findings, const Probe& probe)
+      : histories_(histories), findings_(findings), probe_(probe) {}
+
+  /// True if no word with this history can be in conflict, whichever lanes touch it.
+  bool clears(History history, ByteMask bytes, bool in_shared) const {
+    const Record& later = probe_.record;
+    for (History at = later.writes() ? history : histories_[history].writes; at != 0;
+         at = histories_[at].next) {
+      if ((histories_[at].bytes & bytes) == 0) continue;
+      const Record& earlier = histories_.record(histories_[at].record);
+      if (&earlier == &later || morally_strong(earlier, later)) continue;
+      if (!wholly_ordered(probe_, earlier)) return false;
+      if (crosses_proxies(earlier, later) && unfenced_lanes(earlier, in_shared) != 0) return false;
+    }
+    return true;
+  }
+
+  /// Reports one word's conflicts. `changed` are the bytes that a store gave another value.
+  /// Returns true if the probe only repeats what an unordered store has put there.
+  bool examine(History history, std::uint64_t word, ByteMask bytes, ByteMask changed);
+
+ private:
+  struct Pairing {
+    LaneMask earlier = 0;  // Those not ordered; none if all is well.
+    LaneMask later = 0;
+  };
+
+  Pairing unordered_lanes(const Histories::Node& node, std::uint64_t word, ByteMask bytes,
+                          Plane plane) const;
+  LaneMask unfenced_lanes(const Record& earlier, bool in_shared) const;
+  bool excused(History history, History write, std::uint64_t word, ByteMask bytes) const;
+  void report_once(const Conflict& conflict);
+
+  const Histories& histories_;
+  Findings& findings_;
+  const Probe& probe_;
+  boost::container::small_vector<std::pair<const Op*, Conflict::Problem>, 4> reported_;
+};
+
+}  // namespace gpusim::check
