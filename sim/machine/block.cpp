@@ -28,7 +28,7 @@ void Block::start(Dim3 position) {
 }
 
 SharedRange Block::usable_shared() {
-  const std::uint32_t start = cluster_->launch().kernel.hardware.shared_start;
+  const std::uint32_t start = cluster_->launch().kernel.shared_start();
   return {{shared_.data() + start, kSharedWindow + shared_address(rank_, start)},
           static_cast<std::uint32_t>(shared_.size() - start)};
 }

@@ -1,6 +1,7 @@
 // What a front end hands to the machine: code decoded once into operations on register slots.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -119,7 +120,7 @@ struct Hardware {
   Dim3 max_block;
   Dim3 max_grid;
   std::uint32_t max_cluster_blocks = 0;
-  std::uint32_t shared_start = 0;      ///< The lowest shared address that a kernel may use.
+  std::uint32_t shared_start = 0;      ///< Shared addresses below this are the driver's.
   std::uint32_t max_shared_bytes = 0;  ///< Per block, and about what a multiprocessor has.
   std::uint32_t multiprocessors = 0;
   std::uint32_t multiprocessor_threads = 0;
@@ -139,7 +140,7 @@ struct Kernel {
   std::optional<std::uint32_t> max_cluster_blocks;
   bool needs_cluster = false;
 
-  std::vector<SharedVariable> shared_variables;
+  std::vector<SharedVariable> shared_variables;  ///< Lowest first.
   std::uint32_t static_shared_end = 0;
   std::uint32_t dynamic_shared_start = 0;
   std::uint64_t constant_base = 0;  ///< The address of the module's constant bank.
@@ -161,6 +162,12 @@ struct Kernel {
   /// Sets up whatever differs between warps, such as thread indices.
   std::function<void(Warp&)> start_warp;
 
+  /// The lowest shared address that the kernel may use. The driver may lend it some of its own.
+  std::uint32_t shared_start() const {
+    return shared_variables.empty()
+               ? hardware.shared_start
+               : std::min(hardware.shared_start, shared_variables.front().address);
+  }
   Pc pc_of(const Op& op) const { return static_cast<Pc>(&op - ops.data()); }
   const Origin& origin_of(const Op& op) const { return origins[pc_of(op)]; }
   const Traits& traits_of(const Op& op) const { return traits[pc_of(op)]; }

@@ -34,6 +34,7 @@ Linker::Linker(const ModuleImage& image, Target arch)
   program_->module = image.file();
   program_->hardware = hardware_of(arch);
   program_->constant_base = image.constant_base();
+  program_->grid_workspace = image.grid_workspace();
 }
 
 std::unique_ptr<Program> Linker::link(const ModuleImage& image, std::uint32_t kernel, Target arch) {
@@ -107,7 +108,10 @@ void Linker::place_shared(const std::vector<const Variable*>& variables) {
   std::uint64_t end = gpu.shared_start;
   for (const Variable* variable : variables) {
     if (is_dynamic_shared(*variable)) continue;
-    const std::uint64_t address = round_up(end, variable->alignment);
+    // What is reserved lies just below the kernel's own variables, and does not count towards them.
+    const std::uint64_t address = variable->name == kReservedShared
+                                      ? end - kReservedSharedBytes
+                                      : round_up(end, variable->alignment);
     end = address + variable->bytes();
     if (end - gpu.shared_start > gpu.max_shared_bytes) {
       throw InputError(image_.file(), variable->line,

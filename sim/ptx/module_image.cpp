@@ -16,6 +16,7 @@ namespace gpusim::ptx {
 namespace {
 
 constexpr std::uint64_t kMaxConstantBytes = 64 << 10;
+constexpr std::uint64_t kGridWorkspaceBytes = 8;
 
 struct Declared {
   const Variable* variable;
@@ -82,6 +83,7 @@ ModuleImage::ModuleImage(const ModuleSyntax& syntax, std::string file, GlobalMem
   Allocation& constants = memory.allocate("the module's constants", constant_bytes);
   constants.read_only = true;
   constant_base_ = constants.address;
+  grid_workspace_ = memory.allocate("the grid's barrier", kGridWorkspaceBytes).address;
 
   for (const Declared& declared : variables) {
     const Variable& variable = *declared.variable;

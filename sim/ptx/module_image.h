@@ -27,6 +27,8 @@ class ModuleImage {
   const ModuleSyntax& syntax() const { return syntax_; }
   const std::string& file() const { return file_; }
   std::uint64_t constant_base() const { return constant_base_; }
+  /// The zeroed words in which the blocks of a grid count for a grid-wide barrier.
+  std::uint64_t grid_workspace() const { return grid_workspace_; }
   /// Within the variable's own space. Nothing for one that another module would have to define.
   std::optional<std::uint64_t> address_of(const Variable& variable) const;
   /// The functions that initial values point to.
@@ -44,6 +46,7 @@ class ModuleImage {
   const ModuleSyntax& syntax_;
   std::string file_;
   std::uint64_t constant_base_ = 0;
+  std::uint64_t grid_workspace_ = 0;
   std::unordered_map<const Variable*, Placement> placements_;
   std::set<std::uint32_t> functions_in_tables_;
 };

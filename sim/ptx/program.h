@@ -50,7 +50,8 @@ struct Program : Kernel {
   std::vector<CallSite> call_sites;
   std::vector<std::vector<Pc>> branch_tables;
   std::vector<std::string> unmodelled;  ///< What the operations that stop with status 3 name.
-  Slot stack_pointer = 0;               ///< The stack grows upwards.
+  std::uint64_t grid_workspace = 0;
+  Slot stack_pointer = 0;  ///< The stack grows upwards.
 };
 
 inline const Program& program_of(const Warp& warp) {

@@ -51,7 +51,8 @@ class Scanner {
   std::vector<const Variable*> shared_variables() const {
     std::vector<const Variable*> ordered(shared_.begin(), shared_.end());
     std::sort(ordered.begin(), ordered.end(), [](const Variable* a, const Variable* b) {
-      return a->name.data() < b->name.data();  // Both point into the module's text.
+      // Names on one line point into the module's text.
+      return a->line != b->line ? a->line < b->line : a->name.data() < b->name.data();
     });
     return ordered;
   }

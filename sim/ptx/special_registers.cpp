@@ -5,6 +5,7 @@
 
 #include "sim/base/bytes.h"
 #include "sim/machine/cluster.h"
+#include "sim/ptx/program.h"
 
 namespace gpusim::ptx {
 namespace {
@@ -71,6 +72,9 @@ Value total_smem_size(const Warp& warp) {
 Value aggr_smem_size(const Warp& warp) {
   return round_up(warp.kernel().static_shared_end, 16) + dynamic_smem_size(warp);
 }
+// Every launch counts as cooperative: this is where cooperative groups look for the grid's barrier.
+Value workspace_high(const Warp& warp) { return program_of(warp).grid_workspace >> 32; }
+Value workspace_low(const Warp& warp) { return program_of(warp).grid_workspace % kWindowBytes; }
 Value static_shared_base(const Warp& warp) { return shared_address(warp.block().rank(), 0); }
 Value dynamic_shared_base(const Warp& warp) {
   return shared_address(warp.block().rank(), warp.kernel().dynamic_shared_start);
@@ -103,6 +107,8 @@ constexpr auto kSpecialRegisters = std::to_array<SpecialRegister>({
     {"%dynamic_smem_size", 32, false, kSm75, by_warp<dynamic_smem_size>},
     {"%total_smem_size", 32, false, kSm75, by_warp<total_smem_size>},
     {"%aggr_smem_size", 32, false, kSm90, by_warp<aggr_smem_size>},
+    {"%envreg1", 32, false, kSm75, by_warp<workspace_high>},
+    {"%envreg2", 32, false, kSm75, by_warp<workspace_low>},
     {"%laneid", 32, false, kSm75, by_lane<laneid>},
     {"%lanemask_eq", 32, false, kSm75, by_lane<lanemask_eq>},
     {"%lanemask_lt", 32, false, kSm75, by_lane<lanemask_lt>},

@@ -109,6 +109,11 @@ struct Function {
   bool blocks_are_clusters = false;
 };
 
+/// The driver's scratch space for cooperative groups. PTX only ever takes its address, from a
+/// special register of this name, so every module has it as a shared variable.
+inline constexpr std::string_view kReservedShared = "%reserved_smem_offset_1";
+inline constexpr std::uint32_t kReservedSharedBytes = 512;
+
 struct ModuleSyntax {
   Target target;
   int target_line = 0;

@@ -142,5 +142,21 @@ TEST(Memory, MisuseOfAnMbarrierStopsTheRun) {
   }
 }
 
+TEST(Memory, ReservedSharedMemoryTakesNothingFromTheKernels) {
+  EXPECT_THAT(out_of({.body = R"(.shared .b32 own[256];
+                                 mov.u32 %r1, %reserved_smem_offset_1;
+                                 st.shared.u32 [own], 5;
+                                 st.shared.u32 [%r1], 6;
+                                 st.shared.u32 [%r1+284], 7;
+                                 mov.u32 %r0, own;
+                                 ld.shared.u32 %r2, [%r1];
+                                 ld.shared.u32 %r3, [%r1+284];
+                                 ld.shared.u32 %r1, [own];
+                                 st.global.v4.u32 [%out], {%r0, %r1, %r2, %r3};)",
+                      .shared_bytes = 226 << 10},
+                     4),
+              testing::ElementsAre(1024, 5, 6, 7));
+}
+
 }  // namespace
 }  // namespace gpusim::test

@@ -122,5 +122,19 @@ TEST(Schedule, AWaitOnTheClockEnds) {
               Each(1));
 }
 
+TEST(Schedule, AGridHasTheWorkspaceThatCooperativeGroupsCountIn) {
+  EXPECT_THAT(out_of({.body = R"(mov.u32 %r1, %envreg1; mov.u32 %r2, %envreg2;
+                                 mov.b64 %rd0, {%r2, %r1};
+                                 red.release.gpu.add.u32 [%rd0+4], 1;
+                                 spin: ld.acquire.gpu.u32 %r0, [%rd0+4];
+                                 setp.lt.u32 %p0, %r0, 3;
+                                 @%p0 bra spin;
+                                 red.global.add.u32 [%out], %r0;)",
+                      .grid = {3},
+                      .block = {1}},
+                     1),
+              Each(9));
+}
+
 }  // namespace
 }  // namespace gpusim::test

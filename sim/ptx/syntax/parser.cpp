@@ -21,6 +21,7 @@ class Parser {
 
   ModuleSyntax parse() && {
     parse_header();
+    declare_reserved_shared();
     while (!lexer_.at(Token::Kind::kEnd)) parse_top_level();
     for (const auto& alias : aliases_) {
       module_.function_index[alias.first] = module_.function_index.at(alias.second);
@@ -45,6 +46,14 @@ class Parser {
     if (bits == 32)
       throw UnsupportedError(lexer_.file(), line, "gpusim does not model .address_size 32");
     if (bits != 64) throw InputError(lexer_.file(), line, ".address_size must be 32 or 64");
+  }
+
+  void declare_reserved_shared() {
+    module_.globals.variable_index[kReservedShared] = module_.globals.variables.size();
+    module_.globals.variables.push_back({.name = kReservedShared,
+                                         .space = Space::kShared,
+                                         .type = Type::kB8,
+                                         .elements = kReservedSharedBytes});
   }
 
   void parse_top_level() {
