@@ -22,8 +22,11 @@ struct Meeting {
 };
 
 /// `lanes` arrive at `op`. Returns true, with `meeting` filled in, if every live lane of `members`
-/// is now at an operation with the same handler. Otherwise they are suspended.
-inline bool meet(Warp& warp, const Op& op, LaneMask lanes, LaneMask members, Meeting& meeting) {
+/// is now at an operation with the same handler, and is among those that `agreeing(that op)`
+/// returns. Otherwise they are suspended.
+template <class Agreeing>
+bool meet(Warp& warp, const Op& op, LaneMask lanes, LaneMask members, Agreeing agreeing,
+          Meeting& meeting) {
   meeting.lanes = lanes;
   meeting.parties.assign(1, {&op, lanes});
   const LaneMask missing = members & warp.live() & ~lanes;
@@ -31,8 +34,9 @@ inline bool meet(Warp& warp, const Op& op, LaneMask lanes, LaneMask members, Mee
   for (const Path& path : warp.paths()) {
     const Op& other = warp.kernel().ops[path.pc];
     if (path.state != PathState::kMeeting || other.execute != op.execute) continue;
-    if ((path.lanes & missing) != 0) meeting.parties.push_back({&other, path.lanes & missing});
-    meeting.lanes |= path.lanes & missing;
+    const LaneMask joining = path.lanes & missing & agreeing(other);
+    if (joining != 0) meeting.parties.push_back({&other, joining});
+    meeting.lanes |= joining;
   }
   if ((missing & ~meeting.lanes) == 0) return true;
   warp.suspend(op, lanes, PathState::kMeeting);

@@ -50,5 +50,18 @@ TEST(Collective, ReduxKnowsTheSign) {
   EXPECT_THAT(r0_of("sub.u32 %r1, %thread, 3; redux.sync.min.u32 %r0, %r1, -1;"), Each(0));
 }
 
+TEST(Collective, LanesMeetOnlyThoseWithTheSameMask) {
+  // Lane 0 is still waiting for lane 2 when lane 1 comes for it.
+  EXPECT_THAT(r0_of(R"(add.u32 %r1, %thread, 10;
+                       setp.eq.u32 %p0, %thread, 0; setp.eq.u32 %p1, %thread, 1;
+                       @%p0 redux.sync.add.u32 %r1, %r1, 5;
+                       @%p1 redux.sync.add.u32 %r0, %r1, 3;
+                       @%p0 redux.sync.add.u32 %r0, %r1, 3;
+                       setp.eq.u32 %p2, %thread, 2;
+                       @%p2 redux.sync.add.u32 %r0, %r1, 5;)",
+                    3),
+              testing::ElementsAre(33, 33, 22));
+}
+
 }  // namespace
 }  // namespace gpusim::test

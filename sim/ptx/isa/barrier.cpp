@@ -14,7 +14,8 @@ namespace {
 
 // A warp arrives as a whole. Returns false while some of its live lanes are still to come.
 bool gather_warp(Warp& warp, const Op& op, LaneMask lanes, bool waits, Meeting& meeting) {
-  if (!meet(warp, op, lanes, warp.live(), meeting)) return false;
+  const auto everyone = [](const Op& /*other*/) { return kFullWarp; };
+  if (!meet(warp, op, lanes, warp.live(), everyone, meeting)) return false;
   if (waits) {
     warp.block_meeting(meeting.waiting());
     warp.suspend(op, lanes, PathState::kBlocked);

@@ -68,6 +68,16 @@ class Group {
   const Meeting& meeting_;
 };
 
+// The lanes whose member mask at `op` is `members`, exited lanes aside.
+LaneMask lanes_naming(const Warp& warp, const Op& op, LaneMask members) {
+  const std::uint32_t* masks = warp.row(op.slots[kMembers]);
+  LaneMask lanes = 0;
+  for (const unsigned lane : EachLane(members)) {
+    if (((masks[lane] ^ members) & warp.live()) == 0) lanes |= lane_bit(lane);
+  }
+  return lanes;
+}
+
 // Runs `kEffect` once for each member mask among `lanes`, as soon as all its members are there.
 template <void (*kEffect)(const Group&)>
 void collective(Warp& warp, const Op& op, LaneMask lanes) {
@@ -80,8 +90,9 @@ void collective(Warp& warp, const Op& op, LaneMask lanes) {
                  fmt::format("the member mask {:#010x} leaves out {}, executing this instruction",
                              members, describe_lanes(group & ~members)));
     }
+    const auto agreeing = [&](const Op& other) { return lanes_naming(warp, other, members); };
     Meeting meeting;
-    if (!meet(warp, op, group, members, meeting)) continue;
+    if (!meet(warp, op, group, members, agreeing, meeting)) continue;
     kEffect(Group(warp, meeting));
     if (meeting.waiting() != 0) warp.resume(meeting.waiting());
   }
