@@ -160,17 +160,23 @@ void Warp::run_path() {
   pc_ = kFallThrough;
   redirected_ = false;
   const Op* next = first;
-  do {
-    const Op& op = *next++;
-    const LaneMask lanes = active & (predicate(op.guard) ^ std::int64_t{op.guard_flip});
-    if (kCareful && watched_ && lanes != 0) {
-      for (Observer* observer : observers_) observer->executing(*this, op, lanes);
-    }
-    if (lanes != 0) op.execute(*this, op, lanes);
-    if (kCareful && !redirected_ && *++rank >= rank_limit_) break;
-  } while (!redirected_);
+  const auto count = [&] { cluster_->count_steps(next - first, lane_count(active)); };
+  try {
+    do {
+      const Op& op = *next++;
+      const LaneMask lanes = active & (predicate(op.guard) ^ std::int64_t{op.guard_flip});
+      if (kCareful && watched_ && lanes != 0) {
+        for (Observer* observer : observers_) observer->executing(*this, op, lanes);
+      }
+      if (lanes != 0) op.execute(*this, op, lanes);
+      if (kCareful && !redirected_ && *++rank >= rank_limit_) break;
+    } while (!redirected_);
+  } catch (const Fault&) {
+    count();
+    throw;
+  }
   if (pc_ == kFallThrough) pc_ = static_cast<Pc>(next - kernel_->ops.data());
-  cluster_->count_steps(next - first, lane_count(active));
+  count();
 }
 
 void Warp::run_slice(std::uint32_t branch_budget) {

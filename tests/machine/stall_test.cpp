@@ -99,5 +99,12 @@ TEST(Stall, BarriersDoNotWaitForWarpsThatHaveExited) {
               Each(40));
 }
 
+TEST(Stall, AFaultCountsTheInstructionsThatLedToIt) {
+  const Stats finished = run_with_out({.body = "mov.u32 %r0, 1; exit;"}).stats;
+  const Stats trapped = run_with_out({.body = "mov.u32 %r0, 1; trap;"}).stats;
+  EXPECT_EQ(trapped.warp_instructions, finished.warp_instructions);
+  EXPECT_EQ(trapped.thread_instructions, finished.thread_instructions);
+}
+
 }  // namespace
 }  // namespace gpusim::test
