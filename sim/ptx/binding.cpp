@@ -107,7 +107,7 @@ LaneMask Decoder::read_negatable(unsigned position) {
 
 unsigned Decoder::bind_vector(unsigned position, unsigned count, Type type, Width width, Use use) {
   const Operand& vector = operand(position);
-  if (length(position) != count) {
+  if (length(position) != count && vector.kind != Kind::kSink) {
     reject(fmt::format("operand {} of {} needs {} elements, not {}", position + 1,
                        instruction_->mnemonic, count, length(position)));
   }

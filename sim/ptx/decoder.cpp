@@ -102,8 +102,10 @@ const Variable* Decoder::declared_register(const Operand& operand) const {
 unsigned Decoder::length(unsigned position) const {
   const Operand& operand = peek(position);
   if (operand.kind == Kind::kVector) return operand.parts.size();
-  const Variable* variable = declared_register(operand);
-  return variable != nullptr && operand.suffix.empty() ? variable->vector_length : 1;
+  if (!operand.suffix.empty()) return 1;
+  if (const Variable* variable = declared_register(operand)) return variable->vector_length;
+  const SpecialRegister* special = find_special_register(operand.name);
+  return special != nullptr && special->has_axes ? 4 : 1;
 }
 
 bool Decoder::is_vector(unsigned position) const {

@@ -128,5 +128,30 @@ TEST(Syntax, AFindingNamesTheUsersOwnLineOfInlinedCode) {
   EXPECT_EQ(site.line, 4);
 }
 
+TEST(Syntax, ASpecialRegisterOrASinkMayStandForAWholeVector) {
+  EXPECT_THAT(out_of({.body = R"(mov.v4.u32 {%r0,%r1,%r2,%r3}, %ntid;
+                                 st.global.v4.u32 [%out], {%r0,%r1,%r2,%r3};
+                                 atom.global.v2.f32.add _, [%out+16], {1.0, 2.0};)",
+                      .block = {1, 2, 3}},
+                     6),
+              ElementsAre(1, 2, 3, 0, 0x40C00000, 0x41400000));
+}
+
+TEST(Syntax, WhatPtxasAcceptsBeyondTheManualRuns) {
+  EXPECT_EQ(
+      error_of<InputError>({.body = "fence.acquire.gpu; fence.release.cta;", .arch = "sm_75"}),
+      "no error");
+  EXPECT_THAT(r0_of(R"(.shared .b64 cell, done;
+                       mbarrier.init.shared.b64 [done], 1;
+                       mbarrier.arrive.expect_tx.shared.b64 _, [done], 16;
+                       st.async.shared::cta.mbarrier::complete_tx::bytes.b64 [cell], 9, [done];
+                       red.async.relaxed.cluster.mbarrier::complete_tx::bytes.add.s64 [cell], -2, [done];
+                       wait: mbarrier.try_wait.parity.shared.b64 %p0, [done], 0;
+                       @!%p0 bra wait;
+                       ld.shared.u32 %r0, [cell];)",
+                    1),
+              Each(7));
+}
+
 }  // namespace
 }  // namespace gpusim::test

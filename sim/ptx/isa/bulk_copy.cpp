@@ -143,7 +143,8 @@ Forms bulk_copy_forms() {
   const std::string hint = " {L2::cache_hint}";
   const std::string to_peer = " shared::cluster shared::cta" + signalled;
   const std::string to_global = " global shared::cta bulk_group" + hint;
-  const std::string st_async = "st.async {weak|cluster} {shared::cluster}" + signalled;
+  const std::string st_async =
+      "st.async {weak|cluster} {shared|shared::cta|shared::cluster}" + signalled;
   Forms forms{
       {"cp.async.bulk shared::cta global" + signalled + hint, kSm90, decode_bulk_copy},
       {"cp.async.bulk shared::cluster global" + signalled + " {multicast::cluster}" + hint, kSm90,
@@ -155,6 +156,7 @@ Forms bulk_copy_forms() {
   };
   const std::string red_async =
       "red.async relaxed cluster {shared::cluster} {mbarrier::complete_tx::bytes}";
+  forms.push_back({red_async + " add s64", kSm90, decode_async_store<true>});
   const std::string reduce_to_peer = "cp.reduce.async.bulk" + to_peer;
   for (const char* operation :
        {" add u32|s32|u64", " min|max u32|s32", " inc|dec u32", " and|or|xor b32"}) {
