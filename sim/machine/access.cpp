@@ -249,11 +249,12 @@ void announce_after(Warp& warp, const Op& op, const Request& request, const Acce
 }
 
 void note_access(Warp& warp, const Request& request, const Access& access) {
-  if (access.space == Space::kGlobal && request.ordering.semantics != Semantics::kWeak) {
-    warp.cluster().take_turn();
-  }
+  const bool strong = request.ordering.semantics != Semantics::kWeak;
+  if (strong && access.space == Space::kGlobal) warp.cluster().take_turn();
   // Whether an atomic changed anything is for its instruction to say.
-  if (request.kind == AccessKind::kWrite) warp.cluster().note_write(access.space);
+  if (request.kind != AccessKind::kWrite) return;
+  warp.cluster().note_write(access.space);
+  if (strong) warp.wrote_strongly(access.space);
 }
 
 void note_poll(Warp& warp, const Op& op, const Access& access, std::uint32_t bytes) {

@@ -21,6 +21,12 @@ constexpr std::uint64_t kPatience = 256;
 constexpr std::uint64_t kSuspectSteps = 1 << 23;
 // Polls that wander over several addresses never repeat, so sheer number counts too.
 constexpr std::uint64_t kFirstGlobalPollAllowance = 1 << 12;
+// Once it has made this many strong writes, a cluster lets other warps, then also other clusters,
+// run after some of them. Which ones is random, because a fixed period can keep missing a lock's
+// release.
+constexpr std::uint64_t kUndisturbedWrites = 1 << 10;
+constexpr std::uint64_t kUnpreemptedWrites = 1 << 13;
+constexpr std::uint64_t kHandOverOdds = 32;
 // As on a GPU, what does not fit into the printf buffer is lost.
 constexpr std::size_t kMaxPrintedBytes = 16 << 20;
 
@@ -38,7 +44,7 @@ void Cluster::start(std::uint64_t index, std::uint64_t ticket) {
   has_turn_ = false;
   stats_ = {};
   printed_.clear();
-  slept_ = global_writes_ = waiting_rounds_ = global_polls_ = 0;
+  slept_ = global_writes_ = strong_writes_ = waiting_rounds_ = global_polls_ = 0;
   global_poll_allowance_ = kFirstGlobalPollAllowance;
   watches_global_memory_ = false;
   random_state_ = splitmix64(launch_.options.seed, index);
@@ -112,7 +118,7 @@ std::optional<Cluster::Status> Cluster::judge_round(std::uint64_t steps) {
       return Status::kStuck;
     }
   }
-  if (round_.awaits_device && (idle || impatient)) return Status::kPolling;
+  if (round_.gives_way || (round_.awaits_device && (idle || impatient))) return Status::kPolling;
   if (global_polls_ > global_poll_allowance_) {
     global_poll_allowance_ *= 2;
     return Status::kPolling;
@@ -134,6 +140,12 @@ bool Cluster::has_counting_path() {
 void Cluster::await_turn() {
   turns_.await(ticket_);
   has_turn_ = true;
+}
+
+bool Cluster::note_strong_write(Space space) {
+  if (++strong_writes_ < kUndisturbedWrites || random(kHandOverOdds) != 0) return false;
+  round_.gives_way |= space == Space::kGlobal && strong_writes_ > kUnpreemptedWrites;
+  return true;
 }
 
 void Cluster::note_poll(PollTarget target, bool repeated) {

@@ -21,7 +21,7 @@ class Cluster {
  public:
   enum class Status : std::uint8_t {
     kFinished,
-    kPolling,  ///< It keeps reading global memory, and others should get a chance to write it.
+    kPolling,  ///< It keeps watching global memory, and others should get a chance to write it.
     kStuck,    ///< It cannot go on until another cluster writes global memory.
   };
 
@@ -63,16 +63,23 @@ class Cluster {
     if (space != Space::kLocal) note_activity();
     if (space == Space::kGlobal) ++global_writes_;
   }
+  /// An atomic or another strong write has changed memory, and so may have freed a lock. Returns
+  /// true if others should run now: a loop that retakes the lock at once would else keep it for
+  /// ever.
+  bool note_strong_write(Space space);
   void note_poll(PollTarget target, bool repeated);
   void warp_exited(const Warp& warp);
   void sleep(std::uint64_t nanoseconds) { slept_ += nanoseconds; }
   void print(const std::string& text);
+  /// Below `bound`. The seed and the cluster's index fix the sequence.
+  std::uint64_t random(std::uint64_t bound);
 
   /// Simulated time, in nanoseconds and cycles alike. It repeats, and it never stands still.
   std::uint64_t read_clock() { return stats_.warp_instructions + ++slept_; }
   const Stats& stats() const { return stats_; }
   const std::string& printed() const { return printed_; }
   std::uint64_t global_writes() const { return global_writes_; }
+  std::uint64_t strong_writes() const { return strong_writes_; }
   /// Steps spent on nothing but polling since anything last happened.
   std::uint64_t idle_steps() const { return idle_steps_; }
 
@@ -82,13 +89,13 @@ class Cluster {
     bool active = false;
     bool awaits_cluster = false;  // A poll of shared memory saw no change.
     bool awaits_device = false;   // A poll of global memory saw no change.
+    bool gives_way = false;       // Other clusters should run after this round.
   };
 
   void await_turn();
   bool run_round();
   std::optional<Status> judge_round(std::uint64_t steps);
   bool has_counting_path();
-  std::uint64_t random(std::uint64_t bound);
 
   const LaunchContext& launch_;
   Turns& turns_;
@@ -110,6 +117,7 @@ class Cluster {
 
   Round round_;
   std::uint64_t global_writes_ = 0;
+  std::uint64_t strong_writes_ = 0;
   std::uint64_t idle_steps_ = 0;
   std::uint64_t waiting_rounds_ = 0;
   std::uint64_t global_polls_ = 0;

@@ -12,6 +12,8 @@ constexpr std::uint64_t kLongestCycle = 16;  // In rounds.
 
 std::uint64_t fingerprint(const Cluster& cluster) {
   std::uint64_t digest = splitmix64(cluster.global_writes(), cluster.transfers().size());
+  // Strong writes let others in at random moments, so a cycle that has any is no proof.
+  digest = splitmix64(digest, cluster.strong_writes());
   for (unsigned rank = 0; rank < cluster.size(); ++rank) {
     const Block& block = cluster.block(rank);
     digest = digest_bytes(block.shared(), digest);

@@ -81,6 +81,10 @@ void Warp::polled(const Op& op, const Poll& poll) {
   if (repeated && active_ != 0) split_off(active_, pc + 1, PathState::kYielded);
 }
 
+void Warp::wrote_strongly(Space space) {
+  if (cluster_->note_strong_write(space)) hands_over_ = redirected_ = true;
+}
+
 bool Warp::await_convergence(const Op& op, LaneMask lanes) {
   const LaneMask all = first_lanes(width_);
   if (live_ != all) {
@@ -188,7 +192,7 @@ void Warp::run_slice(std::uint32_t branch_budget) {
     do {
       rank_limit_ == kNoRankLimit&& observers_.empty() ? run_path<false>() : run_path<true>();
       if (branch_budget != 0) --branch_budget;
-      if (branch_budget == 0 && (active_ != 0 || can_run())) return end_slice();
+      if (hands_over_ || (branch_budget == 0 && (active_ != 0 || can_run()))) return end_slice();
     } while (active_ != 0 && paths_.empty() && rank_limit_ == kNoRankLimit);
     if (active_ != 0) split_off(active_, pc_, PathState::kReady);
   }
@@ -200,11 +204,20 @@ void Warp::run_slice(std::uint32_t branch_budget) {
 // The budget ran out. A path that spins must not starve the one that it waits for.
 void Warp::end_slice() {
   cluster_->note_activity();
-  const bool give_way = can_run() && ++slices_hogged_ >= kMaxSlicesHogged;
+  const bool woke = std::exchange(hands_over_, false) && wake_a_yielded_path();
+  const bool give_way = woke || (can_run() && ++slices_hogged_ >= kMaxSlicesHogged);
   if (active_ != 0) {
     split_off(active_, pc_, give_way ? PathState::kYielded : PathState::kReady);
     if (give_way) slices_hogged_ = 0;
   }
+}
+
+// By rank alone, the same path would win a lock every time.
+bool Warp::wake_a_yielded_path() {
+  if (paths_.empty()) return false;
+  const Path path = paths_[cluster_->random(paths_.size())];
+  restate(path.lanes, PathState::kYielded, PathState::kReady, 0);
+  return path.state == PathState::kYielded;
 }
 
 void Warp::fault_unmet() const {

@@ -88,6 +88,8 @@ class Warp {
   /// Notes that `op` looked at something that others may change. Seeing the same again lets other
   /// paths, warps and blocks run.
   void polled(const Op& op, const Poll& poll);
+  /// Notes a strong write, which now and then ends the time slice.
+  void wrote_strongly(Space space);
 
   /// Stops the launch with an error finding at `op`.
   [[noreturn]] void fault(FindingKind kind, const Op& op, LaneMask lanes,
@@ -121,12 +123,14 @@ class Warp {
   template <bool kCareful>
   void run_path();
   void end_slice();
+  bool wake_a_yielded_path();
   [[noreturn]] void fault_unmet() const;
 
   AlignedArray<std::uint32_t> registers_;
   LaneMask active_ = 0;
   Pc pc_ = 0;                     // Where the running path goes on after a redirection.
   bool redirected_ = false;       // The last operation jumped or changed the paths.
+  bool hands_over_ = false;       // The last operation ends the time slice.
   std::uint32_t rank_limit_ = 0;  // The running path stops here, where another one is ready.
   LaneMask live_ = 0;
   std::vector<Path> paths_;

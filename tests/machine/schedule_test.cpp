@@ -136,5 +136,43 @@ TEST(Schedule, AGridHasTheWorkspaceThatCooperativeGroupsCountIn) {
               Each(9));
 }
 
+// Three threads keep taking the lock at %rd0 to look at a flag, which the last one needs the lock
+// to set. `setup` numbers them in %r1, where 3 is the last.
+Snippet flag_under_lock(const std::string& setup, const std::string& load, Dim3 grid, Dim3 block) {
+  return {.body = setup + R"(setp.eq.u32 %p0, %r1, 3; mov.u32 %r2, 0;
+                            @%p0 bra delay;
+                            look: atom.acquire.gpu.cas.b32 %r0, [%rd0], 0, 1;
+                            setp.ne.u32 %p1, %r0, 0; @%p1 bra look;)" +
+                  load + R"(.u32 %r3, [%rd0+4];
+                            st.release.gpu.u32 [%rd0], 0;
+                            setp.eq.u32 %p1, %r3, 0; @%p1 bra look;
+                            red.global.add.u32 [%out], %r3;
+                            exit;
+                            delay: add.u32 %r2, %r2, 1; setp.lt.u32 %p1, %r2, 3000; @%p1 bra delay;
+                            set: atom.acquire.gpu.cas.b32 %r0, [%rd0], 0, 1;
+                            setp.ne.u32 %p1, %r0, 0; @%p1 bra set;
+                            st.u32 [%rd0+4], 5;
+                            atom.release.gpu.exch.b32 %r0, [%rd0], 0;)",
+          .grid = grid,
+          .block = block};
+}
+
+TEST(Schedule, ALoopThatKeepsRetakingALockStarvesNoLaneWarpOrBlock) {
+  const std::string shared =
+      ".shared .b64 s; st.shared.b64 [s], 0; bar.sync 0; cvta.shared.u64 %rd0, s;";
+  const std::string lanes = shared + "mov.u32 %r1, %thread;";
+  const std::string warps = shared + "elect.sync _|%p0, -1; @!%p0 exit; shr.u32 %r1, %thread, 5;";
+  const std::string blocks = "add.u64 %rd0, %out, 8; mov.u32 %r1, %ctaid.x;";
+  for (const std::string load : {"ld", "ld.volatile"}) {
+    for (const Snippet& snippet :
+         {flag_under_lock(lanes, load, {1}, {4}), flag_under_lock(warps, load, {1}, {128}),
+          flag_under_lock(blocks, load, {4}, {1})}) {
+      for (const std::uint64_t seed : {0, 1, 2}) {
+        EXPECT_EQ(out_of(snippet, 4, with(2, seed))[0], 15) << snippet.body;
+      }
+    }
+  }
+}
+
 }  // namespace
 }  // namespace gpusim::test

@@ -65,6 +65,7 @@ void atomic(Warp& warp, const Op& op, LaneMask lanes) {
       changed |= update(warp, op, atomic, access, lane);
     if (changed) {
       warp.cluster().note_write(access.space);
+      warp.wrote_strongly(access.space);
     } else if (atomic.result.count != 0) {
       note_poll(warp, op, access, bytes);
     }
