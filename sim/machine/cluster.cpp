@@ -18,7 +18,9 @@ constexpr std::uint32_t kSeededSliceBranches = 16;
 // While some warps work and others wait, the waiting ones get help only this often, in rounds.
 constexpr std::uint64_t kPatience = 256;
 // A loop that waits without any poll that we can recognise is looked for after this many steps.
+// Where a warp loops without ever waiting, rounds are so long that looking costs little.
 constexpr std::uint64_t kSuspectSteps = 1 << 23;
+constexpr std::uint64_t kSuspectLoopSteps = 1 << 14;
 // Polls that wander over several addresses never repeat, so sheer number counts too.
 constexpr std::uint64_t kFirstGlobalPollAllowance = 1 << 12;
 // Once it has made this many strong writes, a cluster lets other warps, then also other clusters,
@@ -44,7 +46,7 @@ void Cluster::start(std::uint64_t index, std::uint64_t ticket) {
   has_turn_ = false;
   stats_ = {};
   printed_.clear();
-  slept_ = global_writes_ = strong_writes_ = waiting_rounds_ = global_polls_ = 0;
+  slept_ = clock_readings_ = global_writes_ = strong_writes_ = waiting_rounds_ = global_polls_ = 0;
   global_poll_allowance_ = kFirstGlobalPollAllowance;
   watches_global_memory_ = false;
   random_state_ = splitmix64(launch_.options.seed, index);
@@ -110,7 +112,8 @@ std::optional<Cluster::Status> Cluster::judge_round(std::uint64_t steps) {
   const bool impatient = waiting && ++waiting_rounds_ % kPatience == 0;
   if ((idle || impatient) && transfers_.land_oldest()) return std::nullopt;
 
-  if (idle || stats_.warp_instructions > kSuspectSteps || watches_global_memory_) {
+  const std::uint64_t suspect_steps = round_.long_run ? kSuspectLoopSteps : kSuspectSteps;
+  if (idle || stats_.warp_instructions > suspect_steps || watches_global_memory_) {
     const bool hopeless = idle_steps_ > idle_step_limit(launch_.options);
     if (hopeless || stalls_.finds_cycle(*this)) {
       if (transfers_.land_oldest()) return std::nullopt;

@@ -59,6 +59,8 @@ class Cluster {
   }
   /// Something happened that a waiting thread could notice, or that is work in its own right.
   void note_activity() { round_.active = true; }
+  /// A warp has used up its time slice.
+  void note_long_run() { round_.active = round_.long_run = true; }
   void note_write(Space space) {
     if (space != Space::kLocal) note_activity();
     if (space == Space::kGlobal) ++global_writes_;
@@ -75,7 +77,8 @@ class Cluster {
   std::uint64_t random(std::uint64_t bound);
 
   /// Simulated time, in nanoseconds and cycles alike. It repeats, and it never stands still.
-  std::uint64_t read_clock() { return stats_.warp_instructions + ++slept_; }
+  std::uint64_t read_clock() { return stats_.warp_instructions + slept_ + ++clock_readings_; }
+  std::uint64_t clock_readings() const { return clock_readings_; }
   const Stats& stats() const { return stats_; }
   const std::string& printed() const { return printed_; }
   std::uint64_t global_writes() const { return global_writes_; }
@@ -87,6 +90,7 @@ class Cluster {
   // What happened while each warp had one time slice.
   struct Round {
     bool active = false;
+    bool long_run = false;
     bool awaits_cluster = false;  // A poll of shared memory saw no change.
     bool awaits_device = false;   // A poll of global memory saw no change.
     bool gives_way = false;       // Other clusters should run after this round.
@@ -113,6 +117,7 @@ class Cluster {
   Stats stats_;
   std::string printed_;
   std::uint64_t slept_ = 0;
+  std::uint64_t clock_readings_ = 0;
   std::uint64_t random_state_ = 0;
 
   Round round_;

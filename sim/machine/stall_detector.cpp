@@ -12,8 +12,9 @@ constexpr std::uint64_t kLongestCycle = 16;  // In rounds.
 
 std::uint64_t fingerprint(const Cluster& cluster) {
   std::uint64_t digest = splitmix64(cluster.global_writes(), cluster.transfers().size());
-  // Strong writes let others in at random moments, so a cycle that has any is no proof.
-  digest = splitmix64(digest, cluster.strong_writes());
+  // Strong writes let others in at random moments, and time goes on: a cycle with either is no
+  // proof.
+  digest = splitmix64(digest, cluster.strong_writes() + cluster.clock_readings());
   for (unsigned rank = 0; rank < cluster.size(); ++rank) {
     const Block& block = cluster.block(rank);
     digest = digest_bytes(block.shared(), digest);

@@ -203,7 +203,7 @@ void Warp::run_slice(std::uint32_t branch_budget) {
 
 // The budget ran out. A path that spins must not starve the one that it waits for.
 void Warp::end_slice() {
-  cluster_->note_activity();
+  cluster_->note_long_run();
   const bool woke = std::exchange(hands_over_, false) && wake_a_yielded_path();
   const bool give_way = woke || (can_run() && ++slices_hogged_ >= kMaxSlicesHogged);
   if (active_ != 0) {

@@ -106,5 +106,19 @@ TEST(Stall, AFaultCountsTheInstructionsThatLedToIt) {
   EXPECT_EQ(trapped.thread_instructions, finished.thread_instructions);
 }
 
+TEST(Stall, AGridOfEndlessLoopsIsFoundWithFewSteps) {
+  const Report report = run_with_out({.body = "forever: bra forever;", .grid = {20}});
+  EXPECT_EQ(error_kinds(report), "deadlock");
+  EXPECT_LT(report.stats.warp_instructions, 1'000'000);
+}
+
+TEST(Stall, ALoopThatOnlyWatchesTheClockIsNoDeadlock) {
+  EXPECT_THAT(r0_of(R"(wait: mov.u32 %r0, %clock;
+                       shr.u32 %r0, %r0, 20;
+                       setp.eq.u32 %p0, %r0, 0;
+                       @%p0 bra wait;)"),
+              Each(1));
+}
+
 }  // namespace
 }  // namespace gpusim::test
