@@ -7,6 +7,7 @@
 #include <atomic>
 #include <exception>
 #include <memory>
+#include <span>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -26,6 +27,13 @@ constexpr std::uint64_t kMaxLead = 4096;
 // Kernels rely on blocks starting roughly in order, so a seed only shuffles near neighbours.
 constexpr std::uint64_t kShuffleWindow = 8;
 constexpr std::size_t kMaxPrintedBytes = 32 << 20;
+// How many bytes of parked clusters are worth one more step of the oldest.
+constexpr std::uint64_t kBytesPerStep = 4;
+
+std::uint64_t cluster_bytes(const LaunchContext& launch) {
+  const std::uint64_t warp = std::span(launch.kernel.initial_registers).size_bytes();
+  return volume(launch.cluster) * (launch.block_warps() * warp + launch.shared_end);
+}
 
 // How many clusters the GPU holds at once, registers aside.
 std::uint64_t resident_limit(const LaunchContext& launch) {
@@ -139,6 +147,7 @@ class GridRunner {
   }
 
   void attend_to_parked(std::uint64_t unstarted) {
+    favour_oldest();
     // Retrying only when their number has doubled keeps a grid-wide barrier from being quadratic.
     if (parked_.size() >= retry_at_) {
       retry_parked();
@@ -152,28 +161,47 @@ class GridRunner {
     }
   }
 
-  void retry_parked() {
-    for (std::size_t i = 0; i < parked_.size();) {
-      Parked& parked = parked_[i];
-      Cluster& cluster = *parked.cluster;
-      if (parked.epoch != epoch_) cluster.memory_changed();
-      if (parked.epoch != epoch_ || parked.status != Cluster::Status::kStuck) {
-        const std::uint64_t writes_before = cluster.global_writes();
-        const std::uint64_t steps_before = cluster.stats().warp_instructions;
-        parked.status = cluster.run();
-        parked_steps_ += cluster.stats().warp_instructions - steps_before;
-        if (cluster.global_writes() != writes_before) ++epoch_;
-        parked.epoch = epoch_;
-      }
-      if (parked.status != Cluster::Status::kFinished) {
-        ++i;
-        continue;
-      }
-      retire(cluster);
-      parked_.erase(parked_.begin() + i);
-      parked_steps_ = 0;
-      ++epoch_;
+  // A cluster that looks like waiting may just be working, as with an atomic maximum that stays the
+  // same. So the more memory parked clusters take, the longer the oldest runs before another
+  // starts.
+  void favour_oldest() {
+    const auto oldest = std::find_if(parked_.begin(), parked_.end(), [](const Parked& parked) {
+      return parked.status == Cluster::Status::kPolling;
+    });
+    if (oldest == parked_.end()) return;
+    const std::uint64_t steps = std::min(parked_.size() * cluster_bytes(launch_) / kBytesPerStep,
+                                         idle_step_limit(launch_.options) / 2);
+    while (oldest->status == Cluster::Status::kPolling &&
+           oldest->cluster->stats().warp_instructions < steps) {
+      retry(*oldest);
     }
+    retire_finished();
+  }
+
+  void retry_parked() {
+    for (Parked& parked : parked_) retry(parked);
+    retire_finished();
+  }
+
+  void retry(Parked& parked) {
+    Cluster& cluster = *parked.cluster;
+    if (parked.epoch == epoch_ && parked.status == Cluster::Status::kStuck) return;
+    if (parked.epoch != epoch_) cluster.memory_changed();
+    const std::uint64_t writes_before = cluster.global_writes();
+    const std::uint64_t steps_before = cluster.stats().warp_instructions;
+    parked.status = cluster.run();
+    const bool finished = parked.status == Cluster::Status::kFinished;
+    parked_steps_ = finished ? 0 : parked_steps_ + cluster.stats().warp_instructions - steps_before;
+    if (finished || cluster.global_writes() != writes_before) ++epoch_;
+    parked.epoch = epoch_;
+  }
+
+  void retire_finished() {
+    std::erase_if(parked_, [&](const Parked& parked) {
+      const bool finished = parked.status == Cluster::Status::kFinished;
+      if (finished) retire(*parked.cluster);
+      return finished;
+    });
   }
 
   // Clusters that wait for each other share one budget, or a large grid would take hours to fail.

@@ -174,5 +174,21 @@ TEST(Schedule, ALoopThatKeepsRetakingALockStarvesNoLaneWarpOrBlock) {
   }
 }
 
+TEST(Schedule, BlocksThatOnlySeemToWaitDoNotPileUp) {
+  // Word 1 counts the blocks that are under way, and word 2 keeps the most that there were.
+  const Words out = out_of({.body = R"(atom.global.add.u32 %r0, [%out+4], 1;
+                                       red.global.max.u32 [%out+8], %r0;
+                                       mov.u32 %r1, 0;
+                                       again: atom.global.max.u32 %r0, [%out], 0;
+                                       add.u32 %r1, %r1, 1;
+                                       setp.lt.u32 %p0, %r1, 500;
+                                       @%p0 bra again;
+                                       red.global.add.u32 [%out+4], -1;)",
+                            .grid = {300},
+                            .block = {1}},
+                           3);
+  EXPECT_LT(out[2], 10);
+}
+
 }  // namespace
 }  // namespace gpusim::test
