@@ -63,6 +63,16 @@ TEST(Call, AWildPointerOrEndlessRecursionIsATrap) {
   EXPECT_THAT(deep.findings[0].message, HasSubstr("stack overflows"));
 }
 
+TEST(Call, ALargeBlockHasLessStackForRecursion) {
+  Snippet snippet{.body = "call f, (10);",
+                  .declarations =
+                      ".func f(.reg .b32 n) { .local .b8 frame[4096]; .reg .pred more;"
+                      "setp.ne.u32 more, n, 0; sub.u32 n, n, 1; @more call f, (n); }"};
+  EXPECT_EQ(error_kinds(run_with_out(snippet)), "");
+  snippet.block = {1024};
+  EXPECT_EQ(error_kinds(run_with_out(snippet)), "trap");
+}
+
 TEST(Call, StackrestoreFreesWhatAllocaTook) {
   EXPECT_THAT(r0_of(R"(stacksave.u64 %rd0;
                        alloca.u64 %rd1, 100, 64;

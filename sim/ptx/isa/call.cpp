@@ -8,6 +8,7 @@
 #include <bit>
 
 #include "sim/base/bytes.h"
+#include "sim/machine/block.h"
 #include "sim/ptx/function_scope.h"
 #include "sim/ptx/isa/elements.h"
 #include "sim/ptx/isa/families.h"
@@ -18,7 +19,8 @@ namespace {
 
 using Kind = Operand::Kind;
 
-constexpr std::size_t kMaxCallWords = 32 << 10;
+// What the threads of a block share for recursion, so that an endless one cannot exhaust the host.
+constexpr std::uint64_t kRecursionBytes = 32 << 20;
 
 // One thread's view of the values on one side of a call.
 class Values {
@@ -96,17 +98,23 @@ std::uint32_t push_frame(Warp& warp, const Op& op, unsigned lane, std::uint64_t 
   return start;
 }
 
+std::uint64_t recursion_limit(const Warp& warp) {
+  const std::uint64_t threads = warp.block().warps().size() * kWarpSize;
+  return std::min<std::uint64_t>(kRecursionBytes / threads, LaneStacks::kMaxBytes);
+}
+
 void enter(Warp& warp, const Op& op, unsigned lane, const Routine& callee) {
   std::vector<std::uint32_t>& calls = warp.stacks().calls(lane);
   const bool recursive = has_lane(warp.predicate(callee.entered), lane);
   if (recursive) {
+    if (std::span(calls).size_bytes() + stack_pointer(warp, lane) > recursion_limit(warp))
+      overflow(warp, op, lane);
     for (const Slot row : callee.registers.rows) calls.push_back(warp.row(row)[lane]);
     for (const Slot mask : callee.registers.predicates)
       calls.push_back(warp.predicate(mask) >> lane);
   }
   calls.insert(calls.end(),
                {recursive ? 1U : 0U, stack_pointer(warp, lane), warp.kernel().pc_of(op)});
-  if (calls.size() > kMaxCallWords) overflow(warp, op, lane);
   warp.set_predicate(callee.entered, kFullWarp, lane_bit(lane));
   warp.row(callee.frame_pointer)[lane] =
       push_frame(warp, op, lane, callee.frame_bytes, callee.frame_alignment);
