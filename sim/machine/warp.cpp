@@ -204,7 +204,7 @@ void Warp::run_slice(std::uint32_t branch_budget) {
 // The budget ran out. A path that spins must not starve the one that it waits for.
 void Warp::end_slice() {
   cluster_->note_long_run();
-  const bool woke = std::exchange(hands_over_, false) && wake_a_yielded_path();
+  const bool woke = std::exchange(hands_over_, false) && wake_a_polling_path();
   const bool give_way = woke || (can_run() && ++slices_hogged_ >= kMaxSlicesHogged);
   if (active_ != 0) {
     split_off(active_, pc_, give_way ? PathState::kYielded : PathState::kReady);
@@ -213,11 +213,12 @@ void Warp::end_slice() {
 }
 
 // By rank alone, the same path would win a lock every time.
-bool Warp::wake_a_yielded_path() {
+bool Warp::wake_a_polling_path() {
   if (paths_.empty()) return false;
   const Path path = paths_[cluster_->random(paths_.size())];
+  if (polls_.waited_on_by(path.lanes) == nullptr) return false;
   restate(path.lanes, PathState::kYielded, PathState::kReady, 0);
-  return path.state == PathState::kYielded;
+  return true;
 }
 
 void Warp::fault_unmet() const {

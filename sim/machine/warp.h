@@ -123,7 +123,7 @@ class Warp {
   template <bool kCareful>
   void run_path();
   void end_slice();
-  bool wake_a_yielded_path();
+  bool wake_a_polling_path();
   [[noreturn]] void fault_unmet() const;
 
   AlignedArray<std::uint32_t> registers_;
