@@ -27,7 +27,8 @@ constexpr std::uint64_t kMaxLead = 4096;
 // Kernels rely on blocks starting roughly in order, so a seed only shuffles near neighbours.
 constexpr std::uint64_t kShuffleWindow = 8;
 constexpr std::size_t kMaxPrintedBytes = 32 << 20;
-// How many bytes of parked clusters are worth one more step of the oldest.
+// Parked clusters may take this much memory for free. Beyond it, every few bytes cost a step.
+constexpr std::uint64_t kFreeParkedBytes = 32 << 20;
 constexpr std::uint64_t kBytesPerStep = 4;
 
 std::uint64_t cluster_bytes(const LaunchContext& launch) {
@@ -165,12 +166,14 @@ class GridRunner {
   // same. So the more memory parked clusters take, the longer the oldest runs before another
   // starts.
   void favour_oldest() {
+    const std::uint64_t bytes = parked_.size() * cluster_bytes(launch_);
+    if (bytes <= kFreeParkedBytes) return;
     const auto oldest = std::find_if(parked_.begin(), parked_.end(), [](const Parked& parked) {
       return parked.status == Cluster::Status::kPolling;
     });
     if (oldest == parked_.end()) return;
-    const std::uint64_t steps = std::min(parked_.size() * cluster_bytes(launch_) / kBytesPerStep,
-                                         idle_step_limit(launch_.options) / 2);
+    const std::uint64_t steps =
+        std::min((bytes - kFreeParkedBytes) / kBytesPerStep, idle_step_limit(launch_.options) / 2);
     while (oldest->status == Cluster::Status::kPolling &&
            oldest->cluster->stats().warp_instructions < steps) {
       retry(*oldest);

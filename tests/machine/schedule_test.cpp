@@ -175,8 +175,12 @@ TEST(Schedule, ALoopThatKeepsRetakingALockStarvesNoLaneWarpOrBlock) {
 }
 
 TEST(Schedule, BlocksThatOnlySeemToWaitDoNotPileUp) {
+  // Each constant takes a register, which makes a block about a megabyte.
+  std::string ballast;
+  for (int i = 0; i < 250; ++i) ballast += "add.u32 %r2, %r2, " + std::to_string(i) + ";";
   // Word 1 counts the blocks that are under way, and word 2 keeps the most that there were.
-  const Words out = out_of({.body = R"(atom.global.add.u32 %r0, [%out+4], 1;
+  const Words out = out_of({.body = "setp.ne.u32 %p0, %thread, 0; @%p0 exit;" + ballast +
+                                    R"(atom.global.add.u32 %r0, [%out+4], 1;
                                        red.global.max.u32 [%out+8], %r0;
                                        mov.u32 %r1, 0;
                                        again: atom.global.max.u32 %r0, [%out], 0;
@@ -184,10 +188,10 @@ TEST(Schedule, BlocksThatOnlySeemToWaitDoNotPileUp) {
                                        setp.lt.u32 %p0, %r1, 500;
                                        @%p0 bra again;
                                        red.global.add.u32 [%out+4], -1;)",
-                            .grid = {300},
-                            .block = {1}},
+                            .grid = {100},
+                            .block = {1024}},
                            3);
-  EXPECT_LT(out[2], 10);
+  EXPECT_LT(out[2], 40);
 }
 
 }  // namespace
