@@ -61,8 +61,10 @@ void UnwrittenBytes::set(std::uint64_t address, bool unwritten) {
 void UnwrittenMemory::cluster_started(const Cluster& cluster) {
   Resident& resident = clusters_[&cluster] = {};
   for (unsigned rank = 0; rank < cluster.size(); ++rank) {
-    resident.shared.emplace_back(kSharedWindow + shared_address(rank, 0),
-                                 cluster.launch().shared_end, true);
+    const std::uint64_t start = kSharedWindow + shared_address(rank, 0);
+    // Cooperative groups set up their barriers in the driver's part, one bit at a time.
+    resident.shared.emplace_back(start, cluster.launch().shared_end, true)
+        .clear(start, cluster.launch().kernel.hardware.shared_start);
   }
 }
 

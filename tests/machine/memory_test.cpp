@@ -158,5 +158,11 @@ TEST(Memory, ReservedSharedMemoryTakesNothingFromTheKernels) {
               testing::ElementsAre(1024, 5, 6, 7));
 }
 
+TEST(Memory, ReservedSharedMemoryCountsAsWritten) {
+  const Report report =
+      run_snippet({.body = "mov.u32 %r1, %reserved_smem_offset_1; red.shared.and.b32 [%r1], -2;"});
+  EXPECT_EQ(error_kinds(report), "");
+}
+
 }  // namespace
 }  // namespace gpusim::test
