@@ -23,8 +23,7 @@ void BarrierCheck::arrived(const Warp& warp, const BarrierArrival& arrival) {
                        first.warp->site(*first.op, first.lanes, "while these are here")};
       finding.help =
           "every thread must execute the same __syncthreads(), so move it out of the branch; warps "
-          "that "
-          "run different code on purpose need barrier.sync, or a thread count";
+          "that run different code on purpose need barrier.sync, or a thread count";
     });
   }
 }

@@ -6,7 +6,9 @@
 
 namespace gpusim::check {
 
-Finding* Findings::count(const Rule& rule, const Kernel& kernel, const Op& op, const Op& other) {
+std::pair<Finding&, Findings::Tally&> Findings::count(std::string_view problem,
+                                                      const Kernel& kernel, const Op& op,
+                                                      const Op& other) {
   const auto line_of = [&](const Op& one) {
     const Origin& origin = kernel.origin_of(one);
     return origin.source_line != 0 ? Line{origin.source_file, origin.source_line}
@@ -14,16 +16,13 @@ Finding* Findings::count(const Rule& rule, const Kernel& kernel, const Op& op, c
   };
   const Line first = line_of(op);
   const Line second = line_of(other);
-  const auto entry = index_.try_emplace(
-      {rule.code, &kernel, std::min(first, second), std::max(first, second)}, findings_.size());
-  if (!entry.second) {
-    ++findings_[entry.first->second].count;
-    return nullptr;
-  }
-  return &findings_.emplace_back(Finding{.kind = rule.kind,
-                                         .severity = rule.severity,
-                                         .kernel = kernel.name,
-                                         .code = std::string(rule.code)});
+  const auto entry =
+      tallies_.try_emplace({problem, &kernel, std::min(first, second), std::max(first, second)},
+                           Tally{findings_.size()});
+  Tally& tally = entry.first->second;
+  if (entry.second) findings_.push_back({.count = 0});
+  ++findings_[tally.index].count;
+  return {findings_[tally.index], tally};
 }
 
 std::string describe_line(const Kernel& kernel, const Op& op) {

@@ -29,6 +29,14 @@ class MbarrierOrder {
   /// A wait that has succeeded.
   void pass(WarpOrder& warp, LaneMask lanes, Ordering ordering) const;
 
+  /// For reports: the latest expect_tx.
+  struct Expectation {
+    const Warp* warp = nullptr;
+    const Op* op = nullptr;
+    LaneMask lanes = 0;
+  };
+  Expectation last_expectation;
+
  private:
   struct Phase {
     Knowledge executed;

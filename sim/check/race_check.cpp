@@ -190,6 +190,7 @@ void RaceCheck::mbarrier_used(const Warp& warp, const Op& op, const MbarrierActi
     if (action.kind == Kind::kUpdate)
       order.update(state.order.of(warp), action.lanes, action.ordering);
   }
+  if (action.expect_bytes != 0) order.last_expectation = {&warp, &op, action.lanes};
   order.advance_to(barrier.phase);
   if (action.kind == Kind::kTest && barrier.phase % 2 != action.parity) {
     order.pass(state.order.of(warp), action.lanes, action.ordering);
@@ -201,6 +202,10 @@ void RaceCheck::mbarrier_used(const Warp& warp, const Op& op, const MbarrierActi
           "the mbarrier at {} has received {} bytes in a phase that expects {}",
           describe_address(warp, action.address), barrier.bytes_delivered, barrier.bytes_expected);
       finding.sites = {warp.site(op, action.lanes, "the counts disagree from here on")};
+      if (const auto& expect = order.last_expectation; expect.op != nullptr && expect.op != &op) {
+        finding.sites.push_back(
+            expect.warp->site(*expect.op, expect.lanes, "the latest expect_tx"));
+      }
       finding.help =
           "expect_tx must count every byte of every copy that signals this phase; a tensor copy "
           "delivers its whole box, also the part outside the tensor";

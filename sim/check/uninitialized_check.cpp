@@ -48,12 +48,14 @@ void for_each_byte(const Warp& warp, const Op& op, const Request& request, Visit
 void UninitializedCheck::report_use(const Warp& warp, const Op& op, LaneMask lanes,
                                     std::string_view use, const Source& source) {
   findings_.add(kUninitializedUse, warp.kernel(), *source.op, *source.op, [&](Finding& finding) {
-    finding.message = fmt::format("{} depends on {}, which nothing has written", use,
+    finding.message = fmt::format("{} depends on {}, which nothing has written yet", use,
                                   describe_address(warp, source.address));
     finding.sites = {warp.site(op, lanes, "the value is used here")};
     if (source.op != &op)
       finding.sites.push_back(warp.site(*source.op, source.lanes, "it was read here"));
-    finding.help = "write it before it is read, or keep the read within the part that was written";
+    finding.help =
+        "write it first, or keep the read within the part that was written; if another thread is "
+        "to write it, order that write before the read";
   });
 }
 

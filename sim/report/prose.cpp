@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cctype>
 #include <sstream>
 
 #include "sim/report/escape.h"
@@ -10,6 +11,12 @@ namespace gpusim {
 
 std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string as_clause(std::string_view sentence) {
+  std::string clause(sentence.substr(0, sentence.size() - 1));
+  clause.front() = static_cast<char>(std::tolower(clause.front()));
+  return clause;
 }
 
 std::string wrapped(std::string_view lead, std::string_view text) {

@@ -10,6 +10,9 @@ namespace gpusim {
 /// "1 error", "2 errors".
 std::string counted(std::uint64_t count, std::string_view noun);
 
+/// Without the capital and the full stop, to follow "help:".
+std::string as_clause(std::string_view sentence);
+
 /// `text` as lines that fit a terminal. The first starts with `lead`; the rest align with it.
 std::string wrapped(std::string_view lead, std::string_view text);
 

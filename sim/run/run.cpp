@@ -11,6 +11,7 @@
 #include "sim/machine/global_memory.h"
 #include "sim/report/catalogue.h"
 #include "sim/report/policy.h"
+#include "sim/report/prose.h"
 #include "sim/run/compare.h"
 #include "sim/run/fill.h"
 #include "sim/run/modules.h"
@@ -117,7 +118,7 @@ class Run {
 
   void add_fault(Finding fault) {
     fault.code = to_string(fault.kind);
-    if (fault.help.empty()) fault.help = require_code(fault.code).repair;
+    if (fault.help.empty()) fault.help = as_clause(require_code(fault.code).repair);
     report_.findings.push_back(std::move(fault));
   }
 

@@ -31,6 +31,7 @@ constexpr std::array kEntries{
 - cp.async.wait_group 1;
 + cp.async.wait_group 0;
   ld.shared.u32 %r0, [tile+16];
+  cp.async.wait_all;
 )"}},
 
     CodeEntry{
@@ -72,9 +73,9 @@ constexpr std::array kEntries{
   .shared .align 16 .b8 tile[16];
   setp.eq.u32 %p0, %thread, 0;
   setp.eq.u32 %p1, %thread, 32;
-  @%p1 st.shared.u32 [tile], 7;
+  @%p0 st.shared.u32 [tile], 7;
 + bar.sync 0;
-  @%p0 cp.async.cg.shared.global [tile], [%data], 16;
+  @%p1 cp.async.cg.shared.global [tile], [%data], 16;
   cp.async.wait_all;
 )"}},
 

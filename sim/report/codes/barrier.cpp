@@ -101,7 +101,7 @@ wait:
                        "absent lanes' registers hold.",
         .repair =
             "Let all the lanes execute the instruction, and put the condition on its addresses or "
-            "results instead. Where it has a member mask, name exactly the lanes that take part.",
+            "results instead; where it has a member mask, name exactly the lanes that take part.",
         .example = {.threads = 32, .diff = R"(
   .shared .align 16 .b8 tile[16];
   setp.ge.u32 %p0, %thread, 8;
