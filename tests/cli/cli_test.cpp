@@ -42,12 +42,16 @@ class Cli : public TraceFiles {
   }
 };
 
-TEST_F(Cli, ACleanRunGives0AndSaysWhatWasLookedFor) {
+TEST_F(Cli, ACleanRunGives0) {
   const ProcessResult result = gpusim({"run", trace("t", kStore)});
   EXPECT_EQ(result.status, 0);
-  EXPECT_THAT(result.out, HasSubstr("note: only faults that stop a run were looked for"));
-  EXPECT_THAT(result.out, HasSubstr("\nok: 0 errors"));
+  EXPECT_THAT(result.out, StartsWith("ok: 0 errors"));
   EXPECT_EQ(result.err, "");
+}
+
+TEST_F(Cli, AnUncheckedRunSaysWhatWasLookedFor) {
+  EXPECT_THAT(gpusim({"run", "--no-check", trace("t", kStore)}).out,
+              StartsWith("note: only faults that stop a run were looked for"));
 }
 
 TEST_F(Cli, AMismatchGives1) {
@@ -167,6 +171,18 @@ TEST_F(Cli, ARunThatIsRefusedLeavesAnOlderLogAlone) {
   EXPECT_EQ(read_file(log), "older");
   const std::filesystem::directory_iterator files(scratch.path("logs"));
   EXPECT_EQ(std::distance(begin(files), end(files)), 1);
+}
+
+TEST_F(Cli, AllowAndDenyDecideTheStatus) {
+  const std::string file = trace("t", kStore, "grid = [2]");
+  EXPECT_EQ(gpusim({"run", file}).status, 0);
+  for (const char* command : {"run", "test"}) {
+    EXPECT_EQ(gpusim({command, "--deny", "same-value-stores", "--deny", "trap", file}).status, 1);
+    EXPECT_EQ(gpusim({command, "--deny", "same-value-stores", "--allow",
+                      "same-value-stores:t.ptx:7", file})
+                  .status,
+              0);
+  }
 }
 
 TEST_F(Cli, SarifIsWrittenOnlyForARunWithAVerdict) {

@@ -58,6 +58,23 @@ TEST(Policy, RefusesWhatIsNoRule) {
   }
 }
 
+TEST(Policy, AnAllowedErrorLeavesACleanRunAndANote) {
+  Snippet snippet = broken_example("data-race");
+  snippet.options.allow = {"data-race"};
+  snippet.options.seeds = 3;
+  const Report report = run_snippet(snippet);
+  EXPECT_TRUE(report.findings.empty());
+  EXPECT_EQ(report.seed, 2);
+  EXPECT_THAT(report.notes, Contains("1 finding allowed and not shown: 1 data-race"));
+}
+
+TEST(Policy, ADeniedWarningFailsTheRun) {
+  Snippet snippet = broken_example("exit-during-cp-async");
+  EXPECT_TRUE(run_snippet(snippet).clean());
+  snippet.options.deny = {"exit-during-cp-async"};
+  EXPECT_EQ(error_kinds(run_snippet(snippet)), "early-exit");
+}
+
 TEST(Policy, AFaultCannotBeAllowed) {
   Snippet snippet = broken_example("trap");
   snippet.options.allow = {"trap"};
