@@ -39,6 +39,7 @@ struct Words {
 
 Words words_for(const Record& record) {
   if (record.role == Role::kMbarrierInit) return {"mbarrier.init", "initialised", "initialising"};
+  if (record.role == Role::kMbarrierInval) return {"mbarrier.inval", "invalidated", "invalidating"};
   if (record.role != Role::kData || record.proxy == Proxy::kTensorMap) {
     return {"use", "used", "using"};
   }

@@ -162,11 +162,11 @@ void RaceCheck::note_flag(WarpOrder& order, const Op& op, History history) {
   }
 }
 
-// To the shadow memory an init is a write, and every other use a read that must come after it.
+// To the shadow memory an init or inval is a write, and every other use a read between them.
 void RaceCheck::touch_mbarrier(ClusterState& state, const Warp& warp, const Op& op, LaneMask lanes,
                                std::uint64_t address, Role role) {
   const RecordId id = new_record(
-      state, warp, op, lanes, role == Role::kMbarrierInit ? AccessKind::kWrite : AccessKind::kRead);
+      state, warp, op, lanes, role == Role::kMbarrierUse ? AccessKind::kRead : AccessKind::kWrite);
   Record& record = shadow_.histories().record(id);
   record.role = role;
   const Run run{0, sizeof(std::uint64_t) / kWordBytes, kWholeWord};
@@ -178,8 +178,9 @@ void RaceCheck::touch_mbarrier(ClusterState& state, const Warp& warp, const Op& 
 void RaceCheck::mbarrier_used(const Warp& warp, const Op& op, const MbarrierAction& action,
                               const Mbarrier& barrier) {
   using Kind = MbarrierAction::Kind;
-  if (action.kind == Kind::kInvalidate) return;
   ClusterState& state = state_of(warp.cluster());
+  if (action.kind == Kind::kInvalidate)
+    return touch_mbarrier(state, warp, op, action.lanes, action.address, Role::kMbarrierInval);
   MbarrierOrder& order = state.order.mbarrier(action.address);
   if (action.transfer != nullptr) {
     signalled(state, *action.transfer, order);

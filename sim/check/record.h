@@ -12,7 +12,7 @@ namespace gpusim::check {
 /// The epoch of a transfer whose signal has not been sent.
 inline constexpr Epoch kPending = ~Epoch{0};
 
-enum class Role : std::uint8_t { kData, kMbarrierInit, kMbarrierUse };
+enum class Role : std::uint8_t { kData, kMbarrierInit, kMbarrierUse, kMbarrierInval };
 
 struct Record {
   const Op* op = nullptr;

@@ -9,7 +9,8 @@ using Problem = Conflict::Problem;
 bool ordered_within_warp(const Probe& probe, const Record& earlier) {
   const Record& later = probe.record;
   const bool same_warp = earlier.cluster == later.cluster && earlier.warp == later.warp;
-  if (earlier.whole_warp) {
+  // Before it invalidates an mbarrier, libcu++ lets one lane sign off for its whole warp.
+  if (earlier.whole_warp || later.role == Role::kMbarrierInval) {
     const LaneMask known = probe.known_lanes(probe.view.known, plane_for(earlier), earlier);
     return (same_warp && !earlier.asynchronous) || (known & first_lanes(probe.warp.width())) != 0;
   }

@@ -28,8 +28,10 @@ constexpr std::array kEntries{
         .code = "mbarrier-init-race",
         .kind = FindingKind::kMbarrier,
         .summary = "An mbarrier is used by a thread that is not ordered after its init",
-        .meaning = "One thread initialises an mbarrier and another arrives or waits on it, with "
-                   "nothing between them to show that the initialisation has happened.",
+        .meaning =
+            "One thread initialises an mbarrier and another arrives or waits on it, with "
+            "nothing between them to show that the initialisation has happened. The same goes for "
+            "an mbarrier.inval while another warp may still be using the mbarrier.",
         .on_hardware =
             "The first warp tends to start first, and the init is among its first instructions. "
             "Shared memory may also still hold a plausible mbarrier from the previous block.",
