@@ -23,6 +23,9 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict)  # A false alarm about `"text" + std::string`.
 endif()
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_compile_options(-mpopcnt)  # Lanes are counted everywhere, and every CPU since 2008 has it.
+endif()
 if(GPUSIM_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -15,7 +15,7 @@ bool reads_result_of(const Kernel& kernel, const Op& op, const Op& product) {
   const std::span<const RegisterUse> made = kernel.uses_of(product);
   for (std::size_t i = 0; i < uses.size(); ++i) {
     // An operand that is also written belongs to the next product, which may follow at once.
-    if (!uses[i].reads || uses[i].writes) continue;
+    if (!uses[i].reads || uses[i].writes || uses[i].bits != 32) continue;
     const auto found =
         std::find(product.slots, product.slots + made.size(), op.slots[i]) - product.slots;
     if (found < std::ssize(made) && made[found].writes) return true;

@@ -104,7 +104,7 @@ class AllChecks final : public Checker {
 
   void barrier_completed(const Block& block, unsigned barrier) override {
     barriers_.completed(block, barrier);
-    races_->order(block.cluster()).complete_barrier(block, barrier);
+    races_->barrier_completed(block, barrier);
   }
 
   void cluster_barrier_completed(const Cluster& cluster) override {

@@ -42,14 +42,16 @@ void ClusterOrder::arrive(const Warp& warp, const BarrierArrival& arrival) {
   if (arrival.waits) barrier.waiters.push_back(warp.index_in_cluster());
 }
 
-void ClusterOrder::complete_barrier(const Block& block, unsigned number) {
-  if (number >= Block::kBarriers) return;
+bool ClusterOrder::complete_barrier(const Block& block, unsigned number) {
+  if (number >= Block::kBarriers) return false;
   BlockOrder& order = blocks_[block.rank()];
   Barrier& barrier = order.barriers[number];
   if (barrier.whole_block) barrier.arrived.add(order.exited);
   for (const Actor waiter : barrier.waiters) warps_[waiter].acquire(kAllLanes, barrier.arrived);
+  const bool all_met = barrier.whole_block && barrier.waiters.size() == block.live_warps();
   barrier.arrived = {};
   barrier.waiters.clear();
+  return all_met;
 }
 
 void ClusterOrder::complete_cluster_barrier() {

@@ -31,7 +31,8 @@ class ClusterOrder {
   void warp_exited(const Warp& warp);
   void synchronize_lanes(const Warp& warp, LaneMask lanes);
   void arrive(const Warp& warp, const BarrierArrival& arrival);
-  void complete_barrier(const Block& block, unsigned number);
+  /// Returns whether every thread of the block waited at it.
+  bool complete_barrier(const Block& block, unsigned number);
   void complete_cluster_barrier();
   void pass_cluster_barrier(const Warp& warp);
   void fence(const Warp& warp, LaneMask lanes, const Fence& fence);

@@ -33,7 +33,8 @@ bool returns_a_value(const Kernel& kernel, const Op& op) {
 
 RaceCheck::ClusterState::ClusterState(const Cluster& cluster)
     : order(cluster),
-      shared(cluster.size(), std::vector<History>(cluster.launch().shared_end / kWordBytes + 1)) {}
+      shared(cluster.size(), std::vector<History>(cluster.launch().shared_end / kWordBytes + 1)),
+      deferred(cluster.size() == 1 && !cluster.launch().kernel.has_async_writes) {}
 
 void RaceCheck::cluster_started(const Cluster& cluster) {
   const auto& state = clusters_[&cluster] = std::make_unique<ClusterState>(cluster);
@@ -52,11 +53,35 @@ void RaceCheck::cluster_finished(const Cluster& cluster) {
   latest_cluster_ = nullptr;
 }
 
+void RaceCheck::barrier_completed(const Block& block, unsigned barrier) {
+  ClusterState& state = state_of(block.cluster());
+  if (state.order.complete_barrier(block, barrier)) state.deferred.whole_block_met();
+}
+
 ShadowRegion RaceCheck::shared_region(ClusterState& state, const Warp& warp,
-                                      std::uint64_t address) const {
+                                      std::uint64_t address) {
   const unsigned rank = shared_rank(address);
-  return {state.shared[rank].data(), kSharedWindow + shared_address(rank, 0),
-          warp.cluster().block(rank).shared().data()};
+  const ShadowRegion region{state.shared[rank].data(), kSharedWindow + shared_address(rank, 0),
+                            warp.cluster().block(rank).shared().data()};
+  state.deferred.close([&](const DeferredReads::Read& read) {
+    const RecordId id = access_record(state, *read.warp, *read.op, AccessKind::kRead,
+                                      {read.base, read.shape.get()});
+    shadow_.histories().record(id).serial = read.serial;
+    shadow_.histories().record(id).done.epoch = read.epoch;
+    shadow_.remember(*read.warp, state.order, id, region);
+    shadow_.histories().release_record(id);
+  });
+  return region;
+}
+
+RecordId RaceCheck::access_record(ClusterState& state, const Warp& warp, const Op& op,
+                                  AccessKind kind, const Footprint& footprint) {
+  const RecordId id = new_record(state, warp, op, footprint.shape->lanes(), kind);
+  Record& record = shadow_.histories().record(id);
+  record.base = footprint.base;
+  record.shape = footprint.shape;
+  record.whole_warp = !record.writes() && warp.kernel().traits_of(op).collective;
+  return id;
 }
 
 RecordId RaceCheck::new_record(ClusterState& state, const Warp& warp, const Op& op, LaneMask lanes,
@@ -97,13 +122,15 @@ void RaceCheck::accessed(const Warp& warp, const Op& op, const Request& request,
                          const Access& access, const Footprint& footprint) {
   ClusterState& state = state_of(warp.cluster());
   const bool in_shared = access.space == Space::kShared;
+  if (in_shared && request.kind == AccessKind::kRead &&
+      request.ordering.semantics == Semantics::kWeak && state.deferred.open()) {
+    return state.deferred.add(
+        {&warp, &op, ++serial_, footprint.base, footprint.shape, state.order.of(warp).epoch()});
+  }
   const ShadowRegion region = in_shared ? shared_region(state, warp, footprint.base)
                                         : shadow_.region_of(*access.allocation);
-  const RecordId id = new_record(state, warp, op, access.lanes, request.kind);
+  const RecordId id = access_record(state, warp, op, request.kind, footprint);
   Record& record = shadow_.histories().record(id);
-  record.base = footprint.base;
-  record.shape = footprint.shape;
-  record.whole_warp = !record.writes() && warp.kernel().traits_of(op).collective;
   if (request.ordering.semantics != Semantics::kWeak) {
     record.scope = std::min(request.ordering.scope, Scope::kDevice);
     if (record.observes())
@@ -165,12 +192,13 @@ void RaceCheck::note_flag(WarpOrder& order, const Op& op, History history) {
 // To the shadow memory an init or inval is a write, and every other use a read between them.
 void RaceCheck::touch_mbarrier(ClusterState& state, const Warp& warp, const Op& op, LaneMask lanes,
                                std::uint64_t address, Role role) {
+  const ShadowRegion region = shared_region(state, warp, address);
   const RecordId id = new_record(
       state, warp, op, lanes, role == Role::kMbarrierUse ? AccessKind::kRead : AccessKind::kWrite);
   Record& record = shadow_.histories().record(id);
   record.role = role;
   const Run run{0, sizeof(std::uint64_t) / kWordBytes, kWholeWord};
-  shadow_.touch(warp, state.order, id, shared_region(state, warp, address), address, {&run, 1});
+  shadow_.touch(warp, state.order, id, region, address, {&run, 1});
   note_shared_user(state, warp, address, record);
   shadow_.histories().release_record(id);
 }

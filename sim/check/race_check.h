@@ -6,6 +6,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "sim/check/deferred_reads.h"
 #include "sim/check/exit_check.h"
 #include "sim/check/flags.h"
 #include "sim/check/shadow.h"
@@ -22,6 +23,7 @@ class RaceCheck {
   /// For the events that only order.
   ClusterOrder& order(const Cluster& cluster) { return state_of(cluster).order; }
 
+  void barrier_completed(const Block& block, unsigned barrier);
   void before_store(const Request& request, const Access& access);
   void accessed(const Warp& warp, const Op& op, const Request& request, const Access& access,
                 const Footprint& footprint);
@@ -41,6 +43,7 @@ class RaceCheck {
 
     ClusterOrder order;
     std::vector<std::vector<History>> shared;  // By rank.
+    DeferredReads deferred;
     Flags shared_flags;
     ExitCheck exits;
     std::unordered_map<std::uint64_t, Signalling> signalling;
@@ -54,9 +57,12 @@ class RaceCheck {
     }
     return *latest_state_;
   }
-  ShadowRegion shared_region(ClusterState& state, const Warp& warp, std::uint64_t address) const;
+  /// Brings the region up to date, which adds records.
+  ShadowRegion shared_region(ClusterState& state, const Warp& warp, std::uint64_t address);
   RecordId new_record(ClusterState& state, const Warp& warp, const Op& op, LaneMask lanes,
                       AccessKind kind);
+  RecordId access_record(ClusterState& state, const Warp& warp, const Op& op, AccessKind kind,
+                         const Footprint& footprint);
   void note_shared_user(ClusterState& state, const Warp& warp, std::uint64_t address,
                         const Record& record);
 

@@ -21,6 +21,7 @@ void RaceCheck::issued(const InFlight& flight) {
   const Warp& warp = *flight.warp;
   const Transfer& transfer = flight.transfer;
   ClusterState& state = state_of(warp.cluster());
+  state.deferred.give_up();
   const Epoch number = transfer.queue ? state.order.queue(warp, *transfer.queue).issue() : kPending;
   if (transfer.descriptor != 0) touch_descriptor(state, flight, number);
   touch_side(state, flight, number, &Piece::from);
@@ -136,6 +137,8 @@ void RaceCheck::touch_side(ClusterState& state, const InFlight& flight, Epoch nu
       sizes[piece->lane] += piece->bytes;
       lanes |= lane_bit(piece->lane);
     }
+    const ShadowRegion region =
+        allocation != nullptr ? shadow_.region_of(*allocation) : shared_region(state, warp, first);
     const RecordId id = transfer_record(state, flight, number, lanes, kind);
     if (per_lane) {
       const std::uint32_t bytes = *std::max_element(sizes.begin(), sizes.end());
@@ -145,10 +148,7 @@ void RaceCheck::touch_side(ClusterState& state, const InFlight& flight, Epoch nu
       record.base = footprint.base;
       record.shape = footprint.shape;
     }
-    shadow_.touch(
-        warp, state.order, id,
-        allocation != nullptr ? shadow_.region_of(*allocation) : shared_region(state, warp, first),
-        key, runs_);
+    shadow_.touch(warp, state.order, id, region, key, runs_);
     finish_transfer_record(state, flight, id, first);
   }
 }

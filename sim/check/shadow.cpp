@@ -23,6 +23,20 @@ inline std::uint32_t stretch(const History* first, std::uint32_t limit) {
   return count;
 }
 
+// Calls `visit(words, count, bytes)` for each stretch of the runs' words that share a history.
+template <class Visit>
+void for_each_stretch(const ShadowRegion& region, std::uint64_t base, std::span<const Run> runs,
+                      Visit visit) {
+  History* const origin = region.words + (base - region.address) / kWordBytes;
+  for (const Run& run : runs) {
+    for (std::uint32_t done = 0, count = 0; done < run.count; done += count) {
+      History* words = origin + run.word + done;
+      count = stretch(words, run.count - done);
+      visit(words, count, run.bytes);
+    }
+  }
+}
+
 // The bytes of one word that a store has given another value.
 ByteMask changed_bytes(const Record& store, const ShadowRegion& region,
                        const Overwritten* overwritten, std::uint64_t word, ByteMask bytes) {
@@ -129,34 +143,43 @@ void Shadow::touch(const Warp& warp, const ClusterOrder& cluster, RecordId id,
   const Probe probe{warp, cluster, order, *view, record};
   Judge judge(histories_, findings_, probe);
   Walk walk(histories_, reachable_, id, probe);
-  const auto clears = [&](History history, ByteMask bytes) {
-    if (one_view) return judge.clears(history, bytes, in_shared);
-    return std::all_of(order.views().begin(), order.views().end(), [&](const View& each) {
-      const Probe part{warp, cluster, order, each, record};
-      return (each.lanes & record.lanes) == 0 ||
-             Judge(histories_, findings_, part).clears(history, bytes, in_shared);
-    });
+  const auto screen = [&](History history, ByteMask bytes) {
+    if (one_view) return judge.screen(history, bytes, in_shared);
+    const bool clear =
+        std::all_of(order.views().begin(), order.views().end(), [&](const View& each) {
+          const Probe part{warp, cluster, order, each, record};
+          return (each.lanes & record.lanes) == 0 ||
+                 Judge(histories_, findings_, part).screen(history, bytes, in_shared) ==
+                     Screening::kClear;
+        });
+    return clear ? Screening::kClear : Screening::kByWord;
   };
 
-  History* const origin = region.words + (base - region.address) / kWordBytes;
-  for (const Run& run : runs) {
-    for (std::uint32_t done = 0, count = 0; done < run.count; done += count) {
-      History* words = origin + run.word + done;
-      count = stretch(words, run.count - done);
-      if (clears(*words, run.bytes)) {
-        walk.advance(words, count, run.bytes, false);
-        continue;
-      }
-      for (std::uint32_t i = 0; i < count; ++i) {
-        const std::uint64_t word = base / kWordBytes + run.word + done + i;
-        const ByteMask changed = changed_bytes(record, region, overwritten, word, run.bytes);
-        walk.advance(words + i, 1, run.bytes,
-                     one_view ? judge.examine(words[i], word, run.bytes, changed)
-                              : examine_by_view(histories_, findings_, probe, words[i], word,
-                                                run.bytes, changed));
-      }
+  for_each_stretch(region, base, runs, [&](History* words, std::uint32_t count, ByteMask bytes) {
+    const Screening screening = screen(*words, bytes);
+    if (screening == Screening::kClear) return walk.advance(words, count, bytes, false);
+    const std::uint32_t step = screening == Screening::kByWord ? 1 : count;
+    for (History* word = words; word != words + count; word += step) {
+      const std::uint64_t number = region.address / kWordBytes + (word - region.words);
+      const ByteMask changed = changed_bytes(record, region, overwritten, number, bytes);
+      walk.advance(
+          word, step, bytes,
+          one_view ? judge.examine(*word, number, bytes, changed)
+                   : examine_by_view(histories_, findings_, probe, *word, number, bytes, changed));
     }
-  }
+  });
+}
+
+void Shadow::remember(const Warp& warp, const ClusterOrder& cluster, RecordId id,
+                      const ShadowRegion& region) {
+  const Record& record = histories_.record(id);
+  const View knows_nothing{record.lanes};
+  const Probe probe{warp, cluster, cluster.of(record.warp), knows_nothing, record};
+  Walk walk(histories_, reachable_, id, probe);
+  for_each_stretch(region, record.base, record.shape->runs(),
+                   [&](History* words, std::uint32_t count, ByteMask bytes) {
+                     walk.advance(words, count, bytes, false);
+                   });
 }
 
 void Shadow::forget(std::span<const History> words) {

@@ -33,9 +33,12 @@ class Shadow {
   ShadowRegion region_of(const Allocation& allocation);
 
   /// Checks `runs`, which count from the word at `base`, and adds the record to their histories.
-  void touch(const Warp& warp, const ClusterOrder& cluster, RecordId record,
-             const ShadowRegion& region, std::uint64_t base, std::span<const Run> runs,
+  void touch(const Warp& warp, const ClusterOrder& cluster, RecordId id, const ShadowRegion& region,
+             std::uint64_t base, std::span<const Run> runs,
              const Overwritten* overwritten = nullptr);
+  /// Adds a read that is known to be in no conflict.
+  void remember(const Warp& warp, const ClusterOrder& cluster, RecordId id,
+                const ShadowRegion& region);
   /// Drops the histories of memory that is going away.
   void forget(std::span<const History> words);
 

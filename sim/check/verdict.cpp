@@ -28,6 +28,7 @@ Judge::Pairing Judge::unordered_lanes(const Histories::Node& node, std::uint64_t
   const Record& later = probe_.record;
   if (ordered_within_warp(probe_, earlier)) return {};
   const LaneMask known = probe_.known_lanes(probe_.view.known, plane, earlier);
+  if ((earlier.lanes & ~known) == 0) return {};
   const bool same_warp = earlier.cluster == later.cluster && earlier.warp == later.warp;
   const LaneMask own =
       same_warp ? probe_.order.own_lanes(earlier.done.actor, earlier.done.epoch) : 0;

@@ -27,23 +27,34 @@ inline bool wholly_ordered(const Probe& probe, const Record& earlier) {
          ordered_within_warp(probe, earlier);
 }
 
+/// What can be said of all the words that have one history, without knowing which lanes touch them.
+enum class Screening : std::uint8_t {
+  kClear,
+  kAlike,  ///< They lack a proxy fence, and examining one of them will do.
+  kByWord,
+};
+
 class Judge {
  public:
   Judge(const Histories& histories, Findings& findings, const Probe& probe)
       : histories_(histories), findings_(findings), probe_(probe) {}
 
-  /// True if no word with this history can be in conflict, whichever lanes touch it.
-  bool clears(History history, ByteMask bytes, bool in_shared) const {
+  Screening screen(History history, ByteMask bytes, bool in_shared) const {
     const Record& later = probe_.record;
+    Screening result = Screening::kClear;
     for (History at = later.writes() ? history : histories_[history].writes; at != 0;
          at = histories_[at].next) {
       if ((histories_[at].bytes & bytes) == 0) continue;
       const Record& earlier = histories_.record(histories_[at].record);
       if (&earlier == &later || morally_strong(earlier, later)) continue;
-      if (!wholly_ordered(probe_, earlier)) return false;
-      if (crosses_proxies(earlier, later) && unfenced_lanes(earlier, in_shared) != 0) return false;
+      if (!wholly_ordered(probe_, earlier)) return Screening::kByWord;
+      const LaneMask unfenced =
+          crosses_proxies(earlier, later) ? unfenced_lanes(earlier, in_shared) : 0;
+      if (unfenced == 0) continue;
+      if (unfenced != earlier.lanes) return Screening::kByWord;
+      result = Screening::kAlike;
     }
-    return true;
+    return result;
   }
 
   /// Reports one word's conflicts. `changed` are the bytes that a store gave another value.

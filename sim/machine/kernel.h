@@ -155,7 +155,8 @@ struct Kernel {
   std::vector<RegisterUse> uses;  ///< One for each of `slots`.
   std::vector<Traits> traits;
   std::vector<Jump> jumps;
-  bool has_calls = false;  ///< Calls write to local memory without announcing it.
+  bool has_calls = false;         ///< Calls write to local memory without announcing it.
+  bool has_async_writes = false;  ///< It may write through the async proxy.
 
   /// Every new warp's register file.
   std::vector<std::uint32_t> initial_registers;

@@ -180,6 +180,7 @@ void Linker::append(const Op& op, RegisterId guard, const Origin& origin) {
   Traits& traits = program_->traits.emplace_back(traits_of_mnemonic(origin.mnemonic));
   traits.first_use = first;
   traits.use_count = first_use_ - first;
+  program_->has_async_writes |= origin.mnemonic.find(".bulk") != std::string_view::npos;
 }
 
 void Linker::resolve_slots() {

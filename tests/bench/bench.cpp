@@ -24,8 +24,13 @@ std::string trace_named(const std::string& name) {
   return GPUSIM_SOURCE_DIR "/tests/bench/traces/" + name + "/trace.toml";
 }
 
-Command simulate(const std::string& trace, const std::string& threads) {
-  return {built_program("gpusim"), "run", "--no-check", "--threads", threads, trace};
+enum class Checks { kOff, kOn };
+
+Command simulate(const std::string& trace, const std::string& threads,
+                 Checks checks = Checks::kOff) {
+  Command command{built_program("gpusim"), "run", "--threads", threads, trace};
+  if (checks == Checks::kOff) command.insert(command.end() - 1, "--no-check");
+  return command;
 }
 
 ProcessResult must_succeed(const Command& command) {
@@ -57,9 +62,11 @@ void judge(benchmark::State& state, double value, const char* unit, Bound bound,
                              met ? "met" : "MISSED"));
 }
 
-void against_native(benchmark::State& state, const std::string& name, Command job, double target) {
+void against_native(benchmark::State& state, const std::string& name, Command job, Checks checks,
+                    double target) {
   job.insert(job.begin(), built_program("gpusim-bench-native"));
-  const std::vector<double> best = best_seconds(state, {simulate(trace_named(name), "1"), job});
+  const std::vector<double> best =
+      best_seconds(state, {simulate(trace_named(name), "1", checks), job});
   judge(state, best[0] / best[1], "x native", Bound::kAtMost, target);
 }
 
@@ -75,17 +82,18 @@ void latency(benchmark::State& state) {
   judge(state, best_seconds(state, {command})[0] * 1e3, "ms", Bound::kAtMost, 30);
 }
 
-void memory_beyond_buffers(benchmark::State& state, const std::string& name) {
+/// Beyond the buffers, or with the checks on, beyond three times the buffers.
+void memory_beyond_buffers(benchmark::State& state, const std::string& name, Checks checks) {
   double bytes = 0;
   while (state.KeepRunning()) {
-    const ProcessResult result = must_succeed(simulate(trace_named(name), "2"));
+    const ProcessResult result = must_succeed(simulate(trace_named(name), "2", checks));
     state.SetIterationTime(result.seconds);
     bytes = static_cast<double>(result.peak_bytes);
   }
   for (const Buffer& buffer : read_trace(trace_named(name)).buffers) {
-    bytes -= static_cast<double>(byte_size(buffer));
+    bytes -= static_cast<double>(byte_size(buffer)) * (checks == Checks::kOn ? 3 : 1);
   }
-  judge(state, bytes / 1e6, "MB", Bound::kAtMost, 100);
+  judge(state, bytes / 1e6, "MB", Bound::kAtMost, checks == Checks::kOn ? 200 : 100);
 }
 
 template <class Function, class... Arguments>
@@ -108,14 +116,21 @@ void add_all() {
                               {"stream_reduce", {"stream"}, 2},
                               {"tma_stream", {"stream"}, 2}};
   for (const Job& job : jobs) {
-    add("speed/" + job.trace, kRounds, against_native, job.trace, job.native, job.target);
+    add("speed/" + job.trace, kRounds, against_native, job.trace, job.native, Checks::kOff,
+        job.target);
+  }
+  for (const Job& job : jobs) {
+    add("checked/" + job.trace, kRounds, against_native, job.trace, job.native, Checks::kOn, 6);
   }
   for (const Job& job : jobs) {
     if (job.native[0] == "matmul") add("two_threads/" + job.trace, kRounds, two_threads, job.trace);
   }
   add("latency/tile_matmul", kRounds, latency);
-  for (const Job& job : jobs) add("memory/" + job.trace, 1, memory_beyond_buffers, job.trace);
-  add("memory/huge_grid", 1, memory_beyond_buffers, "huge_grid");
+  for (const Checks checks : {Checks::kOff, Checks::kOn}) {
+    const std::string group = checks == Checks::kOn ? "checked_memory/" : "memory/";
+    for (const Job& job : jobs) add(group + job.trace, 1, memory_beyond_buffers, job.trace, checks);
+    add(group + "huge_grid", 1, memory_beyond_buffers, "huge_grid", checks);
+  }
 }
 
 }  // namespace
