@@ -23,7 +23,7 @@ struct RunOptions {
   std::uint64_t seed = 0;  ///< 0 is the plain order; any other picks another legal schedule.
   /// How many schedules to try, from `seed` on. The first that is not clean is reported.
   std::uint64_t seeds = 1;
-  std::uint64_t max_steps = 500'000'000;  ///< Warp instructions that one cluster may execute.
+  std::uint64_t max_steps = 100'000'000;  ///< Warp instructions that one cluster may execute.
   std::ostream* log = nullptr;            ///< Gets a JSON line for each memory operation.
   LogFilter log_filter;
   /// Findings to leave out, and warnings to make errors: CODE, CODE:LINE or CODE:FILE:LINE.

@@ -40,8 +40,11 @@ void AccumulatorCheck::waited(const Warp& warp, Epoch up_to) {
 void AccumulatorCheck::executing(const Warp& warp, const Op& op, LaneMask lanes) {
   const Kernel& kernel = warp.kernel();
   const auto products = pending_.find(&warp);
-  // Compilers copy accumulators around freely, and the assembler removes those copies.
-  if (products == pending_.end() || kernel.traits_of(op).effect == Effect::kMovesBits) return;
+  // Compilers copy accumulators around freely, and the assembler removes those copies. It cannot
+  // remove one that takes them apart.
+  if (products == pending_.end() ||
+      (kernel.traits_of(op).effect == Effect::kMovesBits && kernel.uses_of(op).size() == 2))
+    return;
   for (const auto& product : products->second) {
     if (!reads_result_of(kernel, op, *product.first)) continue;
     return findings_.add(kAccumulatorBeforeWait, kernel, op, *product.first, [&](Finding& finding) {

@@ -38,7 +38,7 @@ class AllChecks final : public Checker {
 
   void executing(const Warp& warp, const Op& op, LaneMask lanes) override {
     uninitialized_.executing(warp, op, lanes);
-    accumulators_.executing(warp, op, lanes);
+    if (lanes != 0) accumulators_.executing(warp, op, lanes);
   }
 
   void cautioned(const Warp& warp, const Op& op, LaneMask lanes, const Caution& caution) override {

@@ -18,12 +18,20 @@ template <class Visit>
 void for_each_row(const Warp& warp, const Op& op, Visit visit) {
   const std::span<const RegisterUse> uses = warp.kernel().uses_of(op);
   for (std::size_t i = 0; i < uses.size(); ++i) {
-    if (uses[i].bits == 1) continue;
     for (unsigned done = 0; done < uses[i].bits; done += 32) {
       visit(uses[i], op.slots[i] + done / 32 * warp.width(),
             ~0U >> (32 - std::min(uses[i].bits - done, 32U)));
     }
   }
+}
+
+bool writes_only_predicates(const Warp& warp, const Op& op) {
+  bool any = false;
+  for (const RegisterUse& use : warp.kernel().uses_of(op)) {
+    if (use.writes && use.bits != 1) return false;
+    any |= use.writes;
+  }
+  return any;
 }
 
 // Calls `visit(offset, slot, shift)` for each byte that one lane of a plain load or store moves.
@@ -161,36 +169,51 @@ void UninitializedCheck::issued(const InFlight& flight) {
   }
 }
 
+LaneMask UninitializedCheck::tainted_lanes(const TaintedRow& row, LaneMask lanes,
+                                           std::uint32_t mask) {
+  LaneMask tainted = 0;
+  for (const unsigned lane : EachLane(lanes))
+    tainted |= (row.bits[lane] & mask) != 0 ? lane_bit(lane) : 0;
+  return tainted;
+}
+
 void UninitializedCheck::executing(const Warp& warp, const Op& op, LaneMask lanes) {
   const auto found = registers_.find(&warp);
   if (found == registers_.end() || found->second.empty()) return;
   Taint& taint = found->second;
+  if (const auto guard = taint.find(op.guard); guard != taint.end()) {
+    const LaneMask tainted = tainted_lanes(guard->second, warp.active(), 1);
+    if (tainted != 0) report_use(warp, op, tainted, "a branch", guard->second.source);
+  }
   const Effect effect = warp.kernel().traits_of(op).effect;
-  std::optional<Source> moved;
+  // A comparison whose result is masked away does no harm, as in `i < n && key[i] < x`.
+  const bool decides = writes_only_predicates(warp, op);
+  LaneMask passed_on = 0;
+  Source source;
   for_each_row(warp, op, [&](const RegisterUse& use, Slot slot, std::uint32_t mask) {
     const auto row = taint.find(slot);
-    if (!use.reads || row == taint.end()) return;
-    LaneMask tainted = 0;
-    for (const unsigned lane : EachLane(lanes))
-      tainted |= (row->second.bits[lane] & mask) != 0 ? lane_bit(lane) : 0;
+    const LaneMask tainted =
+        use.reads && row != taint.end() ? tainted_lanes(row->second, lanes, mask) : 0;
     if (tainted == 0) return;
-    if (use.is_address || effect == Effect::kComputes || effect == Effect::kSteers) {
-      report_use(warp, op, tainted,
-                 use.is_address              ? "an address"
-                 : effect == Effect::kSteers ? "a branch"
-                                             : "a calculation",
-                 row->second.source);
-    } else if (effect == Effect::kMovesBits) {
-      moved = row->second.source;
+    if (use.is_address) {
+      report_use(warp, op, tainted, "an address", row->second.source);
+    } else if (!decides && (use.bits == 1 || effect == Effect::kSteers)) {
+      report_use(warp, op, tainted, "a branch", row->second.source);
+    } else if (!decides && effect == Effect::kComputes) {
+      report_use(warp, op, tainted, "a calculation", row->second.source);
+    } else if (effect != Effect::kCarries) {
+      passed_on |= tainted;
+      source = row->second.source;
     }
   });
-  if (moved) return follow_move(warp, op, lanes, taint, *moved);
+  if (passed_on != 0 && effect == Effect::kMovesBits)
+    return follow_move(warp, op, lanes, taint, source);
   for_each_row(warp, op, [&](const RegisterUse& use, Slot slot, std::uint32_t /*mask*/) {
-    const auto row = taint.find(slot);
-    if (!use.writes || row == taint.end()) return;
-    auto& bits = row->second.bits;
-    for (const unsigned lane : EachLane(lanes)) bits[lane] = 0;
-    if (bits == decltype(row->second.bits){}) taint.erase(row);
+    if (!use.writes || (passed_on == 0 && !taint.contains(slot))) return;
+    TaintedRow& row = taint[slot];
+    if (passed_on != 0) row.source = source;
+    for (const unsigned lane : EachLane(lanes)) row.bits[lane] = has_lane(passed_on, lane) ? 1 : 0;
+    if (row.bits == TaintedRow{}.bits) taint.erase(slot);
   });
 }
 
@@ -200,18 +223,27 @@ void UninitializedCheck::follow_move(const Warp& warp, const Op& op, LaneMask la
                                      const Source& source) {
   Warp plain = warp;
   Warp flipped = warp;
-  for (const auto& row : taint) {
-    for (unsigned lane = 0; lane < warp.width(); ++lane)
-      flipped.row(row.first)[lane] ^= row.second.bits[lane];
-  }
+  for_each_row(warp, op, [&](const RegisterUse& use, Slot slot, std::uint32_t /*mask*/) {
+    const auto row = taint.find(slot);
+    if (!use.reads || row == taint.end()) return;
+    if (use.bits == 1) {
+      return flipped.set_predicate(slot, ~warp.predicate(slot),
+                                   tainted_lanes(row->second, lanes, 1));
+    }
+    for (const unsigned lane : EachLane(lanes))
+      flipped.row(slot)[lane] = warp.row(slot)[lane] ^ row->second.bits[lane];
+  });
   op.execute(plain, op, lanes);
   op.execute(flipped, op, lanes);
   for_each_row(warp, op, [&](const RegisterUse& use, Slot slot, std::uint32_t mask) {
     if (!use.writes) return;
     TaintedRow& row = taint[slot];
     row.source = source;
-    for (const unsigned lane : EachLane(lanes))
-      row.bits[lane] = (plain.row(slot)[lane] ^ flipped.row(slot)[lane]) & mask;
+    for (const unsigned lane : EachLane(lanes)) {
+      row.bits[lane] =
+          mask & (use.bits == 1 ? (plain.predicate(slot) ^ flipped.predicate(slot)) >> lane
+                                : plain.row(slot)[lane] ^ flipped.row(slot)[lane]);
+    }
   });
 }
 

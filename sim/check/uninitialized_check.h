@@ -44,6 +44,7 @@ class UninitializedCheck {
   };
   using Taint = boost::container::flat_map<Slot, TaintedRow>;
 
+  static LaneMask tainted_lanes(const TaintedRow& row, LaneMask lanes, std::uint32_t mask);
   void follow_access(const Warp& warp, const Op& op, const Request& request, const Access& access,
                      const Footprint& footprint);
   void follow_load(const Warp& warp, const Op& op, const Request& request, const Access& access,

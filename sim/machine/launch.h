@@ -27,7 +27,7 @@ struct LaunchConfig {
 struct ExecutionOptions {
   unsigned threads = 1;
   std::uint64_t seed = 0;  ///< 0 is the plain order; any other picks another legal schedule.
-  std::uint64_t max_steps = 500'000'000;  ///< Warp instructions that one cluster may execute.
+  std::uint64_t max_steps = 100'000'000;  ///< Warp instructions that one cluster may execute.
   std::vector<Observer*> observers;       ///< With any, the launch runs on one thread.
 };
 

@@ -45,7 +45,7 @@ class Observer {
   virtual void cluster_started(const Cluster& cluster) {}
   virtual void cluster_finished(const Cluster& cluster) {}
   virtual void warp_exited(const Warp& warp) {}
-  /// Before each operation, but only of a warp that is being watched.
+  /// Before each operation, but only of a warp that is being watched. `lanes` may be none.
   virtual void executing(const Warp& warp, const Op& op, LaneMask lanes) {}
   /// The operation is legal, but is a known trap.
   virtual void cautioned(const Warp& warp, const Op& op, LaneMask lanes, const Caution& caution) {}

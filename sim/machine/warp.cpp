@@ -169,7 +169,7 @@ void Warp::run_path() {
     do {
       const Op& op = *next++;
       const LaneMask lanes = active & (predicate(op.guard) ^ std::int64_t{op.guard_flip});
-      if (kCareful && watched_ && lanes != 0) {
+      if (kCareful && watched_) {
         for (Observer* observer : observers_) observer->executing(*this, op, lanes);
       }
       if (lanes != 0) op.execute(*this, op, lanes);
