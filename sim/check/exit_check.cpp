@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "sim/check/conflict.h"
 
 namespace gpusim::check {
@@ -27,7 +29,53 @@ std::string_view help_for(const Record& record, unsigned owner) {
                "access";
 }
 
+std::uint64_t address_of(const Record& record, unsigned lane) {
+  return record.base + record.shape->offset(lane);
+}
+
+void check_exit(Findings& findings, const Cluster& cluster, const Clock& at_exit, unsigned owner,
+                const Record& record) {
+  const LaunchContext& launch = cluster.launch();
+  const LaneMask known = at_exit.known_lanes(record.done.actor, record.done.epoch);
+  if ((record.lanes & ~known) == 0) return;
+  const Rule& rule = !record.asynchronous                ? kExitDuringRemoteAccess
+                     : record.queue == GroupQueue::kCopy ? kExitDuringCpAsync
+                                                         : kExitDuringCopy;
+  findings.add(rule, launch.kernel, *record.op, *record.op, [&](Finding& finding) {
+    finding.message = fmt::format("block {} may exit while {} still {} its shared memory",
+                                  describe(cluster.block(owner).position()),
+                                  record.asynchronous ? "a copy" : "another block",
+                                  record.role != Role::kData ? "uses"
+                                  : record.writes()          ? "writes"
+                                                             : "reads");
+    finding.sites = {
+        site_of(launch, record, record.lanes & ~known, "nothing orders the exit after this")};
+    finding.help = help_for(record, owner);
+  });
+}
+
 }  // namespace
+
+void ExitCheck::note(unsigned rank, const Record& record) {
+  if (record.scope && record.writes() && !record.asynchronous && lane_count(record.lanes) == 1) {
+    flags_[{address_of(record, lowest_lane(record.lanes)), record.done.actor, record.lanes}] = {
+        record};
+  } else {
+    latest_[{rank, record.done.actor, record.lanes}] = record;
+  }
+}
+
+void ExitCheck::note_observer(const Record& read) {
+  if (flags_.empty()) return;
+  for (const unsigned lane : EachLane(read.lanes)) {
+    const std::uint64_t address = address_of(read, lane);
+    for (auto at = flags_.lower_bound({address, 0, 0});
+         at != flags_.end() && std::get<0>(at->first) == address; ++at) {
+      if (morally_strong(at->second.write, read))
+        at->second.seen_by.try_emplace({read.done.actor, lane}, read.done.epoch);
+    }
+  }
+}
 
 void ExitCheck::check_started(Findings& findings, const Warp& warp, const WarpOrder& order,
                               unsigned rank, const Record& record) {
@@ -49,27 +97,18 @@ void ExitCheck::check_started(Findings& findings, const Warp& warp, const WarpOr
 
 void ExitCheck::finish(Findings& findings, const Cluster& cluster,
                        const ClusterOrder& order) const {
-  const LaunchContext& launch = cluster.launch();
-  for (const auto& entry : latest_) {
-    const unsigned owner = std::get<0>(entry.first);
-    const Record& record = entry.second;
-    const LaneMask known =
-        order.at_exit(owner)[kExecuted].known_lanes(record.done.actor, record.done.epoch);
-    if ((record.lanes & ~known) == 0) continue;
-    const Rule& rule = !record.asynchronous                ? kExitDuringRemoteAccess
-                       : record.queue == GroupQueue::kCopy ? kExitDuringCpAsync
-                                                           : kExitDuringCopy;
-    findings.add(rule, launch.kernel, *record.op, *record.op, [&](Finding& finding) {
-      finding.message = fmt::format("block {} may exit while {} still {} its shared memory",
-                                    describe(cluster.block(owner).position()),
-                                    record.asynchronous ? "a copy" : "another block",
-                                    record.role != Role::kData ? "uses"
-                                    : record.writes()          ? "writes"
-                                                               : "reads");
-      finding.sites = {
-          site_of(launch, record, record.lanes & ~known, "nothing orders the exit after this")};
-      finding.help = help_for(record, owner);
-    });
+  for (const auto& [key, record] : latest_) {
+    const unsigned owner = std::get<0>(key);
+    check_exit(findings, cluster, order.at_exit(owner)[kExecuted], owner, record);
+  }
+  for (const auto& [key, flag] : flags_) {
+    const unsigned owner = shared_rank(std::get<0>(key));
+    const Clock& at_exit = order.at_exit(owner)[kExecuted];
+    const auto known = [&](const auto& read) {
+      return has_lane(at_exit.known_lanes(read.first.first, read.second), read.first.second);
+    };
+    if (std::none_of(flag.seen_by.begin(), flag.seen_by.end(), known))
+      check_exit(findings, cluster, at_exit, owner, flag.write);
   }
 }
 

@@ -19,7 +19,7 @@ bool Flags::access(WarpOrder& warp, const Request& request, const Access& access
   return publication.by_scope[scope_index(Scope::kDevice)] != Knowledge{};
 }
 
-// An atomic continues the release sequence that it finds. A store ends it, unless it is its own.
+// An atomic continues the release sequence that it finds. A store ends all but its own.
 void Flags::write(const Flag& stamp, const Publication& publication, bool continues,
                   const Access& access, const std::unordered_set<ClusterId>& resident) {
   if (publication.empty() && (continues || flags_.empty())) return;
@@ -42,9 +42,12 @@ void Flags::write(const Flag& stamp, const Publication& publication, bool contin
                                [&](const auto& one) { return one.first == old; });
     if (change == changes.end()) {
       auto flag = std::make_shared<Flag>(stamp);
-      if (old) flag->releases = old->releases;
+      if (own) flag->own = old->own;
+      for (unsigned scope = 0; scope < kScopes; ++scope)
+        flag->own.by_scope[scope].add(publication.by_scope[scope]);
+      if (old && continues) flag->releases = old->releases;
       flag->releases.keep_only(resident);
-      publication.add_to(flag->releases, stamp.writer);
+      (continues ? publication : flag->own).add_to(flag->releases, stamp.writer);
       change = changes.emplace(changes.end(), std::move(old), std::move(flag));
     }
     entry->second = change->second;

@@ -23,6 +23,7 @@ class Flags {
     Home writer;
     Actor writing_warp = 0;
     LaneMask writing_lanes = 0;
+    Publication own;  // What that writer has published, which its stores carry on.
   };
   using FlagPtr = std::shared_ptr<const Flag>;
 

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <boost/container/flat_map.hpp>
+#include <boost/container/small_vector.hpp>
 
 #include "sim/check/release_acquire.h"
 
@@ -23,7 +24,7 @@ class MbarrierOrder {
   /// An arrival, or a change to the byte count.
   void update(WarpOrder& warp, LaneMask lanes, Ordering ordering);
   /// A transfer's signal, which shows `executed` to be over.
-  void signal(const Knowledge& executed) { open_.executed.add(executed); }
+  void signal(const Knowledge& executed);
   /// `phases` have completed since init().
   void advance_to(std::uint64_t phases);
   /// A wait that has succeeded.
@@ -43,12 +44,27 @@ class MbarrierOrder {
     Releases releases;
   };
 
+  /// What went into one phase alone.
+  struct Arrivals {
+    struct One {
+      Actor warp = 0;
+      Epoch epoch = 0;
+      LaneMask lanes = 0;
+    };
+    boost::container::small_vector<One, 8> by_threads;
+    bool has_signals = false;
+  };
+
+  LaneMask lanes_in_step(const WarpOrder& warp, LaneMask lanes) const;
+  LaneMask lanes_told_by_arrivals(const WarpOrder& warp, const View& view) const;
+
   Actor actor_;
   Epoch completed_ = 0;  // It goes on counting through a new init.
   Epoch at_init_ = 0;
   Phase open_;                                             // Each phase includes those before it.
   std::array<Phase, 3> recent_;                            // The latest completed one first.
   boost::container::flat_map<Actor, Epoch> last_arrival_;  // The phase, by warp.
+  std::array<Arrivals, 3> arrivals_;                       // The open phase first.
 };
 
 }  // namespace gpusim::check

@@ -143,6 +143,7 @@ void RaceCheck::accessed(const Warp& warp, const Op& op, const Request& request,
   if (plain_store && footprint.shape->lanes_overlap()) check_colliding_lanes(state, warp, record);
   shadow_.touch(warp, state.order, id, region, footprint.base, footprint.shape->runs(),
                 plain_store ? &overwritten_ : nullptr);
+  if (in_shared && record.observes()) state.exits.note_observer(record);
   if (in_shared) note_shared_user(state, warp, footprint.base, record);
   shadow_.histories().release_record(id);
 }

@@ -89,7 +89,8 @@ Recorder::Entries Recorder::surviving_writes(History history, ByteMask bytes, bo
     const auto stands_for_it = [&](const Entry& entry) {
       const Record& newer = histories_.record(entry.record);
       if ((node.bytes & ~entry.bytes) != 0) return false;
-      if (supersedes(newer, earlier)) return true;
+      // An atomic is also the evidence that its thread has seen the writes before it.
+      if (supersedes(newer, earlier)) return newer.observes() || !earlier.observes();
       return earlier.scope && newer.scope == earlier.scope && !earlier.asynchronous &&
              newer.observes() && (newer.home() == earlier.home() || entry.record != record_);
     };

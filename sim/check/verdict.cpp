@@ -93,10 +93,19 @@ bool Judge::excused(History history, History write, std::uint64_t word, ByteMask
   return false;
 }
 
+ByteMask Judge::read_since(History history, const Record& write) const {
+  ByteMask bytes = 0;
+  for (History at = history; at != 0; at = histories_[at].next) {
+    const Record& other = histories_.record(histories_[at].record);
+    if (other.kind != AccessKind::kWrite && other.serial > write.serial)
+      bytes |= histories_[at].bytes;
+  }
+  return bytes;
+}
+
 bool Judge::examine(History history, std::uint64_t word, ByteMask bytes, ByteMask changed) {
   const Record& later = probe_.record;
   const bool in_shared = in_window(word * kWordBytes, kSharedWindow);
-  const bool has_reads = histories_[history].reads != 0;
   const auto each_conflict = [&](History first, auto visit) {
     for (History at = first; at != 0; at = histories_[at].next) {
       const Record& earlier = histories_.record(histories_[at].record);
@@ -127,8 +136,9 @@ bool Judge::examine(History history, std::uint64_t word, ByteMask bytes, ByteMas
         } else if (open.earlier == 0 && crosses_proxies(earlier, later)) {
           const LaneMask unfenced =
               unfenced_lanes(earlier, in_shared) & earlier.lanes_touching(word, overlap);
-          const bool used_up = later.writes() && later.kind != AccessKind::kAtomic && has_reads;
           if (unfenced == 0) return;
+          const bool used_up =
+              later.kind == AccessKind::kWrite && (overlap & ~read_since(history, earlier)) == 0;
           report_once({used_up ? Problem::kUnfencedAfterUse : Problem::kUnfenced, earlier, unfenced,
                        later.lanes, address});
         }

@@ -71,6 +71,7 @@ class Judge {
                           Plane plane) const;
   LaneMask unfenced_lanes(const Record& earlier, bool in_shared) const;
   bool excused(History history, History write, std::uint64_t word, ByteMask bytes) const;
+  ByteMask read_since(History history, const Record& write) const;
   void report_once(const Conflict& conflict);
 
   const Histories& histories_;
