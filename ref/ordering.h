@@ -1,0 +1,24 @@
+// A naive ordering checker: it forgets nothing, and tries every pair of accesses.
+#pragma once
+
+#include <compare>
+#include <set>
+
+#include "ref/ordering_event.h"
+
+namespace gpusim::ref::ordering {
+
+enum class Kind { kRace, kAsyncHazard, kProxyFence, kEarlyExit };
+
+/// The lower line comes first. An early exit has the line of the access twice.
+struct Violation {
+  Kind kind = Kind::kRace;
+  int first_line = 0;
+  int second_line = 0;
+
+  auto operator<=>(const Violation&) const = default;
+};
+
+std::set<Violation> find_violations(const Execution& events);
+
+}  // namespace gpusim::ref::ordering

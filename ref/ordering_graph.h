@@ -1,0 +1,59 @@
+// The order between events: one edge for each rule of docs/checks.md, and plain reachability.
+#pragma once
+
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "ref/ordering_event.h"
+
+namespace gpusim::ref::ordering {
+
+/// What an edge says of the accesses before it. A path says as much as its weakest edge.
+enum class Strength { kOver, kPublished };
+
+/// Events are named by their index in the execution.
+class Graph {
+ public:
+  explicit Graph(const Execution& events);
+
+  /// Whether `first` has finished when `second` starts.
+  bool before(int first, int second, Strength strength);
+
+ private:
+  struct Edge {
+    int to = 0;
+    Strength strength = Strength::kPublished;
+  };
+
+  /// A copy starts at its place in program order, and ends at a node that no edge enters: its
+  /// completion publishes nothing else that its thread wrote.
+  int end_of(int event) const { return events_[event].is_copy() ? count_ + event : event; }
+  std::vector<int> earlier_in_thread(int event) const;
+  std::vector<int> later_in_thread(int event) const;
+  std::vector<int> release_heads(int write) const;
+  std::vector<int> acquire_tails(int read) const;
+  std::vector<int> writes_before(int read) const;
+  std::vector<int> contributions(const Place& barrier, int phase) const;
+  bool knows_complete(int wait, int phase);
+
+  void add_edge(int from, int to, Strength strength = Strength::kPublished);
+  void synchronize(int write, int read);
+  void observe(int read);
+  void acquire(int read);
+  void complete_groups(int wait);
+  void pass_phase(int wait, int phase);
+  void pass_phases();
+  bool path(int from, int to, Strength strength);
+
+  const Execution& events_;
+  int count_;
+  std::vector<std::vector<Edge>> edges_;
+  std::vector<int> previous_;  // In the same thread, or -1.
+  std::vector<int> next_;
+  std::vector<std::vector<int>> observers_;  // The reads that saw each write, or a later one.
+  std::map<int, int> passed_;                // The latest phase that each wait counts for.
+  std::map<std::pair<int, Strength>, std::vector<char>> reached_;  // Searches made so far.
+};
+
+}  // namespace gpusim::ref::ordering
