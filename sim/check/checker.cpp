@@ -6,6 +6,7 @@
 #include "sim/check/barrier_check.h"
 #include "sim/check/bounds_check.h"
 #include "sim/check/race_check.h"
+#include "sim/check/shuffle_relay.h"
 #include "sim/check/uninitialized_check.h"
 
 namespace gpusim::check {
@@ -34,11 +35,14 @@ class AllChecks final : public Checker {
     order(warp).warp_exited(warp);
     uninitialized_.warp_exited(warp);
     accumulators_.warp_exited(warp);
+    relay_.warp_exited(warp);
   }
 
   void executing(const Warp& warp, const Op& op, LaneMask lanes) override {
     uninitialized_.executing(warp, op, lanes);
     if (lanes != 0) accumulators_.executing(warp, op, lanes);
+    if (const LaneMask tellers = relay_.tellers(warp, op, lanes))
+      relay(order(warp).of(warp), tellers, lanes);
   }
 
   void cautioned(const Warp& warp, const Op& op, LaneMask lanes, const Caution& caution) override {
@@ -65,6 +69,7 @@ class AllChecks final : public Checker {
                                                   access.lanes, request.bytes, warp.width());
     if (access.space == Space::kShared) check_bounds(findings_, warp, op, request.kind, footprint);
     races_->accessed(warp, op, request, access, footprint);
+    if (acquires(request.ordering.semantics)) relay_.acquired(warp, access.lanes);
     uninitialized_.accessed(warp, op, request, access, footprint);
   }
 
@@ -95,6 +100,7 @@ class AllChecks final : public Checker {
 
   void fenced(const Warp& warp, const Op& /*op*/, LaneMask lanes, const Fence& fence) override {
     order(warp).fence(warp, lanes, fence);
+    if (fence.proxy == Proxy::kGeneric) relay_.acquired(warp, lanes);
   }
 
   void arrived(const Warp& warp, const Op& /*op*/, const BarrierArrival& arrival) override {
@@ -123,6 +129,7 @@ class AllChecks final : public Checker {
   ShapeCache shapes_;
   std::optional<RaceCheck> races_;
   UninitializedCheck uninitialized_{findings_};
+  ShuffleRelay relay_;
   BarrierCheck barriers_{findings_};
   AccumulatorCheck accumulators_{findings_};
 };

@@ -174,6 +174,26 @@ consume:
             "");
 }
 
+// The tiles of cooperative groups that span several warps.
+TEST(Protocols, OneLaneAcquiresAndTellsItsWarpWithAShuffle) {
+  const auto with = [](const std::string& telling) {
+    return verdict({.body = R"(
+  @%first st.shared.u32 [tile+512], 0;
+  bar.sync 0;
+  mov.u32 %r1, tile; mad.lo.u32 %r1, %thread, 4, %r1; st.shared.u32 [%r1], 1;
+  bar.warp.sync -1;
+  @%leader atom.acq_rel.cta.shared.add.u32 %r2, [tile+512], 1;)" +
+                            telling + R"(
+  setp.eq.u32 %p0, %r2, 1; xor.b32 %r1, %r1, 128;
+  @%p0 ld.shared.u32 %r3, [%r1];
+  vote.sync.any.pred %p0, %p0, -1;
+  xor.b32 %r1, %r1, 4; @%p0 st.shared.u32 [%r1], 2;)",
+                    .block = {64}});
+  };
+  EXPECT_EQ(with("shfl.sync.idx.b32 %r2, %r2, 0, 31, -1;"), "");
+  EXPECT_NE(with("mov.u32 %r2, 1;"), "");
+}
+
 TEST(Protocols, EveryThreadTakesOneLock) {
   EXPECT_EQ(verdict({.body = R"(
 lock:

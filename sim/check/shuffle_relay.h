@@ -1,0 +1,26 @@
+// One lane acquires a flag and tells the others with a shuffle or a vote, as cooperative groups do.
+// That hands on what the lane has acquired, and shows that reads are over, but publishes no write.
+#pragma once
+
+#include <unordered_map>
+
+#include "sim/check/warp_order.h"
+#include "sim/machine/warp.h"
+
+namespace gpusim::check {
+
+class ShuffleRelay {
+ public:
+  /// After an acquiring access or fence.
+  void acquired(const Warp& warp, LaneMask lanes);
+  /// The lanes whose news this operation hands to the rest of `lanes`.
+  LaneMask tellers(const Warp& warp, const Op& op, LaneMask lanes) const;
+  void warp_exited(const Warp& warp) { acquirers_.erase(&warp); }
+
+ private:
+  std::unordered_map<const Warp*, LaneMask> acquirers_;
+};
+
+void relay(WarpOrder& order, LaneMask tellers, LaneMask lanes);
+
+}  // namespace gpusim::check
