@@ -45,6 +45,8 @@ if(TARGET ordering_tests)
   set_source_files_properties(../ref/ordering.cpp ../ref/ordering_graph.cpp
     PROPERTIES COMPILE_OPTIONS -O2)
 endif()
+# It analyses logs of millions of accesses.
+target_compile_options(mutation_tests PRIVATE -O1)
 if(TARGET cli_tests)
   add_dependencies(cli_tests gpusim gpusim-hwcheck)
 endif()
@@ -56,3 +58,5 @@ set(GPUSIM_CORPUS "" CACHE STRING "Further folders of traces that must pass, as 
 if(GPUSIM_CORPUS)
   add_test(NAME corpus COMMAND gpusim test ${GPUSIM_CORPUS})
 endif()
+string(REPLACE ";" " " corpus_words "${GPUSIM_CORPUS}")
+set_tests_properties(mutation PROPERTIES ENVIRONMENT "GPUSIM_CORPUS=${corpus_words}")
