@@ -41,8 +41,7 @@ class AllChecks final : public Checker {
   void executing(const Warp& warp, const Op& op, LaneMask lanes) override {
     uninitialized_.executing(warp, op, lanes);
     if (lanes != 0) accumulators_.executing(warp, op, lanes);
-    if (const LaneMask tellers = relay_.tellers(warp, op, lanes))
-      relay(order(warp).of(warp), tellers, lanes);
+    if (relay_.concerns(warp, op)) relay_.executing(warp, order(warp).of(warp), op, lanes);
   }
 
   void cautioned(const Warp& warp, const Op& op, LaneMask lanes, const Caution& caution) override {

@@ -10,14 +10,21 @@ void ShuffleRelay::acquired(const Warp& warp, LaneMask lanes) {
   warp.watch();
 }
 
-LaneMask ShuffleRelay::tellers(const Warp& warp, const Op& op, LaneMask lanes) const {
-  const auto found = acquirers_.find(&warp);
-  if (found == acquirers_.end()) return 0;
+bool ShuffleRelay::concerns(const Warp& warp, const Op& op) const {
+  if (!acquirers_.contains(&warp)) return false;
   const std::string_view mnemonic = warp.kernel().origin_of(op).mnemonic;
-  return mnemonic.starts_with("shfl") || mnemonic.starts_with("vote") ? found->second & lanes : 0;
+  return mnemonic.starts_with("shfl") || mnemonic.starts_with("vote");
 }
 
-void relay(WarpOrder& order, LaneMask tellers, LaneMask lanes) {
+void ShuffleRelay::executing(const Warp& warp, WarpOrder& order, const Op& op,
+                             LaneMask lanes) const {
+  // Some lanes may have got there first, and be waiting for these.
+  for (const Path& path : warp.paths()) {
+    if (path.state == PathState::kMeeting && warp.kernel().ops[path.pc].execute == op.execute)
+      lanes |= path.lanes;
+  }
+  const LaneMask tellers = acquirers_.at(&warp) & lanes;
+  if (tellers == 0) return;
   Knowledge news = Knowledge{}.with_event(order.actor(), lanes, order.epoch()).without_visibility();
   order.end_epoch();
   for (const View& view : order.views()) {

@@ -13,14 +13,13 @@ class ShuffleRelay {
  public:
   /// After an acquiring access or fence.
   void acquired(const Warp& warp, LaneMask lanes);
-  /// The lanes whose news this operation hands to the rest of `lanes`.
-  LaneMask tellers(const Warp& warp, const Op& op, LaneMask lanes) const;
+  /// Whether executing() has anything to do.
+  bool concerns(const Warp& warp, const Op& op) const;
+  void executing(const Warp& warp, WarpOrder& order, const Op& op, LaneMask lanes) const;
   void warp_exited(const Warp& warp) { acquirers_.erase(&warp); }
 
  private:
   std::unordered_map<const Warp*, LaneMask> acquirers_;
 };
-
-void relay(WarpOrder& order, LaneMask tellers, LaneMask lanes);
 
 }  // namespace gpusim::check

@@ -191,6 +191,9 @@ TEST(Protocols, OneLaneAcquiresAndTellsItsWarpWithAShuffle) {
                     .block = {64}});
   };
   EXPECT_EQ(with("shfl.sync.idx.b32 %r2, %r2, 0, 31, -1;"), "");
+  EXPECT_EQ(with(R"(@%leader bra tell; shfl.sync.idx.b32 %r2, %r2, 0, 31, -1; bra told;
+                    tell: shfl.sync.idx.b32 %r2, %r2, 0, 31, -1; told:)"),
+            "");
   EXPECT_NE(with("mov.u32 %r2, 1;"), "");
 }
 
