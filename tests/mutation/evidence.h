@@ -19,7 +19,7 @@ struct Party {
   int line = 0;
   bool writes = false;
 
-  auto operator<=>(const Party&) const = default;
+  auto operator<=>(const Party&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 /// A wait_group that has waited for an operation.
@@ -27,7 +27,7 @@ struct Cover {
   int line = 0;
   bool with_slack = false;  ///< It would have with a count one higher.
 
-  auto operator<=>(const Cover&) const = default;
+  auto operator<=>(const Cover&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 /// Two accesses to one byte, of which one writes; or an access and the exit of the block whose
@@ -45,7 +45,7 @@ struct Dependence {
   bool through_mbarrier = false;  ///< The later one waited for a phase that the earlier signalled.
   std::set<Cover> covers;         ///< Of the earlier one, in time for the later.
 
-  auto operator<=>(const Dependence&) const = default;
+  auto operator<=>(const Dependence&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 /// Of a line that synchronises and was executed.

@@ -146,8 +146,8 @@ class Mutator {
 }  // namespace
 
 std::string Mutant::applied_to(std::string module) const {
-  for (auto edit = edits.rbegin(); edit != edits.rend(); ++edit)
-    module.replace(edit->offset, edit->length, edit->text);
+  std::for_each(edits.rbegin(), edits.rend(),
+                [&](const Edit& edit) { module.replace(edit.offset, edit.length, edit.text); });
   return module;
 }
 

@@ -85,12 +85,12 @@ std::vector<Range> transferred_ranges(const json::object& event) {
 }
 
 Step step_of(const json::object& event, WarpId warp) {
-  static const std::map<std::string_view, Step::Kind> kKinds{
+  static const std::map<std::string_view, Step::Kind> kinds{
       {"load", Step::kAccess},    {"store", Step::kAccess},      {"atomic", Step::kAccess},
       {"issue", Step::kIssue},    {"complete", Step::kComplete}, {"commit", Step::kCommit},
       {"wait", Step::kWait},      {"mbarrier", Step::kMbarrier}, {"fence", Step::kFence},
       {"barrier", Step::kBarrier}};
-  Step step{.kind = kKinds.at(event.at("event").as_string()),
+  Step step{.kind = kinds.at(event.at("event").as_string()),
             .line = static_cast<int>(number(event, "line")),
             .instruction = event.at("instruction").as_string().c_str(),
             .warp = warp,
