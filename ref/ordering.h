@@ -1,8 +1,8 @@
 // A naive ordering checker: it forgets nothing, and tries every pair of accesses.
 #pragma once
 
-#include <compare>
 #include <set>
+#include <tuple>
 
 #include "ref/ordering_event.h"
 
@@ -16,7 +16,10 @@ struct Violation {
   int first_line = 0;
   int second_line = 0;
 
-  auto operator<=>(const Violation&) const = default;
+  bool operator<(const Violation& other) const {
+    return std::tie(kind, first_line, second_line) <
+           std::tie(other.kind, other.first_line, other.second_line);
+  }
 };
 
 std::set<Violation> find_violations(const Execution& events);

@@ -122,14 +122,12 @@ void Graph::observe(int read) {
   }
 }
 
-// Follows observation order back from `read`, through any atomics (PTX manual, 8.9.2).
+// Follows the value back from `read`, through any atomics. One whose scope is too narrow for the
+// chain is a race in itself.
 void Graph::acquire(int read) {
-  int reader = read;
   for (const int write : writes_before(read)) {
-    if (!morally_strong(events_[write], events_[reader])) return;
-    synchronize(write, read);
+    if (morally_strong(events_[write], events_[read])) synchronize(write, read);
     if (!events_[write].updates()) return;
-    reader = write;
   }
 }
 

@@ -107,9 +107,12 @@ class Generator {
     Sem sem = action == Action::kLoad ? Sem::kAcquire : Sem::kRelease;
     if (action == Action::kAtomic) sem = dice_.pick({Sem::kAcquire, Sem::kRelease, Sem::kAcqRel});
     // Lanes that release at once publish each other's accesses, which docs/checks.md lists as a
-    // limit. After a barrier they would do so anyway.
+    // limit. So they are relaxed, and a barrier comes first in case there has been a fence.
     const Team lanes = action == Action::kLoad || dice_.one_in(3) ? team : team.leader();
-    if (action != Action::kLoad && lanes != team.leader()) writer_.warp_barrier(lanes);
+    if (action != Action::kLoad && lanes != team.leader()) {
+      writer_.warp_barrier(lanes);
+      sem = Sem::kRelaxed;
+    }
     writer_.access(lanes, action, spread(token, lanes, memory_for(team), 4),
                    {dice_.pick({Sem::kRelaxed, sem}), handover_.scope_for(team, other)});
   }
@@ -164,7 +167,11 @@ class Generator {
 
   void copy_in_groups(const Token& token, bool bulk) {
     const Team issuer = bulk ? token.holder.leader() : token.holder;
-    bulk ? enter_async_proxy(token.holder) : handover_.gather(issuer);
+    if (bulk) {
+      enter_async_proxy(token.holder);
+    } else {
+      handover_.gather(issuer);
+    }
     const int later_groups = dice_.between(0, 2);
     for (int group = 0; group <= later_groups; ++group) {
       if (group == 0 || handover_.slips()) bulk ? store_in_bulk(token) : copy(token);

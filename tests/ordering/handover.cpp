@@ -45,9 +45,11 @@ void Handover::pass(const Team& from, const Team& to) {
   }
 }
 
-void Handover::gather(const Team& team) {
-  if (team == team.leader() || slips()) return;
+bool Handover::gather(const Team& team) {
+  if (team == team.leader()) return true;
+  if (slips()) return false;
   writer_.warp_barrier(dice_.one_in(4) ? team.whole_warp() : team);
+  return true;
 }
 
 void Handover::cluster_barrier(int cluster) {
@@ -109,51 +111,64 @@ Handover::Flag Handover::new_flag(int memory) { return {{memory, kFlagsStart + 4
 // A flag must only grow, so where stores are involved each writer waits for its turn.
 void Handover::raise(const Team& team, Flag& flag, Action action, Order order) {
   flag.stored |= action == Action::kStore;
+  flag.narrow |= order.scope < Scope::kGpu;
   if (flag.stored && flag.value > 0)
     writer_.poll(team, Action::kLoad, flag.place, kRelaxed, flag.value);
   writer_.raise(team, action, flag.place, order, ++flag.value);
 }
 
-// One lane releases, because docs/checks.md lists releases by several at once as a limit.
-void Handover::pass_by_flag(const Team& from, const Team& to) {
-  const bool shared = cluster_of(from) == cluster_of(to) && dice_.one_in(2);
-  const bool reused = !shared && global_flag_ && dice_.one_in(4);
-  Flag flag = reused ? *global_flag_
-                     : new_flag(shared ? dice_.pick({from.block, to.block}) : Place::kGlobal);
-  const Team relay = dice_.one_in(4) ? dice_.pick_from(program_.cast).leader() : from.leader();
-  const auto scope = [&] {
-    return reused ? Scope::kGpu : std::max(scope_for(from, to), scope_for(from, relay));
-  };
-
-  gather(from);
-  const Action write = dice_.pick({Action::kStore, Action::kAtomic, Action::kReduction});
-  Sem release =
-      sem_or_slip(write == Action::kAtomic && dice_.one_in(2) ? Sem::kAcqRel : Sem::kRelease);
+// Only one lane releases, or fences with no barrier before it: see the limits in docs/checks.md.
+void Handover::release(const Team& from, const Team& to, Flag& flag, Scope scope) {
+  const bool gathered = gather(from);
+  const Action write = flag.value == 0 && dice_.one_in(3)
+                           ? Action::kStore
+                           : dice_.pick({Action::kAtomic, Action::kReduction});
+  Sem sem = sem_or_slip(write == Action::kAtomic && dice_.one_in(2) ? Sem::kAcqRel : Sem::kRelease);
   if (dice_.one_in(3)) {
-    fence(dice_.pick({from, from.leader()}), Sem::kRelease, scope_for(from, to));
-    release = write == Action::kStore && slips() ? Sem::kWeak : Sem::kRelaxed;
+    fence(gathered && dice_.one_in(2) ? from : from.leader(), Sem::kRelease, scope_for(from, to));
+    sem = write == Action::kStore && slips() ? Sem::kWeak : Sem::kRelaxed;
   }
-  raise(from.leader(), flag, write, {release, scope()});
-  if ((!shared || cluster_of(relay) == cluster_of(to)) &&
-      (relay != from.leader() || dice_.one_in(6))) {
-    const bool stores = relay == from.leader() ? dice_.one_in(2) : slips();
-    raise(relay, flag, stores ? Action::kStore : dice_.pick({Action::kAtomic, Action::kReduction}),
-          {Sem::kRelaxed, scope()});
-  }
+  raise(from.leader(), flag, write, {sem, scope});
+}
 
+void Handover::acquire(const Team& from, const Team& to, const Flag& flag, Scope scope) {
   const Team poller = dice_.pick({to, to.leader()});
   const Action read = poller == to.leader() && dice_.one_in(4) ? Action::kAtomic : Action::kLoad;
   const bool later = dice_.one_in(3);
-  Sem acquire = later ? Sem::kRelaxed : sem_or_slip(Sem::kAcquire);
-  if (later && read == Action::kLoad && slips()) acquire = Sem::kWeak;
-  writer_.poll(poller, read, flag.place, {acquire, scope()}, flag.value);
+  Sem sem = later ? Sem::kRelaxed : sem_or_slip(Sem::kAcquire);
+  // Plain polls take many steps to make way for another cluster.
+  if (later && read == Action::kLoad && program_.blocks == program_.cluster_size && slips())
+    sem = Sem::kWeak;
+  writer_.poll(poller, read, flag.place, {sem, scope}, flag.value);
   if (later && dice_.one_in(4)) {
-    writer_.poll(poller, Action::kLoad, flag.place, {Sem::kAcquire, scope()}, flag.value);
+    writer_.poll(poller, Action::kLoad, flag.place, {Sem::kAcquire, scope}, flag.value);
   } else if (later) {
     fence(poller, Sem::kAcquire, scope_for(from, to));
   }
   if (poller != to) gather(to);
-  if (!shared) global_flag_ = flag;
+}
+
+void Handover::pass_by_flag(const Team& from, const Team& to) {
+  const bool shared = cluster_of(from) == cluster_of(to) && dice_.one_in(2);
+  const bool reused = !shared && global_flag_ && dice_.one_in(2);
+  Flag flag = reused ? *global_flag_
+                     : new_flag(shared ? dice_.pick({from.block, to.block}) : Place::kGlobal);
+  Team relay = dice_.one_in(4) ? dice_.pick_from(program_.cast).leader() : from.leader();
+  if (shared && cluster_of(relay) != cluster_of(to)) relay = from.leader();
+  const auto scope = [&] {
+    const Scope direct = scope_for(from, to);
+    return reused ? Scope::kGpu : std::max(direct, scope_for(from, relay));
+  };
+
+  release(from, to, flag, scope());
+  if (relay != from.leader() || dice_.one_in(6)) {
+    const bool stores = !reused && (relay == from.leader() ? dice_.one_in(2) : slips());
+    raise(relay, flag, stores ? Action::kStore : dice_.pick({Action::kAtomic, Action::kReduction}),
+          {Sem::kRelaxed, scope()});
+  }
+  acquire(from, to, flag, scope());
+  // Longer chains through stores or narrow scopes run into limits that docs/checks.md lists.
+  if (!shared && !flag.stored && !flag.narrow) global_flag_ = flag;
 }
 
 // Holds `to` back until all of `from` has got this far.
@@ -169,7 +184,7 @@ void Handover::fence(const Team& team, Sem sem, Scope scope) {
   if (!slips()) {
     writer_.fence(team, {dice_.pick({sem, Sem::kAcqRel}), scope}, dice_.one_in(4));
   } else if (dice_.one_in(2)) {
-    writer_.fence(dice_.pick_from(program_.cast),
+    writer_.fence(dice_.pick_from(program_.cast).leader(),
                   {dice_.pick({Sem::kAcquire, Sem::kRelease}), scope}, false);
   }
 }

@@ -22,8 +22,8 @@ class Handover {
 
   /// Orders what `from` has done before what `to` will do.
   void pass(const Team& from, const Team& to);
-  /// Does so among the lanes of a team.
-  void gather(const Team& team);
+  /// Does so among the lanes of a team. Returns false if it slipped.
+  bool gather(const Team& team);
   void cluster_barrier(int cluster);
 
   /// A phase that needs one arrival from each lane of `from`, and that `to` may then wait for.
@@ -36,6 +36,7 @@ class Handover {
     Place place;
     int value = 0;
     bool stored = false;
+    bool narrow = false;  // Some write had less than .gpu scope.
   };
   struct Channel {
     Team from;
@@ -45,6 +46,8 @@ class Handover {
 
   Flag new_flag(int memory);
   void raise(const Team& team, Flag& flag, Action action, Order order);
+  void release(const Team& from, const Team& to, Flag& flag, Scope scope);
+  void acquire(const Team& from, const Team& to, const Flag& flag, Scope scope);
   void pass_by_flag(const Team& from, const Team& to);
   void acknowledge(const Team& from, const Team& to);
   void fence(const Team& team, Sem sem, Scope scope);
@@ -56,7 +59,7 @@ class Handover {
   unsigned slip_odds_;
   int flags_ = 0;
   int named_barriers_ = 0;
-  std::optional<Flag> global_flag_;  // The last one, which may be raised further.
+  std::optional<Flag> global_flag_;  // One that may be raised further.
   std::vector<Channel> channels_;    // Mbarriers that may go through another phase.
 };
 
