@@ -19,7 +19,7 @@ struct Extent {
   bool holds(Extent inner) const { return inner.start >= start && inner.end <= end; }
 };
 
-Extent extent_of(const Warp& warp, std::int32_t variable) {
+inline Extent extent_of(const Warp& warp, std::int32_t variable) {
   const Kernel& kernel = warp.kernel();
   if (variable == Traits::kDynamicShared)
     return {kernel.dynamic_shared_start, warp.cluster().launch().shared_end};
@@ -28,7 +28,7 @@ Extent extent_of(const Warp& warp, std::int32_t variable) {
 }
 
 // Where an address's origin is not certain, any variable will do.
-bool fits(const Warp& warp, const Traits& traits, Extent bytes) {
+inline bool fits(const Warp& warp, const Traits& traits, Extent bytes) {
   if (traits.variables[0] != Traits::kNoVariable) {
     return extent_of(warp, traits.variables[0]).holds(bytes) ||
            (traits.variables[1] != Traits::kNoVariable &&
@@ -40,8 +40,8 @@ bool fits(const Warp& warp, const Traits& traits, Extent bytes) {
   return extent_of(warp, Traits::kDynamicShared).holds(bytes);
 }
 
-void report_overrun(Findings& findings, const Warp& warp, const Op& op, unsigned lane, bool writes,
-                    Extent bytes) {
+[[gnu::noinline]] void report_overrun(Findings& findings, const Warp& warp, const Op& op,
+                                      unsigned lane, bool writes, Extent bytes) {
   findings.add(kSharedOverrun, warp.kernel(), op, op, [&](Finding& finding) {
     const Traits& traits = warp.kernel().traits_of(op);
     const std::string access =

@@ -64,7 +64,7 @@ class AllChecks final : public Checker {
     if (access.space == Space::kLocal)
       return uninitialized_.accessed(warp, op, request, access, {});
     if (access.allocation != nullptr && access.allocation->read_only) return;
-    const Footprint footprint = shapes_.footprint(access.base.address, access.offsets.data(),
+    const Footprint footprint = shapes_.footprint(op, access.base.address, access.offsets.data(),
                                                   access.lanes, request.bytes, warp.width());
     if (access.space == Space::kShared) check_bounds(findings_, warp, op, request.kind, footprint);
     races_->accessed(warp, op, request, access, footprint);

@@ -4,6 +4,8 @@
 #include <functional>
 #include <utility>
 
+#include "sim/base/simd.h"
+
 namespace gpusim::check {
 
 using LocalClockPtr = std::shared_ptr<const LocalClock>;
@@ -18,6 +20,34 @@ struct GridClock {
 };
 
 namespace {
+
+constexpr LaneEpochs kNoEpochs{};
+
+struct Extremes {
+  Epoch least = ~Epoch{0};
+  Epoch most = 0;
+};
+
+inline Extremes lift_lanes(LaneEpochs& epochs, const LaneEpochs& to, Epoch floor) {
+  Extremes extremes;
+  for (unsigned lane = 0; lane < kMaxLanes; ++lane) {
+    const Epoch epoch = epochs[lane] = std::max(std::max(epochs[lane], to[lane]), floor);
+    extremes = {std::min(extremes.least, epoch), std::max(extremes.most, epoch)};
+  }
+  return extremes;
+}
+
+inline bool covers(const LaneEpochs& epochs, Epoch floor, const LaneEpochs& other) {
+  Epoch behind = 0;
+  for (unsigned lane = 0; lane < kMaxLanes; ++lane) {
+    const Epoch epoch = std::max(epochs[lane], floor);
+    behind |= std::max(epoch, other[lane]) ^ epoch;
+  }
+  return behind == 0;
+}
+
+const auto kLift = widest<lift_lanes>();
+const auto kCovers = widest<covers>();
 
 // Returns one of the two whenever it can, so that equal clocks stay the same object.
 LocalClockPtr join(const LocalClockPtr& a, const LocalClockPtr& b) {
@@ -61,38 +91,22 @@ LaneMask LocalClock::known_of_split(Actor actor, Epoch epoch) const {
   return split == split_.end() ? 0 : lanes_at_least(split->second, epoch);
 }
 
-LaneEpochs LocalClock::lanes_of(Actor actor) const {
-  if (const auto split = split_.find(actor); split != split_.end()) return split->second;
-  LaneEpochs epochs;
-  epochs.fill(actor < floor_.size() ? floor_[actor] : 0);
-  return epochs;
-}
-
-void LocalClock::assign(Actor actor, const LaneEpochs& epochs) {
-  Epoch least = epochs[0];
-  Epoch most = epochs[0];
-  for (const Epoch epoch : epochs) {
-    least = std::min(least, epoch);
-    most = std::max(most, epoch);
-  }
-  floor_[actor] = least;
-  if (least == most) {
-    split_.erase(actor);
-  } else {
-    split_[actor] = epochs;
-  }
+// Lifts the lanes of a split actor to `epochs`, and joins them again if they now agree.
+void LocalClock::lift(Actor actor, const LaneEpochs& epochs) {
+  const auto split = split_.try_emplace(actor).first;
+  const Extremes extremes = kLift(split->second, epochs, floor_[actor]);
+  floor_[actor] = extremes.least;
+  if (extremes.least == extremes.most) split_.erase(split);
 }
 
 void LocalClock::raise(Actor actor, LaneMask lanes, Epoch epoch) {
   if (actor >= floor_.size()) floor_.resize(actor + 1);
   if (floor_[actor] >= epoch) return;
-  if (lanes == kAllLanes && !split_.contains(actor)) {
-    floor_[actor] = epoch;
-    return;
-  }
-  LaneEpochs epochs = lanes_of(actor);
-  for (const unsigned lane : EachLane(lanes)) epochs[lane] = std::max(epochs[lane], epoch);
-  assign(actor, epochs);
+  if (lanes == kAllLanes) floor_[actor] = epoch;
+  if (lanes == kAllLanes && !split_.contains(actor)) return;
+  LaneEpochs epochs{};
+  for (const unsigned lane : EachLane(lanes)) epochs[lane] = epoch;
+  lift(actor, epochs);
 }
 
 bool LocalClock::includes(const LocalClock& other) const {
@@ -100,25 +114,21 @@ bool LocalClock::includes(const LocalClock& other) const {
       !std::equal(other.floor_.begin(), other.floor_.end(), floor_.begin(), std::less_equal<>())) {
     return false;
   }
-  return std::all_of(other.split_.begin(), other.split_.end(), [&](const auto& split) {
-    const LaneEpochs mine = lanes_of(split.first);
-    return std::equal(mine.begin(), mine.end(), split.second.begin(), std::greater_equal<>());
+  return std::all_of(other.split_.begin(), other.split_.end(), [&](const auto& theirs) {
+    const auto mine = split_.find(theirs.first);
+    return kCovers(mine != split_.end() ? mine->second : kNoEpochs, floor_[theirs.first],
+                   theirs.second);
   });
 }
 
 void LocalClock::merge(const LocalClock& other) {
   floor_.resize(std::max(floor_.size(), other.floor_.size()));
   for (Actor actor = 0; actor < other.floor_.size(); ++actor) {
-    if (!split_.contains(actor) && !other.split_.contains(actor)) {
-      floor_[actor] = std::max(floor_[actor], other.floor_[actor]);
-      continue;
-    }
-    LaneEpochs epochs = lanes_of(actor);
-    const LaneEpochs theirs = other.lanes_of(actor);
-    for (unsigned lane = 0; lane < kMaxLanes; ++lane)
-      epochs[lane] = std::max(epochs[lane], theirs[lane]);
-    assign(actor, epochs);
+    if (other.floor_[actor] <= floor_[actor]) continue;
+    floor_[actor] = other.floor_[actor];
+    if (split_.contains(actor)) lift(actor, kNoEpochs);
   }
+  for (const auto& theirs : other.split_) lift(theirs.first, theirs.second);
 }
 
 GridClockPtr join(const GridClockPtr& a, const GridClockPtr& b) {

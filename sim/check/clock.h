@@ -40,8 +40,7 @@ class LocalClock {
 
  private:
   LaneMask known_of_split(Actor actor, Epoch epoch) const;
-  LaneEpochs lanes_of(Actor actor) const;
-  void assign(Actor actor, const LaneEpochs& epochs);
+  void lift(Actor actor, const LaneEpochs& epochs);
 
   std::vector<Epoch> floor_;                             // Of the lane that is least known.
   boost::container::flat_map<Actor, LaneEpochs> split_;  // Where the lanes differ.

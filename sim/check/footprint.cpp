@@ -23,28 +23,19 @@ void append_run(std::vector<Run>& runs, Run run) {
 }
 
 constexpr unsigned kChunk = 32;
-using Distances = std::array<std::uint32_t, kMaxLanes>;
 
-constexpr Distances kWeights = [] {
-  Distances weights{};
-  for (unsigned lane = 0; lane < kMaxLanes; ++lane) weights[lane] = splitmix64(0, lane) | 1;
-  return weights;
-}();
-
-// Returns a hash of the distances.
-inline std::uint32_t measure(const std::uint32_t* __restrict offsets, std::uint32_t origin,
-                             unsigned width, std::uint32_t* __restrict distances) {
-  std::uint32_t hash = 0;
+inline bool at_distances(const std::uint32_t* offsets, std::uint32_t origin, unsigned width,
+                         const std::uint32_t* distances) {
+  std::uint32_t difference = 0;
   for (std::size_t first = 0; first < width; first += kChunk) {
-    for (std::size_t lane = first; lane < first + kChunk; ++lane) {
-      distances[lane] = offsets[lane] - origin;
-      hash += distances[lane] * kWeights[lane];
+    for (std::size_t lane = 0; lane < kChunk; ++lane) {
+      difference |= (offsets[first + lane] - origin) ^ distances[first + lane];
     }
   }
-  return hash;
+  return difference == 0;
 }
 
-const auto kMeasure = widest<measure>();
+const auto kAtDistances = widest<at_distances>();
 
 }  // namespace
 
@@ -90,32 +81,49 @@ LaneMask Shape::lanes_touching(std::int64_t word, ByteMask bytes) const {
   return touching & lanes_;
 }
 
-Footprint ShapeCache::footprint(std::uint64_t base, const std::uint32_t* offsets, LaneMask lanes,
-                                std::uint32_t bytes, unsigned width) {
+inline bool ShapeCache::Entry::fits(const std::uint32_t* offsets, LaneMask lanes,
+                                    std::uint32_t bytes, unsigned width,
+                                    std::uint32_t first_misalignment) const {
   const std::uint32_t origin = offsets[lowest_lane(lanes)];
-  alignas(64) Distances distances;
-  alignas(64) Distances only_active;
-  if (lanes != first_lanes(width)) {
-    only_active.fill(origin);
-    for (const unsigned lane : EachLane(lanes)) only_active[lane] = offsets[lane];
-    offsets = only_active.data();
-  }
-  const std::uint32_t misalignment = (base + origin) % kWordBytes;
-  const std::uint64_t hash = kMeasure(offsets, origin, width, distances.data());
-  Entry& entry = entries_[splitmix64(hash + lanes, bytes * kWordBytes + misalignment) % kEntries];
-  const auto distance_of = [&](unsigned lane) { return std::int64_t{offsets[lane]} - origin; };
   // Distances wrap at 32 bits, so the shape must also fit here without wrapping.
-  const bool hit =
-      entry.shape && entry.shape->lanes() == lanes && entry.shape->bytes() == bytes &&
-      entry.misalignment == misalignment &&
-      std::equal(distances.begin(), distances.begin() + width, entry.distances.begin()) &&
-      origin + entry.shape->lowest() >= 0 && (origin + entry.shape->end()) >> 32 == 0;
-  if (!hit) {
-    Shape::Offsets relative;
-    for (unsigned lane = 0; lane < width; ++lane) relative[lane] = distance_of(lane) + misalignment;
-    entry = {distances, new Shape(lanes, bytes, relative), misalignment};
+  return shape && shape->lanes() == lanes && shape->bytes() == bytes &&
+         misalignment == first_misalignment && origin + shape->lowest() >= 0 &&
+         (origin + shape->end()) >> 32 == 0 &&
+         kAtDistances(offsets, origin, width, distances.data());
+}
+
+[[gnu::noinline]] ShapeCache::Entry& ShapeCache::look_up(const std::uint32_t* offsets,
+                                                         LaneMask lanes, std::uint32_t bytes,
+                                                         unsigned width,
+                                                         std::uint32_t misalignment) {
+  const std::uint32_t origin = offsets[lowest_lane(lanes)];
+  alignas(64) std::array<std::uint32_t, kMaxLanes> only_active{};
+  std::uint64_t hash = lanes + bytes * kWordBytes + misalignment;
+  for (unsigned lane = 0; lane < width; ++lane) {
+    only_active[lane] = has_lane(lanes, lane) ? offsets[lane] : origin;
+    hash = 33 * hash + (only_active[lane] - origin);
   }
-  return {base + origin - misalignment, entry.shape.get()};
+  Entry& entry = entries_[splitmix64(hash, 0) % kEntries];
+  if (entry.fits(only_active.data(), lanes, bytes, width, misalignment)) return entry;
+  Shape::Offsets relative{};
+  for (unsigned lane = 0; lane < width; ++lane) {
+    entry.distances[lane] = only_active[lane] - origin;
+    relative[lane] = std::int64_t{only_active[lane]} - origin + misalignment;
+  }
+  entry.shape = new Shape(lanes, bytes, relative);
+  entry.misalignment = misalignment;
+  return entry;
+}
+
+Footprint ShapeCache::footprint(const Op& op, std::uint64_t base, const std::uint32_t* offsets,
+                                LaneMask lanes, std::uint32_t bytes, unsigned width) {
+  const std::uint64_t first = base + offsets[lowest_lane(lanes)];
+  const std::uint32_t misalignment = first % kWordBytes;
+  std::uint16_t& latest = latest_[reinterpret_cast<std::uintptr_t>(&op) / sizeof op % kEntries];
+  if (!entries_[latest].fits(offsets, lanes, bytes, width, misalignment)) {
+    latest = &look_up(offsets, lanes, bytes, width, misalignment) - entries_.data();
+  }
+  return {first - misalignment, entries_[latest].shape.get()};
 }
 
 }  // namespace gpusim::check

@@ -64,19 +64,26 @@ struct Footprint {
 class ShapeCache {
  public:
   /// The result is good until the next call. Lane i is at `base + offsets[i]`.
-  Footprint footprint(std::uint64_t base, const std::uint32_t* offsets, LaneMask lanes,
-                      std::uint32_t bytes, unsigned width);
+  Footprint footprint(const Op& op, std::uint64_t base, const std::uint32_t* offsets,
+                      LaneMask lanes, std::uint32_t bytes, unsigned width);
 
  private:
   struct Entry {
     alignas(64) std::array<std::uint32_t, kMaxLanes> distances;  // From the lowest lane.
     ShapePtr shape;
     std::uint32_t misalignment = 0;
+
+    bool fits(const std::uint32_t* offsets, LaneMask lanes, std::uint32_t bytes, unsigned width,
+              std::uint32_t first_misalignment) const;
   };
+
+  Entry& look_up(const std::uint32_t* offsets, LaneMask lanes, std::uint32_t bytes, unsigned width,
+                 std::uint32_t misalignment);
 
   static constexpr std::size_t kEntries = 1024;
 
   std::vector<Entry> entries_{kEntries};
+  std::array<std::uint16_t, kEntries> latest_{};  // By operation, the entry that it used last.
 };
 
 }  // namespace gpusim::check

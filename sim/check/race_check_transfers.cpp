@@ -143,7 +143,7 @@ void RaceCheck::touch_side(ClusterState& state, const InFlight& flight, Epoch nu
     if (per_lane) {
       const std::uint32_t bytes = *std::max_element(sizes.begin(), sizes.end());
       const Footprint footprint =
-          shapes_.footprint(first, offsets.data(), lanes, bytes, warp.width());
+          shapes_.footprint(*flight.op, first, offsets.data(), lanes, bytes, warp.width());
       Record& record = shadow_.histories().record(id);
       record.base = footprint.base;
       record.shape = footprint.shape;

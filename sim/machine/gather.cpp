@@ -15,24 +15,34 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 using Words = hn::CappedTag<std::uint32_t, 8>;
 
-// Neighbouring lanes mostly read one word, or consecutive ones. Either takes a single load.
+// Neighbouring lanes mostly read one word, or consecutive ones. Either takes a single load. The
+// choice is made once for the whole warp, because a branch for each vector predicts badly.
 HWY_INLINE void gather(const std::byte* base, const std::uint32_t* offsets, std::uint32_t bias,
                        std::uint32_t* to) {
   const Words words;
+  const std::size_t step = hn::Lanes(words);
   const auto consecutive = hn::ShiftLeft<2>(hn::Iota(words, 0));
-  for (std::size_t first = 0; first < kGatherLanes; first += hn::Lanes(words)) {
-    const std::byte* start = base + (offsets[first] + bias);
+  auto not_same = hn::Zero(words);
+  auto not_consecutive = hn::Zero(words);
+  for (std::size_t first = 0; first < kGatherLanes; first += step) {
     const auto steps = hn::Sub(hn::Load(words, offsets + first), hn::Set(words, offsets[first]));
-    if (hn::AllTrue(words, hn::Eq(steps, hn::Zero(words)))) {
-      hn::Store(hn::Set(words, load_as<std::uint32_t>(start)), words, to + first);
-    } else if (hn::AllTrue(words, hn::Eq(steps, consecutive))) {
-      // In one piece, so that the instruction that reads the register next is not kept waiting.
-      hn::Store(hn::LoadU(words, reinterpret_cast<const std::uint32_t*>(start)), words, to + first);
-    } else {
-      for (std::size_t lane = first; lane < first + hn::Lanes(words); ++lane) {
-        to[lane] = load_as<std::uint32_t>(base + (offsets[lane] + bias));
-      }
+    not_same = hn::Or(not_same, steps);
+    not_consecutive = hn::Or(not_consecutive, hn::Xor(steps, consecutive));
+  }
+  const auto word_of = [&](std::size_t lane) { return base + (offsets[lane] + bias); };
+  if (hn::AllTrue(words, hn::Eq(not_same, hn::Zero(words)))) {
+    for (std::size_t first = 0; first < kGatherLanes; first += step) {
+      hn::Store(hn::Set(words, load_as<std::uint32_t>(word_of(first))), words, to + first);
     }
+  } else if (hn::AllTrue(words, hn::Eq(not_consecutive, hn::Zero(words)))) {
+    for (std::size_t first = 0; first < kGatherLanes; first += step) {
+      const auto* start = reinterpret_cast<const std::uint32_t*>(word_of(first));
+      hn::Store(hn::LoadU(words, start), words, to + first);
+    }
+  } else {
+#pragma GCC unroll 32
+    for (std::size_t lane = 0; lane < kGatherLanes; ++lane)
+      to[lane] = load_as<std::uint32_t>(word_of(lane));
   }
 }
 

@@ -4,8 +4,8 @@
 
 namespace gpusim {
 
-void Profiler::before_access(const Warp& warp, const Op& op, const Request& request,
-                             const Access& access) {
+void Profiler::after_access(const Warp& warp, const Op& op, const Request& request,
+                            const Access& access) {
   if (access.space == Space::kShared) {
     wavefronts_.count(warp, op, request, access);
   } else if (by_line_ && access.space == Space::kGlobal) {

@@ -12,8 +12,8 @@ class Profiler : public Observer {
  public:
   explicit Profiler(bool by_line) : by_line_(by_line) {}
 
-  void before_access(const Warp& warp, const Op& op, const Request& request,
-                     const Access& access) override;
+  void after_access(const Warp& warp, const Op& op, const Request& request,
+                    const Access& access) override;
   void issued(const InFlight& flight) override;
 
   /// The kernels that ran must still exist.

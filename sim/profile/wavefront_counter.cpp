@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "gpusim/layout/matrix_descriptor.h"
+#include "sim/base/simd.h"
 #include "sim/machine/block.h"
 
 namespace gpusim {
@@ -37,7 +38,7 @@ std::uint32_t shift_to_word_0(const Access& access) {
   return (access.base.address + first) % kBankBytes - first;
 }
 
-bool has_pattern(const Access& access, const SharedAccess& pattern) {
+inline bool has_pattern(const Access& access, const SharedAccess& pattern) {
   const std::uint32_t shift = shift_to_word_0(access);
   std::uint32_t difference = 0;
   for (unsigned lane = 0; lane < SharedAccess::kLanes; ++lane) {
@@ -45,6 +46,8 @@ bool has_pattern(const Access& access, const SharedAccess& pattern) {
   }
   return difference == 0 && access.lanes == pattern.lanes;
 }
+
+const auto kHasPattern = widest<has_pattern>();
 
 std::vector<BankCollision> collisions_of(const SharedAccess& pattern, const Access& access) {
   std::vector<BankCollision> collisions;
@@ -70,7 +73,7 @@ void WavefrontCounter::count(const Warp& warp, const Op& op, const Request& requ
     return;
   }
   Tally& tally = tallies_.at(warp.kernel(), op);
-  if (!has_pattern(access, tally.pattern)) study(tally, warp, op, request, access);
+  if (!kHasPattern(access, tally.pattern)) study(tally, warp, op, request, access);
   tally.actual += tally.pattern_cost.actual;
   tally.ideal += tally.pattern_cost.ideal;
 }
