@@ -53,6 +53,21 @@ TEST(Memory, OneStrayLaneIsEnough) {
   EXPECT_EQ(report.findings[0].sites[0].lanes, 1 << 9);
 }
 
+TEST(Memory, ASharedLoadIsCheckedInEveryLaneWhateverItsPattern) {
+  // Lanes read one word, consecutive words, and every other word; the last lane gets `last`.
+  for (const unsigned stride : {0, 4, 8}) {
+    const auto kinds_with = [&](unsigned last) {
+      return error_kinds(
+          run_with_out({.body = ".shared .b32 s[64]; mov.u32 %r1, s; mad.lo.u32 %r1, %thread, " +
+                                std::to_string(stride) + ", %r1; ld.shared.u32 %r0, [%r1+" +
+                                std::to_string(last - 31 * stride) + "];"}));
+    };
+    EXPECT_EQ(kinds_with(252), "") << stride;
+    EXPECT_EQ(kinds_with(256), "out-of-bounds") << stride;
+    EXPECT_EQ(kinds_with(250), "misaligned") << stride;
+  }
+}
+
 TEST(Memory, InactiveLanesMayHoldAnyAddress) {
   EXPECT_THAT(r0_of(R"(.shared .b32 s;
                        st.shared.u32 [s], 5;

@@ -1,5 +1,7 @@
 // ld, ldu and st.
+#include <array>
 #include <string>
+#include <utility>
 
 #include "sim/base/bytes.h"
 #include "sim/machine/gather.h"
@@ -55,6 +57,23 @@ void extend_to_registers(Warp& warp, const Op& op, const Transaction& load, Lane
   }
 }
 
+// A load in a loop goes a fixed step further on each trip. The host cannot see that pattern through
+// the interpreter, and would wait for its caches every time.
+inline void prefetch_next_trip(const Warp& warp, const Op& op, const Access& access) {
+  if (access.space != Space::kGlobal) return;
+  thread_local std::array<std::uintptr_t, 2048> previous{};
+  const auto address = [&](unsigned lane) {
+    return reinterpret_cast<std::uintptr_t>(access.host(lane));
+  };
+  const std::size_t key = reinterpret_cast<std::uintptr_t>(&op) / sizeof op * 33 + warp.index();
+  const std::uintptr_t step =
+      address(0) - std::exchange(previous[key % previous.size()], address(0));
+  for (const unsigned lane : {0U, kWarpSize - 1}) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): a guess, which need not point anywhere.
+    __builtin_prefetch(reinterpret_cast<const void*>(address(lane) + step));
+  }
+}
+
 void load(Warp& warp, const Op& op, LaneMask lanes) {
   const auto& load = op.detail<Transaction>();
   const auto read = [&](const Access& access) {
@@ -72,9 +91,11 @@ void load(Warp& warp, const Op& op, LaneMask lanes) {
 // The commonest load by far, without the loops that other widths need.
 [[gnu::noinline]] void load_word(Warp& warp, const Op& op, LaneMask lanes) {
   const auto& load = op.detail<Transaction>();
-  access_memory(
-      warp, op, load.address.of(warp, op), lanes, load.request,
-      [&](const Access& access) { gather_word(access, 0, warp.row(op.slots[load.data.first])); });
+  access_memory(warp, op, load.address.of(warp, op), lanes, load.request,
+                [&](const Access& access) {
+                  prefetch_next_trip(warp, op, access);
+                  gather_word(access, 0, warp.row(op.slots[load.data.first]));
+                });
 }
 
 // What the inner loop of a tiled kernel consists of.
