@@ -30,8 +30,9 @@ void ClusterOrder::arrive(const Warp& warp, const BarrierArrival& arrival) {
     WarpOrder& order = of(warp);
     if (arrival.releases) return cluster_arrived_.add(order.release(kAllLanes));
     const Ordering relaxed{Semantics::kRelaxed, Scope::kCluster};
-    cluster_arrived_.add(
-        strong_write(order, kAllLanes, relaxed).by_scope[scope_index(Scope::kCluster)]);
+    const Publication fenced = strong_write(order, kAllLanes, relaxed);
+    cluster_arrived_.add(fenced.by_scope[scope_index(Scope::kCluster)]);
+    blocks_[warp.block().rank()].cluster_arrived.add(fenced.by_scope[scope_index(Scope::kBlock)]);
     return cluster_arrived_.add(order.release(kAllLanes).without_visibility());
   }
   if (!arrival.releases) return;
@@ -55,12 +56,16 @@ bool ClusterOrder::complete_barrier(const Block& block, unsigned number) {
 }
 
 void ClusterOrder::complete_cluster_barrier() {
-  for (const BlockOrder& block : blocks_) cluster_arrived_.add(block.exited);
+  for (BlockOrder& block : blocks_) {
+    cluster_arrived_.add(block.exited);
+    block.cluster_completed = std::exchange(block.cluster_arrived, {});
+  }
   cluster_completed_ = std::exchange(cluster_arrived_, {});
 }
 
 void ClusterOrder::pass_cluster_barrier(const Warp& warp) {
   of(warp).acquire(kAllLanes, cluster_completed_);
+  of(warp).acquire(kAllLanes, blocks_[warp.block().rank()].cluster_completed);
 }
 
 void ClusterOrder::fence(const Warp& warp, LaneMask lanes, const Fence& fence) {

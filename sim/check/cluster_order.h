@@ -60,6 +60,9 @@ class ClusterOrder {
   struct BlockOrder {
     std::array<Barrier, Block::kBarriers> barriers;
     Knowledge exited;
+    // What fences of .cta scope publish at a relaxed cluster barrier, to this block alone.
+    Knowledge cluster_arrived;
+    Knowledge cluster_completed;
     std::unordered_map<std::uint64_t, std::vector<MapAcquire>> map_acquires;
   };
 

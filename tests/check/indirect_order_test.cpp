@@ -113,5 +113,20 @@ TEST(IndirectOrder, AStoreCarriesOnOnlyItsOwnThreadsReleases) {
   EXPECT_EQ(verdict_on_relay("st.relaxed.cta.u32 [%flags], 3;"), "weak-flag");
 }
 
+TEST(IndirectOrder, ABlockFenceAndARelaxedClusterBarrierPublishWithinTheBlock) {
+  const auto verdict_on = [](const std::string& reader) {
+    return verdict({.body = R"(
+  and.pred %p0, %first, %block0; @%p0 st.u32 [%out], 1;
+  fence.acq_rel.cta;
+  barrier.cluster.arrive.relaxed; barrier.cluster.wait;)" +
+                            reader + " ld.u32 %r1, [%out];",
+                    .grid = {2},
+                    .block = {64},
+                    .cluster = Dim3{2}});
+  };
+  EXPECT_EQ(verdict_on("@%block0"), "");
+  EXPECT_EQ(verdict_on("@!%block0"), "weak-flag");
+}
+
 }  // namespace
 }  // namespace gpusim::test
