@@ -1,7 +1,5 @@
 #include "sim/check/shuffle_relay.h"
 
-#include <string_view>
-
 namespace gpusim::check {
 
 void ShuffleRelay::acquired(const Warp& warp, LaneMask lanes) {
@@ -11,9 +9,7 @@ void ShuffleRelay::acquired(const Warp& warp, LaneMask lanes) {
 }
 
 bool ShuffleRelay::concerns(const Warp& warp, const Op& op) const {
-  if (!acquirers_.contains(&warp)) return false;
-  const std::string_view mnemonic = warp.kernel().origin_of(op).mnemonic;
-  return mnemonic.starts_with("shfl") || mnemonic.starts_with("vote");
+  return warp.kernel().traits_of(op).exchanges_values && acquirers_.contains(&warp);
 }
 
 void ShuffleRelay::executing(const Warp& warp, WarpOrder& order, const Op& op,

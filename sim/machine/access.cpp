@@ -241,7 +241,7 @@ std::uint64_t window_of(const Warp& warp, Space space) {
 }
 
 void announce_before(Warp& warp, const Op& op, const Request& request, const Access& access) {
-  if (request.kind == AccessKind::kRead) return;  // It leaves nothing to look at beforehand.
+  if (request.kind == AccessKind::kRead) return;
   for (Observer* observer : warp.observers()) observer->before_access(warp, op, request, access);
 }
 

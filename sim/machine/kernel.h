@@ -90,7 +90,8 @@ struct Traits {
   Effect effect = Effect::kComputes;
   bool guarded = false;
   bool collective = false;  ///< The warp as a whole accesses memory, and waits for the result.
-  bool overwrites = false;  ///< An atomic that does not compute with what it finds.
+  bool exchanges_values = false;        ///< Between lanes: a shuffle or a vote.
+  bool overwrites = false;              ///< An atomic that does not compute with what it finds.
   bool seeds_compare_and_swap = false;  ///< A load whose value is only a first guess.
   /// The shared variables that its addresses were derived from, if that is certain.
   std::array<std::int32_t, 2> variables{kNoVariable, kNoVariable};

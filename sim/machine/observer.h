@@ -50,6 +50,7 @@ class Observer {
   /// The operation is legal, but is a known trap.
   virtual void cautioned(const Warp& warp, const Op& op, LaneMask lanes, const Caution& caution) {}
 
+  /// Only of writes and atomics.
   virtual void before_access(const Warp& warp, const Op& op, const Request& request,
                              const Access& access) {}
   virtual void after_access(const Warp& warp, const Op& op, const Request& request,

@@ -140,6 +140,7 @@ Traits traits_of_mnemonic(std::string_view mnemonic) {
   Traits traits;
   traits.collective = is_one_of(opcode, {"ldmatrix", "stmatrix"}) ||
                       mnemonic.starts_with("wmma.load") || mnemonic.starts_with("wmma.store");
+  traits.exchanges_values = is_one_of(opcode, {"shfl", "vote"});
   traits.overwrites = opcode == "atom" && mentions(mnemonic, ".exch");
   if (traits.collective || is_one_of(opcode, {"ld", "ldu", "st", "call"})) {
     traits.effect = Effect::kCarries;

@@ -16,11 +16,11 @@ constexpr std::uint64_t kMaxWarpInstructions = 500'000;
 
 /// The file has paragraphs of a reason, and then the places that it holds for.
 std::string reason_by_hand(const std::string& place) {
-  std::ifstream file(GPUSIM_SOURCE_DIR "/tests/mutation/reasons_by_hand.txt");
+  std::ifstream file(GPUSIM_SOURCE_DIR "/tests/mutation/model_labelled_reasons.txt");
   std::string reason;
   for (std::string line; std::getline(file, line);) {
     if (!line.starts_with("  ")) reason = line;
-    if (line == "  " + place) return "by hand: " + reason;
+    if (line == "  " + place) return "model-labelled: " + reason;
   }
   return "";
 }

@@ -11,7 +11,7 @@
 namespace gpusim::test {
 
 struct Campaign {
-  /// Does nothing if `trace` expects an error. `name` is the one in reasons_by_hand.txt.
+  /// Does nothing if `trace` expects an error. `name` is the one in model_labelled_reasons.txt.
   void add(const std::string& name, Trace trace);
   void add_folder(const std::filesystem::path& folder);
 
