@@ -15,7 +15,7 @@ constexpr unsigned kSeeds = 8;
 constexpr std::uint64_t kMaxWarpInstructions = 500'000;
 
 /// The file has paragraphs of a reason, and then the places that it holds for.
-std::string reason_by_hand(const std::string& place) {
+std::string model_labelled_reason(const std::string& place) {
   std::ifstream file(GPUSIM_SOURCE_DIR "/tests/mutation/model_labelled_reasons.txt");
   std::string reason;
   for (std::string line; std::getline(file, line);) {
@@ -53,7 +53,7 @@ void mutate(Campaign& campaign, const std::string& name, const Subject& subject)
         ++campaign.warnings[verdict.detail];
       } else {
         std::string reason = explain(module, mutant);
-        if (reason.empty()) reason = reason_by_hand(place);
+        if (reason.empty()) reason = model_labelled_reason(place);
         if (reason.empty()) campaign.unexplained.push_back(place);
         ++campaign.reasons[reason.empty() ? "unexplained" : reason];
       }
