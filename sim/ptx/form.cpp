@@ -96,7 +96,7 @@ std::optional<Target> match(const Form& form, std::span<const std::string_view> 
 }
 
 const std::vector<const Form*>& forms_starting_with(std::string_view word) {
-  static const auto kIndex = [] {
+  static const auto by_opcode = [] {
     std::unordered_map<std::string_view, std::vector<const Form*>> index{{"", {}}};
     for (const Form& form : all_forms()) {
       const std::string_view pattern = form.pattern;
@@ -104,14 +104,14 @@ const std::vector<const Form*>& forms_starting_with(std::string_view word) {
     }
     return index;
   }();
-  const auto found = kIndex.find(word);
-  return found != kIndex.end() ? found->second : kIndex.at("");
+  const auto found = by_opcode.find(word);
+  return found != by_opcode.end() ? found->second : by_opcode.at("");
 }
 
 }  // namespace
 
 const Forms& all_forms() {
-  static const Forms kForms = [] {
+  static const Forms table = [] {
     Forms forms;
     for (const auto family :
          {arithmetic_forms, atomic_forms, barrier_forms, bulk_copy_forms, cache_forms, call_forms,
@@ -122,7 +122,7 @@ const Forms& all_forms() {
     }
     return forms;
   }();
-  return kForms;
+  return table;
 }
 
 std::vector<FormMatch> match_forms(std::string_view mnemonic) {

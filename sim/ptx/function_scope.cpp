@@ -66,10 +66,11 @@ Routine FunctionScope::decode() {
     for (const auto& label : scope.labels) labelled[label.second] = true;
   }
   // Running off the end of a function returns from it.
-  static const Instruction kReturn{.mnemonic = "ret", .text = "}"};
+  static const Instruction final_return{.mnemonic = "ret", .text = "}"};
   for (std::uint32_t i = 0; i < labelled.size(); ++i) {
     if (std::exchange(block_ended_, false) || labelled[i]) blocks_.push_back({i});
-    decode_instruction(i < function_.instructions.size() ? function_.instructions[i] : kReturn);
+    decode_instruction(i < function_.instructions.size() ? function_.instructions[i]
+                                                         : final_return);
   }
   rank_operations();
   return routine;
