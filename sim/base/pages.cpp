@@ -2,15 +2,12 @@
 
 #include <sys/mman.h>
 
-#include <algorithm>
-
 namespace gpusim {
 
 std::shared_ptr<void> map_zeroed(std::uint64_t size) {
   constexpr std::uint64_t kHugePage = 2 << 20;
   // Huge pages take most of the page faults out of filling a large buffer.
-  const bool huge = size >= kHugePage / 2;
-  if (huge) size = std::max(size, kHugePage);
+  const bool huge = size >= kHugePage;
   const std::uint64_t length = size + (huge ? kHugePage : 1);
   void* pages = mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (pages == MAP_FAILED) return nullptr;

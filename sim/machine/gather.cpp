@@ -1,10 +1,12 @@
 #include "sim/machine/gather.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "sim/base/bytes.h"
 #include "sim/base/simd.h"
+#include "sim/machine/warp.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "sim/machine/gather.cpp"
@@ -26,27 +28,30 @@ HWY_INLINE bool gather(const std::byte* base, const std::uint32_t* offsets, std:
                        std::uint32_t limit, std::uint32_t* to) {
   const Words words;
   const std::size_t step = hn::Lanes(words);
-  const auto consecutive = hn::ShiftLeft<2>(hn::Iota(words, 0));
-  auto not_same = hn::Zero(words);
-  auto not_consecutive = hn::Zero(words);
+  // If every vector's lanes take the same steps from its first, those are in both of these.
+  auto in_any = hn::Zero(words);
+  auto in_all = hn::Not(in_any);
+  std::array<std::uint32_t, kGatherLanes> starts;
   std::uint32_t highest_start = 0;
   for (std::size_t first = 0; first < kGatherLanes; first += step) {
     const auto steps = hn::Sub(hn::Load(words, offsets + first), hn::Set(words, offsets[first]));
-    not_same = hn::Or(not_same, steps);
-    not_consecutive = hn::Or(not_consecutive, hn::Xor(steps, consecutive));
+    in_any = hn::Or(in_any, steps);
+    in_all = hn::And(in_all, steps);
+    starts[first] = offsets[first] + bias;
     // The rotation gives the word's number, and makes a misaligned offset look huge.
-    highest_start = std::max(highest_start, std::rotr(offsets[first] + bias, 2));
+    highest_start = std::max(highest_start, std::rotr(starts[first], 2));
   }
-  const auto word_of = [&](std::size_t lane) { return base + (offsets[lane] + bias); };
-  if (hn::AllTrue(words, hn::Eq(not_same, hn::Zero(words)))) {
+  const auto consecutive = hn::ShiftLeft<2>(hn::Iota(words, 0));
+  if (hn::AllTrue(words, hn::Eq(in_any, hn::Zero(words)))) {
     if (kChecks && highest_start >= limit) return false;
     for (std::size_t first = 0; first < kGatherLanes; first += step) {
-      hn::Store(hn::Set(words, load_as<std::uint32_t>(word_of(first))), words, to + first);
+      hn::Store(hn::Set(words, load_as<std::uint32_t>(base + starts[first])), words, to + first);
     }
-  } else if (hn::AllTrue(words, hn::Eq(not_consecutive, hn::Zero(words)))) {
+  } else if (hn::AllTrue(words,
+                         hn::And(hn::Eq(in_any, consecutive), hn::Eq(in_all, consecutive)))) {
     if (kChecks && highest_start + step > limit) return false;
     for (std::size_t first = 0; first < kGatherLanes; first += step) {
-      const auto* start = reinterpret_cast<const std::uint32_t*>(word_of(first));
+      const auto* start = reinterpret_cast<const std::uint32_t*>(base + starts[first]);
       hn::Store(hn::LoadU(words, start), words, to + first);
     }
   } else {
@@ -56,8 +61,9 @@ HWY_INLINE bool gather(const std::byte* base, const std::uint32_t* offsets, std:
     }
     if (kChecks && highest >= limit) return false;
 #pragma GCC unroll 32
-    for (std::size_t lane = 0; lane < kGatherLanes; ++lane)
-      to[lane] = load_as<std::uint32_t>(word_of(lane));
+    for (std::size_t lane = 0; lane < kGatherLanes; ++lane) {
+      to[lane] = load_as<std::uint32_t>(base + (offsets[lane] + bias));
+    }
   }
   return true;
 }
@@ -66,10 +72,14 @@ void gather_words(const std::byte* base, const std::uint32_t* offsets, std::uint
   gather<false>(base, offsets, 0, 0, to);
 }
 
-bool gather_shared_words(const SharedRange& shared, const std::uint32_t* addresses,
-                         std::uint32_t offset, std::uint32_t* to) {
-  return gather<true>(shared.start.host, addresses, offset - shared.start.address, shared.size / 4,
-                      to);
+void load_shared_words(Warp& warp, const Op& op, LaneMask lanes, std::uint32_t offset,
+                       Handler otherwise) {
+  const SharedRange& shared = warp.own_shared();
+  if (lanes != first_lanes(kGatherLanes) || !warp.observers().empty() ||
+      !gather<true>(shared.start.host, warp.row(op.slots[1]), offset - shared.start.address,
+                    shared.size / 4, warp.row(op.slots[0]))) {
+    otherwise(warp, op, lanes);
+  }
 }
 
 }  // namespace gpusim::HWY_NAMESPACE
@@ -79,7 +89,7 @@ HWY_AFTER_NAMESPACE();
 namespace gpusim {
 
 GatherWords* const kGatherWords = GPUSIM_WIDEST(gather_words);
-GatherSharedWords* const kGatherSharedWords = GPUSIM_WIDEST(gather_shared_words);
+LoadSharedWords* const kLoadSharedWords = GPUSIM_WIDEST(load_shared_words);
 
 }  // namespace gpusim
 #endif

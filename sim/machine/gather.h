@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "sim/machine/address.h"
+#include "sim/machine/kernel.h"
 
 namespace gpusim {
 
@@ -14,10 +14,11 @@ inline constexpr unsigned kGatherLanes = 32;
 using GatherWords = void(const std::byte* base, const std::uint32_t* offsets, std::uint32_t* to);
 extern GatherWords* const kGatherWords;
 
-/// Checks and loads in one go: `to[i]` becomes the word at shared address `addresses[i] + offset`.
-/// Returns false, with nothing written, if any of those is misaligned or outside `shared`.
-using GatherSharedWords = bool(const SharedRange& shared, const std::uint32_t* addresses,
-                               std::uint32_t offset, std::uint32_t* to);
-extern GatherSharedWords* const kGatherSharedWords;
+/// A whole plain load, for a warp of 32: the row in `op.slots[0]` gets the words at the shared
+/// addresses in `op.slots[1]`, plus `offset`. Leaves it to `otherwise` unless all lanes take part,
+/// nobody observes, and every word is aligned and in the block's own shared memory.
+using LoadSharedWords = void(Warp& warp, const Op& op, LaneMask lanes, std::uint32_t offset,
+                             Handler otherwise);
+extern LoadSharedWords* const kLoadSharedWords;
 
 }  // namespace gpusim

@@ -89,7 +89,7 @@ void load(Warp& warp, const Op& op, LaneMask lanes) {
 }
 
 // The commonest load by far, without the loops that other widths need.
-[[gnu::noinline]] void load_word(Warp& warp, const Op& op, LaneMask lanes) {
+void load_word(Warp& warp, const Op& op, LaneMask lanes) {
   const auto& load = op.detail<Transaction>();
   access_memory(warp, op, load.address.of(warp, op), lanes, load.request,
                 [&](const Access& access) {
@@ -100,12 +100,7 @@ void load(Warp& warp, const Op& op, LaneMask lanes) {
 
 // What the inner loop of a tiled kernel consists of.
 void load_shared_word(Warp& warp, const Op& op, LaneMask lanes) {
-  const auto& load = op.detail<Transaction>();
-  if (lanes != kFullWarp || !warp.observers().empty() ||
-      !kGatherSharedWords(warp.own_shared(), warp.row(op.slots[load.address.index]),
-                          load.address.offset, warp.row(op.slots[load.data.first]))) {
-    load_word(warp, op, lanes);
-  }
+  kLoadSharedWords(warp, op, lanes, op.detail<Transaction>().address.offset, load_word);
 }
 
 template <class Narrow>
