@@ -17,7 +17,7 @@ namespace {
 
 using Command = std::vector<std::string>;
 
-constexpr int kRounds = 7;
+constexpr int kRounds = 21;  // On a shared host, fewer may all fall into a slow spell.
 constexpr const char* kSmallTrace = GPUSIM_SOURCE_DIR "/traces/examples/tile_matmul/trace.toml";
 
 std::string trace_named(const std::string& name) {

@@ -93,9 +93,7 @@ constexpr unsigned fragment_size(MmaShape shape, MmaOperand operand) {
 }
 
 /// Whether Hopper computes this shape as the transposed product, as it does wmma's m8n32k16.
-constexpr bool swaps_multiplicands(MmaShape shape) {
-  return shape.m == 8 && shape.n == 32;
-}
+constexpr bool swaps_multiplicands(MmaShape shape) { return shape.m == 8 && shape.n == 32; }
 
 /// Element `index` of `lane`'s fragment, counting from the low bits of its first register.
 /// For wgmma, pass m = 16: warp w of the warpgroup has the rows from 16 * w.
