@@ -3,11 +3,10 @@
 #include <algorithm>
 
 #include "sim/check/race_check.h"
+#include "sim/tensor_map/limits.h"
 
 namespace gpusim::check {
 namespace {
-
-constexpr std::uint32_t kTensorMapBytes = 128;
 
 // Pieces with one key lie in the same allocation, or in the same block's shared memory.
 std::uint64_t region_key(const Warp& warp, std::uint64_t address) {
@@ -87,7 +86,7 @@ void RaceCheck::touch_descriptor(ClusterState& state, const InFlight& flight, Ep
   const RecordId id = transfer_record(state, flight, number, flight.lanes, AccessKind::kRead);
   shadow_.histories().record(id).proxy = Proxy::kTensorMap;
   shadow_.histories().record(id).base = address;
-  const Run run{0, kTensorMapBytes / kWordBytes, kWholeWord};
+  const Run run{0, tensor_map::kMapBytes / kWordBytes, kWholeWord};
   shadow_.touch(*flight.warp, state.order, id, shadow_.region_of(allocation), address, {&run, 1});
   finish_transfer_record(state, flight, id, address);
 }

@@ -30,13 +30,12 @@ struct Regrouping {
 
 inline void regroup(Warp& warp, const Op& op, LaneMask lanes) {
   const auto& sides = op.detail<Regrouping>();
-  std::array<Row, sizeof(ValueBytes) / 4> words;
+  std::array<Row, sizeof(ValueBytes) / 4> words{};
   sides.from.for_each_row(warp, op, [&](const std::uint32_t* row, unsigned offset, unsigned size) {
     const std::uint32_t mask = ~0U >> (32 - 8 * size);
-    const std::uint32_t keep = offset % 4 == 0 ? 0 : ~0U;
     Row& word = words[offset / 4];
     for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-      word[lane] = (word[lane] & keep) | (row[lane] & mask) << offset % 4 * 8;
+      word[lane] |= (row[lane] & mask) << offset % 4 * 8;
     }
   });
   sides.to.for_each_row(warp, op, [&](std::uint32_t* row, unsigned offset, unsigned /*size*/) {
