@@ -63,6 +63,14 @@ struct Pointer {
   BufferAddress target;
 };
 
+/// The 128 bytes of a tensor map, which are stored in a buffer after `init`.
+struct StoredMap {
+  std::uint64_t at = 0;  ///< In bytes.
+  std::string map;
+};
+
+enum class BufferSpace { kGlobal, kShared };
+
 struct Buffer {
   std::string name;
   DType dtype = DType::kU8;
@@ -71,6 +79,9 @@ struct Buffer {
   std::vector<Pointer> pointers;
   std::optional<Values> expect;
   std::optional<Tolerance> tolerance;  ///< Without one, `expect` is compared bit for bit.
+  std::vector<StoredMap> tensor_maps;
+  BufferSpace space = BufferSpace::kGlobal;  ///< Only a launch's `code` can use a shared buffer.
+  bool per_block = false;  ///< The first dimension of this shared buffer counts the blocks.
 };
 
 struct TensorMap {
@@ -103,6 +114,9 @@ struct Launch {
   std::optional<Dim3> cluster;  ///< Default: what the kernel declares, else none.
   std::uint64_t shared_bytes = 0;
   std::vector<Argument> args;
+  std::optional<std::string> code;  ///< Instructions, in place of `module`, `kernel` and `args`.
+  std::vector<std::string> show;    ///< Registers and buffers that `code` leaves results in.
+  std::map<std::string, Values> expect;  ///< Of registers, thread by thread.
 };
 
 /// Where a trace was written, so that errors can point there. Empty for one built in code.

@@ -1,0 +1,17 @@
+// Turns hand-written launches into ordinary ones, so that the simulator and the GPU run one text.
+#pragma once
+
+#include "gpusim/trace.h"
+
+namespace gpusim {
+
+/// A trace that does the same with modules and global buffers alone. Each of these becomes a global
+/// buffer that holds its final contents:
+///   - a shared buffer that is shown or has an `expect`, under its own name and shape;
+///   - a register that is shown or expected, with an element for each thread of each block. It is
+///     named like the register, after "launch[N]." if that is not the first launch. A predicate
+///     takes a byte.
+/// `trace` must be valid. Throws InputError or UnsupportedError.
+Trace expand_code(const Trace& trace);
+
+}  // namespace gpusim
