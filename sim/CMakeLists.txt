@@ -32,6 +32,6 @@ set_source_files_properties(cli/main.cpp report/sarif.cpp
 
 # These run once, briefly, and take several times longer to compile when fully optimised.
 set_source_files_properties(cli/main.cpp trace/parse_toml.cpp trace/read_trace.cpp
-  trace/validate.cpp log/operation_log.cpp report/json.cpp report/sarif.cpp report/text.cpp
+  trace/to_toml.cpp trace/validate.cpp log/operation_log.cpp report/json.cpp report/sarif.cpp report/text.cpp
   report/profile_json.cpp report/profile_text.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

@@ -118,6 +118,9 @@ void fill_buffer(const Trace& trace, const Buffer& buffer, const Bindings& bindi
   for (const Pointer& pointer : buffer.pointers) {
     store_as(&bytes[pointer.at], bindings.address_of(pointer.target));
   }
+  for (const StoredMap& stored : buffer.tensor_maps) {
+    store_as(&bytes[stored.at], bindings.maps.at(stored.map));
+  }
 }
 
 }  // namespace gpusim

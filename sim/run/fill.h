@@ -9,7 +9,8 @@
 
 namespace gpusim {
 
-/// Writes `init`, and then `pointers`, into zeroed `bytes`, on up to `threads` threads.
+/// Writes `init`, then `pointers` and `tensor_maps`, into zeroed `bytes`, on up to `threads`
+/// threads.
 void fill_buffer(const Trace& trace, const Buffer& buffer, const Bindings& bindings,
                  std::span<std::byte> bytes, unsigned threads);
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <utility>
 
 #include "sim/base/spelling.h"
@@ -48,6 +49,17 @@ std::int64_t Node::integer_between(std::int64_t min, std::uint64_t max) const {
     key.fail(fmt::format("{} is too large; the most is {}", *given, max));
   }
   return *given;
+}
+
+std::uint64_t Node::unsigned64() const {
+  constexpr std::uint64_t kLargestInteger = std::numeric_limits<std::int64_t>::max();
+  if (is<std::string>() && text().starts_with("0x")) {
+    const char* const end = text().data() + text().size();
+    std::uint64_t given = 0;
+    const bool whole = std::from_chars(text().data() + 2, end, given, 16).ptr == end;
+    if (whole && given > kLargestInteger) return given;
+  }
+  return integer_between(0, kLargestInteger);
 }
 
 std::size_t Node::choice(std::string_view what, std::span<const std::string_view> names) const {

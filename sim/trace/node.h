@@ -39,8 +39,11 @@ struct Node {
   const Number& number() const;
   double real() const;
   std::int64_t integer_between(std::int64_t min, std::uint64_t max) const;
+  /// Beyond TOML's integers it is a string, such as "0x8000000000000000".
+  std::uint64_t unsigned64() const;
   template <class T>
   T integer() const {
+    if constexpr (std::is_same_v<T, std::uint64_t>) return unsigned64();
     return integer_between(std::numeric_limits<T>::min(), std::numeric_limits<T>::max());
   }
   /// The position of this string among `names`. `what` is their noun, such as "dtype".

@@ -8,15 +8,16 @@
 #include "sim/base/files.h"
 #include "sim/trace/elements.h"
 #include "sim/trace/finding_kinds.h"
+#include "sim/trace/name_index.h"
 #include "sim/trace/node.h"
+#include "sim/trace/spellings.h"
+#include "sim/trace/toml.h"
 #include "sim/trace/validate.h"
 
 namespace gpusim {
 namespace {
 
 namespace fs = std::filesystem;
-template <std::size_t kCount>
-using Names = std::array<std::string_view, kCount>;
 
 std::vector<std::string_view> dtype_names() {
   std::vector<std::string_view> names;
@@ -47,6 +48,21 @@ Values read_values(const Node& node, const fs::path& folder) {
   return node.each([](const Node& item) { return item.number(); });
 }
 
+/// Also `{ bits = [..] }`.
+Values read_elements(const Node& node, DType dtype, const fs::path& folder) {
+  if (!node.is<Node::Table>()) return read_values(node, folder);
+  node.allow_keys({"bits"});
+  const std::vector<Node>& items = node["bits"].items();
+  const unsigned size = info_of(dtype).bytes;
+  Bytes bytes(items.size() * size);
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    const auto bits = items[i].integer<std::int64_t>();
+    if (!fits_in(bits, size)) items[i].key.fail(fmt::format("{} has over {} bits", bits, 8 * size));
+    store_element(dtype, &bytes[i * size], bits);
+  }
+  return bytes;
+}
+
 Random read_random(const Node& table) {
   table.allow_keys({"random", "min", "max"});
   Random random{static_cast<std::uint64_t>(table["random"].integer<std::int64_t>())};
@@ -56,9 +72,11 @@ Random read_random(const Node& table) {
   return random;
 }
 
-Init read_init(const Node& node, const fs::path& folder) {
-  if (node.is<Node::Table>()) return read_random(node);
-  if (!node.is<std::string>() || node.text().ends_with(".npy")) return read_values(node, folder);
+Init read_init(const Node& node, DType dtype, const fs::path& folder) {
+  if (node.is<Node::Table>() && node.find("bits") == nullptr) return read_random(node);
+  if (!node.is<std::string>() || node.text().ends_with(".npy")) {
+    return read_elements(node, dtype, folder);
+  }
   const std::array<Init, 3> patterns{Zeros{}, Iota{}, Uninitialized{}};
   return patterns[node.choice("pattern (a file's name must end in .npy)",
                               Names<3>{"zeros", "iota", "uninitialized"})];
@@ -69,6 +87,11 @@ Pointer read_pointer(const Node& table) {
   return {table["at"].integer<std::uint64_t>(), read_address(table)};
 }
 
+StoredMap read_stored_map(const Node& table) {
+  table.allow_keys({"at", "map"});
+  return {table["at"].integer<std::uint64_t>(), table["map"].text()};
+}
+
 std::optional<Tolerance> read_tolerance(const Node& table) {
   const Node* rtol = table.find("rtol");
   const Node* atol = table.find("atol");
@@ -77,15 +100,20 @@ std::optional<Tolerance> read_tolerance(const Node& table) {
 }
 
 Buffer read_buffer(const Node& table, const fs::path& folder) {
-  table.allow_keys({"dtype", "shape", "init", "pointers", "expect", "rtol", "atol", "space"});
+  table.allow_keys(
+      {"dtype", "shape", "init", "pointers", "tensor_maps", "expect", "rtol", "atol", "space"});
   const Node* space = table.find("space");
   if (space != nullptr && space->choice("space", Names<2>{"global", "shared"}) != 0) {
     space->key.unsupported("buffers in shared memory are not supported");
   }
   Buffer buffer{table.name, read_dtype(table["dtype"]), table["shape"].integers<std::uint64_t>()};
-  if (const Node* init = table.find("init")) buffer.init = read_init(*init, folder);
+  if (const Node* init = table.find("init")) buffer.init = read_init(*init, buffer.dtype, folder);
   if (const Node* pointers = table.find("pointers")) buffer.pointers = pointers->each(read_pointer);
-  if (const Node* expect = table.find("expect")) buffer.expect = read_values(*expect, folder);
+  if (const Node* maps = table.find("tensor_maps"))
+    buffer.tensor_maps = maps->each(read_stored_map);
+  if (const Node* expect = table.find("expect")) {
+    buffer.expect = read_elements(*expect, buffer.dtype, folder);
+  }
   buffer.tolerance = read_tolerance(table);
   return buffer;
 }
@@ -95,7 +123,7 @@ Buffer read_buffer(const Node& table, const fs::path& folder) {
 TensorType read_tensor_type(const Node& node) {
   constexpr std::array kMapOnly{TensorType::kTf32, TensorType::kF32Ftz, TensorType::kTf32Ftz};
   std::vector<std::string_view> names = dtype_names();
-  names.insert(names.end(), {"tf32", "f32_ftz", "tf32_ftz"});
+  for (const TensorType type : kMapOnly) names.push_back(kTensorTypeNames[static_cast<int>(type)]);
   const std::size_t chosen = node.choice("dtype", names);
   const std::span<const DTypeInfo> dtypes = all_dtypes();
   return chosen < dtypes.size() ? dtypes[chosen].tensor_type : kMapOnly[chosen - dtypes.size()];
@@ -114,12 +142,12 @@ void read_setting(const Node& table, std::string_view key, const Names<kCount>& 
   if (const Node* node = table.find(key)) setting = static_cast<Enum>(node->choice(key, names));
 }
 
-TensorMap read_tensor_map(const Node& table, const Trace& trace) {
+TensorMap read_tensor_map(const Node& table, const NameIndex& names) {
   table.allow_keys({"buffer", "offset", "dtype", "dims", "strides", "box", "im2col",
                     "element_strides", "interleave", "swizzle", "oob_fill"});
   TensorMap map{table.name, table["buffer"].text()};
   TensorMapSpec& spec = map.spec;
-  spec.dtype = info_of(find_buffer(trace, map.buffer, table["buffer"].key).dtype).tensor_type;
+  spec.dtype = info_of(names.buffer(map.buffer, table["buffer"].key).dtype).tensor_type;
   spec.dims = table["dims"].integers<std::uint64_t>();
   if (const Node* node = table.find("dtype")) spec.dtype = read_tensor_type(*node);
   if (const Node* node = table.find("offset")) spec.address = node->integer<std::uint64_t>();
@@ -131,9 +159,9 @@ TensorMap read_tensor_map(const Node& table, const Trace& trace) {
   if (const Node* node = table.find("element_strides")) {
     spec.element_strides = node->integers<std::uint32_t>();
   }
-  read_setting(table, "interleave", Names<3>{"none", "16B", "32B"}, spec.interleave);
-  read_setting(table, "swizzle", Names<4>{"none", "32B", "64B", "128B"}, spec.swizzle);
-  read_setting(table, "oob_fill", Names<2>{"zero", "nan"}, spec.oob_fill);
+  read_setting(table, "interleave", kInterleaveNames, spec.interleave);
+  read_setting(table, "swizzle", kSwizzleNames, spec.swizzle);
+  read_setting(table, "oob_fill", kOobFillNames, spec.oob_fill);
   return map;
 }
 
@@ -218,8 +246,9 @@ void read_root(const Node& root, const fs::path& folder, Trace& trace) {
       trace.buffers.push_back(read_buffer(table, folder));
   }
   if (const Node* maps = root.find("tensor_maps")) {
+    const NameIndex names(trace);
     for (const Node& table : maps->entries()) {
-      trace.tensor_maps.push_back(read_tensor_map(table, trace));
+      trace.tensor_maps.push_back(read_tensor_map(table, names));
     }
   }
   if (const Node* launches = root.find("launch")) {
@@ -233,11 +262,13 @@ void read_root(const Node& root, const fs::path& folder, Trace& trace) {
 
 }  // namespace
 
-Trace read_trace(const fs::path& file) {
+Trace parse_trace(std::string_view text, const fs::path& file) {
   Trace trace{.source = {file.string()}};
-  read_root(parse_toml(read_file(file), trace.source), file.parent_path(), trace);
+  read_root(parse_toml(text, trace.source), file.parent_path(), trace);
   validate(trace);
   return trace;
 }
+
+Trace read_trace(const fs::path& file) { return parse_trace(read_file(file), file); }
 
 }  // namespace gpusim

@@ -9,9 +9,9 @@
 #include <map>
 #include <set>
 
-#include "sim/base/spelling.h"
 #include "sim/tensor_map/encode.h"
 #include "sim/trace/elements.h"
+#include "sim/trace/name_index.h"
 
 namespace gpusim {
 namespace {
@@ -19,18 +19,6 @@ namespace {
 constexpr std::uint64_t kMaxBufferBytes = std::uint64_t{1} << 40;
 constexpr std::uint64_t kAddressBytes = 8;
 constexpr std::size_t kMaxRank = 32;  // As in NumPy.
-
-template <class Named>
-const Named* find_named(const std::vector<Named>& all, const std::string& name) {
-  const auto found =
-      std::find_if(all.begin(), all.end(), [&](const Named& one) { return one.name == name; });
-  return found == all.end() ? nullptr : &*found;
-}
-
-template <class Named>
-void add_names(const std::vector<Named>& all, std::vector<std::string_view>& names) {
-  for (const Named& one : all) names.push_back(one.name);
-}
 
 /// Names become file names, in the folder of `--dump`.
 void validate_name(const std::string& name, const Key& key, std::set<std::string>& taken) {
@@ -57,7 +45,7 @@ void validate_number(const Number& number, DType dtype, const Key& key) {
   }
 }
 
-/// The parts of a buffer or struct that pointers or fields have claimed.
+/// The parts of a buffer or struct that pointers, maps or fields have claimed.
 class Claims {
  public:
   explicit Claims(std::uint64_t size) : size_(size) {}
@@ -102,7 +90,8 @@ void validate_values(const Values& values, const Buffer& buffer, const Key& key)
                          element_count(buffer.shape)));
   }
   for (std::size_t i = 0; i < numbers->size(); ++i) {
-    validate_number((*numbers)[i], buffer.dtype, key[i]);
+    const Number& number = (*numbers)[i];
+    if (!can_hold(buffer.dtype, number)) validate_number(number, buffer.dtype, key[i]);
   }
 }
 
@@ -119,7 +108,7 @@ void validate_bound(double bound, const Key& key) {
   if (!std::isfinite(bound) || bound < 0) key.fail("a tolerance must be finite and not negative");
 }
 
-void validate_buffer(const Trace& trace, const Buffer& buffer) {
+void validate_buffer(const Trace& trace, const NameIndex& names, const Buffer& buffer) {
   const Key key = key_of(trace, buffer);
   validate_enum(buffer.dtype, DType::kE5m2, key["dtype"]);
   validate_shape(buffer, key["shape"]);
@@ -132,17 +121,22 @@ void validate_buffer(const Trace& trace, const Buffer& buffer) {
   }
   Claims claims(byte_size(buffer));
   for (std::size_t i = 0; i < buffer.pointers.size(); ++i) {
-    find_buffer(trace, buffer.pointers[i].target.buffer, key["pointers"][i]);
+    names.buffer(buffer.pointers[i].target.buffer, key["pointers"][i]);
     claims.claim(buffer.pointers[i].at, kAddressBytes, key["pointers"][i]);
+  }
+  for (std::size_t i = 0; i < buffer.tensor_maps.size(); ++i) {
+    const Key place = key["tensor_maps"][i];
+    names.require_map(buffer.tensor_maps[i].map, place);
+    claims.claim(buffer.tensor_maps[i].at, sizeof(tensor_map::MapBytes), place);
   }
 }
 
 // ---- Tensor maps: only that the driver could be called. Its own verdict is a finding. ----
 
-void validate_map(const Trace& trace, const TensorMap& map) {
+void validate_map(const Trace& trace, const NameIndex& names, const TensorMap& map) {
   const Key key = key_of(trace, map);
   const TensorMapSpec& spec = map.spec;
-  find_buffer(trace, map.buffer, key["buffer"]);
+  names.buffer(map.buffer, key["buffer"]);
   validate_enum(spec.dtype, TensorType::kTf32Ftz, key["dtype"]);
   validate_enum(spec.interleave, Interleave::k32B, key["interleave"]);
   validate_enum(spec.swizzle, Swizzle::k128B, key["swizzle"]);
@@ -172,21 +166,15 @@ void validate_map(const Trace& trace, const TensorMap& map) {
 
 /// Of an argument or a field.
 template <class Variant>
-void validate_reference(const Trace& trace, const Variant& value, const Key& key) {
+void validate_reference(const NameIndex& names, const Variant& value, const Key& key) {
   if (const auto* address = std::get_if<BufferAddress>(&value)) {
-    find_buffer(trace, address->buffer, key);
+    names.buffer(address->buffer, key);
   }
-  const auto* name = std::get_if<std::string>(&value);
-  if (name && !find_named(trace.buffers, *name) && !find_named(trace.tensor_maps, *name)) {
-    std::vector<std::string_view> names;
-    add_names(trace.buffers, names);
-    add_names(trace.tensor_maps, names);
-    key.fail(describe_unknown("buffer or tensor map", *name, names));
-  }
+  if (const auto* name = std::get_if<std::string>(&value)) names.require_either(*name, key);
 }
 
-std::uint64_t validated_size(const Trace& trace, const Field& field, const Key& key) {
-  validate_reference(trace, field.value, key);
+std::uint64_t validated_size(const NameIndex& names, const Field& field, const Key& key) {
+  validate_reference(names, field.value, key);
   if (field.dtype) validate_enum(*field.dtype, DType::kE5m2, key["dtype"]);
   if (const auto* number = std::get_if<Number>(&field.value)) {
     if (!field.dtype) key.fail("a number in a struct needs a 'dtype'");
@@ -194,7 +182,7 @@ std::uint64_t validated_size(const Trace& trace, const Field& field, const Key& 
     return info_of(*field.dtype).bytes;
   }
   const auto* name = std::get_if<std::string>(&field.value);
-  const bool is_map = name != nullptr && find_named(trace.tensor_maps, *name) != nullptr;
+  const bool is_map = name != nullptr && names.is_map(*name);
   if (field.dtype && (is_map || (field.dtype != DType::kU64 && field.dtype != DType::kI64))) {
     key.fail(fmt::format("{} is not a {}; leave out 'dtype'",
                          is_map ? "a tensor map" : "an address", to_string(*field.dtype)));
@@ -202,33 +190,26 @@ std::uint64_t validated_size(const Trace& trace, const Field& field, const Key& 
   return is_map ? sizeof(tensor_map::MapBytes) : kAddressBytes;
 }
 
-void validate_struct(const Trace& trace, const Struct& argument, const Key& key) {
+void validate_struct(const NameIndex& names, const Struct& argument, const Key& key) {
   Claims claims(argument.size);
   for (std::size_t i = 0; i < argument.fields.size(); ++i) {
     const Field& field = argument.fields[i];
-    claims.claim(field.at, validated_size(trace, field, key["fields"][i]), key["fields"][i]);
+    claims.claim(field.at, validated_size(names, field, key["fields"][i]), key["fields"][i]);
   }
 }
 
-void validate_launch(const Trace& trace, const Launch& launch) {
+void validate_launch(const Trace& trace, const NameIndex& names, const Launch& launch) {
   const Key key = key_of(trace, launch);
   if (launch.module.empty() && !launch.module_text) key.fail("there is no module");
   for (std::size_t i = 0; i < launch.args.size(); ++i) {
-    validate_reference(trace, launch.args[i], key["args"][i]);
+    validate_reference(names, launch.args[i], key["args"][i]);
     if (const auto* argument = std::get_if<Struct>(&launch.args[i])) {
-      validate_struct(trace, *argument, key["args"][i]);
+      validate_struct(names, *argument, key["args"][i]);
     }
   }
 }
 
 }  // namespace
-
-const Buffer& find_buffer(const Trace& trace, const std::string& name, const Key& key) {
-  if (const Buffer* buffer = find_named(trace.buffers, name)) return *buffer;
-  std::vector<std::string_view> names;
-  add_names(trace.buffers, names);
-  key.fail(describe_unknown("buffer", name, names));
-}
 
 ptx::Target target_of(const Trace& trace) {
   if (const std::optional<ptx::Target> target = ptx::parse_target(trace.arch)) return *target;
@@ -243,16 +224,17 @@ ptx::Target target_of(const Trace& trace) {
 
 void validate(const Trace& trace) {
   target_of(trace);
-  std::set<std::string> names;
+  const NameIndex names(trace);
+  std::set<std::string> taken;
   for (const Buffer& buffer : trace.buffers) {
-    validate_name(buffer.name, key_of(trace, buffer), names);
-    validate_buffer(trace, buffer);
+    validate_name(buffer.name, key_of(trace, buffer), taken);
+    validate_buffer(trace, names, buffer);
   }
   for (const TensorMap& map : trace.tensor_maps) {
-    validate_name(map.name, key_of(trace, map), names);
-    validate_map(trace, map);
+    validate_name(map.name, key_of(trace, map), taken);
+    validate_map(trace, names, map);
   }
-  for (const Launch& launch : trace.launches) validate_launch(trace, launch);
+  for (const Launch& launch : trace.launches) validate_launch(trace, names, launch);
   if (trace.launches.empty() && trace.tensor_maps.empty()) {
     Key(trace.source).fail("there is nothing to run: the trace has no [[launch]]");
   }

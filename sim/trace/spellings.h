@@ -1,0 +1,20 @@
+// How a trace spells the values of enums, each in the order of its enum.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <string_view>
+
+namespace gpusim {
+
+template <std::size_t kCount>
+using Names = std::array<std::string_view, kCount>;
+
+inline constexpr Names<13> kTensorTypeNames{"u8",      "u16",  "u32",     "i32", "u64",
+                                            "i64",     "f16",  "f32",     "f64", "bf16",
+                                            "f32_ftz", "tf32", "tf32_ftz"};
+inline constexpr Names<3> kInterleaveNames{"none", "16B", "32B"};
+inline constexpr Names<4> kSwizzleNames{"none", "32B", "64B", "128B"};
+inline constexpr Names<2> kOobFillNames{"zero", "nan"};
+
+}  // namespace gpusim
