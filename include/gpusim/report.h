@@ -34,6 +34,13 @@ struct BufferContents {
   }
 };
 
+/// A register or a buffer that a launch's `show` names.
+struct Shown {
+  std::size_t launch = 0;
+  bool is_register = false;  ///< Then its shape is [blocks, threads], and [.., 2] for 128 bits.
+  BufferContents values;
+};
+
 /// A buffer that is not what the trace expects.
 struct Mismatch {
   struct Element {
@@ -55,10 +62,11 @@ struct Report {
       mismatches;                  ///< Empty if a fault stopped the run: nothing is compared then.
   std::vector<std::string> notes;  ///< The limits of this verdict.
   Stats stats;
-  std::uint64_t seed = 0;  ///< Of the schedule that this report is about.
-  std::string printed;     ///< What the kernels' printf calls wrote.
-  std::vector<BufferContents> buffers;
-  std::optional<Profile> profile;  ///< If RunOptions::profile asked for it.
+  std::uint64_t seed = 0;               ///< Of the schedule that this report is about.
+  std::string printed;                  ///< What the kernels' printf calls wrote.
+  std::vector<BufferContents> buffers;  ///< Those in global memory.
+  std::vector<Shown> shown;             ///< Empty if a fault stopped the run.
+  std::optional<Profile> profile;       ///< If RunOptions::profile asked for it.
 
   bool has_errors() const;
   bool clean() const { return !has_errors() && mismatches.empty(); }

@@ -4,6 +4,8 @@
 
 #include "sim/machine/warp.h"
 
+#include "sim/machine/generated.h"
+
 namespace gpusim::check {
 namespace {
 
@@ -47,14 +49,19 @@ void AccumulatorCheck::executing(const Warp& warp, const Op& op, LaneMask lanes)
     return;
   for (const auto& product : products->second) {
     if (!reads_result_of(kernel, op, *product.first)) continue;
-    return findings_.add(kAccumulatorBeforeWait, kernel, op, *product.first, [&](Finding& finding) {
-      finding.message = "a wgmma's accumulator is read before its group has been waited for";
-      finding.sites = {warp.site(op, lanes, "this read"),
-                       warp.site(*product.first, lanes, "the wgmma")};
-      finding.help =
-          "commit and wgmma.wait_group first; otherwise the assembler inserts waits of its own, "
-          "and the products no longer overlap";
-    });
+    const bool shown = is_generated(kernel, op);
+    return findings_.add(
+        kAccumulatorBeforeWait, kernel, shown ? *product.first : op, *product.first,
+        [&](Finding& finding) {
+          finding.message = "a wgmma's accumulator is read before its group has been waited for";
+          finding.sites = {warp.site(op, lanes, "this read"),
+                           warp.site(*product.first, lanes, "the wgmma")};
+          if (shown) finding.sites = {warp.site(*product.first, lanes, "its result is shown")};
+          finding.help =
+              "commit and wgmma.wait_group first; otherwise the assembler inserts waits of its "
+              "own, "
+              "and the products no longer overlap";
+        });
   }
 }
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "sim/machine/generated.h"
+
 namespace gpusim::check {
 
 std::pair<Finding&, Findings::Tally&> Findings::count(std::string_view problem,
@@ -14,6 +16,9 @@ std::pair<Finding&, Findings::Tally&> Findings::count(std::string_view problem,
     return origin.source_line != 0 ? Line{origin.source_file, origin.source_line}
                                    : Line{"", origin.line};
   };
+  if (is_generated(kernel, op) || is_generated(kernel, other)) {
+    return {unreported_, unreported_tally_};
+  }
   const Line first = line_of(op);
   const Line second = line_of(other);
   const auto entry =

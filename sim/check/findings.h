@@ -59,6 +59,9 @@ class Findings {
   using Line = std::pair<std::string_view, int>;
 
   std::vector<Finding> findings_;
+  // Copying results out after hand-written code is no part of that code, so it is in no conflict.
+  Finding unreported_{.count = 2};
+  Tally unreported_tally_;
   std::map<std::tuple<std::string_view, const Kernel*, Line, Line>, Tally> tallies_;
 };
 

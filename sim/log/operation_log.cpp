@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "sim/machine/cluster.h"
+#include "sim/machine/generated.h"
 
 namespace gpusim {
 namespace {
@@ -132,7 +133,8 @@ class OperationLog final : public Observer {
     const auto passes = [](const auto& allowed, auto value) {
       return allowed.empty() || std::find(allowed.begin(), allowed.end(), value) != allowed.end();
     };
-    return passes(filter_.blocks,
+    return !is_generated(warp.kernel(), op) &&
+           passes(filter_.blocks,
                   index_of(warp.block().position(), warp.cluster().launch().config.grid)) &&
            passes(filter_.warps, warp.index()) &&
            passes(filter_.lines, warp.kernel().origin_of(op).line);

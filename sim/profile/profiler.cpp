@@ -2,10 +2,14 @@
 
 #include <utility>
 
+#include "sim/machine/generated.h"
+#include "sim/machine/warp.h"
+
 namespace gpusim {
 
 void Profiler::after_access(const Warp& warp, const Op& op, const Request& request,
                             const Access& access) {
+  if (is_generated(warp.kernel(), op)) return;
   if (access.space == Space::kShared) {
     wavefronts_.count(warp, op, request, access);
   } else if (by_line_ && access.space == Space::kGlobal) {

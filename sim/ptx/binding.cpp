@@ -24,7 +24,12 @@ std::string describe_width(unsigned bits) {
 
 unsigned Decoder::bind_register(const Operand& operand, Type type, Width width, Use use) {
   const unsigned bits = bit_width(type);
-  if (operand.kind == Kind::kSink && use == Use::kWrite) {
+  if ((operand.kind == Kind::kSink && use == Use::kWrite) ||
+      scope_->note_open({.name = operand.name,
+                         .type = type,
+                         .or_wider = width == Width::kAtLeast,
+                         .reads = use != Use::kWrite,
+                         .writes = use != Use::kRead})) {
     return scope_->bind(scope_->linker().sink(bits), use, bits);
   }
   const Variable* variable = declared_register(operand);
@@ -67,7 +72,10 @@ unsigned Decoder::bind_special(const Operand& operand, Type type) {
 }
 
 unsigned Decoder::bind_read(const Operand& operand, Type type, Width width) {
-  if (const auto bits = constant_bits(operand, type)) return read_constant(*bits, type);
+  if (const auto bits = constant_bits(operand, type)) {
+    scope_->note_open({operand.name, type});
+    return read_constant(*bits, type);
+  }
   if (operand.kind == Kind::kName && operand.name.starts_with('%') &&
       scope_->variable(operand.name) == nullptr) {
     if (find_special_register(operand.name) != nullptr) return bind_special(operand, type);
@@ -145,7 +153,8 @@ void Decoder::skip_cache_policy() {
 }
 
 AddressOperand Decoder::bind_address(const Operand& operand, Space space) {
-  if (operand.kind == Kind::kInteger) {
+  if (operand.kind == Kind::kInteger ||
+      scope_->note_open({.name = operand.name, .address = space})) {
     return {0, static_cast<std::uint16_t>(read_constant(operand.value, Type::kB64)), true, space};
   }
   if (operand.name.empty()) reject("an address is a register, a variable or an integer");

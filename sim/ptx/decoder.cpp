@@ -119,7 +119,10 @@ bool Decoder::is_immediate(unsigned position) const {
   return kind == Kind::kInteger || kind == Kind::kFloat32 || kind == Kind::kFloat64;
 }
 
-bool Decoder::is_predicate(unsigned position) const { return register_bits(position) == 1; }
+bool Decoder::is_predicate(unsigned position) const {
+  scope_->allow_predicate(peek(position).name);
+  return register_bits(position) == 1;
+}
 
 unsigned Decoder::register_bits(unsigned position) const {
   const Operand& operand = peek(position);

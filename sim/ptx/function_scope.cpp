@@ -119,6 +119,7 @@ Signature FunctionScope::signature() {
 
 void FunctionScope::decode_instruction(const Instruction& instruction) {
   instruction_ = &instruction;
+  may_be_predicate_ = {};
   const FormMatch& match = linker_.match(instruction.mnemonic);
   try {
     if (match.form == nullptr) throw Unmodelled{instruction.mnemonic};
@@ -192,6 +193,17 @@ void FunctionScope::leaves() {
   blocks_.back().falls_through = instruction_->guard.has_value();
 }
 
+bool FunctionScope::note_open(OpenUse use) {
+  if (linker_.open_uses() == nullptr || !may_be_open(use.name) || variable(use.name) != nullptr) {
+    return false;
+  }
+  use.or_predicate = use.name == may_be_predicate_;
+  use.function = &function_;
+  use.instruction = instruction_;
+  linker_.open_uses()->push_back(use);
+  return true;
+}
+
 unsigned FunctionScope::bind(RegisterId id, Use use, unsigned bits) {
   const RegisterUse bound{static_cast<std::uint8_t>(bits), use != Use::kWrite, use != Use::kRead};
   if (use == Use::kWrite && instruction_->guard) use = Use::kUpdate;
@@ -202,6 +214,7 @@ unsigned FunctionScope::bind(RegisterId id, Use use, unsigned bits) {
 RegisterId FunctionScope::bind_guard() {
   if (!instruction_->guard) return linker_.registers().constant(1, 1);
   const std::string_view name = instruction_->guard->name;
+  if (note_open({name, Type::kPred})) return linker_.sink(1);
   const Variable* guard = variable(name);
   if (guard == nullptr || guard->space || guard->type != Type::kPred) {
     reject(fmt::format("the guard '{}' is not a declared predicate register", name));

@@ -48,6 +48,11 @@ class FunctionScope {
   /// No lane that executes this instruction goes on to the next.
   void leaves();
 
+  /// False unless the linker collects open uses, and this is one.
+  bool note_open(OpenUse use);
+  /// Says that the instruction would take a predicate in the place of `name`, too.
+  void allow_predicate(std::string_view name) { may_be_predicate_ = name; }
+
   unsigned bind(RegisterId id, Use use, unsigned bits);
   void append(const Op& op);
   [[noreturn]] void reject(const std::string& cause) const;
@@ -74,6 +79,7 @@ class FunctionScope {
     bool falls_through = true;
   };
   std::vector<BasicBlock> blocks_;
+  std::string_view may_be_predicate_;
   bool block_ended_ = true;
   const Instruction* instruction_ = nullptr;
 };

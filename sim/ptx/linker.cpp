@@ -37,10 +37,12 @@ Linker::Linker(const ModuleImage& image, Target arch)
   program_->grid_workspace = image.grid_workspace();
 }
 
-std::unique_ptr<Program> Linker::link(const ModuleImage& image, std::uint32_t kernel, Target arch) {
+std::unique_ptr<Program> Linker::link(const ModuleImage& image, std::uint32_t kernel, Target arch,
+                                      std::vector<OpenUse>* open_uses) {
   const auto& functions = image.syntax().functions;
   const Reach reach = reach_of(image, kernel);
   Linker linker(image, arch);
+  linker.open_uses_ = open_uses;
   linker.describe_kernel(functions[kernel]);
   linker.place_parameters(functions[kernel]);
   linker.place_shared(reach.shared_variables);
@@ -49,6 +51,7 @@ std::unique_ptr<Program> Linker::link(const ModuleImage& image, std::uint32_t ke
   for (const std::uint32_t function : reach.functions) {
     program.routines[function_address(function)] = FunctionScope(linker, function).decode();
   }
+  if (open_uses != nullptr) return std::move(linker.program_);
   program.has_calls = !program.call_sites.empty();
   trace_shared_variables(program, linker.shared_operands_);
   find_compare_and_swap_seeds(program);

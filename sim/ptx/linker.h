@@ -11,6 +11,7 @@
 #include "sim/ptx/dataflow.h"
 #include "sim/ptx/form.h"
 #include "sim/ptx/module_image.h"
+#include "sim/ptx/open_use.h"
 #include "sim/ptx/program.h"
 #include "sim/ptx/register_allocator.h"
 #include "sim/ptx/special_registers.h"
@@ -27,9 +28,12 @@ struct VariableAddress {
 class Linker {
  public:
   /// Throws InputError if the code of the kernel, or of anything it calls, is malformed.
-  static std::unique_ptr<Program> link(const ModuleImage& image, std::uint32_t kernel, Target arch);
+  /// With `open_uses`, undeclared registers are noted there, and the program must not be run.
+  static std::unique_ptr<Program> link(const ModuleImage& image, std::uint32_t kernel, Target arch,
+                                       std::vector<OpenUse>* open_uses = nullptr);
 
   const ModuleImage& image() const { return image_; }
+  std::vector<OpenUse>* open_uses() const { return open_uses_; }
   Program& program() { return *program_; }
   RegisterAllocator& registers() { return registers_; }
   /// What the module was written for. It decides which instructions are legal.
@@ -62,6 +66,7 @@ class Linker {
   void set_warp_start(const Routine& kernel);
 
   const ModuleImage& image_;
+  std::vector<OpenUse>* open_uses_ = nullptr;
   std::unique_ptr<Program> program_;
   RegisterAllocator registers_;
   RegisterId sink_;

@@ -130,10 +130,12 @@ const SpecialRegister* find_special_register(std::string_view name) {
 
 bool is_unmodelled_special_register(std::string_view name) {
   // The clocks are modelled, but only where mov reads them.
-  constexpr std::array<std::string_view, 6> kPrefixes{
+  constexpr std::array<std::string_view, 6> kStems{
       "%pm", "%envreg", "%reserved_smem_offset", "%current_graph_exec", "%clock", "%globaltimer"};
-  return std::any_of(kPrefixes.begin(), kPrefixes.end(),
-                     [&](std::string_view prefix) { return name.starts_with(prefix); });
+  return std::any_of(kStems.begin(), kStems.end(), [&](std::string_view stem) {
+    return name.starts_with(stem) &&
+           name.substr(stem.size(), 1).find_first_not_of("_0123456789") != 0;
+  });
 }
 
 }  // namespace gpusim::ptx

@@ -1,5 +1,6 @@
 // Reports for programs. docs/command-line.md lists the fields, none of which may be taken away.
 #include <boost/json/serialize.hpp>
+#include <cmath>
 
 #include "gpusim/report.h"
 #include "sim/base/lanes.h"
@@ -38,6 +39,29 @@ json::value mismatch_json(const Mismatch& mismatch) {
           {"first", array_of(mismatch.first, element_json)}};
 }
 
+json::value shown_json(const Shown& shown) {
+  const BufferContents& values = shown.values;
+  const DTypeInfo& type = info_of(values.dtype);
+  json::array numbers;
+  json::array bits;
+  for (std::size_t at = 0; at < values.bytes.size(); at += type.bytes) {
+    const std::uint64_t element = load_element(values.dtype, &values.bytes[at]);
+    const long double value = element_value(values.dtype, element);
+    bits.push_back(element);
+    numbers.push_back(!std::isfinite(value) ? json::value(nullptr)
+                      : type.format         ? json::value(static_cast<double>(value))
+                      : type.is_signed      ? json::value(static_cast<std::int64_t>(value))
+                                            : json::value(element));
+  }
+  return {{"launch", shown.launch},
+          {"name", json_text(values.name)},
+          {"kind", shown.is_register ? "register" : "buffer"},
+          {"dtype", json_text(type.name)},
+          {"shape", array_of(values.shape, number)},
+          {"values", std::move(numbers)},
+          {"bits", std::move(bits)}};
+}
+
 }  // namespace
 
 json::array lanes_json(LaneMask lanes) { return array_of(EachLane(lanes), number); }
@@ -64,6 +88,7 @@ std::string to_json(const Report& report) {
                       {"stats", stats},
                       {"seed", report.seed},
                       {"printed", json_text(report.printed)}};
+  if (!report.shown.empty()) fields["shown"] = array_of(report.shown, shown_json);
   if (report.profile) fields["profile"] = profile_json(*report.profile);
   return json::serialize(fields) + "\n";
 }

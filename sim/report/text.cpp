@@ -13,6 +13,7 @@
 #include "sim/report/finding_text.h"
 #include "sim/report/profile_text.h"
 #include "sim/report/prose.h"
+#include "sim/report/shown.h"
 #include "sim/trace/elements.h"
 
 namespace gpusim {
@@ -63,7 +64,7 @@ std::string describe_mismatch(const Mismatch& mismatch, std::string_view got,
 }
 
 std::string to_text(const Report& report) {
-  std::string text;
+  std::string text = describe_shown(report.shown);
   for (const Finding& finding : report.findings) text += describe_finding(finding) + "\n";
   for (const Mismatch& mismatch : report.mismatches) {
     text += describe_mismatch(mismatch, "got", "expected") + "\n";

@@ -22,14 +22,6 @@ bool agree(const Buffer& buffer, std::uint64_t got_bits, std::uint64_t want_bits
   return std::abs(got - want) <= buffer.tolerance->atol + buffer.tolerance->rtol * std::abs(want);
 }
 
-std::vector<std::uint64_t> index_in(const std::vector<std::uint64_t>& shape, std::uint64_t flat) {
-  std::vector<std::uint64_t> index(shape.size());
-  for (std::size_t axis = shape.size(); axis-- > 0; flat /= shape[axis]) {
-    index[axis] = flat % shape[axis];
-  }
-  return index;
-}
-
 }  // namespace
 
 std::optional<Mismatch> compare(const Buffer& buffer, std::span<const std::byte> got,

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "sim/base/bytes.h"
+#include "sim/code/expand.h"
 #include "sim/machine/global_memory.h"
 #include "sim/report/catalogue.h"
 #include "sim/report/policy.h"
@@ -16,6 +17,7 @@
 #include "sim/run/fill.h"
 #include "sim/run/modules.h"
 #include "sim/run/observers.h"
+#include "sim/run/shown.h"
 #include "sim/trace/elements.h"
 #include "sim/trace/validate.h"
 
@@ -47,8 +49,9 @@ class Run {
         modules_(trace, memory_),
         report_{.seed = seed} {}
 
-  /// All bad input is found before the first kernel runs.
-  Report finish() && {
+  /// All bad input is found before the first kernel runs. `written` is the trace before its code
+  /// was expanded.
+  Report finish(const Trace& written) && {
     for (const Buffer& buffer : trace_.buffers) allocate(buffer);
     for (const TensorMap& map : trace_.tensor_maps) encode(map);
     bindings_.copy_map = [this](const std::string& name) { return copy_map(name); };
@@ -67,6 +70,7 @@ class Run {
     if (finished) compare_buffers();
     observers_.add_results_to(report_);
     add_notes(finished);
+    restore_view_of(written, finished, report_);
     return std::move(report_);
   }
 
@@ -117,6 +121,7 @@ class Run {
   }
 
   void add_fault(Finding fault) {
+    std::erase_if(fault.sites, [](const Site& site) { return site.line == 0; });  // Generated.
     fault.code = to_string(fault.kind);
     if (fault.help.empty()) fault.help = as_clause(require_code(fault.code).repair);
     report_.findings.push_back(std::move(fault));
@@ -156,12 +161,15 @@ class Run {
 
 Report run(const Trace& trace, const RunOptions& options) {
   validate(trace);
-  check_host_has_room(trace);
+  const std::optional<Trace> expanded =
+      has_code(trace) ? std::optional(expand_code(trace)) : std::nullopt;
+  const Trace& ordinary = expanded ? *expanded : trace;
+  check_host_has_room(ordinary);
   if (options.seeds == 0) throw InputError("'seeds' must be at least 1");
   if (options.seeds > 1 && options.log != nullptr) throw InputError("a log takes only one seed");
   const Policy policy(options.allow, options.deny);
   for (std::uint64_t tried = 1;; ++tried) {
-    Report report = Run(trace, options, options.seed + tried - 1).finish();
+    Report report = Run(ordinary, options, options.seed + tried - 1).finish(trace);
     policy.apply(report);
     if (tried == options.seeds || !report.clean()) return report;
   }

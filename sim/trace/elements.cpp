@@ -60,6 +60,14 @@ std::uint64_t element_count(std::span<const std::uint64_t> shape) {
   return count;
 }
 
+std::vector<std::uint64_t> index_in(std::span<const std::uint64_t> shape, std::uint64_t flat) {
+  std::vector<std::uint64_t> index(shape.size());
+  for (std::size_t axis = shape.size(); axis-- > 0; flat /= shape[axis]) {
+    index[axis] = flat % shape[axis];
+  }
+  return index;
+}
+
 std::uint64_t byte_size(const Buffer& buffer) {
   return element_count(buffer.shape) * info_of(buffer.dtype).bytes;
 }

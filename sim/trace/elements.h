@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "gpusim/trace.h"
 #include "sim/numeric/float_format.h"
@@ -28,6 +29,8 @@ inline const DTypeInfo& info_of(DType dtype) { return all_dtypes()[static_cast<u
 
 /// Stops at the largest 64-bit number, rather than wrap.
 std::uint64_t element_count(std::span<const std::uint64_t> shape);
+/// The indices of element number `flat`, in C order.
+std::vector<std::uint64_t> index_in(std::span<const std::uint64_t> shape, std::uint64_t flat);
 /// Of a validated buffer.
 std::uint64_t byte_size(const Buffer& buffer);
 

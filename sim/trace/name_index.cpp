@@ -24,6 +24,7 @@ NameIndex::NameIndex(const Trace& trace) : trace_(trace) {
 const Buffer& NameIndex::buffer(const std::string& name, const Key& key) const {
   const auto found = buffers_.find(name);
   if (found == buffers_.end()) key.fail(describe_unknown("buffer", name, names_of(trace_.buffers)));
+  require_global(name, key);
   return *found->second;
 }
 
@@ -32,9 +33,16 @@ void NameIndex::require_map(const std::string& name, const Key& key) const {
 }
 
 void NameIndex::require_either(const std::string& name, const Key& key) const {
-  if (buffers_.contains(name) || is_map(name)) return;
+  if (contains(name)) return require_global(name, key);
   key.fail(describe_unknown("buffer or tensor map", name,
                             names_of(trace_.tensor_maps, names_of(trace_.buffers))));
+}
+
+void NameIndex::require_global(const std::string& name, const Key& key) const {
+  const auto found = buffers_.find(name);
+  if (found != buffers_.end() && found->second->space == BufferSpace::kShared) {
+    key.fail("'" + name + "' is in shared memory, so only a launch's 'code' can use it");
+  }
 }
 
 }  // namespace gpusim

@@ -16,8 +16,9 @@ std::string_view describe_type(const Node& node) {
     return std::holds_alternative<double>(node.number()) ? "a number with a point" : "an integer";
   }
   if (node.is<std::string>()) return "a string";
+  if (node.is<bool>()) return "a boolean";
   if (node.is<Node::List>()) return "a list";
-  return node.is<Node::Table>() ? "a table" : "a boolean, date or time";
+  return node.is<Node::Table>() ? "a table" : "a date or time";
 }
 
 [[noreturn]] void wrong_type(const Node& node, std::string_view wanted) {
@@ -33,6 +34,7 @@ const T& value_of(const Node& node, std::string_view wanted) {
 }  // namespace
 
 const std::string& Node::text() const { return value_of<std::string>(*this, "a string"); }
+bool Node::flag() const { return value_of<bool>(*this, "true or false"); }
 const Number& Node::number() const { return value_of<Number>(*this, "a number"); }
 const std::vector<Node>& Node::items() const { return value_of<List>(*this, "a list").items; }
 const std::vector<Node>& Node::entries() const { return value_of<Table>(*this, "a table").entries; }

@@ -23,12 +23,12 @@ struct Node {
   struct Table {
     std::vector<Node> entries;  ///< In the order of the file.
   };
-  /// Booleans, dates and times have no use in a trace.
+  /// Dates and times have no use in a trace.
   struct Other {};
 
   Key key;
   std::string name;  ///< In the enclosing table.
-  std::variant<Other, Number, std::string, List, Table> value;
+  std::variant<Other, bool, Number, std::string, List, Table> value;
 
   template <class T>
   bool is() const {
@@ -36,6 +36,7 @@ struct Node {
   }
 
   const std::string& text() const;
+  bool flag() const;
   const Number& number() const;
   double real() const;
   std::int64_t integer_between(std::int64_t min, std::uint64_t max) const;

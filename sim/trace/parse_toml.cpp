@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <map>
 
+#include "sim/trace/code_lines.h"
 #include "sim/trace/node.h"
 
 namespace gpusim {
@@ -50,6 +51,8 @@ Node convert(const toml::node& from, const Key& key, int outer_line, TraceSource
     node.value = Number(integer->get());
   } else if (const auto* real = from.as_floating_point()) {
     node.value = Number(real->get());
+  } else if (const auto* flag = from.as_boolean()) {
+    node.value = flag->get();
   } else if (const auto* text = from.as_string()) {
     node.value = text->get();
   } else if (const auto* table = from.as_table()) {
@@ -63,12 +66,37 @@ Node convert(const toml::node& from, const Key& key, int outer_line, TraceSource
   return node;
 }
 
+/// `text` from `position` on. Columns count characters, not bytes.
+std::string_view text_from(std::string_view text, toml::source_position position) {
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  for (unsigned line = 1; line < position.line; ++line) text.remove_prefix(text.find('\n') + 1);
+  for (unsigned column = 1; column < position.column; ++column) {
+    do {
+      text.remove_prefix(1);
+    } while ((text.front() & 0xC0) == 0x80);
+  }
+  return text;
+}
+
+void record_lines_of_code(const toml::table& root, std::string_view text, TraceSource& source) {
+  const toml::array* launches = root["launch"].as_array();
+  for (std::size_t i = 0; launches != nullptr && i < launches->size(); ++i) {
+    if (const auto* code = root["launch"][i]["code"].as_string()) {
+      const toml::source_position start = code->source().begin;
+      record_code_lines(text_from(text, start), start.line, Key(source)["launch"][i]["code"],
+                        source);
+    }
+  }
+}
+
 }  // namespace
 
 Node parse_toml(std::string_view text, TraceSource& source) {
   refuse_endless_keys(text, source.file);
   try {
-    return convert(toml::parse(text), Key(source), 0, source);
+    const toml::table root = toml::parse(text);
+    record_lines_of_code(root, text, source);
+    return convert(root, Key(source), 0, source);
   } catch (const toml::parse_error& error) {
     throw InputError(source.file, static_cast<int>(error.source().begin.line),
                      "malformed TOML: " + std::string(error.description()));

@@ -100,12 +100,8 @@ std::optional<Tolerance> read_tolerance(const Node& table) {
 }
 
 Buffer read_buffer(const Node& table, const fs::path& folder) {
-  table.allow_keys(
-      {"dtype", "shape", "init", "pointers", "tensor_maps", "expect", "rtol", "atol", "space"});
-  const Node* space = table.find("space");
-  if (space != nullptr && space->choice("space", Names<2>{"global", "shared"}) != 0) {
-    space->key.unsupported("buffers in shared memory are not supported");
-  }
+  table.allow_keys({"dtype", "shape", "init", "pointers", "tensor_maps", "expect", "rtol", "atol",
+                    "space", "per_block"});
   Buffer buffer{table.name, read_dtype(table["dtype"]), table["shape"].integers<std::uint64_t>()};
   if (const Node* init = table.find("init")) buffer.init = read_init(*init, buffer.dtype, folder);
   if (const Node* pointers = table.find("pointers")) buffer.pointers = pointers->each(read_pointer);
@@ -115,6 +111,10 @@ Buffer read_buffer(const Node& table, const fs::path& folder) {
     buffer.expect = read_elements(*expect, buffer.dtype, folder);
   }
   buffer.tolerance = read_tolerance(table);
+  if (const Node* space = table.find("space")) {
+    buffer.space = static_cast<BufferSpace>(space->choice("space", Names<2>{"global", "shared"}));
+  }
+  if (const Node* per_block = table.find("per_block")) buffer.per_block = per_block->flag();
   return buffer;
 }
 
@@ -205,14 +205,21 @@ Argument read_argument(const Node& node) {
 }
 
 Launch read_launch(const Node& table, const fs::path& folder) {
-  table.allow_keys(
-      {"module", "kernel", "grid", "block", "cluster", "shared_bytes", "args", "code", "show"});
-  for (const std::string_view key : {"code", "show"}) {
-    if (const Node* node = table.find(key)) {
-      node->key.unsupported("hand-written launches are not supported; give a 'module'");
-    }
+  table.allow_keys({"module", "kernel", "grid", "block", "cluster", "shared_bytes", "args", "code",
+                    "show", "expect"});
+  Launch launch;
+  if (const Node* node = table.find("code")) launch.code = node->text();
+  if (!launch.code || table.find("module") != nullptr) {
+    launch.module = read_path(table["module"], folder);
   }
-  Launch launch{.module = read_path(table["module"], folder), .block = read_extent(table["block"])};
+  launch.block = read_extent(table["block"]);
+  if (const Node* node = table.find("show")) {
+    launch.show = node->each([](const Node& item) { return item.text(); });
+  }
+  if (const Node* node = table.find("expect")) {
+    for (const Node& entry : node->entries())
+      launch.expect[entry.name] = read_values(entry, folder);
+  }
   if (const Node* node = table.find("kernel")) launch.kernel = node->text();
   if (const Node* node = table.find("grid")) launch.grid = read_extent(*node);
   if (const Node* node = table.find("cluster")) launch.cluster = read_extent(*node);

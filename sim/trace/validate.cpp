@@ -68,33 +68,6 @@ class Claims {
 
 // ---- Buffers ----
 
-void validate_shape(const Buffer& buffer, const Key& key) {
-  const std::uint64_t count = element_count(buffer.shape);
-  if (buffer.shape.size() > kMaxRank) key.fail(fmt::format("the most is {} extents", kMaxRank));
-  if (count == 0) key.fail("every extent must be at least 1");
-  if (count > kMaxBufferBytes / info_of(buffer.dtype).bytes) {
-    key.fail("the buffer is too large; the most is 1 TiB");
-  }
-}
-
-void validate_values(const Values& values, const Buffer& buffer, const Key& key) {
-  if (const auto* bytes = std::get_if<Bytes>(&values);
-      bytes && bytes->size() != byte_size(buffer)) {
-    key.fail(
-        fmt::format("there are {} bytes, but the buffer has {}", bytes->size(), byte_size(buffer)));
-  }
-  const auto* numbers = std::get_if<Numbers>(&values);
-  if (numbers == nullptr) return;
-  if (numbers->size() != element_count(buffer.shape)) {
-    key.fail(fmt::format("the list has {} numbers, but the buffer has {} elements", numbers->size(),
-                         element_count(buffer.shape)));
-  }
-  for (std::size_t i = 0; i < numbers->size(); ++i) {
-    const Number& number = (*numbers)[i];
-    if (!can_hold(buffer.dtype, number)) validate_number(number, buffer.dtype, key[i]);
-  }
-}
-
 void validate_init(const Buffer& buffer, const Key& key) {
   if (const auto* values = std::get_if<Values>(&buffer.init)) validate_values(*values, buffer, key);
   const auto* random = std::get_if<Random>(&buffer.init);
@@ -108,10 +81,22 @@ void validate_bound(double bound, const Key& key) {
   if (!std::isfinite(bound) || bound < 0) key.fail("a tolerance must be finite and not negative");
 }
 
+void validate_space(const Trace& trace, const Buffer& buffer, const Key& key) {
+  validate_enum(buffer.space, BufferSpace::kShared, key["space"]);
+  if (buffer.space == BufferSpace::kShared && !has_code(trace)) {
+    key["space"].fail("only a launch's 'code' can use a shared buffer, and no launch has any");
+  }
+  if (buffer.per_block && (buffer.space != BufferSpace::kShared || buffer.shape.empty())) {
+    key["per_block"].fail(
+        "this needs space = \"shared\", and a first extent that counts the blocks");
+  }
+}
+
 void validate_buffer(const Trace& trace, const NameIndex& names, const Buffer& buffer) {
   const Key key = key_of(trace, buffer);
   validate_enum(buffer.dtype, DType::kE5m2, key["dtype"]);
   validate_shape(buffer, key["shape"]);
+  validate_space(trace, buffer, key);
   validate_init(buffer, key["init"]);
   if (buffer.expect) validate_values(*buffer.expect, buffer, key["expect"]);
   if (buffer.tolerance) {
@@ -198,9 +183,28 @@ void validate_struct(const NameIndex& names, const Struct& argument, const Key& 
   }
 }
 
+void validate_code(const NameIndex& names, const Launch& launch, const Key& key) {
+  if (!launch.module.empty() || launch.module_text) {
+    key["module"].fail("a launch has a 'module' or 'code', not both");
+  }
+  if (!launch.kernel.empty()) key["kernel"].fail("'code' has no kernel to choose");
+  if (!launch.args.empty())
+    key["args"].fail("'code' takes no arguments; it names buffers directly");
+  for (std::size_t i = 0; i < launch.show.size(); ++i) {
+    if (names.is_map(launch.show[i])) key["show"][i].fail("a tensor map cannot be shown");
+  }
+  for (const auto& entry : launch.expect) {
+    if (!names.contains(entry.first)) continue;
+    key["expect"][entry.first].fail("this is for registers; a buffer has an 'expect' of its own");
+  }
+}
+
 void validate_launch(const Trace& trace, const NameIndex& names, const Launch& launch) {
   const Key key = key_of(trace, launch);
+  if (launch.code) return validate_code(names, launch, key);
   if (launch.module.empty() && !launch.module_text) key.fail("there is no module");
+  if (!launch.show.empty()) key["show"].fail("only a launch with 'code' can show values");
+  if (!launch.expect.empty()) key["expect"].fail("only a launch with 'code' can expect values");
   for (std::size_t i = 0; i < launch.args.size(); ++i) {
     validate_reference(names, launch.args[i], key["args"][i]);
     if (const auto* argument = std::get_if<Struct>(&launch.args[i])) {
@@ -210,6 +214,39 @@ void validate_launch(const Trace& trace, const NameIndex& names, const Launch& l
 }
 
 }  // namespace
+
+void validate_shape(const Buffer& buffer, const Key& key) {
+  const std::uint64_t count = element_count(buffer.shape);
+  if (buffer.shape.size() > kMaxRank) key.fail(fmt::format("the most is {} extents", kMaxRank));
+  if (count == 0) key.fail("every extent must be at least 1");
+  if (count > kMaxBufferBytes / info_of(buffer.dtype).bytes) {
+    key.fail("the buffer is too large; the most is 1 TiB");
+  }
+}
+
+void validate_values(const Values& values, const Buffer& buffer, const Key& key,
+                     std::string_view noun) {
+  if (const auto* bytes = std::get_if<Bytes>(&values);
+      bytes && bytes->size() != byte_size(buffer)) {
+    key.fail(
+        fmt::format("there are {} bytes, but {} has {}", bytes->size(), noun, byte_size(buffer)));
+  }
+  const auto* numbers = std::get_if<Numbers>(&values);
+  if (numbers == nullptr) return;
+  if (numbers->size() != element_count(buffer.shape)) {
+    key.fail(fmt::format("the list has {} numbers, but {} has {} elements", numbers->size(), noun,
+                         element_count(buffer.shape)));
+  }
+  for (std::size_t i = 0; i < numbers->size(); ++i) {
+    const Number& number = (*numbers)[i];
+    if (!can_hold(buffer.dtype, number)) validate_number(number, buffer.dtype, key[i]);
+  }
+}
+
+bool has_code(const Trace& trace) {
+  return std::any_of(trace.launches.begin(), trace.launches.end(),
+                     [](const Launch& launch) { return launch.code.has_value(); });
+}
 
 ptx::Target target_of(const Trace& trace) {
   if (const std::optional<ptx::Target> target = ptx::parse_target(trace.arch)) return *target;

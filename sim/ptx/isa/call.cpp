@@ -213,6 +213,7 @@ void decode_call(Decoder& in) {
   in.value_or_address(position++, Type::kU64);
   const Operand& arguments = next_list();
 
+  std::span<const Variable> formal_results;
   std::span<const Variable> formals;
   if (function) {
     const Function& callee = in.scope().linker().image().syntax().functions[*function];
@@ -221,14 +222,15 @@ void decode_call(Decoder& in) {
       in.reject(fmt::format("'{}' takes {} arguments and returns {} values", callee.name,
                             callee.parameters, callee.results));
     }
+    formal_results = std::span(callee.scopes[0].variables).first(callee.results);
     formals = std::span(callee.scopes[0].variables).subspan(callee.results, callee.parameters);
   } else {
     in.operand(position);
   }
   auto& sites = in.scope().linker().program().call_sites;
-  sites.push_back(
-      {{bind_values(in, results, Use::kWrite, {}), bind_values(in, arguments, Use::kRead, formals)},
-       in.scope().frame_pointer()});
+  sites.push_back({{bind_values(in, results, Use::kWrite, formal_results),
+                    bind_values(in, arguments, Use::kRead, formals)},
+                   in.scope().frame_pointer()});
   in.emit(call, sites.size() - 1);
 }
 

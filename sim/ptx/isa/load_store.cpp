@@ -160,9 +160,9 @@ void decode_load(Decoder& in) {
   const unsigned register_bits = std::max(in.register_bits(0), type_bits);
   const Width width = register_bits > 32 ? Width::kExact : Width::kAtLeast;
   const unsigned count = in.vector_length();
-  const Elements data{
-      static_cast<std::uint8_t>(in.write_vector(0, count, bits_type(register_bits), width)),
-      static_cast<std::uint8_t>(count), static_cast<std::uint8_t>(type_bits / 8)};
+  const Type held = register_bits == type_bits ? in.type() : bits_type(register_bits);
+  const Elements data{static_cast<std::uint8_t>(in.write_vector(0, count, held, width)),
+                      static_cast<std::uint8_t>(count), static_cast<std::uint8_t>(type_bits / 8)};
   Transaction transaction = decode_access(in, AccessKind::kRead, data, 1);
   transaction.register_rows = (register_bits + 31) / 32;
   transaction.is_signed = is_signed(in.type());

@@ -93,7 +93,7 @@ Instruction parse_instruction(Lexer& lexer, const Token& first) {
     } while (lexer.accept(","));
   }
   lexer.expect(";");
-  instruction.text = lexer.text_since(first);
+  instruction.text = first.written.empty() ? lexer.text_since(first) : first.written;
   return instruction;
 }
 

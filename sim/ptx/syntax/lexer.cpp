@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "gpusim/error.h"
 
@@ -67,14 +68,24 @@ Lexer::Nesting::Nesting(Lexer& lexer) : lexer_(lexer) {
   ++lexer.depth_;
 }
 
+void Lexer::read_line_mark(std::string_view comment) {
+  const char* const end = comment.data() + comment.size();
+  const char* const after = std::from_chars(comment.data() + kLineMark.size(), end, line_).ptr;
+  written_ = {after == end ? end : after + 1, end};
+  marked_ = true;
+}
+
 void Lexer::skip_blanks_and_comments() {
   while (true) {
     const char c = look();
     if (c == ' ' || (c >= '\t' && c <= '\r')) {
-      line_ += c == '\n' ? 1 : 0;
+      line_ += c == '\n' && !marked_ ? 1 : 0;
       ++position_;
     } else if (c == '/' && look(1) == '/') {
-      position_ = std::min(text_.find('\n', position_), text_.size());
+      const std::string_view comment =
+          text_.substr(position_, text_.find('\n', position_) - position_);
+      if (comment.starts_with(kLineMark)) read_line_mark(comment);
+      position_ += comment.size();
     } else if (c == '/' && look(1) == '*') {
       const std::size_t end = text_.find("*/", position_ + 2);
       if (end == std::string_view::npos) throw InputError(file_, line_, "this comment never ends");
@@ -142,6 +153,7 @@ void Lexer::advance() {
   token_.kind = skip_token();
   token_.text = text_.substr(start, position_ - start);
   token_.line = line_;
+  token_.written = written_;
 }
 
 }  // namespace gpusim::ptx

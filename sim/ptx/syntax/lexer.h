@@ -7,6 +7,10 @@
 
 namespace gpusim::ptx {
 
+/// A comment "//gpusim:line 12 TEXT" makes all up to the next such comment count as line 12, and as
+/// written as TEXT. Line 0 is code that gpusim generated, which reports leave out.
+inline constexpr std::string_view kLineMark = "//gpusim:line ";
+
 struct Token {
   enum class Kind : std::uint8_t {
     kEnd,
@@ -20,6 +24,7 @@ struct Token {
   Kind kind = Kind::kEnd;
   std::string_view text;
   int line = 1;
+  std::string_view written;  ///< The TEXT of the line mark that is in force.
 };
 
 class Lexer {
@@ -58,6 +63,7 @@ class Lexer {
   char look(std::size_t ahead = 0) const {
     return position_ + ahead < text_.size() ? text_[position_ + ahead] : '\0';
   }
+  void read_line_mark(std::string_view comment);
   void skip_blanks_and_comments();
   void skip_word();
   void skip_number();
@@ -69,6 +75,8 @@ class Lexer {
   const std::string& file_;
   std::size_t position_ = 0;
   int line_ = 1;
+  bool marked_ = false;
+  std::string_view written_;
   Token token_;
   Token previous_;
   unsigned depth_ = 0;
