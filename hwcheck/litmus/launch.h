@@ -1,0 +1,26 @@
+// A litmus program as a launch of many instances, and what came of them.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "gpusim/trace.h"
+#include "hwcheck/litmus/program.h"
+
+namespace gpusim::hwcheck::litmus {
+
+/// With random delays, warm caches and other traffic, to bring out weak outcomes.
+Trace stressed_trace(const Program& program, unsigned instances, std::uint32_t seed);
+/// A few instances, in which each thread starts long after the one before it.
+Trace staggered_trace(const Program& program);
+
+struct Tally {
+  std::uint64_t runs = 0;
+  std::uint64_t primed = 0;  ///< Runs that saw every flag that the weak outcome sees set.
+  std::uint64_t weak = 0;
+
+  /// Counts the instances in the final buffers of one of those traces.
+  void add(const Program& program, const std::vector<Bytes>& buffers);
+};
+
+}  // namespace gpusim::hwcheck::litmus

@@ -1,0 +1,82 @@
+#include "hwcheck/litmus/litmus.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <ostream>
+
+#include "hwcheck/litmus/launch.h"
+#include "hwcheck/litmus/verdict.h"
+#include "sim/base/splitmix.h"
+
+namespace gpusim::hwcheck {
+namespace {
+
+struct Test {
+  litmus::Program program;
+  bool checker_forbids;
+  bool axioms_forbid;
+  litmus::Tally tally;
+
+  bool is_forbidden() const { return checker_forbids || axioms_forbid; }
+  bool failed() const { return is_forbidden() && tally.weak > 0; }
+};
+
+const char* verdict_of(const Test& test) {
+  if (!test.checker_forbids) return test.axioms_forbid ? "forbidden by PTX" : "allowed";
+  return test.axioms_forbid ? "forbidden by checker and PTX" : "forbidden by checker";
+}
+
+constexpr const char* kRow = "{:<15} {:<41} {:>10} {:>10} {:>9}  {}{}\n";
+
+void print_row(const Test& test, std::ostream& out) {
+  out << fmt::format(kRow, test.program.shape, test.program.variant, test.tally.runs,
+                     test.tally.primed, test.tally.weak, verdict_of(test),
+                     test.failed() ? ": FAILED" : "");
+}
+
+void print_summary(const std::vector<Test>& tests, std::ostream& out) {
+  std::uint64_t runs = 0;
+  std::size_t forbidden = 0;
+  std::size_t failed = 0;
+  std::size_t shown = 0;
+  for (const Test& test : tests) {
+    runs += test.tally.runs;
+    forbidden += test.is_forbidden() ? 1 : 0;
+    if (test.tally.weak > 0) ++(test.is_forbidden() ? failed : shown);
+  }
+  out << fmt::format(
+      "\n{} runs. The weak outcome appeared in {} of the {} tests that allow it, and in {} of the "
+      "{} "
+      "that forbid it.\n{} passed, {} failed\n",
+      runs, shown, tests.size() - forbidden, failed, forbidden, tests.size() - failed, failed);
+}
+
+}  // namespace
+
+bool run_litmus(Gpu& gpu, const LitmusOptions& options, std::ostream& out) {
+  using Clock = std::chrono::steady_clock;
+  const auto has_time = [&options, start = Clock::now()] {
+    return std::chrono::duration<double>(Clock::now() - start).count() < options.seconds;
+  };
+  std::vector<Test> tests;
+  for (const litmus::Program& program : litmus::all_programs()) {
+    tests.push_back({program, litmus::checker_forbids(program), litmus::axioms_forbid(program)});
+  }
+  out << fmt::format("Running {} litmus tests\n\n", tests.size()) << std::flush;
+
+  for (std::uint64_t launch = 0; launch < tests.size() || has_time(); ++launch) {
+    Test& test = tests[launch % tests.size()];
+    const auto seed = static_cast<std::uint32_t>(splitmix64(options.seed, launch));
+    test.tally.add(test.program,
+                   gpu.run(litmus::stressed_trace(test.program, options.instances, seed)));
+  }
+
+  out << fmt::format(kRow, "shape", "variant", "runs", "primed", "weak", "the weak outcome is", "");
+  for (const Test& test : tests) print_row(test, out);
+  print_summary(tests, out);
+  return std::none_of(tests.begin(), tests.end(), [](const Test& test) { return test.failed(); });
+}
+
+}  // namespace gpusim::hwcheck
