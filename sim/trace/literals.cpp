@@ -46,8 +46,8 @@ std::string real(double value) {
 std::optional<std::string> float_element(DType dtype, std::uint64_t bits) {
   const auto exact = static_cast<double>(element_value(dtype, bits));
   if (std::isnan(exact)) {
-    if (bits != element_bits(dtype, std::numeric_limits<double>::quiet_NaN())) return std::nullopt;
-    return "nan";
+    const double quiet = std::copysign(std::numeric_limits<double>::quiet_NaN(), exact);
+    return bits == element_bits(dtype, quiet) ? std::optional(real(quiet)) : std::nullopt;
   }
   if (dtype == DType::kF64) return real(exact);
   const std::string digits = fmt::format("{}", static_cast<float>(exact));
@@ -78,9 +78,8 @@ std::string multiline_string(std::string_view text) {
 }
 
 std::string key(std::string_view name) {
-  constexpr std::string_view kBare =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
-  const bool bare = !name.empty() && name.find_first_not_of(kBare) == std::string_view::npos;
+  const bool bare =
+      !name.empty() && name.find_first_not_of(kBareKeyLetters) == std::string_view::npos;
   return bare ? std::string(name) : string(name);
 }
 

@@ -15,6 +15,9 @@ namespace gpusim::literal {
 
 using Items = std::vector<std::string>;
 
+inline constexpr std::string_view kBareKeyLetters =
+    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
+
 std::string string(std::string_view text);
 std::string multiline_string(std::string_view text);
 /// Quoted only if it must be.

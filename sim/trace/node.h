@@ -29,6 +29,10 @@ struct Node {
   Key key;
   std::string name;  ///< In the enclosing table.
   std::variant<Other, bool, Number, std::string, List, Table> value;
+  /// Offsets in the text: of the last part of its key, and of its value or its table's header.
+  std::size_t name_begin = 0;
+  std::size_t begin = 0;
+  std::size_t end = 0;
 
   template <class T>
   bool is() const {

@@ -7,7 +7,9 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
+#include <vector>
 
 #include "sim/trace/code_lines.h"
 #include "sim/trace/node.h"
@@ -28,62 +30,85 @@ void refuse_endless_keys(std::string_view text, const std::string& file) {
   }
 }
 
-Node convert(const toml::node& from, const Key& key, int outer_line, TraceSource& source);
+/// The text being converted. toml++ counts its columns in code points.
+class Document {
+ public:
+  Document(std::string_view text, TraceSource& source) : text_(text), source_(source) {
+    constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+    for (std::size_t at = text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
+         at < text.size(); ++at) {
+      if ((text[at] & 0xC0) != 0x80) code_points_.push_back(at);
+      if (text[at] == '\n') line_starts_.push_back(code_points_.size());
+    }
+  }
 
-Node::Table convert_table(const toml::table& from, const Key& key, int line, TraceSource& source) {
-  std::multimap<toml::source_position, std::pair<std::string_view, const toml::node*>> in_order;
+  std::size_t offset_of(toml::source_position position) const {
+    if (!position) return 0;
+    if (position.line > line_starts_.size()) return text_.size();
+    const std::size_t index = line_starts_[position.line - 1] + position.column - 1;
+    return index < code_points_.size() ? code_points_[index] : text_.size();
+  }
+  std::string_view text_from(toml::source_position position) const {
+    return text_.substr(offset_of(position));
+  }
+  void note_line(const Key& key, int line) { source_.lines[key.path()] = line; }
+
+ private:
+  std::string_view text_;
+  TraceSource& source_;
+  std::vector<std::size_t> code_points_;
+  std::vector<std::size_t> line_starts_{0};  ///< In `code_points_`.
+};
+
+Node convert(const toml::node& from, const Key& key, int outer_line, Document& document);
+
+Node::Table convert_table(const toml::table& from, const Key& key, int line, Document& document) {
+  std::multimap<toml::source_position, std::pair<const toml::key*, const toml::node*>> in_order;
   for (const auto& [name, value] : from) {
-    in_order.emplace(value.source().begin, std::pair(name.str(), &value));
+    in_order.emplace(value.source().begin, std::pair(&name, &value));
   }
   Node::Table table;
   for (const auto& [position, entry] : in_order) {
-    table.entries.push_back(convert(*entry.second, key[entry.first], line, source));
-    table.entries.back().name = entry.first;
+    table.entries.push_back(convert(*entry.second, key[entry.first->str()], line, document));
+    table.entries.back().name = entry.first->str();
+    table.entries.back().name_begin = document.offset_of(entry.first->source().begin);
   }
   return table;
 }
 
-Node convert(const toml::node& from, const Key& key, int outer_line, TraceSource& source) {
+Node convert(const toml::node& from, const Key& key, int outer_line, Document& document) {
   const int line = std::max<int>(1, from.source().begin.line);
-  if (line != outer_line) source.lines[key.path()] = line;
-  Node node{key};
+  if (line != outer_line) document.note_line(key, line);
+  Node node{.key = key,
+            .begin = document.offset_of(from.source().begin),
+            .end = document.offset_of(from.source().end)};
   if (const auto* integer = from.as_integer()) {
     node.value = Number(integer->get());
   } else if (const auto* real = from.as_floating_point()) {
-    node.value = Number(real->get());
+    // toml++ drops the sign of -nan.
+    const bool negative = document.text_from(from.source().begin).starts_with('-');
+    node.value = Number(std::copysign(real->get(), negative ? -1 : 1));
   } else if (const auto* flag = from.as_boolean()) {
     node.value = flag->get();
   } else if (const auto* text = from.as_string()) {
     node.value = text->get();
   } else if (const auto* table = from.as_table()) {
-    node.value = convert_table(*table, key, line, source);
+    node.value = convert_table(*table, key, line, document);
   } else if (const auto* array = from.as_array()) {
     std::vector<Node>& items = node.value.emplace<Node::List>().items;
     for (const toml::node& item : *array) {
-      items.push_back(convert(item, key[items.size()], line, source));
+      items.push_back(convert(item, key[items.size()], line, document));
     }
   }
   return node;
 }
 
-/// `text` from `position` on. Columns count characters, not bytes.
-std::string_view text_from(std::string_view text, toml::source_position position) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  for (unsigned line = 1; line < position.line; ++line) text.remove_prefix(text.find('\n') + 1);
-  for (unsigned column = 1; column < position.column; ++column) {
-    do {
-      text.remove_prefix(1);
-    } while ((text.front() & 0xC0) == 0x80);
-  }
-  return text;
-}
-
-void record_lines_of_code(const toml::table& root, std::string_view text, TraceSource& source) {
+void record_lines_of_code(const toml::table& root, const Document& document, TraceSource& source) {
   const toml::array* launches = root["launch"].as_array();
   for (std::size_t i = 0; launches != nullptr && i < launches->size(); ++i) {
     if (const auto* code = root["launch"][i]["code"].as_string()) {
       const toml::source_position start = code->source().begin;
-      record_code_lines(text_from(text, start), start.line, Key(source)["launch"][i]["code"],
+      record_code_lines(document.text_from(start), start.line, Key(source)["launch"][i]["code"],
                         source);
     }
   }
@@ -95,8 +120,9 @@ Node parse_toml(std::string_view text, TraceSource& source) {
   refuse_endless_keys(text, source.file);
   try {
     const toml::table root = toml::parse(text);
-    record_lines_of_code(root, text, source);
-    return convert(root, Key(source), 0, source);
+    Document document(text, source);
+    record_lines_of_code(root, document, source);
+    return convert(root, Key(source), 0, document);
   } catch (const toml::parse_error& error) {
     throw InputError(source.file, static_cast<int>(error.source().begin.line),
                      "malformed TOML: " + std::string(error.description()));

@@ -1,6 +1,7 @@
 // From TOML to a Trace. Only spelling and types are checked here; the rest is in validate.cpp.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 
@@ -42,25 +43,26 @@ BufferAddress read_address(const Node& table) {
 
 // ---- Buffers ----
 
+/// `{ b32 = [..] }` and the like.
+Bytes read_bit_patterns(const Node& table) {
+  table.allow_keys({kBitTypeNames[0], kBitTypeNames[1], kBitTypeNames[2], kBitTypeNames[3]});
+  if (table.entries().size() != 1) table.key.fail("expected one list, such as { b32 = [...] }");
+  const Node& list = table.entries()[0];
+  const unsigned width = width_of_bit_type(list.name);
+  Bytes bytes;
+  for (const Node& item : list.items()) {
+    const auto bits = item.integer<std::int64_t>();
+    if (!fits_in(bits, width)) item.key.fail(fmt::format("{} does not fit in {}", bits, list.name));
+    for (unsigned i = 0; i < width; ++i) bytes.push_back(static_cast<std::byte>(bits >> (8 * i)));
+  }
+  return bytes;
+}
+
 Values read_values(const Node& node, const fs::path& folder) {
+  if (node.is<Node::Table>()) return read_bit_patterns(node);
   if (node.is<std::string>()) return NpyFile{read_path(node, folder)};
   if (!node.is<Node::List>()) node.key.fail("expected the path of a .npy file or a flat list");
   return node.each([](const Node& item) { return item.number(); });
-}
-
-/// Also `{ bits = [..] }`.
-Values read_elements(const Node& node, DType dtype, const fs::path& folder) {
-  if (!node.is<Node::Table>()) return read_values(node, folder);
-  node.allow_keys({"bits"});
-  const std::vector<Node>& items = node["bits"].items();
-  const unsigned size = info_of(dtype).bytes;
-  Bytes bytes(items.size() * size);
-  for (std::size_t i = 0; i < items.size(); ++i) {
-    const auto bits = items[i].integer<std::int64_t>();
-    if (!fits_in(bits, size)) items[i].key.fail(fmt::format("{} has over {} bits", bits, 8 * size));
-    store_element(dtype, &bytes[i * size], bits);
-  }
-  return bytes;
 }
 
 Random read_random(const Node& table) {
@@ -72,10 +74,14 @@ Random read_random(const Node& table) {
   return random;
 }
 
-Init read_init(const Node& node, DType dtype, const fs::path& folder) {
-  if (node.is<Node::Table>() && node.find("bits") == nullptr) return read_random(node);
+Init read_init(const Node& node, const fs::path& folder) {
+  const auto is_given = [&](std::string_view name) { return node.find(name) != nullptr; };
+  if (node.is<Node::Table>() &&
+      std::none_of(kBitTypeNames.begin(), kBitTypeNames.end(), is_given)) {
+    return read_random(node);
+  }
   if (!node.is<std::string>() || node.text().ends_with(".npy")) {
-    return read_elements(node, dtype, folder);
+    return read_values(node, folder);
   }
   const std::array<Init, 3> patterns{Zeros{}, Iota{}, Uninitialized{}};
   return patterns[node.choice("pattern (a file's name must end in .npy)",
@@ -103,12 +109,12 @@ Buffer read_buffer(const Node& table, const fs::path& folder) {
   table.allow_keys({"dtype", "shape", "init", "pointers", "tensor_maps", "expect", "rtol", "atol",
                     "space", "per_block"});
   Buffer buffer{table.name, read_dtype(table["dtype"]), table["shape"].integers<std::uint64_t>()};
-  if (const Node* init = table.find("init")) buffer.init = read_init(*init, buffer.dtype, folder);
+  if (const Node* init = table.find("init")) buffer.init = read_init(*init, folder);
   if (const Node* pointers = table.find("pointers")) buffer.pointers = pointers->each(read_pointer);
   if (const Node* maps = table.find("tensor_maps"))
     buffer.tensor_maps = maps->each(read_stored_map);
   if (const Node* expect = table.find("expect")) {
-    buffer.expect = read_elements(*expect, buffer.dtype, folder);
+    buffer.expect = read_values(*expect, folder);
   }
   buffer.tolerance = read_tolerance(table);
   if (const Node* space = table.find("space")) {

@@ -1,7 +1,9 @@
 // How a trace spells the values of enums, each in the order of its enum.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <string_view>
 
@@ -16,5 +18,15 @@ inline constexpr Names<13> kTensorTypeNames{"u8",      "u16",  "u32",     "i32",
 inline constexpr Names<3> kInterleaveNames{"none", "16B", "32B"};
 inline constexpr Names<4> kSwizzleNames{"none", "32B", "64B", "128B"};
 inline constexpr Names<2> kOobFillNames{"zero", "nan"};
+
+/// The keys of a list of bit patterns, whose elements take 1, 2, 4 and 8 bytes.
+inline constexpr Names<4> kBitTypeNames{"b8", "b16", "b32", "b64"};
+inline std::string_view bit_type_name(unsigned bytes) {
+  return kBitTypeNames.at(std::countr_zero(bytes));
+}
+inline unsigned width_of_bit_type(std::string_view name) {
+  return 1U << (std::find(kBitTypeNames.begin(), kBitTypeNames.end(), name) -
+                kBitTypeNames.begin());
+}
 
 }  // namespace gpusim

@@ -67,12 +67,14 @@ Table& add_address(Table& table, const BufferAddress& address) {
 
 // ---- Buffers ----
 
+std::string spell_bit_patterns(unsigned width, const Bytes& bytes) {
+  const Items patterns = literal::bit_patterns(width, bytes);
+  return Table().add(bit_type_name(width), literal::list(patterns)).in_braces();
+}
+
 std::string spell_bytes(DType dtype, const Bytes& bytes) {
-  if (const std::optional<Items> items = literal::elements(dtype, bytes)) {
-    return literal::list(*items);
-  }
-  const Items patterns = literal::bit_patterns(info_of(dtype).bytes, bytes);
-  return Table().add("bits", literal::list(patterns)).in_braces();
+  const std::optional<Items> items = literal::elements(dtype, bytes);
+  return items ? literal::list(*items) : spell_bit_patterns(info_of(dtype).bytes, bytes);
 }
 
 std::string spell_values(DType dtype, const Values& values) {
@@ -193,17 +195,16 @@ struct SpellValue {
 
 std::string spell_argument(const Argument& argument) { return std::visit(SpellValue(), argument); }
 
-/// Bytes become unsigned integers, as wide as each thread's share of them.
+/// Only the code knows whether a register holds floats, so its bytes stay bit patterns.
 std::string spell_register(const Launch& launch, const Values& values) {
   const auto* bytes = std::get_if<Bytes>(&values);
+  if (bytes == nullptr) return spell_values({}, values);
   const std::vector<std::uint64_t> extents{launch.grid.x,  launch.grid.y,  launch.grid.z,
                                            launch.block.x, launch.block.y, launch.block.z};
-  for (const DType dtype : {DType::kU16, DType::kU32, DType::kU64}) {
-    if (bytes != nullptr && bytes->size() == element_count(extents) * info_of(dtype).bytes) {
-      return spell_values(dtype, values);
-    }
+  for (const unsigned width : {2, 4, 8}) {
+    if (bytes->size() == element_count(extents) * width) return spell_bit_patterns(width, *bytes);
   }
-  return spell_values(DType::kU8, values);
+  return spell_bit_patterns(1, *bytes);
 }
 
 std::string spell_launch(const Launch& launch) {
