@@ -222,10 +222,11 @@ TEST_F(Recording, EditsATableInTheStyleItWasWritten) {
       start + "expect = [0, # right already\n 0x0]\n",
       start + "expect.b16 = <[1]|[0x0000]>",
       start + "<|expect = [5, 5]\n>[buffers.a.init]\nrandom = 1\nmin = 5\nmax = 5\n",
-      "buffers.'é' = { dtype = 'u8', shape = [1] }\n"
-      "buffers.a = { dtype = 'u8', shape = [1]<|, expect = [0]> } # a\n",
-      "buffers = { 'é'.dtype = 'u8', 'é'.shape = [1], a.dtype = 'u8', a.shape = [1]<|, a.expect = "
-      "[0]>}",
+      std::string("buffers.'é' = { dtype = 'u8', shape = [1] }\n") +
+          "buffers.a = { dtype = 'u8', shape = [1]<|, expect = [0]> } # a\n",
+      std::string("buffers = { 'é'.dtype = 'u8', 'é'.shape = [1], a.dtype = 'u8', a.shape = [1]<|, "
+                  "a.expect = ") +
+          "[0]>}",
       "buffers.a.dtype = 'u8'\n\tbuffers . \"a\".'shape' = [1]\n<|\tbuffers . \"a\".expect = "
       "[0]\n>"};
   for (const std::string& text : cases) {
