@@ -227,8 +227,9 @@ TEST_F(Recording, EditsATableInTheStyleItWasWritten) {
       std::string("buffers = { 'é'.dtype = 'u8', 'é'.shape = [1], a.dtype = 'u8', a.shape = [1]<|, "
                   "a.expect = ") +
           "[0]>}",
-      "buffers.a.dtype = 'u8'\n\tbuffers . \"a\".'shape' = [1]\n<|\tbuffers . \"a\".expect = "
-      "[0]\n>"};
+      std::string(
+          "buffers.a.dtype = 'u8'\n\tbuffers . \"a\".'shape' = [1]\n<|\tbuffers . \"a\".expect = "
+          "[0]\n>")};
   for (const std::string& text : cases) {
     EXPECT_EQ(recorded(head + version(text, false)), head + version(text, true));
     const auto for_windows = [](const std::string& lines) {
