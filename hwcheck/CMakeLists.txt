@@ -1,11 +1,12 @@
-# The GPU and the simulator do the work; this code only waits for them.
+# The assembler and the simulator take most of the time, and this much code is slow to optimise.
 set(CMAKE_CXX_FLAGS_RELEASE "-O0")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/hwcheck/(main|static_fmt).cpp$")
 add_library(gpusim_hwcheck STATIC ${sources})
 target_compile_definitions(gpusim_hwcheck PRIVATE BOOST_DLL_USE_STD_FS)
-target_link_libraries(gpusim_hwcheck PUBLIC gpusim_internals PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(gpusim_hwcheck PUBLIC gpusim_internals gpusim_ref rapidcheck
+  PRIVATE ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
 add_executable(gpusim-hwcheck main.cpp)
 target_link_libraries(gpusim-hwcheck PRIVATE gpusim_hwcheck CLI11::CLI11)

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "sim/code/expand.h"
 #include "sim/report/text.h"
-#include "sim/run/compare.h"
-#include "sim/trace/npy.h"
+#include "sim/run/fill.h"
+#include "sim/trace/elements.h"
+#include "sim/trace/write_expectations.h"
 
 namespace gpusim::hwcheck {
 namespace {
@@ -19,61 +21,99 @@ Trace without_expectations(Trace trace) {
   return trace;
 }
 
-/// Where a trace marks its results, the rest is scratch that may hold addresses or tickets.
-bool is_result(const Trace& trace, const Buffer& buffer) {
-  const auto is_marked = [](const Buffer& any) { return any.expect.has_value(); };
-  if (std::any_of(trace.buffers.begin(), trace.buffers.end(), is_marked)) return is_marked(buffer);
-  return buffer.pointers.empty();
-}
-
-const NpyFile* expected_file(const Buffer& buffer) {
-  return buffer.expect ? std::get_if<NpyFile>(&*buffer.expect) : nullptr;
-}
-
-void record(const Trace& trace, const std::vector<Bytes>& measured) {
-  for (std::size_t i = 0; i < trace.buffers.size(); ++i) {
-    const Buffer& buffer = trace.buffers[i];
-    if (const NpyFile* file = expected_file(buffer)) {
-      write_npy(file->path, {buffer.name, buffer.dtype, buffer.shape, measured[i]});
+/// Whether `buffer`, of the expanded trace, is one that a launch of `trace` shows.
+bool is_shown(const Trace& trace, const Buffer& buffer) {
+  for (std::size_t i = 0; i < trace.launches.size(); ++i) {
+    for (const std::string& name : trace.launches[i].show) {
+      if (buffer.name == name || buffer.name == register_buffer_name(i, name)) return true;
     }
   }
+  return false;
 }
 
-std::string describe_differences(const Trace& trace, const Report& simulated,
-                                 std::vector<Bytes> measured) {
-  std::string text;
-  for (std::size_t i = 0; i < trace.buffers.size(); ++i) {
-    const Buffer& buffer = trace.buffers[i];
-    if (!is_result(trace, buffer)) continue;
-    const Values want = std::move(measured[i]);
-    if (const std::optional<Mismatch> mismatch =
-            compare(buffer, simulated.buffers[i].bytes, {want, buffer, key_of(trace, buffer)})) {
-      text += describe_mismatch(*mismatch, "simulator", "GPU");
+/// Where a trace marks its results, the rest is scratch that may hold addresses or tickets.
+std::vector<const Buffer*> results_of(const Trace& trace, const Trace& launched) {
+  const auto is_marked = [](const Buffer& any) { return any.expect.has_value(); };
+  const bool has_marks = std::any_of(launched.buffers.begin(), launched.buffers.end(), is_marked);
+  std::vector<const Buffer*> results;
+  for (const Buffer& buffer : launched.buffers) {
+    const bool holds_addresses = !buffer.pointers.empty() || !buffer.tensor_maps.empty();
+    if (is_shown(trace, buffer) || (has_marks ? is_marked(buffer) : !holds_addresses)) {
+      results.push_back(&buffer);
     }
+  }
+  return results;
+}
+
+bool is_unchanged(const Trace& launched, const Buffer& buffer, const Bytes& measured) {
+  Bytes initial(byte_size(buffer));
+  fill_buffer(launched, buffer, {}, initial, 1);
+  return initial == measured;
+}
+
+bool has_rejected_map(const Trace& trace) {
+  const Bytes encodings = encode_maps(trace);
+  for (std::size_t i = 0; i < trace.tensor_maps.size(); ++i) {
+    if (is_rejected(encodings, i)) return true;
+  }
+  return false;
+}
+
+std::string compare_encodings(const Trace& trace, Gpu& gpu) {
+  const Bytes simulated = encode_maps(trace);
+  const Bytes measured = gpu.encode(trace);
+  std::string text;
+  for (std::size_t i = 0; i < trace.tensor_maps.size(); ++i) {
+    text += describe_encoding_difference(trace, i, simulated, measured);
   }
   return text;
 }
 
 }  // namespace
 
-TestResult check_trace(const std::filesystem::path& file, Gpu& gpu, Recording recording) {
+Comparison compare_with_gpu(const Trace& trace, Gpu& gpu) {
+  Comparison comparison{.launched = expand_code(trace)};
+  const Trace launched = without_expectations(comparison.launched);
+  if (!trace.tensor_maps.empty()) {
+    comparison.differences = compare_encodings(launched, gpu);
+    if (has_rejected_map(trace) || !comparison.differences.empty()) return comparison;
+  }
+  if (!trace.expected_findings.empty())
+    throw GpuError("not launched, because the trace expects an error");
+  const Report report = run(launched);
+  if (report.has_errors()) throw KernelError(report);
+  comparison.measured = measure(gpu, launched);
+  for (const Buffer* buffer : results_of(trace, comparison.launched)) {
+    comparison.differences += describe_difference(*buffer, report.buffer(buffer->name).bytes,
+                                                  comparison.measured.at(buffer->name), "GPU");
+  }
+  return comparison;
+}
+
+void record_results(const std::filesystem::path& file, const Trace& trace,
+                    const Comparison& comparison) {
+  if (comparison.measured.empty()) return;
+  std::vector<BufferContents> results;
+  for (const Buffer* buffer : results_of(trace, comparison.launched)) {
+    const Bytes& measured = comparison.measured.at(buffer->name);
+    if (buffer->expect || is_shown(trace, *buffer) ||
+        !is_unchanged(comparison.launched, *buffer, measured)) {
+      results.push_back({buffer->name, buffer->dtype, buffer->shape, measured});
+    }
+  }
+  if (results.empty())
+    throw InputError("nothing to record: the trace shows nothing, and changes no buffer");
+  write_expectations(file, trace, results);
+}
+
+TestResult check_trace(const std::filesystem::path& file, Gpu& gpu, Expectations expectations) {
   try {
     const Trace trace = read_trace(file);
-    if (recording == Recording::kOn &&
-        std::none_of(trace.buffers.begin(), trace.buffers.end(), expected_file)) {
-      return {false, "nothing to record: no buffer's 'expect' names a .npy file\n"};
-    }
-    if (!trace.expected_findings.empty()) {
-      return {false, "not launched, because the trace expects an error\n"};
-    }
-    const Report simulated = run(without_expectations(trace));
-    if (simulated.has_errors()) {
-      return {false, "not launched, because the simulator found an error\n" + to_text(simulated)};
-    }
-    std::vector<Bytes> measured = gpu.run(trace);
-    if (recording == Recording::kOn) record(trace, measured);
-    const std::string differences = describe_differences(trace, simulated, std::move(measured));
-    return {differences.empty(), differences};
+    const Comparison comparison = compare_with_gpu(trace, gpu);
+    if (expectations == Expectations::kRecord) record_results(file, trace, comparison);
+    return {comparison.differences.empty(), comparison.differences};
+  } catch (const KernelError& error) {
+    return {false, error.what()};
   } catch (const Error& error) {
     return {false, describe_error(error)};
   }

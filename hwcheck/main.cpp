@@ -1,32 +1,147 @@
 // The command line of `gpusim-hwcheck`.
 #include <CLI/CLI.hpp>
 #include <iostream>
+#include <thread>
 
 #include "hwcheck/check.h"
+#include "hwcheck/families/families.h"
+#include "hwcheck/fuzz/campaign.h"
+#include "hwcheck/fuzz/schedule.h"
+#include "hwcheck/fuzz_trace.h"
+#include "hwcheck/isolation/isolated_gpu.h"
+#include "hwcheck/litmus/litmus.h"
+#include "hwcheck/progress.h"
+#include "hwcheck/recording/replay.h"
 #include "sim/cli/commands.h"
+#include "sim/cli/numbers.h"
 
 namespace gpusim::hwcheck {
 namespace {
 
-cli::ExitStatus dispatch(int argc, char** argv) {
+using namespace cli;
+
+std::unique_ptr<Gpu> open_gpu() {
+  // The assembler may need most of it. The back end gives a kernel less.
+  constexpr std::chrono::minutes kRequestLimit{2};
+  return open_isolated_gpu({"/proc/self/exe", "serve"}, kRequestLimit);
+}
+
+std::unique_ptr<Gpu> open_and_name_gpu() {
+  std::unique_ptr<Gpu> gpu = open_gpu();
+  std::cout << describe(gpu->identity()) << std::endl;
+  return gpu;
+}
+
+Shard parse_shard(const std::string& text) {
+  Shard shard;
+  const char* const end = text.data() + text.size();
+  const auto index = std::from_chars(text.data(), end, shard.index);
+  if (index.ec == std::errc() && index.ptr != end && *index.ptr == '/') {
+    const auto count = std::from_chars(index.ptr + 1, end, shard.count);
+    if (count.ec == std::errc() && count.ptr == end && shard.index < shard.count) return shard;
+  }
+  throw CLI::ValidationError("--shard",
+                             "expected I/N, with I from 0 to N - 1, found '" + text + "'");
+}
+
+void add_clock_options(CLI::App& command, CampaignOptions& options) {
+  command.add_option("--seconds", options.seconds, "Start nothing new after this long")
+      ->check(CLI::Range(0.0, 1e9).description(""))
+      ->type_name("S")
+      ->capture_default_str();
+  add_number(command, "--seed", options.seed, whole_number(0), "Pick other cases");
+}
+
+void add_threads_option(CLI::App& command, unsigned& threads) {
+  add_number(command, "--threads", threads, whole_number(1, kMaxThreads),
+             "Host threads (default: one for each core, up to 16)");
+}
+
+void add_fuzz_options(CLI::App& fuzz, std::string& trace, CampaignOptions& options) {
+  std::string names;
+  for (const Family& family : all_families())
+    names.append(names.empty() ? "" : ", ").append(family.name);
+  CLI::Option* of_trace =
+      fuzz.add_option("TRACE", trace, "Vary this trace's inputs instead")->type_name("");
+  fuzz.add_option("--family", options.families, "Only these: " + names)
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("F")
+      ->excludes(of_trace);
+  add_clock_options(fuzz, options);
+  add_number(fuzz, "--rounds", options.rounds, whole_number(1),
+             "Stop after this many visits to every form");
+  fuzz.add_option_function<std::string>(
+          "--shard", [&options](const std::string& text) { options.shard = parse_shard(text); },
+          "Run only part I, counted from 0, of N")
+      ->type_name("I/N");
+  add_number(fuzz, "--batch", options.most_cases, whole_number(1),
+             "At most this many cases in a launch")
+      ->excludes(of_trace);
+  fuzz.add_option("--record", options.recordings, "Keep what the GPU gave, for `replay`")
+      ->type_name("DIR")
+      ->excludes(of_trace);
+  fuzz.add_option("--mismatches", options.mismatches, "Where failing traces go")
+      ->type_name("DIR")
+      ->capture_default_str();
+  add_threads_option(fuzz, options.threads);
+}
+
+ExitStatus status_of(bool passed) { return passed ? kClean : kFailed; }
+
+ExitStatus dispatch(int argc, char** argv) {
+  // Each thread of a campaign has a context of its own on the GPU.
+  constexpr unsigned kUsefulThreads = 16;
   CLI::App app("Compares gpusim with a real GPU.", "gpusim-hwcheck");
   app.require_subcommand(1);
+  app.footer("Exit status: 0 all agreed, 1 a mismatch or a refusal, 2 bad input or no GPU.");
+  CampaignOptions options{.threads =
+                              std::clamp(std::thread::hardware_concurrency(), 1U, kUsefulThreads)};
   std::vector<std::string> paths;
+
   bool record = false;
   CLI::App& run = *app.add_subcommand("run", "Run traces on the simulator, then on the GPU");
   run.add_option("TRACE", paths, "Traces, or folders with traces")->required()->type_name("");
-  run.add_flag("--record", record, "Write the GPU's results to the files that `expect` names");
+  run.add_flag("--record", record, "Make the GPU's results the traces' expectations");
+
+  std::string trace;
+  CLI::App& fuzz =
+      *app.add_subcommand("fuzz", "Compare generated cases, and shrink those that differ");
+  add_fuzz_options(fuzz, trace, options);
+
+  CLI::App& replaying =
+      *app.add_subcommand("replay", "Check the simulator against recordings; needs no GPU");
+  replaying.add_option("DIR", paths, "Recordings, or folders with them")->required()->type_name("");
+  add_threads_option(replaying, options.threads);
+
+  CLI::App& litmus = *app.add_subcommand("litmus", "Look for orders that the checker forbids");
+  add_clock_options(litmus, options);
+
+  const CLI::App& serving = *app.add_subcommand("serve")->group("");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? cli::kClean : cli::kBadInput;
+    return app.exit(error) == 0 ? kClean : kBadInput;
   }
 
-  const std::unique_ptr<Gpu> gpu = open_cuda_gpu();
-  std::cout << gpu->description() << '\n';
-  return cli::test_command(paths, [&](const auto& trace) {
-    return check_trace(trace, *gpu, record ? Recording::kOn : Recording::kOff);
-  });
+  if (serving.parsed()) {
+    serve(open_cuda_gpu);
+    std::_Exit(0);  // The driver's clean-up would wait for a kernel that is still running.
+  }
+  if (replaying.parsed()) return status_of(replay(paths, options.threads, std::cout));
+  if (run.parsed()) {
+    const std::unique_ptr<Gpu> gpu = open_and_name_gpu();
+    return test_command(paths, [&](const auto& file) {
+      return check_trace(file, *gpu, record ? Expectations::kRecord : Expectations::kKeep);
+    });
+  }
+  if (litmus.parsed()) {
+    return status_of(run_litmus(*open_and_name_gpu(), {options.seconds, options.seed}, std::cout));
+  }
+  if (fuzz.count("--rounds") != 0 && fuzz.count("--seconds") == 0) options.seconds = HUGE_VAL;
+  finish_early_on_signals();
+  if (trace.empty()) return status_of(run_campaign(all_families(), options, open_gpu, std::cout));
+  return status_of(fuzz_trace(trace, options, *open_and_name_gpu(), std::cout));
 }
 
 }  // namespace

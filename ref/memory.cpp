@@ -18,15 +18,6 @@ void Place::set(Type type, std::size_t index, Word value) const {
   }
 }
 
-Place State::origin(Space space, unsigned thread, unsigned peer) {
-  const std::size_t threads_per_block = registers.size() / shared.size();
-  if (space == Space::kGlobal) return {global};
-  if (space == Space::kShared) return {shared.at(thread / threads_per_block)};
-  if (space == Space::kCluster) return {shared.at(peer)};
-  if (space == Space::kLocal) return {local.at(thread)};
-  return {constants};
-}
-
 void load(Type type, unsigned count, Place from, Type register_type, Place registers) {
   for (unsigned i = 0; i < count; ++i) {
     registers.set(register_type, i, extend(type, from.get(type, i)));

@@ -1,4 +1,4 @@
-// The memories of one cluster, and ld and st.
+// Memory, and ld and st.
 //
 // An address is a place: a memory and an offset in it. That is all there is to cvta and mapa. A
 // generic address names the same place as the address it was made from, and mapa names the same
@@ -28,19 +28,7 @@ struct Place {
   void set(Type type, std::size_t index, Word value) const;
 };
 
-enum class Space { kGlobal, kShared, kCluster, kLocal, kConst, kParam };
-
-/// Threads are numbered through the whole cluster.
-struct State {
-  Memory global;
-  Memory constants;               ///< Stands for .const and for .param.
-  std::vector<Memory> shared;     ///< Of each block.
-  std::vector<Memory> local;      ///< Of each thread.
-  std::vector<Memory> registers;  ///< Of each thread, side by side.
-
-  /// Where `space` starts for `thread`. For kCluster, after a mapa to block `peer`.
-  Place origin(Space space, unsigned thread, unsigned peer);
-};
+enum class Space { kGlobal, kShared, kCluster, kLocal, kConst };
 
 /// ld: `count` elements go to as many registers, each extended to the register's width.
 void load(Type type, unsigned count, Place from, Type register_type, Place registers);

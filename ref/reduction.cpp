@@ -1,6 +1,8 @@
 #include "ref/reduction.h"
 
+#include <algorithm>
 #include <cmath>
+#include <map>
 
 namespace gpusim::ref {
 namespace {
@@ -44,6 +46,32 @@ Word min_or_max(Op op, Type type, Word a, Word b) {
   return is_less(type, a, b) == (op == Op::kMin) ? a : b;
 }
 
+/// An update that returns is an edge from the value that it found to the one that it left. An order
+/// is a walk over every edge once, which exists if the edges balance and all can be reached.
+bool has_walk(const Reduction& reduction, Word before, const std::vector<Update>& updates,
+              Word after) {
+  std::multimap<Word, Word> edges;
+  std::map<Word, int> surplus{{before, 1}};
+  --surplus[after];
+  for (const Update& update : updates) {
+    const Word found = update.returned.value_or(0);
+    const Word left = reduce(reduction, found, update.operand, update.swap);
+    edges.emplace(found, left);
+    --surplus[found];
+    ++surplus[left];
+  }
+  for (std::vector<Word> reached{before}; !reached.empty();) {
+    const auto edge = edges.extract(reached.back());
+    if (edge.empty()) {
+      reached.pop_back();
+    } else {
+      reached.push_back(edge.mapped());
+    }
+  }
+  return edges.empty() && std::all_of(surplus.begin(), surplus.end(),
+                                      [](const auto& value) { return value.second == 0; });
+}
+
 }  // namespace
 
 Word reduce(const Reduction& reduction, Word old, Word operand, Word swap) {
@@ -80,15 +108,13 @@ bool commutes(Op op, Type type) {
 bool is_serializable(const Reduction& reduction, Word before, const std::vector<Update>& updates,
                      Word after) {
   if (updates.empty()) return before == after;
+  if (updates[0].returned) return has_walk(reduction, before, updates, after);
   for (std::size_t first = 0; first < updates.size(); ++first) {
-    const Update& update = updates[first];
-    if (update.returned && *update.returned != before) continue;
-    const Word next = reduce(reduction, before, update.operand, update.swap);
+    const Word next = reduce(reduction, before, updates[first].operand, updates[first].swap);
     std::vector<Update> rest = updates;
     rest.erase(rest.begin() + first);
     if (is_serializable(reduction, next, rest, after)) return true;
-    // Such an update can go first in any order that works, so there is no other to try.
-    if (update.returned ? next == before : commutes(reduction.op, reduction.type)) return false;
+    if (commutes(reduction.op, reduction.type)) break;
   }
   return false;
 }

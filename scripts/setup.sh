@@ -6,10 +6,11 @@ set -euo pipefail
 level=${1:-test}
 readonly OLDEST_BOOST=1.81
 
-packages=(g++ make cmake ninja-build ccache libcli11-dev libfmt-dev libhwy-dev libtomlplusplus-dev)
+packages=(g++ make cmake ninja-build ccache libcli11-dev libfmt-dev libhwy-dev libtomlplusplus-dev
+  librapidcheck-dev libeigen3-dev zlib1g-dev)
 case $level in
   build) ;;
-  test | lint) packages+=(libgtest-dev libgmock-dev librapidcheck-dev libeigen3-dev libbenchmark-dev) ;;
+  test | lint) packages+=(libgtest-dev libgmock-dev libbenchmark-dev) ;;
   *) echo "usage: $0 [build|test|lint]" >&2 && exit 2 ;;
 esac
 # Other versions format and warn differently.

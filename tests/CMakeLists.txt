@@ -1,9 +1,7 @@
 # Nothing here is in the default target, and all of it is left out if a library is missing.
 find_package(GTest CONFIG QUIET)
-find_package(rapidcheck CONFIG QUIET)
-find_package(Eigen3 CONFIG QUIET)
-if(NOT TARGET GTest::gmock_main OR NOT rapidcheck_FOUND OR NOT Eigen3_FOUND)
-  message(STATUS "No tests: they need GoogleTest, GoogleMock, rapidcheck and Eigen")
+if(NOT TARGET GTest::gmock_main OR NOT TARGET gpusim_hwcheck)
+  message(STATUS "No tests: they need GoogleTest, GoogleMock, and all that gpusim-hwcheck needs")
   return()
 endif()
 
@@ -12,17 +10,9 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O0")
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
-target_link_libraries(test_support PUBLIC gpusim_internals GTest::gmock_main rapidcheck)
+target_link_libraries(test_support PUBLIC gpusim_hwcheck GTest::gmock_main)
 target_compile_definitions(test_support PUBLIC
   GPUSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}" GPUSIM_BINARY_DIR="${PROJECT_BINARY_DIR}")
-
-file(GLOB_RECURSE ref_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/ref/*.cpp)
-if(ref_sources)
-  add_library(gpusim_ref STATIC ${ref_sources})
-  target_include_directories(gpusim_ref PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
-  target_link_libraries(gpusim_ref PUBLIC Eigen3::Eigen)
-  target_link_libraries(test_support PUBLIC gpusim_ref)
-endif()
 
 # The target `tests` builds them all. Each folder AREA that has a *_test.cpp becomes the program
 # AREA_tests, from all its .cpp files.
@@ -37,14 +27,6 @@ foreach(area IN LISTS areas)
   add_dependencies(tests ${area}_tests)
   add_test(NAME ${area} COMMAND ${area}_tests --gtest_brief=1)
 endforeach()
-if(TARGET hwcheck_tests)
-  target_link_libraries(hwcheck_tests PRIVATE gpusim_hwcheck)
-endif()
-if(TARGET ordering_tests)
-  target_sources(ordering_tests PRIVATE properties/cases/dice.cpp)
-  set_source_files_properties(../ref/ordering.cpp ../ref/ordering_graph.cpp
-    PROPERTIES COMPILE_OPTIONS -O2)
-endif()
 # It analyses logs of millions of accesses.
 target_compile_options(mutation_tests PRIVATE -O1)
 if(TARGET cli_tests)

@@ -1,8 +1,7 @@
 // Running a trace on an NVIDIA GPU.
 #include <array>
 #include <chrono>
-#include <cstdlib>
-#include <iostream>
+#include <exception>
 #include <map>
 #include <span>
 #include <thread>
@@ -24,8 +23,24 @@ constexpr std::chrono::seconds kKernelTimeLimit{10};
 template <class T>
 std::vector<T> padded(std::vector<T> values, T filler) {
   constexpr std::size_t kMaxRank = 5;
-  values.resize(kMaxRank, filler);
+  values.resize(std::max(values.size(), kMaxRank), filler);
   return values;
+}
+
+/// `map` must be aligned to 64 bytes.
+Status encode_map(const Driver& driver, const TensorMapSpec& spec, tensor_map::MapBytes& map) {
+  const std::vector<std::uint64_t> strides = padded<std::uint64_t>(spec.strides, 0);
+  const std::vector<std::uint32_t> steps = padded<std::uint32_t>(spec.element_strides, 1);
+  const auto call = [&](const char* name, auto... box) {
+    return driver.try_call(name, &map, spec.dtype, static_cast<std::uint32_t>(spec.dims.size()),
+                           spec.address, spec.dims.data(), strides.data(), box..., steps.data(),
+                           spec.interleave, spec.swizzle, kNoL2Promotion, spec.oob_fill);
+  };
+  if (!spec.im2col) return call("cuTensorMapEncodeTiled", spec.box.data());
+  const std::vector<std::int32_t> lower = padded(spec.im2col->lower, 0);
+  const std::vector<std::int32_t> upper = padded(spec.im2col->upper, 0);
+  return call("cuTensorMapEncodeIm2col", lower.data(), upper.data(), spec.im2col->channels,
+              spec.im2col->pixels);
 }
 
 /// One trace's memory and modules on the GPU.
@@ -36,6 +51,8 @@ class GpuRun {
   GpuRun(const GpuRun&) = delete;
   GpuRun& operator=(const GpuRun&) = delete;
   ~GpuRun() {
+    // After a failure the process ends, and these calls could wait for a kernel that never does.
+    if (std::uncaught_exceptions() > 0) return;
     for (const std::uint64_t address : allocations_) driver_.try_call("cuMemFree_v2", address);
     for (const auto& [text, module] : loaded_) driver_.try_call("cuModuleUnload", module);
   }
@@ -79,19 +96,7 @@ class GpuRun {
 
   tensor_map::MapBytes encode(const TensorMapSpec& spec) const {
     alignas(128) tensor_map::MapBytes map{};
-    const std::vector<std::uint64_t> strides = padded<std::uint64_t>(spec.strides, 0);
-    const std::vector<std::uint32_t> steps = padded<std::uint32_t>(spec.element_strides, 1);
-    const auto call = [&](const char* name, auto... box) {
-      driver_.call(name, &map, spec.dtype, static_cast<std::uint32_t>(spec.dims.size()),
-                   spec.address, spec.dims.data(), strides.data(), box..., steps.data(),
-                   spec.interleave, spec.swizzle, kNoL2Promotion, spec.oob_fill);
-    };
-    if (spec.im2col) {
-      call("cuTensorMapEncodeIm2col", spec.im2col->lower.data(), spec.im2col->upper.data(),
-           spec.im2col->channels, spec.im2col->pixels);
-    } else {
-      call("cuTensorMapEncodeTiled", spec.box.data());
-    }
+    driver_.check(encode_map(driver_, spec, map), "encoding a tensor map");
     return map;
   }
 
@@ -134,10 +139,8 @@ class GpuRun {
     const auto deadline = std::chrono::steady_clock::now() + kKernelTimeLimit;
     while (driver_.try_call("cuStreamQuery", nullptr) == kNotReady) {
       if (std::chrono::steady_clock::now() > deadline) {
-        // Only the end of the process stops a kernel, and any clean-up would wait for it.
-        std::cerr << "error: " << trace_.source.file << ": kernel '" << kernel
-                  << "' still runs on the GPU after " << kKernelTimeLimit.count() << " s\n";
-        std::_Exit(1);
+        throw GpuError("kernel '" + kernel + "' still ran on the GPU after " +
+                       std::to_string(kKernelTimeLimit.count()) + " s");
       }
       std::this_thread::sleep_for(std::chrono::microseconds(50));
     }
@@ -155,28 +158,34 @@ class GpuRun {
 
 class CudaGpu : public Gpu {
  public:
-  std::string description() const override {
-    std::array<char, 256> name{};
-    int version = 0;
-    driver_.call("cuDeviceGetName", name.data(), static_cast<int>(name.size() - 1), kDevice);
-    driver_.call("cuDriverGetVersion", &version);
-    return std::string(name.data()) + ", CUDA " + std::to_string(version / 1000) + "." +
-           std::to_string(version % 1000 / 10);
+  CudaGpu() {
+    Handle context = nullptr;
+    driver_.call("cuCtxCreate_v2", &context, 0U, kDevice);
   }
 
-  std::vector<Bytes> run(const Trace& trace) override {
-    // After a fault, a context fails every call.
-    if (context_ != nullptr && driver_.try_call("cuCtxSynchronize") != kSuccess) {
-      driver_.try_call("cuCtxDestroy_v2", context_);
-      context_ = nullptr;
-    }
-    if (context_ == nullptr) driver_.call("cuCtxCreate_v2", &context_, 0U, kDevice);
-    return GpuRun(driver_, trace).finish();
+  GpuIdentity identity() override {
+    std::array<char, 256> name{};
+    int cuda = 0;
+    driver_.call("cuDeviceGetName", name.data(), static_cast<int>(name.size() - 1), kDevice);
+    driver_.call("cuDriverGetVersion", &cuda);
+    return {name.data(), driver_.release() + " (CUDA " + std::to_string(cuda / 1000) + "." +
+                             std::to_string(cuda % 1000 / 10) + ")"};
+  }
+
+  std::vector<Bytes> run(const Trace& trace) override { return GpuRun(driver_, trace).finish(); }
+
+  Bytes encode(const Trace& trace) override {
+    return encode_each(trace, [this](const TensorMapSpec& spec) {
+      alignas(128) tensor_map::MapBytes map{};
+      const Status status = encode_map(driver_, spec, map);
+      if (status == kInvalidValue) return tensor_map::MapBytes{};
+      driver_.check(status, "encoding a tensor map");
+      return map;
+    });
   }
 
  private:
   Driver driver_;
-  Handle context_ = nullptr;
 };
 
 }  // namespace

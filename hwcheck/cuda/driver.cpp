@@ -13,6 +13,14 @@ Driver::Driver() : library_(std::make_shared<boost::dll::shared_library>()) {
   check(try_call("cuInit", 0U), "there is no GPU to check against: cuInit");
 }
 
+std::string Driver::release() const {
+  constexpr std::string_view kStem = "libcuda.so.";
+  std::error_code ignored;
+  const std::string name = std::filesystem::canonical(library_->location(), ignored).filename();
+  return name.starts_with(kStem) && name.size() > kStem.size() + 1 ? name.substr(kStem.size())
+                                                                   : "unknown";
+}
+
 void Driver::check(Status status, const std::string& what) const {
   if (status == kSuccess) return;
   const char* name = nullptr;

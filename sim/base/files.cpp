@@ -33,6 +33,18 @@ std::string read_file(const fs::path& path) {
   return std::move(text).str();
 }
 
+void make_folder(const fs::path& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (error) throw InputError(path.string(), 0, "cannot make the folder: " + error.message());
+}
+
+void write_file(const fs::path& path, const std::string& text) {
+  OutputFile file(path);
+  file.stream() << text;
+  file.commit();
+}
+
 OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
   // Renaming onto a device, a pipe or a link, such as /dev/stdout, would replace it.
   std::error_code ignored;

@@ -11,6 +11,11 @@ namespace gpusim {
 std::ifstream open_input(const std::filesystem::path& path);
 std::string read_file(const std::filesystem::path& path);
 
+/// With its parents, unless it is there. Throws InputError.
+void make_folder(const std::filesystem::path& path);
+/// Through an OutputFile.
+void write_file(const std::filesystem::path& path, const std::string& text);
+
 /// A file that appears whole on commit(), or not at all. Throws InputError if it cannot be written.
 class OutputFile {
  public:

@@ -8,6 +8,7 @@
 #include "sim/report/explain.h"
 #include "sim/report/sarif.h"
 #include "sim/report/text.h"
+#include "sim/support/support.h"
 #include "sim/trace/npy.h"
 
 namespace gpusim::cli {
@@ -16,9 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 void dump_buffers(const Report& report, const fs::path& folder) {
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (error) throw InputError(folder.string(), 0, "cannot make the folder: " + error.message());
+  make_folder(folder);
   for (const BufferContents& buffer : report.buffers) {
     write_npy(folder / (buffer.name + ".npy"), buffer);
   }
@@ -66,6 +65,11 @@ ExitStatus test_command(const std::vector<std::string>& paths,
 
 ExitStatus explain_command(const std::string& code) {
   std::cout << (code.empty() ? list_codes() : explain(require_code(code)));
+  return kClean;
+}
+
+ExitStatus support_command(const std::string& instruction, bool json) {
+  std::cout << (json ? support_json : support_text)(find_support(instruction, recorded_evidence()));
   return kClean;
 }
 

@@ -28,6 +28,9 @@ ExitStatus test_command(const std::vector<std::string>& paths,
 /// Describes `code`, or without one lists them all.
 ExitStatus explain_command(const std::string& code);
 
+/// Lists the forms of `instruction`, or without one all forms.
+ExitStatus support_command(const std::string& instruction, bool json);
+
 /// Runs `command`, and turns what it throws into a message and a status.
 ExitStatus reporting_errors(const std::function<ExitStatus()>& command);
 

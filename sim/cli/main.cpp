@@ -1,37 +1,14 @@
 // The command line of `gpusim`.
 #include <CLI/CLI.hpp>
-#include <charconv>
 
 #include "sim/cli/commands.h"
+#include "sim/cli/numbers.h"
 #include "sim/report/policy.h"
 
 namespace gpusim::cli {
 namespace {
 
-/// CLI11's own conversion would wrap -1, clamp what is too large, and read 010 as 8.
-CLI::Validator whole_number(std::uint64_t min, std::uint64_t max = UINT64_MAX) {
-  const auto check = [=](std::string& text) -> std::string {
-    std::uint64_t value = 0;
-    const char* const end = text.data() + text.size();
-    const auto parsed = std::from_chars(text.data(), end, value);
-    if (parsed.ec != std::errc() || parsed.ptr != end || value < min || value > max) {
-      return "expected a whole number from " + std::to_string(min) + " to " + std::to_string(max) +
-             ", found '" + text + "'";
-    }
-    text = std::to_string(value);
-    return "";
-  };
-  return {check, ""};
-}
-
-template <class T>
-CLI::Option* add_number(CLI::App& command, const std::string& name, T& value,
-                        const CLI::Validator& range, const std::string& help) {
-  return command.add_option(name, value, help)->transform(range)->type_name("N");
-}
-
 void add_execution_options(CLI::App& command, RunOptions& options) {
-  constexpr unsigned kMaxThreads = 1024;
   command.add_flag_callback(
       "--no-check", [&options] { options.check = false; }, "Report only what stops a run");
   add_number(command, "--threads", options.threads, whole_number(1, kMaxThreads),
@@ -98,6 +75,11 @@ ExitStatus dispatch(int argc, char** argv) {
   CLI::App& explain = *app.add_subcommand("explain", "Describe a finding's code, or list them all");
   explain.add_option("CODE", code, "What a report has in brackets")->type_name("");
 
+  std::string instruction;
+  CLI::App& support = *app.add_subcommand("support", "List instruction forms, and their evidence");
+  support.add_option("NAME", instruction, "An opcode, with any of its modifiers")->type_name("");
+  support.add_flag("--json", request.json, "Print the list as JSON");
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -105,6 +87,7 @@ ExitStatus dispatch(int argc, char** argv) {
   }
   if (run.parsed()) return run_command(request, options);
   if (explain.parsed()) return explain_command(code);
+  if (support.parsed()) return support_command(instruction, request.json);
   // A wrong rule is bad usage, not a failure of every trace.
   const Policy validated(options.allow, options.deny);
   return test_command(paths, [&](const auto& trace) { return test_trace(trace, options); });

@@ -141,14 +141,26 @@ FormMatch match_form(std::string_view mnemonic) {
   return matches.empty() ? FormMatch{} : std::move(matches.front());
 }
 
-std::vector<std::string> spellings(const Form& form) {
-  std::vector<std::string> mnemonics{form.pattern.substr(0, form.pattern.find(' '))};
+std::string_view opcode_of(const Form& form) {
+  return std::string_view(form.pattern).substr(0, form.pattern.find(' '));
+}
+
+std::vector<std::vector<std::string_view>> modifier_groups(const Form& form) {
+  std::vector<std::vector<std::string_view>> groups;
   for (const Group& group : parse_pattern(form.pattern).groups) {
+    std::vector<std::string_view>& modifiers = groups.emplace_back(group.optional ? 1 : 0);
+    for (const Alternative& choice : group.alternatives) modifiers.push_back(choice.modifier);
+  }
+  return groups;
+}
+
+std::vector<std::string> spellings(const Form& form) {
+  std::vector<std::string> mnemonics{std::string(opcode_of(form))};
+  for (const std::vector<std::string_view>& group : modifier_groups(form)) {
     std::vector<std::string> longer;
     for (const std::string& start : mnemonics) {
-      if (group.optional) longer.push_back(start);
-      for (const Alternative& alternative : group.alternatives) {
-        longer.push_back(start + "." + std::string(alternative.modifier));
+      for (const std::string_view modifier : group) {
+        longer.push_back(modifier.empty() ? start : start + "." + std::string(modifier));
       }
     }
     mnemonics = std::move(longer);

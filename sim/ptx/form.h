@@ -41,6 +41,10 @@ FormMatch match_form(std::string_view mnemonic);
 /// Every form that matches. More than one is a mistake in the table, which a test looks for.
 std::vector<FormMatch> match_forms(std::string_view mnemonic);
 
+/// The pattern's first word, such as "cp.async".
+std::string_view opcode_of(const Form& form);
+/// The alternatives of each of the form's groups. An optional group's first is empty.
+std::vector<std::vector<std::string_view>> modifier_groups(const Form& form);
 /// Every mnemonic that a form stands for, with its modifiers in the pattern's order.
 std::vector<std::string> spellings(const Form& form);
 

@@ -27,7 +27,8 @@ class StandIn : public Gpu {
   StandIn(const Program& program, Bytes seen)
       : text_(*staggered_trace(program).launches[0].module_text), seen_(std::move(seen)) {}
 
-  std::string description() const override { return "a stand-in"; }
+  GpuIdentity identity() override { return {"a stand-in", "none"}; }
+  Bytes encode(const Trace& /*trace*/) override { return {}; }
   std::vector<Bytes> run(const Trace& trace) override {
     std::vector<Bytes> buffers;
     buffers.reserve(trace.buffers.size());

@@ -117,7 +117,7 @@ TEST(Ordering, FastCheckerAgreesWithNaiveOne) {
   const int count = setting("ORDERING_COUNT", 400);
   std::map<std::string, int> mix;
   for (int seed = first; seed < first + count; ++seed) {
-    cases::Dice dice = cases::Dice::seeded(seed);
+    hwcheck::Dice dice{rc::Random(seed)};
     const Program program = random_program(dice);
     for (const std::uint64_t schedule : {0, 2 * seed + 1, 2 * seed + 2}) {
       const Verdicts verdicts = judge(program, schedule);

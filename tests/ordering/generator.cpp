@@ -15,7 +15,7 @@ struct Token {
 
 class Generator {
  public:
-  Generator(cases::Dice& dice, Program& program)
+  Generator(hwcheck::Dice& dice, Program& program)
       : dice_(dice),
         program_(program),
         writer_(program),
@@ -209,7 +209,7 @@ class Generator {
     token.holder = next;
   }
 
-  cases::Dice& dice_;
+  hwcheck::Dice& dice_;
   Program& program_;
   Writer writer_;
   Handover handover_;
@@ -219,7 +219,7 @@ class Generator {
 
 }  // namespace
 
-Program random_program(cases::Dice& dice) {
+Program random_program(hwcheck::Dice& dice) {
   Program program;
   program.cluster_size = dice.pick({1, 1, 2, 2, 3});
   program.blocks = program.cluster_size * dice.pick({1, 1, 2});

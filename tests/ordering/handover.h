@@ -5,14 +5,14 @@
 #include <optional>
 #include <vector>
 
+#include "hwcheck/fuzz/dice.h"
 #include "tests/ordering/writer.h"
-#include "tests/properties/cases/dice.h"
 
 namespace gpusim::test::ordering {
 
 class Handover {
  public:
-  Handover(cases::Dice& dice, const Program& program, Writer& writer, unsigned slip_odds)
+  Handover(hwcheck::Dice& dice, const Program& program, Writer& writer, unsigned slip_odds)
       : dice_(dice), program_(program), writer_(writer), slip_odds_(slip_odds) {}
 
   bool slips() { return dice_.one_in(slip_odds_); }
@@ -53,7 +53,7 @@ class Handover {
   void fence(const Team& team, Sem sem, Scope scope);
   Sem sem_or_slip(Sem sem);
 
-  cases::Dice& dice_;
+  hwcheck::Dice& dice_;
   const Program& program_;
   Writer& writer_;
   unsigned slip_odds_;

@@ -1,0 +1,14 @@
+#include "hwcheck/families/families.h"
+
+namespace gpusim::hwcheck {
+
+const std::vector<Family>& all_families() {
+  static const std::vector<Family> families{
+      load_store_family(), ldmatrix_family(),  cp_async_family(),   mbarrier_family(),
+      bulk_family(),       tma_tiled_family(), tma_im2col_family(), tensor_map_family(),
+      cluster_family(),    atomic_family(),    contended_family(),  barrier_family(),
+      warp_family(),       program_family()};
+  return families;
+}
+
+}  // namespace gpusim::hwcheck

@@ -1,0 +1,30 @@
+// The fuzzer's families. Between them and exclusions() they account for every form in the table.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "hwcheck/fuzz/family.h"
+
+namespace gpusim::hwcheck {
+
+Family load_store_family();
+Family ldmatrix_family();
+Family cp_async_family();
+Family mbarrier_family();
+Family bulk_family();
+Family tma_tiled_family();
+Family tma_im2col_family();
+Family tensor_map_family();
+Family cluster_family();
+Family atomic_family();
+Family contended_family();
+Family barrier_family();
+Family warp_family();
+Family mma_family();
+Family arithmetic_family();
+Family program_family();
+
+const std::vector<Family>& all_families();
+
+}  // namespace gpusim::hwcheck

@@ -1,0 +1,155 @@
+#include "hwcheck/fuzz/campaign.h"
+
+#include <atomic>
+#include <future>
+#include <mutex>
+#include <ostream>
+
+#include "hwcheck/fuzz/coverage.h"
+#include "hwcheck/fuzz/schedule.h"
+#include "hwcheck/fuzz/shrink.h"
+#include "hwcheck/progress.h"
+#include "hwcheck/recording/recording.h"
+#include "sim/base/files.h"
+#include "sim/trace/toml.h"
+
+namespace gpusim::hwcheck {
+namespace {
+
+/// A fault in the model shows in batch after batch. A few examples are enough, and a GPU that
+/// fails should not be made to fail again and again.
+constexpr unsigned kMismatchesPerForm = 2;
+
+Recording recording_of(const Batch& batch, const Verdict& verdict, std::size_t cases) {
+  Recording recording{.family = std::string(batch.assignment().family->name),
+                      .instruction = batch.mnemonic().text(),
+                      .cases = cases,
+                      .trace = verdict.launched};
+  if (batch.probe().only_encodes) recording.keep(std::string(kEncodings), verdict.measured);
+  for (const Array& array : batch.probe().arrays()) {
+    if (array.output != Output::kExact) continue;
+    for (const std::string& name : batch.results_of(array)) {
+      if (array.tolerance) {
+        recording.keep_within(*array.tolerance, array.dtype, name, verdict.measured);
+      } else {
+        recording.keep(name, verdict.measured);
+      }
+    }
+  }
+  return recording;
+}
+
+class Campaign {
+ public:
+  Campaign(const std::vector<Family>& known, const CampaignOptions& options, std::ostream& out)
+      : options_(options),
+        out_(out),
+        families_(find_families(known, options.families)),
+        round_(plan_round(families_)),
+        coverage_(families_),
+        progress_(options.seconds) {}
+
+  bool run(const OpenGpu& open_gpu) {
+    std::unique_ptr<Gpu> first = open_gpu();
+    const GpuIdentity gpu = first ? first->identity() : GpuIdentity{};
+    out_ << (first ? describe(gpu) : "No GPU: the reference model against the simulator")
+         << ", seed " << options_.seed << std::endl;
+    if (!options_.recordings.empty()) recorder_.emplace(options_.recordings, gpu, name());
+    std::vector<std::future<void>> others;
+    for (unsigned i = 1; i < options_.threads; ++i) {
+      others.push_back(std::async(std::launch::async, [&] { work(open_gpu); }));
+    }
+    work([&] { return std::move(first); });
+    for (std::future<void>& other : others) other.get();
+    progress_.clear();
+    if (recorder_) recorder_->commit();
+    coverage_.print(out_, options_.families.empty());
+    out_ << fmt::format("\n{} in {:.0f} s\n", summary(), progress_.elapsed());
+    return coverage_.mismatches() == 0;
+  }
+
+ private:
+  std::string name() const {
+    std::string families;
+    for (const std::string& family : options_.families) families += family + '-';
+    return fmt::format("{}seed{}-shard{}of{}", families, options_.seed, options_.shard.index,
+                       options_.shard.count);
+  }
+
+  std::string summary() const {
+    return fmt::format("{} cases, {} mismatches", coverage_.cases(), coverage_.mismatches());
+  }
+
+  void work(const OpenGpu& open_gpu) try {
+    const std::unique_ptr<Gpu> gpu = open_gpu();
+    while (!stopped_ && !progress_.is_over()) {
+      const std::uint64_t index = taken_++ * options_.shard.count + options_.shard.index;
+      if (options_.rounds != 0 && index / round_.size() >= options_.rounds) break;
+      run_batch(index, gpu.get());
+    }
+  } catch (...) {
+    stopped_ = true;
+    throw;
+  }
+
+  void run_batch(std::uint64_t index, Gpu* gpu) {
+    const Assignment& assignment = round_[index % round_.size()];
+    if (is_given_up(assignment)) return;
+    const Batch batch(assignment, rc::Random({options_.seed, index, 0, 0}), options_.most_cases);
+    // The values of a race-free case are the same on every schedule.
+    const std::uint64_t schedule = index % 4 == 3 ? index : 0;
+    const Verdict verdict = judge(batch, gpu, schedule);
+    if (verdict.kind != Verdict::kAgreed) {
+      return report(batch, index, shrink(batch, verdict, gpu, schedule), schedule);
+    }
+    const std::set<std::uint64_t> cases = distinct_cases(batch);
+    if (recorder_) recorder_->add(recording_of(batch, verdict, cases.size()));
+    const std::lock_guard lock(mutex_);
+    coverage_.add(batch, cases);
+    progress_.show(summary());
+  }
+
+  bool is_given_up(const Assignment& assignment) {
+    const std::lock_guard lock(mutex_);
+    return mismatches_[{assignment.subject, assignment.form}] >= kMismatchesPerForm;
+  }
+
+  void report(const Batch& batch, std::uint64_t index, const Counterexample& found,
+              std::uint64_t schedule) {
+    const Assignment& assignment = batch.assignment();
+    const std::filesystem::path path =
+        options_.mismatches /
+        fmt::format("{}-seed{}-{}.toml", assignment.family->name, options_.seed, index);
+    const std::lock_guard lock(mutex_);
+    ++mismatches_[{assignment.subject, assignment.form}];
+    coverage_.add_mismatch(*assignment.family);
+    progress_.clear();
+    out_ << "FAIL " << found.trace.about << '\n' << found.explanation << std::flush;
+    make_folder(options_.mismatches);
+    write_file(path, to_toml(found.trace));
+    out_ << "The trace is " << path.string()
+         << (schedule == 0 ? "" : fmt::format(", simulated with --seed {}", schedule)) << "\n\n";
+  }
+
+  const CampaignOptions& options_;
+  std::ostream& out_;
+  const std::vector<const Family*> families_;
+  const std::vector<Assignment> round_;
+  std::atomic<std::uint64_t> taken_ = 0;
+  std::atomic<bool> stopped_ = false;
+  std::optional<Recorder> recorder_;
+
+  std::mutex mutex_;  ///< Guards the rest, and `out_`.
+  Coverage coverage_;
+  Progress progress_;
+  std::map<std::pair<const Subject*, const ptx::Form*>, unsigned> mismatches_;
+};
+
+}  // namespace
+
+bool run_campaign(const std::vector<Family>& known, const CampaignOptions& options,
+                  const OpenGpu& open_gpu, std::ostream& out) {
+  return Campaign(known, options, out).run(open_gpu);
+}
+
+}  // namespace gpusim::hwcheck

@@ -1,0 +1,101 @@
+#include "hwcheck/fuzz/mnemonic.h"
+
+#include <algorithm>
+#include <cctype>
+#include <optional>
+
+namespace gpusim::hwcheck {
+namespace {
+
+std::vector<const ptx::Form*> forms_with_opcodes(const Selection& selection) {
+  std::vector<const ptx::Form*> forms;
+  for (const ptx::Form& form : ptx::all_forms()) {
+    if (std::count(selection.opcodes.begin(), selection.opcodes.end(), opcode_of(form)) != 0) {
+      forms.push_back(&form);
+    }
+  }
+  return forms;
+}
+
+/// Choosing group by group keeps an alternative likely even if it rules out most of the later ones.
+std::optional<Mnemonic> try_to_spell(Dice& dice, const Selection& selection,
+                                     const ptx::Form& form) {
+  Mnemonic mnemonic(opcode_of(form));
+  for (const std::vector<std::string_view>& group : modifier_groups(form)) {
+    std::vector<Mnemonic> options;
+    for (const std::string_view modifier : group) {
+      const Mnemonic longer(mnemonic.text() + (modifier.empty() ? "" : ".") +
+                            std::string(modifier));
+      if (selection.allows == nullptr || selection.allows(longer)) options.push_back(longer);
+    }
+    if (options.empty()) return std::nullopt;
+    mnemonic = dice.pick_from(options);
+  }
+  const auto is_there = [&](std::string_view word) { return mnemonic.has(word); };
+  const auto& needs = selection.needs;
+  if (!needs.empty() && std::none_of(needs.begin(), needs.end(), is_there)) return std::nullopt;
+  return mnemonic;
+}
+
+template <class Attempt>
+Mnemonic insist(Dice& dice, Attempt attempt) {
+  return *dice.until(attempt, [](const std::optional<Mnemonic>& made) { return made.has_value(); });
+}
+
+}  // namespace
+
+Mnemonic::Mnemonic(std::string_view text) : text_(text) {
+  while (!text.empty()) {
+    const std::size_t dot = std::min(text.find('.'), text.size());
+    words_.emplace_back(text.substr(0, dot));
+    text.remove_prefix(std::min(dot + 1, text.size()));
+  }
+}
+
+bool Mnemonic::has(std::string_view word) const {
+  return std::find(words_.begin(), words_.end(), word) != words_.end();
+}
+
+bool Mnemonic::has_any(std::initializer_list<std::string_view> words) const {
+  return std::any_of(words.begin(), words.end(), [&](std::string_view word) { return has(word); });
+}
+
+bool Mnemonic::has_prefix(std::string_view prefix) const {
+  return std::any_of(words_.begin(), words_.end(),
+                     [&](const std::string& word) { return word.starts_with(prefix); });
+}
+
+unsigned Mnemonic::digit(std::string_view shape, unsigned otherwise) const {
+  const std::size_t at = shape.find('#');
+  for (std::string word : words_) {
+    if (word.size() != shape.size() || std::isdigit(word[at]) == 0) continue;
+    const char found = std::exchange(word[at], '#');
+    if (word == shape) return found - '0';
+  }
+  return otherwise;
+}
+
+std::vector<const ptx::Form*> forms_in(const Selection& selection) {
+  std::vector<const ptx::Form*> forms = forms_with_opcodes(selection);
+  std::erase_if(forms, [&](const ptx::Form* form) {
+    try {
+      Dice dice{rc::Random()};
+      spell(dice, selection, *form);
+      return false;
+    } catch (const Discard&) {
+      return true;
+    }
+  });
+  return forms;
+}
+
+Mnemonic spell(Dice& dice, const Selection& selection, const ptx::Form& form) {
+  return insist(dice, [&] { return try_to_spell(dice, selection, form); });
+}
+
+Mnemonic spell(Dice& dice, const Selection& selection) {
+  const std::vector<const ptx::Form*> forms = forms_with_opcodes(selection);
+  return insist(dice, [&] { return try_to_spell(dice, selection, *dice.pick_from(forms)); });
+}
+
+}  // namespace gpusim::hwcheck

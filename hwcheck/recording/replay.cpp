@@ -1,0 +1,90 @@
+#include "hwcheck/recording/replay.h"
+
+#include <fmt/core.h>
+
+#include <deque>
+#include <future>
+#include <ostream>
+
+#include "hwcheck/recording/recording.h"
+#include "sim/report/escape.h"
+#include "sim/report/text.h"
+
+namespace gpusim::hwcheck {
+namespace {
+
+struct Replayed {
+  std::string source;  ///< The GPU, its driver and the date.
+  std::string family;
+  std::uint64_t cases = 0;
+  std::string failure;  ///< Empty if it passed.
+};
+
+std::string find_failure(const Recording& recording) try {
+  const bool only_encodes = recording.exact == std::vector{std::string(kEncodings)};
+  const Outcome outcome = only_encodes ? Outcome{{recording.exact[0], encode_maps(recording.trace)}}
+                                       : simulate(recording.trace);
+  return recording.has_digest_of(outcome) ? "" : "the simulator's results are not the GPU's\n";
+} catch (const KernelError& error) {
+  return error.what();
+} catch (const Error& error) {
+  return describe_error(error);
+}
+
+Replayed replay_one(const RecordingText& text) {
+  const Recording recording = text.parse();
+  Replayed replayed{printable(fmt::format("{}, {}", describe(recording.gpu), recording.date)),
+                    printable(recording.family), recording.cases, find_failure(recording)};
+  if (replayed.failure.empty()) return replayed;
+  const std::string heading = fmt::format("FAIL {}:{}: {} {}", text.file.string(), text.line,
+                                          recording.family, recording.instruction);
+  replayed.failure.insert(0, printable(heading) + '\n');
+  return replayed;
+}
+
+class Tally {
+ public:
+  explicit Tally(std::ostream& out) : out_(out) {}
+
+  void add(const Replayed& replayed) {
+    out_ << replayed.failure;
+    by_source_[replayed.source][replayed.family] += replayed.cases;
+    // Even a recording that claims no case must be able to fail the run.
+    if (!replayed.failure.empty()) failed_ += std::max<std::uint64_t>(replayed.cases, 1);
+    if (replayed.failure.empty()) passed_ += replayed.cases;
+  }
+
+  bool finish() const {
+    for (const auto& [source, families] : by_source_) {
+      out_ << source << '\n';
+      for (const auto& [family, cases] : families)
+        out_ << fmt::format("  {:<12}{:>10}\n", family, cases);
+    }
+    out_ << fmt::format("{} passed, {} failed\n", passed_, failed_);
+    return failed_ == 0;
+  }
+
+ private:
+  std::ostream& out_;
+  std::map<std::string, std::map<std::string, std::uint64_t>> by_source_;
+  std::uint64_t passed_ = 0;
+  std::uint64_t failed_ = 0;
+};
+
+}  // namespace
+
+bool replay(const std::vector<std::string>& paths, unsigned threads, std::ostream& out) {
+  Tally tally(out);
+  std::deque<std::future<Replayed>> running;
+  const auto drain_to = [&](std::size_t count) {
+    for (; running.size() > count; running.pop_front()) tally.add(running.front().get());
+  };
+  for_each_recording(paths, [&](RecordingText text) {
+    drain_to(threads - 1);
+    running.push_back(std::async(std::launch::async, replay_one, std::move(text)));
+  });
+  drain_to(0);
+  return tally.finish();
+}
+
+}  // namespace gpusim::hwcheck
