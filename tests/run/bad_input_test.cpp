@@ -162,14 +162,6 @@ TEST_F(BadInput, MalformedModulesKeepTheirOwnLine) {
   EXPECT_THAT(refusal(kIdleLaunch), StartsWith("error: idle.ptx:6: "));
 }
 
-TEST_F(BadInput, HandWrittenLaunchesAreUnsupported) {
-  EXPECT_EQ(refusal("[[launch]]\nblock = [32]\ncode = 'ret;'"),
-            "unsupported: t.toml:5: launch[0].code: hand-written launches are not supported; give "
-            "a 'module'");
-  EXPECT_EQ(refusal(std::string(kBuffer) + "space = 'shared'"),
-            "unsupported: t.toml:6: buffers.a.space: buffers in shared memory are not supported");
-}
-
 TEST_F(BadInput, NpyFiles) {
   const auto header = [](const std::string& descr, const std::string& order,
                          const std::string& shape) {

@@ -1,6 +1,6 @@
 #include "sim/code/ptx/generate.h"
 
-#include <algorithm>
+#include <array>
 #include <bit>
 
 #include "gpusim/error.h"
@@ -48,7 +48,8 @@ class Generator {
         staging_(request, kernel_, addresses_) {}
 
   GeneratedKernel generate() && {
-    std::string text = module_header(request_) + addresses_.shared_declarations();
+    std::string text =
+        module_header(request_) + generated_mark() + addresses_.shared_declarations();
     for (const Definition& definition : outline_.definitions) {
       text += marked(definition.head, definition.head.written);
       if (!definition.function.empty()) text += "{\n" + function_body(definition) + "}\n";

@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <utility>
 
 #include "gpusim/error.h"
 #include "sim/base/spelling.h"
 #include "sim/code/ptx/assembly.h"
+#include "sim/code/ptx/draft.h"
 #include "sim/code/ptx/widths.h"
 #include "sim/ptx/open_use.h"
 #include "sim/ptx/reach.h"
@@ -20,36 +20,7 @@ namespace {
 using ptx::Operand;
 using ptx::Type;
 
-constexpr std::string_view kSumPrefix = "%$sum";
-constexpr std::string_view kDraftKernel = "$draft";
 constexpr Widths kAddressWidths = 32 | 64;
-
-std::string draft_of(const Statements& statements) {
-  std::string text;
-  for (const Statement& statement : statements) {
-    std::vector<std::string> operands;
-    for (const Sum* sum : statement.sums) {
-      operands.push_back(fmt::format("{}{}", kSumPrefix, sum->index));
-    }
-    text += marked(statement, statement.spelled_with(operands));
-  }
-  return text;
-}
-
-/// The code as a module in which every sum is an undeclared register.
-std::string draft_of(const Request& request, const Outline& outline) {
-  std::string text = module_header(request);
-  // Only the functions that the kernel names are decoded.
-  std::string mentions;
-  for (const Definition& definition : outline.definitions) {
-    text += marked(definition.head, definition.head.written);
-    if (definition.function.empty()) continue;
-    text += "{\n" + draft_of(definition.body) + "}\n";
-    mentions += fmt::format("mov.u64 _, {};\n", definition.function);
-  }
-  return text + fmt::format(".entry {} {{\n{}{}{}}}\n", kDraftKernel, mentions,
-                            draft_of(outline.declarations), draft_of(outline.body));
-}
 
 Widths widths_of(const ptx::OpenUse& use) {
   if (use.address) return is_wide_address(*use.address) ? 64 : kAddressWidths;
@@ -116,13 +87,6 @@ class Inference {
     throw InputError(request_.file, place.instruction->line, cause);
   }
 
-  const Sum* sum_named(std::string_view name) const {
-    if (!name.starts_with(kSumPrefix)) return nullptr;
-    std::size_t index = outline_.sums.size();
-    std::from_chars(name.data() + kSumPrefix.size(), name.data() + name.size(), index);
-    return index < outline_.sums.size() ? &outline_.sums[index] : nullptr;
-  }
-
   const ptx::Variable* variable_named(std::string_view name, Place place) const {
     return find_variable(module_, *place.function, place.instruction->scope, name);
   }
@@ -138,12 +102,18 @@ class Inference {
   void visit(Operand& operand, Place place) {
     for (Operand& part : operand.parts) visit(part, place);
     if (operand.kind == Operand::Kind::kVector) vectors_.emplace_back(&operand, place);
-    if (const Sum* sum = sum_named(operand.name)) return visit_sum(*sum, operand, place);
+    if (const Sum* sum = sum_named(operand.name, outline_)) return visit_sum(*sum, operand, place);
+    if (operand.kind == Operand::Kind::kAddress) check_known(operand.parts[0].name, place);
     // A video instruction's selectors are longer than .x and its like.
     if (open_register(operand.name, place) != nullptr && operand.suffix.size() == 1) {
       fail(place,
            fmt::format("'{}' is neither a special register nor a declared vector", operand.name));
     }
+  }
+
+  void check_known(std::string_view name, Place place) const {
+    if (name.empty() || name.starts_with('%') || variable_named(name, place) != nullptr) return;
+    fail(place, describe_unknown_symbol(name));
   }
 
   void visit_sum(const Sum& sum, Operand& operand, Place place) {
@@ -164,7 +134,7 @@ class Inference {
   void apply(const ptx::OpenUse& use) {
     const Place place{use.function, use.instruction};
     const int line = use.instruction->line;
-    if (const Sum* sum = sum_named(use.name)) {
+    if (const Sum* sum = sum_named(use.name, outline_)) {
       if (use.writes) fail(place, fmt::format("'{}' cannot be written to", sum->written));
       OpenSum& open = sums_[sum->index];
       open.use = use;
@@ -199,7 +169,7 @@ class Inference {
     for (const Operand& part : vector.parts) {
       if (part.kind != Operand::Kind::kName) continue;
       WidthSolver::Id id = 0;
-      if (const Sum* sum = sum_named(part.name)) {
+      if (const Sum* sum = sum_named(part.name, outline_)) {
         id = sums_[sum->index].id;
       } else if (const OpenRegister* open = open_register(part.name, place)) {
         id = open->id;
@@ -290,7 +260,11 @@ class Inference {
 }  // namespace
 
 Inferred infer_types(const Request& request, const Outline& outline) {
-  return Inference(request, outline).run();
+  try {
+    return Inference(request, outline).run();
+  } catch (const InputError& error) {
+    throw InputError(error.file(), error.line(), as_written(error.cause(), outline));
+  }
 }
 
 }  // namespace gpusim::code

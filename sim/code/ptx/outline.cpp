@@ -40,6 +40,7 @@ class Outliner {
       : request_(request), tokens_(tokenize(request)), rest_(tokens_) {}
 
   Outline read() && {
+    for (const Token& token : tokens_) check_allowed(token);
     while (!at_end()) read_outermost();
     return std::move(outline_);
   }
@@ -76,8 +77,6 @@ class Outliner {
     const Token& first = rest_.front();
     if (is_one_of(first, {".reg", ".local", ".param"})) {
       outline_.declarations.push_back(declaration(take_statement()));
-    } else if (is_one_of(first, {".version", ".target", ".address_size", ".entry"})) {
-      reject_module(first);
     } else if (is_one_of(first, {".const", ".global", ".shared", ".func", ".extern", ".visible",
                                  ".weak", ".common", ".alias"})) {
       read_definition();
@@ -88,7 +87,11 @@ class Outliner {
     }
   }
 
-  [[noreturn]] void reject_module(const Token& token) const {
+  void check_allowed(const Token& token) const {
+    if (token.text.starts_with("%$") || token.text.starts_with("$$")) {
+      fail(token, "names that start with %$ or $$ are gpusim's own");
+    }
+    if (!is_one_of(token, {".version", ".target", ".address_size", ".entry", ".section"})) return;
     fail(token, fmt::format("'code' is the inside of a kernel, so it has no {}; give a whole "
                             "module as 'module'",
                             token.text));
@@ -96,9 +99,6 @@ class Outliner {
 
   void read_definition() {
     const Tokens head = rest_.first(distance_to({";", "{", "="}));
-    for (const Token& token : head) {
-      if (token.text == ".entry") reject_module(token);
-    }
     Definition definition;
     if (rest_[head.size()].text != "{") {
       definition.head = declaration(take_statement());

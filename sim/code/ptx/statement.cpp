@@ -146,7 +146,7 @@ class InstructionReader {
     sum.offset = parse_offset(split_off_names(end, sum), sum);
     statement_.around.back() += text_at(at_ - 1) == "@" ? "" : " ";
     statement_.sums.push_back(&context_.sums.emplace_back(std::move(sum)));
-    statement_.around.emplace_back();
+    statement_.around.emplace_back(tokens_[end].kind == Token::Kind::kSymbol ? "" : " ");
     at_ = end;
   }
 
