@@ -49,7 +49,11 @@ class Checker {
   }
 
   bool ordered(int first, int second) {
-    const bool needs_release = events_[first].writes() && !events_[first].is_copy();
+    const Event& earlier = events_[first];
+    const Event& later = events_[second];
+    const bool overwrites_from_afar =
+        later.writes() && !later.is_copy() && later.thread.block != earlier.thread.block;
+    const bool needs_release = !earlier.is_copy() && (earlier.writes() || overwrites_from_afar);
     return graph_.before(first, second, needs_release ? Strength::kPublished : Strength::kOver);
   }
 
@@ -73,9 +77,12 @@ class Checker {
   }
 
   // Order does not run through a copy, but whatever comes after one is after what it overwrote.
+  // Likewise, a read that was over before a plain store is over before whatever follows that.
   bool overwritten_between(int first, int second, int byte) {
     return any(successors(first, byte), [&](int write) {
-      return events_[write].action == Action::kCopyWrite &&
+      const Event& event = events_[write];
+      const bool ends_read = !events_[first].writes() && event.writes() && !event.strong();
+      return (event.action == Action::kCopyWrite || ends_read) &&
              (ordered(write, second) || overwritten_between(write, second, byte));
     });
   }

@@ -12,7 +12,7 @@
 namespace gpusim::check {
 
 enum Plane : std::uint8_t {
-  kExecuted,      ///< It is over. Even a relaxed mbarrier or cluster barrier shows that.
+  kExecuted,      ///< It is over. Even a relaxed barrier shows that, but see plane_for.
   kVisible,       ///< It happens before, so what it wrote can be read.
   kAsyncShared,   ///< A proxy fence for shared memory has followed it.
   kAsyncGlobal,   ///< A proxy fence for global memory has followed it.

@@ -35,7 +35,9 @@ struct Record {
 
   Home home() const { return {cluster, rank}; }
   bool writes() const { return kind != AccessKind::kRead; }
-  bool is_plain_store() const { return writes() && !scope && !asynchronous && role == Role::kData; }
+  /// A load, store or atomic: neither part of a transfer nor an operation on an mbarrier.
+  bool is_ordinary() const { return !asynchronous && role == Role::kData; }
+  bool is_plain_store() const { return writes() && !scope && is_ordinary(); }
   /// Whether it is a strong read of what strong writes left, so that they are over when it is.
   bool observes() const { return scope && kind != AccessKind::kWrite && !asynchronous; }
 

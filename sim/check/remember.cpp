@@ -14,6 +14,13 @@ bool as_exposed(const Record& one, const Record& other) {
   return !one.scope || (other.scope && one.scope == other.scope && one.home() == other.home());
 }
 
+// Whether a write that is ordered after the probe's read is ordered after the `earlier` one too,
+// even if it comes from another block.
+bool precedes_for_any_writer(const Probe& probe, const Record& earlier) {
+  if (!earlier.is_ordinary()) return wholly_ordered(probe, earlier, kExecuted);
+  return probe.record.is_ordinary() && wholly_ordered(probe, earlier, kVisible);
+}
+
 // The same lanes touch the same bytes again, and the later time will be over later.
 bool supersedes(const Record& later, const Record& earlier) {
   return later.cluster == earlier.cluster && later.done.actor == earlier.done.actor &&
@@ -62,7 +69,7 @@ Recorder::Entries Recorder::surviving_reads(History history, ByteMask bytes) con
     const Record& earlier = histories_.record(node.record);
     // A strong read is also the evidence that its thread has seen the writes before it.
     if (last_view && !earlier.scope && (node.bytes & ~bytes) == 0 &&
-        as_exposed(probe_.record, earlier) && wholly_ordered(probe_, earlier)) {
+        as_exposed(probe_.record, earlier) && precedes_for_any_writer(probe_, earlier)) {
       continue;
     }
     constexpr std::size_t kLookBack = 40;

@@ -65,8 +65,10 @@ std::string Repairs::stronger_flag() const {
   }
   if (covers(probe_.view.known, kExecuted)) {
     return fmt::format(
-        "the mbarrier or cluster barrier between them does not publish writes: the arrival needs "
-        ".release and the wait .acquire, both at {} scope",
+        "the mbarrier or cluster barrier between them does not {0}: the arrival needs "
+        ".release{1} and the wait .acquire{1}",
+        earlier_.writes() ? "publish writes"
+                          : "keep a load from seeing another block's later write",
         scope_name(distance()));
   }
   // An atomic that is itself in the race signals nothing, nor do its copies in an unrolled loop.

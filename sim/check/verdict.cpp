@@ -6,12 +6,12 @@ namespace gpusim::check {
 
 using Problem = Conflict::Problem;
 
-bool ordered_within_warp(const Probe& probe, const Record& earlier) {
+bool ordered_within_warp(const Probe& probe, const Record& earlier, Plane plane) {
   const Record& later = probe.record;
   const bool same_warp = earlier.cluster == later.cluster && earlier.warp == later.warp;
   // Before it invalidates an mbarrier, libcu++ lets one lane sign off for its whole warp.
   if (earlier.whole_warp || later.role == Role::kMbarrierInval) {
-    const LaneMask known = probe.known_lanes(probe.view.known, plane_for(earlier), earlier);
+    const LaneMask known = probe.known_lanes(probe.view.known, plane, earlier);
     return (same_warp && !earlier.asynchronous) || (known & first_lanes(probe.warp.width())) != 0;
   }
   // Each lane comes back to its own bytes.
@@ -26,7 +26,7 @@ Judge::Pairing Judge::unordered_lanes(const Histories::Node& node, std::uint64_t
                                       ByteMask bytes, Plane plane) const {
   const Record& earlier = histories_.record(node.record);
   const Record& later = probe_.record;
-  if (ordered_within_warp(probe_, earlier)) return {};
+  if (ordered_within_warp(probe_, earlier, plane)) return {};
   const LaneMask known = probe_.known_lanes(probe_.view.known, plane, earlier);
   if ((earlier.lanes & ~known) == 0) return {};
   const bool same_warp = earlier.cluster == later.cluster && earlier.warp == later.warp;
@@ -111,7 +111,7 @@ bool Judge::examine(History history, std::uint64_t word, ByteMask bytes, ByteMas
       const Record& earlier = histories_.record(histories_[at].record);
       if ((histories_[at].bytes & bytes) != 0 && &earlier != &later &&
           !morally_strong(earlier, later)) {
-        visit(at, earlier, unordered_lanes(histories_[at], word, bytes, plane_for(earlier)));
+        visit(at, earlier, unordered_lanes(histories_[at], word, bytes, plane_for(earlier, later)));
       }
     }
   };

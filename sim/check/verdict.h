@@ -8,10 +8,12 @@
 
 namespace gpusim::check {
 
-/// The plane in which `earlier` has to be known.
-inline Plane plane_for(const Record& earlier) {
-  return earlier.writes() && !earlier.asynchronous && earlier.role == Role::kData ? kVisible
-                                                                                  : kExecuted;
+/// The plane in which `earlier` has to be known to `later`, which conflicts with it. Even a load
+/// needs a release before another block's store: without one, Hopper lets it see that store.
+inline Plane plane_for(const Record& earlier, const Record& later) {
+  const bool needs_release =
+      earlier.writes() || (later.is_ordinary() && later.home() != earlier.home());
+  return earlier.is_ordinary() && needs_release ? kVisible : kExecuted;
 }
 
 /// Whether `later` needs a proxy fence after `earlier`.
@@ -21,10 +23,10 @@ inline bool crosses_proxies(const Record& earlier, const Record& later) {
 }
 
 /// True if all of `earlier` is ordered before all of the probe, which needs no look at addresses.
-bool ordered_within_warp(const Probe& probe, const Record& earlier);
-inline bool wholly_ordered(const Probe& probe, const Record& earlier) {
-  return (earlier.lanes & ~probe.known_lanes(probe.view.known, plane_for(earlier), earlier)) == 0 ||
-         ordered_within_warp(probe, earlier);
+bool ordered_within_warp(const Probe& probe, const Record& earlier, Plane plane);
+inline bool wholly_ordered(const Probe& probe, const Record& earlier, Plane plane) {
+  return (earlier.lanes & ~probe.known_lanes(probe.view.known, plane, earlier)) == 0 ||
+         ordered_within_warp(probe, earlier, plane);
 }
 
 /// What can be said of all the words that have one history, without knowing which lanes touch them.
@@ -47,7 +49,7 @@ class Judge {
       if ((histories_[at].bytes & bytes) == 0) continue;
       const Record& earlier = histories_.record(histories_[at].record);
       if (&earlier == &later || morally_strong(earlier, later)) continue;
-      if (!wholly_ordered(probe_, earlier)) return Screening::kByWord;
+      if (!wholly_ordered(probe_, earlier, plane_for(earlier, later))) return Screening::kByWord;
       const LaneMask unfenced =
           crosses_proxies(earlier, later) ? unfenced_lanes(earlier, in_shared) : 0;
       if (unfenced == 0) continue;

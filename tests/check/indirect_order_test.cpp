@@ -128,5 +128,71 @@ TEST(IndirectOrder, ABlockFenceAndARelaxedClusterBarrierPublishWithinTheBlock) {
   EXPECT_EQ(verdict_on("@!%block0"), "weak-flag");
 }
 
+// Block 1 reads block 0's `tile` and arrives at its `empty`. Block 0 waits, and overwrites the
+// tile.
+std::string verdict_on_remote_reader(const std::string& arrival, const std::string& wait,
+                                     const std::string& overwrite) {
+  return verdict({.body = R"(
+  @%first mbarrier.init.shared.b64 [empty], 1;
+  @%first mbarrier.init.shared.b64 [full], 1;
+  @%first st.shared.u32 [tile], 0;
+  fence.proxy.async;
+  CLUSTER_SYNC()
+  @!%first bra done;
+  @%block0 bra poll;
+  mov.u32 %r1, tile; mapa.shared::cluster.u32 %r1, %r1, 0;
+  mov.u32 %r2, empty; mapa.shared::cluster.u32 %r2, %r2, 0;
+  ld.shared::cluster.u32 %r3, [%r1];
+  mbarrier.arrive)" + arrival +
+                          R"(.shared::cluster.b64 _, [%r2];
+  bra done;
+poll:
+  mbarrier.try_wait.parity)" +
+                          wait + R"(.shared.b64 %p0, [empty], 0; @!%p0 bra poll;)" + overwrite + R"(
+done:
+  CLUSTER_SYNC())",
+                  .grid = {2},
+                  .cluster = Dim3{2}});
+}
+
+TEST(IndirectOrder, ALoadNeedsAReleaseBeforeAnotherBlocksWrite) {
+  for (const char* write : {"st.shared.u32 [tile], 1;", "red.shared.add.u32 [tile], 1;"}) {
+    EXPECT_EQ(verdict_on_remote_reader("", "", write), "weak-flag");
+    EXPECT_EQ(verdict_on_remote_reader(".relaxed.cluster", ".acquire.cluster", write), "weak-flag");
+    EXPECT_EQ(verdict_on_remote_reader(".release.cluster", "", write), "weak-flag");
+    EXPECT_EQ(verdict_on_remote_reader(".release.cluster", ".acquire.cluster", write), "");
+  }
+}
+
+TEST(IndirectOrder, LaterLoadsDoNotStandForOneThatWasNotReleased) {
+  // Enough different loads for the word's history to be pruned.
+  std::string loads;
+  for (int i = 0; i < 40; ++i) loads += "ld.shared.u8 %r3, [tile+1]; ld.shared.u32 %r3, [tile];";
+  EXPECT_EQ(verdict_on_remote_reader("", "", loads + "st.shared.u32 [tile], 1;"), "weak-flag");
+}
+
+TEST(IndirectOrder, AnyArrivalFreesAStageForACopy) {
+  EXPECT_EQ(verdict_on_remote_reader("", "", R"(
+  fence.proxy.async;
+  mbarrier.arrive.expect_tx.shared.b64 _, [full], 16;
+  cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [tile], [%in], 16, [full];
+  WAIT(full, 0))"),
+            "");
+}
+
+TEST(IndirectOrder, ARelaxedClusterBarrierEndsLoadsOnlyWithinTheBlock) {
+  const auto verdict_on = [](const std::string& arrival, const std::string& writer) {
+    return verdict({.body = "@%block0 ld.u32 %r1, [%in]; barrier.cluster.arrive" + arrival +
+                            "; barrier.cluster.wait; and.pred %p0, %first, " + writer +
+                            "; @%p0 st.u32 [%in], 7;",
+                    .grid = {2},
+                    .block = {64},
+                    .cluster = Dim3{2}});
+  };
+  EXPECT_EQ(verdict_on(".relaxed", "%block0"), "");
+  EXPECT_EQ(verdict_on(".relaxed", "!%block0"), "weak-flag");
+  EXPECT_EQ(verdict_on(".release", "!%block0"), "");
+}
+
 }  // namespace
 }  // namespace gpusim::test
