@@ -101,6 +101,13 @@ bool writes_second_predicate(Dice& dice, const Mnemonic& op) {
   return packing_of(op) == 2 || dice.one_in(2);
 }
 
+/// CUDA 13.0 drops the guard of a testp.finite. It turns a guarded abs or neg into a selection,
+/// which changes the NaN that PTX leaves unspecified.
+bool may_be_guarded(const Mnemonic& op) {
+  const bool changes_sign = op.words()[0] == "abs" || op.has("neg");
+  return !op.has("finite") && !(changes_sign && type_of(op).is_float());
+}
+
 /// An instruction whose result is compared bit for bit. Nothing is next to it that it could fuse
 /// with.
 void emit_exact(Probe& probe, Dice& dice, const Mnemonic& op, const Parameter& result,
@@ -110,7 +117,7 @@ void emit_exact(Probe& probe, Dice& dice, const Mnemonic& op, const Parameter& r
   };
   std::string destination = output("d", result.register_bits) + result.suffix;
   if (writes_second_predicate(dice, op)) destination += "|" + output("q", 1);
-  const std::string guard = dice.one_in(4) ? "@" + coin(probe, "active") + " " : "";
+  const std::string guard = may_be_guarded(op) && dice.one_in(4) ? "@" + coin(probe, "active") + " " : "";
   const bool chains = op.has_any({"cc", "addc", "subc", "madc"});
   const std::string carry = chains ? output("carry", 32) : "";
   if (chains) {

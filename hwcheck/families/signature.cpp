@@ -53,8 +53,11 @@ Parameter parameter_for(char letter, Dice& dice, const Mnemonic& op,
 /// The simulator has handlers of their own for constant counts and selectors.
 void choose_literals(Dice& dice, const Mnemonic& op, Signature& signature) {
   if (!dice.one_in(3)) return;
+  // CUDA 13.0 miscompiles some bit fields whose constant position or length is a word or more.
+  const unsigned most = op.has_any({"bfe", "bfi"}) ? signature[0].type.bits() - 1 : ~0U;
   for (Parameter& each : signature) {
-    if (each.usual_limit) each.literal = std::to_string(dice.between(0, *each.usual_limit));
+    if (!each.usual_limit) continue;
+    each.literal = std::to_string(dice.between(0, std::min(*each.usual_limit, most)));
   }
   if (op.has("prmt")) signature.back().literal = std::to_string(dice.below(0x10000));
 }
