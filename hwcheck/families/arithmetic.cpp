@@ -101,11 +101,12 @@ bool writes_second_predicate(Dice& dice, const Mnemonic& op) {
   return packing_of(op) == 2 || dice.one_in(2);
 }
 
-/// CUDA 13.0 drops the guard of a testp.finite. It turns a guarded abs or neg into a selection,
-/// which changes the NaN that PTX leaves unspecified.
+/// CUDA 13.0 loses the guard of some testp and video instructions as it expands them. It turns a
+/// guarded abs or neg into a selection, which changes the NaN that PTX leaves unspecified.
 bool may_be_guarded(const Mnemonic& op) {
-  const bool changes_sign = op.words()[0] == "abs" || op.has("neg");
-  return !op.has("finite") && !(changes_sign && type_of(op).is_float());
+  const std::string& opcode = op.words()[0];
+  if (opcode == "abs" || opcode == "neg") return !type_of(op).is_float();
+  return opcode != "testp" && !opcode.starts_with('v');
 }
 
 /// An instruction whose result is compared bit for bit. Nothing is next to it that it could fuse
@@ -117,7 +118,8 @@ void emit_exact(Probe& probe, Dice& dice, const Mnemonic& op, const Parameter& r
   };
   std::string destination = output("d", result.register_bits) + result.suffix;
   if (writes_second_predicate(dice, op)) destination += "|" + output("q", 1);
-  const std::string guard = may_be_guarded(op) && dice.one_in(4) ? "@" + coin(probe, "active") + " " : "";
+  const std::string guard =
+      may_be_guarded(op) && dice.one_in(4) ? "@" + coin(probe, "active") + " " : "";
   const bool chains = op.has_any({"cc", "addc", "subc", "madc"});
   const std::string carry = chains ? output("carry", 32) : "";
   if (chains) {
