@@ -31,6 +31,12 @@ bool is_shown(const Trace& trace, const Buffer& buffer) {
   return false;
 }
 
+/// Whether `buffer`, of the expanded trace, is not one that only serves the generated kernels.
+bool is_declared(const Trace& trace, const Buffer& buffer) {
+  return std::any_of(trace.buffers.begin(), trace.buffers.end(),
+                     [&](const Buffer& own) { return own.name == buffer.name; });
+}
+
 /// Where a trace marks its results, the rest is scratch that may hold addresses or tickets.
 std::vector<const Buffer*> results_of(const Trace& trace, const Trace& launched) {
   const auto is_marked = [](const Buffer& any) { return any.expect.has_value(); };
@@ -38,7 +44,8 @@ std::vector<const Buffer*> results_of(const Trace& trace, const Trace& launched)
   std::vector<const Buffer*> results;
   for (const Buffer& buffer : launched.buffers) {
     const bool holds_addresses = !buffer.pointers.empty() || !buffer.tensor_maps.empty();
-    if (is_shown(trace, buffer) || (has_marks ? is_marked(buffer) : !holds_addresses)) {
+    const bool holds_data = is_declared(trace, buffer) && !holds_addresses;
+    if (is_shown(trace, buffer) || (has_marks ? is_marked(buffer) : holds_data)) {
       results.push_back(&buffer);
     }
   }
@@ -92,7 +99,7 @@ Comparison compare_with_gpu(const Trace& trace, Gpu& gpu) {
 
 void record_results(const std::filesystem::path& file, const Trace& trace,
                     const Comparison& comparison) {
-  if (comparison.measured.empty()) return;
+  if (comparison.measured.empty() || trace.launches.empty()) return;
   std::vector<BufferContents> results;
   for (const Buffer* buffer : results_of(trace, comparison.launched)) {
     const Bytes& measured = comparison.measured.at(buffer->name);
