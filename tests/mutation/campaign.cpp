@@ -70,7 +70,11 @@ std::string table(const std::string& heading, const std::map<std::string, int>& 
 }  // namespace
 
 void Campaign::add(const std::string& name, Trace trace) {
-  if (!trace.expected_findings.empty()) return;
+  const auto has_module = [](const Launch& launch) { return !launch.code; };
+  if (!trace.expected_findings.empty() || trace.launches.empty() ||
+      !std::all_of(trace.launches.begin(), trace.launches.end(), has_module)) {
+    return;
+  }
   if (run(trace, {.check = false}).stats.warp_instructions > kMaxWarpInstructions)
     return skipped.push_back(name + ": too long");
   ++traces;
