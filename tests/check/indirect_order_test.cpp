@@ -133,12 +133,11 @@ TEST(IndirectOrder, ABlockFenceAndARelaxedClusterBarrierPublishWithinTheBlock) {
 std::string verdict_on_remote_reader(const std::string& arrival, const std::string& wait,
                                      const std::string& overwrite) {
   return verdict({.body = R"(
-  @%first mbarrier.init.shared.b64 [empty], 1;
-  @%first mbarrier.init.shared.b64 [full], 1;
-  @%first st.shared.u32 [tile], 0;
+  mbarrier.init.shared.b64 [empty], 1;
+  mbarrier.init.shared.b64 [full], 1;
+  st.shared.u32 [tile], 0;
   fence.proxy.async;
   CLUSTER_SYNC()
-  @!%first bra done;
   @%block0 bra poll;
   mov.u32 %r1, tile; mapa.shared::cluster.u32 %r1, %r1, 0;
   mov.u32 %r2, empty; mapa.shared::cluster.u32 %r2, %r2, 0;
@@ -152,6 +151,7 @@ poll:
 done:
   CLUSTER_SYNC())",
                   .grid = {2},
+                  .block = {1},
                   .cluster = Dim3{2}});
 }
 
