@@ -8,10 +8,21 @@ target_compile_definitions(gpusim_hwcheck PRIVATE BOOST_DLL_USE_STD_FS)
 target_link_libraries(gpusim_hwcheck PUBLIC gpusim_internals gpusim_ref rapidcheck
   PRIVATE ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
-add_executable(gpusim-hwcheck main.cpp)
-target_link_libraries(gpusim-hwcheck PRIVATE gpusim_hwcheck CLI11::CLI11)
+add_library(hwcheck_main OBJECT main.cpp)
+target_link_libraries(hwcheck_main PUBLIC gpusim_hwcheck CLI11::CLI11)
+add_executable(gpusim-hwcheck)
+target_link_libraries(gpusim-hwcheck PRIVATE hwcheck_main)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   target_sources(gpusim-hwcheck PRIVATE static_fmt.cpp)
   set_source_files_properties(static_fmt.cpp PROPERTIES COMPILE_OPTIONS -fkeep-inline-functions)
   target_link_options(gpusim-hwcheck PRIVATE LINKER:--as-needed)
 endif()
+
+# scripts/plant_faults.py writes a changed copy of one of the simulator's files here.
+set(planted ${CMAKE_CURRENT_BINARY_DIR}/planted.cpp)
+if(NOT EXISTS ${planted})
+  file(TOUCH ${planted})
+endif()
+add_executable(gpusim-hwcheck-planted EXCLUDE_FROM_ALL ${planted})
+target_link_libraries(gpusim-hwcheck-planted PRIVATE hwcheck_main)
+target_compile_options(gpusim-hwcheck-planted PRIVATE -O1 -w)

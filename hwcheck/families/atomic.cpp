@@ -20,6 +20,13 @@ bool is_atomic(const Mnemonic& op) {
   return !is_global_only(op) || space_of(op).value_or(Space::kGlobal) == Space::kGlobal;
 }
 
+/// In another block, CUDA 13.0 makes an integer add of a packed one, and a load and a store of
+/// 64-bit logic, minima and maxima.
+bool is_wrong_remotely(const Mnemonic& op, bool contended) {
+  return packing_of(op) == 2 || (contended && type_of(op).bits == 64 &&
+                                 op.has_any({"and", "or", "xor", "min", "max"}));
+}
+
 /// The kernel, and what its mnemonic means.
 class Atomic {
  public:
@@ -31,10 +38,9 @@ class Atomic {
                    : choose_space(dice, op, {Space::kGlobal, Space::kShared, Space::kCluster})),
         reduction_{operation_of(op).value_or(Op::kAdd), type_of(op),
                    space_ == Space::kGlobal ? ref::Unit::kGlobalAtomic : ref::Unit::kSharedAtomic},
-        // Blocks contend only where the scope covers them. CUDA 13.0 miscompiles a packed add into
-        // another block.
+        // Blocks contend only where the scope covers them.
         keeps_to_block_((contended && op.has("cta")) ||
-                        (space_ == Space::kCluster && packing_of(op) == 2)) {}
+                        (space_ == Space::kCluster && is_wrong_remotely(op, contended))) {}
 
   Probe write(Dice& dice, const Mnemonic& op, bool contended);
 

@@ -42,6 +42,9 @@ void Copy::emit(Probe& probe, const Mnemonic& op) const {
   extra += cache_policy(probe, op);
   probe.emit("add.u32 {0}, {0}, {1}; mad.wide.u32 %address, {2}, 1, %source;", to, array("stage"),
              from);
+  // With a cache hint, ptxas 13.0 emits an illegal instruction if it can fold the stage's address
+  // into the copy. This changes no value, and keeps it from that.
+  if (op.has("L2::cache_hint")) probe.emit("min.u32 {0}, {0}, 0x7FFFFFFF;", to);
   probe.emit("@{} {} [{}], [%address], {}{};", active, op.text(), to, size, extra);
 }
 

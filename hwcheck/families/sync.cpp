@@ -9,7 +9,7 @@ std::string_view barrier_code(unsigned blocks) {
 void synchronize(Probe& probe) { probe.emit("{}", barrier_code(probe.blocks())); }
 
 std::string wait_code(std::string_view mbarrier, unsigned parity) {
-  constexpr unsigned kPolls = 1 << 21;
+  constexpr unsigned kPolls = 1 << 18;
   return fmt::format(
       "{{ mov.u32 %polls, {};\n"
       "POLL: mbarrier.test_wait.parity.acquire.cluster.shared.b64 %done, [{}], {};\n"

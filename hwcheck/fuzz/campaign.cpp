@@ -16,9 +16,9 @@
 namespace gpusim::hwcheck {
 namespace {
 
-/// A fault in the model shows in batch after batch. A few examples are enough, and a GPU that
-/// fails should not be made to fail again and again.
-constexpr unsigned kMismatchesPerForm = 2;
+/// A fault in the model shows in batch after batch, and two examples for a form are enough. The GPU
+/// should not be made to fail again and again, so two of those end a whole subject.
+constexpr unsigned kEnough = 2;
 
 Recording recording_of(const Batch& batch, const Verdict& verdict, std::size_t cases) {
   Recording recording{.family = std::string(batch.assignment().family->name),
@@ -100,7 +100,8 @@ class Campaign {
     const std::uint64_t schedule = index % 4 == 3 ? index : 0;
     const Verdict verdict = judge(batch, gpu, schedule);
     if (verdict.kind != Verdict::kAgreed) {
-      return report(batch, index, shrink(batch, verdict, gpu, schedule), schedule);
+      count_mismatch(assignment, verdict);
+      return report(assignment, index, shrink(batch, verdict, gpu, schedule), schedule);
     }
     const std::set<std::uint64_t> cases = distinct_cases(batch);
     if (recorder_) recorder_->add(recording_of(batch, verdict, cases.size()));
@@ -111,24 +112,28 @@ class Campaign {
 
   bool is_given_up(const Assignment& assignment) {
     const std::lock_guard lock(mutex_);
-    return mismatches_[{assignment.subject, assignment.form}] >= kMismatchesPerForm;
+    return mismatches_[{assignment.subject, assignment.form}] >= kEnough || gpu_failures_[assignment.subject] >= kEnough;
   }
 
-  void report(const Batch& batch, std::uint64_t index, const Counterexample& found,
+  void count_mismatch(const Assignment& assignment, const Verdict& verdict) {
+    const std::lock_guard lock(mutex_);
+    ++mismatches_[{assignment.subject, assignment.form}];
+    if (verdict.kind == Verdict::kGpuFailed) ++gpu_failures_[assignment.subject];
+    coverage_.add_mismatch(*assignment.family);
+  }
+
+  void report(const Assignment& assignment, std::uint64_t index, const Counterexample& found,
               std::uint64_t schedule) {
-    const Assignment& assignment = batch.assignment();
     const std::filesystem::path path =
         options_.mismatches /
         fmt::format("{}-seed{}-{}.toml", assignment.family->name, options_.seed, index);
     const std::lock_guard lock(mutex_);
-    ++mismatches_[{assignment.subject, assignment.form}];
-    coverage_.add_mismatch(*assignment.family);
     progress_.clear();
     out_ << "FAIL " << found.trace.about << '\n' << found.explanation << std::flush;
     make_folder(options_.mismatches);
     write_file(path, to_toml(found.trace));
     out_ << "The trace is " << path.string()
-         << (schedule == 0 ? "" : fmt::format(", simulated with --seed {}", schedule)) << "\n\n";
+         << (schedule == 0 ? "" : fmt::format(", simulated with --seed {}", schedule)) << "\n" << std::endl;
   }
 
   const CampaignOptions& options_;
@@ -143,6 +148,7 @@ class Campaign {
   Coverage coverage_;
   Progress progress_;
   std::map<std::pair<const Subject*, const ptx::Form*>, unsigned> mismatches_;
+  std::map<const Subject*, unsigned> gpu_failures_;
 };
 
 }  // namespace

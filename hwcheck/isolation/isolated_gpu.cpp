@@ -172,8 +172,9 @@ void serve(const std::function<std::unique_ptr<Gpu>()>& open_gpu) {
   std::signal(SIGTERM, SIG_IGN);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   const Channel parent(STDIN_FILENO);
+  std::unique_ptr<Gpu> gpu;  // Closing it may wait for a kernel, so the parent hears first.
   try {
-    const std::unique_ptr<Gpu> gpu = open_gpu();
+    gpu = open_gpu();
     const GpuIdentity identity = gpu->identity();
     parent.send({"done", identity.name, identity.driver});
     while (const std::optional<Message> request = parent.receive())

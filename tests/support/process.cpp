@@ -7,12 +7,24 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <cstdlib>
+#include <sstream>
 #include <system_error>
 
 #include "sim/base/files.h"
 #include "tests/support/scratch.h"
 
 namespace gpusim::test {
+
+std::string find_program(const std::string& name) {
+  const char* variable = std::getenv("PATH");
+  std::istringstream folders(variable != nullptr ? variable : "");
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    std::string path = std::filesystem::path(folder) / name;
+    if (access(path.c_str(), X_OK) == 0) return path;
+  }
+  return "";
+}
 
 ProcessResult run_process(std::vector<std::string> command) {
   const Scratch scratch;

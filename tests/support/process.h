@@ -17,6 +17,9 @@ struct ProcessResult {
 /// The path of a program in the build folder.
 inline std::string built_program(const std::string& name) { return GPUSIM_BINARY_DIR "/" + name; }
 
+/// The path of a program on PATH. Empty if there is none.
+std::string find_program(const std::string& name);
+
 /// Runs a program, given by its path, to its end. No shell is involved.
 ProcessResult run_process(std::vector<std::string> command);
 

@@ -16,7 +16,7 @@ struct Atomic {
   Combine in_shared = nullptr;
   AddressOperand address;
   Ordering ordering;
-  bool packed = false;  // f16x2 or bf16x2
+  const char* remote_substitute = nullptr;  // What CUDA 13.0 makes of it in another block.
   Elements value;
   Elements replacement;  // What compare-and-swap stores.
   Elements result{.count = 0};
@@ -40,12 +40,18 @@ bool update(Warp& warp, const Op& op, const Atomic& atomic, const Access& access
   return std::memcmp(memory, before.data(), bytes) != 0;
 }
 
-void warn_of_remote_packed_add(const Warp& warp, const Op& op, LaneMask lanes) {
+const char* remote_substitute(const Decoder& in) {
+  if (in.type() == Type::kF16x2 || in.type() == Type::kBf16x2) return "a non-atomic integer add";
+  const bool is_native = in.has("add") || in.has("exch") || in.has("cas");
+  return bit_width(in.type()) == 64 && !is_native ? "a plain load and store" : nullptr;
+}
+
+void warn_of_remote_substitute(const Warp& warp, const Op& op, LaneMask lanes, const Atomic& atomic) {
   caution(warp, op, lanes,
-          {"remote-packed-atomic", FindingKind::kRace,
-           "CUDA 13.0 assembles a packed 16-bit atomic add into another block's shared memory as a "
-           "non-atomic integer add; gpusim follows the manual",
-           "add each half with an atomic of its own, or use a compare-and-swap loop"});
+          {"remote-atomic", FindingKind::kRace,
+           std::string("for another block's shared memory, CUDA 13.0 assembles this as ") +
+               atomic.remote_substitute + "; gpusim follows the manual",
+           "use a compare-and-swap loop, or let the block that owns the memory do the update"});
 }
 
 void atomic(Warp& warp, const Op& op, LaneMask lanes) {
@@ -56,9 +62,9 @@ void atomic(Warp& warp, const Op& op, LaneMask lanes) {
     if (access.space == Space::kLocal) {
       warp.fault(FindingKind::kOutOfBounds, op, access.lanes, "atomics cannot reach local memory");
     }
-    if (atomic.packed && access.space == Space::kShared &&
+    if (atomic.remote_substitute != nullptr && access.space == Space::kShared &&
         shared_rank(access.base.address) != warp.block().rank()) {
-      warn_of_remote_packed_add(warp, op, access.lanes);
+      warn_of_remote_substitute(warp, op, access.lanes, atomic);
     }
     bool changed = false;
     for (const unsigned lane : EachLane(access.lanes))
@@ -78,7 +84,7 @@ void decode_atomic(Decoder& in) {
   constexpr unsigned kAddress = kReturns ? 1 : 0;
   Atomic effect{.address = in.address(kAddress, in.space()),
                 .ordering = in.ordering({Semantics::kRelaxed, Scope::kDevice}),
-                .packed = in.type() == Type::kF16x2 || in.type() == Type::kBf16x2,
+                .remote_substitute = remote_substitute(in),
                 .value = bind_elements(in, kAddress + 1, Use::kRead)};
   if (in.has("cas")) {
     effect.replacement = bind_elements(in, kAddress + 2, Use::kRead);

@@ -165,7 +165,6 @@ Forms barrier_forms() {
        [](Decoder& in) { in.emit(cluster_wait); }},
       {"membar cta|gl|sys", kSm75, decode_membar},
       {"membar.proxy alias", kSm75, [](Decoder& in) { in.emit_no_effect(); }},
-      {"membar.proxy async" + async_spaces, kSm90, decode_fence},
       // The manual asks for sm_90 with .acquire and .release, but ptxas does not.
       {"fence {sc|acq_rel|acquire|release}" + scope, kSm75, decode_fence},
       {"fence acquire sync_restrict::shared::cluster cluster", kSm90, decode_fence},

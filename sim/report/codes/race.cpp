@@ -155,16 +155,17 @@ again:
 )"}},
 
     CodeEntry{
-        .code = "remote-packed-atomic",
+        .code = "remote-atomic",
         .kind = FindingKind::kRace,
         .severity = Severity::kWarning,
-        .summary = "An f16x2 or bf16x2 atomic add goes to another block's shared memory",
+        .summary = "An atomic that CUDA gets wrong there goes to another block's shared memory",
         .meaning = "The instruction is valid PTX, and gpusim computes what the manual says. CUDA "
                    "13.0 assembles it wrongly for an address in another block of the cluster.",
         .on_hardware =
-            "There it becomes an integer add that is not atomic. The same instruction is right on "
-            "the block's own shared memory, so a test with one block passes.",
-        .repair = "Accumulate in f32, or let the block that owns the memory do the add.",
+            "An f16x2 or bf16x2 add becomes an integer add that is not atomic. A 64-bit and, or, xor, "
+            "min or max becomes a load and a store, and loses updates. The same instruction is "
+            "right on the block's own shared memory, so a test with one block passes.",
+        .repair = "Use a 32-bit type, or let the block that owns the memory do the update.",
         .example = {.blocks = 2, .is_cluster = true, .diff = R"(
   .shared .b32 sum;
   st.shared.b32 [sum], 0;

@@ -1,0 +1,128 @@
+// One trace against a GPU: run, record, fresh inputs, and the child process in between.
+#include "hwcheck/check.h"
+
+#include <gmock/gmock.h>
+
+#include <sstream>
+
+#include "hwcheck/fuzz_trace.h"
+#include "hwcheck/isolation/isolated_gpu.h"
+#include "sim/base/files.h"
+#include "tests/support/process.h"
+#include "tests/support/simulated_gpu.h"
+#include "tests/support/trace_files.h"
+
+namespace gpusim::hwcheck {
+namespace {
+
+using test::SimulatedGpu;
+using testing::HasSubstr;
+using testing::StartsWith;
+
+constexpr const char* kDoubling = R"(
+[[launch]]
+block = [2]
+code = """
+ld.global.u32 %r0, [a + $(tid * 4)];
+add.u32 %r0, %r0, %r0;
+st.global.u32 [a + $(tid * 4)], %r0;
+"""
+)";
+
+class Check : public test::TraceFiles {
+ protected:
+  /// On the simulator, `a` ends as {0, 2}.
+  std::filesystem::path doubling(const std::string& keys, const std::string& launch_keys = "") {
+    return write_trace("[buffers.a]\ndtype = 'u32'\nshape = [2]\ninit = 'iota'\n" + keys + kDoubling + launch_keys);
+  }
+  TestResult check(const std::filesystem::path& file, Expectations expectations = Expectations::kKeep) {
+    return check_trace(file, gpu, expectations);
+  }
+
+  std::string wrong;  ///< The result whose second element the GPU makes 4.
+  SimulatedGpu gpu{[this](const Trace&, Outcome& outcome) {
+    if (!wrong.empty()) outcome.at(wrong).at(4) = std::byte{4};
+  }};
+};
+
+TEST_F(Check, ShowsDifferencesSideBySide) {
+  EXPECT_TRUE(check(doubling("")).passed);
+  wrong = "a";
+  const TestResult result = check(doubling(""));
+  EXPECT_FALSE(result.passed);
+  EXPECT_EQ(result.explanation,
+            "mismatch: buffer 'a' differs in 1 of 2 elements\n"
+            "  index  simulator  GPU\n"
+            "  [1]    2          4\n");
+  EXPECT_TRUE(check(doubling("expect = 'a.npy'\natol = 2")).passed);
+}
+
+TEST_F(Check, IgnoresScratchBuffersWhereResultsAreMarkedButNeverWhatIsShown) {
+  const std::string scratch_buffer = "[buffers.scratch]\ndtype = 'u32'\nshape = [2]";
+  wrong = "scratch";
+  EXPECT_FALSE(check(doubling(scratch_buffer)).passed);
+  EXPECT_TRUE(check(doubling("expect = 'a.npy'\n" + scratch_buffer)).passed);
+  wrong = "%r0";
+  EXPECT_THAT(check(doubling("expect = 'a.npy'", "show = ['%r0']")).explanation, HasSubstr("%r0"));
+}
+
+TEST_F(Check, RecordsWhatTheGpuGaveEvenIfTheSimulatorDiffers) {
+  const std::filesystem::path file = doubling("[buffers.unused]\ndtype = 'u8'\nshape = [1]", "show = ['%r0']");
+  wrong = "a";
+  EXPECT_FALSE(check(file, Expectations::kRecord).passed);
+  const Trace recorded = read_trace(file);
+  EXPECT_FALSE(recorded.buffers[1].expect);
+  EXPECT_TRUE(recorded.launches[0].expect.contains("%r0"));
+  const Report replayed = run(recorded);
+  ASSERT_EQ(replayed.mismatches.size(), 1);
+  EXPECT_EQ(replayed.mismatches[0].first[0].want, 4);
+  EXPECT_THAT(check(write_trace(test::kIdleLaunch), Expectations::kRecord).explanation,
+              HasSubstr("nothing to record"));
+}
+
+TEST_F(Check, NeverLaunchesWhatMayHarmTheGpu) {
+  const auto refusal = [&](const std::string& code, const std::string& keys = "") {
+    return check(write_trace("[[launch]]\nblock = [1]\ncode = '" + code + "'\n" + keys)).explanation;
+  };
+  EXPECT_THAT(refusal("ret;", "[expect]\nfindings = ['race']"), HasSubstr("the trace expects an error"));
+  EXPECT_THAT(refusal("trap;"), StartsWith("not launched, because the simulator found an error\nerror[trap]"));
+  EXPECT_THAT(refusal("txq.width.b32 %r0, [%rd0];"), StartsWith("unsupported: "));
+  EXPECT_TRUE(check(doubling("[tensor_maps.m]\nbuffer = 'a'\ndims = [2]\nstrides = []\nbox = [3]")).passed);
+  EXPECT_EQ(gpu.launches, 0);
+}
+
+TEST_F(Check, FreshInputsFindWhatTheTracesOwnMiss) {
+  const std::filesystem::path file = write_trace(
+      std::string("[buffers.a]\ndtype = 'u32'\nshape = [2]\ninit = [0, 100]\nexpect = [0, 200]") + kDoubling);
+  const CampaignOptions options{.rounds = 400, .mismatches = scratch.path("found")};
+  std::ostringstream out;
+  EXPECT_TRUE(fuzz_trace(file, options, gpu, out));
+  EXPECT_EQ(out.str(), "400 inputs compared, 0 refused by the simulator, 0 mismatches\n");
+
+  SimulatedGpu wrong_at_84([](const Trace&, Outcome& outcome) {
+    if (outcome.at("a")[0] == std::byte{84}) outcome.at("a")[0] = std::byte{85};
+  });
+  EXPECT_TRUE(check_trace(file, wrong_at_84, Expectations::kKeep).passed);
+  EXPECT_FALSE(fuzz_trace(file, options, wrong_at_84, out));
+  const Report replayed = run(read_trace(find_traces(options.mismatches).at(0)));
+  ASSERT_EQ(replayed.mismatches.size(), 1);
+  EXPECT_EQ(replayed.mismatches[0].first[0].want, 85);
+  EXPECT_THROW(fuzz_trace(write_trace(test::kIdleLaunch), options, gpu, out), InputError);
+}
+
+TEST_F(Check, AFaultOrAHangInTheChildCostsOneLaunch) {
+  const std::unique_ptr<Gpu> isolated =
+      open_isolated_gpu({test::built_program("stand_in_server")}, std::chrono::seconds(2));
+  EXPECT_EQ(isolated->identity().name, "Stand-in");
+  const std::string good = read_file(doubling(""));
+  for (const auto& [about, message] : {std::pair{"fault", "a planted fault"},
+                                       {"die", "has died"},
+                                       {"hang", "no answer in 2 s"}}) {
+    const std::string bad = scratch.write("bad.toml", "about = '" + std::string(about) + "'\n" + good);
+    EXPECT_THAT(check_trace(bad, *isolated, Expectations::kKeep).explanation, HasSubstr(message));
+    EXPECT_TRUE(check_trace(doubling(""), *isolated, Expectations::kKeep).passed);
+  }
+}
+
+}  // namespace
+}  // namespace gpusim::hwcheck

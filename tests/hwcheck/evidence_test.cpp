@@ -1,0 +1,101 @@
+// What `gpusim support` and docs/support.md say must be what the recordings hold. After a change to
+// either the recordings or the table of forms, run this with GPUSIM_BLESS=1 to write both anew.
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+#include "hwcheck/families/families.h"
+#include "hwcheck/recording/recording.h"
+#include "sim/base/files.h"
+#include "sim/support/gaps.h"
+#include "sim/support/support.h"
+
+namespace gpusim::hwcheck {
+namespace {
+
+const std::filesystem::path kRoot = GPUSIM_SOURCE_DIR;
+
+class Recorded : public testing::Test {
+ protected:
+  struct Tally {
+    std::uint64_t cases = 0;
+    std::set<std::string> gpus;
+    std::string listed;
+  };
+
+  static void SetUpTestSuite() {
+    for_each_recording({kRoot / "traces/recorded"}, [](const RecordingText& text) {
+      const Recording recording = text.parse();
+      families[recording.family] += recording.cases;
+      if (recording.instruction.empty()) return;
+      Tally& tally = forms[ptx::match_form(recording.instruction).form];
+      tally.cases += recording.cases;
+      if (tally.gpus.insert(recording.gpu.name).second) {
+        tally.listed += (tally.listed.empty() ? "" : ", ") + recording.gpu.name;
+      }
+    });
+  }
+
+  static std::vector<Evidence> evidence() {
+    std::vector<Evidence> rows;
+    for (const ptx::Form& form : ptx::all_forms()) {
+      if (forms.contains(&form)) rows.push_back({form.pattern, forms[&form].cases, forms[&form].listed});
+    }
+    return rows;
+  }
+
+  static void expect_file(const std::string& name, const std::string& text) {
+    if (std::getenv("GPUSIM_BLESS") != nullptr) write_file(kRoot / name, text);
+    EXPECT_TRUE(read_file(kRoot / name) == text) << name << " is out of date";
+  }
+
+  static inline std::map<const ptx::Form*, Tally> forms;
+  static inline std::map<std::string, std::uint64_t> families;
+};
+
+TEST_F(Recorded, HasEveryFamilyAndEveryFormThatIsFuzzed) {
+  for (const Family& family : all_families()) {
+    EXPECT_GE(families[std::string(family.name)], 500) << family.name;
+  }
+  for (const ptx::Form& form : ptx::all_forms()) {
+    EXPECT_EQ(forms.contains(&form), why_not_fuzzed(form).empty()) << form.pattern;
+  }
+}
+
+TEST_F(Recorded, IsWhatTheSimulatorKnows) {
+  std::string text = "// Generated from traces/recorded by tests/hwcheck/evidence_test.cpp.\n";
+  for (const Evidence& row : evidence()) {
+    text += fmt::format("{{\"{}\", {}, \"{}\"}},\n", row.form, row.cases, row.gpus);
+  }
+  expect_file("sim/support/evidence.inc", text);
+}
+
+TEST_F(Recorded, IsWhatTheManualSays) {
+  std::string text = R"(# Supported instructions
+
+<!-- Generated from traces/recorded by tests/hwcheck/evidence_test.cpp. -->
+
+Each form that gpusim models, as `gpusim support [NAME]` lists it. A form is an opcode and groups of
+modifiers: `/` separates alternatives, braces make a group optional, and `@90` needs `sm_90`.
+
+The evidence is *hardware* if [recordings](recordings.md) of a GPU test the form, in some of its
+spellings, and *manual* if only the PTX manual speaks for it. A fence, a prefetch or a cache hint has no
+result: its cases show that it leaves results alone, and [litmus tests](litmus.md) show what fences order.
+
+| Form | Needs | Evidence |
+| --- | --- | --- |
+)";
+  const std::vector<Evidence> rows = evidence();
+  for (const FormSupport& each : find_support("", rows)) {
+    std::string pattern = each.form->pattern;
+    std::replace(pattern.begin(), pattern.end(), '|', '/');
+    text += fmt::format("| `{}` | {} | {}: {} |\n", pattern, each.form->needs.name(), each.level(), each.details());
+  }
+  text += "\n## What Hopper has, but gpusim does not\n\nThese stop a run with status 3.\n\n";
+  for (const Gap& gap : unmodelled_instructions()) text += fmt::format("- `{}`. {}\n", gap.what, gap.why);
+  expect_file("docs/support.md", text);
+}
+
+}  // namespace
+}  // namespace gpusim::hwcheck

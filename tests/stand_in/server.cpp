@@ -1,0 +1,18 @@
+// A child process for tests of hwcheck's isolation. A trace's `about` tells it how to go wrong.
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "hwcheck/isolation/isolated_gpu.h"
+#include "tests/support/simulated_gpu.h"
+
+int main() {
+  using namespace gpusim;
+  hwcheck::serve([] {
+    return std::make_unique<test::SimulatedGpu>([](const Trace& trace, hwcheck::Outcome&) {
+      if (trace.about == "fault") throw hwcheck::GpuError("a planted fault");
+      if (trace.about == "die") std::_Exit(1);
+      while (trace.about == "hang") pause();
+    });
+  });
+}
