@@ -134,11 +134,7 @@ void emit_start(Probe& probe, const Mnemonic& op) {
   probe.shared({"mbar", DType::kU64, 1, kZeros});
   const std::string count = probe.per_case({"count"})[0];
   probe.emit("setp.eq.u32 %owner, $(tid + {}), 0; mov.b64 %token, 0;", probe.rank());
-  probe.emit("mov.u64 %remote, mbar; cvta.shared.u64 %generic, %remote;");
-  if (probe.blocks() > 1) {
-    probe.emit(
-        "mapa.shared::cluster.u64 %remote, %remote, 0; mapa.u64 %remote_generic, %generic, 0;");
-  }
+  probe.emit("mov.u64 %own, mbar; cvta.shared.u64 %generic, %own;");
   if (op.has("inval")) {
     probe.emit(
         "@%owner mbarrier.init.shared.b64 [mbar], 1; @%owner mbarrier.arrive.shared.b64 _, "
@@ -188,6 +184,11 @@ Probe sequence(Dice& dice, const Mnemonic& op) {
     synchronize(probe);
     probe.emit("setp.lt.u32 %takes_part, $({} == {} ? lane : 32), {};", probe.rank(),
                step.remote ? 1 : 0, lanes[i]);
+    if (step.remote) {
+      // A step that is skipped is aimed at the block's own mbarrier.
+      probe.emit("setp.eq.u32 %skips, {}, 0; selp.b32 %peer, $({}), 0, %skips;", lanes[i], probe.rank());
+      probe.emit("mapa.shared::cluster.u64 %remote, %own, %peer; mapa.u64 %remote_generic, %generic, %peer;");
+    }
     probe.emit("@%takes_part {} {}[{}], {};", step.op.text(),
                step.gives_token() ? "%token, "
                : step.arrives()   ? "_, "

@@ -33,6 +33,20 @@ TEST(Mistakes, InvalidatingAnMbarrierThatAnotherWarpStillWaitsOn) {
   expect_repair(diff, "mbarrier, mbarrier-init-race");
 }
 
+TEST(Mistakes, A64BitMaximumInAnotherBlock) {
+  expect_repair({.body = R"(
+  @%first st.shared.u64 [tile], 0;
+  CLUSTER_SYNC()
+  mapa.shared::cluster.u32 %r0, tile, 0;
+- red.shared::cluster.max.u64 [%r0], 7;
++ red.shared::cluster.add.u64 [%r0], 7;
+  CLUSTER_SYNC()
+)",
+                 .grid = {2},
+                 .cluster = Dim3{2}},
+                "warning:remote-atomic");
+}
+
 TEST(Mistakes, OverrunningASharedArrayIntoItsNeighbour) {
   expect_repair({.body = R"(
   .shared .b32 a[32], b[32];

@@ -11,12 +11,15 @@
 namespace gpusim::ptx {
 namespace {
 
+// What CUDA 13.0 assembles in an atomic's place, for another block's shared memory.
+enum class Substitute : std::uint8_t { kNone, kIntegerAdd, kLoadAndStore };
+
 struct Atomic {
   Combine in_global = nullptr;  // Both null for compare-and-swap.
   Combine in_shared = nullptr;
   AddressOperand address;
   Ordering ordering;
-  const char* remote_substitute = nullptr;  // What CUDA 13.0 makes of it in another block.
+  Substitute remote_substitute = Substitute::kNone;
   Elements value;
   Elements replacement;  // What compare-and-swap stores.
   Elements result{.count = 0};
@@ -40,17 +43,17 @@ bool update(Warp& warp, const Op& op, const Atomic& atomic, const Access& access
   return std::memcmp(memory, before.data(), bytes) != 0;
 }
 
-const char* remote_substitute(const Decoder& in) {
-  if (in.type() == Type::kF16x2 || in.type() == Type::kBf16x2) return "a non-atomic integer add";
+Substitute remote_substitute(const Decoder& in) {
+  if (in.type() == Type::kF16x2 || in.type() == Type::kBf16x2) return Substitute::kIntegerAdd;
   const bool is_native = in.has("add") || in.has("exch") || in.has("cas");
-  return bit_width(in.type()) == 64 && !is_native ? "a plain load and store" : nullptr;
+  return bit_width(in.type()) == 64 && !is_native ? Substitute::kLoadAndStore : Substitute::kNone;
 }
 
 void warn_of_remote_substitute(const Warp& warp, const Op& op, LaneMask lanes, const Atomic& atomic) {
   caution(warp, op, lanes,
           {"remote-atomic", FindingKind::kRace,
            std::string("for another block's shared memory, CUDA 13.0 assembles this as ") +
-               atomic.remote_substitute + "; gpusim follows the manual",
+               (atomic.remote_substitute == Substitute::kIntegerAdd ? "a non-atomic integer add" : "a plain load and store") + "; gpusim follows the manual",
            "use a compare-and-swap loop, or let the block that owns the memory do the update"});
 }
 
@@ -62,7 +65,7 @@ void atomic(Warp& warp, const Op& op, LaneMask lanes) {
     if (access.space == Space::kLocal) {
       warp.fault(FindingKind::kOutOfBounds, op, access.lanes, "atomics cannot reach local memory");
     }
-    if (atomic.remote_substitute != nullptr && access.space == Space::kShared &&
+    if (atomic.remote_substitute != Substitute::kNone && access.space == Space::kShared &&
         shared_rank(access.base.address) != warp.block().rank()) {
       warn_of_remote_substitute(warp, op, access.lanes, atomic);
     }
