@@ -1,5 +1,5 @@
 // Sequences of operations on block 0's mbarrier. The instructions are fixed; each case draws legal
-// amounts for them, or skips those that have none. After each step, thread 0 tests the phase.
+// amounts for them, or skips those that have none. After each step, block 0 tests the phase.
 #include "ref/mbarrier.h"
 
 #include <cstdlib>
@@ -15,7 +15,7 @@ using enum Input;
 using enum Output;
 using ref::Mbarrier;
 
-/// The bits of what thread 0 saw after a step. A noComplete arrival's pending count lies above.
+/// The bits of what block 0 saw after a step. A noComplete arrival's pending count lies above.
 enum Seen : unsigned { kParity0 = 1, kParity1 = 2, kToken = 4, kPendingShift = 3 };
 
 /// ptxas wants both or neither of an ordering and a scope.
@@ -133,8 +133,13 @@ Mnemonic choose_test(Dice& dice, const Mnemonic& op, bool by_parity) {
 void emit_start(Probe& probe, const Mnemonic& op) {
   probe.shared({"mbar", DType::kU64, 1, kZeros});
   const std::string count = probe.per_case({"count"})[0];
-  probe.emit("setp.eq.u32 %owner, $(tid + {}), 0; mov.b64 %token, 0;", probe.rank());
+  probe.emit(
+      "setp.eq.u32 %home, $({0}), 0; setp.eq.u32 %owner, $(tid + {0}), 0; mov.b64 %token, 0;",
+      probe.rank());
   probe.emit("mov.u64 %own, mbar; cvta.shared.u64 %generic, %own;");
+  if (probe.blocks() > 1) {
+    probe.emit("mapa.shared::cluster.u64 %remote, %own, 0; mapa.u64 %remote_generic, %generic, 0;");
+  }
   if (op.has("inval")) {
     probe.emit(
         "@%owner mbarrier.init.shared.b64 [mbar], 1; @%owner mbarrier.arrive.shared.b64 _, "
@@ -164,7 +169,12 @@ void draw_amounts(Dice& dice, Case& drawn, const std::vector<Step>& steps, std::
     drawn["has_token"][i] = replay.has_token();
     seen.push_back(replay.seen(lanes == 1 && step.op.has("noComplete")));
   }
-  drawn.model = [seen](State& state) { state.set("seen", seen); };
+  drawn.model = [seen](State& state) {
+    for (unsigned lane = 0; lane < ref::kWarpSize; ++lane) {
+      for (std::size_t i = 0; i < seen.size(); ++i)
+        state.of("seen", lane).set(ref::kU32, i, seen[i]);
+    }
+  };
 }
 
 Probe sequence(Dice& dice, const Mnemonic& op) {
@@ -184,23 +194,22 @@ Probe sequence(Dice& dice, const Mnemonic& op) {
     synchronize(probe);
     probe.emit("setp.lt.u32 %takes_part, $({} == {} ? lane : 32), {};", probe.rank(),
                step.remote ? 1 : 0, lanes[i]);
-    if (step.remote) {
-      // A step that is skipped is aimed at the block's own mbarrier.
-      probe.emit("setp.eq.u32 %skips, {}, 0; selp.b32 %peer, $({}), 0, %skips;", lanes[i], probe.rank());
-      probe.emit("mapa.shared::cluster.u64 %remote, %own, %peer; mapa.u64 %remote_generic, %generic, %peer;");
-    }
     probe.emit("@%takes_part {} {}[{}], {};", step.op.text(),
                step.gives_token() ? "%token, "
                : step.arrives()   ? "_, "
                                   : "",
                address_for(step.op, step.remote), amounts[i]);
     synchronize(probe);
-    emit_test(probe, dice, test_parity, "%owner", "0", seen[i], kParity0);
-    emit_test(probe, dice, test_parity, "%owner", "1", seen[i], kParity1);
-    probe.emit("and.pred %tests, %owner, {};", has_token[i]);
+    // The whole warp tests. Lanes that sleep in a try_wait alone are left behind by the others,
+    // which then pass cluster barriers without them.
+    probe.emit("mov.b64 {{%low, %high}}, %token; shfl.sync.idx.b32 %low, %low, 0, 31, -1;");
+    probe.emit("shfl.sync.idx.b32 %high, %high, 0, 31, -1; mov.b64 %token, {{%low, %high}};");
+    emit_test(probe, dice, test_parity, "%home", "0", seen[i], kParity0);
+    emit_test(probe, dice, test_parity, "%home", "1", seen[i], kParity1);
+    probe.emit("and.pred %tests, %home, {};", has_token[i]);
     emit_test(probe, dice, test_token, "%tests", "%token", seen[i], kToken);
     if (!step.op.has("noComplete")) continue;
-    probe.emit("and.pred %tests, %tests, %takes_part; mov.u32 %pending, 0;");
+    probe.emit("setp.eq.and.u32 %tests, {}, 1, %tests; mov.u32 %pending, 0;", lanes[i]);
     probe.emit("@%tests mbarrier.pending_count.b64 %pending, %token;");
     probe.emit("mad.lo.u32 {0}, %pending, {1}, {0};", seen[i], 1 << kPendingShift);
   }
