@@ -132,6 +132,7 @@ Mnemonic choose_test(Dice& dice, const Mnemonic& op, bool by_parity) {
 
 void emit_start(Probe& probe, const Mnemonic& op) {
   probe.shared({"mbar", DType::kU64, 1, kZeros});
+  probe.shared({"sink", DType::kU32, ref::kWarpSize, kZeros});
   const std::string count = probe.per_case({"count"})[0];
   probe.emit(
       "setp.eq.u32 %home, $({0}), 0; setp.eq.u32 %owner, $(tid + {0}), 0; mov.b64 %token, 0;",
@@ -200,14 +201,15 @@ Probe sequence(Dice& dice, const Mnemonic& op) {
                                   : "",
                address_for(step.op, step.remote), amounts[i]);
     synchronize(probe);
-    // The whole warp tests. Lanes that sleep in a try_wait alone are left behind by the others,
-    // which then pass cluster barriers without them.
     probe.emit("mov.b64 {{%low, %high}}, %token; shfl.sync.idx.b32 %low, %low, 0, 31, -1;");
     probe.emit("shfl.sync.idx.b32 %high, %high, 0, 31, -1; mov.b64 %token, {{%low, %high}};");
     emit_test(probe, dice, test_parity, "%home", "0", seen[i], kParity0);
     emit_test(probe, dice, test_parity, "%home", "1", seen[i], kParity1);
     probe.emit("and.pred %tests, %home, {};", has_token[i]);
     emit_test(probe, dice, test_token, "%tests", "%token", seen[i], kToken);
+    // Unless its result is needed, a try_wait is still waiting after the next barrier, and another
+    // block's operations overtake it and those behind it.
+    probe.emit("st.volatile.shared.b32 [sink + $(lane * 4)], {};", seen[i]);
     if (!step.op.has("noComplete")) continue;
     probe.emit("setp.eq.and.u32 %tests, {}, 1, %tests; mov.u32 %pending, 0;", lanes[i]);
     probe.emit("@%tests mbarrier.pending_count.b64 %pending, %token;");
