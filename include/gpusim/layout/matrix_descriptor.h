@@ -37,6 +37,15 @@ constexpr MatrixDescriptor decode_matrix_descriptor(std::uint64_t bits) {
           kModes[bits >> 62]};
 }
 
+/// The 64 bits that wgmma takes. Addresses and distances must be multiples of 16.
+constexpr std::uint64_t encode_matrix_descriptor(const MatrixDescriptor& matrix) {
+  const auto field = [](std::uint64_t bytes) { return bytes / kTileLineBytes & 0x3FFF; };
+  const std::uint64_t mode = (4 - static_cast<unsigned>(matrix.swizzle)) % 4;
+  return field(matrix.start) | field(matrix.leading_bytes) << 16 |
+         field(matrix.stride_bytes) << 32 | std::uint64_t{matrix.base_offset & 7} << 49 |
+         mode << 62;
+}
+
 /// The shared address of a line (0 to 7) of the tile that is number `mn_tile` along m or n, and
 /// number `k_tile` (0 or 1) along k.
 constexpr std::uint32_t tile_line_address(const MatrixDescriptor& matrix, Contiguity contiguity,
@@ -52,6 +61,18 @@ constexpr std::uint32_t tile_line_address(const MatrixDescriptor& matrix, Contig
     tile = along / span * matrix.leading_bytes + along % span + k_tile * matrix.stride_bytes;
   }
   return swizzle_address(matrix.swizzle, matrix.start + tile + line * span, matrix.base_offset);
+}
+
+/// The shared address of element (`mn`, `k`) of a multiplicand whose elements have `bytes` bytes.
+/// Only 16-bit ones can be mn_contig.
+constexpr std::uint32_t matrix_element_address(const MatrixDescriptor& matrix,
+                                               Contiguity contiguity, unsigned bytes, unsigned mn,
+                                               unsigned k) {
+  const unsigned per_line = kTileLineBytes / bytes;
+  const bool k_contig = contiguity == Contiguity::kKContig;
+  return tile_line_address(matrix, contiguity, mn / kTileLines, k / per_line,
+                           (k_contig ? mn : k) % kTileLines) +
+         (k_contig ? k : mn) % per_line * bytes;
 }
 
 }  // namespace gpusim
