@@ -4,7 +4,7 @@
 #   make demo    run a compiled kernel
 #   make test    all tests; GPUSIM_CORPUS="DIR..." adds the traces under those folders
 #   make bench   speed and memory, beside their targets
-#   make lint    clang-format and clang-tidy
+#   make lint    clang-format, clang-tidy, ruff and mypy
 
 BUILD ?= build
 JOBS ?= $(shell nproc)

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Checks the format of all C++ and CUDA, and runs clang-tidy on all C++. Any warning is an error.
+# Checks the format of all C++, CUDA and Python, and runs clang-tidy, ruff and mypy. Any warning is
+# an error.
 # Usage: lint.sh BUILD_FOLDER JOBS
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -13,6 +14,17 @@ tool() { command -v "$1-14" || echo "$1"; }
 
 { sources '*.h' && sources '*.cpp' && find traces/examples -name '*.cu' -print0; } |
   xargs -0 "$(tool clang-format)" --dry-run --Werror
+
+venv=$1/lint-venv
+if [[ ! -x $venv/bin/ruff || ! -x $venv/bin/mypy ]]; then
+  python3 -m venv "$venv"
+  "$venv/bin/pip" install --quiet ruff==0.14.10 mypy==1.19.1
+fi
+# The scripts beside compiled traces must keep their line numbers.
+python_files() { sources '*.py' | grep -zv '^./traces/'; }
+python_files | xargs -0 "$venv/bin/ruff" check --quiet --no-cache
+python_files | xargs -0 "$venv/bin/ruff" format --check --quiet --no-cache
+python_files | grep -zv '^./tests/' | xargs -0 "$venv/bin/mypy" --cache-dir "$venv/cache"
 
 sources '*.cpp' | xargs -0 -n 1 -P "$2" "$(tool clang-tidy)" --quiet -p "$1" 2>&1 |
   sed '/^[0-9]* warnings\? generated\.$/d'

@@ -29,18 +29,22 @@ class Fault:
         return source.replace(self.right, self.wrong)
 
 
-def replay_with(source: str, build: Path) -> tuple[int, str]:
-    """The exit status and the last line of a replay by a simulator that has `source` in it."""
+def replay_with(source: str, build: Path) -> str:
+    """The first failure, or else the total, of a replay by a simulator that has `source` in it."""
     (build / "hwcheck" / "planted.cpp").write_text(source)
     built = subprocess.run(
         ["cmake", "--build", build, "--target", TARGET], capture_output=True, text=True
     )
     if built.returncode != 0:
         sys.exit(f"error: cannot build {TARGET}\n{built.stdout}{built.stderr}")
-    replay = subprocess.run(
-        [build / TARGET, "replay", ROOT / "traces" / "recorded"], capture_output=True, text=True
-    )
-    return replay.returncode, (replay.stdout + replay.stderr).strip().rpartition("\n")[2]
+    command: list[str | Path] = [build / TARGET, "replay", ROOT / "traces" / "recorded"]
+    line = ""
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as replay:
+        for line in replay.stdout or []:
+            if line.startswith("FAIL "):
+                replay.kill()
+                return "FAIL in " + line.strip().rpartition(": ")[2]
+    return line.strip() if replay.returncode == 0 else f"status {replay.returncode}"
 
 
 def main() -> int:
@@ -56,15 +60,15 @@ def main() -> int:
     if not (options.build / "hwcheck").is_dir():
         sys.exit(f"error: {options.build} is not a build folder; run `make` first")
 
-    status, verdict = replay_with("", options.build)
+    verdict = replay_with("", options.build)
     print(f"no fault: {verdict}", flush=True)
-    if status != 0:
+    if not verdict.endswith(" 0 failed"):
         return 1
     missed = 0
     for fault, source in zip(faults, sources, strict=True):
-        status, verdict = replay_with(source, options.build)
+        verdict = replay_with(source, options.build)
         # A crash is no verdict.
-        caught = status == 1
+        caught = verdict.startswith("FAIL")
         missed += not caught
         print(f"{'caught' if caught else 'MISSED'}: {fault.name} ({verdict})", flush=True)
     print(f"{len(faults) - missed} caught, {missed} missed")

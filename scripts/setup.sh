@@ -10,11 +10,11 @@ packages=(g++ make cmake ninja-build ccache libcli11-dev libfmt-dev libhwy-dev l
   librapidcheck-dev libeigen3-dev zlib1g-dev)
 case $level in
   build) ;;
-  test | lint) packages+=(libgtest-dev libgmock-dev libbenchmark-dev) ;;
+  test | lint) packages+=(libgtest-dev libgmock-dev python3 libbenchmark-dev) ;;
   *) echo "usage: $0 [build|test|lint]" >&2 && exit 2 ;;
 esac
 # Other versions format and warn differently.
-[[ $level != lint ]] || packages+=(clang-format-14 clang-tidy-14)
+[[ $level != lint ]] || packages+=(clang-format-14 clang-tidy-14 python3-venv)
 
 if ! command -v apt-get >/dev/null; then
   echo "This is not Debian or Ubuntu. Make sure that you have Boost $OLDEST_BOOST or later, and" \

@@ -23,8 +23,8 @@ bool is_atomic(const Mnemonic& op) {
 /// In another block, CUDA 13.0 makes an integer add of a packed one, and a load and a store of
 /// 64-bit logic, minima and maxima.
 bool is_wrong_remotely(const Mnemonic& op, bool contended) {
-  return packing_of(op) == 2 || (contended && type_of(op).bits == 64 &&
-                                 op.has_any({"and", "or", "xor", "min", "max"}));
+  return packing_of(op) == 2 ||
+         (contended && type_of(op).bits == 64 && op.has_any({"and", "or", "xor", "min", "max"}));
 }
 
 /// The kernel, and what its mnemonic means.

@@ -207,8 +207,7 @@ Probe sequence(Dice& dice, const Mnemonic& op) {
     emit_test(probe, dice, test_parity, "%home", "1", seen[i], kParity1);
     probe.emit("and.pred %tests, %home, {};", has_token[i]);
     emit_test(probe, dice, test_token, "%tests", "%token", seen[i], kToken);
-    // Unless its result is needed, a try_wait is still waiting after the next barrier, and another
-    // block's operations overtake it and those behind it.
+    // Unless its result is needed at once, a try_wait is still waiting when the next step comes.
     probe.emit("st.volatile.shared.b32 [sink + $(lane * 4)], {};", seen[i]);
     if (!step.op.has("noComplete")) continue;
     probe.emit("setp.eq.and.u32 %tests, {}, 1, %tests; mov.u32 %pending, 0;", lanes[i]);

@@ -112,7 +112,8 @@ class Campaign {
 
   bool is_given_up(const Assignment& assignment) {
     const std::lock_guard lock(mutex_);
-    return mismatches_[{assignment.subject, assignment.form}] >= kEnough || gpu_failures_[assignment.subject] >= kEnough;
+    return mismatches_[{assignment.subject, assignment.form}] >= kEnough ||
+           gpu_failures_[assignment.subject] >= kEnough;
   }
 
   void count_mismatch(const Assignment& assignment, const Verdict& verdict) {
@@ -133,7 +134,8 @@ class Campaign {
     make_folder(options_.mismatches);
     write_file(path, to_toml(found.trace));
     out_ << "The trace is " << path.string()
-         << (schedule == 0 ? "" : fmt::format(", simulated with --seed {}", schedule)) << "\n" << std::endl;
+         << (schedule == 0 ? "" : fmt::format(", simulated with --seed {}", schedule)) << "\n"
+         << std::endl;
   }
 
   const CampaignOptions& options_;

@@ -38,8 +38,9 @@ void add_edits(const Recipe& recipe, Tape Recipe::*which, std::vector<Edit>& edi
   }
   for (std::size_t at = 0; at < tape.size(); ++at) {
     if (tape[at] > kSeedsAreLarger) continue;  // A lower seed is no simpler.
-    rc::seq::forEach(rc::shrink::towards<std::uint64_t>(tape[at], 0),
-                     [&](std::uint64_t lower) { edits.push_back({which, at, at + 1, lower}); });
+    rc::seq::forEach(rc::shrink::towards<std::uint64_t>(tape[at], 0), [&](std::uint64_t lower) {
+      edits.push_back({which, at, at + 1, lower});
+    });
   }
 }
 

@@ -47,7 +47,7 @@ class Tally {
   explicit Tally(std::ostream& out) : out_(out) {}
 
   void add(const Replayed& replayed) {
-    out_ << replayed.failure;
+    out_ << replayed.failure << std::flush;
     by_source_[replayed.source][replayed.family] += replayed.cases;
     // Even a recording that claims no case must be able to fail the run.
     if (!replayed.failure.empty()) failed_ += std::max<std::uint64_t>(replayed.cases, 1);

@@ -33,9 +33,11 @@ class Check : public test::TraceFiles {
  protected:
   /// On the simulator, `a` ends as {0, 2}.
   std::filesystem::path doubling(const std::string& keys, const std::string& launch_keys = "") {
-    return write_trace("[buffers.a]\ndtype = 'u32'\nshape = [2]\ninit = 'iota'\n" + keys + kDoubling + launch_keys);
+    return write_trace("[buffers.a]\ndtype = 'u32'\nshape = [2]\ninit = 'iota'\n" + keys +
+                       kDoubling + launch_keys);
   }
-  TestResult check(const std::filesystem::path& file, Expectations expectations = Expectations::kKeep) {
+  TestResult check(const std::filesystem::path& file,
+                   Expectations expectations = Expectations::kKeep) {
     return check_trace(file, gpu, expectations);
   }
 
@@ -67,7 +69,8 @@ TEST_F(Check, IgnoresScratchBuffersWhereResultsAreMarkedButNeverWhatIsShown) {
 }
 
 TEST_F(Check, RecordsWhatTheGpuGaveEvenIfTheSimulatorDiffers) {
-  const std::filesystem::path file = doubling("[buffers.unused]\ndtype = 'u8'\nshape = [1]", "show = ['%r0']");
+  const std::filesystem::path file =
+      doubling("[buffers.unused]\ndtype = 'u8'\nshape = [1]", "show = ['%r0']");
   wrong = "a";
   EXPECT_FALSE(check(file, Expectations::kRecord).passed);
   const Trace recorded = read_trace(file);
@@ -76,24 +79,30 @@ TEST_F(Check, RecordsWhatTheGpuGaveEvenIfTheSimulatorDiffers) {
   const Report replayed = run(recorded);
   ASSERT_EQ(replayed.mismatches.size(), 1);
   EXPECT_EQ(replayed.mismatches[0].first[0].want, 4);
+  wrong = "";
   EXPECT_THAT(check(write_trace(test::kIdleLaunch), Expectations::kRecord).explanation,
               HasSubstr("nothing to record"));
 }
 
 TEST_F(Check, NeverLaunchesWhatMayHarmTheGpu) {
   const auto refusal = [&](const std::string& code, const std::string& keys = "") {
-    return check(write_trace("[[launch]]\nblock = [1]\ncode = '" + code + "'\n" + keys)).explanation;
+    return check(write_trace("[[launch]]\nblock = [1]\ncode = '" + code + "'\n" + keys))
+        .explanation;
   };
-  EXPECT_THAT(refusal("ret;", "[expect]\nfindings = ['race']"), HasSubstr("the trace expects an error"));
-  EXPECT_THAT(refusal("trap;"), StartsWith("not launched, because the simulator found an error\nerror[trap]"));
+  EXPECT_THAT(refusal("ret;", "[expect]\nfindings = ['race']"),
+              HasSubstr("the trace expects an error"));
+  EXPECT_THAT(refusal("trap;"),
+              StartsWith("not launched, because the simulator found an error\nerror[trap]"));
   EXPECT_THAT(refusal("txq.width.b32 %r0, [%rd0];"), StartsWith("unsupported: "));
-  EXPECT_TRUE(check(doubling("[tensor_maps.m]\nbuffer = 'a'\ndims = [2]\nstrides = []\nbox = [3]")).passed);
+  EXPECT_TRUE(
+      check(doubling("[tensor_maps.m]\nbuffer = 'a'\ndims = [2]\nstrides = []\nbox = [3]")).passed);
   EXPECT_EQ(gpu.launches, 0);
 }
 
 TEST_F(Check, FreshInputsFindWhatTheTracesOwnMiss) {
   const std::filesystem::path file = write_trace(
-      std::string("[buffers.a]\ndtype = 'u32'\nshape = [2]\ninit = [0, 100]\nexpect = [0, 200]") + kDoubling);
+      std::string("[buffers.a]\ndtype = 'u32'\nshape = [2]\ninit = [0, 100]\nexpect = [0, 200]") +
+      kDoubling);
   const CampaignOptions options{.rounds = 400, .mismatches = scratch.path("found")};
   std::ostringstream out;
   EXPECT_TRUE(fuzz_trace(file, options, gpu, out));
@@ -115,10 +124,10 @@ TEST_F(Check, AFaultOrAHangInTheChildCostsOneLaunch) {
       open_isolated_gpu({test::built_program("stand_in_server")}, std::chrono::seconds(2));
   EXPECT_EQ(isolated->identity().name, "Stand-in");
   const std::string good = read_file(doubling(""));
-  for (const auto& [about, message] : {std::pair{"fault", "a planted fault"},
-                                       {"die", "has died"},
-                                       {"hang", "no answer in 2 s"}}) {
-    const std::string bad = scratch.write("bad.toml", "about = '" + std::string(about) + "'\n" + good);
+  for (const auto& [about, message] :
+       {std::pair{"fault", "a planted fault"}, {"die", "has died"}, {"hang", "no answer in 2 s"}}) {
+    const std::string bad =
+        scratch.write("bad.toml", "about = '" + std::string(about) + "'\n" + good);
     EXPECT_THAT(check_trace(bad, *isolated, Expectations::kKeep).explanation, HasSubstr(message));
     EXPECT_TRUE(check_trace(doubling(""), *isolated, Expectations::kKeep).passed);
   }

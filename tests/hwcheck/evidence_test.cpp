@@ -40,7 +40,8 @@ class Recorded : public testing::Test {
   static std::vector<Evidence> evidence() {
     std::vector<Evidence> rows;
     for (const ptx::Form& form : ptx::all_forms()) {
-      if (forms.contains(&form)) rows.push_back({form.pattern, forms[&form].cases, forms[&form].listed});
+      if (forms.contains(&form))
+        rows.push_back({form.pattern, forms[&form].cases, forms[&form].listed});
     }
     return rows;
   }
@@ -90,10 +91,12 @@ result: its cases show that it leaves results alone, and [litmus tests](litmus.m
   for (const FormSupport& each : find_support("", rows)) {
     std::string pattern = each.form->pattern;
     std::replace(pattern.begin(), pattern.end(), '|', '/');
-    text += fmt::format("| `{}` | {} | {}: {} |\n", pattern, each.form->needs.name(), each.level(), each.details());
+    text += fmt::format("| `{}` | {} | {}: {} |\n", pattern, each.form->needs.name(), each.level(),
+                        each.details());
   }
   text += "\n## What Hopper has, but gpusim does not\n\nThese stop a run with status 3.\n\n";
-  for (const Gap& gap : unmodelled_instructions()) text += fmt::format("- `{}`. {}\n", gap.what, gap.why);
+  for (const Gap& gap : unmodelled_instructions())
+    text += fmt::format("- `{}`. {}\n", gap.what, gap.why);
   expect_file("docs/support.md", text);
 }
 

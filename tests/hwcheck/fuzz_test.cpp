@@ -22,9 +22,11 @@ using testing::HasSubstr;
 
 class Fuzz : public testing::Test {
  protected:
-  bool fuzz(const SimulatedGpu::Fault& fault = nullptr, const std::vector<Family>& known = all_families()) {
+  bool fuzz(const SimulatedGpu::Fault& fault = nullptr,
+            const std::vector<Family>& known = all_families()) {
     std::ostringstream out;
-    const bool passed = run_campaign(known, options, [&] { return std::make_unique<SimulatedGpu>(fault); }, out);
+    const bool passed = run_campaign(
+        known, options, [&] { return std::make_unique<SimulatedGpu>(fault); }, out);
     printed = out.str();
     return passed;
   }
@@ -38,12 +40,16 @@ class Fuzz : public testing::Test {
 
   std::set<std::string> recorded_in(const std::string& folder) {
     std::set<std::string> lines;
-    for_each_recording({scratch.path(folder)}, [&](const RecordingText& text) { lines.insert(text.json); });
+    for_each_recording({scratch.path(folder)},
+                       [&](const RecordingText& text) { lines.insert(text.json); });
     return lines;
   }
 
   test::Scratch scratch;
-  CampaignOptions options{.families = {"ldmatrix"}, .rounds = 1, .most_cases = 8, .mismatches = scratch.path("mismatches")};
+  CampaignOptions options{.families = {"ldmatrix"},
+                          .rounds = 1,
+                          .most_cases = 8,
+                          .mismatches = scratch.path("mismatches")};
   std::string printed;
 };
 
@@ -61,7 +67,8 @@ TEST_F(Fuzz, EndsWithWhatItCovered) {
 TEST_F(Fuzz, ShrinksAMismatchToOneSimpleCaseThatExpectsTheGpusResult) {
   EXPECT_FALSE(fuzz([](const Trace& trace, Outcome& outcome) {
     const std::string module = trace.launches[0].module_text.value_or("");
-    if (module.find("ldmatrix.sync.aligned.m8n8.x4") != std::string::npos) std::swap(outcome.at("%r1"), outcome.at("%r2"));
+    if (module.find("ldmatrix.sync.aligned.m8n8.x4") != std::string::npos)
+      std::swap(outcome.at("%r1"), outcome.at("%r2"));
   }));
   EXPECT_THAT(printed, HasSubstr("FAIL ldmatrix ldmatrix.sync.aligned.m8n8.x4.b16\n"));
   const Trace shrunk = read_trace(find_traces(options.mismatches).at(0));
@@ -76,7 +83,8 @@ TEST_F(Fuzz, AnUnexplainedReturnValueIsAMismatch) {
   options.families = {"contended"};
   options.shard = {0, 180};
   EXPECT_FALSE(fuzz([](const Trace&, Outcome& outcome) {
-    for (std::byte& byte : outcome.at(outcome.contains("%d") ? "%d" : "%d0")) byte = std::byte{0x5A};
+    for (std::byte& byte : outcome.at(outcome.contains("%d") ? "%d" : "%d0"))
+      byte = std::byte{0x5A};
   }));
   EXPECT_THAT(printed, HasSubstr("on the GPU, no order of the "));
 }
@@ -133,7 +141,8 @@ TEST_F(Fuzz, ReplayFailsOnOtherResultsAndNamesWhatIsDamaged) {
   ASSERT_TRUE(fuzz());
   const std::string line = *recorded_in("good").begin();
   const auto edited = [&](const std::string& from, const std::string& to) {
-    return scratch.write("edited.jsonl", std::string(line).replace(line.rfind(from), from.size(), to));
+    return scratch.write("edited.jsonl",
+                         std::string(line).replace(line.rfind(from), from.size(), to));
   };
   EXPECT_FALSE(replays(edited("m8n8.x1", "m8n8.x1.trans")));
   EXPECT_THAT(printed, EndsWith("\n0 passed, 8 failed\n"));
@@ -141,7 +150,8 @@ TEST_F(Fuzz, ReplayFailsOnOtherResultsAndNamesWhatIsDamaged) {
   EXPECT_THROW(replays(edited("\"digest\"", "\"digit\"")), InputError);
   EXPECT_THROW(replays(edited("\"cases\":8", "\"cases\":-8")), InputError);
   const std::string packed = gzip(line);
-  EXPECT_THROW(replays(scratch.write("cut.jsonl.gz", packed.substr(0, packed.size() / 2))), InputError);
+  EXPECT_THROW(replays(scratch.write("cut.jsonl.gz", packed.substr(0, packed.size() / 2))),
+               InputError);
   EXPECT_THROW(replays(scratch.write("empty.jsonl", "")), InputError);
 }
 

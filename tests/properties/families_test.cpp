@@ -4,6 +4,7 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <cstdlib>
 #include <set>
 #include <sstream>
@@ -37,7 +38,9 @@ TEST_P(EachFamily, IsFreeOfErrorsAndAgreesWithTheModel) {
                                 .seed = seed,
                                 .most_cases = setting("GPUSIM_CASES", 6),
                                 .mismatches = test::built_program("mismatches")};
-  EXPECT_TRUE(run_campaign(all_families(), options, [] { return nullptr; }, out)) << out.str();
+  EXPECT_TRUE(run_campaign(
+      all_families(), options, [] { return nullptr; }, out))
+      << out.str();
 }
 
 TEST_P(EachFamily, Assembles) {
@@ -47,13 +50,15 @@ TEST_P(EachFamily, Assembles) {
   for (const Assignment& assignment : assignments_of(family)) {
     const Batch batch(assignment, rc::Random(seed), 2);
     const std::string module = expand_code(batch.trace()).launches[0].module_text.value_or("");
-    const test::ProcessResult result = test::run_process(
-        {ptxas, "-arch=sm_90a", "-O0", "-o", scratch.path("cubin"), scratch.write("probe.ptx", module)});
+    const test::ProcessResult result =
+        test::run_process({ptxas, "-arch=sm_90a", "-O0", "-o", scratch.path("cubin"),
+                           scratch.write("probe.ptx", module)});
     EXPECT_EQ(result.status, 0) << batch.mnemonic().text() << '\n' << result.err;
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Properties, EachFamily, testing::Range<std::size_t>(0, all_families().size()),
+INSTANTIATE_TEST_SUITE_P(Properties, EachFamily,
+                         testing::Range<std::size_t>(0, all_families().size()),
                          [](const auto& info) {
                            std::string name(all_families()[info.param].name);
                            std::replace(name.begin(), name.end(), '-', '_');

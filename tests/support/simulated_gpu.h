@@ -20,7 +20,8 @@ class SimulatedGpu : public hwcheck::Gpu {
 
   std::vector<Bytes> run(const Trace& trace) override {
     ++launches;
-    hwcheck::Outcome outcome = hwcheck::outcome_of(gpusim::run(trace, {.check = false, .threads = 1}));
+    hwcheck::Outcome outcome =
+        hwcheck::outcome_of(gpusim::run(trace, {.check = false, .threads = 1}));
     if (fault_) fault_(trace, outcome);
     std::vector<Bytes> buffers;
     for (const Buffer& buffer : trace.buffers) buffers.push_back(outcome.at(buffer.name));

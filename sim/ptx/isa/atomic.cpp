@@ -49,11 +49,14 @@ Substitute remote_substitute(const Decoder& in) {
   return bit_width(in.type()) == 64 && !is_native ? Substitute::kLoadAndStore : Substitute::kNone;
 }
 
-void warn_of_remote_substitute(const Warp& warp, const Op& op, LaneMask lanes, const Atomic& atomic) {
+void warn_of_remote_substitute(const Warp& warp, const Op& op, LaneMask lanes,
+                               const Atomic& atomic) {
   caution(warp, op, lanes,
           {"remote-atomic", FindingKind::kRace,
            std::string("for another block's shared memory, CUDA 13.0 assembles this as ") +
-               (atomic.remote_substitute == Substitute::kIntegerAdd ? "a non-atomic integer add" : "a plain load and store") + "; gpusim follows the manual",
+               (atomic.remote_substitute == Substitute::kIntegerAdd ? "a non-atomic integer add"
+                                                                    : "a plain load and store") +
+               "; gpusim follows the manual",
            "use a compare-and-swap loop, or let the block that owns the memory do the update"});
 }
 

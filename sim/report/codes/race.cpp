@@ -162,7 +162,8 @@ again:
         .meaning = "The instruction is valid PTX, and gpusim computes what the manual says. CUDA "
                    "13.0 assembles it wrongly for an address in another block of the cluster.",
         .on_hardware =
-            "An f16x2 or bf16x2 add becomes an integer add that is not atomic. A 64-bit and, or, xor, "
+            "An f16x2 or bf16x2 add becomes an integer add that is not atomic. A 64-bit and, or, "
+            "xor, "
             "min or max becomes a load and a store, and loses updates. The same instruction is "
             "right on the block's own shared memory, so a test with one block passes.",
         .repair = "Use a 32-bit type, or let the block that owns the memory do the update.",
