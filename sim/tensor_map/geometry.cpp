@@ -2,13 +2,12 @@
 
 #include <algorithm>
 
+#include "gpusim/layout/tensor_box.h"
 #include "sim/base/bytes.h"
 #include "sim/tensor_map/element.h"
 
 namespace gpusim::tensor_map {
 namespace {
-
-using Point = PerDim<std::int64_t>;
 
 bool is_interleaved(const Map& map) { return map.interleave != Interleave::kNone; }
 
@@ -38,7 +37,7 @@ std::uint64_t row_count(const Map& map) {
 
 std::uint32_t row_pitch(const Map& map) {
   const std::uint32_t bytes = units_per_row(map) * unit_bytes(map);
-  return is_interleaved(map) ? bytes : std::max(bytes, swizzle_span(map.swizzle));
+  return is_interleaved(map) ? bytes : box_row_pitch(map.swizzle, bytes);
 }
 
 /// Lays rows into the tile, one after the other.
@@ -53,7 +52,7 @@ class TileBuilder {
         pitch_(row_pitch(map)),
         stores_(stores) {}
 
-  void add_row(const Point& start) {
+  void add_row(const TensorPoint& start) {
     std::uint64_t origin = map_.address;
     bool inside = true;
     for (unsigned dim = 1; dim < map_.rank; ++dim) {
@@ -133,33 +132,19 @@ class TileBuilder {
   std::uint32_t row_offset_ = 0;
 };
 
-/// The positions that a copy visits, as an odometer: a dimension that reaches its `end` starts
-/// again at its `begin` and moves the next one on. One that begins where it ends never moves.
-struct Walk {
-  Point position{};
-  Point begin{};
-  Point end{};
-
-  void advance(const Map& map) {
-    for (unsigned dim = 0; dim < map.rank; ++dim) {
-      position[dim] += map.element_strides[dim];
-      if (position[dim] < end[dim]) return;
-      position[dim] = begin[dim];
-    }
-  }
-};
-
 /// A walk that stays at the instruction's coordinates.
-Walk still_walk(const Copy& copy) {
-  Point start;
+BoxWalk still_walk(const Map& map, const Copy& copy) {
+  TensorPoint start;
+  TensorPoint strides;
   std::copy(copy.coordinates.begin(), copy.coordinates.end(), start.begin());
-  return {start, start, start};
+  std::copy(map.element_strides.begin(), map.element_strides.end(), strides.begin());
+  return {map.rank, start, strides};
 }
 
-Walk tiled_walk(const Map& map, const Copy& copy) {
-  Walk walk = still_walk(copy);
+BoxWalk tiled_walk(const Map& map, const Copy& copy) {
+  BoxWalk walk = still_walk(map, copy);
   for (unsigned dim = 1; dim < map.rank; ++dim) {
-    walk.end[dim] += steps(map, dim) * map.element_strides[dim];
+    walk.tile(dim, steps(map, dim) * map.element_strides[dim]);
   }
   return walk;
 }
@@ -177,17 +162,12 @@ std::uint32_t filter_offset(const Copy& copy, unsigned i) {
   return offset & ((1U << bits) - 1);
 }
 
-/// Through the bounding box, shifted by the offsets, and on into the following images.
-Walk im2col_walk(const Map& map, const Copy& copy) {
-  Walk walk = still_walk(copy);
+BoxWalk im2col_walk(const Map& map, const Copy& copy) {
+  BoxWalk walk = still_walk(map, copy);
   for (unsigned i = 0; i + 2 < map.rank; ++i) {
     const unsigned dim = first_spatial_dim(map.interleave) + i;
-    const std::int64_t offset = filter_offset(copy, i);
-    walk.position[dim] += offset;
-    walk.begin[dim] = map.lower[i] + offset;
-    walk.end[dim] = map.dims[dim] + map.upper[i] + offset;
+    walk.slide(dim, map.dims[dim], map.lower[i], map.upper[i], filter_offset(copy, i));
   }
-  walk.end[map.rank - 1] = INT64_MAX;
   return walk;
 }
 
@@ -197,10 +177,10 @@ std::uint64_t tile_bytes(const Map& map) { return row_count(map) * row_pitch(map
 
 void plan_copy(const Map& map, const Copy& copy, std::uint32_t tile, std::vector<Run>& runs) {
   TileBuilder builder(map, copy.stores, tile, runs);
-  Walk walk = map.im2col ? im2col_walk(map, copy) : tiled_walk(map, copy);
+  BoxWalk walk = map.im2col ? im2col_walk(map, copy) : tiled_walk(map, copy);
   for (std::uint64_t rows = row_count(map); rows != 0; --rows) {
-    builder.add_row(walk.position);
-    walk.advance(map);
+    builder.add_row(walk.position());
+    walk.advance();
   }
 }
 

@@ -29,7 +29,8 @@ struct MatrixDescriptor {
 
 /// From the 64 bits that wgmma takes.
 constexpr MatrixDescriptor decode_matrix_descriptor(std::uint64_t bits) {
-  constexpr std::array kModes{Swizzle::kNone, Swizzle::k128B, Swizzle::k64B, Swizzle::k32B};
+  constexpr std::array<Swizzle, 4> kModes{Swizzle::kNone, Swizzle::k128B, Swizzle::k64B,
+                                          Swizzle::k32B};
   const auto bytes_at = [bits](unsigned first_bit) {
     return static_cast<std::uint32_t>(bits >> first_bit & 0x3FFF) * kTileLineBytes;
   };

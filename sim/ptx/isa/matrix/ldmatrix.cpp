@@ -3,6 +3,7 @@
 #include <array>
 #include <cstring>
 
+#include "gpusim/layout/ldmatrix.h"
 #include "sim/base/simd.h"
 #include "sim/ptx/decoder.h"
 #include "sim/ptx/isa/matrix/forms.h"
@@ -12,6 +13,24 @@ namespace gpusim::ptx {
 namespace {
 
 using Tiles = std::array<Row, kWarpSize / kTileLines>;
+
+/// Whether whole rows, laid one after the other and perhaps transposed, are what the rule says.
+constexpr bool whole_rows_follow(MatrixMove move) {
+  using Elements = std::array<std::uint16_t, 2 * kWarpSize>;
+  for (unsigned reg = 0; reg < Tiles{}.size(); ++reg) {
+    Elements numbers{};
+    for (unsigned i = 0; i < numbers.size(); ++i) numbers[i] = reg * numbers.size() + i;
+    Row tile = std::bit_cast<Row>(numbers);
+    if (move == MatrixMove::kM8N8Trans) transpose(tile);
+    numbers = std::bit_cast<Elements>(tile);
+    for (unsigned i = 0; i < numbers.size(); ++i) {
+      const LaneSource source = matrix_move_source(move, i / 2, 2 * reg + i % 2);
+      if (numbers[i] != source.from_lane * kTileLines + source.offset) return false;
+    }
+  }
+  return true;
+}
+static_assert(whole_rows_follow(MatrixMove::kM8N8) && whole_rows_follow(MatrixMove::kM8N8Trans));
 
 struct TileAccess {
   AddressOperand address;

@@ -59,10 +59,10 @@ inline void read_tile_lines(const Access& access, Row* tiles) {
 }
 
 /// Of a tile of 16-bit elements. A perfect shuffle rotates the six bits of each index by one.
-inline void transpose(Row& tile) {
+constexpr void transpose(Row& tile) {
   using Elements = std::array<std::uint16_t, 2 * kWarpSize>;
   const auto shuffled = [](const Elements& from) {
-    Elements to;
+    Elements to{};
     for (std::size_t i = 0; i < kWarpSize; ++i) {
       to[2 * i] = from[i];
       to[2 * i + 1] = from[kWarpSize + i];
