@@ -2,6 +2,7 @@
 #include <CLI/CLI.hpp>
 
 #include "sim/cli/commands.h"
+#include "sim/cli/layout_command.h"
 #include "sim/cli/numbers.h"
 #include "sim/report/policy.h"
 
@@ -45,6 +46,17 @@ void add_log_options(CLI::App& command, std::string& file, LogFilter& filter) {
   add_filter("--log-line", filter.lines, INT32_MAX, "Log only these lines of the module");
 }
 
+CLI::App& add_layout_command(CLI::App& app, LayoutRequest& request) {
+  CLI::App& layout = *app.add_subcommand("layout", "Draw which lane or address has which element");
+  CLI::Option* name =
+      layout.add_option("NAME", request.name, "A mnemonic, whole or shortened, or Gluon's name");
+  layout.add_flag("--json", request.json, "Print JSON in place of the picture");
+  CLI::Option* svg = layout.add_option("--svg", request.svg_file, "Also write the picture as SVG");
+  layout.add_flag("--list", request.list, "List the names, and their evidence")
+      ->excludes(name->type_name(""), svg->type_name("FILE"));
+  return layout;
+}
+
 ExitStatus dispatch(int argc, char** argv) {
   CLI::App app("Runs GPU kernels on the CPU, instruction by instruction.", "gpusim");
   app.set_version_flag("--version", "gpusim " GPUSIM_VERSION);
@@ -80,12 +92,16 @@ ExitStatus dispatch(int argc, char** argv) {
   support.add_option("NAME", instruction, "An opcode, with any of its modifiers")->type_name("");
   support.add_flag("--json", request.json, "Print the list as JSON");
 
+  LayoutRequest layout_request;
+  const CLI::App& layout = add_layout_command(app, layout_request);
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kClean : kBadInput;
   }
   if (run.parsed()) return run_command(request, options);
+  if (layout.parsed()) return layout_command(layout_request);
   if (explain.parsed()) return explain_command(code);
   if (support.parsed()) return support_command(instruction, request.json);
   // A wrong rule is bad usage, not a failure of every trace.

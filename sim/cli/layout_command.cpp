@@ -1,0 +1,25 @@
+#include "sim/cli/layout_command.h"
+
+#include <iostream>
+
+#include "sim/base/files.h"
+#include "sim/layout/catalogue.h"
+#include "sim/layout/picture.h"
+
+namespace gpusim::cli {
+
+ExitStatus layout_command(const LayoutRequest& request) {
+  if (request.list) {
+    std::cout << (request.json ? layout::list_json() : layout::list_text());
+    return kClean;
+  }
+  if (request.name.empty()) {
+    throw InputError("name a layout, such as ldmatrix.x4.trans; --list has them all");
+  }
+  const layout::Layout found = layout::find_layout(request.name);
+  if (request.svg_file) write_file(*request.svg_file, to_svg(found));
+  std::cout << (request.json ? to_json(found) : to_text(found));
+  return kClean;
+}
+
+}  // namespace gpusim::cli

@@ -1,0 +1,73 @@
+#include "sim/layout/notation.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "gpusim/layout/cute.h"
+#include "gpusim/layout/triton.h"
+
+namespace gpusim::layout {
+namespace {
+
+bool may_be_linear(const View& view) {
+  return std::has_single_bit(view.cells.size()) && std::has_single_bit(view.rows.size) &&
+         std::has_single_bit(view.columns.size) &&
+         view.cells.size() == std::size_t{view.blocks} * view.rows.size * view.columns.size &&
+         std::count(view.cells.begin(), view.cells.end(), std::nullopt) == 0;
+}
+
+/// From some of register, lane and warp, or from offset, to some of batch, row and column.
+std::optional<LinearLayout> as_linear(const View& view, const NamedValues& inputs,
+                                      const NamedValues& outputs) {
+  return LinearLayout::from_function(inputs, outputs, [&](const NamedValues& point) {
+    const unsigned holder =
+        point.value_or("warp", 0) * inputs.value_or("lane", 0) + point.value_or("lane", 0);
+    const BlockIndex cell = *view.cells[holder * view.per_holder + point.value_or("register", 0) +
+                                        point.value_or("offset", 0)];
+    return NamedValues{{"batch", cell.block}, {"row", cell.at.row}, {"column", cell.at.column}};
+  });
+}
+
+std::string cute_text(const std::optional<LinearLayout>& layout) {
+  const std::optional<CuteLayout> cute = layout ? to_cute(*layout) : std::nullopt;
+  return cute ? to_string(*cute) : "";
+}
+
+Notation memory_notation(const View& view) {
+  const auto layout = as_linear(view, {{"offset", static_cast<unsigned>(view.cells.size())}},
+                                {{"row", view.rows.size}, {"column", view.columns.size}});
+  if (!layout) return {};
+  return {to_ttgir(*layout), cute_text(invert(*layout)),
+          "(" + view.rows.name + ", " + view.columns.name + ") to offset, in elements"};
+}
+
+Notation register_notation(const View& view) {
+  const NamedValues::Entry row{"row", view.rows.size};
+  const NamedValues::Entry column{"column", view.columns.size};
+  const NamedValues::Entry batch{"batch", view.blocks};
+  const unsigned lanes = view.spans_warps() ? 32 : view.holders();
+  const auto triton = as_linear(
+      view, {{"register", view.per_holder}, {"lane", lanes}, {"warp", view.holders() / lanes}},
+      view.blocks > 1 ? NamedValues{batch, row, column} : NamedValues{row, column});
+  if (!triton) return {};
+
+  // CuTe counts a matrix down its columns, and has B transposed.
+  const bool by_rows = view.kind == View::Kind::kAddressed || view.name == "B";
+  const auto cute =
+      as_linear(view, {{"lane", view.holders()}, {"register", view.per_holder}},
+                by_rows ? NamedValues{column, row, batch} : NamedValues{row, column, batch});
+  const Axis& fast = by_rows ? view.columns : view.rows;
+  const Axis& slow = by_rows ? view.rows : view.columns;
+  std::string offset = fast.name + " + " + std::to_string(fast.size) + " " + slow.name;
+  if (view.blocks > 1) offset += " + " + std::to_string(fast.size * slow.size) + " block";
+  return {to_ttgir(*triton), cute_text(cute), "(thread, value) to " + offset};
+}
+
+}  // namespace
+
+Notation notation_of(const View& view) {
+  if (!may_be_linear(view)) return {};
+  return view.kind == View::Kind::kMemory ? memory_notation(view) : register_notation(view);
+}
+
+}  // namespace gpusim::layout
