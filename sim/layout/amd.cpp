@@ -97,7 +97,9 @@ Layout load_layout(const Load& load) {
                       ": each lane fetches from its own address, and the lanes trade elements.";
   if (shape.bits == 6) about += "\nThey stay packed, so elements 5 and 10 span two registers.";
   Evidence evidence{"manual", "from AMD's published descriptions"};
-  if (load.name.starts_with("ds_") && shape.bits >= 8) evidence = against_triton();
+  if ((load.name.starts_with("ds_") && shape.bits >= 8) || load.name == "ds_read_b64_tr_b4") {
+    evidence = against_triton();
+  }
   if (load.name == "global_load_tr8_b64") evidence.details += ", which disagree on this one";
   return {std::string(load.name),
           about,
@@ -161,7 +163,9 @@ Words fitting_names(const std::string& name) {
 }  // namespace
 
 std::optional<Layout> amd_layout(Modifiers& in) {
-  const bool mixed = join(in.rest(), ".").find("f8f6f4") != std::string::npos;
+  const Words parts = parts_of(join(in.rest(), "."));
+  const bool mixed =
+      contains(parts, "f8f6f4") || contains(parts, "scale") || contains(parts, "scale16");
   const Words formats = mixed ? in.take_all("fp8 bf8 fp6 bf6 fp4") : Words{};
   if (formats.size() > 2) in.fail("there is one format for A and one for B");
   const Words names = fitting_names(join(in.rest(), "."));
@@ -172,7 +176,7 @@ std::optional<Layout> amd_layout(Modifiers& in) {
   }
   const auto has_it = [&](const Products& row) { return contains(names_of(row), names[0]); };
   return product_layout(*std::find_if(kProducts.begin(), kProducts.end(), has_it), names[0],
-                        mixed && formats.empty() ? Words{"fp8"} : formats);
+                        names[0].ends_with("f8f6f4") && formats.empty() ? Words{"fp8"} : formats);
 }
 
 Words amd_names() {

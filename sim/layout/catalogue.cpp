@@ -119,11 +119,11 @@ const std::vector<Alias>& gluon_aliases() {
       {"", "async_copy_global_to_shared_im2col", "tma.load.im2col"},
       {"", "async_store", "tma.store"},
       {"", "async_copy_shared_to_global", "tma.store"},
-      {"", "mma_v2", "mma"},
-      {"", "warpgroup_mma", "wgmma"},
-      {"", "mfma", "v_mfma"},
-      {"", "mfma_scaled", "v_mfma_scale"},
-      {"gfx1250", "wmma", "v_wmma"},
+      {"", "mma_v2", "mma", "m16n8k16.f16"},
+      {"", "warpgroup_mma", "wgmma", "m64n16k16.f16"},
+      {"", "mfma", "v_mfma", "32x32x8.f16"},
+      {"", "mfma_scaled", "v_mfma_scale", "32x32x64"},
+      {"gfx1250", "wmma", "v_wmma", "f32.16x16x32.f16"},
       {"", "wmma_scaled", "v_wmma_scale"},
   };
   return kAliases;

@@ -20,6 +20,7 @@ struct Alias {
   std::string_view module;  ///< Empty where any will do.
   std::string_view function;
   std::string_view meaning;
+  std::string_view example = {};  ///< Modifiers, where it needs some.
 };
 const std::vector<Alias>& gluon_aliases();
 

@@ -9,21 +9,19 @@
 namespace gpusim::layout {
 namespace {
 
+/// Whether every element has a place, and the sizes are powers of two.
 bool may_be_linear(const View& view) {
-  return std::has_single_bit(view.cells.size()) && std::has_single_bit(view.rows.size) &&
-         std::has_single_bit(view.columns.size) &&
-         view.cells.size() == std::size_t{view.blocks} * view.rows.size * view.columns.size &&
-         std::count(view.cells.begin(), view.cells.end(), std::nullopt) == 0;
+  const auto gaps = std::count(view.cells.begin(), view.cells.end(), std::nullopt);
+  return std::has_single_bit(view.rows.size) && std::has_single_bit(view.columns.size) &&
+         view.cells.size() - gaps == std::size_t{view.blocks} * view.rows.size * view.columns.size;
 }
 
-/// From some of register, lane and warp, or from offset, to some of batch, row and column.
+/// From register, lane and perhaps warp, to some of batch, row and column.
 std::optional<LinearLayout> as_linear(const View& view, const NamedValues& inputs,
                                       const NamedValues& outputs) {
   return LinearLayout::from_function(inputs, outputs, [&](const NamedValues& point) {
-    const unsigned holder =
-        point.value_or("warp", 0) * inputs.value_or("lane", 0) + point.value_or("lane", 0);
-    const BlockIndex cell = *view.cells[holder * view.per_holder + point.value_or("register", 0) +
-                                        point.value_or("offset", 0)];
+    const unsigned holder = point.value_or("warp", 0) * inputs["lane"] + point["lane"];
+    const BlockIndex cell = *view.cells[holder * view.per_holder + point["register"]];
     return NamedValues{{"batch", cell.block}, {"row", cell.at.row}, {"column", cell.at.column}};
   });
 }
@@ -33,11 +31,32 @@ std::string cute_text(const std::optional<LinearLayout>& layout) {
   return cute ? to_string(*cute) : "";
 }
 
+/// Where a tile has gaps, several swizzles fit. People know it by the one that the hardware has.
+std::string swizzled_cute_text(const std::optional<LinearLayout>& layout, unsigned chunk_elements) {
+  std::string best = cute_text(layout);
+  for (int bits = 1; layout && bits <= 3; ++bits) {
+    const auto cute =
+        cute_detail::with_swizzle(*layout, {bits, std::countr_zero(chunk_elements), 3});
+    if (cute && to_string(*cute).size() < best.size()) best = to_string(*cute);
+  }
+  return best;
+}
+
+/// Triton goes from offsets to elements, so it cannot say a tile with gaps. CuTe can.
 Notation memory_notation(const View& view) {
-  const auto layout = as_linear(view, {{"offset", static_cast<unsigned>(view.cells.size())}},
-                                {{"row", view.rows.size}, {"column", view.columns.size}});
-  if (!layout) return {};
-  return {to_ttgir(*layout), cute_text(invert(*layout)),
+  const unsigned size = view.cells.size();
+  std::vector<unsigned> offsets(std::size_t{view.rows.size} * view.columns.size);
+  for (unsigned i = 0; i < size; ++i) {
+    if (const auto& cell = view.cells[i])
+      offsets[cell->at.row * view.columns.size + cell->at.column] = i;
+  }
+  const auto layout = LinearLayout::from_function(
+      {{"row", view.rows.size}, {"column", view.columns.size}}, {{"offset", std::bit_ceil(size)}},
+      [&](const NamedValues& at) {
+        return std::array{offsets[at["row"] * view.columns.size + at["column"]]};
+      });
+  const auto inverse = layout ? invert(*layout) : std::nullopt;
+  return {inverse ? to_ttgir(*inverse) : "", swizzled_cute_text(layout, view.run),
           "(" + view.rows.name + ", " + view.columns.name + ") to offset, in elements"};
 }
 

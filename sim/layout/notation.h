@@ -7,7 +7,7 @@
 
 namespace gpusim::layout {
 
-/// Each is empty where the notation cannot say it, as for a tile with gaps.
+/// Each is empty where the notation cannot say it, as for a padded tile.
 struct Notation {
   std::string triton;
   std::string cute;

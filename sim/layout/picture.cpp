@@ -1,6 +1,7 @@
 #include "sim/layout/picture.h"
 
 #include "sim/layout/catalogue.h"
+#include "sim/layout/modifiers.h"
 #include "sim/layout/notation.h"
 
 namespace gpusim::layout {
@@ -126,9 +127,9 @@ std::string list_text() {
   }
   for (const Alias& alias : gluon_aliases()) {
     if (alias.meaning == "cp.async") continue;  // Known only so as to say that it has no layout.
-    const std::string module = alias.module.empty() ? "" : std::string(alias.module) + ".";
-    text += padded(module + std::string(alias.function)) + "Gluon for " +
-            std::string(alias.meaning) + "\n";
+    const std::string example(alias.example);
+    text += padded(join({std::string(alias.module), std::string(alias.function), example}, ".")) +
+            "Gluon for " + join({std::string(alias.meaning), example}, ".") + "\n";
   }
   return text;
 }
