@@ -108,7 +108,7 @@ void reject_known_gaps(const std::string& name, const Words& words) {
 }  // namespace
 
 const std::vector<Alias>& gluon_aliases() {
-  static const std::vector<Alias> kAliases{
+  static const std::vector<Alias> aliases{
       {"tdm", "async_load", "tensor_load_to_lds"},
       {"tdm", "async_store", "tensor_store_from_lds"},
       {"async_copy", "async_load", "cp.async"},
@@ -126,7 +126,7 @@ const std::vector<Alias>& gluon_aliases() {
       {"gfx1250", "wmma", "v_wmma", "f32.16x16x32.f16"},
       {"", "wmma_scaled", "v_wmma_scale"},
   };
-  return kAliases;
+  return aliases;
 }
 
 Layout find_layout(const std::string& name) {

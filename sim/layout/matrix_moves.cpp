@@ -26,7 +26,7 @@ struct Form {
 /// Hopper's come first, and are what a name means that has neither a shape nor a format.
 const std::vector<Form>& forms() {
   using enum MatrixMove;
-  static const std::vector<Form> kForms{
+  static const std::vector<Form> all{
       {"ldmatrix", "m8n8", false, "b16", kM8N8},
       {"ldmatrix", "m8n8", true, "b16", kM8N8Trans},
       {"stmatrix", "m8n8", false, "b16", kM8N8},
@@ -38,7 +38,7 @@ const std::vector<Form>& forms() {
       {"ldmatrix", "m16n16", true, "b4x16_p64", kM16N16Trans},
       {"stmatrix", "m16n8", true, "b8", kM16N8Trans},
   };
-  return kForms;
+  return all;
 }
 
 Words names_of(const Form& form) {
