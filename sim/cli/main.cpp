@@ -2,6 +2,7 @@
 #include <CLI/CLI.hpp>
 
 #include "sim/cli/commands.h"
+#include "sim/cli/init_command.h"
 #include "sim/cli/layout_command.h"
 #include "sim/cli/numbers.h"
 #include "sim/report/policy.h"
@@ -57,6 +58,17 @@ CLI::App& add_layout_command(CLI::App& app, LayoutRequest& request) {
   return layout;
 }
 
+CLI::App& add_init_command(CLI::App& app, InitRequest& request) {
+  CLI::App& init = *app.add_subcommand("init", "Write a starter trace for a module");
+  init.add_option("MODULE", request.module, "A PTX file")->required()->type_name("");
+  init.add_option("--kernel", request.kernel, "Launch only this kernel")->type_name("NAME");
+  init.add_option("-o,--output", request.output,
+                  "Default: the module's name with .toml; - prints it")
+      ->type_name("FILE");
+  init.add_flag("--force", request.force, "Replace the file if it exists");
+  return init;
+}
+
 ExitStatus dispatch(int argc, char** argv) {
   CLI::App app("Runs GPU kernels on the CPU, instruction by instruction.", "gpusim");
   app.set_version_flag("--version", "gpusim " GPUSIM_VERSION);
@@ -83,6 +95,9 @@ ExitStatus dispatch(int argc, char** argv) {
   add_execution_options(test, options);
   add_policy_options(test, options);
 
+  InitRequest starter;
+  const CLI::App& init = add_init_command(app, starter);
+
   std::string code;
   CLI::App& explain = *app.add_subcommand("explain", "Describe a finding's code, or list them all");
   explain.add_option("CODE", code, "What a report has in brackets")->type_name("");
@@ -102,6 +117,7 @@ ExitStatus dispatch(int argc, char** argv) {
   }
   if (run.parsed()) return run_command(request, options);
   if (layout.parsed()) return layout_command(layout_request);
+  if (init.parsed()) return init_command(starter);
   if (explain.parsed()) return explain_command(code);
   if (support.parsed()) return support_command(instruction, request.json);
   // A wrong rule is bad usage, not a failure of every trace.
