@@ -6,7 +6,8 @@ list(FILTER sources EXCLUDE REGEX "/sim/cli/main.cpp$")
 
 add_library(gpusim_sim STATIC ${sources})
 add_library(gpusim::gpusim ALIAS gpusim_sim)
-target_include_directories(gpusim_sim PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE ${PROJECT_SOURCE_DIR})
+target_include_directories(gpusim_sim PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+  PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(gpusim_sim PRIVATE Boost::json fmt::fmt Threads::Threads)
 target_include_directories(gpusim_sim SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})
 target_compile_features(gpusim_sim PUBLIC cxx_std_20)

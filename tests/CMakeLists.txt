@@ -42,6 +42,10 @@ add_subdirectory(bench)
 add_test(NAME traces COMMAND gpusim test --seeds 3 ${PROJECT_SOURCE_DIR}/traces)
 add_test(NAME replay COMMAND gpusim-hwcheck replay ${PROJECT_SOURCE_DIR}/traces/recorded)
 add_test(NAME planted_faults_fit COMMAND ${PROJECT_SOURCE_DIR}/scripts/plant_faults.py --dry-run)
+add_test(NAME package COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR}
+  -DBUILD=${PROJECT_BINARY_DIR} -DWORK=${CMAKE_CURRENT_BINARY_DIR}/package
+  -DGENERATOR=${CMAKE_GENERATOR} -DCOMPILER=${CMAKE_CXX_COMPILER} -DFLAGS=${CMAKE_CXX_FLAGS}
+  -P ${CMAKE_CURRENT_SOURCE_DIR}/package/use_package.cmake)
 set(GPUSIM_CORPUS "" CACHE STRING "Further folders of traces that must pass, as a CMake list")
 if(GPUSIM_CORPUS)
   add_test(NAME corpus COMMAND gpusim test ${GPUSIM_CORPUS})
