@@ -12,7 +12,7 @@ sources() {
 }
 tool() { command -v "$1-14" || echo "$1"; }
 
-{ sources '*.h' && sources '*.cpp' && find traces/examples -name '*.cu' -print0; } |
+{ sources '*.h' && sources '*.cpp' && find examples traces/examples -name '*.cu' -print0; } |
   xargs -0 "$(tool clang-format)" --dry-run --Werror
 
 venv=$1/lint-venv

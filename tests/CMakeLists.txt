@@ -37,6 +37,10 @@ if(TARGET cli_tests)
   add_dependencies(cli_tests gpusim gpusim-hwcheck)
 endif()
 
+# Only the test `package` builds the example. This gives clang-tidy its command.
+add_library(example_for_lint OBJECT ${PROJECT_SOURCE_DIR}/examples/sub_group_port/port_test.cpp)
+target_link_libraries(example_for_lint PRIVATE gpusim::testing)
+
 add_subdirectory(bench)
 
 add_test(NAME traces COMMAND gpusim test --seeds 3 ${PROJECT_SOURCE_DIR}/traces)

@@ -2,7 +2,6 @@
 // execution, so it is good for guesses only.
 #pragma once
 
-#include <compare>
 #include <map>
 #include <set>
 #include <tuple>
@@ -18,7 +17,10 @@ struct Origin {
   std::uint64_t offset = 0;
   bool by_address = false;  ///< The address of those bytes, rather than their value.
 
-  auto operator<=>(const Origin&) const = default;
+  friend bool operator<(const Origin& a, const Origin& b) {
+    return std::tie(a.parameter, a.offset, a.by_address) <
+           std::tie(b.parameter, b.offset, b.by_address);
+  }
 };
 
 /// An instruction of the kernel, or of a function that it calls.
