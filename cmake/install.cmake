@@ -8,6 +8,9 @@ target_compile_features(gpusim_layout INTERFACE cxx_std_20)
 add_library(gpusim::layout ALIAS gpusim_layout)
 
 # Headers too, so that they use the user's own GoogleTest and rapidcheck.
+if(NOT TARGET GTest::gmock)
+  find_package(GTest CONFIG QUIET)
+endif()
 add_library(gpusim_testing INTERFACE)
 target_link_libraries(gpusim_testing INTERFACE gpusim_layout GTest::gmock rapidcheck)
 add_library(gpusim::testing ALIAS gpusim_testing)
