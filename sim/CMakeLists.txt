@@ -32,7 +32,7 @@ set_source_files_properties(cli/main.cpp report/sarif.cpp
   PROPERTIES COMPILE_DEFINITIONS GPUSIM_VERSION="${PROJECT_VERSION}")
 
 # These run once, briefly, and take several times longer to compile when fully optimised.
-file(GLOB_RECURSE code_sources code/*.cpp layout/*.cpp starter/*.cpp)
+file(GLOB_RECURSE code_sources code/*.cpp layout/*.cpp starter/*.cpp banks/*.cpp report/html/*.cpp)
 set_source_files_properties(${code_sources} report/shown.cpp cli/main.cpp trace/parse_toml.cpp trace/read_trace.cpp
   trace/to_toml.cpp trace/validate.cpp trace/write_expectations.cpp
   log/operation_log.cpp report/json.cpp report/sarif.cpp report/text.cpp

@@ -23,6 +23,10 @@ struct ConflictingAccess {
   unsigned wavefronts = 0;
   unsigned ideal_wavefronts = 0;
   std::vector<BankCollision> collisions;  ///< By their lowest lane.
+  unsigned bytes = 0;                     ///< For each lane.
+  unsigned banks = 0;
+  std::vector<std::uint64_t> groups;     ///< The sets of lanes that are served together.
+  std::vector<std::uint32_t> addresses;  ///< By lane, within the block's shared memory.
 };
 
 /// Totals over all launches.

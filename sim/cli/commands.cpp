@@ -6,6 +6,7 @@
 
 #include "sim/base/files.h"
 #include "sim/report/explain.h"
+#include "sim/report/html/html.h"
 #include "sim/report/sarif.h"
 #include "sim/report/text.h"
 #include "sim/support/support.h"
@@ -36,12 +37,21 @@ ExitStatus run_command(const RunRequest& request, RunOptions options) {
   if (!request.log_file.empty()) options.log = &log.emplace(request.log_file).stream();
   std::optional<OutputFile> sarif;
   if (!request.sarif_file.empty()) sarif.emplace(request.sarif_file);
-  const Report report = run(trace, options);
+  std::optional<OutputFile> html;
+  if (!request.html_file.empty()) html.emplace(request.html_file);
+  const bool prints_profile = options.profile;
+  if (html) options.profile = true;
+  Report report = run(trace, options);
   if (log) log->commit();
   if (sarif) {
     sarif->stream() << to_sarif(report, request.trace);
     sarif->commit();
   }
+  if (html) {
+    html->stream() << to_html(report, trace);
+    html->commit();
+  }
+  if (!prints_profile) report.profile.reset();
   if (!request.dump_folder.empty()) dump_buffers(report, request.dump_folder);
   if (request.json) {
     std::cout << to_json(report);
@@ -70,6 +80,11 @@ ExitStatus explain_command(const std::string& code) {
 
 ExitStatus support_command(const std::string& instruction, bool json) {
   std::cout << (json ? support_json : support_text)(find_support(instruction, recorded_evidence()));
+  return kClean;
+}
+
+ExitStatus banks_command(const banks::Question& question, bool json) {
+  std::cout << banks::answer(question, json);
   return kClean;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "gpusim/run.h"
+#include "sim/banks/question.h"
 
 namespace gpusim::cli {
 
@@ -17,6 +18,7 @@ struct RunRequest {
   std::string dump_folder;  ///< Empty for none.
   std::string log_file;     ///< Likewise.
   std::string sarif_file;   ///< Likewise.
+  std::string html_file;    ///< Likewise.
 };
 
 ExitStatus run_command(const RunRequest& request, RunOptions options);
@@ -30,6 +32,8 @@ ExitStatus explain_command(const std::string& code);
 
 /// Lists the forms of `instruction`, or without one all forms.
 ExitStatus support_command(const std::string& instruction, bool json);
+
+ExitStatus banks_command(const banks::Question& question, bool json);
 
 /// Runs `command`, and turns what it throws into a message and a status.
 ExitStatus reporting_errors(const std::function<ExitStatus()>& command);

@@ -1,6 +1,7 @@
 // The command line of `gpusim`.
 #include <CLI/CLI.hpp>
 
+#include "sim/cli/banks_options.h"
 #include "sim/cli/commands.h"
 #include "sim/cli/init_command.h"
 #include "sim/cli/layout_command.h"
@@ -85,6 +86,8 @@ ExitStatus dispatch(int argc, char** argv) {
       ->type_name("DIR");
   run.add_option("--sarif", request.sarif_file, "Also write the findings as SARIF, for CI")
       ->type_name("FILE");
+  run.add_option("--html", request.html_file, "Also write a page with the findings and the profile")
+      ->type_name("FILE");
   add_execution_options(run, options);
   add_policy_options(run, options);
   add_log_options(run, request.log_file, options.log_filter);
@@ -97,6 +100,8 @@ ExitStatus dispatch(int argc, char** argv) {
 
   InitRequest starter;
   const CLI::App& init = add_init_command(app, starter);
+  banks::Question question;
+  const CLI::App& banks = add_banks_command(app, question, request.json);
 
   std::string code;
   CLI::App& explain = *app.add_subcommand("explain", "Describe a finding's code, or list them all");
@@ -118,6 +123,7 @@ ExitStatus dispatch(int argc, char** argv) {
   if (run.parsed()) return run_command(request, options);
   if (layout.parsed()) return layout_command(layout_request);
   if (init.parsed()) return init_command(starter);
+  if (banks.parsed()) return banks_command(question, request.json);
   if (explain.parsed()) return explain_command(code);
   if (support.parsed()) return support_command(instruction, request.json);
   // A wrong rule is bad usage, not a failure of every trace.

@@ -60,6 +60,21 @@ std::vector<BankCollision> collisions_of(const SharedAccess& pattern, const Acce
   return collisions;
 }
 
+ConflictingAccess conflict_of(Site site, Wavefronts cost, const SharedAccess& pattern,
+                              const Access& access) {
+  const BankRule rule = shared_bank_rule(pattern);
+  ConflictingAccess conflict{std::move(site), cost.actual,
+                             cost.ideal,      collisions_of(pattern, access),
+                             pattern.bytes,   rule.banks};
+  for (const LaneMask group : rule.groups) {
+    if (group != 0) conflict.groups.push_back(group);
+  }
+  for (unsigned lane = 0; lane < SharedAccess::kLanes; ++lane) {
+    conflict.addresses.push_back(shared_offset(access.address(lane)));
+  }
+  return conflict;
+}
+
 unsigned excess(const std::optional<ConflictingAccess>& access) {
   return access ? access->wavefronts - access->ideal_wavefronts : 0;
 }
@@ -98,8 +113,7 @@ void WavefrontCounter::count(const Warp& warp, const Op& op, const Request& requ
   const Wavefronts cost{each.actual * *tally.repeats, each.ideal * *tally.repeats};
   tally.pattern_cost = cost;
   if (cost.actual - cost.ideal > excess(tally.worst)) {
-    tally.worst = {warp.site(op, access.lanes), cost.actual, cost.ideal,
-                   collisions_of(pattern, access)};
+    tally.worst = conflict_of(warp.site(op, access.lanes), cost, pattern, access);
   }
 }
 

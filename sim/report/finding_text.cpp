@@ -55,14 +55,14 @@ class Layout {
   std::size_t margin_ = 1;
 };
 
+}  // namespace
+
 std::string describe_context(const Finding& finding) {
   const std::string times = finding.count > 1 ? counted(finding.count, "time") + " " : "";
   const std::string where =
       finding.kernel.empty() ? "" : fmt::format("{}in kernel '{}'; ", times, finding.kernel);
   return fmt::format("{}see `gpusim explain {}`", where, finding.code);
 }
-
-}  // namespace
 
 std::string describe_threads(const Site& site) {
   return fmt::format("block ({}, {}, {}), warp {}{}", site.block.x, site.block.y, site.block.z,

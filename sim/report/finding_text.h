@@ -10,6 +10,9 @@ namespace gpusim {
 /// "block (1, 0, 0), warp 3, lanes 28-31".
 std::string describe_threads(const Site& site);
 
+/// How often and in which kernel it happened, and where to read more.
+std::string describe_context(const Finding& finding);
+
 /// A site as a finding shows it, with one remark below. `topic` heads that, as "help" does.
 std::string describe_site(const Site& site, std::string_view topic, std::string_view remark);
 

@@ -7,12 +7,6 @@ namespace {
 
 namespace json = boost::json;
 
-json::value collision_json(const BankCollision& collision) {
-  return {{"first_bank", collision.first_bank},
-          {"last_bank", collision.last_bank},
-          {"lanes", lanes_json(collision.lanes)}};
-}
-
 json::value access_json(const std::optional<ConflictingAccess>& access) {
   if (!access) return nullptr;
   return {{"site", site_json(access->site)},
@@ -32,6 +26,12 @@ json::value line_json(const LineProfile& line) {
 }
 
 }  // namespace
+
+json::value collision_json(const BankCollision& collision) {
+  return {{"first_bank", collision.first_bank},
+          {"last_bank", collision.last_bank},
+          {"lanes", lanes_json(collision.lanes)}};
+}
 
 json::array profile_json(const Profile& profile) { return array_of(profile, line_json); }
 

@@ -59,6 +59,13 @@ std::string describe_collision(const BankCollision& collision) {
   return fmt::format("{} in {}", describe_lanes(collision.lanes), banks);
 }
 
+std::string describe_conflict(const ConflictingAccess& access) {
+  return summarize_conflict(access) + "\n" +
+         describe_site(access.site, "colliding", describe_collisions(access.collisions));
+}
+
+}  // namespace
+
 std::string describe_collisions(const std::vector<BankCollision>& collisions) {
   std::string text;
   for (std::size_t i = 0; i < collisions.size(); ++i) {
@@ -69,13 +76,10 @@ std::string describe_collisions(const std::vector<BankCollision>& collisions) {
   return text;
 }
 
-std::string describe_conflict(const ConflictingAccess& access) {
-  return fmt::format("bank conflict: an access takes {} wavefronts where {} would do\n",
-                     access.wavefronts, access.ideal_wavefronts) +
-         describe_site(access.site, "colliding", describe_collisions(access.collisions));
+std::string summarize_conflict(const ConflictingAccess& access) {
+  return fmt::format("bank conflict: an access takes {} wavefronts where {} would do",
+                     access.wavefronts, access.ideal_wavefronts);
 }
-
-}  // namespace
 
 std::string describe_profile(const Profile& profile) {
   std::string text = table(profile);

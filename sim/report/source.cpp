@@ -28,14 +28,18 @@ SourcePlace place_of(const Site& site) {
   return {written, site.source_line};
 }
 
+std::vector<std::string> read_lines(const fs::path& file) {
+  if (!could_be_source(file)) return {};
+  std::ifstream stream(file, std::ios::binary);
+  std::vector<std::string> lines;
+  for (std::string line; std::getline(stream, line);) lines.push_back(std::move(line));
+  return lines;
+}
+
 std::optional<std::string> read_line(const SourcePlace& place) {
-  if (place.line < 1 || !could_be_source(place.file)) return std::nullopt;
-  std::ifstream stream(place.file, std::ios::binary);
-  std::string text;
-  for (int line = 0; line < place.line; ++line) {
-    if (!std::getline(stream, text)) return std::nullopt;
-  }
-  return text;
+  const std::vector<std::string> lines = read_lines(place.file);
+  if (place.line < 1 || place.line > std::ssize(lines)) return std::nullopt;
+  return lines[place.line - 1];
 }
 
 }  // namespace gpusim

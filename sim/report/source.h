@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "gpusim/finding.h"
 
@@ -18,7 +19,9 @@ struct SourcePlace {
 /// is found is named by the path that leads to it, any other as the module names it.
 SourcePlace place_of(const Site& site);
 
-/// Nothing unless the file is a readable, regular one of a sane size, and has that line.
+/// None unless the file is a readable, regular one of a sane size.
+std::vector<std::string> read_lines(const std::filesystem::path& file);
+/// Nothing unless it is such a file, and has that line.
 std::optional<std::string> read_line(const SourcePlace& place);
 
 }  // namespace gpusim

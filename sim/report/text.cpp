@@ -17,7 +17,6 @@
 #include "sim/trace/elements.h"
 
 namespace gpusim {
-namespace {
 
 std::string summarize(const Report& report) {
   const std::size_t errors =
@@ -29,8 +28,6 @@ std::string summarize(const Report& report) {
                      counted(report.stats.warp_instructions, "warp instruction"),
                      report.seed == 0 ? "" : fmt::format(" with seed {}", report.seed));
 }
-
-}  // namespace
 
 std::string describe_error(const Error& error) {
   const bool unsupported = dynamic_cast<const UnsupportedError*>(&error) != nullptr;

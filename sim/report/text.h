@@ -15,6 +15,9 @@ namespace gpusim {
 /// "error: ..." or "unsupported: ...", as a line.
 std::string describe_error(const Error& error);
 
+/// The last line of a report.
+std::string summarize(const Report& report);
+
 /// The differing elements side by side, in columns headed `got` and `want`.
 std::string describe_mismatch(const Mismatch& mismatch, std::string_view got,
                               std::string_view want);
