@@ -15,6 +15,9 @@ case $level in
 esac
 # Other versions format and warn differently.
 [[ $level != lint ]] || packages+=(clang-format-14 clang-tidy-14 python3-venv)
+# A test opens the HTML report in a browser. Ubuntu's package only installs a snap, which that test
+# cannot use; there it takes google-chrome, or skips.
+if [[ $level == lint ]] && grep -qsx 'ID=debian' /etc/os-release; then packages+=(chromium); fi
 
 if ! command -v apt-get >/dev/null; then
   echo "This is not Debian or Ubuntu. Make sure that you have Boost $OLDEST_BOOST or later, and" \

@@ -39,8 +39,8 @@ std::string describe_groups(const std::vector<BankPicture>& groups) {
   const auto slowest = std::max_element(
       groups.begin(), groups.end(),
       [](const auto& left, const auto& right) { return left.passes() < right.passes(); });
-  std::string text = fmt::format("served together in {}, one to a line: {}\n",
-                                 passes(slowest->passes()), describe_lanes(slowest->lanes)) +
+  std::string text = fmt::format("{}: served together, in {}\n", describe_lanes(slowest->lanes),
+                                 passes(slowest->passes())) +
                      to_text(*slowest);
   if (slowest->passes() > 1)
     text += wrapped("colliding: ", describe_collisions(slowest->collisions()));

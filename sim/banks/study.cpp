@@ -21,6 +21,7 @@ LaneMask active_lanes(const Question& question, const Instruction& instruction) 
 }
 
 void add_access(Study& study, const Instruction& instruction, const LaneAccess& access) {
+  if (access.lanes == 0) return;
   const Wavefronts cost = instruction.cost_of(access);
   study.total.actual += cost.actual;
   study.total.ideal += cost.ideal;
@@ -52,6 +53,7 @@ Study study_tile(const Question& question, const Instruction& instruction, LaneM
                tile.element_bytes};
   for (const Step& step : walk.steps)
     add_access(result, instruction, access_of(step, tile, instruction));
+  if (result.accesses == 0) throw InputError("--active: none of these lanes is on the tile");
   if (result.has_conflict()) result.repairs = find_repairs(instruction, tile, walk);
   return result;
 }

@@ -36,6 +36,7 @@ td, th { padding: 0 8px; text-align: right; vertical-align: top; white-space: no
 .groups { display: flex; flex-wrap: wrap; gap: 8px 24px; align-items: flex-start; overflow-x: auto; }
 .banks td, .banks th { font-size: 11px; line-height: 1.3; min-width: 20px; padding: 0 3px; text-align: center; }
 .banks td { border: 1px solid var(--rule); }
+.banks.wide td { min-width: 5ch; }
 .banks caption { text-align: left; }
 .served { background: var(--good-tint); } .collides { background: var(--bad-tint); }
 </style>

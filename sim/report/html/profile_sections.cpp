@@ -44,7 +44,8 @@ Markup bank_table(const BankPicture& picture) {
     for (const auto& column : picture.columns) cells += bank_cell(column, pass);
     rows += element("tr", cells);
   }
-  return element("table class='banks'", rows);
+  return element(picture.banks_per_column > 1 ? "table class='banks wide'" : "table class='banks'",
+                 rows);
 }
 
 }  // namespace
