@@ -33,8 +33,9 @@ std::vector<Step> sweep(const Tile& tile, const Instruction& instruction, std::i
 Walk straight_walk(unsigned axis, const Tile& tile, const Instruction& instruction) {
   constexpr unsigned kOperandRows = 16;  // Of an mma's A, which is what ldmatrix.x4 mostly loads.
   const unsigned most = instruction.op == SharedOp::kMatrix ? kOperandRows : kMaxLanes;
-  const std::int64_t height =
-      std::min<std::int64_t>({tile.shape[tile.across()], instruction.lanes, most});
+  // Rounding up leaves the spare lanes idle, as a kernel's bounds check would.
+  const unsigned lines = std::bit_ceil(static_cast<unsigned>(tile.shape[tile.across()]));
+  const std::int64_t height = std::min({lines, instruction.lanes, most});
   return {axis == 0 ? "go down the columns" : "go along the rows",
           sweep(tile, instruction, axis == tile.along ? 1 : height)};
 }
