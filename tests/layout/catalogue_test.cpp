@@ -103,8 +103,8 @@ TEST(LayoutNames, OtherSpellingsMeanTheSame) {
           "wgmma.mma_async.sync.aligned.m64n8k8.f32.tf32.tf32.128B.k_contig wgmma.tf32.k_major",
           "tma.load.128B.b16.box64x16 async_load async_copy_global_to_shared hopper.tma.async_load",
           "tma.load.32B.b16.box16x16 swizzle.32B Swizzle<1,4,3> CU_TENSOR_MAP_SWIZZLE_32B 32B",
-          "tma.store.128B.b16.box64x16 async_store async_copy_shared_to_global "
-          "cp.async.bulk.tensor.2d.global.shared::cta.tile.bulk_group",
+          "tma.store.128B.b16.box64x16 async_store async_copy_shared_to_global",
+          "tma.store.128B.b16.box64x16 cp.async.bulk.tensor.2d.global.shared::cta.tile.bulk_group",
           "tensor_load_to_lds.b16.box64x8.interval128.pad16 tensor_load_to_lds tdm.async_load",
           "ds_read_b64_tr_b16 ds_read_tr_b16 ds_read_tr16_b64",
           "ds_load_tr16_b128 ds_load_tr16",
@@ -180,11 +180,11 @@ void expect_device_code_compiles(const std::string& compiler, const std::string&
   const std::string program = test::find_program(compiler);
   if (program.empty()) GTEST_SKIP() << "there is no " << compiler;
   const test::Scratch scratch;
+  const std::string root = GPUSIM_SOURCE_DIR;
   Words command = split(options);
   command.insert(command.begin(), program);
-  command.insert(command.end(),
-                 {"-std=c++20", "-I" GPUSIM_SOURCE_DIR "/include", "-o", scratch.path("out"),
-                  GPUSIM_SOURCE_DIR "/tests/layout/device_code.cu"});
+  command.insert(command.end(), {"-std=c++20", "-I" + root + "/include", "-o", scratch.path("out"),
+                                 root + "/tests/layout/device_code.cu"});
   const test::ProcessResult result = run_process(command);
   ASSERT_EQ(result.status, 0) << result.err;
   EXPECT_THAT(read_file(scratch.path("out")), HasSubstr("use_rules"));
