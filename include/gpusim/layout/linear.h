@@ -84,6 +84,11 @@ constexpr NamedValues named_like(const NamedValues& sizes, const List& coordinat
   return point;
 }
 
+template <class List>
+constexpr Packed pack(const List& coordinates, const NamedValues& sizes) {
+  return pack(named_like(sizes, coordinates), sizes);
+}
+
 }  // namespace linear_detail
 
 class LinearLayout {
@@ -93,6 +98,17 @@ class LinearLayout {
     std::string_view name;
     std::initializer_list<std::initializer_list<std::uint32_t>> images;
   };
+
+  // Clang cannot evaluate a member template that is defined after its first use.
+  /// Appends an input dimension. `images` is a list of lists, as in Bases.
+  template <class Lists>
+  constexpr void add_input(std::string_view name, const Lists& images) {
+    if (input_bits_ + images.size() > linear_detail::kMaxBits) {
+      throw LayoutError("a layout has at most 31 bases");
+    }
+    inputs_.add(name, std::uint32_t{1} << images.size());
+    for (const auto& image : images) bases_[input_bits_++] = linear_detail::pack(image, outputs_);
+  }
 
   constexpr LinearLayout() = default;
   constexpr LinearLayout(std::initializer_list<Bases> inputs, const NamedValues& output_sizes)
@@ -110,7 +126,7 @@ class LinearLayout {
     layout.inputs_ = input_sizes;
     layout.input_bits_ = linear_detail::count_bits(input_sizes);
     for (unsigned bit = 0; bit < layout.input_bits_; ++bit) {
-      layout.bases_[bit] = layout.pack_output(function(layout.input_of_bit(bit)));
+      layout.bases_[bit] = linear_detail::pack(function(layout.input_of_bit(bit)), output_sizes);
     }
     return layout;
   }
@@ -122,20 +138,11 @@ class LinearLayout {
                                                              Function function) {
     const LinearLayout layout = from_bases(input_sizes, output_sizes, function);
     for (Packed input = 0; input >> layout.input_bits_ == 0; ++input) {
-      const Packed output = layout.pack_output(function(linear_detail::unpack(input, input_sizes)));
+      const Packed output =
+          linear_detail::pack(function(linear_detail::unpack(input, input_sizes)), output_sizes);
       if (output != layout.apply(input)) return std::nullopt;
     }
     return layout;
-  }
-
-  /// Appends an input dimension. `images` is a list of lists, as in Bases.
-  template <class Lists>
-  constexpr void add_input(std::string_view name, const Lists& images) {
-    if (input_bits_ + images.size() > linear_detail::kMaxBits) {
-      throw LayoutError("a layout has at most 31 bases");
-    }
-    inputs_.add(name, std::uint32_t{1} << images.size());
-    for (const auto& image : images) bases_[input_bits_++] = pack_output(image);
   }
 
   /// The sizes of the dimensions.
@@ -227,14 +234,6 @@ class LinearLayout {
     return inputs_.agrees_with(other.inputs_, 1) && other.inputs_.agrees_with(inputs_, 1);
   }
 
-  constexpr Packed pack_output(const NamedValues& point) const {
-    return linear_detail::pack(point, outputs_);
-  }
-  template <class List>
-  constexpr Packed pack_output(const List& coordinates) const {
-    return pack_output(linear_detail::named_like(outputs_, coordinates));
-  }
-
   NamedValues inputs_;
   NamedValues outputs_;
   unsigned input_bits_ = 0;
@@ -254,7 +253,7 @@ constexpr std::optional<LinearLayout> invert(const LinearLayout& layout) {
   const LinearLayout::Echelon echelon = layout.eliminate();
   return LinearLayout::from_bases(layout.outputs_, layout.inputs_, [&](const NamedValues& point) {
     linear_detail::Packed input = 0;
-    linear_detail::Packed output = layout.pack_output(point);
+    linear_detail::Packed output = linear_detail::pack(point, layout.outputs_);
     echelon.reduce(input, output);
     return linear_detail::unpack(input, layout.inputs_);
   });
