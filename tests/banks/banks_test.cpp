@@ -55,7 +55,7 @@ TEST(BankRules, TheGeneralCountAndThePictureAgreeWithHoppersRule) {
   std::mt19937 random(1);
   for (unsigned round = 0; round < 1000; ++round) {
     SharedAccess shared{round % 3 == 0 ? SharedOp::kStore : SharedOp::kLoad, 1U << round % 5};
-    shared.lanes = random() | random();
+    shared.lanes = round % 7 == 0 ? ~0U : random();
     LaneAccess access{shared.bytes, shared.lanes};
     for (unsigned lane = 0; lane < SharedAccess::kLanes; ++lane) {
       const bool paired = round % 2 == 0 && lane % 2 == 1;
