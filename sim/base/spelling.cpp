@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
+#include <map>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -10,14 +12,32 @@
 namespace gpusim {
 namespace {
 
-std::size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
+/// So that letters which are easily taken for each other compare equal.
+int shape_of(unsigned char letter) {
+  const int lower = std::tolower(letter);
+  return lower == 'l' ? '1' : lower == 'o' ? '0' : lower;
+}
+
+double cost_of_replacing(char one, char other) {
+  return one == other ? 0 : shape_of(one) == shape_of(other) ? 0.5 : 1;
+}
+
+/// Swapping two neighbours is one edit.
+double edit_distance(std::string_view from, std::string_view to) {
+  std::vector<double> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t i = 1; i < row.size(); ++i) {
-      const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
-      diagonal = std::exchange(row[i], std::min({replaced, row[i] + 1, row[i - 1] + 1}));
+  std::vector<double> last = row;
+  std::vector<double> before_last = row;
+  for (std::size_t i = 0; i < from.size(); ++i) {
+    std::swap(before_last, last);
+    std::swap(last, row);
+    row[0] = last[0] + 1;
+    for (std::size_t j = 0; j < to.size(); ++j) {
+      const double replaced = last[j] + cost_of_replacing(from[i], to[j]);
+      row[j + 1] = std::min({replaced, last[j + 1] + 1, row[j] + 1});
+      if (i > 0 && j > 0 && from[i] == to[j - 1] && from[i - 1] == to[j]) {
+        row[j + 1] = std::min(row[j + 1], before_last[j - 1] + 1);
+      }
     }
   }
   return row.back();
@@ -25,7 +45,7 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 
 /// Edits for each letter, or else short names would be the nearest to everything.
 double unlikeness(std::string_view one, std::string_view other) {
-  return static_cast<double>(edit_distance(one, other)) /
+  return edit_distance(one, other) /
          static_cast<double>(std::max({one.size(), other.size(), std::size_t{1}}));
 }
 
@@ -37,7 +57,23 @@ std::string describe_unknown(std::string_view what, std::string_view name,
   const auto nearest = std::min_element(known.begin(), known.end(), [&](auto one, auto other) {
     return unlikeness(name, one) < unlikeness(name, other);
   });
-  return nearest == known.end() ? text : fmt::format("{}; did you mean '{}'?", text, *nearest);
+  return nearest == known.end() ? text : text + did_you_mean(*nearest);
+}
+
+std::vector<std::string_view> near_spellings(std::string_view name,
+                                             std::span<const std::string_view> known) {
+  constexpr double kMostUnlike = 0.34;
+  std::multimap<double, std::string_view> ranked;
+  for (const std::string_view one : known) ranked.emplace(unlikeness(name, one), one);
+  std::vector<std::string_view> near;
+  for (const auto& entry : ranked) {
+    if (entry.first <= kMostUnlike) near.push_back(entry.second);
+  }
+  return near;
+}
+
+std::string did_you_mean(std::string_view name) {
+  return fmt::format("; did you mean '{}'?", name);
 }
 
 }  // namespace gpusim

@@ -8,21 +8,12 @@
 #include <span>
 #include <unordered_map>
 
+#include "sim/base/words.h"
 #include "sim/ptx/isa/families.h"
 #include "sim/ptx/type.h"
 
 namespace gpusim::ptx {
 namespace {
-
-std::vector<std::string_view> split(std::string_view text, char separator) {
-  std::vector<std::string_view> parts;
-  while (!text.empty()) {
-    const std::size_t end = std::min(text.find(separator), text.size());
-    if (end != 0) parts.push_back(text.substr(0, end));
-    text.remove_prefix(std::min(end + 1, text.size()));
-  }
-  return parts;
-}
 
 struct Alternative {
   std::string_view modifier;
@@ -128,7 +119,7 @@ const Forms& all_forms() {
 std::vector<FormMatch> match_forms(std::string_view mnemonic) {
   const std::vector<std::string_view> words = split(mnemonic, '.');
   std::vector<FormMatch> matches;
-  for (const Form* form : forms_starting_with(words.at(0))) {
+  for (const Form* form : forms_starting_with(words.empty() ? "" : words[0])) {
     if (const std::optional<Target> needs = match(*form, words)) {
       matches.push_back({form, *needs, {words.begin() + 1, words.end()}});
     }

@@ -10,6 +10,7 @@
 #include "sim/machine/path_order.h"
 #include "sim/ptx/decoder.h"
 #include "sim/ptx/reach.h"
+#include "sim/ptx/typo.h"
 
 namespace gpusim::ptx {
 namespace {
@@ -17,7 +18,9 @@ namespace {
 constexpr std::uint32_t kUnreachable = ~std::uint32_t{0} - 1;
 
 void stop_unmodelled(Warp& warp, const Op& op, LaneMask /*lanes*/) {
-  warp.unsupported(op, program_of(warp).unmodelled[op.detail<std::size_t>()]);
+  const std::string& what = program_of(warp).unmodelled[op.detail<std::size_t>()];
+  const auto has_form = [](std::string_view name) { return match_form(name).form != nullptr; };
+  warp.unsupported(op, what + suggest_mnemonic(what, has_form));
 }
 
 bool is_library(std::string_view path) {

@@ -128,6 +128,12 @@ const SpecialRegister* find_special_register(std::string_view name) {
   return found == kSpecialRegisters.end() ? nullptr : found;
 }
 
+std::vector<std::string_view> special_register_names() {
+  std::vector<std::string_view> names;
+  for (const SpecialRegister& special : kSpecialRegisters) names.push_back(special.name);
+  return names;
+}
+
 bool is_unmodelled_special_register(std::string_view name) {
   // The clocks are modelled, but only where mov reads them.
   constexpr std::array<std::string_view, 6> kStems{

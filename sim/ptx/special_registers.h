@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "sim/ptx/target.h"
 
@@ -18,6 +19,7 @@ struct SpecialRegister {
 
 /// Null if there is none of that name.
 const SpecialRegister* find_special_register(std::string_view name);
+std::vector<std::string_view> special_register_names();
 
 /// True for the ones that PTX has and gpusim does not, such as performance counters.
 bool is_unmodelled_special_register(std::string_view name);

@@ -269,7 +269,15 @@ TEST_F(Code, BadCodeIsRefusedAtItsLine) {
        "'%x' can only be added or subtracted in 'tile + %x * 4'"},
       {"ld.shared.u32 %y, [out];",
        "ld.shared.u32 needs a shared address, but 'out' is in global memory"},
-      {"mov.u32 %y, %tdi.x;", "'%tdi' is neither a special register nor a declared vector"},
+      {"mov.u32 %y, %tdi.x;",
+       "'%tdi' is neither a special register nor a declared vector; did you mean '%tid'?"},
+      {"mov.u32 %y, %laneId;", "'%laneId' is read, but nothing writes it; did you mean '%laneid'?"},
+      {"add.u32 %r0, %rl, 1; mov.u32 %r1, 1;",
+       "'%rl' is read, but nothing writes it; did you mean '%r1'?"},
+      {"setp.eq.u32 %p, %x, 0; @%pp ret;",
+       "'%pp' is read, but nothing writes it; did you mean '%p'?"},
+      {"ld.shared.u32 %y, [tile + %offset];", "'%offset' is read, but nothing writes it"},
+      {"ld.global.u32 %y, [%address];", "'%address' is read, but nothing writes it"},
       {"mov.u32 %y, 1", "expected ';' after '1'"},
       {"mov.u32 %y, $(lane)\nret;", "expected ';' after '$(lane)', found 'ret'"},
       {"mov.u32 %y, $(lane)4;", "expected ';' after '$(lane)', found '4'"},
@@ -281,6 +289,17 @@ TEST_F(Code, BadCodeIsRefusedAtItsLine) {
   for (const auto& [code, cause] : cases) {
     EXPECT_EQ(refusal(kTile + (kOut + launch("mov.u32 %x, 0;\n" + code))),
               "error: t.toml:17: " + cause);
+  }
+}
+
+TEST_F(Code, WhatIsNotModelledMayWriteARegisterAndMayBeATypo) {
+  for (const auto& [mnemonic, hint] :
+       {std::pair<std::string, std::string>{"ld.shard.u32", "; did you mean 'ld.shared.u32'?"},
+        {"ldd.shared.u32", "; did you mean 'ld.shared.u32'?"},
+        {"ld.shared.U32", "; did you mean 'ld.shared.u32'?"},
+        {"ld.sideways.u32", ""}}) {
+    EXPECT_EQ(refusal(kTile + launch(mnemonic + " %x, [tile]; add.u32 %y, %x, 1;")),
+              "unsupported: t.toml:11: gpusim does not model " + mnemonic + hint);
   }
 }
 

@@ -9,6 +9,7 @@
 #include "sim/base/spelling.h"
 #include "sim/code/ptx/assembly.h"
 #include "sim/code/ptx/draft.h"
+#include "sim/code/ptx/unwritten.h"
 #include "sim/code/ptx/widths.h"
 #include "sim/ptx/open_use.h"
 #include "sim/ptx/reach.h"
@@ -51,6 +52,7 @@ class Inference {
     }
     const std::uint32_t kernel = module_.function_index.at(kDraftKernel);
     for (const ptx::OpenUse& use : ptx::find_open_uses(module_, kernel, request_.file)) apply(use);
+    for (const auto& entry : writes_) entry.second.check(request_.file);
     for (const Sum& sum : outline_.sums) constrain_addends(sum);
     for (const auto& vector : vectors_) equalize(*vector.first, vector.second);
 
@@ -104,11 +106,13 @@ class Inference {
     if (operand.kind == Operand::Kind::kVector) vectors_.emplace_back(&operand, place);
     if (const Sum* sum = sum_named(operand.name, outline_)) return visit_sum(*sum, operand, place);
     if (operand.kind == Operand::Kind::kAddress) check_known(operand.parts[0].name, place);
+    if (open_register(operand.name, place) == nullptr) return;
+    writes_[place.function].note_mention(operand.name, *place.instruction);
     // A video instruction's selectors are longer than .x and its like.
-    if (open_register(operand.name, place) != nullptr && operand.suffix.size() == 1) {
-      fail(place,
-           fmt::format("'{}' is neither a special register nor a declared vector", operand.name));
-    }
+    if (operand.suffix.size() != 1) return;
+    const auto near = near_spellings(operand.name, ptx::special_register_names());
+    fail(place, fmt::format("'{}' is neither a special register nor a declared vector{}",
+                            operand.name, near.empty() ? "" : did_you_mean(near[0])));
   }
 
   void check_known(std::string_view name, Place place) const {
@@ -119,7 +123,8 @@ class Inference {
   void visit_sum(const Sum& sum, Operand& operand, Place place) {
     sums_[sum.index] = {solver_.add(sum.written), place};
     for (const Addend& addend : sum.addends) {
-      if (addend.symbol == nullptr) open_register(base_name(addend), place);
+      if (addend.symbol != nullptr || open_register(base_name(addend), place) == nullptr) continue;
+      writes_[place.function].note_read(base_name(addend), *place.instruction);
     }
     if (!sum.is_constant()) return;
     // It keeps its name, so that the decoder still reports the use.
@@ -143,6 +148,7 @@ class Inference {
       return solver_.require(open.id, widths_of(*open.use), line);
     }
     OpenRegister& open = *open_register(use.name, place);
+    writes_[use.function].note_use(use);
     solver_.require(open.id, widths_of(use), line);
     if (!use.address) solver_.suggest(open.id, use.type);
     if (open.first_mention == use.instruction) {
@@ -253,6 +259,7 @@ class Inference {
   ptx::ModuleSyntax module_;
   WidthSolver solver_;
   std::map<std::pair<const ptx::Function*, std::string>, OpenRegister> registers_;
+  std::map<const ptx::Function*, RegisterWrites> writes_;
   std::vector<OpenSum> sums_;
   std::vector<std::pair<const Operand*, Place>> vectors_;
 };
