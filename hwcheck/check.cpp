@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "hwcheck/unsafe_code.h"
 #include "sim/code/expand.h"
 #include "sim/report/text.h"
 #include "sim/run/fill.h"
@@ -58,6 +59,19 @@ bool is_unchanged(const Trace& launched, const Buffer& buffer, const Bytes& meas
   return initial == measured;
 }
 
+/// The results that say something of the kernel: those that were asked for, and those it changed.
+std::vector<BufferContents> telling_results(const Trace& trace, const Comparison& comparison) {
+  std::vector<BufferContents> results;
+  for (const Buffer* buffer : results_of(trace, comparison.launched)) {
+    const Bytes& measured = comparison.measured.at(buffer->name);
+    if (buffer->expect || is_shown(trace, *buffer) ||
+        !is_unchanged(comparison.launched, *buffer, measured)) {
+      results.push_back({buffer->name, buffer->dtype, buffer->shape, measured});
+    }
+  }
+  return results;
+}
+
 bool has_rejected_map(const Trace& trace) {
   const Bytes encodings = encode_maps(trace);
   for (std::size_t i = 0; i < trace.tensor_maps.size(); ++i) {
@@ -86,28 +100,25 @@ Comparison compare_with_gpu(const Trace& trace, Gpu& gpu) {
     if (has_rejected_map(trace) || !comparison.differences.empty()) return comparison;
   }
   if (!trace.expected_findings.empty())
-    throw GpuError("not launched, because the trace expects an error");
+    throw Refusal("not launched, because the trace expects an error");
   const Report report = run(launched);
   if (report.has_errors()) throw KernelError(report);
+  refuse_unsafe_code(trace, launched);
   comparison.measured = measure(gpu, launched);
   for (const Buffer* buffer : results_of(trace, comparison.launched)) {
     comparison.differences += describe_difference(*buffer, report.buffer(buffer->name).bytes,
                                                   comparison.measured.at(buffer->name), "GPU");
   }
+  const bool only_encodes = trace.launches.empty() && !trace.tensor_maps.empty();
+  comparison.is_empty =
+      !only_encodes && comparison.differences.empty() && telling_results(trace, comparison).empty();
   return comparison;
 }
 
 void record_results(const std::filesystem::path& file, const Trace& trace,
                     const Comparison& comparison) {
   if (comparison.measured.empty() || trace.launches.empty()) return;
-  std::vector<BufferContents> results;
-  for (const Buffer* buffer : results_of(trace, comparison.launched)) {
-    const Bytes& measured = comparison.measured.at(buffer->name);
-    if (buffer->expect || is_shown(trace, *buffer) ||
-        !is_unchanged(comparison.launched, *buffer, measured)) {
-      results.push_back({buffer->name, buffer->dtype, buffer->shape, measured});
-    }
-  }
+  const std::vector<BufferContents> results = telling_results(trace, comparison);
   if (results.empty())
     throw InputError("nothing to record: the trace shows nothing, and changes no buffer");
   write_expectations(file, trace, results);
@@ -118,6 +129,7 @@ TestResult check_trace(const std::filesystem::path& file, Gpu& gpu, Expectations
     const Trace trace = read_trace(file);
     const Comparison comparison = compare_with_gpu(trace, gpu);
     if (expectations == Expectations::kRecord) record_results(file, trace, comparison);
+    if (comparison.is_empty) return {false, kNothingCompared};
     return {comparison.differences.empty(), comparison.differences};
   } catch (const KernelError& error) {
     return {false, error.what()};

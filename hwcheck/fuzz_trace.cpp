@@ -5,8 +5,10 @@
 
 #include "hwcheck/check.h"
 #include "hwcheck/progress.h"
+#include "hwcheck/unsafe_code.h"
 #include "sim/base/files.h"
 #include "sim/base/splitmix.h"
+#include "sim/report/text.h"
 #include "sim/run/fill.h"
 #include "sim/trace/elements.h"
 #include "sim/trace/toml.h"
@@ -57,6 +59,16 @@ void save(Trace trace, const fs::path& path) {
   write_file(path, to_toml(trace));
 }
 
+/// Returns a line that says where it is, or why not.
+std::string save_mismatch(const Trace& trace, const Comparison& comparison,
+                          const fs::path& path) try {
+  save(trace, path);
+  record_results(path, read_trace(path), comparison);
+  return "The trace is " + path.string() + '\n';
+} catch (const InputError& error) {
+  return describe_unsaved(error);
+}
+
 }  // namespace
 
 Trace with_fresh_inputs(Trace trace, std::uint64_t seed) {
@@ -79,6 +91,7 @@ bool fuzz_trace(const fs::path& file, const CampaignOptions& options, Gpu& gpu, 
   std::uint64_t compared = 0;
   std::uint64_t refused = 0;
   std::string first_refusal;
+  bool some_were_empty = false;
   const auto summary = [&](int mismatches) {
     return fmt::format("{} inputs compared, {} refused by the simulator, {} mismatches", compared,
                        refused, mismatches);
@@ -89,24 +102,27 @@ bool fuzz_trace(const fs::path& file, const CampaignOptions& options, Gpu& gpu, 
     const Trace trace = with_fresh_inputs(original, splitmix64(options.seed, round));
     try {
       const Comparison comparison = compare_with_gpu(trace, gpu);
-      ++compared;
+      compared += comparison.is_empty ? 0 : 1;
+      some_were_empty |= comparison.is_empty;
       if (!comparison.differences.empty()) {
         const fs::path path =
             options.mismatches /
             fmt::format("{}-seed{}-{}.toml", file.stem().string(), options.seed, round);
-        save(trace, path);
-        record_results(path, read_trace(path), comparison);
         progress.clear();
-        out << comparison.differences << "The trace is " << path.string() << '\n'
-            << summary(1) << '\n';
+        out << comparison.differences << save_mismatch(trace, comparison, path) << summary(1)
+            << '\n';
         return false;
       }
+    } catch (const Refusal& error) {
+      out << describe_error(error);
+      return false;
     } catch (const KernelError& error) {
       if (refused++ == 0) first_refusal = error.what();
     }
     progress.show(summary(0));
   }
   progress.clear();
+  if (compared == 0 && some_were_empty) out << kNothingCompared;
   out << first_refusal << summary(0) << '\n';
   return compared > 0;
 }

@@ -13,8 +13,8 @@ namespace gpusim::hwcheck {
 /// other inputs, integers within the range that they had. Throws InputError if it has no input.
 Trace with_fresh_inputs(Trace trace, std::uint64_t seed);
 
-/// A round is one run. It stops at the first mismatch, and saves that trace. False then, or if the
-/// simulator refused every input.
+/// A round is one run. It stops at the first mismatch, and saves that trace. False then, or if no
+/// input was compared.
 bool fuzz_trace(const std::filesystem::path& file, const CampaignOptions& options, Gpu& gpu,
                 std::ostream& out);
 

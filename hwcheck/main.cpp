@@ -1,5 +1,6 @@
 // The command line of `gpusim-hwcheck`.
 #include <CLI/CLI.hpp>
+#include <cstdlib>
 #include <iostream>
 #include <thread>
 
@@ -12,6 +13,7 @@
 #include "hwcheck/litmus/litmus.h"
 #include "hwcheck/progress.h"
 #include "hwcheck/recording/replay.h"
+#include "sim/cli/command_line.h"
 #include "sim/cli/commands.h"
 #include "sim/cli/numbers.h"
 
@@ -44,9 +46,17 @@ Shard parse_shard(const std::string& text) {
                              "expected I/N, with I from 0 to N - 1, found '" + text + "'");
 }
 
+/// CLI11's own range would let NaN through.
+std::string check_seconds(const std::string& text) {
+  char* end = nullptr;
+  const double seconds = std::strtod(text.c_str(), &end);
+  const bool fits = !text.empty() && *end == 0 && seconds >= 0 && seconds <= 1e9;
+  return fits ? "" : "expected a number from 0 to 1e9, found '" + text + "'";
+}
+
 void add_clock_options(CLI::App& command, CampaignOptions& options) {
   command.add_option("--seconds", options.seconds, "Start nothing new after this long")
-      ->check(CLI::Range(0.0, 1e9).description(""))
+      ->check(check_seconds)
       ->type_name("S")
       ->capture_default_str();
   add_number(command, "--seed", options.seed, whole_number(0), "Pick other cases");
@@ -94,7 +104,9 @@ ExitStatus dispatch(int argc, char** argv) {
   constexpr unsigned kUsefulThreads = 16;
   CLI::App app("Compares gpusim with a real GPU.", "gpusim-hwcheck");
   app.require_subcommand(1);
-  app.footer("Exit status: 0 all agreed, 1 a mismatch or a refusal, 2 bad input or no GPU.");
+  app.footer(
+      "Exit status: 0 all agreed, 1 a mismatch, a refusal or nothing compared,\n"
+      "2 bad input or no GPU, 3 code or a recording that gpusim does not support.");
   CampaignOptions options{.threads =
                               std::clamp(std::thread::hardware_concurrency(), 1U, kUsefulThreads)};
   std::vector<std::string> paths;
@@ -118,11 +130,7 @@ ExitStatus dispatch(int argc, char** argv) {
   add_clock_options(litmus, options);
 
   const CLI::App& serving = *app.add_subcommand("serve")->group("");
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? kClean : kBadInput;
-  }
+  if (const auto status = parse_command_line(app, argc, argv)) return *status;
 
   if (serving.parsed()) {
     serve(open_cuda_gpu);

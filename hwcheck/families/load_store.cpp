@@ -124,7 +124,9 @@ Probe conversion(Dice& dice, const Mnemonic& op) {
 
 /// Each lane asks about its own kind of address, which the assembler cannot work out for it.
 Probe space_test(Dice& dice, const Mnemonic& op) {
-  const Space space = dice.pick({Space::kShared, Space::kCluster, Space::kLocal});
+  const Space space = op.has("const") && !dice.one_in(4)
+                          ? Space::kConst
+                          : dice.pick({Space::kShared, Space::kCluster, Space::kLocal});
   Probe probe(ref::kWarpSize, space == Space::kCluster ? 2 : 1);
   const Window window(probe, dice, space, {.count = kMemoryBytes, .input = kZeros});
   const std::string elsewhere = probe.global({"elsewhere", DType::kU32, 1, kZeros});

@@ -155,4 +155,25 @@ State Batch::final_state(std::size_t index, const Outcome& outcome) const {
   return state;
 }
 
+Outcome Batch::modelled() const {
+  Outcome outcome;
+  for (const Case& inputs : cases_) {
+    if (!inputs.model) return {};
+    State state = inputs;
+    inputs.model(state);
+    for (const Array& array : probe_->arrays()) {
+      if (array.output != Output::kExact) continue;
+      // A thread's registers lie side by side, and each is a result of its own.
+      const std::vector<std::string> names = results_of(array);
+      const std::span<const std::byte> bytes = std::as_bytes(std::span(state[array.name]));
+      const std::size_t size = is_register(array) ? info_of(array.dtype).bytes : bytes.size();
+      for (std::size_t at = 0; at < bytes.size(); at += size) {
+        Bytes& result = outcome[names[at / size % names.size()]];
+        result.insert(result.end(), bytes.begin() + at, bytes.begin() + at + size);
+      }
+    }
+  }
+  return outcome;
+}
+
 }  // namespace gpusim::hwcheck

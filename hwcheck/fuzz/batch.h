@@ -51,6 +51,8 @@ class Batch {
   std::vector<std::string> results_of(const Array& array) const;
   /// A case as a run of trace() left it.
   State final_state(std::size_t index, const Outcome& outcome) const;
+  /// The exact results of trace(), as the reference model has them. None unless it has every case.
+  Outcome modelled() const;
 
  private:
   void make_probe(Dice dice);

@@ -1,6 +1,7 @@
 #include "hwcheck/fuzz/campaign.h"
 
 #include <atomic>
+#include <exception>
 #include <future>
 #include <mutex>
 #include <ostream>
@@ -11,6 +12,7 @@
 #include "hwcheck/progress.h"
 #include "hwcheck/recording/recording.h"
 #include "sim/base/files.h"
+#include "sim/report/escape.h"
 #include "sim/trace/toml.h"
 
 namespace gpusim::hwcheck {
@@ -55,17 +57,15 @@ class Campaign {
     out_ << (first ? describe(gpu) : "No GPU: the reference model against the simulator")
          << ", seed " << options_.seed << std::endl;
     if (!options_.recordings.empty()) recorder_.emplace(options_.recordings, gpu, name());
-    std::vector<std::future<void>> others;
-    for (unsigned i = 1; i < options_.threads; ++i) {
-      others.push_back(std::async(std::launch::async, [&] { work(open_gpu); }));
-    }
-    work([&] { return std::move(first); });
-    for (std::future<void>& other : others) other.get();
+    work_on_all_threads(first.get(), open_gpu);
     progress_.clear();
-    if (recorder_) recorder_->commit();
+    if (recorder_) noting_errors([&] { recorder_->commit(); });
     coverage_.print(out_, options_.families.empty());
     out_ << fmt::format("\n{} in {:.0f} s\n", summary(), progress_.elapsed());
-    return coverage_.mismatches() == 0;
+    if (first_error_) std::rethrow_exception(first_error_);
+    if (coverage_.mismatches() > 0) return false;
+    if (coverage_.cases() == 0) out_ << "Nothing was compared: allow more time, or fewer shards\n";
+    return coverage_.cases() > 0;
   }
 
  private:
@@ -80,16 +80,42 @@ class Campaign {
     return fmt::format("{} cases, {} mismatches", coverage_.cases(), coverage_.mismatches());
   }
 
-  void work(const OpenGpu& open_gpu) try {
-    const std::unique_ptr<Gpu> gpu = open_gpu();
+  /// An error stops all threads, and is thrown once their results are safe.
+  void noting_errors(const std::function<void()>& action) try { action(); } catch (...) {
+    if (!stopped_.exchange(true)) first_error_ = std::current_exception();
+  }
+
+  void work_on_all_threads(Gpu* first, const OpenGpu& open_gpu) {
+    std::vector<std::future<void>> others;  // Destroying them waits for their threads.
+    noting_errors([&] {
+      for (unsigned i = 1; i < options_.threads; ++i) {
+        others.push_back(
+            std::async(std::launch::async, [&] { noting_errors([&] { join_in(open_gpu); }); }));
+      }
+      work(first);
+    });
+  }
+
+  /// A GPU may have room for fewer contexts than there are threads.
+  void join_in(const OpenGpu& open_gpu) {
+    std::unique_ptr<Gpu> gpu;
+    try {
+      gpu = open_gpu();
+    } catch (const GpuError& error) {
+      const std::lock_guard lock(mutex_);
+      progress_.clear();
+      out_ << "note: going on with one thread fewer: " << printable(error.what()) << std::endl;
+      return;
+    }
+    work(gpu.get());
+  }
+
+  void work(Gpu* gpu) {
     while (!stopped_ && !progress_.is_over()) {
       const std::uint64_t index = taken_++ * options_.shard.count + options_.shard.index;
       if (options_.rounds != 0 && index / round_.size() >= options_.rounds) break;
-      run_batch(index, gpu.get());
+      run_batch(index, gpu);
     }
-  } catch (...) {
-    stopped_ = true;
-    throw;
   }
 
   void run_batch(std::uint64_t index, Gpu* gpu) {
@@ -131,8 +157,13 @@ class Campaign {
     const std::lock_guard lock(mutex_);
     progress_.clear();
     out_ << "FAIL " << found.trace.about << '\n' << found.explanation << std::flush;
-    make_folder(options_.mismatches);
-    write_file(path, to_toml(found.trace));
+    try {
+      make_folder(options_.mismatches);
+      write_file(path, to_toml(found.trace));
+    } catch (const InputError& error) {
+      out_ << describe_unsaved(error) << std::endl;
+      return;
+    }
     out_ << "The trace is " << path.string()
          << (schedule == 0 ? "" : fmt::format(", simulated with --seed {}", schedule)) << "\n"
          << std::endl;
@@ -144,6 +175,7 @@ class Campaign {
   const std::vector<Assignment> round_;
   std::atomic<std::uint64_t> taken_ = 0;
   std::atomic<bool> stopped_ = false;
+  std::exception_ptr first_error_;  ///< Set by the thread that sets `stopped_`.
   std::optional<Recorder> recorder_;
 
   std::mutex mutex_;  ///< Guards the rest, and `out_`.
@@ -154,6 +186,11 @@ class Campaign {
 };
 
 }  // namespace
+
+std::string describe_unsaved(const InputError& error) {
+  return fmt::format("The trace is not saved, but the same --seed finds it again: {}\n",
+                     printable(error.what()));
+}
 
 bool run_campaign(const std::vector<Family>& known, const CampaignOptions& options,
                   const OpenGpu& open_gpu, std::ostream& out) {

@@ -35,7 +35,11 @@ struct CampaignOptions {
 /// Each thread opens a GPU of its own. Null compares only the reference model and the simulator.
 using OpenGpu = std::function<std::unique_ptr<Gpu>()>;
 
-/// Writes mismatches and the closing tables to `out`. True if there was no mismatch.
+/// The line for a mismatch whose trace could not be written.
+std::string describe_unsaved(const InputError& error);
+
+/// Writes mismatches and the closing tables to `out`. True if it compared cases, and all agreed.
+/// Whatever it throws, the batches that agreed until then are recorded.
 bool run_campaign(const std::vector<Family>& known, const CampaignOptions& options,
                   const OpenGpu& open_gpu, std::ostream& out);
 

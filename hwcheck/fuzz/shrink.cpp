@@ -60,22 +60,28 @@ rc::Seq<Recipe> simpler_than(const Recipe& recipe) {
                          std::move(others));
 }
 
-Counterexample counterexample(const Batch& batch, const Verdict& verdict) {
-  Trace trace = batch.trace();
-  trace.about = fmt::format("{} {}", batch.assignment().family->name, batch.mnemonic().text());
-  if (verdict.kind != Verdict::kGpuDiffers) return {trace, verdict.explanation};
+void expect_results(const Batch& batch, const Outcome& outcome, Trace& trace) {
+  if (outcome.empty()) return;
   for (const Array& array : batch.probe().arrays()) {
     if (array.output != Output::kExact) continue;
     for (const std::string& name : batch.results_of(array)) {
-      const Bytes& measured = verdict.measured.at(name);
-      if (name != array.name) trace.launches[0].expect[name] = measured;
+      const Bytes& result = outcome.at(name);
+      if (name != array.name) trace.launches[0].expect[name] = result;
       for (Buffer& buffer : trace.buffers) {
         if (buffer.name != name) continue;
-        buffer.expect = measured;
+        buffer.expect = result;
         buffer.tolerance = array.tolerance;
       }
     }
   }
+}
+
+Counterexample counterexample(const Batch& batch, const Verdict& verdict) {
+  Trace trace = batch.trace();
+  trace.about = fmt::format("{} {}", batch.assignment().family->name, batch.mnemonic().text());
+  if (verdict.kind == Verdict::kModelDiffers) expect_results(batch, batch.modelled(), trace);
+  if (verdict.kind != Verdict::kGpuDiffers) return {trace, verdict.explanation};
+  expect_results(batch, verdict.measured, trace);
   if (batch.probe().only_encodes && is_rejected(verdict.measured.begin()->second, 0)) {
     trace.expected_findings = {FindingKind::kTensorMap};
   }

@@ -8,7 +8,7 @@
 namespace gpusim::hwcheck {
 
 struct Counterexample {
-  Trace trace;  ///< Hand-written. If the GPU differed, it expects what the GPU gave.
+  Trace trace;  ///< Hand-written. If the GPU or the model differed, it expects their results.
   std::string explanation;
 };
 

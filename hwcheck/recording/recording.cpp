@@ -7,6 +7,7 @@
 #include <ctime>
 
 #include "hwcheck/recording/gzip.h"
+#include "sim/base/digest.h"
 #include "sim/trace/elements.h"
 #include "sim/trace/toml.h"
 
@@ -127,6 +128,12 @@ bool has_something_to_compare(const Recording& recording) {
          std::any_of(buffers.begin(), buffers.end(), [](const Buffer& any) { return any.expect; });
 }
 
+/// Each case has a block or a map of its own.
+std::uint64_t room_for_cases(const Recording& recording) {
+  const Trace& trace = recording.trace;
+  return recording.only_encodes() ? trace.tensor_maps.size() : trace.launches[0].grid.x;
+}
+
 Recording from_fields(const Fields& fields) {
   Recording recording{{fields.text("gpu"), fields.text("driver")},
                       fields.text("date"),
@@ -136,10 +143,49 @@ Recording from_fields(const Fields& fields) {
                       parse_trace(fields.text("trace"), "trace"),
                       fields.texts("exact"),
                       fields.hexadecimal("digest")};
-  if (fields.has("module")) recording.trace.launches.at(0).module_text = fields.text("module");
+  Trace& trace = recording.trace;
+  if (recording.only_encodes()) {
+    if (trace.tensor_maps.empty()) throw InputError("the recording has no tensor map to compare");
+  } else {
+    if (trace.launches.size() != 1) throw InputError("the recording's trace must have one launch");
+    trace.launches[0].module_text = fields.text("module");
+  }
   if (!has_something_to_compare(recording))
     throw InputError("the recording has nothing to compare");
+  if (recording.cases > room_for_cases(recording)) {
+    throw InputError(fmt::format("the recording claims {} cases, but its trace has room for {}",
+                                 recording.cases, room_for_cases(recording)));
+  }
   return recording;
+}
+
+/// The same for every copy of a batch, whenever it ran and however it is laid out.
+std::uint64_t identity_of(const std::string& line) {
+  const auto fold = [](const std::string& text, std::uint64_t digest) {
+    return digest_bytes(std::as_bytes(std::span(text)), digest);
+  };
+  try {
+    const Fields fields(line);
+    std::uint64_t identity = fields.number("version");
+    for (const std::string_view key : {"gpu", "trace", "module", "digest"}) {
+      identity = fold(fields.has(key) ? fields.text(key) : "", identity);
+    }
+    for (const std::string& result : fields.texts("exact")) identity = fold(result, identity);
+    return identity;
+  } catch (const InputError&) {
+    return fold(line, 0);  // Parsing it will say what is wrong.
+  }
+}
+
+/// Visits the lines that are not blank, and then what kept it from reading further, if anything.
+void for_each_text(const fs::path& file, const std::function<void(RecordingText)>& visit) try {
+  int line = 0;
+  for_each_line(file, [&](std::string text) {
+    ++line;
+    if (text.find_first_not_of(" \r\n") != std::string::npos) visit({file, line, std::move(text)});
+  });
+} catch (const InputError& error) {
+  visit({file, error.line(), "", error.cause()});
 }
 
 std::vector<fs::path> find_files(const fs::path& path) {
@@ -196,6 +242,7 @@ void Recorder::add(Recording recording) {
 }
 
 Recording RecordingText::parse() const {
+  if (!damage.empty()) throw InputError(file.string(), line, damage);
   try {
     const Fields fields(json);
     if (const std::uint64_t version = fields.number("version"); version != kVersion) {
@@ -211,17 +258,15 @@ Recording RecordingText::parse() const {
 
 void for_each_recording(const std::vector<std::string>& paths,
                         const std::function<void(RecordingText)>& visit) {
-  std::set<std::size_t> seen;
+  std::set<std::uint64_t> seen;
   for (const std::string& path : paths) {
     bool found = false;
     for (const fs::path& file : find_files(path)) {
-      int line = 0;
-      for_each_line(file, [&](std::string text) {
-        ++line;
-        if (text.find_first_not_of(" \r\n") == std::string::npos) return;
+      for_each_text(file, [&](RecordingText text) {
         found = true;
-        if (seen.insert(std::hash<std::string>{}(text)).second)
-          visit({file, line, std::move(text)});
+        if (!text.damage.empty() || seen.insert(identity_of(text.json)).second) {
+          visit(std::move(text));
+        }
       });
     }
     if (!found)

@@ -31,6 +31,7 @@ struct Recording {
   void keep_within(Tolerance tolerance, DType dtype, const std::string& result,
                    const Outcome& measured);
   bool has_digest_of(const Outcome& outcome) const;
+  bool only_encodes() const { return exact.size() == 1 && exact[0] == kEncodings; }
 };
 
 /// Writes one file of recordings, which appears on commit(). Threads may share it.
@@ -55,13 +56,14 @@ struct RecordingText {
   std::filesystem::path file;
   int line = 0;
   std::string json;
+  std::string damage;  ///< If not empty, this stands for the rest of a file that cannot be read.
 
   /// Throws InputError, or UnsupportedError for a later version of the format.
   Recording parse() const;
 };
 
-/// Visits those in a file, or in the files under a folder. One that was copied twice comes once.
-/// Throws InputError if there is none, or a file is damaged.
+/// Visits those in a file, or in the files under a folder. A batch comes once for each GPU
+/// and result. Throws InputError if there is none.
 void for_each_recording(const std::vector<std::string>& paths,
                         const std::function<void(RecordingText)>& visit);
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <deque>
+#include <exception>
 #include <future>
 #include <ostream>
 
@@ -17,13 +18,14 @@ struct Replayed {
   std::string source;  ///< The GPU, its driver and the date.
   std::string family;
   std::uint64_t cases = 0;
-  std::string failure;  ///< Empty if it passed.
+  std::string failure;            ///< Empty if it passed.
+  std::exception_ptr unreadable;  ///< Why it is no recording, if it is none.
 };
 
 std::string find_failure(const Recording& recording) try {
-  const bool only_encodes = recording.exact == std::vector{std::string(kEncodings)};
-  const Outcome outcome = only_encodes ? Outcome{{recording.exact[0], encode_maps(recording.trace)}}
-                                       : simulate(recording.trace);
+  const Outcome outcome = recording.only_encodes()
+                              ? Outcome{{recording.exact[0], encode_maps(recording.trace)}}
+                              : simulate(recording.trace);
   return recording.has_digest_of(outcome) ? "" : "the simulator's results are not the GPU's\n";
 } catch (const KernelError& error) {
   return error.what();
@@ -31,7 +33,7 @@ std::string find_failure(const Recording& recording) try {
   return describe_error(error);
 }
 
-Replayed replay_one(const RecordingText& text) {
+Replayed replay_one(const RecordingText& text) try {
   const Recording recording = text.parse();
   Replayed replayed{printable(fmt::format("{}, {}", describe(recording.gpu), recording.date)),
                     printable(recording.family), recording.cases, find_failure(recording)};
@@ -40,6 +42,9 @@ Replayed replay_one(const RecordingText& text) {
                                           recording.family, recording.instruction);
   replayed.failure.insert(0, printable(heading) + '\n');
   return replayed;
+} catch (const Error& error) {
+  return {.failure = "FAIL " + printable(error.what()) + '\n',
+          .unreadable = std::current_exception()};
 }
 
 class Tally {
@@ -48,7 +53,8 @@ class Tally {
 
   void add(const Replayed& replayed) {
     out_ << replayed.failure << std::flush;
-    by_source_[replayed.source][replayed.family] += replayed.cases;
+    if (!first_unreadable_) first_unreadable_ = replayed.unreadable;
+    if (!replayed.unreadable) by_source_[replayed.source][replayed.family] += replayed.cases;
     // Even a recording that claims no case must be able to fail the run.
     if (!replayed.failure.empty()) failed_ += std::max<std::uint64_t>(replayed.cases, 1);
     if (replayed.failure.empty()) passed_ += replayed.cases;
@@ -61,6 +67,7 @@ class Tally {
         out_ << fmt::format("  {:<12}{:>10}\n", family, cases);
     }
     out_ << fmt::format("{} passed, {} failed\n", passed_, failed_);
+    if (first_unreadable_) std::rethrow_exception(first_unreadable_);
     return failed_ == 0;
   }
 
@@ -69,6 +76,7 @@ class Tally {
   std::map<std::string, std::map<std::string, std::uint64_t>> by_source_;
   std::uint64_t passed_ = 0;
   std::uint64_t failed_ = 0;
+  std::exception_ptr first_unreadable_;
 };
 
 }  // namespace

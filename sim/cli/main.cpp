@@ -2,6 +2,7 @@
 #include <CLI/CLI.hpp>
 
 #include "sim/cli/banks_options.h"
+#include "sim/cli/command_line.h"
 #include "sim/cli/commands.h"
 #include "sim/cli/init_command.h"
 #include "sim/cli/layout_command.h"
@@ -115,11 +116,7 @@ ExitStatus dispatch(int argc, char** argv) {
   LayoutRequest layout_request;
   const CLI::App& layout = add_layout_command(app, layout_request);
 
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? kClean : kBadInput;
-  }
+  if (const auto status = parse_command_line(app, argc, argv)) return *status;
   if (run.parsed()) return run_command(request, options);
   if (layout.parsed()) return layout_command(layout_request);
   if (init.parsed()) return init_command(starter);

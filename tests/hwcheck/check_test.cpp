@@ -16,6 +16,7 @@ namespace gpusim::hwcheck {
 namespace {
 
 using test::SimulatedGpu;
+using testing::AllOf;
 using testing::HasSubstr;
 using testing::StartsWith;
 
@@ -97,6 +98,76 @@ TEST_F(Check, NeverLaunchesWhatMayHarmTheGpu) {
   EXPECT_TRUE(
       check(doubling("[tensor_maps.m]\nbuffer = 'a'\ndims = [2]\nstrides = []\nbox = [3]")).passed);
   EXPECT_EQ(gpu.launches, 0);
+}
+
+TEST_F(Check, LaunchesAHintedCopyOnlyWhereItsAddressIsHiddenFromTheAssembler) {
+  const auto copying = [&](const std::string& before, const std::string& address) {
+    return write_trace(
+        "[buffers.a]\ndtype = 'u32'\nshape = [8]\ninit = 'iota'\n"
+        "[buffers.s]\nspace = 'shared'\ndtype = 'u32'\nshape = [8]\n"
+        "[[launch]]\nblock = [1]\nshow = ['s']\ncode = '''\n"
+        "createpolicy.fractional.L2::evict_last.b64 %policy; add.u32 %to, s, $(lane * 16);\n" +
+        before + "cp.async.cg.shared.global.L2::cache_hint [" + address +
+        "], [a], 16, %policy;\ncp.async.wait_all;\'\'\'");
+  };
+  const std::string hide = "min.u32 %to, %to, 0x7FFFFFFF; ";
+  const std::vector<std::pair<std::string, std::string>> unsafe{
+      {"", "%to"},
+      {"", "s"},
+      {"mov.u32 %to, s; " + hide, "%to"},
+      {"@$(lane < 1) " + hide, "%to"},
+      {hide + "again: ", "%to"},
+      {"mov.u32 %to, $(lane); " + hide, "s + %to"}};
+  for (const auto& [before, address] : unsafe) {
+    EXPECT_THAT(check(copying(before, address)).explanation,
+                AllOf(HasSubstr("t.toml:16: not launched"), HasSubstr("min.u32")))
+        << before << address;
+  }
+  std::ostringstream out;
+  EXPECT_FALSE(fuzz_trace(copying("", "%to"), {}, gpu, out));
+  EXPECT_THAT(out.str(), HasSubstr("min.u32"));
+  EXPECT_EQ(gpu.launches, 0);
+  EXPECT_TRUE(check(copying(hide, "%to")).passed);
+}
+
+TEST_F(Check, NeverLaunchesWhatMayWaitForRegisters) {
+  const std::string increase = "setmaxnreg.inc.sync.aligned.u32 232;";
+  const std::string decrease = "setmaxnreg.dec.sync.aligned.u32 24;";
+  const auto launching = [&](const std::string& what) {
+    return check(
+        write_trace("[buffers.a]\ndtype = 'u8'\nshape = [1]\nexpect = [0]\n"
+                    "[[launch]]\nblock = [128]\n" +
+                    what));
+  };
+  EXPECT_THAT(launching("code = '" + decrease + increase + "'").explanation,
+              HasSubstr("t.toml:9: not launched, because setmaxnreg in hand-written code"));
+  scratch.write("k.ptx", test::module_with("", increase));
+  EXPECT_THAT(launching("module = 'k.ptx'").explanation,
+              HasSubstr("k.ptx:6: not launched, because this setmaxnreg.inc may wait for ever"));
+  EXPECT_EQ(gpu.launches, 0);
+  scratch.write("k.ptx", test::module_with("", decrease + increase));
+  EXPECT_TRUE(launching("module = 'k.ptx'").passed);
+}
+
+TEST_F(Check, FailsWhereNoResultIsCompared) {
+  const std::string loading =
+      "[buffers.a]\ndtype = 'u32'\nshape = [2]\ninit = 'iota'\n"
+      "[buffers.s]\nspace = 'shared'\ndtype = 'u32'\nshape = [1]\n"
+      "[[launch]]\nblock = [1]\ncode = 'ld.global.u32 %r0, [a + 4]; st.shared.u32 [s], %r0;'\n";
+  const TestResult result = check(write_trace(loading));
+  EXPECT_FALSE(result.passed);
+  EXPECT_THAT(result.explanation, HasSubstr("Add `show`"));
+  std::ostringstream out;
+  EXPECT_FALSE(fuzz_trace(write_trace(loading), {.rounds = 2}, gpu, out));
+  EXPECT_THAT(out.str(), HasSubstr("Add `show`"));
+  EXPECT_TRUE(check(write_trace(loading + "show = ['s']")).passed);
+}
+
+TEST_F(Check, ReportsAMismatchThatItCannotSave) {
+  wrong = "a";
+  std::ostringstream out;
+  EXPECT_FALSE(fuzz_trace(doubling(""), {.mismatches = scratch.write("file", "")}, gpu, out));
+  EXPECT_THAT(out.str(), AllOf(StartsWith("mismatch: "), HasSubstr("The trace is not saved")));
 }
 
 TEST_F(Check, FreshInputsFindWhatTheTracesOwnMiss) {

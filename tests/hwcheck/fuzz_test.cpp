@@ -6,10 +6,12 @@
 #include "hwcheck/families/families.h"
 #include "hwcheck/fuzz/campaign.h"
 #include "hwcheck/fuzz/case.h"
+#include "hwcheck/fuzz/schedule.h"
 #include "hwcheck/recording/gzip.h"
 #include "hwcheck/recording/recording.h"
 #include "hwcheck/recording/replay.h"
 #include "sim/base/files.h"
+#include "sim/code/expand.h"
 #include "tests/support/scratch.h"
 #include "tests/support/simulated_gpu.h"
 
@@ -19,6 +21,10 @@ namespace {
 using test::SimulatedGpu;
 using testing::EndsWith;
 using testing::HasSubstr;
+
+std::string replaced(std::string text, const std::string& from, const std::string& to) {
+  return text.replace(text.rfind(from), from.size(), to);
+}
 
 class Fuzz : public testing::Test {
  protected:
@@ -36,6 +42,19 @@ class Fuzz : public testing::Test {
     const bool passed = replay({path}, 2, out);
     printed = out.str();
     return passed;
+  }
+
+  /// Of a file that is not all recordings: what is printed before the error.
+  std::string replay_of_bad(const std::string& contents) {
+    std::ostringstream out;
+    EXPECT_THROW(replay({scratch.write("bad.jsonl", contents)}, 2, out), InputError);
+    return out.str();
+  }
+
+  std::string one_recording() {
+    options.recordings = scratch.path("good");
+    EXPECT_TRUE(fuzz());
+    return *recorded_in("good").begin();
   }
 
   std::set<std::string> recorded_in(const std::string& folder) {
@@ -108,8 +127,10 @@ Probe racing(Dice& /*dice*/, const Mnemonic& /*op*/) {
 
 Probe mismodelled(Dice& /*dice*/, const Mnemonic& /*op*/) {
   Probe probe;
-  probe.per_thread({"d", DType::kU32, 1, Input::kZeros, Output::kExact});
-  probe.draw = [](Dice&, Case& drawn) { drawn.model = [](State& state) { state.set("d", {1}); }; };
+  probe.per_thread({"d", DType::kU32, 2, Input::kZeros, Output::kExact});
+  probe.draw = [](Dice&, Case& drawn) {
+    drawn.model = [](State& state) { state.set("d", {0, 0, 0, 7}); };
+  };
   return probe;
 }
 
@@ -119,6 +140,63 @@ TEST_F(Fuzz, LaunchesNothingThatTheCheckerOrTheModelObjectsTo) {
                     {{"planted", {{{}, racing}, {{}, mismodelled}}}}));
   EXPECT_THAT(printed, HasSubstr("not launched, because the simulator found an error"));
   EXPECT_THAT(printed, HasSubstr("simulator  model"));
+}
+
+TEST_F(Fuzz, WhereTheModelDiffersTheTraceExpectsItsResults) {
+  options.families = {};
+  EXPECT_FALSE(fuzz(nullptr, {{"planted", {{{}, mismodelled}}}}));
+  const Report report = run(read_trace(find_traces(options.mismatches).at(0)));
+  ASSERT_EQ(report.mismatches.size(), 1);
+  EXPECT_THAT(to_text(report), HasSubstr("'%d1' differs in 1 of 32"));
+  EXPECT_EQ(report.mismatches[0].first[0].want, 7);
+}
+
+TEST_F(Fuzz, FailsIfItComparedNothing) {
+  options.seconds = 0;
+  EXPECT_FALSE(fuzz());
+  EXPECT_THAT(printed, HasSubstr("Nothing was compared"));
+}
+
+TEST_F(Fuzz, AnErrorLosesNoRecording) {
+  options.recordings = scratch.path("kept");
+  int launches = 0;
+  EXPECT_THROW(fuzz([&](const Trace&, Outcome&) {
+                 if (++launches == 3) throw std::bad_alloc();
+               }),
+               std::bad_alloc);
+  EXPECT_EQ(recorded_in("kept").size(), 2);
+}
+
+TEST_F(Fuzz, GoesOnWithoutAFolderForMismatchesOrASecondContext) {
+  options.mismatches = scratch.write("file", "");
+  options.threads = 2;
+  int opened = 0;
+  int launches = 0;
+  const auto open_once = [&] {
+    if (opened++ > 0) throw GpuError("out of memory");
+    return std::make_unique<SimulatedGpu>([&](const Trace&, Outcome&) {
+      if (launches++ == 0) throw GpuError("a planted fault");
+    });
+  };
+  std::ostringstream out;
+  EXPECT_FALSE(run_campaign(all_families(), options, open_once, out));
+  EXPECT_THAT(out.str(), HasSubstr("note: going on with one thread fewer: out of memory\n"));
+  EXPECT_THAT(out.str(), HasSubstr("file: cannot make the folder"));
+  EXPECT_THAT(out.str(), HasSubstr("\n256 cases, 1 mismatches in "));
+}
+
+TEST_F(Fuzz, SomeAddressesAreConstant) {
+  std::size_t answered_true = 0;
+  const Family family = load_store_family();
+  for (const Assignment& assignment : assignments_of(family)) {
+    for (std::uint64_t seed = 0; seed < 40 && opcode_of(*assignment.form) == "isspacep"; ++seed) {
+      const Batch batch(assignment, rc::Random(seed), 4);
+      if (!batch.mnemonic().has("const")) continue;
+      const Bytes answers = simulate(expand_code(batch.trace())).at("%answer");
+      answered_true += std::count(answers.begin(), answers.end(), std::byte{1});
+    }
+  }
+  EXPECT_GT(answered_true, 0);
 }
 
 TEST_F(Fuzz, ShardsAndThreadsShareOutTheSameCasesAndTheirRecordingsMerge) {
@@ -137,12 +215,9 @@ TEST_F(Fuzz, ShardsAndThreadsShareOutTheSameCasesAndTheirRecordingsMerge) {
 }
 
 TEST_F(Fuzz, ReplayFailsOnOtherResultsAndNamesWhatIsDamaged) {
-  options.recordings = scratch.path("good");
-  ASSERT_TRUE(fuzz());
-  const std::string line = *recorded_in("good").begin();
+  const std::string line = one_recording();
   const auto edited = [&](const std::string& from, const std::string& to) {
-    return scratch.write("edited.jsonl",
-                         std::string(line).replace(line.rfind(from), from.size(), to));
+    return scratch.write("edited.jsonl", replaced(line, from, to));
   };
   EXPECT_FALSE(replays(edited("m8n8.x1", "m8n8.x1.trans")));
   EXPECT_THAT(printed, EndsWith("\n0 passed, 8 failed\n"));
@@ -153,6 +228,35 @@ TEST_F(Fuzz, ReplayFailsOnOtherResultsAndNamesWhatIsDamaged) {
   EXPECT_THROW(replays(scratch.write("cut.jsonl.gz", packed.substr(0, packed.size() / 2))),
                InputError);
   EXPECT_THROW(replays(scratch.write("empty.jsonl", "")), InputError);
+}
+
+TEST_F(Fuzz, ReplayCountsWhatItCannotReadAndGoesOn) {
+  const std::string line = one_recording();
+  const std::vector<std::pair<std::string, std::string>> bad_lines{
+      {"junk\n", "it is not a JSON object"},
+      {replaced(replaced(line, "Stand-in", "Other"), "\"cases\":8",
+                "\"cases\":9223372036854775807"),
+       "has room for 8"},
+      {replaced(line, "\"module\":", "\"model\":"), "has no 'module'"},
+      {replaced(line, "\"exact\":", "\"exact\":[\"tensor maps\"],\"was\":"),
+       "no tensor map to compare"}};
+  for (const auto& [bad, cause] : bad_lines) {
+    const std::string out = replay_of_bad(bad + line);
+    EXPECT_THAT(out, HasSubstr(cause + "\n"));
+    EXPECT_THAT(out, EndsWith("\n8 passed, 1 failed\n"));
+  }
+  const std::string packed = gzip(line);
+  for (const std::string& second : {'\0' + packed.substr(1), packed.substr(0, 1)}) {
+    EXPECT_THAT(replay_of_bad(packed + second), EndsWith("\n8 passed, 1 failed\n"));
+  }
+}
+
+TEST_F(Fuzz, ReplayCountsABatchOnceForEachGpu) {
+  const std::string line = one_recording();
+  EXPECT_TRUE(replays(scratch.write(
+      "copies.jsonl", line + replaced(line, "\"date\":\"2", "\"date\":\"3") +
+                          replaced(line, "Stand-in", "Other") + replaced(line, "\n", ""))));
+  EXPECT_THAT(printed, EndsWith("\n16 passed, 0 failed\n"));
 }
 
 }  // namespace

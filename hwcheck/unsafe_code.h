@@ -1,0 +1,18 @@
+// Code that is clean on the simulator, and yet may fault or hang a GPU.
+#pragma once
+
+#include "gpusim/error.h"
+#include "gpusim/trace.h"
+
+namespace gpusim::hwcheck {
+
+/// A trace that must stay off the GPU, whatever its inputs.
+class Refusal : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Throws Refusal. `launched` is `trace` expanded, and the simulator must have run it.
+void refuse_unsafe_code(const Trace& trace, const Trace& launched);
+
+}  // namespace gpusim::hwcheck
