@@ -1,8 +1,25 @@
 #include "sim/support/gaps.h"
 
+#include <algorithm>
 #include <array>
 
+#include "sim/base/words.h"
+
 namespace gpusim {
+namespace {
+
+/// Whether one of the two starts with the other's words. A "::" starts a variant of a word.
+bool is_same_instruction(std::string_view name, std::string_view instruction) {
+  const std::vector<std::string_view> asked = split(name, '.');
+  const std::vector<std::string_view> known = split(instruction, '.');
+  const auto same = [](std::string_view word, std::string_view plain) {
+    return word.substr(0, word.find("::")) == plain;
+  };
+  const std::size_t common = std::min(asked.size(), known.size());
+  return common > 0 && std::equal(asked.begin(), asked.begin() + common, known.begin(), same);
+}
+
+}  // namespace
 
 std::string_view why_not_fuzzed(const ptx::Form& form) {
   constexpr std::array<Gap, 4> kOpcodes{{
@@ -26,6 +43,15 @@ std::span<const Gap> unmodelled_instructions() {
       {"mma.sp, wgmma.mma_async.sp", "Not modelled: only dense products are."},
   }};
   return kGaps;
+}
+
+std::string_view why_not_modelled(std::string_view name) {
+  for (const Gap& gap : unmodelled_instructions()) {
+    for (const std::string_view listed : split(gap.what, ' ')) {
+      if (is_same_instruction(name, listed.substr(0, listed.find(',')))) return gap.why;
+    }
+  }
+  return "";
 }
 
 }  // namespace gpusim

@@ -18,5 +18,7 @@ std::string_view why_not_fuzzed(const ptx::Form& form);
 
 /// What Hopper runs, but the table of forms does not have.
 std::span<const Gap> unmodelled_instructions();
+/// Empty unless `name`, an opcode with any of its modifiers, is one of those.
+std::string_view why_not_modelled(std::string_view name);
 
 }  // namespace gpusim

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "gpusim/error.h"
+#include "sim/base/words.h"
+#include "sim/ptx/typo.h"
 #include "sim/support/gaps.h"
 
 namespace gpusim {
@@ -29,6 +31,35 @@ bool is_named(const ptx::Form& form, std::string_view name) {
   return true;
 }
 
+std::vector<const ptx::Form*> forms_named(std::string_view name) {
+  const ptx::Form* spelled = ptx::match_form(name).form;
+  std::vector<const ptx::Form*> forms;
+  for (const ptx::Form& form : ptx::all_forms()) {
+    if (&form == spelled || is_named(form, name)) forms.push_back(&form);
+  }
+  return forms;
+}
+
+[[noreturn]] void refuse(std::string_view name) {
+  const std::string text = fmt::format("gpusim models no form of '{}'", name);
+  if (const std::string_view why = why_not_modelled(name); !why.empty()) {
+    throw UnsupportedError(fmt::format("{}. {}", text, why));
+  }
+  const auto names_any = [](std::string_view other) { return !forms_named(other).empty(); };
+  throw UnsupportedError(text + ptx::suggest_mnemonic(name, names_any));
+}
+
+/// ".param or .v8"
+std::string untested_in(std::string_view name, const Evidence& evidence) {
+  const std::vector<std::string_view> asked = split(name, '.');
+  std::string list;
+  for (const std::string_view modifier : split(evidence.untested, '.')) {
+    if (std::find(asked.begin(), asked.end(), modifier) == asked.end()) continue;
+    list.append(list.empty() ? "." : " or .").append(modifier);
+  }
+  return list;
+}
+
 }  // namespace
 
 const std::vector<Evidence>& recorded_evidence() {
@@ -39,35 +70,43 @@ const std::vector<Evidence>& recorded_evidence() {
 }
 
 std::string FormSupport::details() const {
-  if (evidence.cases > 0) return fmt::format("{} cases on {}", evidence.cases, evidence.gpus);
-  const std::string_view why = why_not_fuzzed(*form);
-  return std::string(why.empty() ? "No recording has it." : why);
+  if (evidence.cases == 0) {
+    const std::string_view why = why_not_fuzzed(*form);
+    return std::string(why.empty() ? "No recording has it." : why);
+  }
+  const std::string tested = fmt::format("{} cases in {} of its spellings, on {}", evidence.cases,
+                                         evidence.spellings, evidence.gpus);
+  return untested.empty()
+             ? tested
+             : fmt::format("No recording tests {}. The form has {}.", untested, tested);
 }
 
 std::vector<FormSupport> find_support(std::string_view name,
                                       const std::vector<Evidence>& evidence) {
-  const bool has_word = name.find_first_not_of('.') != std::string_view::npos;
-  const ptx::Form* spelled = has_word ? ptx::match_form(name).form : nullptr;
   std::vector<FormSupport> found;
-  for (const ptx::Form& form : ptx::all_forms()) {
-    if (&form != spelled && !is_named(form, name)) continue;
+  for (const ptx::Form* form : forms_named(name)) {
     const auto row = std::find_if(evidence.begin(), evidence.end(),
-                                  [&](const Evidence& any) { return any.form == form.pattern; });
-    found.push_back({&form, row != evidence.end() ? *row : Evidence{}});
+                                  [&](const Evidence& any) { return any.form == form->pattern; });
+    const Evidence own = row != evidence.end() ? *row : Evidence{};
+    found.push_back({form, own, untested_in(name, own)});
   }
-  if (found.empty()) throw UnsupportedError(fmt::format("gpusim models no form of '{}'", name));
+  if (found.empty()) refuse(name);
   return found;
 }
 
 std::string support_text(const std::vector<FormSupport>& forms) {
   std::string text;
-  std::size_t recorded = 0;
+  std::size_t tested = 0;
+  bool lacks_modifier = false;
   for (const FormSupport& each : forms) {
     text += fmt::format("{}\n    needs {}; {}: {}\n", each.form->pattern, each.form->needs.name(),
                         each.level(), each.details());
-    recorded += each.evidence.cases > 0 ? 1 : 0;
+    tested += each.is_tested() ? 1 : 0;
+    lacks_modifier |= !each.untested.empty();
   }
-  return text + fmt::format("{} of {} forms are verified on hardware\n", recorded, forms.size());
+  return text + fmt::format(
+                    "{} of {} forms were tested on hardware {}\n", tested, forms.size(),
+                    lacks_modifier ? "with each of these modifiers" : "in some of their spellings");
 }
 
 }  // namespace gpusim

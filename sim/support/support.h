@@ -14,6 +14,8 @@ struct Evidence {
   std::string_view form;  ///< Its pattern.
   std::uint64_t cases = 0;
   std::string_view gpus;  ///< That recorded them.
+  std::size_t spellings = 0;
+  std::string_view untested;  ///< The modifiers that none of those has, with dots between them.
 };
 
 /// What traces/recorded holds, as of the last build.
@@ -22,9 +24,10 @@ const std::vector<Evidence>& recorded_evidence();
 struct FormSupport {
   const ptx::Form* form = nullptr;
   Evidence evidence;
+  std::string untested;  ///< The modifiers asked about that no recording of the form tests.
 
-  /// "hardware" or "manual".
-  std::string_view level() const { return evidence.cases > 0 ? "hardware" : "manual"; }
+  bool is_tested() const { return evidence.cases > 0 && untested.empty(); }
+  std::string_view level() const { return is_tested() ? "hardware" : "manual"; }
   /// The GPUs and the cases, or why there are none.
   std::string details() const;
 };

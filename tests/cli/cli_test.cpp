@@ -228,6 +228,26 @@ TEST_F(Cli, TestHoldsEveryTraceToItsExpectations) {
   EXPECT_THAT(mixed.out, EndsWith("1 passed, 3 failed\n"));
 }
 
+TEST_F(Cli, SupportSaysWhyItHasNoForm) {
+  for (const auto& [name, ending] : {std::pair{"mma.sp", "only dense products are.\n"},
+                                     {"mma.sp::ordered_metadata.sync", "dense products are.\n"},
+                                     {"multimem", "several GPUs.\n"},
+                                     {"ldmatirx.x4", "; did you mean 'ldmatrix.x4'?\n"},
+                                     {"tcgen05", "no form of 'tcgen05'\n"}}) {
+    const ProcessResult result = gpusim({"support", name});
+    EXPECT_EQ(result.status, 3);
+    EXPECT_THAT(result.err, EndsWith(ending));
+  }
+}
+
+TEST_F(Cli, BadUsageNamesTheWord) {
+  const std::string hwcheck = built_program("gpusim-hwcheck");
+  EXPECT_EQ(gpusim({"rnu"}).err, "error: unknown command 'rnu'; did you mean 'run'?\n");
+  EXPECT_EQ(run_process({hwcheck, "fuz"}).err,
+            "error: unknown command 'fuz'; did you mean 'fuzz'?\n");
+  EXPECT_THAT(run_process({hwcheck, "fuzz", "--seconds", "nan"}).err, HasSubstr("found 'nan'"));
+}
+
 TEST_F(Cli, HwcheckSaysWhenThereIsNoGpu) {
   const ProcessResult result =
       run_process({"/usr/bin/env", "CUDA_VISIBLE_DEVICES=", built_program("gpusim-hwcheck"), "run",

@@ -1,7 +1,7 @@
 // What `gpusim support` and docs/support.md say must be what the recordings hold. After a change to
 // either the recordings or the table of forms, run this with GPUSIM_BLESS=1 to write both anew.
 #include <fmt/core.h>
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <cstdlib>
 
@@ -22,6 +22,8 @@ class Recorded : public testing::Test {
     std::uint64_t cases = 0;
     std::set<std::string> gpus;
     std::string listed;
+    std::set<std::string> spellings;
+    std::string untested;
   };
 
   static void SetUpTestSuite() {
@@ -31,17 +33,35 @@ class Recorded : public testing::Test {
       if (recording.instruction.empty()) return;
       Tally& tally = forms[ptx::match_form(recording.instruction).form];
       tally.cases += recording.cases;
+      if (recording.cases > 0) tally.spellings.insert(recording.instruction);
       if (tally.gpus.insert(recording.gpu.name).second) {
         tally.listed += (tally.listed.empty() ? "" : ", ") + recording.gpu.name;
       }
     });
+    for (auto& [form, tally] : forms) tally.untested = untested_in(*form, tally.spellings);
+  }
+
+  static std::string untested_in(const ptx::Form& form, const std::set<std::string>& spellings) {
+    std::set<std::string_view> seen{""};
+    for (const std::string& spelling : spellings) {
+      for (const std::string_view word : ptx::match_form(spelling).modifiers) seen.insert(word);
+    }
+    std::string list;
+    for (const auto& group : modifier_groups(form)) {
+      for (const std::string_view modifier : group) {
+        if (seen.insert(modifier).second) list.append(list.empty() ? "" : ".").append(modifier);
+      }
+    }
+    return list;
   }
 
   static std::vector<Evidence> evidence() {
     std::vector<Evidence> rows;
     for (const ptx::Form& form : ptx::all_forms()) {
-      if (forms.contains(&form))
-        rows.push_back({form.pattern, forms[&form].cases, forms[&form].listed});
+      if (!forms.contains(&form)) continue;
+      const Tally& tally = forms[&form];
+      rows.push_back(
+          {form.pattern, tally.cases, tally.listed, tally.spellings.size(), tally.untested});
     }
     return rows;
   }
@@ -67,7 +87,8 @@ TEST_F(Recorded, HasEveryFamilyAndEveryFormThatIsFuzzed) {
 TEST_F(Recorded, IsWhatTheSimulatorKnows) {
   std::string text = "// Generated from traces/recorded by tests/hwcheck/evidence_test.cpp.\n";
   for (const Evidence& row : evidence()) {
-    text += fmt::format("{{\"{}\", {}, \"{}\"}},\n", row.form, row.cases, row.gpus);
+    text += fmt::format("{{\"{}\", {}, \"{}\", {}, \"{}\"}},\n", row.form, row.cases, row.gpus,
+                        row.spellings, row.untested);
   }
   expect_file("sim/support/evidence.inc", text);
 }
@@ -98,6 +119,20 @@ result: its cases show that it leaves results alone, and [litmus tests](litmus.m
   for (const Gap& gap : unmodelled_instructions())
     text += fmt::format("- `{}`. {}\n", gap.what, gap.why);
   expect_file("docs/support.md", text);
+}
+
+TEST(Support, ClaimsNothingOfAModifierThatNeverRan) {
+  const std::vector<Evidence> rows{
+      {ptx::match_form("ldu.u32").form->pattern, 64, "H200", 3, "v4.f64"}};
+  EXPECT_THAT(
+      support_text(find_support("ldu.v2", rows)),
+      testing::EndsWith("hardware: 64 cases in 3 of its spellings, on H200\n"
+                        "1 of 1 forms were tested on hardware in some of their spellings\n"));
+  EXPECT_THAT(
+      support_text(find_support("ldu.v4.f64", rows)),
+      testing::EndsWith("manual: No recording tests .v4 or .f64. The form has 64 cases in 3 of its "
+                        "spellings, on H200.\n"
+                        "0 of 1 forms were tested on hardware with each of these modifiers\n"));
 }
 
 }  // namespace
