@@ -117,7 +117,8 @@ Comparison compare_with_gpu(const Trace& trace, Gpu& gpu) {
 
 void record_results(const std::filesystem::path& file, const Trace& trace,
                     const Comparison& comparison) {
-  if (comparison.measured.empty() || trace.launches.empty()) return;
+  const bool stopped_at_maps = comparison.measured.empty() && !trace.tensor_maps.empty();
+  if (stopped_at_maps || trace.launches.empty()) return;
   const std::vector<BufferContents> results = telling_results(trace, comparison);
   if (results.empty())
     throw InputError("nothing to record: the trace shows nothing, and changes no buffer");

@@ -67,7 +67,8 @@ std::vector<std::string_view> near_spellings(std::string_view name,
   for (const std::string_view one : known) ranked.emplace(unlikeness(name, one), one);
   std::vector<std::string_view> near;
   for (const auto& entry : ranked) {
-    if (entry.first <= kMostUnlike) near.push_back(entry.second);
+    const bool is_near = entry.first <= kMostUnlike || edit_distance(name, entry.second) <= 1;
+    if (is_near) near.push_back(entry.second);
   }
   return near;
 }

@@ -17,6 +17,7 @@ std::vector<std::string_view> vocabulary() {
     for (const std::string_view word : split(opcode_of(form), '.')) words.insert(word);
     for (const auto& group : modifier_groups(form)) words.insert(group.begin(), group.end());
   }
+  words.erase("");
   return {words.begin(), words.end()};
 }
 

@@ -133,6 +133,10 @@ TEST_F(Check, LaunchesAHintedCopyOnlyWhereItsAddressIsHiddenFromTheAssembler) {
 TEST_F(Check, NeverLaunchesWhatMayWaitForRegisters) {
   const std::string increase = "setmaxnreg.inc.sync.aligned.u32 232;";
   const std::string decrease = "setmaxnreg.dec.sync.aligned.u32 24;";
+  const auto write_module = [&](const std::string& body) {
+    scratch.write("k.ptx",
+                  ".version 8.0\n.target sm_90a\n.address_size 64\n.entry k() {" + body + "}");
+  };
   const auto launching = [&](const std::string& what) {
     return check(
         write_trace("[buffers.a]\ndtype = 'u8'\nshape = [1]\nexpect = [0]\n"
@@ -141,11 +145,11 @@ TEST_F(Check, NeverLaunchesWhatMayWaitForRegisters) {
   };
   EXPECT_THAT(launching("code = '" + decrease + increase + "'").explanation,
               HasSubstr("t.toml:9: not launched, because setmaxnreg in hand-written code"));
-  scratch.write("k.ptx", test::module_with("", increase));
+  write_module(increase);
   EXPECT_THAT(launching("module = 'k.ptx'").explanation,
-              HasSubstr("k.ptx:6: not launched, because this setmaxnreg.inc may wait for ever"));
+              HasSubstr("k.ptx:4: not launched, because this setmaxnreg.inc may wait for ever"));
   EXPECT_EQ(gpu.launches, 0);
-  scratch.write("k.ptx", test::module_with("", decrease + increase));
+  write_module(decrease + increase);
   EXPECT_TRUE(launching("module = 'k.ptx'").passed);
 }
 

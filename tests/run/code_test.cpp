@@ -295,7 +295,7 @@ TEST_F(Code, BadCodeIsRefusedAtItsLine) {
 TEST_F(Code, WhatIsNotModelledMayWriteARegisterAndMayBeATypo) {
   for (const auto& [mnemonic, hint] :
        {std::pair<std::string, std::string>{"ld.shard.u32", "; did you mean 'ld.shared.u32'?"},
-        {"ldd.shared.u32", "; did you mean 'ld.shared.u32'?"},
+        {"dl.shared.u32", "; did you mean 'ld.shared.u32'?"},
         {"ld.shared.U32", "; did you mean 'ld.shared.u32'?"},
         {"ld.sideways.u32", ""}}) {
     EXPECT_EQ(refusal(kTile + launch(mnemonic + " %x, [tile]; add.u32 %y, %x, 1;")),
