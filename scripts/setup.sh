@@ -6,7 +6,7 @@ set -euo pipefail
 level=${1:-test}
 readonly OLDEST_BOOST=1.81
 
-packages=(g++ make cmake ninja-build ccache libcli11-dev libfmt-dev libhwy-dev libtomlplusplus-dev
+packages=(g++ make cmake ninja-build ccache libcli11-dev libfmt-dev libhwy-dev libtomlplusplus-dev libyaml-dev
   librapidcheck-dev libeigen3-dev zlib1g-dev)
 case $level in
   build) ;;

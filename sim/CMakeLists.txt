@@ -1,5 +1,6 @@
 find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
 find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
+find_library(YAML_LIBRARY NAMES libyaml.a yaml REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/sim/cli/main.cpp$")
@@ -8,7 +9,7 @@ add_library(gpusim_sim STATIC ${sources})
 add_library(gpusim::gpusim ALIAS gpusim_sim)
 target_include_directories(gpusim_sim PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(gpusim_sim PRIVATE Boost::json fmt::fmt Threads::Threads)
+target_link_libraries(gpusim_sim PRIVATE Boost::json fmt::fmt Threads::Threads ${YAML_LIBRARY})
 target_include_directories(gpusim_sim SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})
 target_compile_features(gpusim_sim PUBLIC cxx_std_20)
 

@@ -24,6 +24,7 @@ enum class FindingKind {
   kTrap,
   kStepLimit,
   kTensorMap,
+  kUnverified,
 };
 
 enum class Severity { kError, kWarning };

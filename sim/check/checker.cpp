@@ -24,6 +24,11 @@ class AllChecks final : public Checker {
   void cluster_started(const Cluster& cluster) override {
     races_->cluster_started(cluster);
     uninitialized_.memory().cluster_started(cluster);
+    for (unsigned rank = 0; rank < cluster.size(); ++rank) {
+      for (const Warp& warp : cluster.block(rank).warps()) {
+        if (!warp.kernel().streams.empty()) warp.watch();
+      }
+    }
   }
 
   void cluster_finished(const Cluster& cluster) override {
@@ -40,6 +45,8 @@ class AllChecks final : public Checker {
 
   void executing(const Warp& warp, const Op& op, LaneMask lanes) override {
     uninitialized_.executing(warp, op, lanes);
+    if (!warp.kernel().streams.empty())
+      return order(warp).counters(warp).executing(findings_, warp, op, lanes);
     if (lanes != 0) accumulators_.executing(warp, op, lanes);
     if (relay_.concerns(warp, op)) relay_.executing(warp, order(warp).of(warp), op, lanes);
   }
@@ -92,6 +99,11 @@ class AllChecks final : public Checker {
       accumulators_.waited(warp, order(warp).queue(warp, queue).waited_by(0));
   }
 
+  void counted_down(const Warp& warp, const Op& op, Streams streams,
+                    std::uint32_t allowed_pending) override {
+    order(warp).counters(warp).wait(order(warp).of(warp), op, streams, allowed_pending);
+  }
+
   void mbarrier_used(const Warp& warp, const Op& op, const MbarrierAction& action,
                      const Mbarrier& barrier) override {
     races_->mbarrier_used(warp, op, action, barrier);
@@ -110,6 +122,10 @@ class AllChecks final : public Checker {
   void barrier_completed(const Block& block, unsigned barrier) override {
     barriers_.completed(block, barrier);
     races_->barrier_completed(block, barrier);
+  }
+
+  void passed_barrier(const Warp& warp, unsigned barrier) override {
+    order(warp).pass_barrier(warp, barrier);
   }
 
   void cluster_barrier_completed(const Cluster& cluster) override {

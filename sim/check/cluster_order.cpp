@@ -1,19 +1,26 @@
 #include "sim/check/cluster_order.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 namespace gpusim::check {
 
 ClusterOrder::ClusterOrder(const Cluster& cluster)
     : id_(index_of(cluster.position(), cluster.launch().clusters())), blocks_(cluster.size()) {
+  const Kernel& kernel = cluster.launch().kernel;
   warps_.reserve(cluster.size() * cluster.launch().block_warps());
   for (unsigned rank = 0; rank < cluster.size(); ++rank) {
     for (const Warp& warp : cluster.block(rank).warps()) {
-      warps_.emplace_back(Home{id_, rank}, warp.index_in_cluster(), warp.live());
+      warps_.emplace_back(Home{id_, rank}, warp.index_in_cluster(), warp.live(),
+                          kernel.hardware.lockstep);
     }
   }
   next_actor_ = warps_.size();
+  for (std::size_t i = 0; i < warps_.size() && !kernel.streams.empty(); ++i) {
+    counters_.emplace_back(kernel, next_actor_);
+    next_actor_ += kernel.streams.size();
+  }
 }
 
 void ClusterOrder::warp_exited(const Warp& warp) {
@@ -49,10 +56,16 @@ bool ClusterOrder::complete_barrier(const Block& block, unsigned number) {
   Barrier& barrier = order.barriers[number];
   if (barrier.whole_block) barrier.arrived.add(order.exited);
   for (const Actor waiter : barrier.waiters) warps_[waiter].acquire(kAllLanes, barrier.arrived);
-  const bool all_met = barrier.whole_block && barrier.waiters.size() == block.live_warps();
-  barrier.arrived = {};
+  const bool all_met =
+      barrier.whole_block && barrier.waiters.size() == block.live_warps() &&
+      std::none_of(counters_.begin(), counters_.end(), std::mem_fn(&Counters::has_unwaited_access));
+  barrier.completed = std::exchange(barrier.arrived, {});
   barrier.waiters.clear();
   return all_met;
+}
+
+void ClusterOrder::pass_barrier(const Warp& warp, unsigned number) {
+  of(warp).acquire(kAllLanes, blocks_[warp.block().rank()].barriers[number].completed);
 }
 
 void ClusterOrder::complete_cluster_barrier() {
@@ -73,6 +86,11 @@ void ClusterOrder::fence(const Warp& warp, LaneMask lanes, const Fence& fence) {
   if (fence.proxy == Proxy::kGeneric) {
     // An mbarrier's init only has to be over before its use, which a relaxed arrival shows anyway.
     if (!fence.only_mbarrier_init) thread_fence(order, lanes, fence.ordering);
+    if (fence.follows == 0) return;
+    const Knowledge issued = counters(warp).all_issued(fence.follows);
+    order.update(lanes, [&](View& view) {
+      view.fenced[scope_index(fence.ordering.scope)].known.add(issued);
+    });
   } else if (fence.proxy == Proxy::kTensorMap) {
     if (fence.ordering.semantics == Semantics::kAcquire)
       return acquire_tensor_map(order, lanes, fence.address);

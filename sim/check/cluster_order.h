@@ -5,18 +5,13 @@
 #include <unordered_map>
 #include <vector>
 
+#include "sim/check/counters.h"
 #include "sim/check/mbarrier_order.h"
 #include "sim/check/warp_order.h"
 #include "sim/machine/cluster.h"
 #include "sim/machine/observer.h"
 
 namespace gpusim::check {
-
-/// A point in an actor's life.
-struct Moment {
-  Actor actor = 0;
-  Epoch epoch = 0;
-};
 
 class ClusterOrder {
  public:
@@ -33,6 +28,7 @@ class ClusterOrder {
   void arrive(const Warp& warp, const BarrierArrival& arrival);
   /// Returns whether every thread of the block waited at it.
   bool complete_barrier(const Block& block, unsigned number);
+  void pass_barrier(const Warp& warp, unsigned number);
   void complete_cluster_barrier();
   void pass_cluster_barrier(const Warp& warp);
   void fence(const Warp& warp, LaneMask lanes, const Fence& fence);
@@ -46,9 +42,14 @@ class ClusterOrder {
   void wait(const Warp& warp, const Op& op, LaneMask lanes, GroupQueue queue,
             std::uint32_t allowed_pending, Completion completion);
 
+  /// Only of a kernel that has streams.
+  Counters& counters(const Warp& warp) { return counters_[warp.index_in_cluster()]; }
+  const Counters& counters(Actor warp) const { return counters_[warp]; }
+
  private:
   struct Barrier {
     Knowledge arrived;
+    Knowledge completed;
     std::vector<Actor> waiters;
     bool whole_block = false;
   };
@@ -70,6 +71,7 @@ class ClusterOrder {
 
   ClusterId id_;
   std::vector<WarpOrder> warps_;  // Their actors are their indices.
+  std::vector<Counters> counters_;
   std::vector<BlockOrder> blocks_;
   Actor next_actor_;
   Knowledge cluster_arrived_;

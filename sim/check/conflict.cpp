@@ -21,6 +21,7 @@ constexpr Rule kNarrowScope{"narrow-scope", Kind::kRace};
 constexpr Rule kSameValueStores{"same-value-stores", Kind::kRace, Severity::kWarning};
 constexpr Rule kCasSeedLoad{"cas-seed-load", Kind::kRace, Severity::kWarning};
 constexpr Rule kUnwaitedCopy{"unwaited-copy", Kind::kAsyncHazard};
+constexpr Rule kUnwaitedStore{"unwaited-store", Kind::kAsyncHazard};
 constexpr Rule kUnsharedWait{"unshared-wait", Kind::kAsyncHazard};
 constexpr Rule kEarlyCopy{"early-copy", Kind::kAsyncHazard};
 constexpr Rule kMbarrierInitRace{"mbarrier-init-race", Kind::kMbarrier};
@@ -68,6 +69,8 @@ std::string_view message_for(const Rule& rule) {
     return "the {later} of {place} is not atomic with respect to the one by {who}";
   if (&rule == &kUnwaitedCopy)
     return "{place} is {later_done} while a {earlier_agent} may still be {earlier_doing} it";
+  if (&rule == &kUnwaitedStore)
+    return "{place} is {later_done} while a store by {who} may still be on its way there";
   if (&rule == &kUnsharedWait)
     return "{place} is {later_done}, but only {who} knows that a {earlier_agent} has finished "
            "{earlier_doing} it";
@@ -99,6 +102,7 @@ class Explanation {
     if (conflict_.problem != Problem::kUnordered) return proxy_rule();
     if (earlier_.role != Role::kData && later_.role != Role::kData) return kMbarrierInitRace;
     if (earlier_.asynchronous) return repairs_.issuer_has_waited() ? kUnsharedWait : kUnwaitedCopy;
+    if (repairs_.lacks_only_a_wait()) return kUnwaitedStore;
     if (later_.asynchronous) return kEarlyCopy;
     if (earlier_.scope && later_.scope) return kNarrowScope;
     if (seeds(earlier_, later_) || seeds(later_, earlier_)) return kCasSeedLoad;
@@ -182,6 +186,7 @@ class Explanation {
       return "this is harmless while the values agree; let one thread store, or use st.relaxed";
     if (&rule == &kCasSeedLoad)
       return "a stale value only costs a retry; ld.relaxed would make it legal";
+    if (&rule == &kUnwaitedStore) return repairs_.wait();
     if (&rule == &kWeakFlag) return repairs_.stronger_flag();
     if (&rule == &kNarrowScope) return repairs_.wider_scope();
     if (rule.kind == Kind::kProxyFence) return repairs_.proxy_fence();
@@ -248,7 +253,8 @@ void report(Findings& findings, const Probe& probe, const Conflict& conflict) {
   }
   tally.reach = std::max(tally.reach, explanation.reach());
   if (!tally.open_help.empty())
-    finding.help = tally.open_help + std::string(barrier_for(tally.reach));
+    finding.help =
+        tally.open_help + std::string(barrier_for(tally.reach, probe.warp.kernel().hardware));
 }
 
 Site site_of(const LaunchContext& launch, const Record& record, LaneMask lanes, std::string label) {

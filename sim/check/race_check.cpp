@@ -80,7 +80,9 @@ RecordId RaceCheck::access_record(ClusterState& state, const Warp& warp, const O
   Record& record = shadow_.histories().record(id);
   record.base = footprint.base;
   record.shape = footprint.shape;
-  record.whole_warp = !record.writes() && warp.kernel().traits_of(op).collective;
+  const Kernel& kernel = warp.kernel();
+  record.whole_warp =
+      kernel.hardware.lockstep || (!record.writes() && kernel.traits_of(op).collective);
   return id;
 }
 
@@ -97,6 +99,15 @@ RecordId RaceCheck::new_record(ClusterState& state, const Warp& warp, const Op& 
                                     .rank = static_cast<std::uint8_t>(order.home().rank),
                                     .kind = kind};
   return id;
+}
+
+void RaceCheck::count_in_stream(ClusterState& state, const Warp& warp, Record& record,
+                                Streams stream) {
+  if (stream == 0) return;
+  record.stream = stream;
+  record.whole_warp = true;
+  record.issue_epoch = state.order.of(warp).epoch();
+  record.done = state.order.counters(warp).note_access(stream);
 }
 
 void RaceCheck::note_shared_user(ClusterState& state, const Warp& warp, std::uint64_t address,
@@ -140,6 +151,10 @@ void RaceCheck::accessed(const Warp& warp, const Op& op, const Request& request,
     synchronize(state, warp, op, request, access);
   }
   const bool plain_store = record.is_plain_store();
+  if (in_shared && plain_store) {
+    count_in_stream(state, warp, record,
+                    streams_that(warp.kernel(), op, &Stream::writes_need_wait));
+  }
   if (plain_store && footprint.shape->lanes_overlap()) check_colliding_lanes(state, warp, record);
   shadow_.touch(warp, state.order, id, region, footprint.base, footprint.shape->runs(),
                 plain_store ? &overwritten_ : nullptr);

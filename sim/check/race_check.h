@@ -63,6 +63,9 @@ class RaceCheck {
                       AccessKind kind);
   RecordId access_record(ClusterState& state, const Warp& warp, const Op& op, AccessKind kind,
                          const Footprint& footprint);
+  /// Makes the access last until `stream`, which may be none, has been waited for.
+  static void count_in_stream(ClusterState& state, const Warp& warp, Record& record,
+                              Streams stream);
   void note_shared_user(ClusterState& state, const Warp& warp, std::uint64_t address,
                         const Record& record);
 

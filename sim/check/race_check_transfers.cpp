@@ -21,7 +21,8 @@ void RaceCheck::issued(const InFlight& flight) {
   const Transfer& transfer = flight.transfer;
   ClusterState& state = state_of(warp.cluster());
   state.deferred.give_up();
-  const Epoch number = transfer.queue ? state.order.queue(warp, *transfer.queue).issue() : kPending;
+  const bool is_grouped = transfer.queue && warp.kernel().streams.empty();
+  const Epoch number = is_grouped ? state.order.queue(warp, *transfer.queue).issue() : kPending;
   if (transfer.descriptor != 0) touch_descriptor(state, flight, number);
   touch_side(state, flight, number, &Piece::from);
   touch_side(state, flight, number, &Piece::to);
@@ -49,6 +50,10 @@ RecordId RaceCheck::transfer_record(ClusterState& state, const InFlight& flight,
   Record& record = shadow_.histories().record(id);
   record.asynchronous = true;
   record.proxy = transfer.proxy;
+  if (const Streams stream = flight.warp->kernel().traits_of(*flight.op).streams; stream != 0) {
+    count_in_stream(state, *flight.warp, record, stream);
+    return id;
+  }
   record.queue = transfer.queue;
   record.done.epoch = number;
   if (transfer.queue) {
@@ -120,7 +125,8 @@ void RaceCheck::touch_side(ClusterState& state, const InFlight& flight, Epoch nu
 
     // Each lane of a warp-wide copy waits for itself, so the record must know which has which
     // bytes.
-    const bool per_lane = flight.transfer.queue == GroupQueue::kCopy;
+    const bool per_lane =
+        flight.transfer.queue == GroupQueue::kCopy && !warp.kernel().hardware.lockstep;
     alignas(64) std::array<std::uint32_t, kMaxLanes> offsets{};
     std::array<std::uint32_t, kMaxLanes> sizes{};
     LaneMask lanes = per_lane ? 0 : flight.lanes;

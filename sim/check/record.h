@@ -31,6 +31,8 @@ struct Record {
   Role role = Role::kData;
   bool asynchronous = false;
   std::optional<GroupQueue> queue;
+  Streams stream = 0;       ///< If any, the one whose wait it needs: `done` is a place in that.
+  Epoch issue_epoch = 0;    ///< Then its warp's, when it was issued.
   bool whole_warp = false;  ///< It is over for every lane as soon as it is over for one.
 
   Home home() const { return {cluster, rank}; }

@@ -21,7 +21,12 @@ std::string_view family_of(GroupQueue queue) {
 
 }  // namespace
 
-std::string_view barrier_for(Reach reach) {
+std::string_view barrier_for(Reach reach, const Hardware& hardware) {
+  if (hardware.lockstep) {
+    return reach == Reach::kDevice
+               ? "a release and an acquire of a flag, at agent scope"
+               : "a barrier (__syncthreads()), after a wait for what is still out";
+  }
   constexpr std::array<std::string_view, 4> kBarriers{
       "__syncwarp() (bar.warp.sync)", "__syncthreads() (bar.sync), or an mbarrier arrival and wait",
       "a cluster barrier (cluster.sync()), or an mbarrier arrival and wait at .cluster scope",
@@ -39,14 +44,31 @@ GroupProgress::Status Repairs::status() const {
   return progress()->status(lowest_lane(conflict_.earlier_lanes), earlier_.done.epoch);
 }
 
+// Null if the access is in no stream, or its cluster is out of reach.
+const Counters* Repairs::counters() const {
+  if (earlier_.stream == 0 || distance() == Scope::kDevice) return nullptr;
+  return &probe_.cluster.counters(earlier_.warp);
+}
+
+bool Repairs::lacks_only_a_wait() const {
+  if (counters() == nullptr) return false;
+  const Clock& known = probe_.view.known[kExecuted];
+  return earlier_.warp == later_.warp ||
+         known.known_lanes(earlier_.warp, earlier_.issue_epoch) != 0;
+}
+
 bool Repairs::issuer_has_waited() const {
+  if (counters() != nullptr) {
+    // A wait that came only after the barrier is as good as none.
+    return !lacks_only_a_wait() && counters()->is_over(earlier_.stream, earlier_.done.epoch);
+  }
   return progress() != nullptr &&
          (conflict_.earlier_lanes &
           ~progress()->waited_lanes(earlier_.done.actor, earlier_.done.epoch)) == 0;
 }
 
 std::string Repairs::issuers_wait() const {
-  const Op* wait = status().wait;
+  const Op* wait = counters() != nullptr ? nullptr : status().wait;
   return wait != nullptr ? "the wait at " + line_of(wait) : "the wait";
 }
 
@@ -54,6 +76,8 @@ std::string Repairs::stronger_flag() const {
   const auto covers = [&](const Knowledge& knowledge, Plane plane) {
     return (conflict_.earlier_lanes & ~probe_.known_lanes(knowledge, plane, earlier_)) == 0;
   };
+  // All of the advice below is in PTX's terms.
+  if (probe_.warp.kernel().hardware.lockstep) return "";
   const WarpOrder::Flag& flag = probe_.order.last_flag;
   const auto& observed = probe_.view.observed;
   if (std::any_of(observed.begin(), observed.end(),
@@ -94,6 +118,11 @@ std::string Repairs::wider_scope() const {
 }
 
 std::string Repairs::wait() const {
+  if (counters() != nullptr) {
+    return counters()->explain(earlier_.stream, earlier_.done.epoch) +
+           (earlier_.warp == later_.warp ? "" : ". Other waves need a barrier after that wait");
+  }
+  if (earlier_.stream != 0) return "the issuing wave must wait for it before it releases the data";
   if (!earlier_.queue) {
     return "before this access, wait on the mbarrier that the copy signals, with the parity of "
            "the copy's phase; that phase must expect all of the copy's bytes";

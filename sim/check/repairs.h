@@ -16,6 +16,10 @@ class Repairs {
   /// Whether the thread that issued the earlier, asynchronous access has waited for it.
   bool issuer_has_waited() const;
 
+  /// Whether the earlier access is a counted store that its warp has not waited for, although it
+  /// has synchronised with this one since.
+  bool lacks_only_a_wait() const;
+
   /// Empty if no flag or barrier passed between the two threads.
   std::string stronger_flag() const;
   std::string wider_scope() const;
@@ -27,6 +31,7 @@ class Repairs {
  private:
   Scope distance() const { return earlier_.home().distance_to(later_.home()); }
   std::string line_of(const Op* op) const { return describe_line(probe_.warp.kernel(), *op); }
+  const Counters* counters() const;
   const GroupProgress* progress() const;
   GroupProgress::Status status() const;
 
@@ -37,6 +42,6 @@ class Repairs {
 };
 
 /// The means of ordering threads that are this far apart.
-std::string_view barrier_for(Reach reach);
+std::string_view barrier_for(Reach reach, const Hardware& hardware);
 
 }  // namespace gpusim::check

@@ -6,13 +6,27 @@ namespace gpusim::check {
 
 using Problem = Conflict::Problem;
 
+namespace {
+
+// Of two operations by one warp, with no wait between them.
+bool keeps_program_order(const Probe& probe, const Record& earlier) {
+  if (earlier.stream == 0) return !earlier.asynchronous;
+  const Record& later = probe.record;
+  if (!earlier.asynchronous) return !later.asynchronous || later.writes();
+  return (earlier.stream &
+          streams_that(probe.warp.kernel(), *later.op, &Stream::accesses_in_order)) != 0;
+}
+
+}  // namespace
+
 bool ordered_within_warp(const Probe& probe, const Record& earlier, Plane plane) {
   const Record& later = probe.record;
   const bool same_warp = earlier.cluster == later.cluster && earlier.warp == later.warp;
   // Before it invalidates an mbarrier, libcu++ lets one lane sign off for its whole warp.
   if (earlier.whole_warp || later.role == Role::kMbarrierInval) {
     const LaneMask known = probe.known_lanes(probe.view.known, plane, earlier);
-    return (same_warp && !earlier.asynchronous) || (known & first_lanes(probe.warp.width())) != 0;
+    return (same_warp && keeps_program_order(probe, earlier)) ||
+           (known & first_lanes(probe.warp.width())) != 0;
   }
   // Each lane comes back to its own bytes.
   const bool lane_for_lane = (earlier.lanes == later.lanes && lane_count(later.lanes) == 1) ||

@@ -2,8 +2,8 @@
 
 namespace gpusim::check {
 
-WarpOrder::WarpOrder(Home home, Actor actor, LaneMask lanes)
-    : home_(home), actor_(actor), lanes_(lanes), views_{View{lanes}} {}
+WarpOrder::WarpOrder(Home home, Actor actor, LaneMask lanes, bool lockstep)
+    : home_(home), actor_(actor), lanes_(lanes), lockstep_(lockstep), views_{View{lanes}} {}
 
 void WarpOrder::acquire(LaneMask lanes, const Knowledge& knowledge) {
   update(lanes, [&](View& view) { view.known.add(knowledge); });

@@ -38,7 +38,7 @@ struct View {
 
 class WarpOrder {
  public:
-  WarpOrder(Home home, Actor actor, LaneMask lanes);
+  WarpOrder(Home home, Actor actor, LaneMask lanes, bool lockstep);
 
   const Home& home() const { return home_; }
   Actor actor() const { return actor_; }
@@ -46,9 +46,10 @@ class WarpOrder {
   LaneMask absent_lanes() const { return ~lanes_; }
   std::span<const View> views() const { return views_; }
 
-  /// Calls `change` on views that hold exactly `lanes`.
+  /// Calls `change` on views that hold exactly `lanes`. In lockstep, one lane speaks for all.
   template <class Change>
   void update(LaneMask lanes, Change change) {
+    if (lockstep_) lanes = kAllLanes;
     for (std::size_t i = 0, count = views_.size(); i < count; ++i) {
       if ((views_[i].lanes & lanes) == 0) continue;
       if ((views_[i].lanes & ~lanes) != 0) {
@@ -94,6 +95,7 @@ class WarpOrder {
   Home home_;
   Actor actor_;
   LaneMask lanes_;
+  bool lockstep_;
   Epoch epoch_ = 1;
   std::vector<View> views_;
   std::array<std::optional<GroupProgress>, kGroupQueues> queues_;

@@ -23,7 +23,9 @@ const char* name_of(Enum value, std::initializer_list<const char*> names) {
   return names.begin()[static_cast<std::size_t>(value)];
 }
 
-const char* name_of(GroupQueue queue) { return name_of(queue, {"copy", "bulk", "matrix"}); }
+const char* name_of(GroupQueue queue) {
+  return name_of(queue, {"copy", "bulk", "matrix", "tensor"});
+}
 
 // In the order of memory, lowest address first.
 json::value hex(const std::byte* bytes, std::size_t count) {
@@ -104,6 +106,13 @@ class OperationLog final : public Observer {
               std::uint32_t allowed_pending, Completion /*completion*/) override {
     write("wait", warp, op, lanes,
           {{"queue", name_of(queue)}, {"allowed_pending", allowed_pending}});
+  }
+
+  void counted_down(const Warp& warp, const Op& op, Streams streams,
+                    std::uint32_t allowed_pending) override {
+    const std::string_view counter = warp.kernel().streams[lowest_lane(streams)].counter;
+    write("wait", warp, op, warp.live(),
+          {{"queue", counter}, {"allowed_pending", allowed_pending}});
   }
 
   void mbarrier_used(const Warp& warp, const Op& op, const MbarrierAction& action,

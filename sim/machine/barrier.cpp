@@ -16,10 +16,15 @@ void announce_arrival(Warp& warp, const Op& op, const BarrierArrival& arrival) {
   for (Observer* observer : warp.observers()) observer->arrived(warp, op, arrival);
 }
 
+void announce_passing(const Warp& warp, unsigned number) {
+  for (Observer* observer : warp.observers()) observer->passed_barrier(warp, number);
+}
+
 }  // namespace
 
 void BlockBarrier::reset() {
   arrived_ = 0;
+  passers_ = 0;
   votes_ = {};
   waiters_.clear();
 }
@@ -32,7 +37,14 @@ void BlockBarrier::arrive(Warp& warp, const Op& op, const BarrierArrival& arriva
   votes_.yes += arrival.votes.yes;
   votes_.voters += arrival.votes.voters;
   if (arrival.waits) waiters_.push_back({&warp, arrival.deliver});
+  if (!arrival.waits) passers_ |= std::uint64_t{1} << warp.index();
   complete_if_due(warp.block());
+}
+
+void BlockBarrier::wait(Warp& warp, unsigned number) {
+  if ((passers_ >> warp.index() & 1) != 0) return waiters_.push_back({&warp, nullptr, true});
+  announce_passing(warp, number);
+  warp.resume(warp.live());
 }
 
 // A barrier for the whole block does not wait for warps that have exited.
@@ -46,6 +58,7 @@ void BlockBarrier::complete_if_due(const Block& block) {
     observer->barrier_completed(block, number_);
   for (const Waiter& waiter : waiters_) {
     Warp& warp = *waiter.warp;
+    if (waiter.came_later) announce_passing(warp, number_);
     if (waiter.deliver != nullptr) {
       for (const Path& path : warp.paths()) {
         waiter.deliver(warp, warp.kernel().ops[path.pc], path.lanes, votes_);

@@ -36,6 +36,8 @@ class BlockBarrier {
  public:
   void reset();
   void arrive(Warp& warp, const Op& op, const BarrierArrival& arrival);
+  /// For a warp that arrived without waiting, and whose lanes are now blocked.
+  void wait(Warp& warp, unsigned number);
   /// Releases the waiting warps if no more are to come.
   void complete_if_due(const Block& block);
 
@@ -47,6 +49,7 @@ class BlockBarrier {
   struct Waiter {
     Warp* warp;
     decltype(BarrierArrival::deliver) deliver;
+    bool came_later = false;
   };
 
   unsigned expected(unsigned live_warps, unsigned all_warps) const;
@@ -54,6 +57,7 @@ class BlockBarrier {
   unsigned number_ = 0;
   std::optional<std::uint32_t> warps_;
   unsigned arrived_ = 0;
+  std::uint64_t passers_ = 0;  // By index, the warps that have arrived and gone on.
   BarrierVotes votes_;
   std::vector<Waiter> waiters_;
 };

@@ -23,7 +23,8 @@ void Block::start(Dim3 position) {
   live_warps_ = warps_.size();
   const auto threads = static_cast<unsigned>(volume(cluster_->launch().config.block));
   for (Warp& warp : warps_) {
-    warp.start(first_lanes(std::min(warp.width(), threads - warp.index() * warp.width())));
+    const unsigned lanes = std::min(warp.width(), threads - warp.index() * warp.width());
+    warp.start(first_lanes(warp.kernel().hardware.lockstep ? warp.width() : lanes));
   }
 }
 

@@ -23,6 +23,7 @@
 namespace gpusim {
 
 class Warp;
+struct LaunchConfig;
 struct Op;
 
 /// Where a register starts in a warp's file of 32-bit words.
@@ -70,7 +71,20 @@ struct RegisterUse {
   bool reads = false;
   bool writes = false;
   bool is_address = false;
+  std::uint16_t number = 0;  ///< Which register it is, below Kernel::registers. Only for streams.
 };
+
+/// One kind of operation that a warp keeps count of, so that it can wait until few enough are out.
+struct Stream {
+  std::string_view counter;
+  std::string_view wait;           ///< The instruction, with {} for the count.
+  bool counts_in_order = true;     ///< If not, only a wait for all of them says anything.
+  bool accesses_in_order = false;  ///< They also reach memory in the order of their issue.
+  bool writes_need_wait = false;   ///< Before a barrier can show them to other warps.
+};
+
+/// Bit i stands for Kernel::streams[i].
+using Streams = std::uint8_t;
 
 /// What an operation does with the values that it reads.
 enum class Effect : std::uint8_t {
@@ -93,6 +107,7 @@ struct Traits {
   bool exchanges_values = false;        ///< Between lanes: a shuffle or a vote.
   bool overwrites = false;              ///< An atomic that does not compute with what it finds.
   bool seeds_compare_and_swap = false;  ///< A load whose value is only a first guess.
+  Streams streams = 0;  ///< It is counted in these, and its results are not there before a wait.
   /// The shared variables that its addresses were derived from, if that is certain.
   std::array<std::int32_t, 2> variables{kNoVariable, kNoVariable};
 };
@@ -126,6 +141,9 @@ struct Hardware {
   std::uint32_t multiprocessors = 0;
   std::uint32_t multiprocessor_threads = 0;
   std::uint32_t multiprocessor_blocks = 0;
+  /// A warp has one path for all its lanes, which program order therefore orders with each other.
+  /// Lanes beyond the block's threads exist too, and the front end masks them.
+  bool lockstep = false;
 };
 
 struct Kernel {
@@ -159,6 +177,12 @@ struct Kernel {
   bool has_calls = false;         ///< Calls write to local memory without announcing it.
   bool has_async_writes = false;  ///< It may write through the async proxy.
 
+  std::span<const Stream> streams;
+  unsigned registers = 0;
+  std::string (*register_name)(unsigned number) = nullptr;
+
+  /// Appends what the driver passes besides the user's arguments. May be empty.
+  std::function<void(const LaunchConfig&, std::vector<std::byte>&)> add_hidden_parameters;
   /// Every new warp's register file.
   std::vector<std::uint32_t> initial_registers;
   /// Sets up whatever differs between warps, such as thread indices.

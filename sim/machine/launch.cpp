@@ -106,7 +106,9 @@ void validate_launch(const Kernel& kernel, const LaunchConfig& config) {
 LaunchResult launch(GlobalMemory& memory, const Kernel& kernel, const LaunchConfig& config,
                     const ExecutionOptions& options) {
   validate_launch(kernel, config);
-  const ParameterBank parameters(memory, config.parameters);
+  std::vector<std::byte> bytes = config.parameters;
+  if (kernel.add_hidden_parameters) kernel.add_hidden_parameters(config, bytes);
+  const ParameterBank parameters(memory, bytes);
   const std::optional<Dim3> cluster = cluster_of(kernel, config);
   const auto shared_end = static_cast<std::uint32_t>(
       config.dynamic_shared_bytes == 0 ? kernel.static_shared_end

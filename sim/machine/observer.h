@@ -24,6 +24,7 @@ struct Fence {
   Space space = Space::kGeneric;  ///< Any other limits it to that space.
   std::uint64_t address = 0;      ///< The tensor map that an acquiring tensormap fence names.
   bool only_mbarrier_init = false;
+  Streams follows = 0;  ///< It also releases all of these that have been issued, waited for or not.
 };
 
 struct Caution {
@@ -64,12 +65,18 @@ class Observer {
   virtual void waited(const Warp& warp, const Op& op, LaneMask lanes, GroupQueue queue,
                       std::uint32_t allowed_pending, Completion completion) {}
 
+  /// A wait until at most `allowed_pending` operations of each of `streams` are out.
+  virtual void counted_down(const Warp& warp, const Op& op, Streams streams,
+                            std::uint32_t allowed_pending) {}
+
   /// `barrier` is the state after the action.
   virtual void mbarrier_used(const Warp& warp, const Op& op, const MbarrierAction& action,
                              const Mbarrier& barrier) {}
   virtual void fenced(const Warp& warp, const Op& op, LaneMask lanes, const Fence& fence) {}
   virtual void arrived(const Warp& warp, const Op& op, const BarrierArrival& arrival) {}
   virtual void barrier_completed(const Block& block, unsigned barrier) {}
+  /// A warp that arrived without waiting has waited after all.
+  virtual void passed_barrier(const Warp& warp, unsigned barrier) {}
   virtual void cluster_barrier_completed(const Cluster& cluster) {}
   virtual void passed_cluster_barrier(const Warp& warp) {}
   virtual void lanes_synchronized(const Warp& warp, const Op& op, LaneMask lanes) {}

@@ -15,8 +15,8 @@
 namespace gpusim {
 
 /// A thread's in-order queues of commit groups.
-enum class GroupQueue : std::uint8_t { kCopy, kBulk, kMatrix };
-inline constexpr unsigned kGroupQueues = 3;
+enum class GroupQueue : std::uint8_t { kCopy, kBulk, kMatrix, kTensor };
+inline constexpr unsigned kGroupQueues = 4;
 
 /// This many warps issue each operation of GroupQueue::kMatrix together.
 inline constexpr unsigned kWarpsPerGroup = 4;

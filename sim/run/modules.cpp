@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "sim/amd/module.h"
 #include "sim/base/files.h"
 #include "sim/base/spelling.h"
 #include "sim/ptx/module.h"
@@ -42,11 +43,13 @@ Modules::Loaded& Modules::load(const Launch& launch) {
   for (Loaded& loaded : loaded_) {
     if (same_module(*loaded.first_use, launch)) return loaded;
   }
-  const ptx::Target target = target_of(trace_);
+  const std::optional<amd::Target> amd_target = amd::parse_target(trace_.arch);
   return key_of(trace_, launch)["module"].blame([&]() -> Loaded& {
     std::string text = launch.module_text ? *launch.module_text : read_file(launch.module);
     const std::string file = launch.module.empty() ? "<module>" : launch.module.string();
-    std::unique_ptr<Module> module = ptx::load_module(text, file, target, memory_);
+    std::unique_ptr<Module> module = amd_target
+                                         ? amd::load_module(text, file, *amd_target, memory_)
+                                         : ptx::load_module(text, file, target_of(trace_), memory_);
     return loaded_.emplace_back(Loaded{&launch, std::move(text), std::move(module)});
   });
 }

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "sim/amd/target.h"
 #include "sim/base/bytes.h"
 #include "sim/code/expand.h"
 #include "sim/machine/global_memory.h"
@@ -142,7 +143,9 @@ class Run {
           "the run stopped there: no later launch ran, no buffer was compared");
     }
     if (!observers_.coverage().empty()) report_.notes.emplace_back(observers_.coverage());
-    if (target_of(trace_).sm != ptx::kSm90.sm) {
+    if (amd::parse_target(trace_.arch)) {
+      report_.notes.emplace_back("gpusim's AMD rules have not been compared with an AMD GPU");
+    } else if (target_of(trace_).sm != ptx::kSm90.sm) {
       report_.notes.push_back(
           fmt::format("values are those of Hopper (sm_90), and may differ on {}", trace_.arch));
     }

@@ -1,4 +1,5 @@
 #include "sim/trace/validate.h"
+#include "sim/amd/target.h"
 
 #include <fmt/format.h>
 
@@ -251,16 +252,21 @@ bool has_code(const Trace& trace) {
 ptx::Target target_of(const Trace& trace) {
   if (const std::optional<ptx::Target> target = ptx::parse_target(trace.arch)) return *target;
   const Key key = Key(trace.source)["arch"];
-  constexpr std::array<std::string_view, 3> kAmdTargets{"gfx942", "gfx950", "gfx1250"};
-  if (std::find(kAmdTargets.begin(), kAmdTargets.end(), trace.arch) != kAmdTargets.end()) {
-    key.unsupported(fmt::format("AMD targets such as {} are not supported", trace.arch));
-  }
-  key.fail(fmt::format("unknown target '{}'; expected one from sm_75 on, such as sm_80 or sm_90a",
-                       trace.arch));
+  if (amd::parse_target(trace.arch))
+    key.unsupported(fmt::format("this is not supported on AMD targets such as {}", trace.arch));
+  key.fail(
+      fmt::format("unknown target '{}'; expected one from sm_75 on, such as sm_80 or sm_90a, or "
+                  "gfx942, gfx950 or gfx1250",
+                  trace.arch));
 }
 
 void validate(const Trace& trace) {
-  target_of(trace);
+  if (!amd::parse_target(trace.arch)) {
+    target_of(trace);
+  } else if (!trace.tensor_maps.empty()) {
+    key_of(trace, trace.tensor_maps[0])
+        .fail(fmt::format("tensor maps are NVIDIA's, but the arch is {}", trace.arch));
+  }
   const NameIndex names(trace);
   std::set<std::string> taken;
   for (const Buffer& buffer : trace.buffers) {

@@ -1,0 +1,57 @@
+#include "sim/amd/form.h"
+
+#include <algorithm>
+#include <iterator>
+#include <unordered_map>
+
+#include "sim/amd/isa/families.h"
+
+namespace gpusim::amd {
+
+const Forms& all_forms() {
+  static const Forms table = [] {
+    Forms forms;
+    for (const auto family :
+         {scalar_forms, control_forms, wait_forms, load_store_forms, transposing_load_forms,
+          scalar_load_forms, atomic_forms, lds_copy_forms, lane_exchange_forms}) {
+      Forms rows = family();
+      std::move(rows.begin(), rows.end(), std::back_inserter(forms));
+    }
+    return forms;
+  }();
+  return table;
+}
+
+std::vector<std::string_view> names_of(const Form& form) {
+  std::vector<std::string_view> names;
+  for (std::string_view rest = form.names; !rest.empty();) {
+    names.push_back(rest.substr(0, rest.find('|')));
+    rest.remove_prefix(std::min(names.back().size() + 1, rest.size()));
+  }
+  return names;
+}
+
+std::string plain_name(std::string_view mnemonic) {
+  for (const std::string_view suffix : {"_dpp", "_sdwa", "_e32", "_e64"}) {
+    if (mnemonic.ends_with(suffix)) mnemonic.remove_suffix(suffix.size());
+  }
+  constexpr std::string_view kDual = "v_dual_";
+  return mnemonic.starts_with(kDual) ? "v_" + std::string(mnemonic.substr(kDual.size()))
+                                     : std::string(mnemonic);
+}
+
+const Form* find_form(std::string_view name, Targets targets) {
+  static const auto by_name = [] {
+    std::unordered_multimap<std::string_view, const Form*> index;
+    for (const Form& form : all_forms()) {
+      for (const std::string_view each : names_of(form)) index.emplace(each, &form);
+    }
+    return index;
+  }();
+  const auto [first, last] = by_name.equal_range(name);
+  const auto found = std::find_if(
+      first, last, [&](const auto& any) { return (any.second->targets & targets) != 0; });
+  return found != last ? found->second : nullptr;
+}
+
+}  // namespace gpusim::amd

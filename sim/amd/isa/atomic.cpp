@@ -1,0 +1,337 @@
+// Atomics in LDS and memory. Lanes take effect one after another, lowest first.
+#include <fmt/core.h>
+
+#include <cmath>
+#include <cstring>
+
+#include "sim/amd/isa/address.h"
+#include "sim/amd/isa/families.h"
+#include "sim/amd/isa/wait.h"
+#include "sim/machine/cluster.h"
+#include "sim/numeric/float_format.h"
+
+namespace gpusim::amd {
+namespace {
+
+using numeric::FloatFormat;
+using U64 = std::uint64_t;
+using Use = Decoder::Use;
+
+enum class Operation : std::uint8_t {
+  kSwap,
+  kAdd,
+  kSubtract,
+  kReverseSubtract,
+  kSignedMin,
+  kSignedMax,
+  kMin,
+  kMax,
+  kAnd,
+  kOr,
+  kXor,
+  kIncrement,
+  kDecrement,
+  kConditionalSubtract,
+  kClampedSubtract,
+  // These have a second operand.
+  kCompareSwap,
+  kMaskOr,
+  kFloatCompareSwap,
+  kFloatAdd,
+  kFloatMin,
+  kFloatMax,
+};
+using enum Operation;
+
+struct Kind {
+  Operation operation;
+  std::uint8_t bytes = 4;
+  FloatFormat format{};  ///< Of each element, for a float.
+
+  bool has_second() const { return operation >= kCompareSwap && operation <= kFloatCompareSwap; }
+};
+
+struct Atomic {
+  Kind kind;
+  AddressOperands address;
+  Slot value = 0;
+  Slot second = 0;  ///< What a compare-and-swap compares with, or what mskor sets.
+  std::optional<Slot> result;
+};
+
+U64 on_integers(Kind kind, U64 old, U64 value, U64 second) {
+  const U64 sign = U64{1} << (8 * kind.bytes - 1);
+  switch (kind.operation) {  // clang-format off
+    case kAdd: return old + value;
+    case kSubtract: return old - value;
+    case kReverseSubtract: return value - old;
+    case kSignedMin: return (value ^ sign) < (old ^ sign) ? value : old;
+    case kSignedMax: return (value ^ sign) > (old ^ sign) ? value : old;
+    case kMin: return std::min(old, value);
+    case kMax: return std::max(old, value);
+    case kAnd: return old & value;
+    case kOr: return old | value;
+    case kXor: return old ^ value;
+    case kIncrement: return old >= value ? 0 : old + 1;
+    case kDecrement: return old == 0 || old > value ? value : old - 1;
+    case kConditionalSubtract: return old >= value ? old - value : old;
+    case kClampedSubtract: return old >= value ? old - value : 0;
+    case kCompareSwap: return old == second ? value : old;
+    case kMaskOr: return (old & ~value) | second;
+    default: return value;
+  }  // clang-format on
+}
+
+/// Float atomics round to nearest even. Only LDS follows MODE on denormals, and never for f64 sums.
+class FloatUnit {
+ public:
+  FloatUnit(const Warp& warp, const Op& op, const Atomic& atomic, bool in_lds)
+      : warp_(warp),
+        op_(op),
+        kind_(atomic.kind),
+        format_(kind_.format),
+        is_gfx9_(atomic.address.is_gfx9),
+        in_lds_(in_lds) {
+    const bool follows_mode = in_lds && (is_gfx9_ || atomic.address.segment == Segment::kLds) &&
+                              !(format_ == numeric::kF64 && kind_.operation == kFloatAdd);
+    const unsigned kept =
+        format_ == numeric::kF32 ? mode(warp).denormals32() : mode(warp).denormals16_64();
+    flushes_inputs_ = follows_mode && (kept & 1) == 0;
+    flushes_results_ = follows_mode && (kept & 2) == 0;
+  }
+
+  U64 operator()(U64 old, U64 value, U64 second, unsigned lane) {
+    lane_ = lane;
+    if (kind_.operation == kFloatCompareSwap) return number(old) == number(second) ? value : old;
+    if (kind_.operation != kFloatAdd) return pick(old, value);
+    if (format_.width() != 16) return add(old, value);
+    return add(old & 0xFFFF, value & 0xFFFF) | add(old >> 16, value >> 16) << 16;
+  }
+
+ private:
+  U64 input(U64 bits) const { return flushes_inputs_ ? format_.flushed(bits) : bits; }
+  double number(U64 bits) const { return widen(format_, input(bits)); }
+  U64 quiet_bit() const { return format_.min_normal() >> 1; }
+  bool is_denormal(U64 bits) const { return format_.flushed(bits) != bits; }
+  void warn(const char* rule) const { warn_unverified(warp_, op_, lane_bit(lane_), rule); }
+
+  U64 add(U64 old, U64 value) const {
+    if (format_.is_nan(old) && format_.is_nan(value) &&
+        (old | quiet_bit()) != (value | quiet_bit())) {
+      warn("of two NaNs, an atomic add keeps memory's");
+    }
+    if (format_.is_nan(old) || format_.is_nan(value))
+      return (format_.is_nan(old) ? old : value) | quiet_bit();
+    const double sum = number(old) + number(value);
+    if (std::isnan(sum)) {
+      if (is_gfx9_)
+        warn("an atomic add of opposite infinities gives a negative NaN, as on gfx1250");
+      return format_.sign_bit() | format_.infinity() | quiet_bit();
+    }
+    const U64 bits = narrow(format_, sum);
+    if (is_gfx9_ && !in_lds_ && format_ == numeric::kF32 &&
+        (is_denormal(old) || is_denormal(value) || is_denormal(bits))) {
+      warn(
+          "an f32 atomic add in memory keeps denormals, as LLVM assumes; AMD's manuals say that it "
+          "flushes them");
+    }
+    return flushes_results_ ? format_.flushed(bits) : bits;
+  }
+
+  U64 pick(U64 old, U64 value) const {
+    for (const U64 each : {old, value}) {
+      if (is_gfx9_ && format_.is_nan(each) && (each & quiet_bit()) == 0) return each | quiet_bit();
+    }
+    if (format_.is_nan(old) && format_.is_nan(value)) return old | quiet_bit();
+    const auto rank = [&](U64 bits) { return std::pair(number(bits), !format_.is_negative(bits)); };
+    const bool takes_value =
+        format_.is_nan(old) ||
+        (!format_.is_nan(value) &&
+         (kind_.operation == kFloatMin ? rank(value) < rank(old) : rank(value) > rank(old)));
+    const U64 chosen = takes_value ? value : old;
+    return is_gfx9_ ? chosen : input(chosen);
+  }
+
+  const Warp& warp_;
+  const Op& op_;
+  Kind kind_;
+  FloatFormat format_;
+  bool is_gfx9_;
+  bool in_lds_;
+  bool flushes_inputs_;
+  bool flushes_results_;
+  unsigned lane_ = 0;
+};
+
+/// Returns whether memory changed.
+bool update(Warp& warp, const Op& op, const Atomic& atomic, const Access& access) {
+  const Kind kind = atomic.kind;
+  FloatUnit on_floats(warp, op, atomic, access.space == Space::kShared);
+  bool changed = false;
+  for (const unsigned lane : EachLane(access.lanes)) {
+    const auto operand = [&](Slot slot) {
+      return row(warp, slot, 0)[lane] | (kind.bytes == 8 ? U64{row(warp, slot, 1)[lane]} << 32 : 0);
+    };
+    U64 old = 0;
+    std::memcpy(&old, access.host(lane), kind.bytes);
+    const U64 value = operand(atomic.value);
+    const U64 second = operand(atomic.second);
+    const U64 next = kind.format.width() > 1 ? on_floats(old, value, second, lane)
+                                             : on_integers(kind, old, value, second);
+    changed |= std::memcmp(&next, &old, kind.bytes) != 0;
+    std::memcpy(access.host(lane), &next, kind.bytes);
+    for (unsigned i = 0; atomic.result && i < kind.bytes / 4; ++i)
+      row(warp, *atomic.result, i)[lane] = old >> 32 * i;
+  }
+  return changed;
+}
+
+void execute(Warp& warp, const Op& op, LaneMask /*lanes*/) {
+  const Atomic& atomic = *op.detail<const Atomic*>();
+  const unsigned bytes = atomic.kind.bytes;
+  count_among_copies(warp, op);
+  const Addresses at(warp, op, atomic.address, exec(warp), bytes);
+  // Whatever its scope bits say, an atomic in memory is done where the whole device sees it.
+  const Ordering ordering{Semantics::kRelaxed,
+                          at.space == Space::kShared ? Scope::kBlock : Scope::kDevice};
+  perform(warp, op, at.lanes, at.whole, {at.space, AccessKind::kAtomic, ordering, bytes, bytes},
+          [&](const Access& access) {
+            if (update(warp, op, atomic, access)) {
+              warp.cluster().note_write(access.space);
+              warp.wrote_strongly(access.space);
+            } else if (atomic.result) {
+              note_poll(warp, op, access, bytes);
+            }
+          });
+  for (const unsigned lane : EachLane(atomic.result ? exec(warp) & ~at.whole : 0)) {
+    for (unsigned i = 0; i < bytes / 4; ++i) row(warp, *atomic.result, i)[lane] = 0;
+  }
+}
+
+void emit(Decoder& in, const Atomic& atomic) {
+  in.traits() = {.effect = Effect::kCarries,
+                 .overwrites = atomic.kind.operation == kSwap,
+                 .streams = streams_of(in, atomic.result.has_value())};
+  in.emit(execute, in.keep(atomic));
+}
+
+/// [result,] address, value [, second]
+void decode_in_lds(Decoder& in, Kind kind, bool returns) {
+  const unsigned dwords = kind.bytes / 4;
+  const unsigned first = returns ? 1 : 0;
+  Atomic atomic{kind, decode_address(in, first, 0, kind.bytes), in.read_vector(first + 1, dwords)};
+  atomic.second = kind.has_second() ? in.read_vector(first + 2, dwords) : atomic.value;
+  if (in.name().starts_with("ds_cmpst_")) std::swap(atomic.value, atomic.second);
+  if (returns) atomic.result = in.write_vector(0, dwords);
+  emit(in, atomic);
+}
+
+/// [result,] address, data, base. A buffer has its data first, and its result replaces that.
+void decode_in_memory(Decoder& in, Kind kind) {
+  const unsigned dwords = kind.bytes / 4;
+  const bool returns =
+      in.is_gfx9() ? in.has("sc0") | in.has("glc")
+                   : in.modifier("th").value_or("").find("RETURN") != std::string_view::npos;
+  decode_scope(in);
+  const bool is_buffer = segment_of(in) == Segment::kBuffer;
+  const unsigned first = returns && !is_buffer ? 1 : 0;
+  Atomic atomic{kind, decode_address(in, is_buffer ? 1 : first, first + 2, kind.bytes),
+                in.read_vector(is_buffer ? 0 : first + 1, kind.has_second() ? 2 * dwords : dwords)};
+  atomic.second = atomic.value + (kind.has_second() ? dwords * in.width() : 0);
+  if (returns) {
+    Operand result = in.operand(0);
+    result.dwords = dwords;
+    atomic.result = is_buffer ? in.bind(result, Use::kWrite) : in.write_vector(0, dwords);
+  }
+  emit(in, atomic);
+}
+
+class Table {
+ public:
+  /// Each name is an operation, and each is followed by `type`.
+  void add_in_lds(std::initializer_list<std::string_view> names, std::string_view type, Kind kind,
+                  Targets targets = kAll) {
+    for (const bool returns : {false, true}) {
+      if (!returns && kind.operation == kSwap) continue;
+      forms.push_back({joined("ds_", names, fmt::format("{}_{}", returns ? "_rtn" : "", type)),
+                       targets, [=](Decoder& in) { decode_in_lds(in, kind, returns); }});
+    }
+  }
+
+  void add_in_memory(std::initializer_list<std::string_view> names, Kind kind,
+                     Targets targets = kAll) {
+    for (const std::string_view segment : {"global_atomic_", "flat_atomic_", "buffer_atomic_"}) {
+      forms.push_back(
+          {joined(segment, names, ""), targets, [=](Decoder& in) { decode_in_memory(in, kind); }});
+    }
+  }
+
+  /// `letter` is that of its types, and `gfx9` its name in memory there.
+  void add_integer(Operation operation, char letter, std::initializer_list<std::string_view> in_lds,
+                   std::string_view gfx9, std::string_view gfx1250) {
+    for (const std::uint8_t bytes : {4, 8}) {
+      const std::string type = fmt::format("{}{}", letter, 8 * bytes);
+      add_in_lds(in_lds, type, {operation, bytes});
+      if (gfx9.empty()) continue;
+      add_in_memory(
+          {fmt::format("{}{}", gfx9, bytes == 8 ? "_x2" : ""), fmt::format("{}_{}", gfx1250, type)},
+          {operation, bytes});
+    }
+  }
+
+  Forms forms;
+
+ private:
+  static std::string joined(std::string_view before, std::initializer_list<std::string_view> names,
+                            std::string_view after) {
+    std::string all;
+    for (const std::string_view name : names)
+      all += fmt::format("{}{}{}{}", all.empty() ? "" : "|", before, name, after);
+    return all;
+  }
+};
+
+}  // namespace
+
+Forms atomic_forms() {
+  Table table;
+  table.add_integer(kSwap, 'b', {"wrxchg", "storexchg"}, "swap", "swap");
+  table.add_integer(kCompareSwap, 'b', {"cmpst", "cmpstore"}, "cmpswap", "cmpswap");
+  table.add_integer(kAdd, 'u', {"add"}, "add", "add");
+  table.add_integer(kSubtract, 'u', {"sub"}, "sub", "sub");
+  table.add_integer(kReverseSubtract, 'u', {"rsub"}, "", "");
+  table.add_integer(kSignedMin, 'i', {"min"}, "smin", "min");
+  table.add_integer(kSignedMax, 'i', {"max"}, "smax", "max");
+  table.add_integer(kMin, 'u', {"min"}, "umin", "min");
+  table.add_integer(kMax, 'u', {"max"}, "umax", "max");
+  table.add_integer(kAnd, 'b', {"and"}, "and", "and");
+  table.add_integer(kOr, 'b', {"or"}, "or", "or");
+  table.add_integer(kXor, 'b', {"xor"}, "xor", "xor");
+  table.add_integer(kMaskOr, 'b', {"mskor"}, "", "");
+  table.add_integer(kIncrement, 'u', {"inc"}, "inc", "inc");
+  table.add_integer(kDecrement, 'u', {"dec"}, "dec", "dec");
+  table.add_in_lds({"cond_sub"}, "u32", {kConditionalSubtract}, kGfx1250);
+  table.add_in_lds({"sub_clamp"}, "u32", {kClampedSubtract}, kGfx1250);
+  table.add_in_memory({"cond_sub_u32"}, {kConditionalSubtract}, kGfx1250);
+  table.add_in_memory({"sub_clamp_u32"}, {kClampedSubtract}, kGfx1250);
+  for (const FloatFormat format : {numeric::kF32, numeric::kF64}) {
+    const auto bytes = static_cast<std::uint8_t>(format.width() / 8);
+    const std::string type = fmt::format("f{}", format.width());
+    table.add_in_lds({"add"}, type, {kFloatAdd, bytes, format});
+    table.add_in_lds({"min", "min_num"}, type, {kFloatMin, bytes, format});
+    table.add_in_lds({"max", "max_num"}, type, {kFloatMax, bytes, format});
+    table.add_in_lds({"cmpst"}, type, {kFloatCompareSwap, bytes, format}, kGfx9);
+    table.add_in_memory({"add_" + type}, {kFloatAdd, bytes, format});
+    table.add_in_memory({"min_" + type, "min_num_" + type}, {kFloatMin, bytes, format},
+                        bytes == 8 ? kAll : Targets{kGfx1250});
+    table.add_in_memory({"max_" + type, "max_num_" + type}, {kFloatMax, bytes, format},
+                        bytes == 8 ? kAll : Targets{kGfx1250});
+  }
+  table.add_in_lds({"pk_add"}, "f16", {kFloatAdd, 4, numeric::kF16});
+  table.add_in_lds({"pk_add"}, "bf16", {kFloatAdd, 4, numeric::kBf16});
+  table.add_in_memory({"pk_add_f16"}, {kFloatAdd, 4, numeric::kF16});
+  table.add_in_memory({"pk_add_bf16"}, {kFloatAdd, 4, numeric::kBf16});
+  return std::move(table.forms);
+}
+
+}  // namespace gpusim::amd

@@ -1,0 +1,18 @@
+// The instruction families. all_forms() joins them.
+#pragma once
+
+#include "sim/amd/form.h"
+
+namespace gpusim::amd {
+
+Forms scalar_forms();
+Forms control_forms();
+Forms wait_forms();
+Forms load_store_forms();
+Forms transposing_load_forms();
+Forms scalar_load_forms();
+Forms atomic_forms();
+Forms lds_copy_forms();
+Forms lane_exchange_forms();
+
+}  // namespace gpusim::amd

@@ -1,0 +1,39 @@
+#include "sim/amd/isa/polling.h"
+
+#include <algorithm>
+
+namespace gpusim::amd {
+namespace {
+
+constexpr std::size_t kLongestLoop = 24;
+
+/// Tests a value or waits, as opposed to working with it or moving on to the next.
+bool only_tests(std::string_view mnemonic) {
+  for (const std::string_view start :
+       {"s_wait",          "s_sleep",    "s_nop",     "s_delay", "s_cmp",     "s_bitcmp",
+        "s_cbranch",       "s_cselect",  "s_and",     "s_or",    "s_xor",     "s_mov",
+        "s_lshr",          "s_bfe",      "v_cmp",     "v_and",   "v_lshrrev", "v_bfe",
+        "v_readfirstlane", "buffer_inv", "global_inv"}) {
+    if (mnemonic.starts_with(start)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+bool is_polling(const Decoder& in) {
+  const Assembly& assembly = in.program().image.assembly();
+  const std::vector<Instruction>& all = assembly.instructions;
+  const std::size_t end = std::min(all.size(), in.index() + kLongestLoop);
+  for (std::size_t last = in.index() + 1; last < end && only_tests(all[last].mnemonic); ++last) {
+    if (!all[last].mnemonic.starts_with("s_cbranch") || all[last].operands.empty()) continue;
+    const auto head = assembly.labels.find(all[last].operands[0]);
+    if (head == assembly.labels.end() || head->second.section || head->second.position > in.index())
+      continue;
+    return std::all_of(all.begin() + head->second.position, all.begin() + in.index(),
+                       [](const Instruction& any) { return only_tests(any.mnemonic); });
+  }
+  return false;
+}
+
+}  // namespace gpusim::amd
