@@ -1,6 +1,7 @@
 // The layouts of AMD's transposing loads, MFMA and WMMA.
 #include <algorithm>
 
+#include "sim/layout/amd_products.h"
 #include "sim/layout/families.h"
 
 namespace gpusim::layout {
@@ -179,12 +180,20 @@ std::optional<Layout> amd_layout(Modifiers& in) {
                         names[0].ends_with("f8f6f4") && formats.empty() ? Words{"fp8"} : formats);
 }
 
+std::vector<NamedProduct> amd_products() {
+  std::vector<NamedProduct> products;
+  for (const Products& row : kProducts) {
+    for (const std::string& name : names_of(row)) {
+      products.push_back({name, row.targets, product_named(name, row.bits)});
+    }
+  }
+  return products;
+}
+
 Words amd_names() {
   Words names;
   for (const Load& load : kLoads) names.emplace_back(load.name);
-  for (const Products& row : kProducts) {
-    for (const std::string& name : names_of(row)) names.push_back(name);
-  }
+  for (const NamedProduct& each : amd_products()) names.push_back(each.name);
   return names;
 }
 
