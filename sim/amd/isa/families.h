@@ -14,5 +14,8 @@ Forms scalar_load_forms();
 Forms atomic_forms();
 Forms lds_copy_forms();
 Forms lane_exchange_forms();
+Forms matrix_forms();
+Forms tensor_copy_forms();
+Forms lds_barrier_forms();
 
 }  // namespace gpusim::amd

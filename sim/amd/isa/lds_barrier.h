@@ -1,0 +1,11 @@
+// gfx1250's barriers in LDS. One is 64 bits that ordinary stores set up and ordinary loads poll.
+#pragma once
+
+#include "sim/amd/registers.h"
+
+namespace gpusim::amd {
+
+/// One arrival, behind all of the wave's copies in `stream`. Whoever sees it knows them to be over.
+void arrive_behind(Warp& warp, const Op& op, std::uint32_t barrier, Streams stream);
+
+}  // namespace gpusim::amd
