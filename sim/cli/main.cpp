@@ -4,6 +4,7 @@
 #include "sim/cli/banks_options.h"
 #include "sim/cli/command_line.h"
 #include "sim/cli/commands.h"
+#include "sim/cli/descriptor_options.h"
 #include "sim/cli/init_command.h"
 #include "sim/cli/layout_command.h"
 #include "sim/cli/numbers.h"
@@ -103,6 +104,8 @@ ExitStatus dispatch(int argc, char** argv) {
   const CLI::App& init = add_init_command(app, starter);
   banks::Question question;
   const CLI::App& banks = add_banks_command(app, question, request.json);
+  DescriptorRequest fields;
+  const CLI::App& descriptor = add_descriptor_command(app, fields);
 
   std::string code;
   CLI::App& explain = *app.add_subcommand("explain", "Describe a finding's code, or list them all");
@@ -121,6 +124,7 @@ ExitStatus dispatch(int argc, char** argv) {
   if (layout.parsed()) return layout_command(layout_request);
   if (init.parsed()) return init_command(starter);
   if (banks.parsed()) return banks_command(question, request.json);
+  if (descriptor.parsed()) return descriptor_command(fields);
   if (explain.parsed()) return explain_command(code);
   if (support.parsed()) return support_command(instruction, request.json);
   // A wrong rule is bad usage, not a failure of every trace.

@@ -153,7 +153,7 @@ void decode(Decoder& in, const layout::NamedProduct& named) {
 std::string spellings(const layout::NamedProduct& named, Targets targets) {
   const layout::Words parts = layout::split(named.name, "_");
   const std::string& type = parts.back();
-  if ((targets & kGfx942) == 0 || type == "fp8" || type == "bf8") return named.name;
+  if (targets == kGfx1250 || type == "fp8" || type == "bf8" || type == "f8f6f4") return named.name;
   const std::string old = "|v_mfma_" + parts[2] + "_" + parts[3] + type;
   return named.name + old + (type == "bf16" ? old + "_1k" : "");
 }
