@@ -105,7 +105,7 @@ void Modifiers::fail(const std::string& cause) const {
 }
 
 void Modifiers::fail_ambiguous(const Words& candidates) const {
-  throw InputError("'" + name_ + "' is ambiguous; it could be\n  " + join(candidates, "\n  "));
+  throw InputError("'" + name_ + "' is ambiguous; it could be " + join(candidates, ", "));
 }
 
 std::string name_of(Swizzle swizzle) {

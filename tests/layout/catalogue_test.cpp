@@ -123,7 +123,7 @@ TEST(LayoutNames, ErrorsSayWhatWouldDo) {
   for (const auto& [name, help] : std::vector<std::pair<std::string, std::string>>{
            {"ldmatrx.x4", "did you mean 'ldmatrix'?"},
            {"ldmatrix.x4.tarns", "did you mean 'trans'?"},
-           {"ldmatrix", "ambiguous; it could be\n  ldmatrix.sync.aligned.m8n8.x1"},
+           {"ldmatrix", "ambiguous; it could be ldmatrix.sync.aligned.m8n8.x1"},
            {"ldmatrix.x2.x4", ".x2 and .x4 exclude each other"},
            {"ldmatrix.m16n16.x4", "only .x1 and .x2"},
            {"stmatrix.m8n16.x1", "stmatrix has only"},
