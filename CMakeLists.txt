@@ -15,7 +15,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+  # Without this setting, ccache passes over every file that uses a precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
 endif()
 
 # A multiply and an add that the compiler fused would round differently from the GPU.
@@ -36,6 +37,7 @@ find_package(CLI11 REQUIRED CONFIG)
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 
+include(cmake/precompile.cmake)
 add_subdirectory(sim)
 find_package(rapidcheck CONFIG QUIET)
 find_package(Eigen3 CONFIG QUIET)

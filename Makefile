@@ -49,8 +49,8 @@ bench:
 
 lint:
 	@scripts/setup.sh lint
-	@$(configure)
-	scripts/lint.sh $(BUILD) $(JOBS)
+	@$(configure) -B $(BUILD)/lint -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
+	scripts/lint.sh $(BUILD)/lint $(JOBS)
 
 clean:
 	rm -rf $(BUILD)

@@ -13,6 +13,7 @@ add_library(test_support STATIC ${support_sources})
 target_link_libraries(test_support PUBLIC gpusim_hwcheck GTest::gmock_main)
 target_compile_definitions(test_support PUBLIC
   GPUSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}" GPUSIM_BINARY_DIR="${PROJECT_BINARY_DIR}")
+gpusim_precompile(test_support <gmock/gmock.h> <gtest/gtest.h>)
 
 # The target `tests` builds them all. Each folder AREA that has a *_test.cpp becomes the program
 # AREA_tests, from all its .cpp files.
@@ -24,6 +25,9 @@ foreach(area IN LISTS areas)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${area}/*.cpp)
   add_executable(${area}_tests ${sources})
   target_link_libraries(${area}_tests PRIVATE test_support)
+  if(NOT area STREQUAL "mutation")
+    gpusim_reuse_precompiled(${area}_tests test_support)
+  endif()
   add_dependencies(tests ${area}_tests)
   add_test(NAME ${area} COMMAND ${area}_tests --gtest_brief=1)
 endforeach()
