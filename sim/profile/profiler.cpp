@@ -2,16 +2,25 @@
 
 #include <utility>
 
+#include "sim/amd/target.h"
 #include "sim/machine/generated.h"
 #include "sim/machine/warp.h"
 
 namespace gpusim {
 
+Profiler::Profiler(bool by_line, std::string_view arch) : by_line_(by_line) {
+  if (const std::optional<amd::Target> target = amd::parse_target(arch)) {
+    lds_.emplace(*target == amd::kGfx942   ? LdsTarget::kGfx942
+                 : *target == amd::kGfx950 ? LdsTarget::kGfx950
+                                           : LdsTarget::kGfx1250);
+  }
+}
+
 void Profiler::after_access(const Warp& warp, const Op& op, const Request& request,
                             const Access& access) {
   if (is_generated(warp.kernel(), op)) return;
   if (access.space == Space::kShared) {
-    wavefronts_.count(warp, op, request, access);
+    lds_ ? lds_->count(warp, op, request, access) : wavefronts_.count(warp, op, request, access);
   } else if (by_line_ && access.space == Space::kGlobal) {
     sectors_.count(warp, op, request, access);
   }
@@ -22,10 +31,14 @@ void Profiler::issued(const InFlight& flight) {
 }
 
 void Profiler::add_to(Report& report) const {
-  report.stats.shared_wavefronts = wavefronts_.total();
+  report.stats.shared_wavefronts = lds_ ? lds_->total() : wavefronts_.total();
   if (!by_line_) return;
   LineTotals lines;
   wavefronts_.add_to(lines);
+  if (lds_) {
+    lds_->add_to(lines);
+    for (std::string& caveat : lds_->caveats()) report.notes.push_back(std::move(caveat));
+  }
   sectors_.add_to(lines);
   report.profile = std::move(lines).worst_first();
 }

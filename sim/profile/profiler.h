@@ -2,6 +2,7 @@
 
 #include "gpusim/report.h"
 #include "sim/machine/observer.h"
+#include "sim/profile/lds_counter.h"
 #include "sim/profile/sector_counter.h"
 #include "sim/profile/wavefront_counter.h"
 
@@ -10,7 +11,7 @@ namespace gpusim {
 /// Totals the shared-memory wavefronts and, if `by_line`, makes the whole memory profile.
 class Profiler : public Observer {
  public:
-  explicit Profiler(bool by_line) : by_line_(by_line) {}
+  Profiler(bool by_line, std::string_view arch);
 
   void after_access(const Warp& warp, const Op& op, const Request& request,
                     const Access& access) override;
@@ -22,6 +23,7 @@ class Profiler : public Observer {
  private:
   bool by_line_;
   WavefrontCounter wavefronts_;
+  std::optional<LdsCounter> lds_;  ///< On AMD targets, in place of wavefronts_.
   SectorCounter sectors_;
 };
 

@@ -75,10 +75,6 @@ ConflictingAccess conflict_of(Site site, Wavefronts cost, const SharedAccess& pa
   return conflict;
 }
 
-unsigned excess(const std::optional<ConflictingAccess>& access) {
-  return access ? access->wavefronts - access->ideal_wavefronts : 0;
-}
-
 }  // namespace
 
 void WavefrontCounter::count(const Warp& warp, const Op& op, const Request& request,
@@ -89,8 +85,7 @@ void WavefrontCounter::count(const Warp& warp, const Op& op, const Request& requ
   }
   Tally& tally = tallies_.at(warp.kernel(), op);
   if (!kHasPattern(access, tally.pattern)) study(tally, warp, op, request, access);
-  tally.actual += tally.pattern_cost.actual;
-  tally.ideal += tally.pattern_cost.ideal;
+  tally.add_pattern();
 }
 
 [[gnu::noinline]] void WavefrontCounter::study(Tally& tally, const Warp& warp, const Op& op,
@@ -112,25 +107,9 @@ void WavefrontCounter::count(const Warp& warp, const Op& op, const Request& requ
   const Wavefronts each = shared_wavefronts(pattern);
   const Wavefronts cost{each.actual * *tally.repeats, each.ideal * *tally.repeats};
   tally.pattern_cost = cost;
-  if (cost.actual - cost.ideal > excess(tally.worst)) {
+  if (tally.pattern_is_worst()) {
     tally.worst = conflict_of(warp.site(op, access.lanes), cost, pattern, access);
   }
-}
-
-std::uint64_t WavefrontCounter::total() const {
-  std::uint64_t total = 0;
-  tallies_.for_each([&](const Kernel&, Pc, const Tally& tally) { total += tally.actual; });
-  return total;
-}
-
-void WavefrontCounter::add_to(LineTotals& lines) const {
-  tallies_.for_each([&](const Kernel& kernel, Pc pc, const Tally& tally) {
-    if (tally.actual == 0) return;
-    LineProfile& line = lines.line_of(kernel, pc);
-    line.wavefronts += tally.actual;
-    line.ideal_wavefronts += tally.ideal;
-    if (excess(tally.worst) > excess(line.worst_access)) line.worst_access = tally.worst;
-  });
 }
 
 }  // namespace gpusim

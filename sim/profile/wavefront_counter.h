@@ -3,10 +3,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "gpusim/layout/banks.h"
 #include "sim/machine/access.h"
-#include "sim/profile/line_totals.h"
-#include "sim/profile/per_op.h"
+#include "sim/profile/wavefront_tally.h"
 
 namespace gpusim {
 
@@ -16,20 +14,16 @@ class WavefrontCounter {
   /// For an access to shared memory.
   void count(const Warp& warp, const Op& op, const Request& request, const Access& access);
 
-  std::uint64_t total() const;
-  void add_to(LineTotals& lines) const;
+  std::uint64_t total() const { return total_wavefronts(tallies_); }
+  void add_to(LineTotals& lines) const { add_wavefronts(tallies_, lines); }
 
  private:
-  struct Tally {
+  struct Tally : WavefrontTally {
     /// The latest access, moved by whole words so that its first lane is in word 0. Moving changes
     /// no count, and an instruction mostly repeats its pattern.
     SharedAccess pattern{.lanes = 0};
-    Wavefronts pattern_cost;
-    std::uint64_t actual = 0;
-    std::uint64_t ideal = 0;
     /// How many accesses the GPU makes for one of the operation's. 0 if it is not counted.
     std::optional<unsigned> repeats;
-    std::optional<ConflictingAccess> worst;
   };
 
   /// Makes `access` the tally's pattern, and keeps it if it is the worst so far.

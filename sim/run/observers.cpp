@@ -6,7 +6,7 @@
 
 namespace gpusim {
 
-Observers::Observers(const RunOptions& options) {
+Observers::Observers(const RunOptions& options, std::string_view arch) {
   if (options.log != nullptr) {
     observers_.push_back(make_operation_log(*options.log, options.log_filter));
   }
@@ -16,7 +16,7 @@ Observers::Observers(const RunOptions& options) {
     observers_.push_back(std::move(checker));
   }
   if (options.check || options.profile) {
-    auto profiler = std::make_unique<Profiler>(options.profile);
+    auto profiler = std::make_unique<Profiler>(options.profile, arch);
     profiler_ = profiler.get();
     observers_.push_back(std::move(profiler));
   }

@@ -17,7 +17,7 @@ class Checker;
 /// Whatever listens to the machine during one run.
 class Observers {
  public:
-  explicit Observers(const RunOptions& options);
+  Observers(const RunOptions& options, std::string_view arch);
 
   std::vector<Observer*> all() const;
   /// What was not looked for, as a note for the report. Empty with the checks on.

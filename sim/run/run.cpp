@@ -43,7 +43,7 @@ class Run {
  public:
   Run(const Trace& trace, const RunOptions& options, std::uint64_t seed)
       : trace_(trace),
-        observers_(options),
+        observers_(options, trace.arch),
         execution_{options.threads != 0 ? options.threads
                                         : std::max(1U, std::thread::hardware_concurrency()),
                    seed, options.max_steps, observers_.all()},
