@@ -11,7 +11,14 @@ namespace {
 void execute(Warp& warp, const Op& op, LaneMask /*lanes*/) {
   if (warp.width() == wave_size(kGfx1250) && exec(warp) != first_lanes(warp.width()))
     warn_unverified(warp, op, warp.live(), "WMMA ignores EXEC, which is meant to be full");
-  multiply(warp, *op.detail<const Product*>());
+  const Product& product = *op.detail<const Product*>();
+  if (product.scales &&
+      !(product.scales->front().is_confirmed && product.scales->back().is_confirmed)) {
+    warn_unverified(warp, op, warp.live(),
+                    "WMMA's scale16, ROW1 and E4M3 scales lie as its ordinary ones do: a lane for "
+                    "each row, and a byte for each run of k");
+  }
+  multiply(warp, product);
 }
 
 /// Which of `names`, after `prefix`, a modifier has. The first is the default.
@@ -120,6 +127,7 @@ Scale decode_scale(Decoder& in, unsigned side, unsigned depth) {
       choice(in, wmma_modifier(side, "scale_fmt"), "MATRIX_SCALE_FMT_", "E8 E5M3 E4M3");
   if (format == 1) in.unsupported(in.name() + " with E5M3 scales");
   if (format == 2) scale.codes = &codes_of(Coding::kFp8);
+  scale.is_confirmed = depth == 32 && scale.first_lane == 0 && format == 0;
   return scale;
 }
 

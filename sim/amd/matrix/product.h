@@ -45,6 +45,7 @@ struct Scale {
   unsigned lane_step = 0;
   unsigned first_byte = 0;
   unsigned byte_step = 0;
+  bool is_confirmed = true;  ///< By what Triton compiles.
 };
 
 struct Product {
