@@ -36,6 +36,7 @@ target_link_libraries(stand_in_server PRIVATE gpusim_hwcheck)
 add_dependencies(hwcheck_tests stand_in_server)
 add_dependencies(layout_tests gpusim)
 add_dependencies(banks_tests gpusim)
+add_dependencies(amd_tests gpusim)
 # It analyses logs of millions of accesses.
 target_compile_options(mutation_tests PRIVATE -O1)
 if(TARGET cli_tests)
