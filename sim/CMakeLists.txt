@@ -37,6 +37,6 @@ file(GLOB_RECURSE code_sources code/*.cpp layout/*.cpp starter/*.cpp banks/*.cpp
 set_source_files_properties(${code_sources} report/shown.cpp cli/main.cpp trace/parse_toml.cpp trace/read_trace.cpp
   trace/to_toml.cpp trace/validate.cpp trace/write_expectations.cpp
   log/operation_log.cpp report/json.cpp report/sarif.cpp report/text.cpp
-  amd/descriptor/describe.cpp cli/descriptor_command.cpp
+  amd/descriptor/describe.cpp amd/isa/matrix.cpp amd/matrix/codes.cpp cli/descriptor_command.cpp
   report/profile_json.cpp report/profile_text.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

@@ -1,6 +1,7 @@
 #include "sim/cli/descriptor_command.h"
 
-#include <algorithm>
+#include <fmt/core.h>
+
 #include <charconv>
 #include <iostream>
 
@@ -53,7 +54,8 @@ Numbers numbers(const DescriptorRequest& request, const std::string& option,
   Numbers values;
   for (const std::string& word : layout::split(text, ", ")) {
     const std::optional<std::uint64_t> value = parse_number(word, 10);
-    if (!value) throw InputError(option + ": expected a whole number, found '" + word + "'");
+    if (!value)
+      throw InputError(fmt::format("{}: expected a whole number, found '{}'", option, word));
     values.push_back(*value);
   }
   if (!text.empty() && count != 0 && values.size() != count) {
