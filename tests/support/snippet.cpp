@@ -32,6 +32,19 @@ std::string module_text(const Snippet& snippet, const std::vector<std::string>& 
   return head + "{ " + snippet.body + "\n}\nret;\n}\n";
 }
 
+std::string amd_module_text(const Snippet& snippet) {
+  std::string arguments;
+  for (std::size_t i = 0; i < snippet.buffers.size(); ++i) {
+    arguments += "      - .offset: " + std::to_string(8 * i) +
+                 "\n        .size: 8\n        .value_kind: global_buffer\n";
+  }
+  return "snippet: " + snippet.body + "\ns_endpgm\n.amdgcn_target \"amdgcn-amd-amdhsa--" +
+         snippet.arch + "\"\n.amdhsa_kernel snippet\n.amdhsa_float_denorm_mode_32 3\n" +
+         ".amdhsa_user_sgpr_kernarg_preload_length " + std::to_string(2 * snippet.buffers.size()) +
+         "\n.end_amdhsa_kernel\n.amdgpu_metadata\namdhsa.kernels:\n  - .args:\n" + arguments +
+         "    .name: snippet\n.end_amdgpu_metadata\n";
+}
+
 }  // namespace
 
 Trace to_trace(const Snippet& snippet) {
@@ -39,17 +52,19 @@ Trace to_trace(const Snippet& snippet) {
   names.reserve(snippet.buffers.size() + snippet.tensor_maps.size());
   for (const Buffer& buffer : snippet.buffers) names.push_back(buffer.name);
   for (const TensorMap& map : snippet.tensor_maps) names.push_back(map.name);
-  return {.arch = snippet.arch,
-          .buffers = snippet.buffers,
-          .tensor_maps = snippet.tensor_maps,
-          .launches = {{.module = "snippet.ptx",
-                        .module_text = module_text(snippet, names),
-                        .kernel = "snippet",
-                        .grid = snippet.grid,
-                        .block = snippet.block,
-                        .cluster = snippet.cluster,
-                        .shared_bytes = snippet.shared_bytes,
-                        .args = {names.begin(), names.end()}}}};
+  const bool is_amd = snippet.arch.starts_with("gfx");
+  return {
+      .arch = snippet.arch,
+      .buffers = snippet.buffers,
+      .tensor_maps = snippet.tensor_maps,
+      .launches = {{.module = is_amd ? "snippet.s" : "snippet.ptx",
+                    .module_text = is_amd ? amd_module_text(snippet) : module_text(snippet, names),
+                    .kernel = "snippet",
+                    .grid = snippet.grid,
+                    .block = snippet.block,
+                    .cluster = snippet.cluster,
+                    .shared_bytes = snippet.shared_bytes,
+                    .args = {names.begin(), names.end()}}}};
 }
 
 Report run_snippet(const Snippet& snippet) { return run(to_trace(snippet), snippet.options); }

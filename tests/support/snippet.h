@@ -13,6 +13,9 @@
 //   %thread   the thread's linear index in its block, 32 bits
 //   %p0-15 (.pred), %h0-63 (.b16), %r0-255 (.b32), %rd0-63 (.b64), %f0-255 (.f32), %fd0-63 (.f64)
 // Line N of the body is line N of the module, and the kernel returns at its end.
+//
+// With an AMD `arch` the body is AMDGCN. The buffers' addresses are in s[0:1], s[2:3] and so on,
+// the block's x follows them on gfx9, and v0 is the thread's index. Denormals are kept.
 #pragma once
 
 #include <cstdint>
