@@ -15,6 +15,7 @@ struct Example {
   std::uint32_t threads = 1;  ///< In each block.
   std::uint32_t blocks = 1;
   bool is_cluster = false;  ///< Whether the blocks form one.
+  std::string_view arch;    ///< An AMD target. Without one, the example is PTX.
   /// A line that starts with '-' is in the broken kernel only, one with '+' in the repaired one.
   std::string_view diff;
 };
@@ -48,5 +49,6 @@ std::span<const CodeEntry> proxy_codes();
 std::span<const CodeEntry> barrier_codes();
 std::span<const CodeEntry> memory_codes();
 std::span<const CodeEntry> ending_codes();
+std::span<const CodeEntry> amd_codes();
 
 }  // namespace gpusim

@@ -20,14 +20,17 @@ struct Given {
 constexpr std::array kGivens{
     Given{"%thread", "the thread's index in its block"},
     Given{"%data", "the address of 4096 bytes of global memory"},
+    Given{"v0", "the thread's index in its block"},
+    Given{"s[0:1]", "the address of 4096 bytes of global memory"},
     Given{"%map", "the address of a tensor map of 32 words in one dimension"},
     Given{"%ragged_map", "the address of a tensor map of 30 words, with a box of 32"},
     Given{"%swizzled_map", "the address of a tensor map of 8 rows in the 128B swizzle"}};
 
 std::string describe_setting(const Example& example) {
   std::string text =
-      fmt::format("For {}{} of {}.", example.is_cluster ? "a cluster of " : "",
-                  counted(example.blocks, "block"), counted(example.threads, "thread"));
+      fmt::format("For {}{} of {}{}{}.", example.is_cluster ? "a cluster of " : "",
+                  counted(example.blocks, "block"), counted(example.threads, "thread"),
+                  example.arch.empty() ? "" : " on ", example.arch);
   for (const Given& given : kGivens) {
     if (example.diff.find(given.name) == std::string_view::npos) continue;
     text += fmt::format(" {} is {}.", given.name, given.meaning);

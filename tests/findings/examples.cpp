@@ -36,6 +36,11 @@ Snippet snippet_of(const Example& example, char mark_to_drop) {
       .block = {example.threads},
       .options = {.max_steps = 10'000}};
   if (example.is_cluster) snippet.cluster = snippet.grid;
+  if (!example.arch.empty()) {
+    snippet.arch = example.arch;
+    snippet.tensor_maps.clear();
+    snippet.shared_bytes = 1024;
+  }
   return snippet;
 }
 
