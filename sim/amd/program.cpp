@@ -8,6 +8,7 @@
 
 #include "gpusim/error.h"
 #include "sim/amd/decoder.h"
+#include "sim/amd/seeds.h"
 #include "sim/base/bytes.h"
 
 namespace gpusim::amd {
@@ -141,6 +142,7 @@ void decode_kernel(Program& program, std::string_view name) {
   add_op(kernel, run_off_the_end,
          kernel.origins.empty() ? Origin{} : Origin{kernel.origins.back()});
   for (Op& op : kernel.ops) op.slots = kernel.slots.data() + kernel.traits_of(op).first_use;
+  find_compare_and_swap_seeds(kernel);
   // A wave has one path, so ranks only have to tell loops, which the order of the text does.
   kernel.ranks.resize(kernel.ops.size() + 1);
   std::iota(kernel.ranks.begin(), kernel.ranks.end(), 0);

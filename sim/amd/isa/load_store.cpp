@@ -168,6 +168,7 @@ void decode_store(Decoder& in, Data data) {
   const unsigned source = segment_of(in) == Segment::kBuffer ? 0 : 1;
   move.rows[0] = in.vector(source, data.dwords(), Use::kRead, std::min(8 * data.bytes, 32));
   move.address = decode_address(in, 1 - source, 2, data.bytes);
+  if (may_set_lds_flag(in)) move.ordering = {Semantics::kRelaxed, Scope::kBlock};
   in.emit(store, in.keep(move));
 }
 

@@ -19,19 +19,32 @@ bool only_tests(std::string_view mnemonic) {
   return false;
 }
 
-}  // namespace
-
-bool is_polling(const Decoder& in) {
-  const Assembly& assembly = in.program().image.assembly();
+bool polls(const Assembly& assembly, std::size_t load) {
   const std::vector<Instruction>& all = assembly.instructions;
-  const std::size_t end = std::min(all.size(), in.index() + kLongestLoop);
-  for (std::size_t last = in.index() + 1; last < end && only_tests(all[last].mnemonic); ++last) {
+  const std::size_t end = std::min(all.size(), load + kLongestLoop);
+  for (std::size_t last = load + 1; last < end && only_tests(all[last].mnemonic); ++last) {
     if (!all[last].mnemonic.starts_with("s_cbranch") || all[last].operands.empty()) continue;
     const auto head = assembly.labels.find(all[last].operands[0]);
-    if (head == assembly.labels.end() || head->second.section || head->second.position > in.index())
+    if (head == assembly.labels.end() || head->second.section || head->second.position > load)
       continue;
-    return std::all_of(all.begin() + head->second.position, all.begin() + in.index(),
+    return std::all_of(all.begin() + head->second.position, all.begin() + load,
                        [](const Instruction& any) { return only_tests(any.mnemonic); });
+  }
+  return false;
+}
+
+}  // namespace
+
+bool is_polling(const Decoder& in) { return polls(in.program().image.assembly(), in.index()); }
+
+bool may_set_lds_flag(const Decoder& in) {
+  if (in.name() != "ds_write_b32" && in.name() != "ds_store_b32") return false;
+  const Assembly& assembly = in.program().image.assembly();
+  for (std::size_t i = 0; i < assembly.instructions.size(); ++i) {
+    const std::string_view name = assembly.instructions[i].mnemonic;
+    if ((name == "ds_read_b32" || name == "ds_load_b32") && in.program().pcs[i] != Program::kNoPc &&
+        polls(assembly, i))
+      return true;
   }
   return false;
 }

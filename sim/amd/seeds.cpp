@@ -1,0 +1,50 @@
+#include "sim/amd/seeds.h"
+
+#include <algorithm>
+#include <vector>
+
+namespace gpusim::amd {
+namespace {
+
+constexpr Pc kFarthestLoad = 128;
+
+bool is_compare_and_swap(std::string_view mnemonic) {
+  return mnemonic.starts_with("ds_cmpst") || mnemonic.find("_cmpswap") != std::string_view::npos;
+}
+
+/// It is the last of the data, except in gfx9's LDS.
+unsigned compared_register(const Kernel& kernel, Pc pc) {
+  unsigned number = 0;
+  for (const RegisterUse& use : kernel.uses_of(kernel.ops[pc])) {
+    if (!use.reads || use.is_address || use.bits == 0) continue;
+    number = use.number;
+    if (kernel.origins[pc].mnemonic.starts_with("ds_cmpst_")) break;
+  }
+  return number;
+}
+
+/// Registers are reused, so this goes back through the text only as far as the guess is copied.
+void mark_seed_of(Kernel& kernel, Pc swap) {
+  std::vector<unsigned> guesses{compared_register(kernel, swap)};
+  for (Pc pc = swap; pc-- > swap - std::min(swap, kFarthestLoad) && !guesses.empty();) {
+    const std::span<const RegisterUse> uses = kernel.uses_of(kernel.ops[pc]);
+    std::size_t written = 0;
+    for (const RegisterUse& use : uses) written += use.writes ? std::erase(guesses, use.number) : 0;
+    if (written == 0) continue;
+    Traits& traits = kernel.traits[pc];
+    traits.seeds_compare_and_swap = traits.streams != 0;
+    for (const RegisterUse& use : uses) {
+      if (use.reads && traits.effect == Effect::kMovesBits) guesses.push_back(use.number);
+    }
+  }
+}
+
+}  // namespace
+
+void find_compare_and_swap_seeds(Kernel& kernel) {
+  for (Pc pc = 0; pc < kernel.ops.size(); ++pc) {
+    if (is_compare_and_swap(kernel.origins[pc].mnemonic)) mark_seed_of(kernel, pc);
+  }
+}
+
+}  // namespace gpusim::amd
