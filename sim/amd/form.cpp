@@ -14,8 +14,8 @@ const Forms& all_forms() {
     for (const auto family :
          {scalar_forms, control_forms, wait_forms, load_store_forms, transposing_load_forms,
           scalar_load_forms, atomic_forms, lds_copy_forms, matrix_forms, tensor_copy_forms,
-          lds_barrier_forms, lane_exchange_forms, cross_lane_forms, vector_integer_forms,
-          vector_float_forms, vector_compare_forms, vector_convert_forms}) {
+          lds_barrier_forms, lane_exchange_forms, cross_lane_forms, indexed_move_forms,
+          vector_integer_forms, vector_float_forms, vector_compare_forms, vector_convert_forms}) {
       Forms rows = family();
       std::move(rows.begin(), rows.end(), std::back_inserter(forms));
     }

@@ -123,12 +123,16 @@ class OperandReader {
         throw UnsupportedError(fmt::format("the register {}", text));
       }
     }
+    // These only force an encoding.
+    const bool is_whole = unwrap(text, "lit64(", ")");
+    unwrap(text, "lit(", ")");
     double real = 0;
     if (text.find('.') != std::string_view::npos &&
         std::from_chars(text.begin(), text.end(), real).ptr == text.end()) {
       operand_.real = real;
     } else {
       operand_.integer = image_.evaluate(text, pc_);
+      operand_.is_whole = is_whole;
     }
   }
 
@@ -160,7 +164,7 @@ std::uint64_t Operand::bits(Reading reading) const {
     return *real == 0.15915494 ? kInverseTwoPi : std::bit_cast<std::uint64_t>(*real);
   }
   // A literal of 32 bits is the upper half of a double.
-  if (reading == Reading::kF64 && integer > kLargestInline && integer >> 32 == 0)
+  if (reading == Reading::kF64 && integer > kLargestInline && integer >> 32 == 0 && !is_whole)
     return std::uint64_t(integer) << 32;
   return reading == Reading::kBits64 || reading == Reading::kF64
              ? integer

@@ -23,6 +23,7 @@ struct Operand {
   unsigned dwords = 0;  ///< Its registers.
   std::int64_t integer = 0;
   std::optional<double> real;  ///< In place of `integer`.
+  bool is_whole = false;       ///< `integer` has all 64 bits, however small it is.
   bool negates = false;
   bool absolute = false;
   bool sign_extends = false;

@@ -15,6 +15,7 @@ Forms atomic_forms();
 Forms lds_copy_forms();
 Forms lane_exchange_forms();
 Forms cross_lane_forms();
+Forms indexed_move_forms();
 Forms vector_integer_forms();
 Forms vector_float_forms();
 Forms vector_compare_forms();

@@ -5,6 +5,7 @@
 
 #include "sim/amd/decoder.h"
 #include "sim/amd/isa/dpp.h"
+#include "sim/amd/isa/indexed_move.h"
 #include "sim/amd/isa/lane_table.h"
 
 namespace gpusim::amd::alu {
@@ -29,6 +30,7 @@ class Planner {
     plan_.keeps_denormals = is(kKeepsDenormals);
     plan_.part_count = is(kPacked | kJoins | kSplits) ? 2 : 1;
     if (is(kHasTruthTable)) plan_.table = in_.number("bitop3");
+    if (is(kHasSignedness)) plan_.table |= in_.bit_list("neg_lo") % 4 * kSignedA;
     if (plan_.part_count == 1 || is(kJoins)) plan_.dpp = decode_dpp(in_);
     if (is(kPacked | kMixed | kFromPairs) || has_narrow_operand()) op_sel_ = in_.bit_list("op_sel");
     next_ = row_.shape.d.bits != 0 ? 1 : 0;
@@ -241,6 +243,8 @@ class Planner {
 
 }  // namespace
 
-void decode_row(Decoder& in, const Row& row) { Planner(in, row).run(); }
+void decode_row(Decoder& in, const Row& row) {
+  if (!decode_indexed_move(in)) Planner(in, row).run();
+}
 
 }  // namespace gpusim::amd::alu

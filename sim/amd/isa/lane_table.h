@@ -48,15 +48,21 @@ enum Option : unsigned {
   kHasTruthTable = 1 << 13,  ///< In the modifier bitop3.
   kScalar = 1 << 14,         ///< It runs once, into a scalar register; a comparison into SCC.
 
+  kScalarOn1250 = kScalar | kOn1250,
+
   // Where the elements lie.
   kPacked = 1 << 15,          ///< Every operand has two.
   kJoins = 1 << 16,           ///< The result has two, made from the first two operands as `a`.
   kSplits = 1 << 17,          ///< The result has two, made from two in the first operand.
   kMixed = 1 << 18,           ///< op_sel_hi says which sources have this 16-bit type, and not f32.
-  kFromPairs = 1 << 21,       ///< With kJoins: op_sel picks each from a pair of registers.
   kHighHalf = 1 << 19,        ///< Of the destination.
   kClearsHighHalf = 1 << 20,  ///< Although it has three sources.
+  kFromPairs = 1 << 21,       ///< With kJoins: op_sel picks each from a pair of registers.
+  kHasSignedness = 1 << 22,   ///< neg_lo puts kSignedA and kSignedB into the table.
 };
+
+inline constexpr unsigned kSignedA = 256;
+inline constexpr unsigned kSignedB = 512;
 
 struct Row {
   Shape shape;

@@ -10,8 +10,6 @@ namespace {
 
 using namespace alu;
 
-constexpr unsigned kScalarOn1250 = kScalar | kOn1250;
-
 /// Toward zero, and far enough out to saturate every type.
 S64 whole(double value) {
   return std::isnan(value) ? 0 : static_cast<S64>(std::clamp(value, -0x1p40, 0x1p40));

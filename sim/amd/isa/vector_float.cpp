@@ -13,7 +13,6 @@ namespace {
 
 using namespace alu;
 
-constexpr unsigned kScalarOn1250 = kScalar | kOn1250;
 constexpr U64 kQuietBit = U64{1} << 51;
 
 bool is_f64(Lane x) { return x.format == numeric::kF64; }

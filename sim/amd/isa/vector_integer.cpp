@@ -45,13 +45,15 @@ U64 element(U64 value, unsigned index, unsigned bits) {
   return value >> index * bits & first_lanes(bits);
 }
 
-/// The table has the elements' size.
-S64 dot(Lane x, bool is_signed) {
-  const auto at = [&](U64 value, unsigned i) -> S64 {
-    return is_signed ? signed_field(value, i * x.table, x.table) : element(value, i, x.table);
+/// The table has the elements' size, and says which are signed.
+S64 dot(Lane x) {
+  const unsigned bits = x.table % kSignedA;
+  const auto at = [&](U64 value, unsigned signedness, unsigned i) -> S64 {
+    return (x.table & signedness) != 0 ? signed_field(value, i * bits, bits)
+                                       : element(value, i, bits);
   };
   S64 sum = x.sc();
-  for (unsigned i = 0; i < 32 / x.table; ++i) sum += at(x.a, i) * at(x.b, i);
+  for (unsigned i = 0; i < 32 / bits; ++i) sum += at(x.a, kSignedA, i) * at(x.b, kSignedB, i);
   return sum;
 }
 
@@ -234,18 +236,19 @@ void add_products(Table& table) {
 }
 
 void add_dot_products(Table& table) {
-  constexpr Shape kSigned{kI32, kU32, kU32, kI32};
-  const auto of_signed = [](Lane x) { return dot(x, true); };
-  const auto of_unsigned = [](Lane x) { return dot(x, false); };
-  table.add("v_dot2_i32_i16", kSigned, kMayClamp | kOnGfx9, of_signed, 16);
-  table.add("v_dot4_i32_i8", kSigned, kMayClamp | kOnGfx9, of_signed, 8);
-  table.add("v_dot8_i32_i4", kSigned, kMayClamp | kOnGfx9, of_signed, 4);
-  table.add("v_dot2c_i32_i16", kSigned, kAccumulates | kOnGfx9, of_signed, 16);
-  table.add("v_dot4c_i32_i8", kSigned, kAccumulates | kOnGfx9, of_signed, 8);
-  table.add("v_dot8c_i32_i4", kSigned, kAccumulates | kOnGfx9, of_signed, 4);
-  table.add("v_dot2_u32_u16", kWord3, kMayClamp | kOnGfx9, of_unsigned, 16);
-  table.add("v_dot4_u32_u8", kWord3, kMayClamp, of_unsigned, 8);
-  table.add("v_dot8_u32_u4", kWord3, kMayClamp, of_unsigned, 4);
+  constexpr Shape kToSigned{kI32, kU32, kU32, kI32};
+  const auto function = [](Lane x) { return dot(x); };
+  for (const std::uint8_t bits : {4, 8, 16}) {
+    const std::string name = "v_dot" + std::to_string(32 / bits);
+    const unsigned both = bits | kSignedA | kSignedB;
+    table.add(name + "_i32_i%", {{bits}}, kToSigned, kMayClamp | kOnGfx9, function, both);
+    table.add(name + "c_i32_i%", {{bits}}, kToSigned, kAccumulates | kOnGfx9, function, both);
+    table.add(name + "_u32_u%", {{bits}}, kWord3, bits == 16 ? kMayClamp | kOnGfx9 : kMayClamp,
+              function, bits);
+    if (bits != 16)
+      table.add(name + "_i32_iu%", {{bits}}, kToSigned, kMayClamp | kHasSignedness | kOn1250,
+                function, bits);
+  }
 }
 
 void add_extremes(Table& table) {
@@ -275,10 +278,12 @@ void add_extremes(Table& table) {
   table.add("v_maxmin_#", {kU32, kI32}, kTernary, kOn1250,
             [](Lane x) { return std::min(std::max(x.sa(), x.sb()), x.sc()); });
   // The sum saturates.
-  table.add("v_add_min_#", {kU32, kI32}, kTernary, kOn1250 | kSaturates,
-            [](Lane x) { return std::min(x.sa() + x.sb(), x.sc()); });
-  table.add("v_add_max_#", {kU32, kI32}, kTernary, kOn1250 | kSaturates,
-            [](Lane x) { return std::max(x.sa() + x.sb(), x.sc()); });
+  const auto add = [&](const std::string& name, LaneFunction function) {
+    table.add("v_" + name, {kU32, kI32}, kTernary, kOn1250 | kSaturates, function);
+    table.add("v_pk_" + name, {kU16, kI16}, kTernary, kOn1250 | kSaturates | kPacked, function);
+  };
+  add("add_min_#", [](Lane x) { return std::min(x.sa() + x.sb(), x.sc()); });
+  add("add_max_#", [](Lane x) { return std::max(x.sa() + x.sb(), x.sc()); });
 }
 
 }  // namespace
