@@ -71,7 +71,8 @@ std::string table(const std::string& heading, const std::map<std::string, int>& 
 
 void Campaign::add(const std::string& name, Trace trace) {
   const auto has_module = [](const Launch& launch) { return !launch.code; };
-  if (!trace.expected_findings.empty() || trace.launches.empty() ||
+  const bool is_ptx = trace.arch.starts_with("sm_");
+  if (!is_ptx || !trace.expected_findings.empty() || trace.launches.empty() ||
       !std::all_of(trace.launches.begin(), trace.launches.end(), has_module)) {
     return;
   }

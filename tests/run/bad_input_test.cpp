@@ -36,9 +36,10 @@ TEST_F(BadInput, TheTopLevel) {
       {"version = 1\narch = 90", "error: t.toml:2: arch: expected a string, found an integer"},
       {"version = 1\narch = 'sm_13'",
        "error: t.toml:2: arch: unknown target 'sm_13'; expected one from sm_75 on, such as sm_80 "
-       "or sm_90a"},
-      {"version = 1\narch = 'gfx942'",
-       "unsupported: t.toml:2: arch: AMD targets such as gfx942 are not supported"},
+       "or sm_90a, or gfx942, gfx950 or gfx1250"},
+      {"version = 1\narch = 'gfx90a'",
+       "error: t.toml:2: arch: unknown target 'gfx90a'; expected one from sm_75 on, such as sm_80 "
+       "or sm_90a, or gfx942, gfx950 or gfx1250"},
       {"version = 1\narch = 'sm_80'",
        "error: t.toml:1: there is nothing to run: the trace has no [[launch]]"},
       {"version = 1\n[buffer.a]",
