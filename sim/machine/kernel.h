@@ -50,7 +50,7 @@ struct alignas(64) Op {
     return *std::launder(reinterpret_cast<const Detail*>(storage.data()));
   }
   template <class Detail>
-  void set_detail(const Detail& value) {
+  void set_detail(const Detail& value) {  // NOLINTNEXTLINE(bugprone-sizeof-expression)
     static_assert(std::is_trivially_copyable_v<Detail> && sizeof(Detail) <= sizeof storage);
     new (storage.data()) Detail(value);
   }
