@@ -24,6 +24,10 @@ class AmdModule final : public Module {
  public:
   AmdModule(std::string text, std::string file, Target target, GlobalMemory& memory)
       : assembly_{std::move(file), std::move(text)}, target_(target) {
+    if (assembly_.text.starts_with("\177ELF")) {
+      throw UnsupportedError(assembly_.file, 0,
+                             "gpusim reads no code objects; compile to assembly, with -S");
+    }
     if (assembly_.text.find(".entry") != std::string::npos &&
         assembly_.text.find(".amdhsa_kernel") == std::string::npos) {
       throw InputError(assembly_.file, 0,

@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "sim/code/amd/generate.h"
 #include "sim/code/ptx/generate.h"
 #include "sim/code/request.h"
 #include "sim/machine/geometry.h"
@@ -93,7 +94,9 @@ class Expander {
   }
 
   LaunchShape shape_of(const Launch& launch) const {
-    Kernel any{.name = "code", .hardware = ptx::hardware_of(target_of(trace_))};
+    Kernel any{.name = "code",
+               .hardware = amd_target_ ? amd::hardware_of(*amd_target_)
+                                       : ptx::hardware_of(target_of(trace_))};
     any.static_shared_end = any.hardware.shared_start;
     key_of(trace_, launch).blame([&] {
       validate_launch(any, {launch.grid, launch.block, launch.cluster, launch.shared_bytes});
@@ -148,7 +151,9 @@ class Expander {
         .shape = shape_of(launch),
         .registers = registers_of(index),
         .counters = key.path() + " (finished threads)"};
-    GeneratedKernel kernel = generate_ptx(request);
+    GeneratedKernel kernel =
+        amd_target_ ? generate_amdgcn(request, *amd_target_) : generate_ptx(request);
+    for (Buffer& table : kernel.tables) add_buffer(std::move(table), key);
     for (std::size_t i = 0; i < request.registers.size(); ++i) {
       add_register_buffer(request, request.registers[i], kernel.registers[i]);
     }
@@ -166,6 +171,7 @@ class Expander {
   }
 
   const Trace& trace_;
+  std::optional<amd::Target> amd_target_ = amd::parse_target(trace_.arch);
   Trace expanded_;
   Symbols symbols_;
   std::set<std::string> shown_;

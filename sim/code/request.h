@@ -51,6 +51,7 @@ struct GeneratedKernel {
   std::vector<std::string> arguments;  ///< Buffers and tensor maps, each passed as an address.
   std::uint64_t shared_bytes = 0;
   std::vector<RegisterType> registers;  ///< One for each of Request::registers.
+  std::vector<Buffer> tables;           ///< Further buffers, which only this kernel reads.
 };
 
 }  // namespace gpusim::code

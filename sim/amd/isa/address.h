@@ -35,7 +35,7 @@ AddressOperands decode_address(Decoder& in, unsigned vector, unsigned scalars, u
 class Addresses {
  public:
   /// Of accesses of `bytes`, `extra` bytes past the operands' address.
-  Addresses(Warp& warp, const Op& op, const AddressOperands& operands, LaneMask lanes,
+  Addresses(Warp& warp, const Op& op, const AddressOperands& operands, LaneMask active,
             unsigned bytes, std::int32_t extra = 0);
   Addresses(const Addresses&) = delete;
   Addresses& operator=(const Addresses&) = delete;

@@ -13,6 +13,10 @@
 
 namespace gpusim::amd {
 
+/// A comment "MARK 12 text" gives all lines up to the next one that number and that text. It ties a
+/// generated module to the hand-written code in a trace.
+inline constexpr std::string_view kLineMark = ";gpusim:line ";
+
 struct Instruction {
   int line = 0;
   std::string_view text;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <utility>
 
 #include "gpusim/error.h"
@@ -86,7 +87,12 @@ class Parser {
   std::string_view next_line() {
     const std::string_view line = rest_.substr(0, rest_.find('\n'));
     rest_.remove_prefix(std::min(line.size() + 1, rest_.size()));
-    ++line_;
+    if (line.starts_with(kLineMark)) {
+      const char* const end = line.data() + line.size();
+      marked_text_ = trim({std::from_chars(line.data() + kLineMark.size(), end, line_).ptr, end});
+    } else if (!marked_text_) {
+      ++line_;
+    }
     return line;
   }
 
@@ -125,8 +131,8 @@ class Parser {
     at = edited.size() - 1;
     edited.append(line.substr(end + 2));
     // A line with many comments keeps only its last copy.
-    if (edited_line_ == line_) out_.edited_lines.pop_back();
-    edited_line_ = line_;
+    if (edited_line_ == rest_.data()) out_.edited_lines.pop_back();
+    edited_line_ = rest_.data();
     return out_.edited_lines.emplace_back(std::move(edited));
   }
 
@@ -169,7 +175,7 @@ class Parser {
 
   Instruction& add_instruction(std::string_view text, std::string_view whole_line) {
     Instruction& instruction = out_.instructions.emplace_back(split_instruction(text));
-    instruction.text = whole_line;
+    instruction.text = marked_text_.value_or(whole_line);
     instruction.line = line_;
     instruction.source_file = source_file_;
     instruction.source_line = source_file_.empty() ? 0 : source_line_;
@@ -305,7 +311,8 @@ class Parser {
   Assembly& out_;
   std::string_view rest_;
   int line_ = 0;
-  int edited_line_ = 0;
+  std::optional<std::string_view> marked_text_;
+  const char* edited_line_ = nullptr;  // Where the rest of the text started then.
   bool in_comment_ = false;
   enum { kCode, kData, kIgnored } place_ = kCode;
   std::size_t section_ = 0;

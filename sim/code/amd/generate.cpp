@@ -1,0 +1,200 @@
+#include "sim/code/amd/generate.h"
+
+#include <algorithm>
+
+#include "gpusim/error.h"
+#include "sim/amd/syntax/assembly.h"
+#include "sim/base/bytes.h"
+#include "sim/code/amd/frame.h"
+#include "sim/machine/geometry.h"
+
+namespace gpusim::code {
+namespace {
+
+/// Each thread's operands are worked out beforehand, and the frame's offsets have 32 bits.
+constexpr std::uint64_t kMostThreads = 1 << 16;
+constexpr std::string_view kKernelName = "gpusim_code";
+constexpr std::string_view kEndLabel = ".Lgpusim_end";
+
+std::string mark(const SourceLine& line = {}) {
+  return fmt::format("{}{} {}\n", amd::kLineMark, line.line, line.written);
+}
+
+class Generator {
+ public:
+  Generator(const Request& request, amd::Target target)
+      : request_(request),
+        target_(target),
+        key_(key_of(request.trace, request.launch)),
+        lines_(source_lines(request)),
+        named_(registers_named(lines_)),
+        free_(named_),
+        operands_(request, free_) {}
+
+  GeneratedKernel generate() && {
+    if (volume(request_.launch.cluster.value_or(Dim3{})) > 1) {
+      key_["cluster"].unsupported("hand-written AMD code cannot run in a cluster");
+    }
+    if (request_.shape.blocks > kMostThreads / request_.shape.threads) {
+      key_.unsupported(fmt::format("hand-written AMD code runs in at most {} threads", kMostThreads));
+    }
+    Frame frame = key_["code"].blame([&] { return Frame(request_, target_, free_); });
+    const std::string code = body();
+    if (operands_.lds_bytes() > amd::hardware_of(target_).max_shared_bytes) {
+      key_.fail(fmt::format("the shared buffers take {} bytes, more than {} has",
+                            operands_.lds_bytes(), to_string(target_)));
+    }
+    std::string text = fmt::format("; {}\n{}.amdgcn_target \"amdgcn-amd-amdhsa--{}\"\n.text\n",
+                                   key_.path(), mark(), to_string(target_));
+    text += fmt::format(".globl {0}\n.p2align 8\n.type {0},@function\n{0}:\n", kKernelName);
+    text += prologue(frame) + code;
+    text += mark() + epilogue(frame);
+    out_.arguments = frame.arguments();
+    out_.module_text = text + descriptor() + metadata();
+    out_.shared_bytes = request_.launch.shared_bytes;
+    return std::move(out_);
+  }
+
+ private:
+  std::string body() {
+    std::string text;
+    for (const SourceLine& line : lines_) {
+      std::string rewritten = operands_.rewrite(line);
+      if (const std::string_view end = "s_endpgm"; rewritten.ends_with(end)) {
+        rewritten.replace(rewritten.size() - end.size(), end.size(), "s_branch ").append(kEndLabel);
+      }
+      text += mark(line) + rewritten + '\n';
+    }
+    return text;
+  }
+
+  RegisterRange range_of(const RegisterRequest& wanted) const {
+    const std::optional<RegisterRange> range = leading_registers(wanted.name);
+    if (!range || range->name() != wanted.name) {
+      wanted.key.fail(fmt::format("'{}' is no buffer, and no register such as v0, s3 or a[0:3]",
+                                  wanted.name));
+    }
+    for (unsigned number = range->first; number < range->end(); ++number) {
+      const auto holds_it = [&](const RegisterRange& any) {
+        return any.file == range->file && any.first <= number && number < any.end();
+      };
+      if (std::any_of(named_.begin(), named_.end(), holds_it)) continue;
+      wanted.key.fail(fmt::format("the code does not use {}{}", range->file, number));
+    }
+    return *range;
+  }
+
+  void append_values(const PreparedOperand& operand, Bytes& bytes) const {
+    const LaunchShape& shape = request_.shape;
+    std::int64_t of_first_lane = 0;
+    for (std::uint64_t thread = 0; thread < shape.blocks * shape.threads; ++thread) {
+      const std::int64_t tid = thread % shape.threads;
+      const std::int64_t value =
+          evaluate(operand.value, position_of(tid, thread / shape.threads, shape.warp_size))
+              .value_or(0);
+      if (tid % shape.warp_size == 0) of_first_lane = value;
+      if (operand.scalar && value != of_first_lane) {
+        throw InputError(request_.file, operand.line,
+                         "this operand is a scalar, so it cannot differ between a wave's lanes");
+      }
+      bytes.resize(bytes.size() + sizeof value);
+      store_as(&bytes[bytes.size() - sizeof value], value);
+    }
+  }
+
+  void load_operands(Frame& frame) {
+    const std::vector<PreparedOperand>& prepared = operands_.prepared();
+    if (prepared.empty()) return;
+    const std::string table = key_.path() + " (operands)";
+    Bytes bytes;
+    for (std::size_t row = 0; row < prepared.size(); ++row) {
+      append_values(prepared[row], bytes);
+      frame.load_operand(prepared[row], table, row);
+    }
+    const std::uint64_t count = bytes.size() / sizeof(std::int64_t);
+    out_.tables.push_back({table, DType::kI64, {count}, Values{std::move(bytes)}});
+  }
+
+  std::string prologue(Frame& frame) {
+    frame.start();
+    load_operands(frame);
+    bool filled = false;
+    for (const auto& [symbol, address] : operands_.shared()) {
+      if (symbol->source.empty()) continue;
+      frame.fill_lds(*symbol, address);
+      filled = true;
+    }
+    if (filled) frame.barrier();
+    for (const RegisterRequest& wanted : request_.registers) frame.fill_register(range_of(wanted));
+    return frame.take_text();
+  }
+
+  std::string epilogue(Frame& frame) {
+    frame.settle();
+    for (const RegisterRequest& wanted : request_.registers) {
+      const RegisterRange range = range_of(wanted);
+      frame.store_register(range, wanted.buffer);
+      out_.registers.push_back({DType::kU32, range.count});
+    }
+    bool has_met = false;
+    for (const auto& [symbol, address] : operands_.shared()) {
+      if (!symbol->is_result) continue;
+      if (!std::exchange(has_met, true)) frame.barrier();
+      frame.store_lds(*symbol, address);
+    }
+    return fmt::format("{}:\n{}s_endpgm\n", kEndLabel, frame.take_text());
+  }
+
+  std::string descriptor() const {
+    const unsigned vgprs = round_up(free_.end_of('v'), 4);
+    std::string text = fmt::format(".rodata\n.p2align 6\n.amdhsa_kernel {}\n", kKernelName);
+    const auto field = [&](std::string_view name, std::uint64_t value) {
+      text += fmt::format(".amdhsa_{} {}\n", name, value);
+    };
+    field("group_segment_fixed_size", operands_.lds_bytes());
+    field("kernarg_size", 8 * out_.arguments.size());
+    field("user_sgpr_kernarg_segment_ptr", 1);
+    field("system_sgpr_workgroup_id_y", 1);
+    field("system_sgpr_workgroup_id_z", 1);
+    field("system_vgpr_workitem_id", 2);
+    field("float_denorm_mode_32", 3);
+    field("next_free_vgpr", vgprs + free_.end_of('a'));
+    field("next_free_sgpr", free_.end_of('s'));
+    target_ == amd::kGfx1250 ? field("wavefront_size32", 1) : field("accum_offset", vgprs);
+    return text + ".end_amdhsa_kernel\n";
+  }
+
+  std::string metadata() const {
+    std::string arguments;
+    for (std::size_t i = 0; i < out_.arguments.size(); ++i) {
+      arguments += fmt::format("{}{{.offset: {}, .size: 8, .value_kind: global_buffer}}",
+                               i == 0 ? "" : ", ", 8 * i);
+    }
+    return fmt::format(
+        ".amdgpu_metadata\n---\namdhsa.version: [1, 2]\namdhsa.kernels:\n"
+        "  - .name: {0}\n    .symbol: {0}.kd\n    .args: [{1}]\n"
+        "    .kernarg_segment_size: {2}\n    .kernarg_segment_align: 8\n"
+        "    .group_segment_fixed_size: {3}\n    .private_segment_fixed_size: 0\n"
+        "    .wavefront_size: {4}\n    .sgpr_count: {5}\n    .vgpr_count: {6}\n"
+        "    .max_flat_workgroup_size: {7}\n...\n.end_amdgpu_metadata\n",
+        kKernelName, arguments, 8 * out_.arguments.size(), operands_.lds_bytes(),
+        request_.shape.warp_size, free_.end_of('s'), free_.end_of('v'), request_.shape.threads);
+  }
+
+  const Request& request_;
+  amd::Target target_;
+  Key key_;
+  std::vector<SourceLine> lines_;
+  std::vector<RegisterRange> named_;
+  FreeRegisters free_;
+  Operands operands_;
+  GeneratedKernel out_;
+};
+
+}  // namespace
+
+GeneratedKernel generate_amdgcn(const Request& request, amd::Target target) {
+  return Generator(request, target).generate();
+}
+
+}  // namespace gpusim::code
