@@ -12,6 +12,7 @@ target_include_directories(gpusim_sim PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_
 target_link_libraries(gpusim_sim PRIVATE Boost::json fmt::fmt Threads::Threads ${YAML_LIBRARY})
 target_include_directories(gpusim_sim SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})
 target_compile_features(gpusim_sim PUBLIC cxx_std_20)
+gpusim_precompile(gpusim_sim)
 
 # Highway is used as headers only, for the baseline and for AVX2: see base/simd.h.
 target_include_directories(gpusim_sim SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
@@ -32,11 +33,14 @@ target_link_libraries(gpusim PRIVATE gpusim_internals CLI11::CLI11)
 set_source_files_properties(cli/main.cpp report/sarif.cpp
   PROPERTIES COMPILE_DEFINITIONS GPUSIM_VERSION="${PROJECT_VERSION}")
 
-# These run once, briefly, and take several times longer to compile when fully optimised.
-file(GLOB_RECURSE code_sources code/*.cpp layout/*.cpp starter/*.cpp banks/*.cpp report/html/*.cpp)
-set_source_files_properties(${code_sources} report/shown.cpp cli/main.cpp trace/parse_toml.cpp trace/read_trace.cpp
-  trace/to_toml.cpp trace/validate.cpp trace/write_expectations.cpp
-  log/operation_log.cpp report/json.cpp report/sarif.cpp report/text.cpp
-  amd/descriptor/describe.cpp amd/isa/matrix.cpp amd/matrix/codes.cpp cli/descriptor_command.cpp
-  report/profile_json.cpp report/profile_text.cpp
+# These run once, briefly, and take several times longer to compile when fully optimised. Those that
+# no run of a trace needs get least; -O0 would rule out the precompiled header.
+file(GLOB_RECURSE brief_sources code/*.cpp report/*.cpp log/*.cpp banks/*.cpp amd/syntax/*.cpp)
+set_source_files_properties(${brief_sources} trace/parse_toml.cpp trace/read_trace.cpp
+  trace/to_toml.cpp trace/validate.cpp trace/write_expectations.cpp cli/main.cpp
+  amd/abi.cpp amd/isa/matrix.cpp amd/matrix/codes.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+file(GLOB_RECURSE tool_sources layout/*.cpp starter/*.cpp support/*.cpp report/html/*.cpp
+  report/codes/*.cpp cli/*_command.cpp)
+set_source_files_properties(${tool_sources} amd/descriptor/describe.cpp
+  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Og>)
