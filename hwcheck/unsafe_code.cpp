@@ -4,8 +4,10 @@
 #include <set>
 
 #include "hwcheck/fuzz/mnemonic.h"
+#include "sim/amd/target.h"
 #include "sim/base/files.h"
 #include "sim/ptx/syntax.h"
+#include "sim/trace/key.h"
 
 namespace gpusim::hwcheck {
 namespace {
@@ -104,6 +106,9 @@ void check_register_counts(const Launch& launch, const ptx::ModuleSyntax& module
 }  // namespace
 
 void refuse_unsafe_code(const Trace& trace, const Trace& launched) {
+  if (amd::parse_target(trace.arch)) {
+    Key(trace.source)["arch"].unsupported("gpusim-hwcheck launches only on NVIDIA's GPUs");
+  }
   for (std::size_t i = 0; i < launched.launches.size(); ++i) {
     const Launch& launch = launched.launches[i];
     const bool is_hand_written = trace.launches[i].code.has_value();
