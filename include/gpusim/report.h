@@ -37,8 +37,9 @@ struct BufferContents {
 /// A register or a buffer that a launch's `show` names.
 struct Shown {
   std::size_t launch = 0;
-  bool is_register = false;  ///< Then its shape is [blocks, threads], and [.., 2] for 128 bits.
+  bool is_register = false;  ///< Then its shape is [blocks, threads], or [.., parts] if wide.
   BufferContents values;
+  unsigned warp_size = 32;
 };
 
 /// A buffer that is not what the trace expects.

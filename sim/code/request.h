@@ -10,6 +10,7 @@
 #include "gpusim/trace.h"
 #include "sim/code/expression.h"
 #include "sim/trace/code_lines.h"
+#include "sim/trace/elements.h"
 #include "sim/trace/key.h"
 
 namespace gpusim::code {
@@ -21,6 +22,11 @@ struct Symbol {
   std::string source;      ///< The global buffer that a shared one is filled from, if there is one.
   bool is_result = false;  ///< A shared buffer is copied out, to the global buffer of its name.
 };
+
+/// Of a shared buffer, in one block.
+inline std::uint64_t block_bytes(const Buffer& buffer) {
+  return byte_size(buffer) / (buffer.per_block ? buffer.shape.front() : 1);
+}
 
 using Symbols = std::unordered_map<std::string_view, Symbol>;
 

@@ -119,10 +119,10 @@ std::string describe_buffer(const BufferContents& values) {
 }  // namespace
 
 std::string describe_shown(std::span<const Shown> shown) {
-  constexpr unsigned kWarpSize = 32;
   std::string text;
   while (!shown.empty()) {
     const std::size_t launch = shown.front().launch;
+    const unsigned warp_size = shown.front().warp_size;
     std::vector<const BufferContents*> registers;
     std::string buffers;
     for (; !shown.empty() && shown.front().launch == launch; shown = shown.subspan(1)) {
@@ -134,7 +134,7 @@ std::string describe_shown(std::span<const Shown> shown) {
     }
     if (!registers.empty()) {
       text += fmt::format("registers after launch[{}]:\n{}\n", launch,
-                          describe_registers(registers, kWarpSize));
+                          describe_registers(registers, warp_size));
     }
     text += buffers;
   }

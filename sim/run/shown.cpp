@@ -4,11 +4,13 @@
 #include <string>
 #include <utility>
 
+#include "sim/amd/target.h"
 #include "sim/code/expand.h"
 
 namespace gpusim {
 
 void restore_view_of(const Trace& trace, bool finished, Report& report) {
+  const std::optional<amd::Target> amd_target = amd::parse_target(trace.arch);
   std::set<std::string_view> buffers;
   std::set<std::string_view> global;
   for (const Buffer& buffer : trace.buffers) {
@@ -21,6 +23,7 @@ void restore_view_of(const Trace& trace, bool finished, Report& report) {
       BufferContents values = report.buffer(is_register ? register_buffer_name(i, name) : name);
       values.name = name;
       report.shown.push_back({i, is_register, std::move(values)});
+      if (amd_target) report.shown.back().warp_size = amd::wave_size(*amd_target);
     }
   }
   std::erase_if(report.buffers,

@@ -22,7 +22,7 @@ class AmdCode : public testing::Test {
   /// The code's first line is the trace's sixth.
   Trace trace_of(const std::string& arch, const std::string& shape, const std::string& code,
                  const std::string& rest) {
-    return load_trace(scratch.write("t.toml", "version = 1\narch = '" + arch + "'\n[[launch]]\n" +
+    return read_trace(scratch.write("t.toml", "version = 1\narch = '" + arch + "'\n[[launch]]\n" +
                                                   shape + "\ncode = '''\n" + code + "'''\n" +
                                                   rest));
   }

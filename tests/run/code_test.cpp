@@ -299,7 +299,7 @@ TEST_F(Code, WhatIsNotModelledMayWriteARegisterAndMayBeATypo) {
         {"ld.shared.U32", "; did you mean 'ld.shared.u32'?"},
         {"ld.sideways.u32", ""}}) {
     EXPECT_EQ(refusal(kTile + launch(mnemonic + " %x, [tile]; add.u32 %y, %x, 1;")),
-              "unsupported: t.toml:11: gpusim does not model " + mnemonic + hint);
+              ("unsupported: t.toml:11: gpusim does not model " + mnemonic).append(hint));
   }
 }
 

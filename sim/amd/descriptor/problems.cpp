@@ -29,7 +29,7 @@ struct Problems {
                    least == most ? fmt::format("must be {}, but is {}", least, value)
                                  : fmt::format("must be {} to {}, but is {}", least, most, value)});
   }
-  void fits(const char* name, std::uint64_t value, Field field) {
+  void fits(const char* name, std::uint64_t value, const Field& field) {
     within(name, value, 0, field.largest());
   }
 };
@@ -107,7 +107,7 @@ void check_bits(const DescriptorDwords& dwords, Problems& problems) {
   const bool gathers = kGathers.in(dwords) != 0;
   problems.within("count", kCount.in(dwords), 0, 1);
   problems.within("type", kType.in(dwords), kTensorType, kTensorType);
-  for (const Field field : kReserved) {
+  for (const Field& field : kReserved) {
     if (field.in(dwords) == 0 || (gathers && field.group == 3)) continue;
     problems.all.push_back({Severity::kError, "reserved",
                             fmt::format("bits {}:{} of group {} must be zero",

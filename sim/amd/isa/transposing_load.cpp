@@ -28,7 +28,8 @@ void deal_out(const Transposition& load, const std::array<Fetch, kMaxLanes>& fet
     for (unsigned at = 0; at < elements * bits; at += bits, ++source) {
       const unsigned from = source->offset * bits;
       const std::uint64_t value =
-          load_as<std::uint32_t>(&fetched[source->from_lane][from / 8]) >> from % 8 & first_lanes(bits);
+          load_as<std::uint32_t>(&fetched[source->from_lane][from / 8]) >> from % 8 &
+          first_lanes(bits);
       words[at / 32] |= value << at % 32;
       words[at / 32 + 1] |= value << at % 32 >> 32;
     }

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "sim/base/bytes.h"
-#include "sim/trace/validate.h"
 
 namespace gpusim::code {
 
@@ -52,7 +51,8 @@ void Frame::load_address(const std::string& buffer) {
   const std::size_t index =
       std::find(arguments_.begin(), arguments_.end(), buffer) - arguments_.begin();
   if (index == arguments_.size()) arguments_.push_back(buffer);
-  add("{} {}, {}, {}", spell("s_load_dwordx2", "s_load_b64"), pointer_, kernel_arguments_, 8 * index);
+  add("{} {}, {}, {}", spell("s_load_dwordx2", "s_load_b64"), pointer_, kernel_arguments_,
+      8 * index);
   add("{}", spell("s_waitcnt lgkmcnt(0)", "s_wait_kmcnt 0"));
 }
 

@@ -36,7 +36,8 @@ class Generator {
       key_["cluster"].unsupported("hand-written AMD code cannot run in a cluster");
     }
     if (request_.shape.blocks > kMostThreads / request_.shape.threads) {
-      key_.unsupported(fmt::format("hand-written AMD code runs in at most {} threads", kMostThreads));
+      key_.unsupported(
+          fmt::format("hand-written AMD code runs in at most {} threads", kMostThreads));
     }
     Frame frame = key_["code"].blame([&] { return Frame(request_, target_, free_); });
     const std::string code = body();
@@ -71,8 +72,8 @@ class Generator {
   RegisterRange range_of(const RegisterRequest& wanted) const {
     const std::optional<RegisterRange> range = leading_registers(wanted.name);
     if (!range || range->name() != wanted.name) {
-      wanted.key.fail(fmt::format("'{}' is no buffer, and no register such as v0, s3 or a[0:3]",
-                                  wanted.name));
+      wanted.key.fail(
+          fmt::format("'{}' is no buffer, and no register such as v0, s3 or a[0:3]", wanted.name));
     }
     for (unsigned number = range->first; number < range->end(); ++number) {
       const auto holds_it = [&](const RegisterRange& any) {

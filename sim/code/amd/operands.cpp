@@ -7,7 +7,6 @@
 #include "gpusim/error.h"
 #include "sim/amd/syntax/assembly.h"
 #include "sim/base/bytes.h"
-#include "sim/trace/validate.h"
 
 namespace gpusim::code {
 namespace {
@@ -53,8 +52,8 @@ RegisterRange FreeRegisters::take(char file, unsigned count) {
   const RegisterRange range{file, static_cast<unsigned>(round_up(ends_[file], count)), count};
   const unsigned limit = file == 's' ? 102 : 256;
   if (range.end() > limit) {
-    throw InputError(fmt::format(
-        "gpusim needs more registers between the code's highest and {}{}", file, limit - 1));
+    throw InputError(fmt::format("gpusim needs more registers between the code's highest and {}{}",
+                                 file, limit - 1));
   }
   ends_[file] = range.end();
   return range;

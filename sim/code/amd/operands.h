@@ -46,7 +46,8 @@ class Operands {
 
  private:
   std::string rewrite_instruction(std::string_view text, int line);
-  std::string prepare(std::string_view operand, bool is_scalar, std::string_view mnemonic, int line);
+  std::string prepare(std::string_view operand, bool is_scalar, std::string_view mnemonic,
+                      int line);
   const Symbol* symbol_at(std::string_view text) const;
   bool is_sum(std::string_view operand) const;
   std::uint64_t lds_address(const Symbol& symbol);

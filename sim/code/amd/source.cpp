@@ -72,7 +72,8 @@ std::vector<RegisterRange> registers_named(const std::vector<SourceLine>& lines)
   std::vector<RegisterRange> named;
   for (const SourceLine& line : lines) {
     for (std::string_view rest = line.written; !rest.empty();) {
-      if (const std::optional<RegisterRange> range = leading_registers(rest)) named.push_back(*range);
+      if (const std::optional<RegisterRange> range = leading_registers(rest))
+        named.push_back(*range);
       rest.remove_prefix(std::max<std::size_t>(1, leading_word(rest).size()));
     }
   }

@@ -17,10 +17,6 @@ std::uint64_t alignment_of(const Buffer& buffer) {
 
 }  // namespace
 
-std::uint64_t block_bytes(const Buffer& buffer) {
-  return byte_size(buffer) / (buffer.per_block ? buffer.shape.front() : 1);
-}
-
 Addresses::Addresses(const Request& request, const Outline& outline)
     : request_(request), dynamic_bytes_(request.launch.shared_bytes) {
   std::map<const Buffer*, const Symbol*> named;

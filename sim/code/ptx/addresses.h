@@ -12,9 +12,6 @@
 
 namespace gpusim::code {
 
-/// How much of a shared buffer one block has.
-std::uint64_t block_bytes(const Buffer& buffer);
-
 class Addresses {
  public:
   /// Makes room for the shared buffers that the code names. Throws InputError if there is none.
