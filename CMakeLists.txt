@@ -23,8 +23,8 @@ endif()
 # A multiply and an add that the compiler fused would round differently from the GPU.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  # False alarms about `"text" + std::string`.
-  add_compile_options(-Wno-restrict -Wno-stringop-overflow -Wno-stringop-overread)
+  # False alarms about `"text" + std::string`, more of them with a precompiled header.
+  add_compile_options(-Wno-restrict -Wno-stringop-overflow -Wno-stringop-overread -Wno-array-bounds)
 endif()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_compile_options(-mpopcnt)  # Lanes are counted everywhere, and every CPU since 2008 has it.
