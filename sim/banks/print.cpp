@@ -25,7 +25,7 @@ std::string_view mode_name(const Repair& repair) {
 
 std::string describe_cost(const Study& study) {
   const Wavefronts cost = study.worst_cost;
-  const std::string text =
+  std::string text =
       study.has_conflict()
           ? fmt::format("bank conflict: {} where {} would do\n", passes(cost.actual), cost.ideal)
           : fmt::format("no bank conflict: {}, which is ideal\n", passes(cost.actual));
