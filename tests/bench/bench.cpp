@@ -113,6 +113,7 @@ void add_all() {
   const std::vector<Job> jobs{{"simt_matmul", {"matmul", "512"}, 1},
                               {"triton_sm80_matmul_1024", {"matmul", "1024"}, 1},
                               {"triton_sm90_matmul_1024", {"matmul", "1024"}, 1},
+                              {"triton_gfx942_matmul_1024", {"matmul", "1024"}, 1.5},
                               {"stream_reduce", {"stream"}, 2},
                               {"tma_stream", {"stream"}, 2}};
   for (const Job& job : jobs) {
