@@ -137,7 +137,8 @@ Layout product_layout(const Products& row, const std::string& name, const Words&
     b.bits = formats.back().back() - '0';
   }
   const bool halves = name.starts_with("v_wmma_f16") || name.starts_with("v_wmma_bf16");
-  const bool in_triton = product.blocks == 1 && a.bits != 6 && b.bits != 6;
+  const bool in_triton =
+      (product.blocks == 1 || product.blocks == 16) && a.bits != 6 && b.bits != 6;
   return {
       join({name, join(formats, ".")}, "."),
       std::string(row.targets) + ": a wave computes D = A B + C. C lies as a D of its type does.",

@@ -99,7 +99,10 @@ Layout lds_layout(const std::string& name, const std::string& about, const Box& 
   for (unsigned i = 0; i < box.width * box.height; ++i) {
     view.place(padded_offset(padding, i * box.bits / 8), {i / box.width, i % box.width});
   }
-  return {name, about, {"manual", "from AMD's description of gfx1250"}, {view}};
+  const Evidence evidence = padding.amount != 0
+                                ? Evidence{"cross-checked", "against Triton 3.6's padded layout"}
+                                : Evidence{"manual", "from AMD's description of gfx1250"};
+  return {name, about, evidence, {view}};
 }
 
 }  // namespace

@@ -188,6 +188,7 @@ TEST(LayoutEvidence, AmdFragmentsEqualTritonsLayouts) {
   std::set<std::string> used;
   for (const Layout& layout : layouts) {
     const View& a = layout.views[0];
+    if (a.blocks > 1) continue;  // The next test has those.
     const std::string side = std::to_string(a.rows.size);
     const bool mixed = layout.name.find("f8f6f4") != std::string::npos;
     for (const View& view : layout.views) {
@@ -200,6 +201,38 @@ TEST(LayoutEvidence, AmdFragmentsEqualTritonsLayouts) {
     }
   }
   EXPECT_EQ(used.size(), table.size());
+}
+
+TEST(LayoutEvidence, MfmaBlocksLieSideBySideAsInTriton) {
+  const auto table = read_table("triton_tables.txt");
+  std::vector<Layout> layouts = cross_checked({"v"});
+  std::erase_if(layouts, [](const Layout& layout) { return layout.views[0].blocks == 1; });
+  EXPECT_EQ(layouts.size(), 4);
+  for (const Layout& layout : layouts) {
+    const std::string depth = std::to_string(layout.views[0].columns.size);
+    for (const View& view : layout.views) {
+      Words coordinates;
+      for (const auto& cell : view.cells) {
+        coordinates.push_back(std::to_string(cell->at.row));
+        coordinates.push_back(std::to_string(cell->block * view.columns.size + cell->at.column));
+      }
+      EXPECT_EQ(coordinates, split(table.at("4x4x" + join({depth, view.name}, ":"))))
+          << layout.name;
+    }
+  }
+}
+
+TEST(LayoutEvidence, PaddedTilesEqualTritonsLayout) {
+  const std::vector<Layout> layouts = cross_checked({"tensor"});
+  ASSERT_EQ(layouts.size(), 1);
+  const View& view = layouts[0].views[0];
+  Words addresses;
+  for (unsigned i = 0; i < view.cells.size(); ++i) {
+    if (view.cells[i] && view.cells[i]->at.column % 16 == 0) {
+      addresses.push_back(std::to_string(i * view.bits / 8));
+    }
+  }
+  EXPECT_EQ(addresses, split(read_table("triton_tables.txt").at("padded")));
 }
 
 }  // namespace

@@ -2,12 +2,16 @@
 
 Usage: triton_layouts.py products > ../data/triton_products.txt
        triton_layouts.py loads > ../data/triton_loads.txt
+       triton_layouts.py tables > ../data/triton_tables.txt
 
 A line of products is the instruction's kind, shape and element width, an operand, and its bases.
 
 For a load, Triton compiles a transposing read of a tile, whose address arithmetic is evaluated
 here. A line is the instruction, each lane's address, and then the address of each element that
 each lane must receive according to the result's layout. Addresses count elements.
+
+The tables have the row and column of each element of each lane in a 4 x 64 product, which is
+sixteen blocks side by side; and the byte address of every sixteenth element of a padded tile.
 """
 
 import operator
@@ -186,5 +190,45 @@ def print_loads() -> None:
     print_gluon_load("gfx1250", 8, 64, 8)
 
 
+def print_block_product(depth: int) -> None:
+    d = AMDMFMALayout(3, [4, 64, 16 * depth], False, [1, 1], 32)
+    operands = {
+        "A": (linear(gl.DotOperandLayout(0, d, depth), [4, 16 * depth]), depth),
+        "B": (linear(gl.DotOperandLayout(1, d, depth), [16 * depth, 64]), depth),
+        "D": (linear(d, [4, 64]), 4),
+    }
+    for name, (layout, per_lane) in operands.items():
+        bases = layout.lane_bases + layout.reg_bases
+        numbers = (lane + 64 * index for lane in range(64) for index in range(per_lane))
+        coordinates = [
+            reduce(operator.xor, (b[axis] for bit, b in enumerate(bases) if number >> bit & 1), 0)
+            for number in numbers
+            for axis in range(2)
+        ]
+        print(f"4x4x{depth}:{name}", *coordinates)
+
+
+@gluon.jit
+def read_padded(out, LAYOUT: gl.constexpr, PADDED: gl.constexpr):
+    tile = gl.allocate_shared_memory(gl.float16, [8, 64], PADDED)
+    row = gl.arange(0, 8, gl.SliceLayout(1, LAYOUT))[:, None]
+    column = gl.arange(0, 64, gl.SliceLayout(0, LAYOUT))[None, :]
+    gl.store(out + row * 64 + column, tile.load(LAYOUT))
+
+
+def print_tables() -> None:
+    print_block_product(1)
+    print_block_product(4)
+    constants = {
+        "LAYOUT": gl.BlockedLayout([1, 16], [8, 4], [1, 1], [1, 0]),
+        "PADDED": gl.PaddedSharedLayout.with_identity_for([[64, 8]], [8, 64], [1, 0]),
+    }
+    signature = {"out": "*fp16"} | dict.fromkeys(constants, "constexpr")
+    source = GluonASTSource(read_padded, signature, constants)
+    code = triton.compile(source, GPUTarget("hip", "gfx1250", 32), {"num_warps": 1}).asm["llir"]
+    (pointer,) = re.findall(r"load <16 x half>, ptr addrspace\(3\) (%\w+)", code)
+    print("padded", *(evaluate(code, pointer, lane) for lane in range(32)))
+
+
 if __name__ == "__main__":
-    {"products": print_products, "loads": print_loads}[sys.argv[1]]()
+    {"products": print_products, "loads": print_loads, "tables": print_tables}[sys.argv[1]]()
