@@ -111,7 +111,7 @@ Counterexample shrink(const Batch& batch, const Verdict& verdict, Gpu* gpu,
   };
   const Recipe start = batch.recipe(*verdict.culprit);
   if (still_fails(start)) {
-    rc::shrinkable::findLocalMin(rc::shrinkable::shrinkRecur(start, simpler_than), still_fails);
+    rc::shrinkable::findLocalMin(rc::shrinkable::shrinkRecur(start, &simpler_than), still_fails);
   }
   return simplest ? *simplest : counterexample(batch, verdict);
 }

@@ -130,6 +130,7 @@ const SpecialRegister* find_special_register(std::string_view name) {
 
 std::vector<std::string_view> special_register_names() {
   std::vector<std::string_view> names;
+  names.reserve(kSpecialRegisters.size());
   for (const SpecialRegister& special : kSpecialRegisters) names.push_back(special.name);
   return names;
 }
