@@ -12,6 +12,9 @@ target_include_directories(gpusim_sim PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_
 target_link_libraries(gpusim_sim PRIVATE Boost::json fmt::fmt Threads::Threads ${YAML_LIBRARY})
 target_include_directories(gpusim_sim SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})
 target_compile_features(gpusim_sim PUBLIC cxx_std_20)
+# It also goes into shared libraries, where exported symbols could not be inlined.
+set_target_properties(gpusim_sim PROPERTIES POSITION_INDEPENDENT_CODE ON
+  CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 gpusim_precompile(gpusim_sim)
 
 # Highway is used as headers only, for the baseline and for AVX2: see base/simd.h.
