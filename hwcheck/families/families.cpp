@@ -1,5 +1,7 @@
 #include "hwcheck/families/families.h"
 
+#include "gpusim/error.h"
+
 namespace gpusim::hwcheck {
 
 const std::vector<Family>& all_families() {
@@ -9,6 +11,11 @@ const std::vector<Family>& all_families() {
       cluster_family(),    atomic_family(),    contended_family(),  barrier_family(),
       warp_family(),       mma_family(),       arithmetic_family(), program_family()};
   return families;
+}
+
+const std::vector<Family>& families_for(std::string_view arch) {
+  if (arch == "sm_90a") return all_families();
+  throw InputError(fmt::format("the fuzzer has no families for {}", arch));
 }
 
 }  // namespace gpusim::hwcheck

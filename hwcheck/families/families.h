@@ -25,6 +25,9 @@ Family mma_family();
 Family arithmetic_family();
 Family program_family();
 
+/// Those of PTX.
 const std::vector<Family>& all_families();
+/// Throws InputError unless `arch` is sm_90a or an AMD target.
+const std::vector<Family>& families_for(std::string_view arch);
 
 }  // namespace gpusim::hwcheck

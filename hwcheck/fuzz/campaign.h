@@ -21,6 +21,7 @@ struct Shard {
 };
 
 struct CampaignOptions {
+  std::string arch = "sm_90a";        ///< That of the families.
   std::vector<std::string> families;  ///< All if there are none.
   double seconds = 60;
   std::uint64_t rounds = 0;  ///< Unless it is 0, the campaign ends after that many.
