@@ -38,7 +38,8 @@ set_source_files_properties(cli/main.cpp report/sarif.cpp
 
 # These run once, briefly, and take several times longer to compile when fully optimised. Those that
 # no run of a trace needs get least; -O0 would rule out the precompiled header.
-file(GLOB_RECURSE brief_sources code/*.cpp report/*.cpp log/*.cpp banks/*.cpp amd/syntax/*.cpp)
+file(GLOB_RECURSE brief_sources code/*.cpp report/*.cpp log/*.cpp banks/*.cpp amd/syntax/*.cpp
+  amd/code_object/*.cpp)
 set_source_files_properties(${brief_sources} trace/parse_toml.cpp trace/read_trace.cpp
   trace/to_toml.cpp trace/validate.cpp trace/write_expectations.cpp cli/main.cpp
   amd/abi.cpp amd/isa/matrix.cpp amd/matrix/codes.cpp

@@ -102,7 +102,9 @@ class Decoder {
   }
   void note_jump(Pc target) { program_.kernel.jumps.push_back({program_.pcs[index_], target}); }
   /// Returns what s_getpc gives here, from which later relocations count.
-  std::uint64_t note_getpc() { return program_.latest_getpc = code_address(index_ + 1); }
+  std::uint64_t note_getpc() {
+    return program_.latest_getpc = program_.image.code_address(index_ + 1);
+  }
 
   /// The instruction is malformed.
   [[noreturn]] void reject(const std::string& why) const;

@@ -10,6 +10,13 @@
 #include "sim/machine/global_memory.h"
 
 namespace gpusim::amd {
+namespace {
+
+// Assembly has addresses so that it can be called, but no bytes to read.
+constexpr std::uint64_t kCodeBase = std::uint64_t{0x1200} << 32;
+constexpr std::uint64_t kInstructionBytes = 8;
+
+}  // namespace
 
 Image::Image(const Assembly& assembly, GlobalMemory& memory) : assembly_(assembly) {
   std::vector<std::byte*> contents;
@@ -22,12 +29,12 @@ Image::Image(const Assembly& assembly, GlobalMemory& memory) : assembly_(assembl
     contents.push_back(allocation.bytes.data());
   }
   for (std::size_t i = 0; i < contents.size(); ++i) {
+    for (const auto& [at, text] : assembly.sections[i].strings)
+      std::memcpy(contents[i] + at, text.data(), text.size());
     for (const DataSection::Word& word : assembly.sections[i].words) {
       const std::int64_t value = evaluate(word.value);
       std::memcpy(contents[i] + word.at, &value, word.bytes);
     }
-    for (const auto& [at, text] : assembly.sections[i].strings)
-      std::memcpy(contents[i] + at, text.data(), text.size());
   }
   if (assembly.text.find("@gotpcrel") == std::string::npos) return;
   Allocation& table = memory.allocate("the global offset table", 8 * assembly.labels.size() + 8);
@@ -37,6 +44,20 @@ Image::Image(const Assembly& assembly, GlobalMemory& memory) : assembly_(assembl
     store_as(&table.bytes[at], value_of(name));
     address_slots_[name] = table.address + at;
   }
+}
+
+std::uint64_t Image::code_address(std::size_t instruction) const {
+  if (assembly_.code_offsets.empty()) return kCodeBase + instruction * kInstructionBytes;
+  return section_addresses_[0] + assembly_.code_offsets[instruction];
+}
+
+std::optional<std::size_t> Image::instruction_at(std::uint64_t address) const {
+  if (!assembly_.code_offsets.empty()) {
+    return assembly_.instruction_at(address - section_addresses_[0]);
+  }
+  const std::uint64_t index = (address - kCodeBase) / kInstructionBytes;
+  if (index > assembly_.instructions.size() || code_address(index) != address) return std::nullopt;
+  return index;
 }
 
 std::int64_t Image::evaluate(std::string_view expression, std::uint64_t pc) const {

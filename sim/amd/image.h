@@ -14,19 +14,15 @@ class GlobalMemory;
 
 namespace gpusim::amd {
 
-/// Code has addresses so that it can be called, but no bytes to read.
-inline constexpr std::uint64_t kCodeBase = std::uint64_t{0x1200} << 32;
-inline constexpr std::uint64_t kInstructionBytes = 8;
-constexpr std::uint64_t code_address(std::size_t instruction) {
-  return kCodeBase + instruction * kInstructionBytes;
-}
-
 class Image {
  public:
   /// Both must outlive it. Throws InputError.
   Image(const Assembly& assembly, GlobalMemory& memory);
 
   const Assembly& assembly() const { return assembly_; }
+
+  std::uint64_t code_address(std::size_t instruction) const;
+  std::optional<std::size_t> instruction_at(std::uint64_t address) const;
 
   /// Relocations count from `pc`, which s_getpc gave. Throws InputError, with no file or line, or
   /// UnsupportedError for a symbol that another module would have to define.

@@ -3,38 +3,26 @@
 #include <fmt/core.h>
 
 #include "gpusim/error.h"
+#include "sim/amd/code_object/disassemble.h"
+#include "sim/amd/llvm_tools.h"
 #include "sim/amd/operand.h"
 #include "sim/amd/program.h"
 
 namespace gpusim::amd {
 namespace {
 
-/// The target reads as "amdgcn-amd-amdhsa--gfx942:xnack-".
 void check_target(const Assembly& assembly, Target target) {
-  const std::string_view triple = assembly.target.text.substr(0, assembly.target.text.find(':'));
-  const std::string_view name = triple.substr(std::min(triple.find("gfx"), triple.size()));
-  const bool is_generic = name == "gfx9-4-generic" && target != kGfx1250;
-  if (name.empty() || is_generic || name == to_string(target)) return;
-  throw InputError(
-      assembly.file, assembly.target.line,
-      fmt::format("the module is for {}, but the trace's arch is {}", name, to_string(target)));
+  if (runs_code_for(target, assembly.target.text)) return;
+  throw InputError(assembly.file, assembly.target.line,
+                   fmt::format("the module is for {}, but the trace's arch is {}",
+                               processor_in(assembly.target.text), to_string(target)));
 }
 
 class AmdModule final : public Module {
  public:
   AmdModule(std::string text, std::string file, Target target, GlobalMemory& memory)
       : assembly_{std::move(file), std::move(text)}, target_(target) {
-    if (assembly_.text.starts_with("\177ELF")) {
-      throw UnsupportedError(assembly_.file, 0,
-                             "gpusim reads no code objects; compile to assembly, with -S");
-    }
-    if (assembly_.text.find(".entry") != std::string::npos &&
-        assembly_.text.find(".amdhsa_kernel") == std::string::npos) {
-      throw InputError(assembly_.file, 0,
-                       fmt::format("this is PTX, but the trace's arch is {}", to_string(target)));
-    }
-    parse(assembly_);
-    check_target(assembly_, target);
+    read_module(assembly_, target);
     image_.emplace(assembly_, memory);
   }
 
@@ -71,6 +59,34 @@ class AmdModule final : public Module {
 };
 
 }  // namespace
+
+bool is_amdgcn(std::string_view text) {
+  return is_code_object(text) || text.find(".amdhsa_kernel") != std::string_view::npos;
+}
+
+Target target_of_module(std::string_view text, const std::string& file) {
+  // Assembly has this in its first directive, and a code object in its metadata.
+  constexpr std::string_view kTriple = "amdgcn-amd-amdhsa-";
+  for (std::size_t at = 0; (at = text.find(kTriple, at)) != std::string_view::npos; ++at) {
+    const std::string_view id = text.substr(at, kTriple.size() + 32);
+    for (const Target target : {kGfx942, kGfx950, kGfx1250}) {
+      if (!processor_in(id).empty() && runs_code_for(target, id)) return target;
+    }
+  }
+  throw UnsupportedError(file, 0, "the module names none of gfx942, gfx950 and gfx1250");
+}
+
+void read_module(Assembly& assembly, Target target) {
+  if (is_code_object(assembly.text)) {
+    disassemble(assembly, target);
+  } else if (assembly.text.find(".entry") != std::string::npos && !is_amdgcn(assembly.text)) {
+    throw InputError(assembly.file, 0,
+                     fmt::format("this is PTX, but the trace's arch is {}", to_string(target)));
+  } else {
+    parse(assembly);
+  }
+  check_target(assembly, target);
+}
 
 std::unique_ptr<Module> load_module(std::string text, std::string file, Target target,
                                     GlobalMemory& memory) {

@@ -15,6 +15,17 @@ std::string_view to_string(Target target) {
   return target == kGfx942 ? "gfx942" : target == kGfx950 ? "gfx950" : "gfx1250";
 }
 
+std::string_view processor_in(std::string_view target_id) {
+  target_id.remove_prefix(std::min(target_id.find("gfx"), target_id.size()));
+  return target_id.substr(0, target_id.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-"));
+}
+
+bool runs_code_for(Target target, std::string_view target_id) {
+  const std::string_view name = processor_in(target_id);
+  return name.empty() || name == to_string(target) ||
+         (name == "gfx9-4-generic" && target != kGfx1250);
+}
+
 Hardware hardware_of(Target target) {
   constexpr std::uint32_t kMostGroups = 0x7FFFFFFF;
   const std::uint32_t lds_kib = target == kGfx942 ? 64 : target == kGfx950 ? 160 : 320;

@@ -19,6 +19,10 @@ inline constexpr Targets kAll = kGfx9 | kGfx1250;
 std::optional<Target> parse_target(std::string_view name);
 std::string_view to_string(Target target);
 
+/// "gfx942", from a name such as "amdgcn-amd-amdhsa--gfx942:xnack-". Empty if it names none.
+std::string_view processor_in(std::string_view target_id);
+bool runs_code_for(Target target, std::string_view target_id);
+
 constexpr unsigned wave_size(Target target) { return target == kGfx1250 ? 32 : 64; }
 Hardware hardware_of(Target target);
 

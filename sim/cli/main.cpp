@@ -63,7 +63,9 @@ CLI::App& add_layout_command(CLI::App& app, LayoutRequest& request) {
 
 CLI::App& add_init_command(CLI::App& app, InitRequest& request) {
   CLI::App& init = *app.add_subcommand("init", "Write a starter trace for a module");
-  init.add_option("MODULE", request.module, "A PTX file")->required()->type_name("");
+  init.add_option("MODULE", request.module, "PTX, AMDGCN assembly or a code object")
+      ->required()
+      ->type_name("");
   init.add_option("--kernel", request.kernel, "Launch only this kernel")->type_name("NAME");
   init.add_option("-o,--output", request.output,
                   "Default: the module's name with .toml; - prints it")

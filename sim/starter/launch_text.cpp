@@ -14,28 +14,14 @@ namespace {
 
 using Role = Use::Role;
 
-constexpr std::uint64_t kBufferBytes = 1 << 20;
 constexpr std::uint64_t kMapBytes = 128;
 constexpr std::uint64_t kRowUnit = 16;
 constexpr std::uint64_t kMaxBoxExtent = 256;
 
-/// A value in TOML, and why it was chosen.
-struct Guess {
-  std::string value;
-  std::string reason;
-};
-
-std::string line(std::string_view key, const Guess& guess) {
-  return fmt::format("{} = {}  # {}\n", key, guess.value, guess.reason);
-}
+using starter::list;
 
 std::string list(const std::vector<std::uint64_t>& numbers) {
   return fmt::format("[{}]", fmt::join(numbers, ", "));
-}
-
-std::string list(Dim3 extent) {
-  return extent.y == 1 && extent.z == 1 ? fmt::format("[{}]", extent.x)
-                                        : fmt::format("[{}, {}, {}]", extent.x, extent.y, extent.z);
 }
 
 bool is_float(DType dtype) { return info_of(dtype).format.has_value(); }
@@ -96,9 +82,7 @@ class LaunchWriter {
   }
 
   std::string shared_memory() const {
-    if (!subject_.usage.dynamic_shared) return "";
-    return line("shared_bytes", {std::to_string(subject_.free_shared_bytes),
-                                 "Guess: all there is. With the true size, overruns are found."});
+    return subject_.usage.dynamic_shared ? all_shared_memory(subject_.free_shared_bytes) : "";
   }
 
   Guess argument(const ptx::Variable& parameter, const std::map<std::uint64_t, Use>& uses,

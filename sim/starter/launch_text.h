@@ -3,26 +3,25 @@
 
 #include <string>
 
+#include "sim/amd/syntax/assembly.h"
+#include "sim/starter/guess.h"
 #include "sim/starter/usage.h"
 
 namespace gpusim::starter {
 
-struct Subject {
+struct Subject : Setting {
   const ptx::Function& kernel;
   Usage usage;
-  std::string module;  ///< The path from the trace.
-  std::string prefix;  ///< Of the names of its buffers and maps.
-  std::uint64_t free_shared_bytes = 0;
-};
-
-/// What the module says nothing about.
-struct Choice {
-  std::uint32_t threads = 0;  ///< Unless the kernel declares its block.
-  unsigned integer = 0;       ///< For every integer argument.
-  std::uint32_t cluster = 0;  ///< If the kernel uses clusters, but declares no size.
-  double leading_box = 1;  ///< How many times larger than the others the first box of a stage is.
 };
 
 std::string launch_text(const Subject& subject, Choice choice);
+
+/// AMDGCN's metadata tells pointers from numbers, and no more.
+struct AmdSubject : Setting {
+  std::string kernel;
+  amd::KernelMetadata metadata;
+};
+
+std::string launch_text(const AmdSubject& subject, Choice choice);
 
 }  // namespace gpusim::starter

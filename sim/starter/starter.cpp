@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "gpusim/run.h"
+#include "sim/amd/module.h"
 #include "sim/base/files.h"
 #include "sim/base/spelling.h"
 #include "sim/machine/global_memory.h"
@@ -20,16 +21,17 @@ namespace gpusim {
 namespace {
 
 namespace fs = std::filesystem;
-using starter::Subject;
+
+using LaunchText = std::function<std::string(starter::Choice)>;
 
 constexpr std::size_t kMaxTrials = 40;
 constexpr std::uint64_t kTrialSteps = 500'000;
 constexpr std::uint32_t kDynamicSharedAlignment = 1024;
 
 constexpr const char* kIntroduction =
-    "# A starter trace. PTX does not say how large a buffer is or what a number means: put the "
-    "values\n"
-    "# of your own launch in place of each guess, or findings may be the guesses' fault.\n";
+    "# A starter trace. A module does not say how large a buffer is or what a number means: put "
+    "the\n"
+    "# values of your own launch in place of each guess, or findings may be the guesses' fault.\n";
 
 ptx::Target arch_for(const ptx::ModuleSyntax& syntax, const fs::path& module) {
   if (ptx::kSm75.runs(syntax.target)) return ptx::kSm75;
@@ -113,10 +115,10 @@ std::vector<starter::Choice> choices() {
 
 /// Appends the first guesses that run clean, or else the likeliest. A guess may run clean only
 /// because it hides a bug, so what the likeliest met is always told.
-void add_launch(Starter& result, const Subject& subject, const std::string& head,
-                const fs::path& module) {
+void add_launch(Starter& result, const LaunchText& launch_text, const std::string& kernel,
+                const std::string& head, const fs::path& module) {
   const starter::Choice likeliest = choices().front();
-  std::string text = launch_text(subject, likeliest);
+  std::string text = launch_text(likeliest);
   const std::string error = obstacle(head + text, module);
   if (error.empty()) {
     result.toml += text;
@@ -125,7 +127,7 @@ void add_launch(Starter& result, const Subject& subject, const std::string& head
   std::string outcome = "Other guesses did no better.";
   std::set<std::string> tried{text};
   for (const starter::Choice choice : choices()) {
-    const std::string other = launch_text(subject, choice);
+    const std::string other = launch_text(choice);
     if (tried.size() == kMaxTrials) break;
     if (!tried.insert(other).second || !obstacle(head + other, module).empty()) continue;
     text = other;
@@ -133,31 +135,58 @@ void add_launch(Starter& result, const Subject& subject, const std::string& head
     break;
   }
   result.warnings.push_back(fmt::format("The first guesses for kernel '{}' gave {}. {}",
-                                        printable(subject.kernel.name), error, outcome));
+                                        printable(kernel), error, outcome));
   result.toml += "\n" + as_comment(result.warnings.back()) + text;
+}
+
+/// A module of either vendor.
+struct Described {
+  std::string arch_line;
+  std::unique_ptr<Module> loaded;
+  std::function<LaunchText(const std::string& kernel, const starter::Setting&)> study;
+};
+
+Described describe_ptx(const std::string& text, const fs::path& module, GlobalMemory& memory) {
+  const auto syntax = std::make_shared<ptx::ModuleSyntax>(ptx::parse_module(text, module.string()));
+  const ptx::Target arch = arch_for(*syntax, module);
+  return {fmt::format("arch = \"{}\"  # From .target {}.", arch.name(), syntax->target.name()),
+          ptx::load_module(text, module.string(), arch, memory),
+          [syntax](const std::string& kernel, const starter::Setting& setting) -> LaunchText {
+            const ptx::Function& function = syntax->functions[syntax->function_index.at(kernel)];
+            const starter::Subject subject{setting, function, starter::usage_of(*syntax, function)};
+            return [subject](starter::Choice choice) { return launch_text(subject, choice); };
+          }};
+}
+
+Described describe_amdgcn(const std::string& text, const fs::path& module, GlobalMemory& memory) {
+  const amd::Target target = amd::target_of_module(text, module.string());
+  const auto assembly = std::make_shared<amd::Assembly>(amd::Assembly{module.string(), text});
+  amd::read_module(*assembly, target);
+  return {fmt::format("arch = \"{}\"  # The module's target.", to_string(target)),
+          amd::load_module(text, module.string(), target, memory),
+          [assembly](const std::string& kernel, const starter::Setting& setting) -> LaunchText {
+            const starter::AmdSubject subject{setting, kernel,
+                                              assembly->kernels.at(kernel).metadata.value()};
+            return [subject](starter::Choice choice) { return launch_text(subject, choice); };
+          }};
 }
 
 }  // namespace
 
 Starter starter_trace(const fs::path& module, const std::string& kernel, const fs::path& folder) {
   const std::string text = read_file(module);
-  const ptx::ModuleSyntax syntax = ptx::parse_module(text, module.string());
-  const ptx::Target arch = arch_for(syntax, module);
   GlobalMemory memory;
-  const std::unique_ptr<Module> loaded = ptx::load_module(text, module.string(), arch, memory);
-  const std::vector<std::string> names = chosen_kernels(*loaded, kernel, module);
+  const Described described =
+      (amd::is_amdgcn(text) ? describe_amdgcn : describe_ptx)(text, module, memory);
+  const std::vector<std::string> names = chosen_kernels(*described.loaded, kernel, module);
 
-  const std::string head = fmt::format("{}version = 1\narch = \"{}\"  # From .target {}.\n",
-                                       kIntroduction, arch.name(), syntax.target.name());
+  const std::string head = fmt::format("{}version = 1\n{}\n", kIntroduction, described.arch_line);
   Starter result{.toml = head};
   for (std::size_t i = 0; i < names.size(); ++i) {
-    const ptx::Function& function = syntax.functions[syntax.function_index.at(names[i])];
-    const Subject subject{.kernel = function,
-                          .usage = starter::usage_of(syntax, function),
-                          .module = path_from(folder, module),
-                          .prefix = names.size() == 1 ? "" : fmt::format("k{}_", i),
-                          .free_shared_bytes = free_shared_bytes(loaded->kernel(names[i]))};
-    add_launch(result, subject, head, module);
+    const starter::Setting setting{path_from(folder, module),
+                                   names.size() == 1 ? "" : fmt::format("k{}_", i),
+                                   free_shared_bytes(described.loaded->kernel(names[i]))};
+    add_launch(result, described.study(names[i], setting), names[i], head, module);
   }
   return result;
 }

@@ -60,6 +60,25 @@ std::string untested_in(std::string_view name, const Evidence& evidence) {
   return list;
 }
 
+FormSupport support_of(const ptx::Form& form, const Evidence& evidence, std::string_view name) {
+  FormSupport support{form.pattern, form.needs.name(), "manual", "", evidence.cases};
+  if (evidence.cases == 0) {
+    const std::string_view why = why_not_fuzzed(form);
+    support.details = why.empty() ? "No recording has it." : why;
+    return support;
+  }
+  support.details = fmt::format("{} cases in {} of its spellings, on {}", evidence.cases,
+                                evidence.spellings, evidence.gpus);
+  if (const std::string untested = untested_in(name, evidence); !untested.empty()) {
+    support.details =
+        fmt::format("No recording tests {}. The form has {}.", untested, support.details);
+    support.lacks_modifier = true;
+  } else {
+    support.level = "hardware";
+  }
+  return support;
+}
+
 }  // namespace
 
 const std::vector<Evidence>& recorded_evidence() {
@@ -69,27 +88,15 @@ const std::vector<Evidence>& recorded_evidence() {
   return table;
 }
 
-std::string FormSupport::details() const {
-  if (evidence.cases == 0) {
-    const std::string_view why = why_not_fuzzed(*form);
-    return std::string(why.empty() ? "No recording has it." : why);
-  }
-  const std::string tested = fmt::format("{} cases in {} of its spellings, on {}", evidence.cases,
-                                         evidence.spellings, evidence.gpus);
-  return untested.empty()
-             ? tested
-             : fmt::format("No recording tests {}. The form has {}.", untested, tested);
-}
-
 std::vector<FormSupport> find_support(std::string_view name,
                                       const std::vector<Evidence>& evidence) {
   std::vector<FormSupport> found;
   for (const ptx::Form* form : forms_named(name)) {
     const auto row = std::find_if(evidence.begin(), evidence.end(),
                                   [&](const Evidence& any) { return any.form == form->pattern; });
-    const Evidence own = row != evidence.end() ? *row : Evidence{};
-    found.push_back({form, own, untested_in(name, own)});
+    found.push_back(support_of(*form, row != evidence.end() ? *row : Evidence{}, name));
   }
+  for (FormSupport& each : find_amd_support(name)) found.push_back(std::move(each));
   if (found.empty()) refuse(name);
   return found;
 }
@@ -99,10 +106,10 @@ std::string support_text(const std::vector<FormSupport>& forms) {
   std::size_t tested = 0;
   bool lacks_modifier = false;
   for (const FormSupport& each : forms) {
-    text += fmt::format("{}\n    needs {}; {}: {}\n", each.form->pattern, each.form->needs.name(),
-                        each.level(), each.details());
-    tested += each.is_tested() ? 1 : 0;
-    lacks_modifier |= !each.untested.empty();
+    text +=
+        fmt::format("{}\n    needs {}; {}: {}\n", each.form, each.needs, each.level, each.details);
+    tested += each.level == "hardware" ? 1 : 0;
+    lacks_modifier |= each.lacks_modifier;
   }
   return text + fmt::format(
                     "{} of {} forms were tested on hardware {}\n", tested, forms.size(),

@@ -6,8 +6,6 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/ptx/form.h"
-
 namespace gpusim {
 
 struct Evidence {
@@ -22,20 +20,21 @@ struct Evidence {
 const std::vector<Evidence>& recorded_evidence();
 
 struct FormSupport {
-  const ptx::Form* form = nullptr;
-  Evidence evidence;
-  std::string untested;  ///< The modifiers asked about that no recording of the form tests.
-
-  bool is_tested() const { return evidence.cases > 0 && untested.empty(); }
-  std::string_view level() const { return is_tested() ? "hardware" : "manual"; }
-  /// The GPUs and the cases, or why there are none.
-  std::string details() const;
+  std::string form;
+  std::string needs;
+  std::string level;    ///< "hardware", "cross-checked" or "manual".
+  std::string details;  ///< The GPUs and the cases, or why there are none.
+  std::uint64_t cases = 0;
+  bool lacks_modifier = false;  ///< One that was asked about is in no recording of the form.
 };
 
 /// The forms that `name` is a mnemonic of, or whose words include all of its own; all for no name.
 /// Throws UnsupportedError if there is none.
 std::vector<FormSupport> find_support(std::string_view name,
                                       const std::vector<Evidence>& evidence = recorded_evidence());
+
+/// The AMD ones among them: those with that mnemonic, or with one that starts with its words.
+std::vector<FormSupport> find_amd_support(std::string_view name);
 
 std::string support_text(const std::vector<FormSupport>& forms);
 std::string support_json(const std::vector<FormSupport>& forms);

@@ -7,11 +7,11 @@ namespace gpusim {
 
 std::string support_json(const std::vector<FormSupport>& forms) {
   const auto form_json = [](const FormSupport& each) -> boost::json::value {
-    return {{"form", json_text(each.form->pattern)},
-            {"needs", json_text(each.form->needs.name())},
-            {"evidence", json_text(each.level())},
-            {"cases", each.evidence.cases},
-            {"details", json_text(each.details())}};
+    return {{"form", json_text(each.form)},
+            {"needs", json_text(each.needs)},
+            {"evidence", json_text(each.level)},
+            {"cases", each.cases},
+            {"details", json_text(each.details)}};
   };
   return boost::json::serialize(boost::json::object{{"forms", array_of(forms, form_json)}}) + '\n';
 }

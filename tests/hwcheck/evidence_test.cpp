@@ -110,14 +110,28 @@ result: its cases show that it leaves results alone, and [litmus tests](litmus.m
 )";
   const std::vector<Evidence> rows = evidence();
   for (const FormSupport& each : find_support("", rows)) {
-    std::string pattern = each.form->pattern;
+    if (each.needs.starts_with("gfx")) continue;
+    std::string pattern = each.form;
     std::replace(pattern.begin(), pattern.end(), '|', '/');
-    text += fmt::format("| `{}` | {} | {}: {} |\n", pattern, each.form->needs.name(), each.level(),
-                        each.details());
+    text += fmt::format("| `{}` | {} | {}: {} |\n", pattern, each.needs, each.level, each.details);
   }
   text += "\n## What Hopper has, but gpusim does not\n\nThese stop a run with status 3.\n\n";
   for (const Gap& gap : unmodelled_instructions())
     text += fmt::format("- `{}`. {}\n", gap.what, gap.why);
+  text += R"(
+## AMD
+
+No AMD form has met hardware, and `gpusim support NAME` takes their mnemonics, or the start of one such as
+`ds_read`. These are *cross-checked*; all others are *manual*.
+
+| Form | Needs | What was cross-checked |
+| --- | --- | --- |
+)";
+  for (const FormSupport& each : find_amd_support("")) {
+    if (each.level == "manual") continue;
+    text += fmt::format("| `{}` | {} | {} |\n", each.form.substr(0, each.form.find('|')),
+                        each.needs, each.details);
+  }
   expect_file("docs/support.md", text);
 }
 

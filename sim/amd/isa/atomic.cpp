@@ -331,6 +331,7 @@ Forms atomic_forms() {
   table.add_in_lds({"pk_add"}, "bf16", {kFloatAdd, 4, numeric::kBf16});
   table.add_in_memory({"pk_add_f16"}, {kFloatAdd, 4, numeric::kF16});
   table.add_in_memory({"pk_add_bf16"}, {kFloatAdd, 4, numeric::kBf16});
+  table.forms.back().targets = kGfx950 | kGfx1250;  // The form for buffers.
   return std::move(table.forms);
 }
 

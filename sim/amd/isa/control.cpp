@@ -45,18 +45,17 @@ struct Call {
 void call(Warp& warp, const Op& op, LaneMask lanes) {
   const auto& [program, next, link, target, is_relative] = op.detail<Call>();
   const std::uint64_t address = scalar64(warp, target) + (is_relative ? next : 0);
-  const std::uint64_t index = (address - kCodeBase) / kInstructionBytes;
-  if (index >= program->pcs.size() || code_address(index) != address ||
-      program->pcs[index] == Program::kNoPc) {
+  const std::optional<std::size_t> index = program->image.instruction_at(address);
+  if (!index || program->pcs[*index] == Program::kNoPc) {
     warp.fault(FindingKind::kOutOfBounds, op, lanes,
                fmt::format("the wave jumps to {:#x}, where there is no code", address));
   }
   write_scalar(warp, link, 2, next);
-  warp.jump(lanes, program->pcs[index]);
+  warp.jump(lanes, program->pcs[*index]);
 }
 
 void decode_call(Decoder& in) {
-  Call detail{&in.program(), code_address(in.index() + 1)};
+  Call detail{&in.program(), in.program().image.code_address(in.index() + 1)};
   if (in.operand_count() > 1) detail.link = in.write_scalar(0, 2);
   detail.target = in.read_scalar(in.operand_count() > 1 ? 1 : 0, 2);
   detail.is_relative = in.name() == "s_add_pc_i64";

@@ -1,6 +1,7 @@
 // An assembly file, taken apart. Operands stay text until an instruction is decoded.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <map>
@@ -91,6 +92,15 @@ struct Assembly {
   std::map<std::string_view, Value> symbols;
   std::vector<DataSection> sections;
   std::map<std::string, KernelText> kernels;
+  /// Only for a code object: where in the one section each instruction starts, and then an end.
+  std::vector<std::uint64_t> code_offsets;
+
+  /// The first instruction with that one of `code_offsets`.
+  std::optional<std::size_t> instruction_at(std::uint64_t offset) const {
+    const auto found = std::lower_bound(code_offsets.begin(), code_offsets.end(), offset);
+    if (found == code_offsets.end() || *found != offset) return std::nullopt;
+    return found - code_offsets.begin();
+  }
 };
 
 /// Reads `assembly.text` into the rest. Throws InputError or UnsupportedError.
