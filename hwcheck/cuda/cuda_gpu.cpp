@@ -8,7 +8,6 @@
 
 #include "hwcheck/cuda/driver.h"
 #include "hwcheck/gpu.h"
-#include "sim/machine/global_memory.h"
 #include "sim/run/fill.h"
 #include "sim/run/modules.h"
 #include "sim/trace/elements.h"
@@ -47,7 +46,7 @@ Status encode_map(const Driver& driver, const TensorMapSpec& spec, tensor_map::M
 class GpuRun {
  public:
   GpuRun(const Driver& driver, const Trace& trace)
-      : driver_(driver), trace_(trace), modules_(trace, unused_memory_) {}
+      : driver_(driver), trace_(trace), simulated_(trace.arch), modules_(trace, simulated_) {}
   GpuRun(const GpuRun&) = delete;
   GpuRun& operator=(const GpuRun&) = delete;
   ~GpuRun() {
@@ -59,7 +58,8 @@ class GpuRun {
 
   std::vector<Bytes> finish() {
     for (const Buffer& buffer : trace_.buffers) {
-      bindings_.buffers[buffer.name] = allocate(byte_size(buffer));
+      bindings_.buffers[buffer.name] =
+          buffer.variable.empty() ? allocate(byte_size(buffer)) : variable_address(buffer);
     }
     for (const TensorMap& map : trace_.tensor_maps) {
       bindings_.maps[map.name] = encode(bindings_.spec_of(map));
@@ -87,6 +87,13 @@ class GpuRun {
     std::uint64_t address = 0;
     driver_.call("cuMemAlloc_v2", &address, bytes);
     return allocations_.emplace_back(address);
+  }
+
+  std::uint64_t variable_address(const Buffer& buffer) {
+    std::uint64_t address = 0;
+    driver_.call("cuModuleGetGlobal_v2", &address, nullptr,
+                 compile(modules_.variable_of(buffer).first->text), buffer.variable.c_str());
+    return address;
   }
 
   std::uint64_t upload(std::uint64_t address, std::span<const std::byte> bytes) const {
@@ -149,7 +156,7 @@ class GpuRun {
 
   const Driver& driver_;
   const Trace& trace_;
-  GlobalMemory unused_memory_;  ///< The simulator's front end lays out the kernels' parameters.
+  Device simulated_;  ///< The simulator's front end lays out the kernels' parameters.
   Modules modules_;
   Bindings bindings_;
   std::vector<std::uint64_t> allocations_;

@@ -82,6 +82,7 @@ struct Buffer {
   std::vector<StoredMap> tensor_maps;
   BufferSpace space = BufferSpace::kGlobal;  ///< Only a launch's `code` can use a shared buffer.
   bool per_block = false;  ///< The first dimension of this shared buffer counts the blocks.
+  std::string variable;    ///< Makes the buffer this variable of the launches' module.
 };
 
 struct TensorMap {

@@ -14,6 +14,8 @@ namespace {
 
 class AllChecks final : public Checker {
  public:
+  explicit AllChecks(UnwrittenAllocations& unwritten) : uninitialized_(findings_, unwritten) {}
+
   const std::vector<Finding>& findings() const override { return findings_.all(); }
 
   // The end of a launch orders everything in it before the next.
@@ -143,7 +145,7 @@ class AllChecks final : public Checker {
   Findings findings_;
   ShapeCache shapes_;
   std::optional<RaceCheck> races_;
-  UninitializedCheck uninitialized_{findings_};
+  UninitializedCheck uninitialized_;
   ShuffleRelay relay_;
   BarrierCheck barriers_{findings_};
   AccumulatorCheck accumulators_{findings_};
@@ -151,6 +153,8 @@ class AllChecks final : public Checker {
 
 }  // namespace
 
-std::unique_ptr<Checker> make_checker() { return std::make_unique<AllChecks>(); }
+std::unique_ptr<Checker> make_checker(UnwrittenAllocations& unwritten) {
+  return std::make_unique<AllChecks>(unwritten);
+}
 
 }  // namespace gpusim::check

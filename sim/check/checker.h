@@ -9,12 +9,15 @@
 
 namespace gpusim::check {
 
+class UnwrittenAllocations;
+
 class Checker : public Observer {
  public:
   /// Of all launches so far, in the order in which they first came up.
   virtual const std::vector<Finding>& findings() const = 0;
 };
 
-std::unique_ptr<Checker> make_checker();
+/// `unwritten` must outlive it.
+std::unique_ptr<Checker> make_checker(UnwrittenAllocations& unwritten);
 
 }  // namespace gpusim::check

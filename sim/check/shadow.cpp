@@ -126,9 +126,11 @@ bool examine_by_view(const Histories& histories, Findings& findings, const Probe
 
 ShadowRegion Shadow::region_of(const Allocation& allocation) {
   std::shared_ptr<void>& words = allocations_[allocation.address];
-  if (!words) words = map_zeroed((allocation.bytes.size() / kWordBytes + 1) * sizeof(History));
+  if (!words) words = map_zeroed((allocation.bytes.size() / kWordBytes + 2) * sizeof(History));
   if (!words) throw std::bad_alloc();
-  return {static_cast<History*>(words.get()), allocation.address, allocation.bytes.data()};
+  const std::uint64_t lead = allocation.address % kWordBytes;  // Lent memory may start anywhere.
+  return {static_cast<History*>(words.get()), allocation.address - lead,
+          allocation.bytes.data() - lead};
 }
 
 void Shadow::touch(const Warp& warp, const ClusterOrder& cluster, RecordId id,

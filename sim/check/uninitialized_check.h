@@ -14,7 +14,8 @@ namespace gpusim::check {
 
 class UninitializedCheck {
  public:
-  explicit UninitializedCheck(Findings& findings) : findings_(findings) {}
+  UninitializedCheck(Findings& findings, UnwrittenAllocations& allocations)
+      : findings_(findings), memory_(allocations) {}
 
   UnwrittenMemory& memory() { return memory_; }
 

@@ -5,6 +5,14 @@
 #include "sim/base/bytes.h"
 
 namespace gpusim::check {
+namespace {
+
+UnwrittenBytes marks_for(const Allocation& allocation, bool unwritten) {
+  const std::uint64_t lead = allocation.address % kWordBytes;  // Lent memory may start anywhere.
+  return {allocation.address - lead, allocation.bytes.size() + lead, unwritten};
+}
+
+}  // namespace
 
 UnwrittenBytes::UnwrittenBytes(std::uint64_t address, std::uint64_t size, bool unwritten)
     : address_(address), size_(size), words_(unwritten ? size / kWordBytes + 1 : 0, kWholeWord) {}
@@ -40,11 +48,9 @@ bool UnwrittenBytes::any(std::uint64_t address, std::uint64_t bytes) const {
 
 void UnwrittenBytes::clear(std::uint64_t address, std::uint64_t bytes) {
   if (words_.empty()) return;
-  if ((address | bytes) % kWordBytes == 0) {
-    std::fill_n(&words_[(address - address_) / kWordBytes], bytes / kWordBytes, 0);
-    return;
-  }
-  for (std::uint64_t i = 0; i < bytes; ++i) set(address + i, false);
+  for (; bytes != 0 && address % kWordBytes != 0; --bytes) set(address++, false);
+  std::fill_n(&words_[(address - address_) / kWordBytes], bytes / kWordBytes, 0);
+  for (std::uint64_t i = bytes - bytes % kWordBytes; i < bytes; ++i) set(address + i, false);
 }
 
 bool UnwrittenBytes::at(std::uint64_t address) const {
@@ -56,6 +62,39 @@ void UnwrittenBytes::set(std::uint64_t address, bool unwritten) {
   if (unwritten == at(address)) return;
   words_.resize(size_ / kWordBytes + 1);
   words_[(address - address_) / kWordBytes] ^= 1 << address % kWordBytes;
+}
+
+// Eight bytes at a time, because a kernel's results may well equal fewer bytes of filler.
+void UnwrittenBytes::keep_only_filler(const Allocation& allocation) {
+  constexpr std::uint64_t kGroup = 8;
+  constexpr std::uint64_t kFiller = 0x0101'0101'0101'0101 * std::uint64_t{kUninitializedByte};
+  const std::span<const std::byte> bytes = allocation.bytes;
+  bool any_left = false;
+  for (std::uint64_t at = 0; !words_.empty() && at < bytes.size(); at += kGroup) {
+    const std::uint64_t count = std::min(kGroup, bytes.size() - at);
+    if (!any(allocation.address + at, count)) continue;
+    std::uint64_t group = kFiller;
+    std::memcpy(&group, &bytes[std::min(at, bytes.size() - std::min(kGroup, bytes.size()))],
+                std::min(kGroup, bytes.size()));
+    if (group != kFiller) clear(allocation.address + at, count);
+    any_left |= group == kFiller;
+  }
+  if (!any_left) words_ = std::vector<ByteMask>();
+}
+
+UnwrittenBytes& UnwrittenAllocations::of(const Allocation& allocation) {
+  const auto [entry, is_new] = allocations_.try_emplace(allocation.address);
+  if (is_new) entry->second = marks_for(allocation, !allocation.initialized);
+  return entry->second;
+}
+
+void UnwrittenAllocations::set_written(const Allocation& allocation) {
+  allocations_[allocation.address] = marks_for(allocation, false);
+}
+
+bool UnwrittenAllocations::may_have_any(const Allocation& allocation) const {
+  const auto found = allocations_.find(allocation.address);
+  return found == allocations_.end() ? !allocation.initialized : !found->second.none();
 }
 
 void UnwrittenMemory::cluster_started(const Cluster& cluster) {
@@ -80,11 +119,7 @@ UnwrittenBytes& UnwrittenMemory::elsewhere(const Warp& warp, unsigned lane, std:
         .local.try_emplace(thread, kLocalWindow, warp.stacks().local_size(), true)
         .first->second;
   }
-  const Allocation& allocation = *warp.cluster().launch().memory.find(address);
-  return allocations_
-      .try_emplace(allocation.address, allocation.address, allocation.bytes.size(),
-                   !allocation.initialized)
-      .first->second;
+  return allocations_.of(*warp.cluster().launch().memory.find(address));
 }
 
 }  // namespace gpusim::check

@@ -31,6 +31,9 @@ class UnwrittenBytes {
   void clear(std::uint64_t address, std::uint64_t bytes);
   bool at(std::uint64_t address) const;
   void set(std::uint64_t address, bool unwritten);
+  bool none() const { return words_.empty(); }
+  /// Catches up with writes that nobody saw: whatever no longer looks like filler was written.
+  void keep_only_filler(const Allocation& allocation);
 
  private:
   static ByteMask merged(const ByteMask* words, std::uint32_t count);
@@ -40,8 +43,22 @@ class UnwrittenBytes {
   std::vector<ByteMask> words_;  // Empty while every byte is written.
 };
 
+/// Global memory's part, which outlasts a launch.
+class UnwrittenAllocations {
+ public:
+  UnwrittenBytes& of(const Allocation& allocation);
+  bool may_have_any(const Allocation& allocation) const;
+  void set_written(const Allocation& allocation);
+  void forget(std::uint64_t address) { allocations_.erase(address); }
+
+ private:
+  std::unordered_map<std::uint64_t, UnwrittenBytes> allocations_;
+};
+
 class UnwrittenMemory {
  public:
+  explicit UnwrittenMemory(UnwrittenAllocations& allocations) : allocations_(allocations) {}
+
   void cluster_started(const Cluster& cluster);
   void cluster_finished(const Cluster& cluster);
 
@@ -63,7 +80,7 @@ class UnwrittenMemory {
 
   UnwrittenBytes& elsewhere(const Warp& warp, unsigned lane, std::uint64_t address);
 
-  std::unordered_map<std::uint64_t, UnwrittenBytes> allocations_;  // These outlast a launch.
+  UnwrittenAllocations& allocations_;
   std::unordered_map<const Cluster*, Resident> clusters_;
   const Cluster* latest_cluster_ = nullptr;
   Resident* latest_ = nullptr;

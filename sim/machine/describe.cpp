@@ -40,6 +40,10 @@ std::string describe_address(const Warp& warp, std::uint64_t generic) {
   if (in_window(generic, kLocalWindow)) {
     return fmt::format("byte {} of local memory", generic - kLocalWindow);
   }
+  if (const std::string* name = launch.memory.released_at(generic);
+      name != nullptr && launch.memory.find(generic) == nullptr) {
+    return fmt::format("address {:#x}, in {}", generic, *name);
+  }
   if (const Allocation* allocation = launch.memory.nearest(generic)) {
     return fmt::format("byte {} of {}", static_cast<std::int64_t>(generic - allocation->address),
                        allocation->name);

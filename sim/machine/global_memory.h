@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <memory>
 #include <span>
@@ -15,25 +16,52 @@ struct Allocation {
   std::uint64_t address = 0;
   std::span<std::byte> bytes;
   bool read_only = false;         ///< To kernels: parameters and constants.
-  bool initialized = true;        ///< False if the bytes are only the filler for unwritten memory.
+  bool initialized = true;        ///< False if the bytes began as the filler for unwritten memory.
   std::shared_ptr<void> storage;  ///< Keeps `bytes` alive; a copy lets them outlive the device.
+
+  std::uint64_t end() const { return address + bytes.size(); }
+  /// The host reaches it at the same address as kernels do.
+  bool is_mapped() const { return address == reinterpret_cast<std::uintptr_t>(bytes.data()); }
 };
 
 class GlobalMemory {
  public:
-  /// Zeroed memory. Addresses depend only on the order of the calls, and lie gigabytes apart, so
-  /// that an overrun never lands in a neighbour. Throws InputError if the host has no room.
+  /// Where allocate() takes its addresses from. Linux gives a process none of these.
+  static constexpr std::uint64_t kFirstAddress = std::uint64_t{0x2000} << 32;
+  static constexpr std::uint64_t kEndAddress = std::uint64_t{0x5000} << 32;
+
+  /// Zeroed memory. Addresses depend only on the order of the calls, and lie far apart, so that an
+  /// overrun does not land in a neighbour. Throws InputError if the host has no room.
   Allocation& allocate(std::string name, std::uint64_t size);
+  /// The same, but at the address that the host has for it.
+  Allocation& allocate_mapped(std::string name, std::uint64_t size);
+  /// Adds memory at an address of the caller's choice. It must overlap no allocation.
+  Allocation& insert(Allocation allocation);
   void release(std::uint64_t address);
 
+  /// By address.
+  const std::map<std::uint64_t, Allocation>& allocations() const { return allocations_; }
   /// The allocation that holds `address`, or null.
   const Allocation* find(std::uint64_t address) const;
   /// The allocation that a stray `address` was most likely meant for, or null.
   const Allocation* nearest(std::uint64_t address) const;
+  /// The name of a recently released allocation that held `address`, or null.
+  const std::string* released_at(std::uint64_t address) const;
 
  private:
+  struct Released {
+    std::string name;
+    std::uint64_t address;
+    std::uint64_t size;
+  };
+
+  std::uint64_t take_address(std::uint64_t size);
+
   std::map<std::uint64_t, Allocation> allocations_;
-  std::uint64_t next_address_ = std::uint64_t{0x2000} << 32;
+  std::deque<Released> released_;  ///< The latest first.
+  /// The low half is no small number, so that no pair of indices or sizes looks like a pointer.
+  std::uint64_t next_address_ = kFirstAddress + 0x9E30'0000;
+  std::uint64_t spacing_ = std::uint64_t{1} << 32;
 };
 
 }  // namespace gpusim

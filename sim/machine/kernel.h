@@ -215,6 +215,13 @@ struct Kernel {
   }
 };
 
+/// A variable in global or constant memory that the host can ask for by name.
+struct ModuleVariable {
+  std::string name;
+  std::uint64_t address = 0;  ///< Generic.
+  std::uint64_t size = 0;
+};
+
 /// A loaded module, with its variables in a device's memory.
 class Module {
  public:
@@ -222,6 +229,7 @@ class Module {
   virtual std::vector<std::string> kernel_names() const = 0;
   /// Decodes one of kernel_names() on first use. Throws InputError if its code is malformed.
   virtual const Kernel& kernel(const std::string& name) = 0;
+  virtual std::vector<ModuleVariable> variables() const { return {}; }
 };
 
 }  // namespace gpusim

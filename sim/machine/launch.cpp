@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "gpusim/error.h"
+#include "sim/machine/address.h"
 #include "sim/machine/grid_runner.h"
 #include "sim/machine/launch_context.h"
 
@@ -77,21 +78,17 @@ void check_shared(const Kernel& kernel, std::uint64_t dynamic_bytes) {
 // The kernel's parameters live in memory for the length of the launch.
 class ParameterBank {
  public:
-  ParameterBank(GlobalMemory& memory, const std::vector<std::byte>& bytes) : memory_(memory) {
-    Allocation& allocation = memory.allocate("the kernel's parameters", bytes.size());
-    std::copy(bytes.begin(), bytes.end(), allocation.bytes.begin());
-    allocation.read_only = true;
-    address_ = allocation.address;
+  static constexpr std::uint64_t kAddress = 0x1F00 * kWindowBytes;
+
+  ParameterBank(GlobalMemory& memory, std::span<std::byte> bytes) : memory_(memory) {
+    memory.insert({"the kernel's parameters", kAddress, bytes, /*read_only=*/true});
   }
   ParameterBank(const ParameterBank&) = delete;
   ParameterBank& operator=(const ParameterBank&) = delete;
-  ~ParameterBank() { memory_.release(address_); }
-
-  std::uint64_t address() const { return address_; }
+  ~ParameterBank() { memory_.release(kAddress); }
 
  private:
   GlobalMemory& memory_;
-  std::uint64_t address_;
 };
 
 }  // namespace
@@ -114,7 +111,7 @@ LaunchResult launch(GlobalMemory& memory, const Kernel& kernel, const LaunchConf
       config.dynamic_shared_bytes == 0 ? kernel.static_shared_end
                                        : kernel.dynamic_shared_start + config.dynamic_shared_bytes);
   return run_grid({memory, kernel, config, options, cluster.value_or(Dim3{}), cluster.has_value(),
-                   parameters.address(), shared_end});
+                   ParameterBank::kAddress, shared_end});
 }
 
 }  // namespace gpusim

@@ -42,6 +42,17 @@ class PtxModule final : public Module {
     return *program;
   }
 
+  std::vector<ModuleVariable> variables() const override {
+    std::vector<ModuleVariable> found;
+    for (const Variable& variable : syntax_.globals.variables) {
+      if (const std::optional<std::uint64_t> address = image_.address_of(variable)) {
+        const std::uint64_t base = variable.space == Space::kConstant ? image_.constant_base() : 0;
+        found.push_back({std::string(variable.name), base + *address, variable.bytes()});
+      }
+    }
+    return found;
+  }
+
  private:
   std::string text_;
   ModuleSyntax syntax_;

@@ -68,9 +68,11 @@ ModuleImage::ModuleImage(const ModuleSyntax& syntax, std::string file, GlobalMem
   for (const Declared& declared : variables) {
     const Variable& variable = *declared.variable;
     if (variable.space == Space::kGlobal) {
-      const Allocation& allocation =
-          memory.allocate(fmt::format("variable '{}'", readable_name(std::string(variable.name))),
-                          variable.bytes());
+      const std::string name =
+          fmt::format("variable '{}'", readable_name(std::string(variable.name)));
+      const Allocation& allocation = variable.is_managed
+                                         ? memory.allocate_mapped(name, variable.bytes())
+                                         : memory.allocate(name, variable.bytes());
       placements_[&variable] = {allocation.address, allocation.bytes.data()};
       continue;
     }

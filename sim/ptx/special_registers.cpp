@@ -72,9 +72,12 @@ Value total_smem_size(const Warp& warp) {
 Value aggr_smem_size(const Warp& warp) {
   return round_up(warp.kernel().static_shared_end, 16) + dynamic_smem_size(warp);
 }
-// Every launch counts as cooperative: this is where cooperative groups look for the grid's barrier.
-Value workspace_high(const Warp& warp) { return program_of(warp).grid_workspace >> 32; }
-Value workspace_low(const Warp& warp) { return program_of(warp).grid_workspace % kWindowBytes; }
+// This is where cooperative groups look for the grid's barrier.
+std::uint64_t grid_workspace(const Warp& warp) {
+  return warp.cluster().launch().config.cooperative ? program_of(warp).grid_workspace : 0;
+}
+Value workspace_high(const Warp& warp) { return grid_workspace(warp) >> 32; }
+Value workspace_low(const Warp& warp) { return grid_workspace(warp) % kWindowBytes; }
 Value static_shared_base(const Warp& warp) { return shared_address(warp.block().rank(), 0); }
 Value dynamic_shared_base(const Warp& warp) {
   return shared_address(warp.block().rank(), warp.kernel().dynamic_shared_start);

@@ -73,6 +73,7 @@ struct Variable {
   std::uint32_t alignment = 1;
   std::uint32_t family_size = 0;  ///< The 8 of %r<8>, which declares %r0 to %r7.
   bool is_extern = false;
+  bool is_managed = false;
   std::vector<InitialValue> initial;
 
   std::uint32_t scalar_bytes() const { return type ? (bit_width(*type) + 7) / 8 : 0; }

@@ -115,11 +115,16 @@ void fill_buffer(const Trace& trace, const Buffer& buffer, const Bindings& bindi
   } else if (!std::holds_alternative<Zeros>(buffer.init)) {
     fill_pattern_in_parallel(buffer, bytes.data(), threads);
   }
+  store_references(buffer, bindings, [&](std::uint64_t at, std::uint64_t) { return &bytes[at]; });
+}
+
+void store_references(const Buffer& buffer, const Bindings& bindings,
+                      const std::function<std::byte*(std::uint64_t, std::uint64_t)>& place) {
   for (const Pointer& pointer : buffer.pointers) {
-    store_as(&bytes[pointer.at], bindings.address_of(pointer.target));
+    store_as(place(pointer.at, sizeof(std::uint64_t)), bindings.address_of(pointer.target));
   }
   for (const StoredMap& stored : buffer.tensor_maps) {
-    store_as(&bytes[stored.at], bindings.maps.at(stored.map));
+    store_as(place(stored.at, sizeof(tensor_map::MapBytes)), bindings.maps.at(stored.map));
   }
 }
 

@@ -5,12 +5,10 @@
 
 #include <algorithm>
 
-#include "sim/amd/module.h"
 #include "sim/base/files.h"
 #include "sim/base/spelling.h"
-#include "sim/ptx/module.h"
 #include "sim/run/arguments.h"
-#include "sim/trace/validate.h"
+#include "sim/trace/elements.h"
 
 namespace gpusim {
 namespace {
@@ -39,26 +37,38 @@ std::string choose_kernel(const std::vector<std::string>& names, const std::stri
 
 }  // namespace
 
-Modules::Loaded& Modules::load(const Launch& launch) {
-  for (Loaded& loaded : loaded_) {
-    if (same_module(*loaded.first_use, launch)) return loaded;
+const LoadedModule& Modules::load(const Launch& launch) {
+  for (const Loaded& loaded : loaded_) {
+    if (same_module(*loaded.first_use, launch)) return *loaded.module;
   }
-  const std::optional<amd::Target> amd_target = amd::parse_target(trace_.arch);
-  return key_of(trace_, launch)["module"].blame([&]() -> Loaded& {
-    std::string text = launch.module_text ? *launch.module_text : read_file(launch.module);
-    const std::string file = launch.module.empty() ? "<module>" : launch.module.string();
-    std::unique_ptr<Module> module = amd_target
-                                         ? amd::load_module(text, file, *amd_target, memory_)
-                                         : ptx::load_module(text, file, target_of(trace_), memory_);
-    return loaded_.emplace_back(Loaded{&launch, std::move(text), std::move(module)});
+  key_of(trace_, launch)["module"].blame([&] {
+    loaded_.push_back(
+        {&launch, &device_.load(launch.module_text ? *launch.module_text : read_file(launch.module),
+                                launch.module.empty() ? "<module>" : launch.module.string())});
   });
+  return *loaded_.back().module;
+}
+
+std::pair<const LoadedModule*, ModuleVariable> Modules::variable_of(const Buffer& buffer) {
+  const Key key = key_of(trace_, buffer)["variable"];
+  for (const Launch& launch : trace_.launches) {
+    const LoadedModule& module = load(launch);
+    for (const ModuleVariable& variable : module.code->variables()) {
+      if (variable.name != buffer.variable) continue;
+      if (variable.size == byte_size(buffer)) return {&module, variable};
+      key.fail(fmt::format("the variable has {} bytes, but the buffer has {}", variable.size,
+                           byte_size(buffer)));
+    }
+  }
+  key.fail(
+      fmt::format("no launch's module has a .global or .const variable '{}'", buffer.variable));
 }
 
 PreparedLaunch Modules::prepare(const Launch& launch, const Bindings& bindings) {
   const Key key = key_of(trace_, launch);
-  const Loaded& loaded = load(launch);
+  const LoadedModule& loaded = load(launch);
   const Kernel& kernel =
-      loaded.module->kernel(choose_kernel(loaded.module->kernel_names(), launch.kernel, key));
+      loaded.code->kernel(choose_kernel(loaded.code->kernel_names(), launch.kernel, key));
   LaunchConfig config{launch.grid, launch.block, launch.cluster, launch.shared_bytes,
                       pack_arguments(launch.args, kernel, bindings, key["args"])};
   key.blame([&] { validate_launch(kernel, config); });

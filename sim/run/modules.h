@@ -1,17 +1,13 @@
 #pragma once
 
-#include <list>
-#include <memory>
 #include <string>
+#include <vector>
 
 #include "gpusim/trace.h"
-#include "sim/machine/kernel.h"
-#include "sim/machine/launch.h"
+#include "sim/device/device.h"
 #include "sim/run/bindings.h"
 
 namespace gpusim {
-
-class GlobalMemory;
 
 /// A launch with its names resolved, which the GPU would accept.
 struct PreparedLaunch {
@@ -23,23 +19,24 @@ struct PreparedLaunch {
 /// The modules of a validated trace. Each is loaded once, so that launches share its variables.
 class Modules {
  public:
-  Modules(const Trace& trace, GlobalMemory& memory) : trace_(trace), memory_(memory) {}
+  Modules(const Trace& trace, Device& device) : trace_(trace), device_(device) {}
 
   /// `launch` must be one of the trace's. Throws InputError or UnsupportedError.
   PreparedLaunch prepare(const Launch& launch, const Bindings& bindings);
+  /// The module that defines a buffer's `variable`, and where it lies there. Throws InputError.
+  std::pair<const LoadedModule*, ModuleVariable> variable_of(const Buffer& buffer);
 
  private:
   struct Loaded {
     const Launch* first_use;
-    std::string text;
-    std::unique_ptr<Module> module;
+    const LoadedModule* module;
   };
 
-  Loaded& load(const Launch& launch);
+  const LoadedModule& load(const Launch& launch);
 
   const Trace& trace_;
-  GlobalMemory& memory_;
-  std::list<Loaded> loaded_;
+  Device& device_;
+  std::vector<Loaded> loaded_;
 };
 
 }  // namespace gpusim

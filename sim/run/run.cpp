@@ -5,19 +5,13 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <thread>
 
-#include "sim/amd/target.h"
 #include "sim/base/bytes.h"
 #include "sim/code/expand.h"
-#include "sim/machine/global_memory.h"
-#include "sim/report/catalogue.h"
-#include "sim/report/policy.h"
-#include "sim/report/prose.h"
+#include "sim/device/launches.h"
 #include "sim/run/compare.h"
 #include "sim/run/fill.h"
 #include "sim/run/modules.h"
-#include "sim/run/observers.h"
 #include "sim/run/shown.h"
 #include "sim/trace/elements.h"
 #include "sim/trace/validate.h"
@@ -41,123 +35,110 @@ void check_host_has_room(const Trace& trace) {
 /// A run of a validated trace with one seed.
 class Run {
  public:
-  Run(const Trace& trace, const RunOptions& options, std::uint64_t seed)
-      : trace_(trace),
-        observers_(options, trace.arch),
-        execution_{options.threads != 0 ? options.threads
-                                        : std::max(1U, std::thread::hardware_concurrency()),
-                   seed, options.max_steps, observers_.all()},
-        modules_(trace, memory_),
-        report_{.seed = seed} {}
+  Run(const Trace& trace, const RunOptions& options)
+      : trace_(trace), device_(trace.arch), launches_(device_, options), modules_(trace, device_) {}
 
   /// All bad input is found before the first kernel runs. `written` is the trace before its code
   /// was expanded.
   Report finish(const Trace& written) && {
     for (const Buffer& buffer : trace_.buffers) allocate(buffer);
-    for (const TensorMap& map : trace_.tensor_maps) encode(map);
+    bool finished = true;
+    for (const TensorMap& map : trace_.tensor_maps) finished &= encode(map);
     bindings_.copy_map = [this](const std::string& name) { return copy_map(name); };
-    std::vector<PreparedLaunch> launches;
+    std::vector<PreparedLaunch> prepared;
     for (const Launch& launch : trace_.launches) {
-      launches.push_back(modules_.prepare(launch, bindings_));
+      prepared.push_back(modules_.prepare(launch, bindings_));
     }
     for (const Buffer& buffer : trace_.buffers) {
       if (buffer.expect) expected(buffer);
-      fill_buffer(trace_, buffer, bindings_, bytes_of(buffer), execution_.threads);
+      fill(buffer);
     }
 
-    const bool finished = !report_.has_errors() &&
-                          std::all_of(launches.begin(), launches.end(),
-                                      [this](const PreparedLaunch& each) { return execute(each); });
-    if (finished) compare_buffers();
-    observers_.add_results_to(report_);
-    add_notes(finished);
-    restore_view_of(written, finished, report_);
-    return std::move(report_);
+    for (const PreparedLaunch& launch : prepared) {
+      finished = finished && launches_.run(*launch.kernel, launch.config);
+    }
+    Report report = std::move(launches_).report();
+    for (const Buffer& buffer : trace_.buffers) report.buffers.push_back(contents_of(buffer));
+    if (finished) {
+      compare_buffers(report);
+    } else {
+      report.notes.emplace(report.notes.begin(),
+                           "the run stopped there: no later launch ran, no buffer was compared");
+    }
+    restore_view_of(written, finished, report);
+    return report;
   }
 
  private:
   void allocate(const Buffer& buffer) {
-    Allocation& allocation = key_of(trace_, buffer).blame([&]() -> Allocation& {
-      return memory_.allocate(fmt::format("buffer '{}'", buffer.name), byte_size(buffer));
+    if (!buffer.variable.empty()) {
+      bindings_.buffers[buffer.name] = modules_.variable_of(buffer).second.address;
+      return;
+    }
+    const Contents contents =
+        std::holds_alternative<Uninitialized>(buffer.init) ? Contents::kFiller : Contents::kWritten;
+    bindings_.buffers[buffer.name] = key_of(trace_, buffer).blame([&] {
+      return device_.allocate(fmt::format("buffer '{}'", buffer.name), byte_size(buffer), contents)
+          .address;
     });
-    allocation.initialized = !std::holds_alternative<Uninitialized>(buffer.init);
-    bindings_.buffers[buffer.name] = allocation.address;
-    report_.buffers.push_back(
-        {buffer.name, buffer.dtype, buffer.shape, allocation.bytes, allocation.storage});
   }
 
-  void encode(const TensorMap& map) {
+  void fill(const Buffer& buffer) {
+    const std::uint64_t address = bindings_.buffers.at(buffer.name);
+    if (std::holds_alternative<Uninitialized>(buffer.init)) {
+      return store_references(buffer, bindings_, [&](std::uint64_t at, std::uint64_t size) {
+        return device_.writable(address + at, size).data();
+      });
+    }
+    const std::span<std::byte> bytes = device_.writable(address, byte_size(buffer));
+    if (!buffer.variable.empty()) std::fill(bytes.begin(), bytes.end(), std::byte{0});
+    fill_buffer(trace_, buffer, bindings_, bytes, launches_.threads());
+  }
+
+  /// False if the driver would reject it.
+  bool encode(const TensorMap& map) {
     const TensorMapSpec spec = bindings_.spec_of(map);
     const std::optional<TensorMapRejection> rejection = validate_tensor_map(spec);
     bindings_.maps[map.name] = rejection ? tensor_map::MapBytes{} : tensor_map::encode(spec);
-    if (!rejection) return;
-    add_fault({.kind = FindingKind::kTensorMap,
-               .message = fmt::format("the driver rejects tensor map '{}': {}", map.name,
-                                      rejection->message())});
+    if (!rejection) return true;
+    launches_.add_fault({.kind = FindingKind::kTensorMap,
+                         .message = fmt::format("the driver rejects tensor map '{}': {}", map.name,
+                                                rejection->message())});
+    return false;
   }
 
   std::uint64_t copy_map(const std::string& name) {
     const tensor_map::MapBytes& map = bindings_.maps.at(name);
-    const Allocation& copy = memory_.allocate(fmt::format("tensor map '{}'", name), sizeof map);
+    const Allocation& copy =
+        device_.allocate(fmt::format("tensor map '{}'", name), sizeof map, Contents::kWritten);
     store_as(copy.bytes.data(), map);
     return copy.address;
   }
 
-  std::span<std::byte> bytes_of(const Buffer& buffer) const {
-    return memory_.find(bindings_.buffers.at(buffer.name))->bytes;
+  BufferContents contents_of(const Buffer& buffer) const {
+    const std::uint64_t address = bindings_.buffers.at(buffer.name);
+    return {buffer.name, buffer.dtype, buffer.shape, device_.readable(address, byte_size(buffer)),
+            device_.memory().find(address)->storage};
   }
 
   ValueReader expected(const Buffer& buffer) const {
     return {*buffer.expect, buffer, key_of(trace_, buffer)["expect"]};
   }
 
-  /// False if a fault stopped the kernel.
-  bool execute(const PreparedLaunch& prepared) {
-    const LaunchResult result = launch(memory_, *prepared.kernel, prepared.config, execution_);
-    report_.stats.warp_instructions += result.stats.warp_instructions;
-    report_.stats.thread_instructions += result.stats.thread_instructions;
-    report_.printed += result.printed;
-    if (result.fault) add_fault(*result.fault);
-    return !result.fault;
-  }
-
-  void add_fault(Finding fault) {
-    std::erase_if(fault.sites, [](const Site& site) { return site.line == 0; });  // Generated.
-    fault.code = to_string(fault.kind);
-    if (fault.help.empty()) fault.help = as_clause(require_code(fault.code).repair);
-    report_.findings.push_back(std::move(fault));
-  }
-
-  void compare_buffers() {
+  void compare_buffers(Report& report) const {
     for (const Buffer& buffer : trace_.buffers) {
       if (!buffer.expect) continue;
-      if (std::optional<Mismatch> mismatch = compare(buffer, bytes_of(buffer), expected(buffer))) {
-        report_.mismatches.push_back(std::move(*mismatch));
-      }
-    }
-  }
-
-  void add_notes(bool finished) {
-    if (!finished) {
-      report_.notes.emplace_back(
-          "the run stopped there: no later launch ran, no buffer was compared");
-    }
-    if (!observers_.coverage().empty()) report_.notes.emplace_back(observers_.coverage());
-    if (amd::parse_target(trace_.arch)) {
-      report_.notes.emplace_back("gpusim's AMD rules have not been compared with an AMD GPU");
-    } else if (target_of(trace_).sm != ptx::kSm90.sm) {
-      report_.notes.push_back(
-          fmt::format("values are those of Hopper (sm_90), and may differ on {}", trace_.arch));
+      std::optional<Mismatch> mismatch =
+          compare(buffer, contents_of(buffer).bytes, expected(buffer));
+      if (mismatch) report.mismatches.push_back(std::move(*mismatch));
     }
   }
 
   const Trace& trace_;
-  Observers observers_;
-  ExecutionOptions execution_;
-  GlobalMemory memory_;
+  Device device_;
+  Launches launches_;
   Modules modules_;
   Bindings bindings_;
-  Report report_;
 };
 
 }  // namespace
@@ -170,10 +151,9 @@ Report run(const Trace& trace, const RunOptions& options) {
   check_host_has_room(ordinary);
   if (options.seeds == 0) throw InputError("'seeds' must be at least 1");
   if (options.seeds > 1 && options.log != nullptr) throw InputError("a log takes only one seed");
-  const Policy policy(options.allow, options.deny);
-  for (std::uint64_t tried = 1;; ++tried) {
-    Report report = Run(ordinary, options, options.seed + tried - 1).finish(trace);
-    policy.apply(report);
+  RunOptions attempt = options;
+  for (std::uint64_t tried = 1;; ++tried, ++attempt.seed) {
+    Report report = Run(ordinary, attempt).finish(trace);
     if (tried == options.seeds || !report.clean()) return report;
   }
 }

@@ -107,7 +107,7 @@ std::optional<Tolerance> read_tolerance(const Node& table) {
 
 Buffer read_buffer(const Node& table, const fs::path& folder) {
   table.allow_keys({"dtype", "shape", "init", "pointers", "tensor_maps", "expect", "rtol", "atol",
-                    "space", "per_block"});
+                    "space", "per_block", "variable"});
   Buffer buffer{table.name, read_dtype(table["dtype"]), table["shape"].integers<std::uint64_t>()};
   if (const Node* init = table.find("init")) buffer.init = read_init(*init, folder);
   if (const Node* pointers = table.find("pointers")) buffer.pointers = pointers->each(read_pointer);
@@ -121,6 +121,7 @@ Buffer read_buffer(const Node& table, const fs::path& folder) {
     buffer.space = static_cast<BufferSpace>(space->choice("space", Names<2>{"global", "shared"}));
   }
   if (const Node* per_block = table.find("per_block")) buffer.per_block = per_block->flag();
+  if (const Node* variable = table.find("variable")) buffer.variable = variable->text();
   return buffer;
 }
 

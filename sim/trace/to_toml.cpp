@@ -114,6 +114,7 @@ std::string spell_buffer(const Buffer& buffer) {
   Table table;
   if (buffer.space == BufferSpace::kShared) table.add_text("space", "shared");
   if (buffer.per_block) table.add("per_block", "true");
+  if (!buffer.variable.empty()) table.add_text("variable", buffer.variable);
   table.add_text("dtype", to_string(buffer.dtype)).add("shape", sizes(buffer.shape));
   add_init(table, buffer.dtype, buffer.init);
   table.add_list("pointers", each(buffer.pointers, spell_pointer));

@@ -87,6 +87,10 @@ void validate_space(const Trace& trace, const Buffer& buffer, const Key& key) {
   if (buffer.space == BufferSpace::kShared && !has_code(trace)) {
     key["space"].fail("only a launch's 'code' can use a shared buffer, and no launch has any");
   }
+  if (!buffer.variable.empty() && (buffer.space != BufferSpace::kGlobal ||
+                                   std::holds_alternative<Uninitialized>(buffer.init))) {
+    key["variable"].fail("a module's variable is neither shared nor uninitialized");
+  }
   if (buffer.per_block && (buffer.space != BufferSpace::kShared || buffer.shape.empty())) {
     key["per_block"].fail(
         "this needs space = \"shared\", and a first extent that counts the blocks");

@@ -46,7 +46,8 @@ Variable parse_qualifiers(Lexer& lexer) {
   Variable variable{.space = find_space(lexer)->second};
   lexer.take();
   bool opaque = false;
-  for (skip_attribute(lexer); lexer.at(Token::Kind::kDotted); skip_attribute(lexer)) {
+  const auto attribute = [&] { variable.is_managed |= skip_attribute(lexer); };
+  for (attribute(); lexer.at(Token::Kind::kDotted); attribute()) {
     const std::string_view word = lexer.peek().text.substr(1);
     if (lexer.accept(".align")) {
       variable.alignment = std::max(variable.alignment, parse_alignment(lexer));
@@ -193,13 +194,15 @@ unsigned parse_parameters(Lexer& lexer, LexicalScope& scope) {
   return count;
 }
 
-void skip_attribute(Lexer& lexer) {
-  if (!lexer.accept(".attribute")) return;
+bool skip_attribute(Lexer& lexer) {
+  if (!lexer.accept(".attribute")) return false;
   lexer.expect("(");
+  const bool managed = lexer.at(".managed");
   for (int depth = 1; depth != 0; lexer.take()) {
     if (lexer.at(Token::Kind::kEnd)) lexer.fail_expecting("')'");
     depth += lexer.at("(") ? 1 : lexer.at(")") ? -1 : 0;
   }
+  return managed;
 }
 
 }  // namespace gpusim::ptx

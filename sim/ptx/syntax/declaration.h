@@ -15,7 +15,7 @@ void parse_declarations(Lexer& lexer, LexicalScope& scope, bool is_extern);
 /// Parses "(.param .u32 a, ...)" into `scope`, and returns how many there are.
 unsigned parse_parameters(Lexer& lexer, LexicalScope& scope);
 
-/// Skips ".attribute(...)", if that is next.
-void skip_attribute(Lexer& lexer);
+/// Skips ".attribute(...)", if that is next. Returns whether it is .managed.
+bool skip_attribute(Lexer& lexer);
 
 }  // namespace gpusim::ptx
