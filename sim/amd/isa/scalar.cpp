@@ -126,7 +126,8 @@ class Table {
         sized += letter != '#' ? std::string(1, letter) : wide ? "64" : "32";
       // EXEC has 32 bits only in a wave of 32.
       const bool needs_wave32 = !wide && (flags & (kSavesExec | kWritesExec)) != 0;
-      add(sized, wide ? shape64 : shape32, flags, function, needs_wave32 ? kGfx1250 : kAll);
+      add(sized, wide ? shape64 : shape32, flags, function,
+          needs_wave32 ? Targets{kGfx1250} : kAll);
     }
   }
 
