@@ -103,12 +103,13 @@ void Device::place_loans() {
     if (loan.bytes.empty()) continue;
     const std::uint64_t start = host_address(loan.bytes.data());
     if (latest == nullptr || start >= latest->end()) {
-      latest = &memory_.insert({loan.name, start, loan.bytes});
+      latest = &memory_.insert({loan.name, start, loan.bytes, /*read_only=*/true});
       lent_.push_back(start);
     }
     const std::uint64_t end = std::max(latest->end(), start + loan.bytes.size());
     latest->bytes = {latest->bytes.data(), end - latest->address};
-    latest->initialized &= loan.contents == Contents::kWritten;
+    latest->initialized &= loan.contents != Contents::kFiller;
+    latest->read_only &= loan.contents == Contents::kConstant;
   }
 }
 

@@ -28,8 +28,9 @@ class UnwrittenAllocations;
 }
 
 enum class Contents {
-  kWritten,  ///< Fresh memory is then zero.
-  kFiller,   ///< Bytes of kUninitializedByte, which a kernel's results must not depend on.
+  kWritten,   ///< Fresh memory is then zero.
+  kFiller,    ///< Bytes of kUninitializedByte, which a kernel's results must not depend on.
+  kConstant,  ///< Kernels may only read it. For wrap() alone.
 };
 
 struct LoadedModule {

@@ -167,6 +167,17 @@ TEST_F(DeviceTest, WorksOnTheCallersMemoryAtAnyAlignment) {
   EXPECT_EQ(error_kinds(launch(to + 1, from, {}, "bytes")), "out-of-bounds");
 }
 
+TEST_F(DeviceTest, KeepsKernelsFromWritingConstantMemory) {
+  std::vector<std::uint32_t> host(32, 7);
+  const std::span<std::byte> bytes = std::as_writable_bytes(std::span(host));
+  const std::uint64_t x = device.wrap("x", bytes, Contents::kConstant);
+  EXPECT_TRUE(launch(allocate(), x).clean());
+  EXPECT_EQ(error_kinds(launch(x, x)), "out-of-bounds");
+  EXPECT_THAT(host, Each(7));
+  device.wrap("a writable view", bytes.first(4));
+  EXPECT_TRUE(launch(x, x).clean());
+}
+
 TEST_F(DeviceTest, TakesFillerInTheCallersMemoryForUnwritten) {
   std::vector<std::uint32_t> host(32, 0xCDCDCDCD);
   const std::uint64_t x =
