@@ -155,7 +155,10 @@ void RaceCheck::accessed(const Warp& warp, const Op& op, const Request& request,
     count_in_stream(state, warp, record,
                     streams_that(warp.kernel(), op, &Stream::writes_need_wait));
   }
-  if (plain_store && footprint.shape->lanes_overlap()) check_colliding_lanes(state, warp, record);
+  // Which of a wave's lanes wins in LDS is an open rule, of which the front end warns.
+  const bool lanes_may_race = !in_shared || !warp.kernel().hardware.lockstep;
+  if (plain_store && lanes_may_race && footprint.shape->lanes_overlap())
+    check_colliding_lanes(state, warp, record);
   shadow_.touch(warp, state.order, id, region, footprint.base, footprint.shape->runs(),
                 plain_store ? &overwritten_ : nullptr);
   if (in_shared && record.observes()) state.exits.note_observer(record);

@@ -1,6 +1,7 @@
 #include "sim/amd/isa/address.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "sim/machine/block.h"
 
@@ -28,6 +29,8 @@ void decode_buffer(Decoder& in, unsigned vector, unsigned scalars, AddressOperan
   operands.descriptor = in.read_scalar(scalars, 4);
   operands.scalar = in.read_scalar(scalars + 1);
 }
+
+constexpr std::uint64_t kMostRecords = (std::uint64_t{1} << 45) - 1;  ///< On gfx1250.
 
 struct Buffer {
   std::uint64_t base;
@@ -161,6 +164,10 @@ void Addresses::from_buffer(Warp& warp, const Op& op, const AddressOperands& ope
     if (!operands.is_gfx9) {
       if (buffer.checks_stride)
         valid = std::min(valid, passing_bytes(offset, bytes_, buffer.stride));
+      const bool ends_there =
+          valid != 0 && offset + index * buffer.stride + valid == buffer.records;
+      if (ends_there || (valid != bytes_ && buffer.records == kMostRecords))
+        disputed |= lane_bit(lane);
     } else if (buffer.stride != 0 && (operands.has_index || buffer.adds_lane)) {
       valid = !operands.has_index || index < buffer.records ? bytes_ : 0;
     } else if (valid != bytes_ && offset - uniform + valid < buffer.records &&
@@ -172,9 +179,24 @@ void Addresses::from_buffer(Warp& warp, const Op& op, const AddressOperands& ope
   }
   lanes = {low_.data(), high_.data()};
   if ((disputed & active) == 0) return;
-  warn_unverified(warp, op, disputed & active,
-                  "a buffer's range check counts soffset and the end of each dword, as measured on "
-                  "gfx950; AMD's manuals count neither");
+  warn_unverified(
+      warp, op, disputed & active,
+      operands.is_gfx9
+          ? "a buffer's range check counts soffset and the end of each dword, as "
+            "measured on gfx950; AMD's manuals count neither"
+          : "an access may end exactly at a buffer's num_records, and all ones there is a "
+            "bound like any other, as AMD's manual has it but not its transpiler");
+}
+
+void warn_of_misaligned_lds(const Warp& warp, const Op& op, const Access& access, unsigned bytes) {
+  if (access.space != Space::kShared || warp.width() != wave_size(kGfx1250)) return;
+  const unsigned low_bits = std::bit_ceil(bytes) - 1;
+  LaneMask misaligned = 0;
+  for (const unsigned lane : EachLane(warp.observers().empty() ? 0 : access.lanes))
+    misaligned |= (access.address(lane) & low_bits) != 0 ? lane_bit(lane) : 0;
+  if (misaligned == 0) return;
+  warn_unverified(warp, op, misaligned,
+                  "LDS takes a misaligned address as it is; in other modes it clears the low bits");
 }
 
 }  // namespace gpusim::amd

@@ -66,6 +66,9 @@ class Addresses {
   std::array<std::uint8_t, kMaxLanes> valid_;
 };
 
+/// What gfx1250's LDS makes of a misaligned address depends on a mode whose default is unknown.
+void warn_of_misaligned_lds(const Warp& warp, const Op& op, const Access& access, unsigned bytes);
+
 /// access_memory(), for `lanes` that may be none, with the fences that a strong access implies.
 template <class Body>
 void perform(Warp& warp, const Op& op, const LaneAddresses& addresses, LaneMask lanes,

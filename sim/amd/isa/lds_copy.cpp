@@ -85,6 +85,11 @@ void execute(Warp& warp, const Op& op, LaneMask /*lanes*/) {
   const Copy& copy = *op.detail<const Copy*>();
   alignas(64) std::array<std::uint32_t, kMaxLanes> lds_addresses;
   const LaneMask lanes = find_lds_addresses(warp, copy, exec(warp), lds_addresses);
+  if (lanes != exec(warp) && copy.memory.is_gfx9 && copy.memory.segment == Segment::kGlobal) {
+    warn_unverified(warp, op, exec(warp) & ~lanes,
+                    "a global load aimed beyond LDS is dropped, as AMD's manual has it; Triton "
+                    "found that it is not");
+  }
   if (lanes != 0) warn_of_open_questions(warp, op, copy, lanes);
   const unsigned written = copy.memory.is_gfx9 ? std::max(copy.bytes, 4U) : copy.bytes;
   const AccessKind in_memory = copy.stores ? AccessKind::kWrite : AccessKind::kRead;

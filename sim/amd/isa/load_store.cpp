@@ -87,6 +87,24 @@ void write_from(Data data, const Access& access, std::uint32_t* rows, unsigned w
   }
 }
 
+/// After a store, a lane that does not find its own data has lost to a higher one.
+void warn_of_lost_stores(const Warp& warp, const Op& op, Data data, const Access& access,
+                         const std::uint32_t* rows) {
+  if (access.space != Space::kShared || warp.observers().empty()) return;
+  const unsigned width = warp.width();
+  LaneMask lost = 0;
+  for (const unsigned lane : EachLane(access.lanes)) {
+    const std::byte* stored = access.host(lane);
+    const std::uint32_t narrow = rows[lane] >> (data.part == Data::kHighHalf ? 16 : 0);
+    bool differs = data.bytes < 4 && std::memcmp(stored, &narrow, data.bytes) != 0;
+    for (unsigned i = 0; i < data.bytes / 4; ++i)
+      differs |= load_as<std::uint32_t>(stored + 4 * i) != rows[i * width + lane];
+    lost |= differs ? lane_bit(lane) : 0;
+  }
+  if (lost == 0) return;
+  warn_unverified(warp, op, lost, "of lanes that store to one place in LDS, the highest wins");
+}
+
 /// The lanes that pass a buffer's range check in part make accesses of their own, by size.
 void move_valid(Warp& warp, const Op& op, const Move& move, AccessKind kind, const Addresses& at,
                 std::uint32_t* rows) {
@@ -95,6 +113,8 @@ void move_valid(Warp& warp, const Op& op, const Move& move, AccessKind kind, con
             [&](const Access& access) {
               (kind == AccessKind::kRead ? read_into : write_from)(data, access, rows,
                                                                    warp.width());
+              warn_of_misaligned_lds(warp, op, access, data.bytes);
+              if (kind == AccessKind::kWrite) warn_of_lost_stores(warp, op, data, access, rows);
               if (kind == AccessKind::kRead && move.ordering.semantics != Semantics::kWeak)
                 note_poll(warp, op, access, data.bytes);
             });

@@ -41,7 +41,7 @@ void warn_unverified(const Warp& warp, const Op& op, LaneMask lanes, const std::
   caution(warp, op, lanes,
           {"unverified-rule", FindingKind::kUnverified,
            "the result rests on a rule that is unknown or disputed: " + rule,
-           "avoid depending on it, or try it on the AMD GPU that you mean to use"});
+           "avoid depending on it, or run `gpusim-hwcheck survey` on an AMD GPU"});
 }
 
 }  // namespace gpusim::amd

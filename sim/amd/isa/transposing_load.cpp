@@ -50,6 +50,10 @@ void load_transposed(Warp& warp, const Op& op, LaneMask all) {
                     "global_load_tr8_b64 trades as ds_load_tr8_b64 does, as AMD's manual has it "
                     "but not its emulator");
   }
+  if (load.kind == TransposingLoad::kLoadTr6B96) {
+    warn_unverified(warp, op, all,
+                    "6-bit elements are traded as AMD's emulator has it; its manual is ambiguous");
+  }
   const TransposingLoadShape shape = transposing_load_shape(load.kind);
   const unsigned bytes = shape.elements * shape.bits / 8;
   const Addresses at(warp, op, load.address, all, bytes);
@@ -57,6 +61,7 @@ void load_transposed(Warp& warp, const Op& op, LaneMask all) {
   const Request request{
       at.space, AccessKind::kRead, {}, bytes, load.address.is_gfx9 ? std::bit_ceil(bytes) : 1};
   perform(warp, op, at.lanes, all, request, [&](const Access& access) {
+    warn_of_misaligned_lds(warp, op, access, bytes);
     for (const unsigned lane : EachLane(access.lanes))
       std::memcpy(fetched[lane].data(), access.host(lane), bytes);
     // The checks look at the registers as soon as the access is over.

@@ -53,7 +53,8 @@ constexpr std::array kEntries{
               .meaning = "The public sources on AMD's GPUs say nothing about this case, or they "
                          "disagree. The message says what gpusim does.",
               .on_hardware = "A GPU may give other values. None has been compared with gpusim.",
-              .repair = "Keep clear of the case, or try it on the GPU that you mean to use.",
+              .repair = "Keep clear of the case, or run `gpusim-hwcheck survey` on the GPU that "
+                        "you mean to use: it probes such rules.",
               .example = {.arch = "gfx950", .diff = R"(
   s_mov_b32 m0, 0
 - global_load_lds_dwordx3 v0, s[0:1]
