@@ -92,6 +92,22 @@ void Frame::settle() {
 
 void Frame::barrier() { add("{}", spell("s_barrier", "s_barrier_signal -1\ns_barrier_wait -1")); }
 
+/// Compilers count these wait states; here each kind of instruction gets the most that it may need.
+void Frame::pause_after(std::string_view instruction) {
+  const auto has = [&](std::string_view part) {
+    return instruction.find(part) != std::string_view::npos;
+  };
+  const bool is_vector = instruction.starts_with("v_") || has(" v_");
+  if (target_ == amd::kGfx1250) {
+    for (unsigned left = has("v_wmma") ? 9 : is_vector ? 1 : 0; left != 0; --left) add("v_nop");
+  } else if (has("v_mfma")) {
+    add("s_nop 7\ns_nop 7\ns_nop 7");
+  } else if (is_vector || has("m0") || has("s_setreg") || has("_store_dwordx") ||
+             has("cmpswap_x2")) {
+    add("s_nop 4");
+  }
+}
+
 void Frame::store_register(RegisterRange range, const std::string& buffer) {
   load_address(buffer);
   add("s_mov_b32 {}, {}", scalar_, 4 * range.count);

@@ -24,6 +24,8 @@ class Frame {
   /// Waits for all that the wave has issued, and turns its lanes back on.
   void settle();
   void barrier();
+  /// The wait states that one of the code's lines may need, which a GPU does not add by itself.
+  void pause_after(std::string_view instruction);
   void store_register(RegisterRange range, const std::string& buffer);
   void store_lds(const Symbol& symbol, std::uint64_t address) { copy(symbol, address, false); }
 

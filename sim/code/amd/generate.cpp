@@ -40,13 +40,14 @@ class Generator {
           fmt::format("hand-written AMD code runs in at most {} threads", kMostThreads));
     }
     Frame frame = key_["code"].blame([&] { return Frame(request_, target_, free_); });
-    const std::string code = body();
+    const std::string code = body(frame);
     if (operands_.lds_bytes() > amd::hardware_of(target_).max_shared_bytes) {
       key_.fail(fmt::format("the shared buffers take {} bytes, more than {} has",
                             operands_.lds_bytes(), to_string(target_)));
     }
     std::string text = fmt::format("; {}\n{}.amdgcn_target \"amdgcn-amd-amdhsa--{}\"\n.text\n",
                                    key_.path(), mark(), to_string(target_));
+    text += ".amdhsa_code_object_version 5\n";  // The first releases of ROCm 6 load no later one.
     text += fmt::format(".globl {0}\n.p2align 8\n.type {0},@function\n{0}:\n", kKernelName);
     text += prologue(frame) + code;
     text += mark() + epilogue(frame);
@@ -57,14 +58,15 @@ class Generator {
   }
 
  private:
-  std::string body() {
+  std::string body(Frame& frame) {
     std::string text;
     for (const SourceLine& line : lines_) {
       std::string rewritten = operands_.rewrite(line);
       if (const std::string_view end = "s_endpgm"; rewritten.ends_with(end)) {
         rewritten.replace(rewritten.size() - end.size(), end.size(), "s_branch ").append(kEndLabel);
       }
-      text += mark(line) + rewritten + '\n';
+      frame.pause_after(rewritten);
+      text += mark(line) + rewritten + '\n' + frame.take_text();
     }
     return text;
   }
@@ -168,8 +170,9 @@ class Generator {
   std::string metadata() const {
     std::string arguments;
     for (std::size_t i = 0; i < out_.arguments.size(); ++i) {
-      arguments += fmt::format("{}{{.offset: {}, .size: 8, .value_kind: global_buffer}}",
-                               i == 0 ? "" : ", ", 8 * i);
+      arguments += fmt::format(
+          "{}{{.offset: {}, .size: 8, .value_kind: global_buffer, .address_space: global}}",
+          i == 0 ? "" : ", ", 8 * i);
     }
     return fmt::format(
         ".amdgpu_metadata\n---\namdhsa.version: [1, 2]\namdhsa.kernels:\n"
