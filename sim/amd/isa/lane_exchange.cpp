@@ -47,16 +47,29 @@ void push(Warp& warp, const Op& op, LaneMask /*lanes*/) {
   write_active(warp, exchange.to, result);
 }
 
+/// A swizzle's mode is the highest of these that its pattern reaches.
+constexpr std::uint32_t kByQuads = 0x8000, kByRotation = 0xC000, kByFft = 0xE000;
+
+/// Only the low five bits count.
+unsigned swizzled(std::uint32_t pattern, unsigned lane) {
+  if (pattern < kByQuads) return ((lane & pattern) | pattern >> 5) ^ pattern >> 10;
+  if (pattern < kByRotation) return (lane & ~3U) | (pattern >> 2 * (lane & 3) & 3);
+  const unsigned kept = pattern & 31;
+  if (pattern < kByFft) {
+    const unsigned steps = (pattern >> 10 & 1) != 0 ? -(pattern >> 5) : pattern >> 5;
+    return (lane & kept) | ((lane + steps) & ~kept);
+  }
+  unsigned mirrored = 0;
+  for (int bit = 0; bit < 5 - std::popcount(kept); ++bit)
+    mirrored = mirrored << 1 | (lane >> bit & 1);
+  return (lane & kept) | mirrored;
+}
+
 void swizzle(Warp& warp, const Op& op, LaneMask /*lanes*/) {
-  constexpr std::uint32_t kByQuads = 0x8000;
   const auto& exchange = op.detail<Exchange>();
-  const std::uint32_t pattern = exchange.offset;
   Row result;
   for (unsigned lane = 0; lane < warp.width(); ++lane) {
-    const unsigned by_masks =
-        (lane & 32) | ((((lane & pattern) | pattern >> 5) ^ pattern >> 10) & 31);
-    const unsigned source =
-        pattern >= kByQuads ? (lane & ~3U) | (pattern >> 2 * (lane & 3) & 3) : by_masks;
+    const unsigned source = (lane & 32) | (swizzled(exchange.offset, lane) & 31);
     result[lane] = has_lane(exec(warp), source) ? warp.row(exchange.from)[source] : 0;
   }
   write_active(warp, exchange.to, result);
@@ -83,7 +96,9 @@ std::uint32_t swizzle_pattern(Decoder& in) {
   if (part(0) == "REVERSE") return masks(31, 0, number(1) - 1);
   if (part(0) == "BROADCAST") return masks(32 - number(1), number(2), 0);
   if (part(0) == "QUAD_PERM")
-    return 0x8000 | ((number(1) | number(2) << 2 | number(3) << 4 | number(4) << 6) & 255);
+    return kByQuads | ((number(1) | number(2) << 2 | number(3) << 4 | number(4) << 6) & 255);
+  if (part(0) == "ROTATE") return kByRotation | masks(0, number(2), number(1) & 1);
+  if (part(0) == "FFT") return kByFft | masks(number(1), 0, 0);
   if (part(0) != "BITMASK_PERM") Decoder::unsupported("ds_swizzle_b32 with " + std::string(text));
   std::uint32_t pattern = 0;
   for (const char bit : part(1)) {
@@ -99,10 +114,7 @@ void emit(Decoder& in, Handler handler, const Exchange& exchange) {
 }
 
 void decode_swizzle(Decoder& in) {
-  constexpr std::uint32_t kRotationsAndFfts = 0xC000;
   const std::uint32_t pattern = swizzle_pattern(in);
-  if (pattern >= kRotationsAndFfts)
-    Decoder::unsupported("the rotating and FFT modes of ds_swizzle_b32");
   emit(in, swizzle, {.to = in.write_vector(0), .from = in.read_vector(1), .offset = pattern});
 }
 
