@@ -1,6 +1,7 @@
 #include "sim/code/amd/frame.h"
 
 #include <algorithm>
+#include <array>
 
 #include "sim/base/bytes.h"
 
@@ -24,6 +25,14 @@ void Frame::find_block() {
   const Dim3 grid = request_.launch.grid;
   if (target_ == amd::kGfx1250) {
     add("s_mov_b32 s2, ttmp9\ns_and_b32 s3, ttmp7, 0xffff\ns_lshr_b32 s4, ttmp7, 16");
+    // Those count clusters, and ttmp6 has four bits for each axis of the place in one.
+    const Dim3 cluster = request_.launch.cluster.value_or(Dim3{});
+    for (const unsigned axis : {0, 1, 2}) {
+      const unsigned blocks = std::array{cluster.x, cluster.y, cluster.z}[axis];
+      if (blocks == 1) continue;
+      add("s_bfe_u32 {}, ttmp6, {:#x}", scalar_, 4 << 16 | 4 * axis);
+      add("s_mul_i32 s{0}, s{0}, {1}\ns_add_u32 s{0}, s{0}, {2}", 2 + axis, blocks, scalar_);
+    }
   }
   add("s_mov_b32 {}, 0", block_);
   // An axis of one block may have no register.
@@ -69,6 +78,7 @@ void Frame::load_operand(const PreparedOperand& operand, const std::string& tabl
     load_address(operand.buffer);
     add("v_lshl_add_u64 {0}, {0}, 0, {1}", operand.vector.name(), pointer_);
   }
+  if (operand.scalar) pause();
   for (unsigned i = 0; operand.scalar && i < 2; ++i) {
     add("v_readfirstlane_b32 {}, {}", (*operand.scalar)[i].name(), operand.vector[i].name());
   }
@@ -77,10 +87,15 @@ void Frame::load_operand(const PreparedOperand& operand, const std::string& tabl
 void Frame::fill_register(RegisterRange range) {
   constexpr std::uint32_t kFiller = 0x01010101U * kUninitializedByte;
   add("v_mov_b32 {}, {:#x}", data_, kFiller);
+  if (range.file == 's') pause();
   const std::string_view move = range.file == 's'   ? "v_readfirstlane_b32"
                                 : range.file == 'a' ? "v_accvgpr_write_b32"
                                                     : "v_mov_b32";
   for (unsigned i = 0; i < range.count; ++i) add("{} {}, {}", move, range[i].name(), data_);
+}
+
+void Frame::pause() {
+  if (target_ != amd::kGfx1250) add("s_nop 4");
 }
 
 void Frame::settle() {

@@ -21,6 +21,8 @@ class Frame {
   void load_operand(const PreparedOperand& operand, const std::string& table, std::size_t row);
   void fill_register(RegisterRange range);
   void fill_lds(const Symbol& symbol, std::uint64_t address) { copy(symbol, address, true); }
+  /// gfx9 does not itself wait for a vector result that goes to or through a scalar register.
+  void pause();
   /// Waits for all that the wave has issued, and turns its lanes back on.
   void settle();
   void barrier();

@@ -13,6 +13,8 @@ namespace {
 
 /// Each thread's operands are worked out beforehand, and the frame's offsets have 32 bits.
 constexpr std::uint64_t kMostThreads = 1 << 16;
+/// Of each lane, if the code uses scratch.
+constexpr unsigned kScratchBytes = 256;
 constexpr std::string_view kKernelName = "gpusim_code";
 constexpr std::string_view kEndLabel = ".Lgpusim_end";
 
@@ -32,9 +34,6 @@ class Generator {
         operands_(request, free_) {}
 
   GeneratedKernel generate() && {
-    if (volume(request_.launch.cluster.value_or(Dim3{})) > 1) {
-      key_["cluster"].unsupported("hand-written AMD code cannot run in a cluster");
-    }
     if (request_.shape.blocks > kMostThreads / request_.shape.threads) {
       key_.unsupported(
           fmt::format("hand-written AMD code runs in at most {} threads", kMostThreads));
@@ -129,6 +128,7 @@ class Generator {
     }
     if (filled) frame.barrier();
     for (const RegisterRequest& wanted : request_.registers) frame.fill_register(range_of(wanted));
+    frame.pause();
     return frame.take_text();
   }
 
@@ -148,6 +148,20 @@ class Generator {
     return fmt::format("{}:\n{}s_endpgm\n", kEndLabel, frame.take_text());
   }
 
+  unsigned scratch_bytes() const {
+    const auto uses_scratch = [](const SourceLine& line) {
+      return line.written.find("scratch_") != std::string_view::npos ||
+             line.written.find("src_private_") != std::string_view::npos;
+    };
+    return std::any_of(lines_.begin(), lines_.end(), uses_scratch) ? kScratchBytes : 0;
+  }
+
+  std::string cluster_metadata() const {
+    const Dim3 cluster = request_.launch.cluster.value_or(Dim3{});
+    if (volume(cluster) == 1) return "";
+    return fmt::format("    .cluster_dims: [{}, {}, {}]\n", cluster.x, cluster.y, cluster.z);
+  }
+
   std::string descriptor() const {
     const unsigned vgprs = round_up(free_.end_of('v'), 4);
     std::string text = fmt::format(".rodata\n.p2align 6\n.amdhsa_kernel {}\n", kKernelName);
@@ -155,6 +169,8 @@ class Generator {
       text += fmt::format(".amdhsa_{} {}\n", name, value);
     };
     field("group_segment_fixed_size", operands_.lds_bytes());
+    field("private_segment_fixed_size", scratch_bytes());
+    field("enable_private_segment", scratch_bytes() != 0);
     field("kernarg_size", 8 * out_.arguments.size());
     field("user_sgpr_kernarg_segment_ptr", 1);
     field("system_sgpr_workgroup_id_y", 1);
@@ -178,11 +194,12 @@ class Generator {
         ".amdgpu_metadata\n---\namdhsa.version: [1, 2]\namdhsa.kernels:\n"
         "  - .name: {0}\n    .symbol: {0}.kd\n    .args: [{1}]\n"
         "    .kernarg_segment_size: {2}\n    .kernarg_segment_align: 8\n"
-        "    .group_segment_fixed_size: {3}\n    .private_segment_fixed_size: 0\n"
+        "    .group_segment_fixed_size: {3}\n    .private_segment_fixed_size: {8}\n"
         "    .wavefront_size: {4}\n    .sgpr_count: {5}\n    .vgpr_count: {6}\n"
-        "    .max_flat_workgroup_size: {7}\n...\n.end_amdgpu_metadata\n",
+        "    .max_flat_workgroup_size: {7}\n{9}...\n.end_amdgpu_metadata\n",
         kKernelName, arguments, 8 * out_.arguments.size(), operands_.lds_bytes(),
-        request_.shape.warp_size, free_.end_of('s'), free_.end_of('v'), request_.shape.threads);
+        request_.shape.warp_size, free_.end_of('s'), free_.end_of('v'), request_.shape.threads,
+        scratch_bytes(), cluster_metadata());
   }
 
   const Request& request_;

@@ -94,6 +94,8 @@ std::string Operands::substitute(std::string_view text, bool must_fold) {
         throw InputError(fmt::format("only a constant can stand where {} does", piece));
       }
       out += must_fold ? std::to_string(value.value) : std::string(piece.substr(1));
+    } else if (must_fold && piece == "lds" && out.ends_with(' ')) {
+      out += piece;  // The modifier, even if a buffer has its name.
     } else if (const Symbol* symbol = symbol_at(text)) {
       if (symbol->shared == nullptr) {
         throw InputError(fmt::format("the address of '{}' must start an operand", symbol->name));
