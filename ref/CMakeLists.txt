@@ -1,7 +1,7 @@
 # Plain as it is, the fuzzer runs it millions of times.
 set(CMAKE_CXX_FLAGS_RELEASE "-O1")
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(gpusim_ref STATIC ${sources})
 target_include_directories(gpusim_ref PUBLIC ${PROJECT_SOURCE_DIR})
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")

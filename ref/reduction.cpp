@@ -48,14 +48,13 @@ Word min_or_max(Op op, Type type, Word a, Word b) {
 
 /// An update that returns is an edge from the value that it found to the one that it left. An order
 /// is a walk over every edge once, which exists if the edges balance and all can be reached.
-bool has_walk(const Reduction& reduction, Word before, const std::vector<Update>& updates,
-              Word after) {
+bool has_walk(const Step& step, Word before, const std::vector<Update>& updates, Word after) {
   std::multimap<Word, Word> edges;
   std::map<Word, int> surplus{{before, 1}};
   --surplus[after];
   for (const Update& update : updates) {
     const Word found = update.returned.value_or(0);
-    const Word left = reduce(reduction, found, update.operand, update.swap);
+    const Word left = step(found, update);
     edges.emplace(found, left);
     --surplus[found];
     ++surplus[left];
@@ -107,14 +106,22 @@ bool commutes(Op op, Type type) {
 
 bool is_serializable(const Reduction& reduction, Word before, const std::vector<Update>& updates,
                      Word after) {
+  const auto step = [&](Word old, const Update& update) {
+    return reduce(reduction, old, update.operand, update.swap);
+  };
+  return is_serializable(step, commutes(reduction.op, reduction.type), before, updates, after);
+}
+
+bool is_serializable(const Step& step, bool in_any_order, Word before,
+                     const std::vector<Update>& updates, Word after) {
   if (updates.empty()) return before == after;
-  if (updates[0].returned) return has_walk(reduction, before, updates, after);
+  if (updates[0].returned) return has_walk(step, before, updates, after);
   for (std::size_t first = 0; first < updates.size(); ++first) {
-    const Word next = reduce(reduction, before, updates[first].operand, updates[first].swap);
+    const Word next = step(before, updates[first]);
     std::vector<Update> rest = updates;
     rest.erase(rest.begin() + first);
-    if (is_serializable(reduction, next, rest, after)) return true;
-    if (commutes(reduction.op, reduction.type)) break;
+    if (is_serializable(step, in_any_order, next, rest, after)) return true;
+    if (in_any_order) break;
   }
   return false;
 }

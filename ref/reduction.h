@@ -2,6 +2,7 @@
 // elements, each on its own.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -34,6 +35,11 @@ struct Update {
 /// return what they did. PTX promises no particular order.
 bool is_serializable(const Reduction& reduction, Word before, const std::vector<Update>& updates,
                      Word after);
+
+/// The same for any operation: `step` says what an update makes of a value.
+using Step = std::function<Word(Word, const Update&)>;
+bool is_serializable(const Step& step, bool in_any_order, Word before,
+                     const std::vector<Update>& updates, Word after);
 
 /// Whether every order of any updates leaves the same value.
 bool commutes(Op op, Type type);
