@@ -1,6 +1,7 @@
 #include "hwcheck/families/families.h"
 
 #include "gpusim/error.h"
+#include "hwcheck/families/amd/families.h"
 
 namespace gpusim::hwcheck {
 
@@ -15,6 +16,9 @@ const std::vector<Family>& all_families() {
 
 const std::vector<Family>& families_for(std::string_view arch) {
   if (arch == "sm_90a") return all_families();
+  if (const std::optional<amd::Target> target = amd::parse_target(arch)) {
+    return amdgcn::families_of(*target);
+  }
   throw InputError(fmt::format("the fuzzer has no families for {}", arch));
 }
 

@@ -64,6 +64,7 @@ Batch::Batch(const Assignment& assignment, const Recipe& recipe)
 void Batch::make_probe(Dice dice) {
   const Subject& subject = *assignment_.subject;
   if (assignment_.form != nullptr) mnemonic_ = spell(dice, subject.selection, *assignment_.form);
+  if (!assignment_.amd_instruction.empty()) mnemonic_ = Mnemonic(assignment_.amd_instruction, '_');
   probe_ = std::make_unique<Probe>(subject.make(dice, mnemonic_));
   probe_tape_ = dice.tape();
 }
@@ -119,7 +120,7 @@ std::vector<std::string> Batch::results_of(const Array& array) const {
 
 Trace Batch::trace() const {
   const auto blocks = static_cast<std::uint32_t>(cases_.size() * probe_->blocks());
-  Trace trace{.arch = "sm_90a"};
+  Trace trace{.arch = probe_->arch};
   Launch launch{.grid = {blocks}, .block = {probe_->block_threads()}, .code = code()};
   if (probe_->blocks() > 1) launch.cluster = Dim3{probe_->blocks()};
   for (const Array& array : probe_->arrays()) {

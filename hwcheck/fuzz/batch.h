@@ -16,6 +16,10 @@ struct Assignment {
   const Family* family = nullptr;
   const Subject* subject = nullptr;
   const ptx::Form* form = nullptr;  ///< Null if the subject has no opcode.
+  std::string_view amd_instruction;
+
+  /// What rows_of() calls it. Empty if it is no single form.
+  std::string_view row() const { return form != nullptr ? form->pattern : amd_instruction; }
 };
 
 /// Where a case's noise comes from.

@@ -48,7 +48,7 @@ class Campaign {
         out_(out),
         families_(find_families(known, options.families)),
         round_(plan_round(families_)),
-        coverage_(families_),
+        coverage_(options.arch, families_),
         progress_(options.seconds) {}
 
   bool run(const OpenGpu& open_gpu) {
@@ -138,13 +138,13 @@ class Campaign {
 
   bool is_given_up(const Assignment& assignment) {
     const std::lock_guard lock(mutex_);
-    return mismatches_[{assignment.subject, assignment.form}] >= kEnough ||
+    return mismatches_[{assignment.subject, assignment.row()}] >= kEnough ||
            gpu_failures_[assignment.subject] >= kEnough;
   }
 
   void count_mismatch(const Assignment& assignment, const Verdict& verdict) {
     const std::lock_guard lock(mutex_);
-    ++mismatches_[{assignment.subject, assignment.form}];
+    ++mismatches_[{assignment.subject, assignment.row()}];
     if (verdict.kind == Verdict::kGpuFailed) ++gpu_failures_[assignment.subject];
     coverage_.add_mismatch(*assignment.family);
   }
@@ -181,7 +181,7 @@ class Campaign {
   std::mutex mutex_;  ///< Guards the rest, and `out_`.
   Coverage coverage_;
   Progress progress_;
-  std::map<std::pair<const Subject*, const ptx::Form*>, unsigned> mismatches_;
+  std::map<std::pair<const Subject*, std::string_view>, unsigned> mismatches_;
   std::map<const Subject*, unsigned> gpu_failures_;
 };
 

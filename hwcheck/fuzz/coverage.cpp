@@ -3,7 +3,9 @@
 #include <ostream>
 #include <span>
 
+#include "hwcheck/fuzz/rows.h"
 #include "hwcheck/fuzz/schedule.h"
+#include "sim/amd/target.h"
 #include "sim/base/digest.h"
 #include "sim/support/gaps.h"
 
@@ -39,16 +41,17 @@ std::set<std::uint64_t> distinct_cases(const Batch& batch) {
   return digests;
 }
 
-Coverage::Coverage(const std::vector<const Family*>& families) {
+Coverage::Coverage(std::string arch, const std::vector<const Family*>& families)
+    : arch_(std::move(arch)) {
   for (const Family* family : families) {
     families_[family];
-    for (const Assignment& assignment : assignments_of(*family)) forms_[assignment.form];
+    for (const Assignment& assignment : assignments_of(*family)) forms_[assignment.row()];
   }
 }
 
 void Coverage::add(const Batch& batch, const std::set<std::uint64_t>& cases) {
   constexpr std::size_t kRemembered = 4096;
-  FormTally& form = forms_.at(batch.assignment().form);
+  FormTally& form = forms_.at(batch.assignment().row());
   std::uint64_t fresh = 0;
   for (const std::uint64_t digest : cases) {
     fresh += form.first_cases.contains(digest) ? 0 : 1;
@@ -79,18 +82,19 @@ void Coverage::print_forms(std::ostream& out, bool all) const {
     uncovered += fmt::format("  {}\n      {}\n", what, why);
   };
   out << "Forms covered\n     cases  spellings  form\n";
-  for (const ptx::Form& form : ptx::all_forms()) {
-    const auto found = forms_.find(&form);
+  for (const Row& row : rows_of(arch_)) {
+    const auto found = forms_.find(row.name);
     if (found == forms_.end()) {
-      if (all) add_uncovered(form.pattern, why_not_fuzzed(form));
+      if (all) add_uncovered(row.name, row.why_not_fuzzed);
     } else if (found->second.cases == 0) {
-      add_uncovered(form.pattern, "This run did not get to it, or found a mismatch.");
+      add_uncovered(row.name, "This run did not get to it, or found a mismatch.");
     } else {
       out << fmt::format("{:>10}  {:>9}  {}\n", found->second.cases, found->second.spellings.size(),
-                         form.pattern);
+                         row.name);
     }
   }
-  for (const Gap& gap : all ? unmodelled_instructions() : std::span<const Gap>()) {
+  const bool is_ptx = !amd::parse_target(arch_);
+  for (const Gap& gap : all&& is_ptx ? unmodelled_instructions() : std::span<const Gap>()) {
     add_uncovered(gap.what, gap.why);
   }
   if (!uncovered.empty()) out << "\nForms not covered\n" << uncovered;

@@ -17,7 +17,7 @@ std::set<std::uint64_t> distinct_cases(const Batch& batch);
 
 class Coverage {
  public:
-  explicit Coverage(const std::vector<const Family*>& families);
+  Coverage(std::string arch, const std::vector<const Family*>& families);
 
   void add(const Batch& batch, const std::set<std::uint64_t>& cases);
   void add_mismatch(const Family& family) { ++families_.at(&family).mismatches; }
@@ -42,8 +42,9 @@ class Coverage {
 
   void print_forms(std::ostream& out, bool all) const;
 
+  std::string arch_;
   std::map<const Family*, FamilyTally> families_;
-  std::map<const ptx::Form*, FormTally> forms_;
+  std::map<std::string_view, FormTally> forms_;
 };
 
 }  // namespace gpusim::hwcheck

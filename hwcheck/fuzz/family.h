@@ -1,6 +1,7 @@
 // What there is to fuzz. Each family is defined in hwcheck/families.
 #pragma once
 
+#include <functional>
 #include <string_view>
 #include <vector>
 
@@ -12,7 +13,7 @@ namespace gpusim::hwcheck {
 /// Forms that one function can write probes for. With no opcode, its probes test no single form.
 struct Subject {
   Selection selection;
-  Probe (*make)(Dice& dice, const Mnemonic& op);
+  std::function<Probe(Dice& dice, const Mnemonic& op)> make;
 };
 
 struct Family {

@@ -44,9 +44,9 @@ Mnemonic insist(Dice& dice, Attempt attempt) {
 
 }  // namespace
 
-Mnemonic::Mnemonic(std::string_view text) : text_(text) {
+Mnemonic::Mnemonic(std::string_view text, char separator) : text_(text) {
   while (!text.empty()) {
-    const std::size_t dot = std::min(text.find('.'), text.size());
+    const std::size_t dot = std::min(text.find(separator), text.size());
     words_.emplace_back(text.substr(0, dot));
     text.remove_prefix(std::min(dot + 1, text.size()));
   }

@@ -14,11 +14,11 @@ namespace gpusim::hwcheck {
 class Mnemonic {
  public:
   Mnemonic() = default;
-  explicit Mnemonic(std::string_view text);
+  explicit Mnemonic(std::string_view text, char separator = '.');
 
   /// Such as "ld.global.v4.f32".
   const std::string& text() const { return text_; }
-  /// What the dots separate. The opcode's words count too.
+  /// What the dots separate, or in AMDGCN the underscores. The opcode's words count too.
   const std::vector<std::string>& words() const { return words_; }
 
   bool has(std::string_view word) const;
@@ -40,6 +40,8 @@ struct Selection {
   bool (*allows)(const Mnemonic&) = nullptr;
   /// If there are any, a mnemonic must have one of these words.
   std::vector<std::string_view> needs;
+  /// In place of all that, from the AMD table. Each has one spelling.
+  std::vector<std::string_view> amd_instructions;
 };
 
 /// The rows that have a selected mnemonic.

@@ -6,6 +6,7 @@
 namespace gpusim::hwcheck {
 
 std::string Array::register_name(std::size_t index) const {
+  if (file != 0) return fmt::format("{}{}", file, first_register + index);
   return count == 1 ? "%" + name : fmt::format("%{}{}", name, index);
 }
 

@@ -48,8 +48,10 @@ struct Array {
   std::optional<Random::Range> range;  ///< Of noise.
   std::optional<Tolerance> tolerance;
   Home home = kGlobal;  ///< Probe sets this.
+  char file = 0;        ///< Of AMD registers, which are numbered from `first_register` on.
+  unsigned first_register = 0;
 
-  /// "%a", or one of "%a0", "%a1" and so on.
+  /// "%a", or one of "%a0", "%a1" and so on; or such as "v4".
   std::string register_name(std::size_t index) const;
 };
 
@@ -79,6 +81,9 @@ class Probe {
   /// Returns a register with the address of Case::map, which describes the global array `tensor`.
   std::string tensor_map(const std::string& tensor);
 
+  /// Leaves it to the code to reach the array. All the functions above write PTX.
+  void declare(Array array) { arrays_.push_back(std::move(array)); }
+
   /// Adds a line of code. Braces are doubled, as in any format string.
   template <class... Args>
   void emit(fmt::format_string<Args...> line, Args&&... args) {
@@ -101,6 +106,7 @@ class Probe {
 
   /// Writes a case's drawn inputs, and says what should come of them. Its noise is already there.
   std::function<void(Dice&, Case&)> draw = [](Dice&, Case&) {};
+  std::string arch = "sm_90a";
   std::size_t capacity = 2048;  ///< The most cases in a launch.
   bool only_encodes = false;    ///< Nothing is launched: the driver's tensor maps are the result.
 

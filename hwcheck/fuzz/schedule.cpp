@@ -34,6 +34,9 @@ std::vector<Assignment> plan_family(const Family& family) {
 std::vector<Assignment> assignments_of(const Family& family) {
   std::vector<Assignment> all;
   for (const Subject& subject : family.subjects) {
+    const std::vector<std::string_view>& of_amd = subject.selection.amd_instructions;
+    for (const std::string_view name : of_amd) all.push_back({&family, &subject, nullptr, name});
+    if (!of_amd.empty()) continue;
     if (subject.selection.opcodes.empty()) all.push_back({&family, &subject});
     for (const ptx::Form* form : forms_in(subject.selection))
       all.push_back({&family, &subject, form});

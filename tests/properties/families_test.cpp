@@ -1,4 +1,5 @@
-// The fuzzer's families without a GPU: the simulator against the reference model and against ptxas.
+// The fuzzer's families without a GPU: the simulator against the reference model, and the
+// kernels against ptxas and llvm-mc.
 // To search further: GPUSIM_SEED=7 GPUSIM_CASES=500 build/properties_tests
 #include "hwcheck/families/families.h"
 
@@ -10,9 +11,10 @@
 #include <sstream>
 
 #include "hwcheck/fuzz/campaign.h"
+#include "hwcheck/fuzz/rows.h"
 #include "hwcheck/fuzz/schedule.h"
+#include "sim/amd/llvm_tools.h"
 #include "sim/code/expand.h"
-#include "sim/support/gaps.h"
 #include "tests/support/process.h"
 #include "tests/support/scratch.h"
 
@@ -65,13 +67,64 @@ INSTANTIATE_TEST_SUITE_P(Properties, EachFamily,
                            return name;
                          });
 
-TEST(Families, HaveEveryFormButThoseWithAReason) {
-  std::set<const ptx::Form*> fuzzed;
-  for (const Family& family : all_families()) {
-    for (const Assignment& assignment : assignments_of(family)) fuzzed.insert(assignment.form);
+TEST(AmdFamilies, AgreeWithTheModelOn100000Cases) {
+  std::uint64_t cases = 0;
+  for (const char* arch : {"gfx942", "gfx950", "gfx1250"}) {
+    std::ostringstream out;
+    const CampaignOptions options{.arch = arch,
+                                  .seconds = HUGE_VAL,
+                                  .rounds = 1,
+                                  .seed = setting("GPUSIM_SEED", 1),
+                                  .most_cases = setting("GPUSIM_CASES", 54),
+                                  .mismatches = test::built_program("mismatches")};
+    const bool agreed = run_campaign(
+        families_for(arch), options, [] { return nullptr; }, out);
+    const std::string printed = out.str();
+    EXPECT_TRUE(agreed) << printed;
+    cases += std::stoull(printed.substr(printed.rfind("\n\n")));
   }
-  for (const ptx::Form& form : ptx::all_forms()) {
-    EXPECT_EQ(fuzzed.contains(&form), why_not_fuzzed(form).empty()) << form.pattern;
+  EXPECT_GE(cases, 100'000);
+}
+
+/// One module can hold many kernels once they, and their labels, have names of their own.
+std::string renamed(std::string module, std::size_t index) {
+  for (const std::string_view name : {"gpusim_", "POLL", "ARRIVED", "RECEIVES"}) {
+    const std::string longer = fmt::format("{}{}_", name, index);
+    for (std::size_t at = 0; (at = module.find(name, at)) != std::string::npos;
+         at += longer.size()) {
+      module.replace(at, name.size(), longer);
+    }
+  }
+  return module;
+}
+
+TEST(AmdFamilies, Assemble) {
+  for (const amd::Target target : {amd::kGfx942, amd::kGfx950, amd::kGfx1250}) {
+    for (const char* tool : {"llvm-mc", "ld.lld"}) {
+      if (find_llvm_tool(tool, target).empty())
+        GTEST_SKIP() << "no " << tool << " for " << to_string(target);
+    }
+    // These are the kernels of the campaign above.
+    const std::vector<Assignment> round =
+        plan_round(find_families(families_for(to_string(target)), {}));
+    std::string kernels;
+    for (std::uint64_t index = 0; index < round.size(); ++index) {
+      const Batch batch(round[index], rc::Random({setting("GPUSIM_SEED", 1), index, 0, 0}), 1);
+      kernels += renamed(expand_code(batch.trace()).launches[0].module_text.value_or(""), index);
+    }
+    EXPECT_TRUE(amd::is_code_object(assemble(kernels, target)));
+  }
+}
+
+TEST(Families, HaveEveryFormButThoseWithAReason) {
+  for (const std::string_view arch : {"sm_90a", "gfx942", "gfx950", "gfx1250"}) {
+    std::set<std::string_view> fuzzed;
+    for (const Family& family : families_for(arch)) {
+      for (const Assignment& assignment : assignments_of(family)) fuzzed.insert(assignment.row());
+    }
+    for (const Row& row : rows_of(arch)) {
+      EXPECT_EQ(fuzzed.contains(row.name), row.why_not_fuzzed.empty()) << arch << ' ' << row.name;
+    }
   }
 }
 
