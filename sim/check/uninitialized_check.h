@@ -23,7 +23,8 @@ class UninitializedCheck {
   void accessed(const Warp& warp, const Op& op, const Request& request, const Access& access,
                 const Footprint& footprint) {
     if (footprint.shape != nullptr && request.kind == AccessKind::kRead &&
-        !memory_.around(warp, 0, footprint.base).any(footprint.base, footprint.shape->runs())) {
+        !memory_.around(warp, 0, access.base.address)
+             .any(footprint.base, footprint.shape->runs())) {
       return;
     }
     follow_access(warp, op, request, access, footprint);
