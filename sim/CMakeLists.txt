@@ -38,14 +38,6 @@ target_link_libraries(gpusim_shared_internals INTERFACE gpusim_internals)
 target_link_options(gpusim_shared_internals INTERFACE
   LINKER:--push-state,--no-as-needed,${SHARED_BOOST_JSON},--pop-state)
 
-# The same for its shared libraries. Debian's static Boost cannot go into one, so the shared one is
-# put before it.
-find_library(SHARED_BOOST_JSON NAMES libboost_json.so boost_json HINTS ${Boost_DIR}/../.. REQUIRED)
-add_library(gpusim_shared_internals INTERFACE)
-target_link_libraries(gpusim_shared_internals INTERFACE gpusim_internals)
-target_link_options(gpusim_shared_internals INTERFACE
-  LINKER:--push-state,--no-as-needed,${SHARED_BOOST_JSON},--pop-state)
-
 add_executable(gpusim cli/main.cpp)
 target_link_libraries(gpusim PRIVATE gpusim_internals CLI11::CLI11)
 
