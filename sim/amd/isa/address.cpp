@@ -168,7 +168,7 @@ void Addresses::from_buffer(Warp& warp, const Op& op, const AddressOperands& ope
           valid != 0 && offset + index * buffer.stride + valid == buffer.records;
       if (ends_there || (valid != bytes_ && buffer.records == kMostRecords))
         disputed |= lane_bit(lane);
-    } else if (buffer.stride != 0 && (operands.has_index || buffer.adds_lane)) {
+    } else if (operands.has_index ? buffer.stride != 0 : buffer.adds_lane) {
       valid = !operands.has_index || index < buffer.records ? bytes_ : 0;
     } else if (valid != bytes_ && offset - uniform + valid < buffer.records &&
                (uniform != 0 || bytes_ >= 4)) {
