@@ -105,6 +105,19 @@ void warn_of_lost_stores(const Warp& warp, const Op& op, Data data, const Access
   warn_unverified(warp, op, lost, "of lanes that store to one place in LDS, the highest wins");
 }
 
+/// After a d16 load. LLVM emits none unless it is told that the GPU has no ECC.
+void warn_of_kept_halves(const Warp& warp, const Op& op, Data data, LaneMask lanes,
+                         const std::uint32_t* row) {
+  if (data.part == Data::kWhole) return;
+  const std::uint32_t other_half = data.part == Data::kLowHalf ? 0xFFFF0000 : 0xFFFF;
+  LaneMask kept = 0;
+  for (const unsigned lane : EachLane(lanes))
+    kept |= (row[lane] & other_half) != 0 ? lane_bit(lane) : 0;
+  if (kept == 0) return;
+  warn_unverified(warp, op, kept,
+                  "a d16 load keeps the register's other half; a GPU with ECC may clear it");
+}
+
 /// The lanes that pass a buffer's range check in part make accesses of their own, by size.
 void move_valid(Warp& warp, const Op& op, const Move& move, AccessKind kind, const Addresses& at,
                 std::uint32_t* rows) {
@@ -114,6 +127,8 @@ void move_valid(Warp& warp, const Op& op, const Move& move, AccessKind kind, con
               (kind == AccessKind::kRead ? read_into : write_from)(data, access, rows,
                                                                    warp.width());
               warn_of_misaligned_lds(warp, op, access, data.bytes);
+              if (kind == AccessKind::kRead)
+                warn_of_kept_halves(warp, op, data, access.lanes, rows);
               if (kind == AccessKind::kWrite) warn_of_lost_stores(warp, op, data, access, rows);
               if (kind == AccessKind::kRead && move.ordering.semantics != Semantics::kWeak)
                 note_poll(warp, op, access, data.bytes);
