@@ -32,8 +32,10 @@ Reach reach_buffer(const Addressing& how, Place scalars, Place vector, unsigned 
   BufferAccess access;
   access.index = (how.has_index ? vector.get(kU32) : 0) + fields.adds_lane.get(scalars) * lane;
   access.stride = fields.stride.get(scalars) * kStrideScales.at(fields.stride_scale.get(scalars));
-  access.offset = kScalarOffset.get(scalars) + how.immediate;
+  access.offset = how.immediate;
   if (how.has_vector_offset) access.offset += vector.get(kU32, how.has_index ? 1 : 0);
+  if (how.chip != Chip::kGfx1250) access.offset &= kU32.all_ones();
+  access.offset += kScalarOffset.get(scalars);
 
   Reach reach{fields.base.get(scalars) + access.index * access.stride + access.offset};
   const unsigned step = how.is_atomic ? how.bytes : std::min(how.bytes, 4U);

@@ -67,7 +67,7 @@ class AtomicProbe {
   void draw(Dice& dice, Case& drawn) const;
   void draw_lane(Dice& dice, const model::Atomic& atomic, ref::Place word, ref::Place operands,
                  bool is_small) const;
-  model::Atomic atomic_in(const Part& part) const;
+  model::Atomic atomic_in(const Part& part, State& state) const;
   model::AtomicLanes lanes_in(const Part& part, State& before, State& after) const {
     return {part.reaches, before["operands"], returned_.empty() ? nullptr : &after[returned_]};
   }
@@ -100,19 +100,17 @@ Probe AtomicProbe::write(Dice& dice, const Mnemonic& op) {
   const std::string old =
       returned_ == "old" ? wave.registers({"old", DType::kU32, bytes / 4, kNoise, output}).name()
                          : "";
-  atomic_.denormals = draw_denormal_mode(dice, atomic_);
-  if (atomic_.denormals != 15) {
-    wave.emit("{} {}", wave.spell("s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 4),", "s_denorm_mode"),
-              atomic_.denormals);
-  }
+  wave.emit("s_setreg_b32 hwreg({}, 4, 4), {}", wave.spell("HW_REG_MODE", "HW_REG_WAVE_MODE"),
+            wave.scalar_operand("denormals", 1).name());
   window_->issue(wave, op, old, operand_text(op, operands),
                  returns && !op.has("ds") ? wave.spell(" sc0", " th:TH_ATOMIC_RETURN") : "");
   return wave.finish([self = *this](Dice& dice, Case& drawn) { self.draw(dice, drawn); });
 }
 
-model::Atomic AtomicProbe::atomic_in(const Part& part) const {
+model::Atomic AtomicProbe::atomic_in(const Part& part, State& state) const {
   model::Atomic atomic = atomic_;
   atomic.is_in_lds = part.is_lds;
+  atomic.denormals = state["denormals"][0];
   return atomic;
 }
 
@@ -140,6 +138,7 @@ void AtomicProbe::draw_lane(Dice& dice, const model::Atomic& atomic, ref::Place 
 
 void AtomicProbe::draw(Dice& dice, Case& drawn) const {
   draw_exec(dice, atomic_.chip, drawn);
+  drawn.set("denormals", {draw_denormal_mode(dice, atomic_)});
   // With nothing returned to go by, every order of a crowd may have to be tried.
   const unsigned crowd = returned_.empty() ? 4 : lanes_of(atomic_.chip);
   window_->aim(dice, drawn, contended_ ? dice.pick({2U, 3U, crowd}) : 1);
@@ -148,7 +147,7 @@ void AtomicProbe::draw(Dice& dice, Case& drawn) const {
   const std::vector<Part> parts = window_->parts(drawn, exec_of(drawn));
   const ref::Place operands{drawn["operands"]};
   for (const Part& part : parts) {
-    const model::Atomic atomic = atomic_in(part);
+    const model::Atomic atomic = atomic_in(part, drawn);
     ref::Memory& memory = drawn[part.array];
     for (std::size_t lane = 0; lane < part.reaches.size(); ++lane) {
       const std::optional<model::Reach>& reach = part.reaches[lane];
@@ -160,13 +159,13 @@ void AtomicProbe::draw(Dice& dice, Case& drawn) const {
   if (!contended_) {
     drawn.model = [this, parts](State& state) {
       for (const Part& part : parts)
-        apply(atomic_in(part), lanes_in(part, state, state), state[part.array]);
+        apply(atomic_in(part, state), lanes_in(part, state, state), state[part.array]);
     };
     return;
   }
   drawn.judge = [this, parts](State before, State after) -> std::string {
     for (const Part& part : parts) {
-      if (!has_order(atomic_in(part), lanes_in(part, before, after), before[part.array],
+      if (!has_order(atomic_in(part, before), lanes_in(part, before, after), before[part.array],
                      after[part.array])) {
         return fmt::format("no order of the lanes explains '{}' and what they got", part.array);
       }

@@ -40,19 +40,23 @@ class BufferWindow : public Window {
     const unsigned stride = draw_stride(dice, scalars);
     const unsigned extent = slots_ * slot_bytes_;
     const unsigned end = is_cut ? dice.between(0, extent) : dice.pick({extent + 16, 0x7000'0000U});
+    // On gfx9 a negative vector offset can cancel the immediate. Otherwise the base does.
+    const unsigned cancelled = is_gfx9_raw && !adds_lane_ && dice.one_in(4) ? immediate() : 0;
+    const unsigned start = offset + immediate() - cancelled;
     model::kScalarOffset.set(scalars, offset);
-    fields_.base.set(scalars, kOrigin - immediate() - offset);
-    fields_.records.set(scalars, records_up_to(end, stride, offset));
+    fields_.base.set(scalars, kOrigin - start);
+    fields_.records.set(scalars, records_up_to(end, stride, start));
     fields_.adds_lane.set(scalars, adds_lane_);
     fields_.checks_stride.set(scalars, addressing_.has_index && dice.one_in(3));
     // A resource with no format is unbound. One that adds the lane has more of its stride there.
     if (is_gfx9() && !adds_lane_) model::Field{111, 4}.set(scalars, 4);
-    aim_lanes(dice, drawn, stride, sharers);
+    aim_lanes(dice, drawn, stride, cancelled, sharers);
   }
 
  private:
   unsigned draw_stride(Dice& dice, ref::Place resource) const {
     if (!addressing_.has_index && !adds_lane_) return 0;
+    if (adds_lane_ && access_.output == kIgnored && dice.one_in(4)) return 0;
     const unsigned stride =
         slot_bytes_ * (addressing_.has_vector_offset ? dice.pick({1, 3, 16}) : 1);
     const unsigned choice = is_gfx9() ? 0 : dice.below(4);
@@ -63,24 +67,24 @@ class BufferWindow : public Window {
     return stride;
   }
 
-  /// For a buffer that ends about `end` bytes into the memory.
-  std::uint64_t records_up_to(unsigned end, unsigned stride, unsigned scalar_offset) const {
+  /// For a buffer that ends about `end` bytes into the memory, which is `start` bytes into it.
+  std::uint64_t records_up_to(unsigned end, unsigned stride, unsigned start) const {
     if (is_gfx9() && addressing_.has_index) return end / stride;
-    const std::uint64_t bytes = immediate() + scalar_offset + end;
+    const std::uint64_t bytes = std::uint64_t{start} + end;
     if (!is_gfx9()) return access_.bytes == 1 ? bytes / 2 * 2 : bytes | 1;
     const unsigned checked = addressing_.is_atomic ? access_.bytes : std::min(access_.bytes, 4U);
     return bytes / checked * checked;
   }
 
-  void aim_lanes(Dice& dice, Case& drawn, unsigned stride, unsigned sharers) const {
+  void aim_lanes(Dice& dice, Case& drawn, unsigned stride, unsigned cancelled,
+                 unsigned sharers) const {
     const std::vector<unsigned> slots = draw_slots(dice, sharers);
     const model::Exec masked = dice.one_in(4) ? dice.bits() : 0;
     const ref::Place vector{drawn["vector"]};
     for (unsigned lane = 0; lane < slots.size(); ++lane) {
-      const std::uint64_t first = stride == 0 ? slots[lane] : slots[lane] / stride;
+      const std::uint64_t first = stride == 0 ? slots[lane] - cancelled : slots[lane] / stride;
       const std::uint64_t second = stride == 0 ? 0 : slots[lane] % stride;
-      vector.set(ref::kB64, lane,
-                 second << 32 | first | (model::is_on(masked, lane) ? kFarOut : 0));
+      vector.set(ref::kB64, lane, second << 32 | (model::is_on(masked, lane) ? kFarOut : first));
     }
   }
 
