@@ -36,6 +36,7 @@ void ClusterOrder::arrive(const Warp& warp, const BarrierArrival& arrival) {
   if (arrival.barrier == BarrierArrival::kCluster) {
     WarpOrder& order = of(warp);
     if (arrival.releases) return cluster_arrived_.add(order.release(kAllLanes));
+    if (warp.kernel().hardware.lockstep) return;  // Another wave has signalled for it.
     const Ordering relaxed{Semantics::kRelaxed, Scope::kCluster};
     const Publication fenced = strong_write(order, kAllLanes, relaxed);
     cluster_arrived_.add(fenced.by_scope[scope_index(Scope::kCluster)]);
@@ -48,6 +49,7 @@ void ClusterOrder::arrive(const Warp& warp, const BarrierArrival& arrival) {
   barrier.whole_block =
       arrival.warps.value_or(warp.block().warps().size()) == warp.block().warps().size();
   if (arrival.waits) barrier.waiters.push_back(warp.index_in_cluster());
+  if (warp.kernel().hardware.lockstep) barrier.arrived_in_cache.gather(of(warp));
 }
 
 bool ClusterOrder::complete_barrier(const Block& block, unsigned number) {
@@ -55,7 +57,11 @@ bool ClusterOrder::complete_barrier(const Block& block, unsigned number) {
   BlockOrder& order = blocks_[block.rank()];
   Barrier& barrier = order.barriers[number];
   if (barrier.whole_block) barrier.arrived.add(order.exited);
-  for (const Actor waiter : barrier.waiters) warps_[waiter].acquire(kAllLanes, barrier.arrived);
+  barrier.completed_in_cache = std::exchange(barrier.arrived_in_cache, {});
+  for (const Actor waiter : barrier.waiters) {
+    warps_[waiter].acquire(kAllLanes, barrier.arrived);
+    barrier.completed_in_cache.hand_to(warps_[waiter]);
+  }
   const bool all_met =
       barrier.whole_block && barrier.waiters.size() == block.live_warps() &&
       std::none_of(counters_.begin(), counters_.end(), std::mem_fn(&Counters::has_unwaited_access));
@@ -65,7 +71,25 @@ bool ClusterOrder::complete_barrier(const Block& block, unsigned number) {
 }
 
 void ClusterOrder::pass_barrier(const Warp& warp, unsigned number) {
-  of(warp).acquire(kAllLanes, blocks_[warp.block().rank()].barriers[number].completed);
+  const Barrier& barrier = blocks_[warp.block().rank()].barriers[number];
+  of(warp).acquire(kAllLanes, barrier.completed);
+  barrier.completed_in_cache.hand_to(of(warp));
+}
+
+void ClusterOrder::CacheState::gather(const WarpOrder& wave) {
+  const View& view = wave.views().front();
+  const View::Fenced& fence = view.fenced[scope_index(Scope::kDevice)];
+  if (fence.epoch != 0)
+    written_back.add(fence.known.with_event(wave.actor(), kAllLanes, fence.epoch));
+  observed.add(view.observed[scope_index(Scope::kDevice)]);
+}
+
+void ClusterOrder::CacheState::hand_to(WarpOrder& wave) const {
+  if (written_back == Knowledge{} && observed == Knowledge{}) return;
+  wave.update(kAllLanes, [&](View& view) {
+    view.fenced[scope_index(Scope::kDevice)].known.add(written_back);
+    view.observed[scope_index(Scope::kDevice)].add(observed);
+  });
 }
 
 void ClusterOrder::complete_cluster_barrier() {

@@ -47,9 +47,20 @@ class ClusterOrder {
   const Counters& counters(Actor warp) const { return counters_[warp]; }
 
  private:
+  /// AMD's fences act on caches that a workgroup shares. So past a barrier, one wave's fence serves
+  /// the flag that another wave writes or has read.
+  struct CacheState {
+    Knowledge written_back;
+    Knowledge observed;
+
+    void gather(const WarpOrder& wave);
+    void hand_to(WarpOrder& wave) const;
+  };
   struct Barrier {
     Knowledge arrived;
     Knowledge completed;
+    CacheState arrived_in_cache;
+    CacheState completed_in_cache;
     std::vector<Actor> waiters;
     bool whole_block = false;
   };

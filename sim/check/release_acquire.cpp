@@ -19,7 +19,8 @@ Publication strong_write(WarpOrder& warp, LaneMask lanes, Ordering ordering) {
   for (const View& view : warp.views()) {
     for (unsigned scope = 0; scope <= widest && (view.lanes & lanes) != 0; ++scope) {
       const View::Fenced& fenced = view.fenced[scope];
-      if (fenced.epoch == 0 || (scope < widest && fenced == view.fenced[scope + 1])) continue;
+      if (fenced == View::Fenced{} || (scope < widest && fenced == view.fenced[scope + 1]))
+        continue;
       publication.by_scope[scope].add(fenced.known.with_event(
           warp.actor(), (view.lanes & lanes) | warp.absent_lanes(), fenced.epoch));
     }
