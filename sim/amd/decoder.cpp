@@ -25,7 +25,7 @@ Decoder::Decoder(Program& program, std::size_t index)
     : program_(program),
       index_(index),
       instruction_(program.image.assembly().instructions[index]),
-      name_(plain_name(instruction_.mnemonic)),
+      name_(current_name(plain_name(instruction_.mnemonic), program.target)),
       operands_seen_(instruction_.operands.size()),
       modifiers_seen_(instruction_.modifiers.size()) {}
 

@@ -31,6 +31,9 @@ std::vector<std::string_view> names_of(const Form& form);
 
 /// Less _e32, _e64, _dpp or _sdwa. One half of a dual instruction is named as it is alone.
 std::string plain_name(std::string_view mnemonic);
+/// What the assembler makes of an older name on gfx1250. Any other name stays as it is.
+std::string current_name(std::string name, Target target);
+
 /// Null if gpusim does not know the instruction on any of `targets`.
 const Form* find_form(std::string_view name, Targets targets);
 

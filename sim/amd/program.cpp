@@ -8,6 +8,7 @@
 
 #include "gpusim/error.h"
 #include "sim/amd/decoder.h"
+#include "sim/amd/polling.h"
 #include "sim/amd/seeds.h"
 #include "sim/base/bytes.h"
 
@@ -126,6 +127,7 @@ void decode_kernel(Program& program, std::string_view name) {
   }
   const std::vector<bool> own = own_instructions(assembly, name);
   lay_out(program, own);
+  program.flag_accesses = find_flag_accesses(program);
   kernel.entry = program.pcs[entry->second.position];
   std::optional<Operand> spared;
   for (std::size_t i = 0; i < own.size(); ++i) {

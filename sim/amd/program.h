@@ -21,6 +21,7 @@ struct Program {
   unsigned vgprs = 0;  ///< As many as its code names.
   unsigned agprs = 0;
   std::vector<Pc> pcs;  ///< By instruction of the module; kNoPc for those of other kernels.
+  std::vector<bool> flag_accesses;  ///< See find_flag_accesses().
   std::vector<std::shared_ptr<const void>> kept;
   std::map<std::uint64_t, Slot> scalar_constants;
   std::map<std::uint64_t, Slot> row_constants;

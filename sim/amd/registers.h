@@ -17,11 +17,15 @@ inline constexpr Slot kFirstTtmp = kVcc + 2;
 inline constexpr unsigned kTtmps = 16;
 inline constexpr Slot kM0 = kFirstTtmp + kTtmps;
 inline constexpr Slot kExec = kM0 + 2;
-inline constexpr Slot kScc = kExec + 2;        ///< 0 or 1.
-inline constexpr Slot kSink = kScc + 2;        ///< Two words that take what is written to `null`.
-inline constexpr Slot kMode = kSink + 2;       ///< The MODE register.
-inline constexpr Slot kSignalled = kMode + 1;  ///< Whether s_barrier_wait has a signal before it.
-inline constexpr Slot kFirstRow = 144;
+inline constexpr Slot kScc = kExec + 2;   ///< 0 or 1.
+inline constexpr Slot kSink = kScc + 2;   ///< Two words that take what is written to `null`.
+inline constexpr Slot kMode = kSink + 2;  ///< The MODE register.
+// gfx1250's barriers.
+inline constexpr Slot kSignalled = kMode + 1;     ///< A bit for each that is yet to be waited for.
+inline constexpr Slot kSignals = kSignalled + 1;  ///< Counts those of the workgroup's barrier.
+inline constexpr Slot kJoined = kSignals + 1;     ///< The number of a named barrier, or 0.
+inline constexpr Slot kNamedBarriers = 144;       ///< A word for each, in a workgroup's first wave.
+inline constexpr Slot kFirstRow = 160;
 
 /// The fields of MODE. Denormal modes: 0 flushes inputs and results, 1 results, 2 inputs, 3
 /// neither.

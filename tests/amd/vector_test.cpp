@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <bit>
+#include <numbers>
 
 #include "gpusim/error.h"
 #include "tests/support/snippet.h"
@@ -163,6 +164,62 @@ TEST(VectorAlu, Gfx1250HasHalvesDualsAndScalarFloats) {
                   {"s_cmp_nge_f32 1.0, 2.0\ns_cselect_b32 s4, 8, 9\nv_mov_b32 v10, s4", {}, 8}});
 }
 
+TEST(VectorAlu, ScaledConversionsPickTheirBytes) {
+  expect_results(
+      "gfx950",
+      {{"v_cvt_scalef32_pk_f16_fp4 v10, v1, 2.0 op_sel:[0,1,0]", {0x00F10000}, 0xCA003C00},
+       // 2.5 ties to 2, and -50 saturates at -6.
+       {"v_cvt_scalef32_pk_fp4_f32 v10, v1, v2, 2.0 op_sel:[0,0,1,0]",
+        {bits(5), bits(-100)},
+        0xAAAAF4BB},
+       {"v_cvt_scalef32_f32_fp8 v10, v1, 0.5 op_sel:[1,1,0]", {0x44000000}, bits(1.5)},
+       {"v_cvt_scalef32_f16_bf8 v10, v1, 1.0 op_sel:[1,0,0]", {0x4200}, 0xAAAA4200},
+       // Element 5 straddles two registers.
+       {"v_cvt_scalef32_pk32_f32_fp6 v[20:51], v[1:6], 1.0\nv_mov_b32 v10, v25",
+        {0xC0000000, 7, 0, 0, 0, 0},
+        bits(7.5)}});
+  const std::string halves = "v_cvt_scalef32_pk8_fp4_f16 v10, v[1:4], 1.0";
+  expect_results(
+      "gfx1250",
+      {{halves, {0x3C003800, 0x40003E00, 0x44004200, 0x80004600}, 0x87654321},
+       {"v_cvt_scale_pk8_f32_fp8 v[4:11], v[1:2], v3", {0, 0x00C40000, 129}, bits(-12)}});
+}
+
+TEST(VectorAlu, ModeSaturatesAnInfinityToFp8) {
+  const std::string saturate = "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 23, 1), 1\n";
+  const std::string convert = "v_cvt_pk_fp8_f32 v10, v1, v2";
+  const Words inputs{0xFF800000, bits(1000)};
+  expect_results("gfx950",
+                 {{convert, inputs, 0xAAAA7FFF}, {saturate + convert, inputs, 0xAAAA7EFE}});
+}
+
+TEST(VectorAlu, SegmentsOfTwoOverPiAddUpToIt) {
+  const auto segment = [](const std::string& angle, int index) {
+    const std::string code = "v_trig_preop_f64 v[2:3], " + angle + ", " + std::to_string(index);
+    const std::uint64_t high = lanes_after("gfx942", code + "\nv_mov_b32 v10, v3")[0];
+    return std::bit_cast<double>(high << 32 |
+                                 lanes_after("gfx942", code + "\nv_mov_b32 v10, v2")[0]);
+  };
+  EXPECT_EQ(segment("1.0", 0) + segment("1.0", 1), 2 * std::numbers::inv_pi);
+  // 2^107 is 53 binades past the first angle for which leading bits are skipped.
+  EXPECT_EQ(segment("0x46A00000", 0), segment("1.0", 1));
+}
+
+TEST(VectorAlu, Gfx1250MovesWithinGroupsAndKnowsOlderNames) {
+  expect_results("gfx1250",
+                 {{"v_permlane_bcast_b32 v10, v0, 6, 4", {}, 6},
+                  {"v_permlane_up_b32 v10, v0, 1, 4", {}, 4},
+                  {"v_permlane_up_b32 v10, v0, 2, 4", {}, 5},
+                  {"v_permlane_down_b32 v10, v0, 2, 4", {}, 7},
+                  {"v_permlane_xor_b32 v10, v0, 4, 4", {}, 1},
+                  {"v_permlane_xor_b32 v10, v0, 8, 4", {}, 5},
+                  {"v_permlane_idx_gen_b32 v10, 3, 4", {}, 28},
+                  {"v_add_min_i32 v10, v1, 1, 7", {0xFFFFFFF0}, 0xFFFFFFF1},
+                  {"v_add_min_i32 v10, v1, 1, 7 clamp", {0xFFFFFFF0}, 0},
+                  {"s_bitreplicate_b64_b32 s[4:5], 9\nv_mov_b32 v10, s4", {}, 0xC3},
+                  {"s_waitcnt_depctr 0\nv_max_f32 v10, v1, 1.0", {0x7F800001}, bits(1)}});
+}
+
 TEST(VectorAlu, ComparisonsClearTheFlagsOfInactiveLanes) {
   const std::string flags = "\ns_mov_b64 exec, -1\nv_mov_b32 v10, vcc_lo";
   expect_results("gfx942",
@@ -284,6 +341,31 @@ TEST(CompareAndSwap, OnlyTheLoadOfItsGuessIsExcused) {
   };
   EXPECT_EQ(loading_into("v3"), "cas-seed-load");
   EXPECT_EQ(loading_into("v2"), "data-race");
+}
+
+TEST(CompareAndSwap, ItsGuessMayGoThroughTheStack) {
+  const auto reloading = [](const std::string& offset) {
+    Trace trace = to_trace({.body = R"(v_mov_b32 v2, 1
+                                       s_mov_b32 s4, 0
+                                       scratch_store_dword off, v0, s4 offset:8
+                                       global_load_dword v1, v0, s[0:1]
+                                       s_waitcnt 0
+                                       scratch_store_dword off, v1, s4 offset:4
+                                       scratch_load_dword v3, off, s4 offset:)" +
+                                    offset + R"(
+                                       s_waitcnt 0
+                                       global_atomic_cmpswap v0, v[2:3], s[0:1])",
+                            .buffers = {zeros<std::uint32_t>("data", 1)},
+                            .arch = "gfx942",
+                            .grid = {2},
+                            .block = {1}});
+    std::string text = trace.launches[0].module_text.value_or("");
+    trace.launches[0].module_text =
+        text.insert(text.find(".end_amdhsa_kernel"), ".amdhsa_private_segment_fixed_size 16\n");
+    return run(trace).findings.at(0).code;
+  };
+  EXPECT_EQ(reloading("4"), "cas-seed-load");
+  EXPECT_EQ(reloading("8"), "data-race");
 }
 
 }  // namespace

@@ -107,6 +107,22 @@ AddressOperands decode_address(Decoder& in, unsigned vector, unsigned scalars, u
   return operands;
 }
 
+AddressOperands decode_lane_address(Decoder& in) {
+  const Segment segment = segment_of(in);
+  return {.segment = segment,
+          .scalar = segment == Segment::kLds ? in.bind_scalar(kM0, 1, Use::kAddress)
+                                             : in.read_scalar(1, 2),
+          .offset = static_cast<std::int32_t>(in.number("offset")),
+          .is_gfx9 = in.is_gfx9(),
+          .by_lane = true};
+}
+
+BufferExtent extent_of(const Warp& warp, Slot descriptor) {
+  const Buffer buffer =
+      read_buffer(warp, {.descriptor = descriptor, .is_gfx9 = warp.width() == wave_size(kGfx942)});
+  return {buffer.base, buffer.records, buffer.stride};
+}
+
 Addresses::Addresses(Warp& warp, const Op& op, const AddressOperands& operands, LaneMask active,
                      unsigned bytes, std::int32_t extra)
     : lanes{warp.row(operands.low), warp.row(operands.high), operands.offset + extra},
@@ -117,6 +133,7 @@ Addresses::Addresses(Warp& warp, const Op& op, const AddressOperands& operands, 
   space = kSpaces[static_cast<int>(operands.segment)];
   if (operands.segment == Segment::kBuffer) from_buffer(warp, op, operands);
   if (operands.has_base) from_base(warp, operands);
+  if (operands.by_lane) from_lane_numbers(warp, operands);
   if (operands.segment == Segment::kFlat && !operands.is_gfx9) from_flat_scratch(warp);
   if (space == Space::kShared || space == Space::kLocal) lanes.high = nullptr;
   // The machine keeps a block's rank in the address.
@@ -132,6 +149,13 @@ void Addresses::from_base(Warp& warp, const AddressOperands& operands) {
     set(lane, base + (std::int64_t{static_cast<std::int32_t>(offsets[lane])} & extension) *
                          operands.scale);
   }
+  lanes = {low_.data(), high_.data(), lanes.offset};
+}
+
+void Addresses::from_lane_numbers(Warp& warp, const AddressOperands& operands) {
+  const unsigned bits = space != Space::kShared ? 64 : operands.is_gfx9 ? 16 : 20;
+  const std::uint64_t base = scalar64(warp, operands.scalar) & first_lanes(bits);
+  for (unsigned lane = 0; lane < warp.width(); ++lane) set(lane, base + 4 * lane);
   lanes = {low_.data(), high_.data(), lanes.offset};
 }
 

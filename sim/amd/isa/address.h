@@ -27,10 +27,23 @@ struct AddressOperands {
   bool has_base = false;   ///< Then `low` alone is an offset from it.
   bool has_index = false;
   bool is_gfx9 = true;
+  bool by_lane = false;  ///< Four times the lane's number is the offset from `scalar`.
 };
 
 /// The vector operand is at `vector`, and the scalar ones, if any, are from `scalars` on.
 AddressOperands decode_address(Decoder& in, unsigned vector, unsigned scalars, unsigned bytes);
+
+/// Of the addtid forms.
+AddressOperands decode_lane_address(Decoder& in);
+
+struct BufferExtent {
+  std::uint64_t base;
+  std::uint64_t records;
+  std::uint32_t stride;
+};
+
+/// Of the descriptor that starts at a scalar register.
+BufferExtent extent_of(const Warp& warp, Slot descriptor);
 
 class Addresses {
  public:
@@ -57,6 +70,7 @@ class Addresses {
     high_[lane] = address >> 32;
   }
   void from_base(Warp& warp, const AddressOperands& operands);
+  void from_lane_numbers(Warp& warp, const AddressOperands& operands);
   void from_flat_scratch(Warp& warp);
   void from_buffer(Warp& warp, const Op& op, const AddressOperands& operands);
 

@@ -7,6 +7,7 @@
 #include "sim/amd/isa/address.h"
 #include "sim/amd/isa/families.h"
 #include "sim/amd/isa/wait.h"
+#include "sim/base/bytes.h"
 #include "sim/machine/cluster.h"
 #include "sim/numeric/float_format.h"
 
@@ -186,8 +187,7 @@ bool update(Warp& warp, const Op& op, const Atomic& atomic, const Access& access
   return changed;
 }
 
-void execute(Warp& warp, const Op& op, LaneMask /*lanes*/) {
-  const Atomic& atomic = *op.detail<const Atomic*>();
+void apply(Warp& warp, const Op& op, const Atomic& atomic) {
   const unsigned bytes = atomic.kind.bytes;
   count_among_copies(warp, op);
   const Addresses at(warp, op, atomic.address, exec(warp), bytes);
@@ -206,6 +206,10 @@ void execute(Warp& warp, const Op& op, LaneMask /*lanes*/) {
   for (const unsigned lane : EachLane(atomic.result ? exec(warp) & ~at.whole : 0)) {
     for (unsigned i = 0; i < bytes / 4; ++i) row(warp, *atomic.result, i)[lane] = 0;
   }
+}
+
+void execute(Warp& warp, const Op& op, LaneMask /*lanes*/) {
+  apply(warp, op, *op.detail<const Atomic*>());
 }
 
 void emit(Decoder& in, const Atomic& atomic) {
@@ -244,6 +248,64 @@ void decode_in_memory(Decoder& in, Kind kind) {
     atomic.result = is_buffer ? in.bind(result, Use::kWrite) : in.write_vector(0, dwords);
   }
   emit(in, atomic);
+}
+
+void exchange_pair(Warp& warp, const Op& op, LaneMask /*lanes*/) {
+  for (const Atomic& each : *op.detail<const std::array<Atomic, 2>*>()) apply(warp, op, each);
+}
+
+/// result, address, first value, second value
+void decode_exchange_pair(Decoder& in, std::uint8_t bytes) {
+  const unsigned dwords = bytes / 4;
+  const unsigned unit = bytes * (in.name().find("64_rtn") != std::string::npos ? 64 : 1);
+  const Slot result = in.write_vector(0, 2 * dwords);
+  const unsigned size = dwords * in.width();
+  std::array<Atomic, 2> pair{};
+  for (const unsigned i : {0, 1}) {
+    const Slot value = in.read_vector(2 + i, dwords);
+    pair[i] = {{kSwap, bytes}, decode_address(in, 1, 0, bytes), value, value, result + i * size};
+    pair[i].address.offset = unit * (in.number(i == 0 ? "offset0" : "offset1") & 255);
+  }
+  if (pair[1].address.low - result < size ||
+      (pair[1].value < result + size && result < pair[1].value + size))
+    Decoder::unsupported(in.name() +
+                         " with its first result in a register that its second exchange reads");
+  in.traits() = {.effect = Effect::kCarries, .overwrites = true, .streams = kLds};
+  in.emit(exchange_pair, in.keep(pair));
+}
+
+struct Append {
+  AddressOperands address;
+  Slot result;
+  int sign;
+};
+
+/// One atomic counts all the active lanes, and each of them gets the counter as it was.
+void count_lanes(Warp& warp, const Op& op, LaneMask /*lanes*/) {
+  const LaneMask lanes = exec(warp);
+  if (lanes == 0) return;
+  const Append& append = *op.detail<const Append*>();
+  if (scalar(warp, kM0) != 0) {
+    warn_unverified(
+        warp, op, lanes,
+        "M0 is added to the counter's address, as LLVM assumes; AMD's manuals leave it out");
+  }
+  const unsigned first = lowest_lane(lanes);
+  const Addresses at(warp, op, append.address, lanes, 4, -4 * static_cast<std::int32_t>(first));
+  const Request request{at.space, AccessKind::kAtomic, {Semantics::kRelaxed, Scope::kBlock}, 4, 4};
+  perform(warp, op, at.lanes, lane_bit(first), request, [&](const Access& access) {
+    const auto old = load_as<std::uint32_t>(access.host(first));
+    store_as<std::uint32_t>(access.host(first), old + append.sign * lane_count(lanes));
+    for (const unsigned lane : EachLane(lanes)) warp.row(append.result)[lane] = old;
+    warp.cluster().note_write(access.space);
+    warp.wrote_strongly(access.space);
+  });
+}
+
+void decode_append(Decoder& in) {
+  in.traits() = {.effect = Effect::kCarries, .streams = kLds};
+  in.emit(count_lanes, in.keep(Append{decode_lane_address(in), in.write_vector(0),
+                                      in.name() == "ds_append" ? 1 : -1}));
 }
 
 class Table {
@@ -332,6 +394,15 @@ Forms atomic_forms() {
   table.add_in_memory({"pk_add_f16"}, {kFloatAdd, 4, numeric::kF16});
   table.add_in_memory({"pk_add_bf16"}, {kFloatAdd, 4, numeric::kBf16});
   table.forms.back().targets = kGfx950 | kGfx1250;  // The form for buffers.
+  for (const std::uint8_t bytes : {4, 8}) {
+    for (const char* names : {"ds_wrxchg2_rtn_b{0}|ds_storexchg_2addr_rtn_b{0}",
+                              "ds_wrxchg2st64_rtn_b{0}|ds_storexchg_2addr_stride64_rtn_b{0}"}) {
+      table.forms.push_back({fmt::format(fmt::runtime(names), 8 * bytes), kAll,
+                             [=](Decoder& in) { decode_exchange_pair(in, bytes); }});
+    }
+  }
+  for (const char* name : {"ds_append", "ds_consume"})
+    table.forms.push_back({name, kAll, decode_append});
   return std::move(table.forms);
 }
 

@@ -1,5 +1,7 @@
-// Branches, calls, barriers, the wave's own state, and what only steers the hardware's timing.
+// Branches, calls, the wave's own state, and what only steers the hardware's timing.
 #include <fmt/core.h>
+
+#include <algorithm>
 
 #include "sim/amd/decoder.h"
 #include "sim/amd/isa/families.h"
@@ -63,6 +65,15 @@ void decode_call(Decoder& in) {
   in.emit(call, detail);
 }
 
+void decode_call_of_label(Decoder& in) {
+  const Image& image = in.program().image;
+  const std::vector<Pc>& pcs = in.program().pcs;
+  const std::size_t callee = std::find(pcs.begin(), pcs.end(), in.label(1)) - pcs.begin();
+  in.traits().effect = Effect::kSteers;
+  in.emit(call, Call{&in.program(), image.code_address(in.index() + 1), in.write_scalar(0, 2),
+                     in.scalar_constant(image.code_address(callee))});
+}
+
 void set_constant(Warp& warp, const Op& op, LaneMask /*lanes*/) {
   write_scalar(warp, op.slots[0], 2, op.detail<std::uint64_t>());
 }
@@ -91,44 +102,6 @@ void trap(Warp& warp, const Op& op, LaneMask /*lanes*/) {
 void decode_trap(Decoder& in) {
   in.ignore_arguments();
   in.emit(trap);
-}
-
-void require_workgroup_barrier(Decoder& in) {
-  if (in.operand_text(0) == "m0" || static_cast<std::int16_t>(in.immediate(0)) != -1) {
-    Decoder::unsupported("named barriers, or the cluster's");
-  }
-}
-
-void arrive_and_wait(Warp& warp, const Op& op, LaneMask lanes) {
-  warp.suspend(op, lanes, PathState::kBlocked);
-  warp.block().barrier(0).arrive(warp, op, {});
-}
-
-/// A signal that is followed at once by its wait does the waiting too, which is quicker to check.
-void signal(Warp& warp, const Op& op, LaneMask lanes) {
-  scalar(warp, kSignalled) = 1;
-  if (op.detail<bool>()) return arrive_and_wait(warp, op, lanes);
-  warp.block().barrier(0).arrive(warp, op, {.waits = false});
-}
-
-void await_signals(Warp& warp, const Op& op, LaneMask lanes) {
-  if (std::exchange(scalar(warp, kSignalled), 0) == 0) {
-    warp.fault(FindingKind::kDeadlock, op, lanes,
-               "the wave waits at a barrier that it has not signalled");
-  }
-  warp.suspend(op, lanes, PathState::kBlocked);
-  warp.block().barrier(0).wait(warp, 0);
-}
-
-void decode_signal(Decoder& in) {
-  require_workgroup_barrier(in);
-  const std::vector<Instruction>& all = in.program().image.assembly().instructions;
-  in.emit(signal, in.index() + 1 < all.size() && all[in.index() + 1].mnemonic == "s_barrier_wait");
-}
-
-void decode_barrier_wait(Decoder& in) {
-  require_workgroup_barrier(in);
-  in.emit(await_signals);
 }
 
 /// Some bits of a hardware register.
@@ -215,11 +188,9 @@ Forms control_forms() {
       {"s_setpc_b64|s_set_pc_i64", kAll, decode_call},
       {"s_swappc_b64|s_swap_pc_i64", kAll, decode_call},
       {"s_add_pc_i64", kGfx1250, decode_call},
+      {"s_call_b64|s_call_i64", kAll, decode_call_of_label},
       {"s_endpgm", kAll, decode_end},
       {"s_trap", kAll, decode_trap},
-      {"s_barrier", kGfx9, [](Decoder& in) { in.emit(arrive_and_wait); }},
-      {"s_barrier_signal", kGfx1250, decode_signal},
-      {"s_barrier_wait", kGfx1250, decode_barrier_wait},
       {"s_getreg_b32", kAll,
        [](Decoder& in) { in.emit(get_field, decode_field(in, 1, in.write_scalar(0))); }},
       {"s_setreg_b32|s_setreg_imm32_b32", kAll, decode_setreg},
@@ -233,6 +204,8 @@ Forms control_forms() {
        }},
       {"s_memtime|s_memrealtime|s_get_shader_cycles_u64", kAll, decode_clock},
       {"s_sendmsg", kGfx1250, decode_message},
+      {"s_monitor_sleep|s_sleep_var|s_buffer_prefetch_data|s_prefetch_data_pc_rel", kGfx1250,
+       [](Decoder& in) { in.emit_no_effect(); }},
       {"s_set_vgpr_msb", kGfx1250, decode_vgpr_msb},
       {"s_nop|v_nop|s_sleep|s_setprio|s_setprio_inc_wg|s_clause|s_delay_alu|s_wakeup|s_icache_inv|"
        "s_dcache_inv|"

@@ -1,6 +1,7 @@
 // The vector ALU's moves between lanes, and between a lane and a scalar register.
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <utility>
 
 #include "sim/amd/decoder.h"
@@ -101,6 +102,51 @@ auto permute(unsigned other_row, bool by_lane) {
   };
 }
 
+/// A move within groups of lanes. It reads inactive lanes too.
+struct GroupMove {
+  /// The lane that `lane` reads, given its place in its group.
+  using Source = unsigned (*)(unsigned lane, unsigned place, std::uint32_t operand, unsigned group);
+
+  Source source;
+  Move move;
+  Slot group;
+};
+
+void move_in_groups(Warp& warp, const Op& op, LaneMask lanes) {
+  const auto& [source, move, group_slot] = op.detail<GroupMove>();
+  const std::uint32_t group = scalar(warp, group_slot);
+  if (!std::has_single_bit(group) || group > warp.width())
+    warp.unsupported(op, "groups of " + std::to_string(group) + " lanes");
+  Row from;
+  std::copy_n(warp.row(move.from), warp.width(), from.begin());
+  for (const unsigned lane : EachLane(lanes))
+    warp.row(move.to)[lane] = from[source(lane, lane % group, scalar(warp, move.selector), group)];
+}
+
+Form group_move(const std::string& name, GroupMove::Source source) {
+  return {"v_permlane_" + name + "_b32", kGfx1250, [=](Decoder& in) {
+            in.traits().effect = Effect::kMovesBits;
+            in.emit_masked(move_in_groups,
+                           GroupMove{source,
+                                     {in.write_vector(0), in.read_vector(1), in.read_scalar(2)},
+                                     in.read_scalar(3)});
+          }};
+}
+
+unsigned broadcast_source(unsigned lane, unsigned place, std::uint32_t chosen, unsigned group) {
+  return lane - place + chosen % group;
+}
+unsigned up_source(unsigned lane, unsigned place, std::uint32_t distance, unsigned /*group*/) {
+  return distance <= place ? lane - distance : lane;
+}
+unsigned down_source(unsigned lane, unsigned place, std::uint32_t distance, unsigned group) {
+  return distance < group - place ? lane + distance : lane;
+}
+/// It may reach an earlier group, but not a later one.
+unsigned xor_source(unsigned lane, unsigned place, std::uint32_t mask, unsigned group) {
+  return (lane ^ mask) < lane - place + group ? lane ^ mask : lane;
+}
+
 /// The other lanes' values do not matter, so they may be uninitialised.
 void emit_move(Decoder& in, Handler handler, const Move& move) {
   in.traits().effect = Effect::kCarries;
@@ -122,6 +168,10 @@ Forms cross_lane_forms() {
            [](Decoder& in) {
              emit_move(in, write_lane, {in.write_vector(0), in.read_scalar(1), in.read_scalar(2)});
            }},
+          group_move("bcast", broadcast_source),
+          group_move("up", up_source),
+          group_move("down", down_source),
+          group_move("xor", xor_source),
           {"v_swap_b32", kAll, swap(0)},
           {"v_permlane16_swap_b32", kGfx950 | kGfx1250, swap(16)},
           {"v_permlane32_swap_b32", kGfx950, swap(32)},

@@ -7,6 +7,7 @@ namespace gpusim::amd {
 
 Forms scalar_forms();
 Forms control_forms();
+Forms barrier_forms();
 Forms wait_forms();
 Forms load_store_forms();
 Forms transposing_load_forms();
@@ -20,6 +21,7 @@ Forms vector_integer_forms();
 Forms vector_float_forms();
 Forms vector_compare_forms();
 Forms vector_convert_forms();
+Forms wide_convert_forms();
 Forms matrix_forms();
 Forms tensor_copy_forms();
 Forms lds_barrier_forms();

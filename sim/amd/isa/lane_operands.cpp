@@ -28,11 +28,14 @@ class Planner {
     plan_.is_scalar = is(kScalar);
     plan_.flushes_f32 = is(kFlushesF32);
     plan_.keeps_denormals = is(kKeepsDenormals);
+    plan_.saturates_infinity = is(kSaturatesInfinity);
+    plan_.rectifies = is(kRectifies) && in_.has("clamp");
     plan_.part_count = is(kPacked | kJoins | kSplits) ? 2 : 1;
     if (is(kHasTruthTable)) plan_.table = in_.number("bitop3");
     if (is(kHasSignedness)) plan_.table |= in_.bit_list("neg_lo") % 4 * kSignedA;
     if (plan_.part_count == 1 || is(kJoins)) plan_.dpp = decode_dpp(in_);
-    if (is(kPacked | kMixed | kFromPairs) || has_narrow_operand()) op_sel_ = in_.bit_list("op_sel");
+    if (is(kPacked | kMixed | kFromPairs | kSelectsByte) || has_narrow_operand())
+      op_sel_ = in_.bit_list("op_sel");
     next_ = row_.shape.d.bits != 0 ? 1 : 0;
     plan_flags_out();
     plan_sources();
@@ -83,6 +86,7 @@ class Planner {
   unsigned position(const Operand& operand, unsigned index, unsigned bits) {
     if (bits > 16 && operand.half != Operand::Half::kWhole)
       in_.reject("an operand of 32 bits or more has no .l or .h");
+    if (bits == 8 && is(kSelectsByte)) return 8 * (op_sel_ >> (index == 0 ? 0 : 2) & 3);
     if (bits == 8 && !in_.is_gfx9() && op_sel_ == 0) return 8 * (in_.number("byte_sel") & 3);
     if (bits == 8 && op_sel_ != 0) Decoder::unsupported(in_.name() + " with op_sel");
     return bits == 16 && (operand.half == Operand::Half::kHigh || has_lane(op_sel_, index)) ? 16
@@ -183,7 +187,7 @@ class Planner {
   bool keeps_other_half() const {
     const bool has_op_sel =
         source_count() == 3 || in_.name() == "v_add_i16" || in_.name() == "v_sub_i16";
-    return !is(kScalar | kClearsHighHalf) && (!in_.is_gfx9() || has_op_sel);
+    return !is(kScalar | kClearsHighHalf) && (!in_.is_gfx9() || has_op_sel || is(kSelectsByte));
   }
 
   void plan_result() {

@@ -28,6 +28,19 @@ U64 narrow_with_one_zero(FloatFormat format, double value, Overflow overflow) {
   return std::min(magnitude, kOnlyNan - 1) | (value < 0 && magnitude != 0 ? kOnlyNan : 0);
 }
 
+/// Whatever is too large, and a NaN, becomes the largest value.
+U64 narrow_to_finite(FloatFormat format, double value) {
+  const U64 magnitude =
+      numeric::narrow(roomier(format), std::ldexp(std::abs(value), -excess_bias(format) - 1));
+  return std::min(magnitude, format.sign_bit() - 1) | (std::signbit(value) ? format.sign_bit() : 0);
+}
+
+double widen_finite(FloatFormat format, U64 bits) {
+  const numeric::Unpacked parts = numeric::unpack(format, bits);
+  return std::ldexp(parts.negative ? -double(parts.significand) : double(parts.significand),
+                    parts.exponent);
+}
+
 U64 extended(U64 value, unsigned bits, bool by_sign) {
   const U64 sign = by_sign ? U64{1} << (bits - 1) : 0;
   return ((value & first_lanes(bits)) ^ sign) - sign;
@@ -69,7 +82,7 @@ class Execution {
   }
 
   bool flushes(Type type, Denormals kept) const {
-    if (plan_.keeps_denormals || type.bits == 8 || type == kBf16) return false;
+    if (plan_.keeps_denormals || type.bits <= 8 || type == kBf16) return false;
     if (type != kF32) return (mode_.denormals16_64() & kept) == 0;
     return plan_.flushes_f32 || (mode_.denormals32() & kept) == 0;
   }
@@ -149,7 +162,11 @@ class Execution {
     } else {
       const Overflow overflow =
           mode_.saturates_f16() && type != kF64 ? Overflow::kSaturate : Overflow::kIeee;
-      update(column, [=](U64 x) { return narrow(type, std::bit_cast<double>(x), overflow); });
+      const double most =
+          plan_.saturates_infinity && overflow == Overflow::kSaturate ? 0x1p127 : INFINITY;
+      update(column, [=](U64 x) {
+        return narrow(type, std::clamp(std::bit_cast<double>(x), -most, most), overflow);
+      });
     }
     if (flushes(type, kKeepsResults)) update(column, [=](U64 x) { return type.format.flushed(x); });
   }
@@ -161,7 +178,8 @@ class Execution {
     } else if (plan_.clamps) {
       const S64 least = type.kind == Type::kSigned ? -S64(type.sign_bit()) : 0;
       const S64 most = least + S64(first_lanes(type.bits));
-      update(column, [=](U64 x) { return std::clamp<S64>(x, least, most); });
+      const S64 floor = plan_.rectifies ? 0 : least;
+      update(column, [=](U64 x) { return std::clamp<S64>(x, floor, most); });
     }
     U32* row = warp_.row(field.slot);
     if (field.bits < 32 || type.bits < 32) {
@@ -206,7 +224,12 @@ void execute(Warp& warp, const Op& op, LaneMask /*lanes*/) { Execution(warp, op)
 
 Handler plan_handler() { return widest<execute>(); }
 
+double scale_of(unsigned exponent) {
+  return exponent == 255 ? std::nan("") : std::ldexp(1.0, static_cast<int>(exponent) - 127);
+}
+
 [[gnu::noinline]] double widen(Type type, U64 bits) {
+  if (type.kind == Type::kFiniteReal) return widen_finite(type.format, bits);
   if (type.kind == Type::kReal) return numeric::widen(type.format, bits);
   if (bits == kOnlyNan) return -std::nan("");
   const double magnitude = numeric::widen(roomier(type.format), bits % kOnlyNan);
@@ -215,6 +238,7 @@ Handler plan_handler() { return widest<execute>(); }
 
 [[gnu::noinline]] U64 narrow(Type type, double value, Overflow overflow) {
   const FloatFormat format = type.format;
+  if (type.kind == Type::kFiniteReal) return narrow_to_finite(format, value);
   if (type.kind == Type::kRealWithOneZero) return narrow_with_one_zero(format, value, overflow);
   if (!std::isnan(value))
     return numeric::narrow(format, value, numeric::Rounding::kNearestEven,

@@ -28,7 +28,8 @@ struct Type {
     kSigned,
     kReal,
     /// gfx942's 8-bit floats: the bias is one more, and the only NaN takes the place of -0.
-    kRealWithOneZero
+    kRealWithOneZero,
+    kFiniteReal  ///< Every code is a number.
   };
 
   std::uint8_t bits = 0;  ///< 0 for an operand that is not there.
@@ -47,6 +48,9 @@ inline constexpr Type kI16{16, Type::kSigned}, kI24{24, Type::kSigned}, kI32{32,
 inline constexpr Type kFp8{8, Type::kReal, numeric::kE4m3}, kBf8{8, Type::kReal, numeric::kE5m2},
     kF16{16, Type::kReal, numeric::kF16}, kBf16{16, Type::kReal, numeric::kBf16},
     kF32{32, Type::kReal, numeric::kF32}, kF64{64, Type::kReal, numeric::kF64};
+
+inline constexpr Type kFp4{4, Type::kFiniteReal, {2, 1}}, kFp6{6, Type::kFiniteReal, {2, 3}},
+    kBf6{6, Type::kFiniteReal, {3, 2}};
 
 /// What is the same for every lane.
 struct Context {
@@ -147,14 +151,18 @@ struct Plan {
   bool writes_exec = false;  ///< With the flags.
   bool is_scalar = false;    ///< It has one lane, and ignores EXEC.
   bool clamps = false;
-  bool flushes_f32 = false;      ///< Whatever MODE says.
-  bool keeps_denormals = false;  ///< Likewise.
-  double scale = 1;              ///< The output modifier.
+  bool rectifies = false;           ///< An integer is clamped at zero.
+  bool saturates_infinity = false;  ///< Like any other overflow, if MODE says so.
+  bool flushes_f32 = false;         ///< Whatever MODE says.
+  bool keeps_denormals = false;     ///< Likewise.
+  double scale = 1;                 ///< The output modifier.
 };
 
 /// Its operation's detail is a `const Plan*`.
 Handler plan_handler();
 
+/// The value of an 8-bit exponent.
+double scale_of(unsigned exponent);
 /// A NaN keeps its sign, and the top of its payload.
 double widen(Type type, U64 bits);
 U64 narrow(Type type, double value, numeric::Overflow overflow = numeric::Overflow::kIeee);

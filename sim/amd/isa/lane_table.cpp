@@ -3,18 +3,16 @@
 #include <string>
 
 namespace gpusim::amd::alu {
-namespace {
 
 std::string name_of(Type type) {
-  if (type == kFp8 || type == kBf8) return type == kFp8 ? "fp8" : "bf8";
+  if (type.is_real() && type.bits <= 8)
+    return (type == kBf8 || type == kBf6 ? "bf" : "fp") + std::to_string(type.bits);
   const char* kind = type == kBf16                ? "bf"
                      : type.is_real()             ? "f"
                      : type.kind == Type::kSigned ? "i"
                                                   : "u";
   return kind + std::to_string(type.bits);
 }
-
-}  // namespace
 
 void Table::add(std::string_view names, Shape shape, unsigned options, LaneFunction function,
                 unsigned table) {

@@ -59,7 +59,13 @@ enum Option : unsigned {
   kClearsHighHalf = 1 << 20,  ///< Although it has three sources.
   kFromPairs = 1 << 21,       ///< With kJoins: op_sel picks each from a pair of registers.
   kHasSignedness = 1 << 22,   ///< neg_lo puts kSignedA and kSignedB into the table.
+  kSelectsByte = 1 << 23,     ///< op_sel's bits 1:0 pick a source's byte, and 3:2 the result's.
+  kRectifies = 1 << 24,       ///< `clamp` raises a negative result to zero.
+  kSaturatesInfinity = 1 << 25,  ///< Where MODE saturates overflows.
 };
+
+/// As in a mnemonic.
+std::string name_of(Type type);
 
 inline constexpr unsigned kSignedA = 256;
 inline constexpr unsigned kSignedB = 512;

@@ -8,7 +8,6 @@
 #include "sim/amd/isa/address.h"
 #include "sim/amd/isa/families.h"
 #include "sim/amd/isa/lds_copy.h"
-#include "sim/amd/isa/polling.h"
 #include "sim/amd/isa/wait.h"
 #include "sim/base/bytes.h"
 
@@ -178,7 +177,8 @@ void store(Warp& warp, const Op& op, LaneMask /*lanes*/) {
 Move start_move(Decoder& in, Data data, bool loads) {
   Move move{.data = data};
   const Segment segment = segment_of(in);
-  const std::optional<Scope> scope = segment == Segment::kLds ? std::nullopt : decode_scope(in);
+  std::optional<Scope> scope = segment == Segment::kLds ? std::nullopt : decode_scope(in);
+  if (!scope && in.program().flag_accesses[in.index()]) scope = Scope::kBlock;
   if (scope && segment != Segment::kScratch) move.ordering = {Semantics::kRelaxed, *scope};
   in.traits().streams = streams_of(in, loads);
   in.traits().effect = Effect::kCarries;
@@ -193,8 +193,6 @@ void decode_load(Decoder& in, Data data) {
   Move move = start_move(in, data, true);
   move.rows[0] = in.write_vector(0, data.dwords());
   move.address = decode_address(in, 1, 2, data.bytes);
-  if (move.ordering.semantics == Semantics::kWeak && is_polling(in))
-    move.ordering = {Semantics::kRelaxed, Scope::kBlock};
   in.emit(load, in.keep(move));
 }
 
@@ -203,7 +201,6 @@ void decode_store(Decoder& in, Data data) {
   const unsigned source = segment_of(in) == Segment::kBuffer ? 0 : 1;
   move.rows[0] = in.vector(source, data.dwords(), Use::kRead, std::min(8 * data.bytes, 32));
   move.address = decode_address(in, 1 - source, 2, data.bytes);
-  if (may_set_lds_flag(in)) move.ordering = {Semantics::kRelaxed, Scope::kBlock};
   in.emit(store, in.keep(move));
 }
 
@@ -270,6 +267,30 @@ void add_moves(Forms& forms, std::span<const Spelling> spellings, bool loads) {
   }
 }
 
+/// Lane n has the nth dword from M0 in LDS, or from a scalar base.
+void decode_by_lane(Decoder& in, bool loads) {
+  Move move = start_move(in, {}, loads);
+  move.rows[0] = loads ? in.write_vector(0) : in.read_vector(0);
+  move.address = decode_lane_address(in);
+  in.emit(loads ? load : store, in.keep(move));
+}
+
+void add_special_moves(Forms& forms) {
+  // Each workgroup that wants a multicast asks for it, and a monitor only shortens a later sleep.
+  for (const std::uint8_t bytes : {4, 8, 16}) {
+    for (const char* name : {"cluster_load", "global_load_monitor", "flat_load_monitor"}) {
+      forms.push_back({fmt::format("{}_b{}", name, 8 * bytes), kGfx1250,
+                       [=](Decoder& in) { decode_load(in, {bytes}); }});
+    }
+  }
+  const auto loads = [](Decoder& in) { decode_by_lane(in, true); };
+  const auto stores = [](Decoder& in) { decode_by_lane(in, false); };
+  forms.insert(forms.end(), {{"ds_read_addtid_b32|ds_load_addtid_b32", kAll, loads},
+                             {"ds_write_addtid_b32|ds_store_addtid_b32", kAll, stores},
+                             {"global_load_addtid_b32", kGfx1250, loads},
+                             {"global_store_addtid_b32", kGfx1250, stores}});
+}
+
 }  // namespace
 
 Forms load_store_forms() {
@@ -286,6 +307,7 @@ Forms load_store_forms() {
       }
     }
   }
+  add_special_moves(forms);
   return forms;
 }
 

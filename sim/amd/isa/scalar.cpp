@@ -241,6 +241,11 @@ void add_bit_fields(Table& table) {
   table.add("s_bitset1_b32", kUnary, kUpdates, [](In in) { return in.d | lane_bit(in.a % 32); });
   table.add("s_bitset0_b64", {2, 1}, kUpdates, [](In in) { return in.d & ~lane_bit(in.a % 64); });
   table.add("s_bitset1_b64", {2, 1}, kUpdates, [](In in) { return in.d | lane_bit(in.a % 64); });
+  table.add("s_bitreplicate_b64_b32", {2, 1}, 0, [](In in) {
+    U64 doubled = 0;
+    for (const unsigned bit : EachLane(in.a)) doubled |= U64{3} << 2 * bit;
+    return doubled;
+  });
   table.add("s_brev_b32", kUnary, 0, [](In in) { return reversed(in.a, 32); });
   table.add("s_brev_b64", {2, 2}, 0, [](In in) { return reversed(in.a, 64); });
   table.add_both("s_bcnt1_i32_b#", kUnary, {1, 2}, kTests,

@@ -16,10 +16,7 @@ S64 whole(double value) {
 }
 
 /// Only the exponent of a scale counts.
-double power_of_two(double scale) {
-  const U64 exponent = narrow(kF32, scale) >> 23 & 255;
-  return exponent == 255 ? std::nan("") : std::ldexp(1.0, static_cast<int>(exponent) - 127);
-}
+double power_of_two(double scale) { return scale_of(narrow(kF32, scale) >> 23 & 255); }
 
 void add_between_floats(Table& table) {
   const auto same = [](Lane x) { return x.a; };
@@ -28,10 +25,11 @@ void add_between_floats(Table& table) {
   table.add("v_cvt_#_f32", {kF16, kF64}, {kEach, kF32}, 0, same);
   table.add("v_cvt_f16_#", {kFp8, kBf8}, {kF16, kEach}, kOn1250, same);
   table.add("v_cvt_pk_#_f32", {kF16, kBf16}, {kEach, kF32}, kJoins | kNotOn942, same);
-  table.add("v_cvt_pk_#_f32", {kFp8, kBf8}, {kEach, kF32}, kJoins, same);
+  table.add("v_cvt_pk_#_f32", {kFp8, kBf8}, {kEach, kF32}, kJoins | kSaturatesInfinity, same);
   table.add("v_cvt_pk_f32_#", {kFp8, kBf8}, {kF32, kEach}, kSplits, same);
   table.add("v_cvt_pk_f16_#", {kFp8, kBf8}, {kF16, kEach}, kSplits | kOn1250, same);
-  table.add("v_cvt_pk_#_f16", {kFp8, kBf8}, {kEach, kF16}, kSplits | kOn1250, same);
+  table.add("v_cvt_pk_#_f16", {kFp8, kBf8}, {kEach, kF16}, kSplits | kSaturatesInfinity | kOn1250,
+            same);
   table.add("s_cvt_f32_f16", {kF32, kF16}, kScalarOn1250, same);
   table.add("s_cvt_f16_f32", {kF16, kF32}, kScalarOn1250, same);
   table.add("s_cvt_hi_f32_f16", {kF32, kU32}, kScalarOn1250,
@@ -47,14 +45,18 @@ void add_between_floats(Table& table) {
 void add_scaled(Table& table) {
   const auto up = [](Lane x) { return x.fa() * power_of_two(x.fb()); };
   const auto down = [](Lane x) { return x.fa() / power_of_two(x.fb()); };
-  for (const Type small : {kFp8, kBf8}) {
-    const std::string name = small == kFp8 ? "fp8" : "bf8";
+  constexpr unsigned kScaled = kKeepsDenormals | kOn950;
+  for (const Type small : {kFp4, kFp8, kBf8}) {
+    const std::string name = name_of(small);
+    const unsigned pairs = small == kFp4 ? kScaled | kSelectsByte : kScaled;
     table.add("v_cvt_scalef32_pk_#_" + name, {kF16, kBf16, kF32}, {kEach, small, kF32},
-              kSplits | kKeepsDenormals | kOn950, up);
+              kSplits | pairs, up);
     table.add("v_cvt_scalef32_pk_" + name + "_#", {kF16, kBf16}, {small, kEach, kF32},
-              kSplits | kKeepsDenormals | kOn950, down);
-    table.add("v_cvt_scalef32_pk_" + name + "_f32", {small, kF32, kF32},
-              kJoins | kKeepsDenormals | kOn950, down);
+              kSplits | pairs, down);
+    table.add("v_cvt_scalef32_pk_" + name + "_f32", {small, kF32, kF32}, kJoins | pairs, down);
+    if (small != kFp4)
+      table.add("v_cvt_scalef32_#_" + name, {kF16, kF32}, {kEach, small, kF32},
+                kSelectsByte | kScaled, up);
   }
 }
 

@@ -109,6 +109,24 @@ double sine_of_turns(double turns) {
   return folded == 0 && turns != 0 ? 0.0 : std::sin(2 * std::numbers::pi * folded);
 }
 
+/// 53 bits of 2/pi at their own weight: segment `b` of those that matter in reducing the angle `a`.
+double segment_of_two_over_pi(Lane x) {
+  constexpr std::array<U64, 19> kFraction{
+      0xA2F9836E4E441529, 0xFC2757D1F534DDC0, 0xDB6295993C439041, 0xFE5163ABDEBBC561,
+      0xB7246E3A424DD2E0, 0x06492EEA09D1921C, 0xFE1DEB1CB129A73E, 0xE88235F52EBB4484,
+      0xE99C7026B45F7E41, 0x3991D639835339F4, 0x9C845F8BBDF9283B, 0x1FF897FFDE05980F,
+      0xEF2F118B5A0A6D1F, 0x6D367ECF27CB09B7, 0x4F463F669E5FEA2D, 0x7527BAC7EBE5F17B,
+      0x3D0739F78A5292EA, 0x6BFB5FB11F8D5D08, 0x56033046FC7B0000};
+  const int exponent = static_cast<int>(x.a >> 52 & 2047);
+  const unsigned first = x.b % 32 * 53 + std::max(exponent - 1077, 0);
+  U64 bits = 0;
+  for (unsigned at = first; at < first + 53; ++at)
+    bits = bits << 1 | (at / 64 < kFraction.size() && has_lane(kFraction[at / 64], 63 - at % 64));
+  // That of the largest angles is scaled up, so as not to be denormal.
+  return std::ldexp(static_cast<double>(bits),
+                    (exponent >= 1968 ? 128 : 0) - 53 - static_cast<int>(first));
+}
+
 /// The table says whether the elements are bf16.
 double dot2(Lane x) {
   const Type type = x.table != 0 ? kBf16 : kF16;
@@ -255,6 +273,8 @@ void add_transcendentals(Table& table) {
   add("log_#", kAsScalar, [](Lane x) { return std::log2(x.fa()); });
   add("sin_#", kNothing, [](Lane x) { return sine_of_turns(x.fa()); });
   add("cos_#", kNothing, [](Lane x) { return sine_of_turns(std::remainder(x.fa(), 1.0) + 0.25); });
+  table.add("v_trig_preop_f64", {kF64, kF64, kU32}, 0,
+            [](Lane x) { return segment_of_two_over_pi(x); });
   table.add("v_rcp_iflag_f32", {kF32, kF32}, kFlushesF32, reciprocal);
   table.add("v_tanh_#", {kF16, kBf16, kF32}, kUnary, kOn1250,
             [](Lane x) { return std::tanh(x.fa()); });

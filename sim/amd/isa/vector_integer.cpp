@@ -157,6 +157,8 @@ void add_bit_fields(Table& table) {
             [](Lane x) { return std::popcount(x.a & first_lanes(x.index)) + x.b; });
   table.add("v_mbcnt_hi_u32_b32", kWord2, 0,
             [](Lane x) { return std::popcount(x.a << 32 & first_lanes(x.index)) + x.b; });
+  table.add("v_permlane_idx_gen_b32", kWord2, kOn1250,
+            [](Lane x) { return ((x.a % 64 & (x.b - 1)) + (x.index & ~(x.b - 1))) * 4; });
   table.add("v_ffbh_u32|v_clz_i32_u32", kWord1, 0,
             [](Lane x) { return x.a == 0 ? -1 : std::countl_zero(U32(x.a)); });
   table.add("v_ffbl_b32|v_ctz_i32_b32", kWord1, 0,
@@ -277,10 +279,11 @@ void add_extremes(Table& table) {
             [](Lane x) { return std::max(std::min(x.sa(), x.sb()), x.sc()); });
   table.add("v_maxmin_#", {kU32, kI32}, kTernary, kOn1250,
             [](Lane x) { return std::min(std::max(x.sa(), x.sb()), x.sc()); });
-  // The sum saturates.
+  // The sum saturates, and `clamp` raises a negative result to zero.
   const auto add = [&](const std::string& name, LaneFunction function) {
-    table.add("v_" + name, {kU32, kI32}, kTernary, kOn1250 | kSaturates, function);
-    table.add("v_pk_" + name, {kU16, kI16}, kTernary, kOn1250 | kSaturates | kPacked, function);
+    table.add("v_" + name, {kU32, kI32}, kTernary, kOn1250 | kSaturates | kRectifies, function);
+    table.add("v_pk_" + name, {kU16, kI16}, kTernary, kOn1250 | kSaturates | kRectifies | kPacked,
+              function);
   };
   add("add_min_#", [](Lane x) { return std::min(x.sa() + x.sb(), x.sc()); });
   add("add_max_#", [](Lane x) { return std::max(x.sa() + x.sb(), x.sc()); });

@@ -140,6 +140,8 @@ Forms wait_forms() {
       {"s_wait_tensorcnt", kGfx1250, single_wait(kTensorCopies)},
       {"s_wait_loadcnt_dscnt", kGfx1250, wait_with_dscnt(kVectorMemory)},
       {"s_wait_storecnt_dscnt", kGfx1250, wait_with_dscnt(kStores)},
+      {"s_wait_idle", kGfx1250,
+       [](Decoder& in) { in.emit(wait, Waits{Wait{2 * kTensorCopies - 1}}); }},
       // These guard against the replay of a page fault, and the ALU's own latencies.
       {"s_wait_xcnt|s_wait_alu", kGfx1250, [](Decoder& in) { in.emit_no_effect(); }},
       {"buffer_wbl2", kGfx9, cache_fence(Semantics::kRelease)},
