@@ -39,6 +39,7 @@ find_package(CLI11 REQUIRED CONFIG)
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 
+include(cmake/merge_sources.cmake)
 include(cmake/precompile.cmake)
 add_subdirectory(sim)
 find_package(rapidcheck CONFIG QUIET)

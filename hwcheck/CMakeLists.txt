@@ -8,6 +8,7 @@ target_compile_definitions(gpusim_hwcheck PRIVATE BOOST_DLL_USE_STD_FS)
 target_link_libraries(gpusim_hwcheck PUBLIC gpusim_internals gpusim_ref rapidcheck
   PRIVATE ZLIB::ZLIB ${CMAKE_DL_LIBS})
 gpusim_precompile(gpusim_hwcheck)
+gpusim_merge_sources(gpusim_hwcheck)
 
 add_library(hwcheck_main OBJECT main.cpp)
 target_link_libraries(hwcheck_main PUBLIC gpusim_hwcheck CLI11::CLI11)

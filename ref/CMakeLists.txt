@@ -8,3 +8,4 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   target_compile_options(gpusim_ref PRIVATE -Wno-maybe-uninitialized)  # False alarms inside Eigen.
 endif()
 target_link_libraries(gpusim_ref PRIVATE Eigen3::Eigen)
+gpusim_merge_sources(gpusim_ref)

@@ -56,3 +56,4 @@ file(GLOB_RECURSE tool_sources layout/*.cpp starter/*.cpp support/*.cpp report/h
   report/codes/*.cpp cli/*_command.cpp)
 set_source_files_properties(${tool_sources} amd/descriptor/describe.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Og>)
+gpusim_merge_sources(gpusim_sim)

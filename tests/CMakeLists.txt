@@ -14,6 +14,7 @@ target_link_libraries(test_support PUBLIC gpusim_hwcheck GTest::gmock_main)
 target_compile_definitions(test_support PUBLIC
   GPUSIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}" GPUSIM_BINARY_DIR="${PROJECT_BINARY_DIR}")
 gpusim_precompile(test_support <gmock/gmock.h> <gtest/gtest.h>)
+gpusim_merge_sources(test_support)
 
 # The target `tests` builds them all. Each folder AREA that has a *_test.cpp becomes the program
 # AREA_tests, from all its .cpp files.
@@ -25,6 +26,7 @@ foreach(area IN LISTS areas)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${area}/*.cpp)
   add_executable(${area}_tests ${sources})
   target_link_libraries(${area}_tests PRIVATE test_support)
+  gpusim_merge_sources(${area}_tests)
   if(NOT area STREQUAL "mutation")
     gpusim_reuse_precompiled(${area}_tests test_support)
   endif()

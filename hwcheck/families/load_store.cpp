@@ -13,7 +13,7 @@ using ref::Space;
 
 constexpr unsigned kMemoryBytes = 2048;
 
-bool is_global_only(const Mnemonic& op) {
+bool needs_global_space(const Mnemonic& op) {
   return op.has_prefix("L1::") || op.has_prefix("L2::") || op.has_any({"ldu", "mmio"});
 }
 
@@ -29,11 +29,11 @@ bool is_access(const Mnemonic& op) {
   if (op.has_prefix("param") || (op.has("volatile") && op.has("local"))) return false;
   if (op.has("L2::cache_hint") && op.has_any({"cv", "lu"})) return false;
   return vector_fits(op) &&
-         !(is_global_only(op) && space_of(op).value_or(Space::kGlobal) != Space::kGlobal);
+         !(needs_global_space(op) && space_of(op).value_or(Space::kGlobal) != Space::kGlobal);
 }
 
 Space space_for_access(Dice& dice, const Mnemonic& op) {
-  if (is_global_only(op)) return Space::kGlobal;
+  if (needs_global_space(op)) return Space::kGlobal;
   if (is_strong(op))
     return choose_space(dice, op, {Space::kGlobal, Space::kShared, Space::kCluster});
   return choose_space(dice, op,

@@ -178,7 +178,7 @@ void draw_amounts(Dice& dice, Case& drawn, const std::vector<Step>& steps, std::
   };
 }
 
-Probe sequence(Dice& dice, const Mnemonic& op) {
+Probe mbarrier_sequence(Dice& dice, const Mnemonic& op) {
   std::size_t subject = 0;
   const std::vector<Step> steps = choose_steps(dice, op, subject);
   const Mnemonic test_parity = choose_test(dice, op, true);
@@ -222,7 +222,7 @@ Probe sequence(Dice& dice, const Mnemonic& op) {
 }  // namespace
 
 Family mbarrier_family() {
-  return {"mbarrier", {{{{"mbarrier"}, is_spelled_whole}, sequence}}, 64};
+  return {"mbarrier", {{{{"mbarrier"}, is_spelled_whole}, mbarrier_sequence}}, 64};
 }
 
 }  // namespace gpusim::hwcheck

@@ -9,7 +9,7 @@
 namespace gpusim::hwcheck {
 namespace {
 
-using namespace numeric;
+using numeric::FloatFormat;
 using U64 = std::uint64_t;
 
 /// Bits that end in a run of zeros or ones, so that dropping some is a tie or nearly one.
@@ -50,7 +50,8 @@ double limit_of(Dice& dice, FloatFormat format) {
 /// Where some type, of floats or integers, runs out.
 double any_limit(Dice& dice) {
   if (dice.one_in(3)) return std::ldexp(1, dice.pick({7, 8, 15, 16, 31, 32, 63, 64}));
-  return limit_of(dice, dice.pick({kE4m3, kE5m2, kF16, kBf16, kTf32, kF32}));
+  return limit_of(dice, dice.pick({numeric::kE4m3, numeric::kE5m2, numeric::kF16, numeric::kBf16,
+                                   numeric::kTf32, numeric::kF32}));
 }
 
 U64 hard_magnitude(Dice& dice, FloatFormat format) {

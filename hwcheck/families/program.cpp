@@ -16,10 +16,10 @@ using enum Input;
 using enum Output;
 using ref::kU32;
 
-constexpr unsigned kThreads = 64;
-constexpr unsigned kWords = 4;  ///< In each thread's registers, and in its share of a tile.
-constexpr unsigned kShare = 4 * kWords;
-constexpr unsigned kTileBytes = kThreads * kShare;
+constexpr unsigned kProgramThreads = 64;
+constexpr unsigned kProgramWords = 4;  ///< In each thread's registers, and in its share of a tile.
+constexpr unsigned kShare = 4 * kProgramWords;
+constexpr unsigned kTileBytes = kProgramThreads * kShare;
 constexpr unsigned kTiles = 3;  ///< For each block, in shared memory and again in global memory.
 constexpr ref::Reduction kSum{ref::Op::kAdd, kU32};
 constexpr std::string_view kCompleteTx = "mbarrier::complete_tx::bytes";
@@ -93,15 +93,15 @@ class Program {
   void for_each_thread(Tile tile,
                        const std::function<void(ref::Place, ref::Place, unsigned)>& effect) {
     effects_.emplace_back([=](State& state, unsigned block) {
-      for (unsigned tid = 0; tid < kThreads; ++tid) {
-        effect(state.of("r", block * kThreads + tid), tile.in(state, block), tid);
+      for (unsigned tid = 0; tid < kProgramThreads; ++tid) {
+        effect(state.of("r", block * kProgramThreads + tid), tile.in(state, block), tid);
       }
     });
   }
 
   void load() {
     const Tile tile = any_tile();
-    const unsigned mask = dice_.below(kThreads);
+    const unsigned mask = dice_.below(kProgramThreads);
     code_ += hazards_.prepare({.reads = {tile.slot()}});
     emit("ld.{}.v4.b32 {{%t0, %t1, %t2, %t3}}, [{}];", tile.space(), tile.share(mask));
     emit(
@@ -114,17 +114,17 @@ class Program {
 
   void store() {
     const Tile tile = any_tile();
-    const unsigned mask = dice_.below(kThreads);
+    const unsigned mask = dice_.below(kProgramThreads);
     code_ += hazards_.prepare({.writes = {tile.slot()}});
     emit("st.{}.v4.b32 [{}], {{%r0, %r1, %r2, %r3}};", tile.space(), tile.share(mask));
     for_each_thread(tile, [=](ref::Place registers, ref::Place start, unsigned tid) {
-      ref::store(kU32, kWords, start + (tid ^ mask) * kShare, kU32, registers);
+      ref::store(kU32, kProgramWords, start + (tid ^ mask) * kShare, kU32, registers);
     });
   }
 
   void update() {
     const Tile tile = any_tile();
-    const unsigned words = dice_.between(1, kThreads);
+    const unsigned words = dice_.between(1, kProgramThreads);
     code_ += hazards_.prepare({.writes = {tile.slot()}});
     emit("red.{}.add.u32 [{} + $(tid % {} * 4)], %r0;", tile.space(), tile.address(), words);
     for_each_thread(tile, [=](ref::Place registers, ref::Place start, unsigned tid) {
@@ -142,7 +142,7 @@ class Program {
   void copy_async() {
     const Tile from = global_tile();
     const Tile to = shared_tile();
-    const unsigned mask = dice_.below(kThreads);
+    const unsigned mask = dice_.below(kProgramThreads);
     const unsigned kept = kShare - dice_.between(0, kShare);
     code_ +=
         hazards_.prepare({{from.slot()}, {to.slot()}}, group_wait("cp.async.wait_group", groups_));
@@ -150,7 +150,7 @@ class Program {
          from.share(0), kept);
     ++groups_;
     effects_.emplace_back([=](State& state, unsigned block) {
-      for (unsigned tid = 0; tid < kThreads; ++tid) {
+      for (unsigned tid = 0; tid < kProgramThreads; ++tid) {
         ref::cp_async(to.in(state, block) + (tid ^ mask) * kShare,
                       from.in(state, block) + tid * kShare, kShare, kept);
       }
@@ -263,7 +263,7 @@ class Program {
 
   void move_matrices() {
     const Tile tile = shared_tile();
-    const unsigned mask = dice_.below(kThreads);
+    const unsigned mask = dice_.below(kProgramThreads);
     const bool stores = dice_.one_in(2);
     const bool transposes = dice_.one_in(2);
     const std::string form =
@@ -275,17 +275,18 @@ class Program {
     for_each_warp([=](State& state, unsigned first_thread, ref::WarpRegisters& lanes) {
       std::vector<unsigned> rows;
       for (unsigned thread = first_thread; thread < first_thread + ref::kWarpSize; ++thread) {
-        rows.push_back(tile.in(state, thread / kThreads).offset +
-                       (thread % kThreads ^ mask) * kShare);
+        rows.push_back(tile.in(state, thread / kProgramThreads).offset +
+                       (thread % kProgramThreads ^ mask) * kShare);
       }
-      (stores ? ref::stmatrix : ref::ldmatrix)(kWords, transposes, state["stage"], rows, lanes);
+      (stores ? ref::stmatrix : ref::ldmatrix)(kProgramWords, transposes, state["stage"], rows,
+                                               lanes);
     });
   }
 
   void for_each_warp(const std::function<void(State&, unsigned, ref::WarpRegisters&)>& effect) {
     effects_.emplace_back([=](State& state, unsigned block) {
       std::vector<ref::Memory> all = state.lanes("r");
-      for (unsigned first = block * kThreads; first < (block + 1) * kThreads;
+      for (unsigned first = block * kProgramThreads; first < (block + 1) * kProgramThreads;
            first += ref::kWarpSize) {
         ref::WarpRegisters lanes(all.begin() + first, all.begin() + first + ref::kWarpSize);
         effect(state, first, lanes);
@@ -320,12 +321,12 @@ class Program {
 };
 
 Probe programs(Dice& dice, const Mnemonic& /*op*/) {
-  Probe probe(kThreads, dice.pick({1U, 2U}));
+  Probe probe(kProgramThreads, dice.pick({1U, 2U}));
   probe.shared({"stage", DType::kU32, kTiles * kTileBytes / 4, kNoise, kExact});
   probe.shared({"full", DType::kU64, kTiles, kZeros});
   probe.global({"data", DType::kU32, probe.blocks() * kTiles * kTileBytes / 4, kNoise, kExact});
   probe.tensor_map("data");
-  probe.per_thread({"r", DType::kU32, kWords, kNoise, kExact});
+  probe.per_thread({"r", DType::kU32, kProgramWords, kNoise, kExact});
   watch_for_timeouts(probe);
   probe.emit("add.u64 %own, %data, $({} * {}); setp.eq.u32 %leader, $(tid), 0;", probe.rank(),
              kTiles * kTileBytes);

@@ -10,7 +10,7 @@ namespace {
 
 using enum MmaOperand;
 
-constexpr unsigned kLanes = 32;
+constexpr unsigned kWarpLanes = 32;
 constexpr unsigned kWarpgroupWarps = 4;
 
 /// Multiplicand types that share their layouts. The first of each list is the default.
@@ -115,17 +115,18 @@ Product take_product(const std::string& opcode, Modifiers& in) {
 View fragment_view(const Product& product, MmaOperand operand, unsigned warps) {
   View view = operand_view(product.shape, operand, product.bits_of(operand));
   const MmaShape shape{product.shape.m / warps, product.shape.n, product.shape.k};
-  view.fill_lanes(warps * kLanes, fragment_size(shape, operand), [&](unsigned lane, unsigned i) {
-    const MatrixIndex at = fragment_element(shape, operand, product.bits, lane % kLanes, i);
-    return BlockIndex{0, {lane / kLanes * shape.m + at.row, at.column}};
-  });
+  view.fill_lanes(
+      warps * kWarpLanes, fragment_size(shape, operand), [&](unsigned lane, unsigned i) {
+        const MatrixIndex at = fragment_element(shape, operand, product.bits, lane % kWarpLanes, i);
+        return BlockIndex{0, {lane / kWarpLanes * shape.m + at.row, at.column}};
+      });
   return view;
 }
 
 View quad_pair_view(const Product& product, MmaOperand operand, Contiguity contiguity) {
   View view = operand_view(product.shape, operand, product.bits_of(operand));
   view.blocks = kQuadPairs;
-  view.fill_lanes(kLanes, operand == kAccumulator ? 8 : 4, [&](unsigned lane, unsigned index) {
+  view.fill_lanes(kWarpLanes, operand == kAccumulator ? 8 : 4, [&](unsigned lane, unsigned index) {
     const MatrixIndex at = operand == kAccumulator
                                ? quad_pair_accumulator(view.bits, lane, index)
                                : quad_pair_multiplicand(contiguity, lane, index);

@@ -119,7 +119,7 @@ struct Fit {
   std::uint32_t high;
 };
 
-constexpr unsigned kChunk = 32;
+constexpr unsigned kLanesAtOnce = 32;
 
 template <bool kWide>
 inline std::uint32_t misfit(const LaneAddresses& addresses, unsigned lane, const Fit& fit) {
@@ -133,15 +133,15 @@ template <bool kWide>
 inline LaneMask fit_lanes(const LaneAddresses& addresses, unsigned width, const Fit& fit,
                           std::uint32_t* __restrict offsets) {
   LaneMask fitting = first_lanes(width);
-  for (unsigned first = 0; first < width; first += kChunk) {
+  for (unsigned first = 0; first < width; first += kLanesAtOnce) {
     const LaneAddresses chunk{addresses.low + first, kWide ? addresses.high + first : nullptr};
     std::uint32_t any_misfit = 0;
-    for (unsigned lane = 0; lane < kChunk; ++lane) {
+    for (unsigned lane = 0; lane < kLanesAtOnce; ++lane) {
       offsets[first + std::size_t{lane}] = chunk.low[lane] - fit.lowest;
       any_misfit |= misfit<kWide>(chunk, lane, fit);
     }
     if (any_misfit == 0) continue;
-    for (unsigned lane = 0; lane < kChunk; ++lane) {
+    for (unsigned lane = 0; lane < kLanesAtOnce; ++lane) {
       if (misfit<kWide>(chunk, lane, fit) == 0) continue;
       offsets[first + lane] = 0;
       fitting &= ~lane_bit(first + lane);
@@ -184,14 +184,15 @@ const auto kLocateLanes = widest<locate_lanes>();
 inline void locate_shared_first(Warp& warp, const Op& op, const LaneAddresses& addresses,
                                 LaneMask lanes, const Request& request, Access& access) {
   const SharedRange& shared = warp.own_shared();
-  if (request.space == Space::kShared && warp.width() == kChunk && request.bytes <= shared.size) {
+  if (request.space == Space::kShared && warp.width() == kLanesAtOnce &&
+      request.bytes <= shared.size) {
     const auto bias = static_cast<std::uint32_t>(addresses.offset - shared.start.address);
     const std::uint32_t* __restrict low = addresses.low;
     std::uint32_t* __restrict offsets = access.offsets.data();
     const std::uint32_t last = shared.size - request.bytes;
     const std::uint32_t misaligned = request.alignment - 1;
     std::uint32_t any_misfit = 0;
-    for (unsigned lane = 0; lane < kChunk; ++lane) {
+    for (unsigned lane = 0; lane < kLanesAtOnce; ++lane) {
       const std::uint32_t offset = offsets[lane] = low[lane] + bias;
       any_misfit |= offset ^ (std::min(offset, last) & ~misaligned);
     }

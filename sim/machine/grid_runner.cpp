@@ -26,7 +26,7 @@ namespace {
 constexpr std::uint64_t kMaxLead = 4096;
 // Kernels rely on blocks starting roughly in order, so a seed only shuffles near neighbours.
 constexpr std::uint64_t kShuffleWindow = 8;
-constexpr std::size_t kMaxPrintedBytes = 32 << 20;
+constexpr std::size_t kMaxPrintedByGrid = 32 << 20;
 // Parked clusters may take this much memory for free. Beyond it, every few bytes cost a step.
 constexpr std::uint64_t kFreeParkedBytes = 32 << 20;
 constexpr std::uint64_t kBytesPerStep = 4;
@@ -144,7 +144,7 @@ class GridRunner {
 
   void retire(const Cluster& cluster) {
     turns_.count(cluster.stats());
-    if (result_.printed.size() < kMaxPrintedBytes) result_.printed += cluster.printed();
+    if (result_.printed.size() < kMaxPrintedByGrid) result_.printed += cluster.printed();
   }
 
   void attend_to_parked(std::uint64_t unstarted) {

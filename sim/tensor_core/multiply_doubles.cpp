@@ -77,7 +77,7 @@ Sums chain(const Product& product, unsigned row, unsigned column, Sums sums, Mul
   return sums;
 }
 
-void multiply(const Arithmetic& arithmetic, const Product& product) {
+void multiply_tiles(const Arithmetic& arithmetic, const Product& product) {
   for_each_accumulator_tile(arithmetic, product, [&](unsigned row, unsigned column, Row* rows) {
     const Sums addends = load_sums(rows);
     if (arithmetic.rounding == Rounding::kNearestEven) {
@@ -97,7 +97,7 @@ void multiply(const Arithmetic& arithmetic, const Product& product) {
 }  // namespace
 
 void multiply_doubles(const Arithmetic& arithmetic, const Product& product) {
-  widest<multiply>()(arithmetic, product);
+  widest<multiply_tiles>()(arithmetic, product);
 }
 
 }  // namespace gpusim::tensor_core

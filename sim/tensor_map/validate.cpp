@@ -14,7 +14,7 @@ namespace gpusim {
 namespace tensor_map {
 namespace {
 
-using Verdict = std::optional<TensorMapRejection>;
+using MapVerdict = std::optional<TensorMapRejection>;
 
 constexpr std::uint64_t kAddressLimit = std::uint64_t{1} << 57;
 constexpr std::uint64_t kStrideLimit = std::uint64_t{1} << 40;
@@ -24,7 +24,7 @@ constexpr std::uint32_t kMaxElementStride = 8;
 constexpr std::uint32_t kMaxPixels = 1024;
 
 template <class Value, class Nearest>
-Verdict reject(std::string field, Value value, std::string rule, Nearest nearest) {
+MapVerdict reject(std::string field, Value value, std::string rule, Nearest nearest) {
   return TensorMapRejection{std::move(field), fmt::to_string(value), std::move(rule),
                             fmt::to_string(nearest)};
 }
@@ -42,7 +42,7 @@ struct Range {
   std::string why_stepped = {};
 };
 
-Verdict check_number(const std::string& field, std::uint64_t value, const Range& range) {
+MapVerdict check_number(const std::string& field, std::uint64_t value, const Range& range) {
   const std::uint64_t bounded = std::clamp(value, range.min, range.max);
   if (bounded != value) {
     const std::string bounds = range.min == range.max
@@ -56,14 +56,15 @@ Verdict check_number(const std::string& field, std::uint64_t value, const Range&
 }
 
 template <class T>
-Verdict check_length(const std::string& field, const std::vector<T>& values, std::size_t length) {
+MapVerdict check_length(const std::string& field, const std::vector<T>& values,
+                        std::size_t length) {
   return check_number("the length of " + field, values.size(), {length, length});
 }
 
 template <class T>
-Verdict check_array(const std::string& field, const std::vector<T>& values, std::size_t length,
-                    const Range& range) {
-  Verdict verdict = check_length(field, values, length);
+MapVerdict check_array(const std::string& field, const std::vector<T>& values, std::size_t length,
+                       const Range& range) {
+  MapVerdict verdict = check_length(field, values, length);
   for (std::size_t i = 0; !verdict && i < length; ++i) {
     verdict = check_number(indexed(field, i), values[i], range);
   }
@@ -71,18 +72,18 @@ Verdict check_array(const std::string& field, const std::vector<T>& values, std:
 }
 
 template <class Enum>
-Verdict check_enum(const std::string& field, Enum value, Enum last) {
+MapVerdict check_enum(const std::string& field, Enum value, Enum last) {
   return check_number(field, static_cast<unsigned>(value), {0, static_cast<unsigned>(last)});
 }
 
-Verdict check_enums(const TensorMapSpec& spec) {
+MapVerdict check_enums(const TensorMapSpec& spec) {
   if (auto verdict = check_enum("dtype", spec.dtype, TensorType::kTf32Ftz)) return verdict;
   if (auto verdict = check_enum("interleave", spec.interleave, Interleave::k32B)) return verdict;
   if (auto verdict = check_enum("swizzle", spec.swizzle, Swizzle::k128B)) return verdict;
   return check_enum("oob_fill", spec.oob_fill, OobFill::kNan);
 }
 
-Verdict check_rank(const TensorMapSpec& spec) {
+MapVerdict check_rank(const TensorMapSpec& spec) {
   Range ranks{1, kMaxRank};
   if (spec.im2col || spec.interleave != Interleave::kNone) {
     ranks.min = kMinImageRank;
@@ -97,30 +98,30 @@ Range aligned_below(std::uint64_t limit, Interleave interleave) {
 }
 
 /// Allocations are far better aligned than this, so the offset into one is what its owner can mend.
-Verdict check_address(const TensorMapSpec& spec) {
+MapVerdict check_address(const TensorMapSpec& spec) {
   constexpr std::uint64_t kAllocationAlignment = 256;
   const Range addresses = aligned_below(kAddressLimit, spec.interleave);
-  Verdict verdict = check_number("the address's offset from a 256-byte boundary",
-                                 spec.address % kAllocationAlignment, addresses);
+  MapVerdict verdict = check_number("the address's offset from a 256-byte boundary",
+                                    spec.address % kAllocationAlignment, addresses);
   return verdict ? verdict : check_number("the address", spec.address, addresses);
 }
 
-Verdict check_dims(const TensorMapSpec& spec) {
+MapVerdict check_dims(const TensorMapSpec& spec) {
   return check_array("dims", spec.dims, spec.dims.size(), {1, kMaxDim});
 }
 
-Verdict check_strides(const TensorMapSpec& spec) {
+MapVerdict check_strides(const TensorMapSpec& spec) {
   return check_array("strides", spec.strides, spec.dims.size() - 1,
                      aligned_below(kStrideLimit, spec.interleave));
 }
 
-Verdict check_element_strides(const TensorMapSpec& spec) {
+MapVerdict check_element_strides(const TensorMapSpec& spec) {
   if (spec.element_strides.empty()) return {};
   return check_array("element_strides", spec.element_strides, spec.dims.size(),
                      {1, kMaxElementStride});
 }
 
-Verdict check_fill(const TensorMapSpec& spec) {
+MapVerdict check_fill(const TensorMapSpec& spec) {
   const Element& element = element_of(spec.dtype);
   if (spec.oob_fill == OobFill::kZero || element.is_float) return {};
   return reject("oob_fill", "nan", fmt::format("be zero for the integer type {}", element.name),
@@ -158,7 +159,7 @@ std::vector<std::uint32_t> shrunk_box(TensorMapSpec spec) {
   return spec.box;
 }
 
-Verdict check_box(const TensorMapSpec& spec) {
+MapVerdict check_box(const TensorMapSpec& spec) {
   const std::size_t rank = spec.dims.size();
   if (auto verdict = check_length("box", spec.box, rank)) return verdict;
   if (auto verdict = check_number("box[0]", spec.box[0], row_lengths(spec))) return verdict;
@@ -168,8 +169,8 @@ Verdict check_box(const TensorMapSpec& spec) {
                 fmt::format("[{}]", fmt::join(shrunk_box(spec), ", ")));
 }
 
-Verdict check_corner(const std::string& field, const std::vector<std::int32_t>& corner,
-                     std::size_t rank) {
+MapVerdict check_corner(const std::string& field, const std::vector<std::int32_t>& corner,
+                        std::size_t rank) {
   if (auto verdict = check_length(field, corner, rank - 2)) return verdict;
   const std::int32_t limit = 1 << (corner_bits(rank) - 1);
   for (std::size_t i = 0; i < corner.size(); ++i) {
@@ -182,7 +183,7 @@ Verdict check_corner(const std::string& field, const std::vector<std::int32_t>& 
 }
 
 /// Spatial dimension `i` of the bounding box is not empty, as the driver's 32-bit sum sees it.
-Verdict check_extent(const TensorMapSpec& spec, std::size_t i) {
+MapVerdict check_extent(const TensorMapSpec& spec, std::size_t i) {
   constexpr std::int64_t kMaxEnd = std::numeric_limits<std::int32_t>::max();
   const std::size_t dim = first_spatial_dim(spec.interleave) + i;
   const auto size = static_cast<std::int64_t>(spec.dims[dim]);
@@ -200,7 +201,7 @@ Verdict check_extent(const TensorMapSpec& spec, std::size_t i) {
       lower - size + 1);
 }
 
-Verdict check_im2col(const TensorMapSpec& spec) {
+MapVerdict check_im2col(const TensorMapSpec& spec) {
   const auto& [lower, upper, channels, pixels] = *spec.im2col;
   if (auto verdict = check_corner("im2col.lower", lower, spec.dims.size())) return verdict;
   if (auto verdict = check_corner("im2col.upper", upper, spec.dims.size())) return verdict;

@@ -6,6 +6,7 @@
 
 #include "hwcheck/check.h"
 #include "sim/base/files.h"
+#include "tests/support/simulated_gpu.h"
 #include "tests/support/trace_files.h"
 
 namespace gpusim::hwcheck {
@@ -67,26 +68,11 @@ TEST(HardwarePage, LinksEveryTrace) {
     EXPECT_TRUE(linked.contains(trace.lexically_normal())) << trace;
 }
 
-class SimulatedGpu : public Gpu {
- public:
-  GpuIdentity identity() override { return {"the simulator", "none"}; }
-  Bytes encode(const Trace& trace) override { return encode_maps(trace); }
-  std::vector<Bytes> run(const Trace& trace) override {
-    const Report report = gpusim::run(trace);
-    std::vector<Bytes> buffers;
-    for (const Buffer& buffer : trace.buffers) {
-      const auto bytes = report.buffer(buffer.name).bytes;
-      buffers.emplace_back(bytes.begin(), bytes.end());
-    }
-    return buffers;
-  }
-};
-
 class RecordingOnAGpu : public test::TraceFiles {
  protected:
   std::string recorded(const std::string& rest) {
     const std::string file = write_trace(rest);
-    SimulatedGpu gpu;
+    test::SimulatedGpu gpu;
     const auto [passed, text] = check_trace(file, gpu, Expectations::kRecord);
     EXPECT_TRUE(passed) << text;
     return read_file(file);

@@ -44,7 +44,7 @@ enum class Operation : std::uint8_t {
 };
 using enum Operation;
 
-struct Kind {
+struct AtomicKind {
   Operation operation;
   std::uint8_t bytes = 4;
   FloatFormat format{};  ///< Of each element, for a float.
@@ -53,14 +53,14 @@ struct Kind {
 };
 
 struct Atomic {
-  Kind kind;
+  AtomicKind kind;
   AddressOperands address;
   Slot value = 0;
   Slot second = 0;  ///< What a compare-and-swap compares with, or what mskor sets.
   std::optional<Slot> result;
 };
 
-U64 on_integers(Kind kind, U64 old, U64 value, U64 second) {
+U64 on_integers(AtomicKind kind, U64 old, U64 value, U64 second) {
   const U64 sign = U64{1} << (8 * kind.bytes - 1);
   switch (kind.operation) {  // clang-format off
     case kAdd: return old + value;
@@ -155,7 +155,7 @@ class FloatUnit {
 
   const Warp& warp_;
   const Op& op_;
-  Kind kind_;
+  AtomicKind kind_;
   FloatFormat format_;
   bool is_gfx9_;
   bool in_lds_;
@@ -166,7 +166,7 @@ class FloatUnit {
 
 /// Returns whether memory changed.
 bool update(Warp& warp, const Op& op, const Atomic& atomic, const Access& access) {
-  const Kind kind = atomic.kind;
+  const AtomicKind kind = atomic.kind;
   FloatUnit on_floats(warp, op, atomic, access.space == Space::kShared);
   bool changed = false;
   for (const unsigned lane : EachLane(access.lanes)) {
@@ -208,7 +208,7 @@ void apply(Warp& warp, const Op& op, const Atomic& atomic) {
   }
 }
 
-void execute(Warp& warp, const Op& op, LaneMask /*lanes*/) {
+void execute_atomic(Warp& warp, const Op& op, LaneMask /*lanes*/) {
   apply(warp, op, *op.detail<const Atomic*>());
 }
 
@@ -216,11 +216,11 @@ void emit(Decoder& in, const Atomic& atomic) {
   in.traits() = {.effect = Effect::kCarries,
                  .overwrites = atomic.kind.operation == kSwap,
                  .streams = streams_of(in, atomic.result.has_value())};
-  in.emit(execute, in.keep(atomic));
+  in.emit(execute_atomic, in.keep(atomic));
 }
 
 /// [result,] address, value [, second]
-void decode_in_lds(Decoder& in, Kind kind, bool returns) {
+void decode_in_lds(Decoder& in, AtomicKind kind, bool returns) {
   const unsigned dwords = kind.bytes / 4;
   const unsigned first = returns ? 1 : 0;
   Atomic atomic{kind, decode_address(in, first, 0, kind.bytes), in.read_vector(first + 1, dwords)};
@@ -231,7 +231,7 @@ void decode_in_lds(Decoder& in, Kind kind, bool returns) {
 }
 
 /// [result,] address, data, base. A buffer has its data first, and its result replaces that.
-void decode_in_memory(Decoder& in, Kind kind) {
+void decode_in_memory(Decoder& in, AtomicKind kind) {
   const unsigned dwords = kind.bytes / 4;
   const bool returns =
       in.is_gfx9() ? in.has("sc0") | in.has("glc")
@@ -308,11 +308,11 @@ void decode_append(Decoder& in) {
                                       in.name() == "ds_append" ? 1 : -1}));
 }
 
-class Table {
+class AtomicTable {
  public:
   /// Each name is an operation, and each is followed by `type`.
-  void add_in_lds(std::initializer_list<std::string_view> names, std::string_view type, Kind kind,
-                  Targets targets = kAll) {
+  void add_in_lds(std::initializer_list<std::string_view> names, std::string_view type,
+                  AtomicKind kind, Targets targets = kAll) {
     for (const bool returns : {false, true}) {
       if (!returns && kind.operation == kSwap) continue;
       forms.push_back({joined("ds_", names, fmt::format("{}_{}", returns ? "_rtn" : "", type)),
@@ -320,7 +320,7 @@ class Table {
     }
   }
 
-  void add_in_memory(std::initializer_list<std::string_view> names, Kind kind,
+  void add_in_memory(std::initializer_list<std::string_view> names, AtomicKind kind,
                      Targets targets = kAll) {
     for (const std::string_view segment : {"global_atomic_", "flat_atomic_", "buffer_atomic_"}) {
       forms.push_back(
@@ -356,7 +356,7 @@ class Table {
 }  // namespace
 
 Forms atomic_forms() {
-  Table table;
+  AtomicTable table;
   table.add_integer(kSwap, 'b', {"wrxchg", "storexchg"}, "swap", "swap");
   table.add_integer(kCompareSwap, 'b', {"cmpst", "cmpstore"}, "cmpswap", "cmpswap");
   table.add_integer(kAdd, 'u', {"add"}, "add", "add");

@@ -15,24 +15,24 @@ using Row = std::array<std::uint32_t, kMaxLanes>;
 
 constexpr unsigned kRowLanes = 16;
 
-struct Move {
+struct LaneMove {
   Slot to;
   Slot from;
   Slot selector = kSink;
 };
 
 void read_first_lane(Warp& warp, const Op& op, LaneMask /*lanes*/) {
-  const auto& move = op.detail<Move>();
+  const auto& move = op.detail<LaneMove>();
   scalar(warp, move.to) = warp.row(move.from)[lowest_lane(exec(warp)) % warp.width()];
 }
 
 void read_lane(Warp& warp, const Op& op, LaneMask /*lanes*/) {
-  const auto& move = op.detail<Move>();
+  const auto& move = op.detail<LaneMove>();
   scalar(warp, move.to) = warp.row(move.from)[scalar(warp, move.selector) % warp.width()];
 }
 
 void write_lane(Warp& warp, const Op& op, LaneMask /*lanes*/) {
-  const auto& move = op.detail<Move>();
+  const auto& move = op.detail<LaneMove>();
   warp.row(move.to)[scalar(warp, move.selector) % warp.width()] = scalar(warp, move.from);
 }
 
@@ -148,7 +148,7 @@ unsigned xor_source(unsigned lane, unsigned place, std::uint32_t mask, unsigned 
 }
 
 /// The other lanes' values do not matter, so they may be uninitialised.
-void emit_move(Decoder& in, Handler handler, const Move& move) {
+void emit_move(Decoder& in, Handler handler, const LaneMove& move) {
   in.traits().effect = Effect::kCarries;
   in.emit(handler, move);
 }

@@ -15,7 +15,7 @@ constexpr std::size_t kLongestIndexedRun = 64;
 
 enum Indexed : unsigned { kSource = 1, kDestination = 2 };
 
-struct Move {
+struct IndexedMove {
   Slot to;
   Slot from;
   Slot end;  ///< Of the registers that the index may reach.
@@ -27,7 +27,7 @@ struct Move {
 
 /// An index beyond the registers has no defined result.
 Slot indexed_slot(const Warp& warp, const Op& op, Indexed which, unsigned stride) {
-  const auto& move = op.detail<Move>();
+  const auto& move = op.detail<IndexedMove>();
   const Slot first = which == kSource ? move.from : move.to;
   if ((move.indexed & which) == 0) return first;
   const std::uint64_t slot = first + std::uint64_t{scalar(warp, kM0) & move.index_mask} * stride;
@@ -36,14 +36,14 @@ Slot indexed_slot(const Warp& warp, const Op& op, Indexed which, unsigned stride
 }
 
 void move_rows(Warp& warp, const Op& op, LaneMask lanes) {
-  const bool reads_row = op.detail<Move>().reads_row;
+  const bool reads_row = op.detail<IndexedMove>().reads_row;
   const std::uint32_t* from = warp.row(indexed_slot(warp, op, kSource, warp.width()));
   std::uint32_t* to = warp.row(indexed_slot(warp, op, kDestination, warp.width()));
   for (const unsigned lane : EachLane(lanes)) to[lane] = from[reads_row ? lane : 0];
 }
 
 void move_scalars(Warp& warp, const Op& op, LaneMask /*lanes*/) {
-  const unsigned words = op.detail<Move>().words;
+  const unsigned words = op.detail<IndexedMove>().words;
   write_scalar(warp, indexed_slot(warp, op, kDestination, 1), words,
                read_scalar(warp, indexed_slot(warp, op, kSource, 1), words));
 }
@@ -53,9 +53,9 @@ void decode_vector(Decoder& in, unsigned indexed) {
   in.bind_scalar(kM0, 1, Use::kRead);
   in.traits().effect = Effect::kCarries;
   in.emit_masked(move_rows,
-                 Move{in.write_vector(0), reads_row ? in.read_vector(1) : in.read_scalar(1),
-                      kFirstRow + in.program().vgprs * in.width(), indexed,
-                      in.is_gfx9() ? 255U : ~0U, 1, reads_row});
+                 IndexedMove{in.write_vector(0), reads_row ? in.read_vector(1) : in.read_scalar(1),
+                             kFirstRow + in.program().vgprs * in.width(), indexed,
+                             in.is_gfx9() ? 255U : ~0U, 1, reads_row});
 }
 
 auto vector_move(unsigned indexed) {
@@ -66,8 +66,8 @@ auto scalar_move(unsigned indexed) {
   return [=](Decoder& in) {
     const unsigned words = in.name().ends_with("64") ? 2 : 1;
     in.bind_scalar(kM0, 1, Use::kRead);
-    in.emit(move_scalars,
-            Move{in.write_scalar(0, words), in.read_scalar(1, words), kVcc, indexed, ~0U, words});
+    in.emit(move_scalars, IndexedMove{in.write_scalar(0, words), in.read_scalar(1, words), kVcc,
+                                      indexed, ~0U, words});
   };
 }
 

@@ -61,7 +61,7 @@ struct Scalar {
   std::uint8_t flags = 0;
 };
 
-void execute(Warp& warp, const Op& op, LaneMask /*lanes*/) {
+void execute_scalar(Warp& warp, const Op& op, LaneMask /*lanes*/) {
   const auto& [function, d, a, b, shape, flags] = op.detail<Scalar>();
   const In in{read_scalar(warp, a, shape.a), read_scalar(warp, b, shape.b),
               read_scalar(warp, d, shape.d), scalar(warp, kScc)};
@@ -85,7 +85,7 @@ void decode(Decoder& in, Scalar scalar) {
   }
   scalar.a = source(scalar.shape.a);
   if (scalar.shape.b != 0) scalar.b = on_exec ? kExec : source(scalar.shape.b);
-  in.emit(execute, scalar);
+  in.emit(execute_scalar, scalar);
 }
 
 /// The bits from `offset` on, extended by the sign of T.

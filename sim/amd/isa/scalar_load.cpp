@@ -33,7 +33,7 @@ unsigned bytes_within(const Warp& warp, const Op& op, const BufferExtent& buffer
   return std::min<std::uint64_t>(bytes, size - std::min(offset, size));
 }
 
-void load(Warp& warp, const Op& op, LaneMask /*lanes*/) {
+void load_scalars(Warp& warp, const Op& op, LaneMask /*lanes*/) {
   const auto& load = op.detail<ScalarLoad>();
   const std::uint64_t aligned = -std::uint64_t{std::min(load.bytes, 4U)};
   std::uint64_t offset = std::uint64_t{scalar(warp, load.offset)} * load.scale + load.immediate;
@@ -74,7 +74,7 @@ auto decode_load(unsigned bytes, bool is_signed = false) {
       detail.offset = in.read_scalar(2);
     }
     in.traits().streams = kScalarMemory;
-    in.emit(load, detail);
+    in.emit(load_scalars, detail);
   };
 }
 

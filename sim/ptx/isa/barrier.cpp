@@ -25,7 +25,7 @@ bool gather_warp(Warp& warp, const Op& op, LaneMask lanes, bool waits, Meeting& 
   return true;
 }
 
-enum BarrierSlots : unsigned { kNumber, kThreads, kVote, kResult };
+enum BarrierSlots : unsigned { kNumber, kThreads, kVote, kTally };
 
 struct BarrierForm {
   LaneMask vote_flip = 0;
@@ -65,13 +65,13 @@ void block_barrier(Warp& warp, const Op& op, LaneMask lanes) {
 }
 
 void deliver_count(Warp& warp, const Op& op, LaneMask lanes, BarrierVotes votes) {
-  for (const unsigned lane : EachLane(lanes)) warp.row(op.slots[kResult])[lane] = votes.yes;
+  for (const unsigned lane : EachLane(lanes)) warp.row(op.slots[kTally])[lane] = votes.yes;
 }
 void deliver_all(Warp& warp, const Op& op, LaneMask lanes, BarrierVotes votes) {
-  warp.set_predicate(op.slots[kResult], votes.yes == votes.voters ? lanes : 0, lanes);
+  warp.set_predicate(op.slots[kTally], votes.yes == votes.voters ? lanes : 0, lanes);
 }
 void deliver_any(Warp& warp, const Op& op, LaneMask lanes, BarrierVotes votes) {
-  warp.set_predicate(op.slots[kResult], votes.yes != 0 ? lanes : 0, lanes);
+  warp.set_predicate(op.slots[kTally], votes.yes != 0 ? lanes : 0, lanes);
 }
 
 // [d,] number [, threads] [, {!}vote]

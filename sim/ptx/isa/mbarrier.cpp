@@ -9,15 +9,15 @@
 namespace gpusim::ptx {
 namespace {
 
-using Kind = MbarrierAction::Kind;
+using ActionKind = MbarrierAction::Kind;
 
 // The address is slot 0.
-enum Slots : unsigned { kValue = 1, kResult };
+enum MbarrierSlots : unsigned { kValue = 1, kOutcome };
 
 struct Usage {
   AddressOperand address;
   Ordering ordering;
-  Kind kind = Kind::kUpdate;
+  ActionKind kind = ActionKind::kUpdate;
   std::uint32_t MbarrierAction::*value = &MbarrierAction::arrivals;  // What the operand counts.
   bool arrives_once = false;
   bool drops = false;
@@ -43,7 +43,7 @@ void change(Warp& warp, const Op& op, LaneMask lanes) {
     if (use.drops) action.dropped = action.arrivals;
     action.must_not_complete = use.must_not_complete;
     const std::uint64_t token = apply(warp, op, action);
-    if (kReturnsToken) write_lane(warp.row(op.slots[kResult]), lane, token);
+    if (kReturnsToken) write_lane(warp.row(op.slots[kOutcome]), lane, token);
   }
 }
 
@@ -58,30 +58,30 @@ void wait(Warp& warp, const Op& op, LaneMask lanes) {
     MbarrierAction action = action_for(warp, op, group);
     const std::uint64_t phase = phases[lowest_lane(group)];
     action.parity = use.by_parity ? phase % 2 : Mbarrier::parity_of(phase << 32);
-    warp.set_predicate(op.slots[kResult], test(warp, op, action) ? group : 0, group);
+    warp.set_predicate(op.slots[kOutcome], test(warp, op, action) ? group : 0, group);
   }
 }
 
-Usage bind_barrier(Decoder& in, unsigned position, Kind kind, Semantics implied) {
+Usage bind_barrier(Decoder& in, unsigned position, ActionKind kind, Semantics implied) {
   return {in.address(position, in.space()), in.ordering({implied, Scope::kBlock}), kind};
 }
 
 void decode_init(Decoder& in) {
-  const Usage use =
-      bind_barrier(in, 0, in.has("init") ? Kind::kInit : Kind::kInvalidate, Semantics::kWeak);
+  const Usage use = bind_barrier(
+      in, 0, in.has("init") ? ActionKind::kInit : ActionKind::kInvalidate, Semantics::kWeak);
   in.has("init") ? in.read(1, Type::kU32) : in.read_constant(0, Type::kU32);
   in.emit(change<false>, use);
 }
 
 void decode_transaction(Decoder& in) {
-  Usage use = bind_barrier(in, 0, Kind::kUpdate, Semantics::kRelaxed);
+  Usage use = bind_barrier(in, 0, ActionKind::kUpdate, Semantics::kRelaxed);
   use.value = in.has("expect_tx") ? &MbarrierAction::expect_bytes : &MbarrierAction::deliver_bytes;
   in.read(1, Type::kU32);
   in.emit(change<false>, use);
 }
 
 void decode_arrive(Decoder& in) {
-  Usage use = bind_barrier(in, 1, Kind::kUpdate, Semantics::kRelease);
+  Usage use = bind_barrier(in, 1, ActionKind::kUpdate, Semantics::kRelease);
   use.arrives_once = in.has("expect_tx");
   use.drops = in.has("arrive_drop");
   use.must_not_complete = in.has("noComplete");
@@ -96,7 +96,7 @@ void decode_arrive(Decoder& in) {
 }
 
 void decode_wait(Decoder& in) {
-  Usage use = bind_barrier(in, 1, Kind::kTest, Semantics::kAcquire);
+  Usage use = bind_barrier(in, 1, ActionKind::kTest, Semantics::kAcquire);
   use.by_parity = in.has("parity");
   in.read(2, use.by_parity ? Type::kU32 : Type::kB64);
   in.write(0, Type::kPred);

@@ -6,7 +6,7 @@
 namespace gpusim {
 namespace {
 
-constexpr std::array kEntries{
+constexpr std::array kAmdCodes{
     CodeEntry{
         .code = "unwaited-load",
         .kind = FindingKind::kAsyncHazard,
@@ -65,6 +65,6 @@ constexpr std::array kEntries{
 
 }  // namespace
 
-std::span<const CodeEntry> amd_codes() { return kEntries; }
+std::span<const CodeEntry> amd_codes() { return kAmdCodes; }
 
 }  // namespace gpusim

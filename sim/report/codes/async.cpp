@@ -6,7 +6,7 @@
 namespace gpusim {
 namespace {
 
-constexpr std::array kEntries{
+constexpr std::array kAsyncCodes{
     CodeEntry{
         .code = "unwaited-copy",
         .kind = FindingKind::kAsyncHazard,
@@ -110,6 +110,6 @@ constexpr std::array kEntries{
 
 }  // namespace
 
-std::span<const CodeEntry> async_codes() { return kEntries; }
+std::span<const CodeEntry> async_codes() { return kAsyncCodes; }
 
 }  // namespace gpusim

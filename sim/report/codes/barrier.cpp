@@ -6,7 +6,7 @@
 namespace gpusim {
 namespace {
 
-constexpr std::array kEntries{
+constexpr std::array kBarrierCodes{
     CodeEntry{.code = "mbarrier",
               .kind = FindingKind::kMbarrier,
               .summary = "An mbarrier is not initialised, or one of its counts is out of range",
@@ -135,6 +135,6 @@ skip:
 
 }  // namespace
 
-std::span<const CodeEntry> barrier_codes() { return kEntries; }
+std::span<const CodeEntry> barrier_codes() { return kBarrierCodes; }
 
 }  // namespace gpusim

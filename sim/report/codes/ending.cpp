@@ -6,7 +6,7 @@
 namespace gpusim {
 namespace {
 
-constexpr std::array kEntries{
+constexpr std::array kEndingCodes{
     CodeEntry{
         .code = "exit-during-copy",
         .kind = FindingKind::kEarlyExit,
@@ -100,6 +100,6 @@ again:
 
 }  // namespace
 
-std::span<const CodeEntry> ending_codes() { return kEntries; }
+std::span<const CodeEntry> ending_codes() { return kEndingCodes; }
 
 }  // namespace gpusim

@@ -6,7 +6,7 @@
 namespace gpusim {
 namespace {
 
-constexpr std::array kEntries{
+constexpr std::array kMemoryCodes{
     CodeEntry{.code = "out-of-bounds",
               .kind = FindingKind::kOutOfBounds,
               .summary = "An access lies outside any memory that the instruction may use",
@@ -161,6 +161,6 @@ wait:
 
 }  // namespace
 
-std::span<const CodeEntry> memory_codes() { return kEntries; }
+std::span<const CodeEntry> memory_codes() { return kMemoryCodes; }
 
 }  // namespace gpusim

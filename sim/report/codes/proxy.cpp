@@ -6,7 +6,7 @@
 namespace gpusim {
 namespace {
 
-constexpr std::array kEntries{
+constexpr std::array kProxyCodes{
     CodeEntry{
         .code = "missing-proxy-fence",
         .kind = FindingKind::kProxyFence,
@@ -114,6 +114,6 @@ wait:
 
 }  // namespace
 
-std::span<const CodeEntry> proxy_codes() { return kEntries; }
+std::span<const CodeEntry> proxy_codes() { return kProxyCodes; }
 
 }  // namespace gpusim

@@ -6,7 +6,7 @@
 namespace gpusim {
 namespace {
 
-constexpr std::array kEntries{
+constexpr std::array kRaceCodes{
     CodeEntry{
         .code = "data-race",
         .kind = FindingKind::kRace,
@@ -183,6 +183,6 @@ again:
 
 }  // namespace
 
-std::span<const CodeEntry> race_codes() { return kEntries; }
+std::span<const CodeEntry> race_codes() { return kRaceCodes; }
 
 }  // namespace gpusim

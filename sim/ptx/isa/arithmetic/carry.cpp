@@ -18,16 +18,16 @@ struct Chain {
   bool has_sign;
 };
 
-enum SlotIndex : unsigned { kResult, kCarry, kA, kB, kC };
+enum CarrySlot : unsigned { kSum, kCarry, kFirstTerm, kSecondTerm, kThirdTerm };
 
 template <class T>
 std::pair<T, T> terms(const Warp& warp, const Op& op, unsigned lane) {
   const auto& chain = op.detail<Chain>();
-  const T a = operand<T>(warp, op, kA, lane);
-  const T b = operand<T>(warp, op, kB, lane);
+  const T a = operand<T>(warp, op, kFirstTerm, lane);
+  const T b = operand<T>(warp, op, kSecondTerm, lane);
   if (chain.sum != Sum::kMultiplyAdd) return {a, chain.sum == Sum::kSubtract ? ~b : b};
   const T high = chain.has_sign ? multiply_high<std::make_signed_t<T>>(a, b) : multiply_high(a, b);
-  return {chain.high_product ? high : a * b, operand<T>(warp, op, kC, lane)};
+  return {chain.high_product ? high : a * b, operand<T>(warp, op, kThirdTerm, lane)};
 }
 
 template <class T>
@@ -39,7 +39,7 @@ void add_with_carry(Warp& warp, const Op& op, LaneMask lanes) {
   for (const unsigned lane : EachLane(lanes)) {
     const auto [x, y] = terms<T>(warp, op, lane);
     const Doubled<T> sum = Doubled<T>{x} + y + (has_lane(carry_in, lane) ? 1 : 0);
-    write_lane(warp.row(op.slots[kResult]), lane, static_cast<T>(sum));
+    write_lane(warp.row(op.slots[kSum]), lane, static_cast<T>(sum));
     carry_out |= static_cast<LaneMask>(sum >> kBits<T>) << lane;
   }
   if (chain.writes_carry) warp.set_predicate(op.slots[kCarry], carry_out, lanes);

@@ -70,11 +70,11 @@ void decode_extreme(Decoder& in) {
   lane_by_lane<on_elements<extreme<kMaximum>, ExtremeMode, U32, U32>>(in);
 }
 
-enum Class : unsigned { kNormal = 1, kSubnormal = 2, kInfinite = 4, kNan = 8 };
+enum Class : unsigned { kNormal = 1, kSubnormal = 2, kInfinite = 4, kNotANumber = 8 };
 
 /// PTX counts zero as normal.
 Class classify(FloatFormat format, U64 bits) {
-  if (!format.is_finite(bits)) return format.is_nan(bits) ? kNan : kInfinite;
+  if (!format.is_finite(bits)) return format.is_nan(bits) ? kNotANumber : kInfinite;
   return format.flushed(bits) == bits ? kNormal : kSubnormal;
 }
 
@@ -94,7 +94,7 @@ void decode_test_class(Decoder& in) {
           in.choose<U32>({{"finite", kNormal | kSubnormal},
                           {"infinite", kInfinite},
                           {"number", kNormal | kSubnormal | kInfinite},
-                          {"notanumber", kNan},
+                          {"notanumber", kNotANumber},
                           {"normal", kNormal},
                           {"subnormal", kSubnormal}}));
 }

@@ -108,7 +108,7 @@ U32 funnel_right(const AmountMode& mode, U32 low, U32 high, U32 amount) {
 }
 
 template <class Logic>
-void add_forms_of(const std::string& opcode, Forms& forms) {
+void add_logic_forms_of(const std::string& opcode, Forms& forms) {
   forms.push_back({opcode + " pred", kSm75, decode_predicate_logic<Logic>});
   forms.push_back({opcode + " b16|b32", kSm75, lanewise<bitwise<Logic>>});
   forms.push_back({opcode + " b64", kSm75, lanewise<bitwise_words<Logic>>});
@@ -139,9 +139,9 @@ Forms logic_forms() {
       {"shf l clamp|wrap b32", kSm75, lanewise_often_constant<funnel_left>},
       {"shf r clamp|wrap b32", kSm75, lanewise_often_constant<funnel_right>},
   };
-  add_forms_of<std::bit_and<>>("and", forms);
-  add_forms_of<std::bit_or<>>("or", forms);
-  add_forms_of<std::bit_xor<>>("xor", forms);
+  add_logic_forms_of<std::bit_and<>>("and", forms);
+  add_logic_forms_of<std::bit_or<>>("or", forms);
+  add_logic_forms_of<std::bit_xor<>>("xor", forms);
   return forms;
 }
 

@@ -22,11 +22,11 @@ struct Extension {
   Words mask;
 };
 
-U32 extend(const Extension& extension, U32 a) {
+U32 extend_narrow(const Extension& extension, U32 a) {
   return static_cast<S32>(a << extension.unused_bits) >> extension.unused_bits & extension.mask.low;
 }
 Words extend_to_words(const Extension& extension, U32 a) {
-  const U32 low = extend(extension, a);
+  const U32 low = extend_narrow(extension, a);
   return {low, static_cast<S32>(low) >> 31 & extension.mask.high};
 }
 
@@ -83,7 +83,7 @@ constexpr std::array<Shortcut, 13> kShortcuts{{
 Words same_words(Words a) { return a; }
 
 void emit_extension(Decoder& in) {
-  if (in.register_bits(0) < 64) return emit_lanewise<extend>(in);
+  if (in.register_bits(0) < 64) return emit_lanewise<extend_narrow>(in);
   const bool both_wide = bit_width(in.type(0)) == 64 && bit_width(in.type(1)) == 64;
   return both_wide ? emit_lanewise<same_words>(in) : emit_lanewise<extend_to_words>(in);
 }

@@ -105,8 +105,8 @@ void decode_scalar(Decoder& in) {
   in.emit(Lanes<scalar>::active_lanes, video);
 }
 
-struct MultiplyAdd {
-  explicit MultiplyAdd(Decoder& in)
+struct VideoMultiplyAdd {
+  explicit VideoMultiplyAdd(Decoder& in)
       : a(Part::of(in, 1, is_signed(in.type(1)))),
         b(Part::of(in, 2, is_signed(in.type(2)))),
         negate_product(in.operand(1).minus != in.operand(2).minus),
@@ -131,7 +131,7 @@ struct MultiplyAdd {
 };
 
 /// All three operands count as signed words, whatever their types.
-U32 multiply_add(const MultiplyAdd& video, U32 a, U32 b, S32 c) {
+U32 multiply_add(const VideoMultiplyAdd& video, U32 a, U32 b, S32 c) {
   const S64 product = kS32Format.extend(video.a.read(a)) * kS32Format.extend(video.b.read(b));
   const S64 sum = (video.negate_product ? -product : product) + (video.negate_c ? -S64{c} : c) +
                   (video.plus_one ? 1 : 0);

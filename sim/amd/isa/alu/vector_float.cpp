@@ -196,7 +196,7 @@ void add_division(Table& table) {
             [](Lane x) { return fix_up_division(x); });
 }
 
-void add_extremes(Table& table) {
+void add_float_extremes(Table& table) {
   const auto add = [&](const std::string& name, LaneFunction of_two, LaneFunction of_three) {
     const std::string old = name.substr(0, 3);
     table.add("v_" + old + "_#", {kF16, kF32, kF64}, kBinary, kOnGfx9, of_two, kSignallingNanWins);
@@ -287,7 +287,7 @@ Forms vector_float_forms() {
   add_basic(table);
   add_fused(table);
   add_division(table);
-  add_extremes(table);
+  add_float_extremes(table);
   add_parts(table);
   add_transcendentals(table);
   return std::move(table.forms);
