@@ -132,7 +132,7 @@ Scale decode_scale(Decoder& in, unsigned side, unsigned depth) {
 }
 
 /// A name is v_mfma or v_wmma, [scale], D's type, the shape, [blocks], A's type, [B's type].
-void decode(Decoder& in, const layout::NamedProduct& named) {
+void decode_matrix(Decoder& in, const layout::NamedProduct& named) {
   const layout::Words parts = layout::split(named.name, "_");
   const bool is_scaled = parts[2].starts_with("scale");
   const std::string& result = parts[is_scaled ? 3 : 2];
@@ -176,7 +176,7 @@ Forms matrix_forms() {
       if (named.targets.find(to_string(target)) != std::string_view::npos) targets |= target;
     }
     forms.push_back(
-        {spellings(named, targets), targets, [named](Decoder& in) { decode(in, named); }});
+        {spellings(named, targets), targets, [named](Decoder& in) { decode_matrix(in, named); }});
   }
   return forms;
 }

@@ -71,7 +71,7 @@ void execute_scalar(Warp& warp, const Op& op, LaneMask /*lanes*/) {
   if ((flags & (kSavesExec | kWritesExec)) != 0) write_scalar(warp, kExec, shape.d, result);
 }
 
-void decode(Decoder& in, Scalar scalar) {
+void decode_scalar(Decoder& in, Scalar scalar) {
   const bool on_exec = (scalar.flags & (kSavesExec | kWritesExec)) != 0;
   unsigned next = 0;
   const auto source = [&](unsigned dwords) {
@@ -114,7 +114,7 @@ class Table {
            Targets targets = kAll) {
     const Scalar scalar{
         .function = function, .shape = shape, .flags = static_cast<std::uint8_t>(flags)};
-    forms.push_back({names, targets, [scalar](Decoder& in) { decode(in, scalar); }});
+    forms.push_back({names, targets, [scalar](Decoder& in) { decode_scalar(in, scalar); }});
   }
 
   /// Each # in `names` becomes 32, and then 64.

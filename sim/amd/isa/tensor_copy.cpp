@@ -115,7 +115,7 @@ class Planner {
   bool stores_;
 };
 
-void execute(Warp& warp, const Op& op, LaneMask /*lanes*/) {
+void copy_tensor(Warp& warp, const Op& op, LaneMask /*lanes*/) {
   const auto& copy = op.detail<TensorCopy>();
   const TensorDescriptor descriptor = read_descriptor(warp, op, copy);
   if (!descriptor.active) return issue_counted(warp, op, {});
@@ -141,7 +141,7 @@ void decode_copy(Decoder& in) {
     copy.groups[group] = in.read_scalar(group, kGroupStarts[group + 1] - kGroupStarts[group]);
   decode_scope(in);
   in.traits() = {.effect = Effect::kCarries, .streams = kTensorCopies};
-  in.emit(execute, copy);
+  in.emit(copy_tensor, copy);
 }
 
 }  // namespace
