@@ -131,7 +131,7 @@ struct VideoMultiplyAdd {
 };
 
 /// All three operands count as signed words, whatever their types.
-U32 multiply_add(const VideoMultiplyAdd& video, U32 a, U32 b, S32 c) {
+U32 video_multiply_add(const VideoMultiplyAdd& video, U32 a, U32 b, S32 c) {
   const S64 product = kS32Format.extend(video.a.read(a)) * kS32Format.extend(video.b.read(b));
   const S64 sum = (video.negate_product ? -product : product) + (video.negate_c ? -S64{c} : c) +
                   (video.plus_one ? 1 : 0);
@@ -154,7 +154,8 @@ Forms scalar_video_forms() {
       {"vshl" + shift, kSm75, decode_scalar<kShiftLeft>},
       {"vshr" + shift, kSm75, decode_scalar<kShiftRight>},
       {"vset u32|s32 u32|s32 eq|ne|lt|le|gt|ge {add|min|max}", kSm75, decode_scalar<kCompare>},
-      {"vmad u32|s32 u32|s32 u32|s32 {po} {sat} {shr7|shr15}", kSm75, lane_by_lane<multiply_add>},
+      {"vmad u32|s32 u32|s32 u32|s32 {po} {sat} {shr7|shr15}", kSm75,
+       lane_by_lane<video_multiply_add>},
   };
 }
 
