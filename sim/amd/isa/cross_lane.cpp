@@ -108,7 +108,7 @@ struct GroupMove {
   using Source = unsigned (*)(unsigned lane, unsigned place, std::uint32_t operand, unsigned group);
 
   Source source;
-  Move move;
+  LaneMove move;
   Slot group;
 };
 
