@@ -10,6 +10,7 @@
 #include "hwcheck/recording/recording.h"
 #include "sim/report/escape.h"
 #include "sim/report/text.h"
+#include "sim/run/compare.h"
 
 namespace gpusim::hwcheck {
 namespace {
@@ -22,11 +23,24 @@ struct Replayed {
   std::exception_ptr unreadable;  ///< Why it is no recording, if it is none.
 };
 
+std::string unmet_expectations(const Trace& trace, const Outcome& outcome) {
+  std::string text;
+  for (const Buffer& buffer : trace.buffers) {
+    if (!buffer.expect) continue;
+    ValueReader recorded(*buffer.expect, buffer, key_of(trace, buffer)["expect"]);
+    if (const auto mismatch = compare(buffer, outcome.at(buffer.name), std::move(recorded))) {
+      text += describe_mismatch(*mismatch, "simulator", "GPU");
+    }
+  }
+  return text;
+}
+
 std::string find_failure(const Recording& recording) try {
   const Outcome outcome = recording.only_encodes()
                               ? Outcome{{recording.exact[0], encode_maps(recording.trace)}}
                               : simulate(recording.trace);
-  return recording.has_digest_of(outcome) ? "" : "the simulator's results are not the GPU's\n";
+  if (!recording.has_digest_of(outcome)) return "the simulator's results are not the GPU's\n";
+  return recording.only_encodes() ? "" : unmet_expectations(recording.trace, outcome);
 } catch (const KernelError& error) {
   return error.what();
 } catch (const Error& error) {
