@@ -13,6 +13,9 @@ case $level in
   test | lint) packages+=(libgtest-dev libgmock-dev python3 libbenchmark-dev) ;;
   *) echo "usage: $0 [build|test|lint]" >&2 && exit 2 ;;
 esac
+# The tests of the HIP back end need these, and skip where a release has none.
+optional=()
+[[ $level == build ]] || optional=(llvm-22 lld-22 libamdhip64-dev)
 # Other versions format and warn differently.
 [[ $level != lint ]] || packages+=(clang-format-14 clang-tidy-14 python3-venv)
 # A test opens the HTML report in a browser. Ubuntu's package only installs a snap, which that test
@@ -46,13 +49,24 @@ available_name() {
   if [[ -n $(apt-cache madison "$1") ]]; then echo "$1"; else echo "${1%-14}"; fi
 }
 
+# Prints the optional packages that are not installed, and that this release has.
+missing_optional() {
+  local package
+  for package in "${optional[@]}"; do
+    grep -qxF "$package" <<<"$installed" || [[ -z $(apt-cache madison "$package") ]] || echo "$package"
+  done
+}
+
 missing=()
 for package in "${packages[@]}"; do
   grep -qxF "$package" <<<"$installed" || grep -qxF "$(available_name "$package")" <<<"$installed" ||
     missing+=("$package")
 done
 installed_boost=$(pick_boost <<<"$installed")
-[[ ${#missing[@]} -gt 0 || -z $installed_boost ]] || exit 0
+if [[ ${#missing[@]} -eq 0 && -n $installed_boost ]]; then
+  [[ -n $(missing_optional) ]] || exit 0
+  [[ $EUID -eq 0 ]] || command -v sudo >/dev/null || exit 0
+fi
 
 as_root=(env DEBIAN_FRONTEND=noninteractive)
 if [[ $EUID -ne 0 ]]; then
@@ -63,6 +77,7 @@ fi
 "${as_root[@]}" apt-get update -qq || true
 
 for i in "${!missing[@]}"; do missing[i]=$(available_name "${missing[i]}"); done
+mapfile -t -O ${#missing[@]} missing < <(missing_optional)
 if [[ -z $installed_boost ]]; then
   # Boost's versions exclude each other, so the release's default goes first.
   boost=$(apt-cache depends libboost-json-dev 2>/dev/null | sed -n 's/.*Depends: //p' | pick_boost) || true
