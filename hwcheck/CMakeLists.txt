@@ -8,6 +8,19 @@ target_compile_definitions(gpusim_hwcheck PRIVATE BOOST_DLL_USE_STD_FS)
 target_link_libraries(gpusim_hwcheck PUBLIC gpusim_internals gpusim_ref rapidcheck
   PRIVATE ZLIB::ZLIB ${CMAKE_DL_LIBS})
 gpusim_precompile(gpusim_hwcheck)
+
+# The probes go into the program, so that one copied file is enough.
+file(GLOB_RECURSE probes CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+  ${PROJECT_SOURCE_DIR}/traces/amd/probes/*.toml)
+set(embedded "")
+foreach(probe IN LISTS probes)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${probe})
+  file(READ ${PROJECT_SOURCE_DIR}/${probe} text)
+  string(APPEND embedded "{\"${probe}\", R\"toml(${text})toml\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT amd_probes.inc CONTENT "@embedded@" @ONLY)
+set_source_files_properties(survey/open_rules.cpp
+  PROPERTIES COMPILE_DEFINITIONS GPUSIM_PROBE_FILES="${CMAKE_CURRENT_BINARY_DIR}/amd_probes.inc")
 gpusim_merge_sources(gpusim_hwcheck)
 
 add_library(hwcheck_main OBJECT main.cpp)

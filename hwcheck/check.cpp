@@ -93,6 +93,7 @@ std::string compare_encodings(const Trace& trace, Gpu& gpu) {
 }  // namespace
 
 Comparison compare_with_gpu(const Trace& trace, Gpu& gpu) {
+  refuse_other_target(trace, gpu.identity());
   Comparison comparison{.launched = expand_code(trace)};
   const Trace launched = without_expectations(comparison.launched);
   if (!trace.tensor_maps.empty()) {

@@ -1,6 +1,7 @@
 // A real GPU, whoever made it.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -18,9 +19,21 @@ class GpuError : public Error {
   using Error::Error;
 };
 
+/// One vendor's driver is missing, or has no GPU.
+class NoGpu : public GpuError {
+ public:
+  explicit NoGpu(const std::string& why)
+      : GpuError("there is no GPU to check against: " + why), why(why) {}
+
+  std::string why;
+};
+
+inline constexpr std::chrono::seconds kKernelTimeLimit{10};
+
 struct GpuIdentity {
   std::string name;
   std::string driver;
+  std::string target;  ///< Such as "gfx942". Empty for NVIDIA's, whose driver compiles for any.
 };
 
 inline std::string describe(const GpuIdentity& gpu) { return gpu.name + ", driver " + gpu.driver; }
@@ -39,6 +52,10 @@ class Gpu {
 /// The first NVIDIA GPU, in this process. Throws GpuError if there is none, or no driver. It is of
 /// no more use once it has thrown: see isolation/isolated_gpu.h.
 std::unique_ptr<Gpu> open_cuda_gpu();
+/// Likewise the first AMD GPU. It also throws if there is no LLVM to assemble for that.
+std::unique_ptr<Gpu> open_hip_gpu(std::chrono::milliseconds kernel_limit = kKernelTimeLimit);
+/// NVIDIA's if there is one, else AMD's.
+std::unique_ptr<Gpu> open_any_gpu();
 
 /// The trace's maps one after another, as if every buffer were at one fixed address. `encode` gives
 /// zeros for a map that it rejects.

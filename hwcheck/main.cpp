@@ -13,6 +13,7 @@
 #include "hwcheck/litmus/litmus.h"
 #include "hwcheck/progress.h"
 #include "hwcheck/recording/replay.h"
+#include "hwcheck/survey/survey.h"
 #include "sim/cli/command_line.h"
 #include "sim/cli/commands.h"
 #include "sim/cli/numbers.h"
@@ -22,10 +23,15 @@ namespace {
 
 using namespace cli;
 
+// The assembler may need most of it. The back end gives a kernel less.
+constexpr std::chrono::minutes kRequestLimit{2};
+
 std::unique_ptr<Gpu> open_gpu() {
-  // The assembler may need most of it. The back end gives a kernel less.
-  constexpr std::chrono::minutes kRequestLimit{2};
   return open_isolated_gpu({"/proc/self/exe", "serve"}, kRequestLimit);
+}
+
+std::unique_ptr<Gpu> open_amd_gpu() {
+  return open_isolated_gpu({"/proc/self/exe", "serve", "--amd"}, kRequestLimit);
 }
 
 std::unique_ptr<Gpu> open_and_name_gpu() {
@@ -73,7 +79,7 @@ void add_fuzz_options(CLI::App& fuzz, std::string& trace, CampaignOptions& optio
     names.append(names.empty() ? "" : ", ").append(family.name);
   CLI::Option* of_trace =
       fuzz.add_option("TRACE", trace, "Vary this trace's inputs instead")->type_name("");
-  fuzz.add_option("--family", options.families, "Only these: " + names)
+  fuzz.add_option("--family", options.families, "Only these: " + names + "; AMD has others")
       ->delimiter(',')
       ->allow_extra_args(false)
       ->type_name("F")
@@ -91,6 +97,10 @@ void add_fuzz_options(CLI::App& fuzz, std::string& trace, CampaignOptions& optio
   fuzz.add_option("--record", options.recordings, "Keep what the GPU gave, for `replay`")
       ->type_name("DIR")
       ->excludes(of_trace);
+  fuzz.add_option("--no-gpu", options.arch,
+                  "Compare only the reference model and the simulator, for this target")
+      ->type_name("ARCH")
+      ->excludes(of_trace, "--record");
   fuzz.add_option("--mismatches", options.mismatches, "Where failing traces go")
       ->type_name("DIR")
       ->capture_default_str();
@@ -98,6 +108,21 @@ void add_fuzz_options(CLI::App& fuzz, std::string& trace, CampaignOptions& optio
 }
 
 ExitStatus status_of(bool passed) { return passed ? kClean : kFailed; }
+
+/// The families are those of the GPU's target.
+bool fuzz_on_gpu(CampaignOptions options) {
+  std::unique_ptr<Gpu> first = open_gpu();
+  if (const std::string target = first->identity().target; !target.empty()) options.arch = target;
+  // The campaign asks for one before it starts its threads.
+  const auto next = [&] { return first ? std::move(first) : open_gpu(); };
+  return run_campaign(families_for(options.arch), options, next, std::cout);
+}
+
+bool litmus_on_gpu(const CampaignOptions& options) {
+  const std::unique_ptr<Gpu> gpu = open_and_name_gpu();
+  if (!gpu->identity().target.empty()) throw InputError("the litmus tests need an NVIDIA GPU");
+  return run_litmus(*gpu, {options.seconds, options.seed}, std::cout);
+}
 
 ExitStatus dispatch(int argc, char** argv) {
   // Each thread of a campaign has a context of its own on the GPU.
@@ -129,11 +154,19 @@ ExitStatus dispatch(int argc, char** argv) {
   CLI::App& litmus = *app.add_subcommand("litmus", "Look for orders that the checker forbids");
   add_clock_options(litmus, options);
 
-  const CLI::App& serving = *app.add_subcommand("serve")->group("");
+  // Few enough cases that their recording can be sent by mail.
+  CampaignOptions surveyed{
+      .seconds = 600, .rounds = 1, .most_cases = 16, .threads = options.threads};
+  CLI::App& surveying =
+      *app.add_subcommand("survey", "Probe and fuzz an AMD GPU, and leave a folder to send back");
+  add_clock_options(surveying, surveyed);
+
+  CLI::App& serving = *app.add_subcommand("serve")->group("");
+  const CLI::Option* only_amd = serving.add_flag("--amd");
   if (const auto status = parse_command_line(app, argc, argv)) return *status;
 
   if (serving.parsed()) {
-    serve(open_cuda_gpu);
+    serve([&] { return *only_amd ? open_hip_gpu() : open_any_gpu(); });
     std::_Exit(0);  // The driver's clean-up would wait for a kernel that is still running.
   }
   if (replaying.parsed()) return status_of(replay(paths, options.threads, std::cout));
@@ -143,12 +176,15 @@ ExitStatus dispatch(int argc, char** argv) {
       return check_trace(file, *gpu, record ? Expectations::kRecord : Expectations::kKeep);
     });
   }
-  if (litmus.parsed()) {
-    return status_of(run_litmus(*open_and_name_gpu(), {options.seconds, options.seed}, std::cout));
-  }
+  if (litmus.parsed()) return status_of(litmus_on_gpu(options));
   if (fuzz.count("--rounds") != 0 && fuzz.count("--seconds") == 0) options.seconds = HUGE_VAL;
   finish_early_on_signals();
-  if (trace.empty()) return status_of(run_campaign(all_families(), options, open_gpu, std::cout));
+  if (surveying.parsed()) return status_of(survey("", surveyed, open_amd_gpu, std::cout));
+  if (fuzz.count("--no-gpu") != 0) {
+    const auto no_gpu = [] { return nullptr; };
+    return status_of(run_campaign(families_for(options.arch), options, no_gpu, std::cout));
+  }
+  if (trace.empty()) return status_of(fuzz_on_gpu(options));
   return status_of(fuzz_trace(trace, options, *open_and_name_gpu(), std::cout));
 }
 

@@ -7,7 +7,6 @@
 #include "sim/amd/target.h"
 #include "sim/base/files.h"
 #include "sim/ptx/syntax.h"
-#include "sim/trace/key.h"
 
 namespace gpusim::hwcheck {
 namespace {
@@ -105,10 +104,19 @@ void check_register_counts(const Launch& launch, const ptx::ModuleSyntax& module
 
 }  // namespace
 
+void refuse_other_target(const Trace& trace, const GpuIdentity& gpu) {
+  const bool is_amd = amd::parse_target(trace.arch).has_value();
+  if (gpu.target.empty() ? !is_amd : gpu.target == trace.arch) return;
+  const std::string other =
+      gpu.target.empty() ? "NVIDIA's; to use an AMD GPU beside it, set CUDA_VISIBLE_DEVICES=-1"
+                         : "a " + gpu.target;
+  throw Refusal(
+      trace.source.file, 0,
+      "not launched, because the trace is for " + trace.arch + " and the GPU is " + other);
+}
+
 void refuse_unsafe_code(const Trace& trace, const Trace& launched) {
-  if (amd::parse_target(trace.arch)) {
-    Key(trace.source)["arch"].unsupported("gpusim-hwcheck launches only on NVIDIA's GPUs");
-  }
+  if (amd::parse_target(trace.arch)) return;  // The hazards above are PTX's.
   for (std::size_t i = 0; i < launched.launches.size(); ++i) {
     const Launch& launch = launched.launches[i];
     const bool is_hand_written = trace.launches[i].code.has_value();

@@ -3,6 +3,7 @@
 
 #include "gpusim/error.h"
 #include "gpusim/trace.h"
+#include "hwcheck/gpu.h"
 
 namespace gpusim::hwcheck {
 
@@ -11,6 +12,9 @@ class Refusal : public Error {
  public:
   using Error::Error;
 };
+
+/// Throws Refusal unless `gpu` is of the trace's vendor and, if that is AMD, of its very target.
+void refuse_other_target(const Trace& trace, const GpuIdentity& gpu);
 
 /// Throws Refusal. `launched` is `trace` expanded, and the simulator must have run it.
 void refuse_unsafe_code(const Trace& trace, const Trace& launched);

@@ -1,22 +1,16 @@
 // Running a trace on an NVIDIA GPU.
 #include <array>
-#include <chrono>
 #include <exception>
 #include <map>
 #include <span>
-#include <thread>
 
 #include "hwcheck/cuda/driver.h"
-#include "hwcheck/gpu.h"
-#include "sim/run/fill.h"
-#include "sim/run/modules.h"
-#include "sim/trace/elements.h"
+#include "hwcheck/device_run.h"
 
 namespace gpusim::hwcheck::cuda {
 namespace {
 
 constexpr int kDevice = 0;
-constexpr std::chrono::seconds kKernelTimeLimit{10};
 
 /// The driver wants an array even where the rank leaves it empty.
 template <class T>
@@ -42,66 +36,38 @@ Status encode_map(const Driver& driver, const TensorMapSpec& spec, tensor_map::M
               spec.im2col->pixels);
 }
 
-/// One trace's memory and modules on the GPU.
-class GpuRun {
+class CudaRun : public DeviceRun {
  public:
-  GpuRun(const Driver& driver, const Trace& trace)
-      : driver_(driver), trace_(trace), simulated_(trace.arch), modules_(trace, simulated_) {}
-  GpuRun(const GpuRun&) = delete;
-  GpuRun& operator=(const GpuRun&) = delete;
-  ~GpuRun() {
+  explicit CudaRun(const Driver& driver) : driver_(driver) {}
+  ~CudaRun() override {
     // After a failure the process ends, and these calls could wait for a kernel that never does.
     if (std::uncaught_exceptions() > 0) return;
     for (const std::uint64_t address : allocations_) driver_.try_call("cuMemFree_v2", address);
     for (const auto& [text, module] : loaded_) driver_.try_call("cuModuleUnload", module);
   }
 
-  std::vector<Bytes> finish() {
-    for (const Buffer& buffer : trace_.buffers) {
-      bindings_.buffers[buffer.name] =
-          buffer.variable.empty() ? allocate(byte_size(buffer)) : variable_address(buffer);
-    }
-    for (const TensorMap& map : trace_.tensor_maps) {
-      bindings_.maps[map.name] = encode(bindings_.spec_of(map));
-    }
-    bindings_.copy_map = [this](const std::string& name) {
-      const tensor_map::MapBytes& map = bindings_.maps.at(name);
-      return upload(allocate(sizeof map), map);
-    };
-    std::vector<Bytes> contents;
-    for (const Buffer& buffer : trace_.buffers) {
-      Bytes& bytes = contents.emplace_back(byte_size(buffer));
-      fill_buffer(trace_, buffer, bindings_, bytes, 1);
-      upload(bindings_.buffers.at(buffer.name), bytes);
-    }
-    for (const Launch& launch : trace_.launches) execute(modules_.prepare(launch, bindings_));
-    for (std::size_t i = 0; i < contents.size(); ++i) {
-      driver_.call("cuMemcpyDtoH_v2", contents[i].data(),
-                   bindings_.buffers.at(trace_.buffers[i].name), contents[i].size());
-    }
-    return contents;
-  }
-
  private:
-  std::uint64_t allocate(std::size_t bytes) {
+  std::uint64_t allocate(std::size_t bytes) override {
     std::uint64_t address = 0;
     driver_.call("cuMemAlloc_v2", &address, bytes);
     return allocations_.emplace_back(address);
   }
 
-  std::uint64_t variable_address(const Buffer& buffer) {
+  std::uint64_t find_variable(const std::string& module_text, const std::string& name) override {
     std::uint64_t address = 0;
-    driver_.call("cuModuleGetGlobal_v2", &address, nullptr,
-                 compile(modules_.variable_of(buffer).first->text), buffer.variable.c_str());
+    driver_.call("cuModuleGetGlobal_v2", &address, nullptr, compile(module_text), name.c_str());
     return address;
   }
 
-  std::uint64_t upload(std::uint64_t address, std::span<const std::byte> bytes) const {
+  void upload(std::uint64_t address, std::span<const std::byte> bytes) override {
     driver_.call("cuMemcpyHtoD_v2", address, bytes.data(), bytes.size());
-    return address;
   }
 
-  tensor_map::MapBytes encode(const TensorMapSpec& spec) const {
+  void download(std::uint64_t address, std::span<std::byte> bytes) override {
+    driver_.call("cuMemcpyDtoH_v2", bytes.data(), address, bytes.size());
+  }
+
+  tensor_map::MapBytes encode(const TensorMapSpec& spec) override {
     alignas(128) tensor_map::MapBytes map{};
     driver_.check(encode_map(driver_, spec, map), "encoding a tensor map");
     return map;
@@ -121,7 +87,7 @@ class GpuRun {
     return loaded_[&text] = module;
   }
 
-  void execute(PreparedLaunch prepared) {
+  void execute(PreparedLaunch prepared) override {
     LaunchConfig& config = prepared.config;
     Handle function = nullptr;
     driver_.call("cuModuleGetFunction", &function, compile(*prepared.module_text),
@@ -139,26 +105,13 @@ class GpuRun {
     const LaunchSettings settings{config.grid, config.block, shared_bytes,
                                   nullptr,     &cluster,     config.cluster ? 1U : 0U};
     driver_.call("cuLaunchKernelEx", &settings, function, arguments.data(), nullptr);
-    await(prepared.kernel->name);
-  }
-
-  void await(const std::string& kernel) const {
-    const auto deadline = std::chrono::steady_clock::now() + kKernelTimeLimit;
-    while (driver_.try_call("cuStreamQuery", nullptr) == kNotReady) {
-      if (std::chrono::steady_clock::now() > deadline) {
-        throw GpuError("kernel '" + kernel + "' still ran on the GPU after " +
-                       std::to_string(kKernelTimeLimit.count()) + " s");
-      }
-      std::this_thread::sleep_for(std::chrono::microseconds(50));
-    }
+    const std::string& kernel = prepared.kernel->name;
+    await(kernel, kKernelTimeLimit,
+          [this] { return driver_.try_call("cuStreamQuery", nullptr) == kNotReady; });
     driver_.check(driver_.try_call("cuCtxSynchronize"), "on the GPU, kernel '" + kernel + "'");
   }
 
   const Driver& driver_;
-  const Trace& trace_;
-  Device simulated_;  ///< The simulator's front end lays out the kernels' parameters.
-  Modules modules_;
-  Bindings bindings_;
   std::vector<std::uint64_t> allocations_;
   std::map<const std::string*, Handle> loaded_;
 };
@@ -179,7 +132,7 @@ class CudaGpu : public Gpu {
                              std::to_string(cuda % 1000 / 10) + ")"};
   }
 
-  std::vector<Bytes> run(const Trace& trace) override { return GpuRun(driver_, trace).finish(); }
+  std::vector<Bytes> run(const Trace& trace) override { return CudaRun(driver_).finish(trace); }
 
   Bytes encode(const Trace& trace) override {
     return encode_each(trace, [this](const TensorMapSpec& spec) {

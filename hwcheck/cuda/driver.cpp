@@ -9,8 +9,9 @@ namespace gpusim::hwcheck::cuda {
 Driver::Driver() : library_(std::make_shared<boost::dll::shared_library>()) {
   boost::dll::fs::error_code error;
   library_->load("libcuda.so.1", error, boost::dll::load_mode::search_system_folders);
-  if (error) throw GpuError("there is no GPU to check against: libcuda.so.1 cannot be loaded");
-  check(try_call("cuInit", 0U), "there is no GPU to check against: cuInit");
+  if (error) throw NoGpu("libcuda.so.1 cannot be loaded");
+  const Status status = try_call("cuInit", 0U);
+  if (status != kSuccess) throw NoGpu("cuInit failed with " + name_of(status));
 }
 
 std::string Driver::release() const {
@@ -22,10 +23,13 @@ std::string Driver::release() const {
 }
 
 void Driver::check(Status status, const std::string& what) const {
-  if (status == kSuccess) return;
+  if (status != kSuccess) throw GpuError(what + " failed with " + name_of(status));
+}
+
+std::string Driver::name_of(Status status) const {
   const char* name = nullptr;
   try_call("cuGetErrorName", status, &name);
-  throw GpuError(what + " failed with " + (name != nullptr ? name : std::to_string(status)));
+  return name != nullptr ? name : std::to_string(status);
 }
 
 void* Driver::find(const char* name) const {

@@ -73,6 +73,7 @@ class Driver {
   template <class T>
   using Passed = std::conditional_t<std::is_enum_v<T>, int, T>;
 
+  std::string name_of(Status status) const;
   void* find(const char* name) const;
 
   std::shared_ptr<boost::dll::shared_library> library_;

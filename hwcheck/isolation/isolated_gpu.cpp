@@ -139,7 +139,7 @@ class IsolatedGpu : public Gpu {
   void start() {
     auto child = std::make_unique<Child>(command_);
     const Message greeting = child->ask({}, kStartLimit);
-    identity_ = {greeting.at(0), greeting.at(1)};
+    identity_ = {greeting.at(0), greeting.at(1), greeting.at(2)};
     child_ = std::move(child);
   }
 
@@ -176,7 +176,7 @@ void serve(const std::function<std::unique_ptr<Gpu>()>& open_gpu) {
   try {
     gpu = open_gpu();
     const GpuIdentity identity = gpu->identity();
-    parent.send({"done", identity.name, identity.driver});
+    parent.send({"done", identity.name, identity.driver, identity.target});
     while (const std::optional<Message> request = parent.receive())
       parent.send(answer(*gpu, *request));
   } catch (const std::exception& error) {

@@ -7,6 +7,7 @@
 #include <ctime>
 
 #include "hwcheck/recording/gzip.h"
+#include "sim/amd/target.h"
 #include "sim/base/digest.h"
 #include "sim/trace/elements.h"
 #include "sim/trace/toml.h"
@@ -54,7 +55,7 @@ fs::path unused_path(const fs::path& folder, std::string stem) {
 std::string to_line(Recording recording) {
   Launch& launch = recording.trace.launches.at(0);
   const std::optional<std::string> module = launch.module_text;
-  if (module) launch.module = "module.ptx";
+  if (module) launch.module = amd::parse_target(recording.trace.arch) ? "module.s" : "module.ptx";
   json::object line{{"version", kVersion},
                     {"gpu", recording.gpu.name},
                     {"driver", recording.gpu.driver},

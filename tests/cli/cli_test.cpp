@@ -250,8 +250,8 @@ TEST_F(Cli, BadUsageNamesTheWord) {
 
 TEST_F(Cli, HwcheckSaysWhenThereIsNoGpu) {
   const ProcessResult result =
-      run_process({"/usr/bin/env", "CUDA_VISIBLE_DEVICES=", built_program("gpusim-hwcheck"), "run",
-                   trace("t", kStore)});
+      run_process({"/usr/bin/env", "CUDA_VISIBLE_DEVICES=", "HIP_VISIBLE_DEVICES=-1",
+                   built_program("gpusim-hwcheck"), "run", trace("t", kStore)});
   EXPECT_EQ(result.status, 2);
   EXPECT_THAT(result.err, StartsWith("error: there is no GPU to check against: "));
 }

@@ -96,7 +96,7 @@ TEST_F(Check, NeverLaunchesWhatMayHarmTheGpu) {
               StartsWith("not launched, because the simulator found an error\nerror[trap]"));
   EXPECT_THAT(refusal("txq.width.b32 %r0, [%rd0];"), StartsWith("unsupported: "));
   const std::string amd = "version = 1\narch = 'gfx942'\n[[launch]]\nblock = [1]\ncode = 's_nop 0'";
-  EXPECT_THAT(check(scratch.write("amd.toml", amd)).explanation, HasSubstr("only on NVIDIA's"));
+  EXPECT_THAT(check(scratch.write("amd.toml", amd)).explanation, HasSubstr("the GPU is NVIDIA's"));
   EXPECT_TRUE(
       check(doubling("[tensor_maps.m]\nbuffer = 'a'\ndims = [2]\nstrides = []\nbox = [3]")).passed);
   EXPECT_EQ(gpu.launches, 0);

@@ -15,7 +15,7 @@ class SimulatedGpu : public hwcheck::Gpu {
 
   explicit SimulatedGpu(Fault fault = nullptr) : fault_(std::move(fault)) {}
 
-  hwcheck::GpuIdentity identity() override { return {"Stand-in", "0"}; }
+  hwcheck::GpuIdentity identity() override { return {"Stand-in", "0", target}; }
   Bytes encode(const Trace& trace) override { return hwcheck::encode_maps(trace); }
 
   std::vector<Bytes> run(const Trace& trace) override {
@@ -28,6 +28,7 @@ class SimulatedGpu : public hwcheck::Gpu {
     return buffers;
   }
 
+  std::string target;  ///< Empty for an NVIDIA GPU.
   int launches = 0;
 
  private:

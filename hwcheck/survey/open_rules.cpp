@@ -1,0 +1,39 @@
+#include "hwcheck/survey/open_rules.h"
+
+#include <filesystem>
+#include <map>
+
+#include "sim/trace/toml.h"
+
+namespace gpusim::hwcheck {
+namespace {
+
+struct EmbeddedFile {
+  std::string_view path;
+  std::string_view text;
+};
+
+const std::vector<EmbeddedFile> kProbeFiles{
+#include GPUSIM_PROBE_FILES
+};
+
+}  // namespace
+
+std::vector<RuleProbe> probes_for(std::string_view target) {
+  std::map<std::string, EmbeddedFile> files;
+  for (const EmbeddedFile& file : kProbeFiles) {
+    const std::filesystem::path path = file.path;
+    const std::string folder = path.parent_path().filename();
+    if (folder == target) files[path.stem()] = file;
+    if (folder == "gfx942" && target == "gfx950") files.try_emplace(path.stem(), file);
+  }
+  std::vector<RuleProbe> probes;
+  for (const auto& [name, file] : files) {
+    probes.push_back({name, std::string(file.text.substr(0, file.text.find("\nversion") + 1)),
+                      parse_trace(file.text, file.path)});
+    probes.back().trace.arch = target;
+  }
+  return probes;
+}
+
+}  // namespace gpusim::hwcheck
