@@ -108,6 +108,42 @@ TEST_F(AmdCode, ErrorsNameTheirCause) {
   refuses("v_mov_b32 v0, 0\n", "show = ['%r0']\n", "no register such as v0");
 }
 
+TEST_F(AmdCode, KnowsItsBlockInAClusterOfThreeDimensions) {
+  const Report report =
+      run(trace_of("gfx1250", "block = [32]\ngrid = [4, 6, 4]\ncluster = [2, 3, 2]",
+                   "s_mov_b32 s0, $(block)\ns_and_b32 s1, ttmp6, 0xfff\n", "show = ['s0', 's1']"));
+  ASSERT_TRUE(report.findings.empty()) << to_text(report);
+  for (std::size_t block = 0; block < 96; ++block) {
+    ASSERT_EQ(report.shown[0].values.as<std::uint32_t>()[32 * block], block);
+    ASSERT_EQ(report.shown[1].values.as<std::uint32_t>()[32 * block],
+              block % 2 | block / 4 % 3 << 4 | block / 24 % 2 << 8);
+  }
+  EXPECT_THROW(run(trace_of("gfx942", "block = [64]\ngrid = [2]\ncluster = [2]", "s_nop 0\n", "")),
+               InputError);
+}
+
+TEST_F(AmdCode, ScratchEndsAfter256Bytes) {
+  const auto passes = [&](const std::string& offset) {
+    return !run(trace_of("gfx942", "block = [64]",
+                         "scratch_store_dword off, v0, off offset:" + offset + "\n", ""))
+                .has_errors();
+  };
+  EXPECT_TRUE(passes("252"));
+  EXPECT_FALSE(passes("256"));
+}
+
+TEST_F(AmdCode, AHalfLoadWarnsIfItKeepsAnything) {
+  const auto load_into = [&](const std::string& old) {
+    return run(trace_of("gfx942", "block = [64]",
+                        "v_mov_b32 v1, " + old + "\nds_read_u16_d16_hi v1, a\n",
+                        std::string("show = ['v1']\n") + kTile));
+  };
+  const Report report = load_into("0x12345678");
+  EXPECT_EQ(report.shown[0].values.as<std::uint32_t>()[0], 0x5678);
+  EXPECT_THAT(to_text(report), HasSubstr("a d16 load keeps"));
+  EXPECT_TRUE(load_into("0x12340000").findings.empty());
+}
+
 TEST_F(AmdCode, ProfileCountsConflictsWhereTheGroupsAreKnown) {
   // Each of the eight groups has two lanes in each of four sets of banks at a stride of 32 bytes.
   const Report report = run(trace_of("gfx942", "block = [64]",

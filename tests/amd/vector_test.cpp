@@ -60,6 +60,16 @@ TEST(VectorAlu, IntegersWrapCarryAndSaturate) {
        {"v_mad_u16 v10, v1, 2, 1 op_sel:[1,0,0,1]", {0x00030009}, 0x0007BBBB}});
 }
 
+TEST(LaneExchange, SwizzlesHaveNamesForRotationsAndFfts) {
+  const auto swizzled = [](const std::string& mode) {
+    return "ds_swizzle_b32 v10, v0 offset:swizzle(" + mode + ")\ns_waitcnt lgkmcnt(0)";
+  };
+  expect_results("gfx942", {{swizzled("ROTATE,0,30"), {}, 3},
+                            {swizzled("ROTATE,1,3"), {}, 2},
+                            {swizzled("FFT,0"), {}, 20},
+                            {swizzled("FFT,16"), {}, 10}});
+}
+
 TEST(VectorAlu, BitsMove) {
   expect_results(
       "gfx950",
