@@ -1,6 +1,8 @@
 #include "sim/code/amd/generate.h"
 
 #include <algorithm>
+#include <span>
+#include <utility>
 
 #include "gpusim/error.h"
 #include "sim/amd/syntax/assembly.h"
@@ -20,6 +22,13 @@ constexpr std::string_view kEndLabel = ".Lgpusim_end";
 
 std::string mark(const SourceLine& line = {}) {
   return fmt::format("{}{} {}\n", amd::kLineMark, line.line, line.written);
+}
+
+bool varies_in_block(const Expression& expression) {
+  if (expression.kind == Expression::Kind::kCoordinate) {
+    return static_cast<Coordinate>(expression.value) != Coordinate::kBlock;
+  }
+  return std::any_of(expression.operands.begin(), expression.operands.end(), varies_in_block);
 }
 
 class Generator {
@@ -88,19 +97,21 @@ class Generator {
 
   void append_values(const PreparedOperand& operand, Bytes& bytes) const {
     const LaunchShape& shape = request_.shape;
-    std::int64_t of_first_lane = 0;
-    for (std::uint64_t thread = 0; thread < shape.blocks * shape.threads; ++thread) {
-      const std::int64_t tid = thread % shape.threads;
-      const std::int64_t value =
-          evaluate(operand.value, position_of(tid, thread / shape.threads, shape.warp_size))
-              .value_or(0);
-      if (tid % shape.warp_size == 0) of_first_lane = value;
-      if (operand.scalar && value != of_first_lane) {
-        throw InputError(request_.file, operand.line,
-                         "this operand is a scalar, so it cannot differ between a wave's lanes");
+    const bool varies = varies_in_block(operand.value);
+    std::vector<std::int64_t> values(shape.threads);
+    for (std::int64_t block = 0; std::cmp_less(block, shape.blocks); ++block) {
+      for (unsigned tid = 0; tid < shape.threads; ++tid) {
+        values[tid] =
+            tid == 0 || varies
+                ? evaluate(operand.value, position_of(tid, block, shape.warp_size)).value_or(0)
+                : values[0];
+        if (operand.scalar && varies && values[tid] != values[tid - tid % shape.warp_size]) {
+          throw InputError(request_.file, operand.line,
+                           "this operand is a scalar, so it cannot differ between a wave's lanes");
+        }
       }
-      bytes.resize(bytes.size() + sizeof value);
-      store_as(&bytes[bytes.size() - sizeof value], value);
+      const std::span<const std::byte> row = std::as_bytes(std::span(values));
+      bytes.insert(bytes.end(), row.begin(), row.end());
     }
   }
 
