@@ -17,11 +17,6 @@ std::string_view why_not_fuzzed_on_amd(const Mnemonic& op) {
     return "It only tends a cache, and has no value to compare.";
   }
   if (op.text() == "global_load_tr8_b64") return "The sources disagree on where its bytes go.";
-  if (op.has_any({"addtid", "append", "consume", "monitor", "wrxchg2", "wrxchg2st64"}) ||
-      (op.has_any({"storexchg"}) && op.has_any({"2addr"})) || op.text().starts_with("s_buffer_") ||
-      op.text().starts_with("cluster_load_b")) {
-    return "The reference model lacks it, so only fixed examples test it.";
-  }
   if (op.has_any({"scale", "scale16"})) return "The reference model has no scales.";
   return "";
 }

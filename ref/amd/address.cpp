@@ -45,7 +45,7 @@ Reach reach_buffer(const Addressing& how, Place scalars, Place vector, unsigned 
   return reach;
 }
 
-std::uint64_t address_of(const Addressing& how, Place scalars, Place vector,
+std::uint64_t address_of(const Addressing& how, Place scalars, Place vector, unsigned lane,
                          std::int64_t immediate) {
   const unsigned scale = how.scales_offset ? how.bytes : 1;
   const Type offset_type = how.chip == Chip::kGfx1250 ? kS32 : kU32;
@@ -55,6 +55,10 @@ std::uint64_t address_of(const Addressing& how, Place scalars, Place vector,
       return static_cast<std::uint32_t>(offset + immediate * how.bytes);
     case Mode::kLdsPair64:
       return static_cast<std::uint32_t>(offset + immediate * how.bytes * 64);
+    case Mode::kLdsByLane:
+      return kScalarOffset.get(scalars) + immediate + std::uint64_t{4} * lane;
+    case Mode::kScalarByLane:
+      return kScalarAddress.get(scalars) + immediate + std::uint64_t{4} * lane;
     case Mode::kVector:
       return vector.get(kU64) + immediate;
     case Mode::kScalarAndVector:
@@ -92,9 +96,10 @@ Reaches reach(const Addressing& addressing, Exec exec, Memory& scalars, Memory& 
     for (const std::int64_t immediate : immediates) {
       std::optional<Reach>& reach = reaches.emplace_back();
       if (!is_on(exec, lane)) continue;
-      reach = addressing.mode == Mode::kBuffer
-                  ? reach_buffer(addressing, {scalars}, vector, lane)
-                  : Reach{address_of(addressing, {scalars}, vector, immediate), addressing.bytes};
+      reach =
+          addressing.mode == Mode::kBuffer
+              ? reach_buffer(addressing, {scalars}, vector, lane)
+              : Reach{address_of(addressing, {scalars}, vector, lane, immediate), addressing.bytes};
       reach->offset += std::size_t{lane} * addressing.private_bytes - addressing.origin;
     }
   }

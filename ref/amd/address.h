@@ -13,6 +13,8 @@ enum class Mode {
   kLds,              ///< A 32-bit vector address.
   kLdsPair,          ///< The same, with two immediates that count elements,
   kLdsPair64,        ///< or runs of 64 elements.
+  kLdsByLane,        ///< `addtid`: M0 as the scalar offset, and a dword for each lane.
+  kScalarByLane,     ///< The same from a 64-bit scalar address.
   kVector,           ///< Global and flat: a 64-bit vector address.
   kScalarAndVector,  ///< Global and flat: a 64-bit scalar address and a 32-bit vector offset.
   kScratch,          ///< Two 32-bit offsets, which may each be missing.

@@ -189,6 +189,15 @@ bool has_order(const Atomic& atomic, const AtomicLanes& lanes, Memory before, Me
   return before == after;
 }
 
+void count_lanes(Exec exec, int step, Place counter, Memory& returned) {
+  const Word old = counter.get(kB32);
+  for (std::size_t lane = 0; lane < returned.size() / 4; ++lane) {
+    if (!is_on(exec, lane)) continue;
+    Place{returned}.set(kB32, lane, old);
+    counter.set(kB32, 0, counter.get(kB32) + step);
+  }
+}
+
 void arrive(Place barrier, std::uint64_t count) {
   const std::uint64_t pending = kPendingCount.get(barrier);
   if (count <= pending) return kPendingCount.set(barrier, pending - count);

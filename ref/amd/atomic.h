@@ -56,6 +56,9 @@ void apply(const Atomic& atomic, const AtomicLanes& lanes, Memory& memory);
 /// got. If they got nothing, it may try every order of those that share a word.
 bool has_order(const Atomic& atomic, const AtomicLanes& lanes, Memory before, Memory& after);
 
+/// `ds_append` has a `step` of 1, and `ds_consume` of -1. All lanes get the counter as it was.
+void count_lanes(Exec exec, int step, Place counter, Memory& returned);
+
 inline constexpr Field kPendingCount{0, 29}, kPhase{29, 3}, kReloadCount{32, 16};
 
 /// `count` is at most what completes the phase.

@@ -180,6 +180,44 @@ Probe lone_atomic(Dice& dice, Chip chip, const Mnemonic& op) {
   return AtomicProbe(chip, op, false).write(dice, op);
 }
 
+Probe pair_exchange(Dice& dice, Chip chip, const Mnemonic& op) {
+  const model::Payload payload = payload_of(op);
+  const unsigned each = payload.registers();
+  Wave wave(chip);
+  const auto window = open_window(wave, dice, op, {Access::kAtomic, payload.bytes, kNoise, kExact});
+  const Range data = wave.registers({"data", DType::kU32, std::size_t{2} * each, kNoise});
+  const Range old = wave.registers({"old", DType::kU32, std::size_t{2} * each, kNoise, kExact});
+  window->issue(wave, op, old.name(),
+                slice(data, 0, each).name() + ", " + slice(data, each, each).name());
+  return wave.finish([=](Dice& dice, Case& drawn) {
+    draw_exec(dice, chip, drawn);
+    window->aim(dice, drawn, 1);
+    drawn.model = [=](State& state) {
+      const model::Reaches reaches = window->parts(state, exec_of(state))[0].reaches;
+      load(payload, state["memory"], reaches, state["old"]);
+      store(payload, state["memory"], reaches, state["data"]);
+    };
+  });
+}
+
+Probe lane_count(Dice& dice, Chip chip, const Mnemonic& op) {
+  constexpr unsigned kCounters = 16;
+  const std::size_t offset = 4 * dice.below(kCounters);
+  const int step = op.has("append") ? 1 : -1;
+  Wave wave(chip);
+  wave.lds({"memory", DType::kU32, kCounters, kDrawn, kExact});
+  const Range old = wave.registers({.name = "old", .input = kNoise, .output = kExact});
+  wave.emit("s_mov_b32 m0, 0");  // The sources disagree on whether it is added.
+  wave.issue(fmt::format("{} {} offset:{}", op.text(), old.name(), offset));
+  return wave.finish([=](Dice& dice, Case& drawn) {
+    draw_exec(dice, chip, drawn);
+    fill_with_edges(dice, ref::kU32, drawn["memory"]);
+    drawn.model = [=](State& state) {
+      model::count_lanes(exec_of(state), step, {state["memory"], offset}, state["old"]);
+    };
+  });
+}
+
 Probe contended_atomic(Dice& dice, Chip chip, const Mnemonic& op) {
   return AtomicProbe(chip, op, true).write(dice, op);
 }

@@ -21,14 +21,20 @@ bool is_plain(Op op) {
 
 bool is_exchange(Op op) { return op.has_any({"permute", "bpermute", "swizzle"}); }
 
+bool exchanges_pair(Op op) { return op.has("rtn") && addresses_of(op) == 2; }
+
+bool counts_lanes(Op op) { return op.has_any({"append", "consume"}); }
+
+bool is_product(Op op) { return op.has_any({"mfma", "wmma"}); }
+
 bool is_atomic(Op op) {
-  if (op.has("barrier")) return false;
+  if (op.has("barrier") || exchanges_pair(op) || counts_lanes(op)) return false;
   return op.has("atomic") || (op.has("ds") && !is_plain(op) && !transposes(op) && !is_exchange(op));
 }
 
 /// A buffer load takes `lds` as a modifier, in the widths that a global load has names for.
 bool loads_directly(Chip chip, Op op) {
-  if (chip == Chip::kGfx1250 || !op.has("load") || op.has("d16")) return false;
+  if (chip == Chip::kGfx1250 || !op.has("load") || op.has_any({"s", "d16"})) return false;
   if (!op.has("buffer")) return op.has("lds");
   const unsigned bytes = payload_of(op).bytes;
   return bytes <= 4 || (bytes > 8 && chip == Chip::kGfx950);
@@ -43,10 +49,14 @@ struct Generator {
 std::vector<Generator> generators_of(Chip chip) {
   return {
       {"load-store", [](Op op) { return is_plain(op) && !op.has("s"); }, load_or_store},
-      {"scalar-load", [](Op op) { return is_plain(op) && op.has("s"); }, scalar_load},
+      {"scalar-load", [](Op op) { return op.text().starts_with("s_load"); }, scalar_load},
+      {"scalar-load", [](Op op) { return op.text().starts_with("s_buffer_load"); },
+       scalar_buffer_load},
       {"transpose", transposes, transposing_load},
       {"permute", is_exchange, lane_exchange},
       {"atomic", is_atomic, lone_atomic},
+      {"atomic", exchanges_pair, pair_exchange},
+      {"atomic", counts_lanes, lane_count},
       {"contended", is_atomic, contended_atomic},
       {"lds-barrier", [](Op op) { return op.has("barrier"); }, barrier_arrival},
       {"lds-copy", [chip](Op op) { return loads_directly(chip, op); }, direct_load},
@@ -54,11 +64,7 @@ std::vector<Generator> generators_of(Chip chip) {
       {"tensor", [](Op op) { return op.has("tensor"); }, tensor_copy},
       {"cluster", [](Op op) { return op.has("cluster") && op.has("lds"); }, async_multicast},
       {"cluster", [](Op op) { return op.text() == "tensor_load_to_lds"; }, tensor_multicast},
-      {"mma",
-       [](Op op) {
-         return op.has_any({"mfma", "wmma"});
-       },
-       matrix_product},
+      {"mma", is_product, matrix_product},
   };
 }
 

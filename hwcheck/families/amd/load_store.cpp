@@ -35,6 +35,29 @@ unsigned swizzle_pattern(Dice& dice) {
   return dice.pick({bits, 0x8000 | (bits & 0xFF), 0xC000 | (bits & 0x7FF), 0xE000 | (bits & 0x1F)});
 }
 
+constexpr unsigned kScalarMemoryBytes = 128;
+
+/// The address or resource with its offset, and the result.
+std::pair<Range, Range> scalar_load_operands(Wave& wave, model::Payload payload) {
+  const Range scalars = wave.scalar_operand("scalars", 5);
+  wave.relocate(scalars, wave.global({"memory", DType::kU32, kScalarMemoryBytes / 4, kNoise}));
+  return {scalars, wave.registers({"data", DType::kU32, payload.registers(), kZeros, kExact}, 's')};
+}
+
+/// All but the array "scalars". Returns where in the memory that should aim.
+std::uint64_t draw_scalar_load(Dice& dice, Case& drawn, const model::Addressing& addressing,
+                               model::Payload payload) {
+  draw_exec(dice, addressing.chip, drawn);
+  drawn.idle = false;  // It ignores EXEC.
+  drawn.model = [=](State& state) {
+    ref::Memory no_vector(std::size_t{8} * lanes_of(addressing.chip));
+    load(payload, state["memory"],
+         reach(addressing, all_lanes(addressing.chip), state["scalars"], no_vector), state["data"]);
+  };
+  const unsigned step = std::min(payload.bytes, 4U);
+  return step * dice.between(0, (kScalarMemoryBytes - payload.bytes) / step);
+}
+
 }  // namespace
 
 Probe load_or_store(Dice& dice, Chip chip, const Mnemonic& op) {
@@ -66,7 +89,6 @@ Probe load_or_store(Dice& dice, Chip chip, const Mnemonic& op) {
 }
 
 Probe scalar_load(Dice& dice, Chip chip, const Mnemonic& op) {
-  constexpr unsigned kMemoryBytes = 128;
   const model::Payload payload = payload_of(op);
   const unsigned step = std::min(payload.bytes, 4U);
   Wave wave(chip);
@@ -79,27 +101,42 @@ Probe scalar_load(Dice& dice, Chip chip, const Mnemonic& op) {
       .immediate = step * dice.between(wave.is_gfx9() ? 0 : -most, most),
       .scales_offset = has_offset && !wave.is_gfx9() && dice.one_in(2),
       .origin = kOrigin};
-  const Range scalars = wave.scalar_operand("scalars", 5);
-  wave.relocate(scalars, wave.global({"memory", DType::kU32, kMemoryBytes / 4, kNoise}));
-  const Range data =
-      wave.registers({"data", DType::kU32, payload.registers(), kZeros, kExact}, 's');
+  const auto [scalars, data] = scalar_load_operands(wave, payload);
   wave.issue(fmt::format("{} {}, {}, {}{}{}", op.text(), data.name(), slice(scalars, 0, 2).name(),
                          has_offset ? scalars[4].name() + " offset:" : "", addressing.immediate,
                          addressing.scales_offset ? " scale_offset" : ""));
   return wave.finish([=](Dice& dice, Case& drawn) {
-    draw_exec(dice, chip, drawn);
-    drawn.idle = false;
+    const std::uint64_t target = draw_scalar_load(dice, drawn, addressing, payload);
     const std::uint64_t offset = has_offset ? step * dice.between(0, 1000) : 0;
-    const std::uint64_t target = step * dice.between(0, (kMemoryBytes - payload.bytes) / step);
     const std::uint64_t added =
         offset * (addressing.scales_offset ? payload.bytes : 1) + addressing.immediate;
     model::kScalarOffset.set({drawn["scalars"]}, offset);
     model::kScalarAddress.set({drawn["scalars"]}, kOrigin + target - added);
-    drawn.model = [=](State& state) {
-      ref::Memory no_vector(std::size_t{8} * lanes_of(chip));
-      load(payload, state["memory"],
-           reach(addressing, all_lanes(chip), state["scalars"], no_vector), state["data"]);
-    };
+  });
+}
+
+Probe scalar_buffer_load(Dice& dice, Chip chip, const Mnemonic& op) {
+  const model::Payload payload = payload_of(op);
+  const unsigned step = std::min(payload.bytes, 4U);
+  const model::Addressing addressing{.chip = chip,
+                                     .mode = model::Mode::kBuffer,
+                                     .bytes = payload.bytes,
+                                     .immediate = step * dice.between(0, 1000),
+                                     .has_vector_offset = false,
+                                     .origin = kOrigin};
+  Wave wave(chip);
+  const auto [scalars, data] = scalar_load_operands(wave, payload);
+  wave.issue(fmt::format("{} {}, {}, {} offset:{}", op.text(), data.name(),
+                         slice(scalars, 0, 4).name(), scalars[4].name(), addressing.immediate));
+  return wave.finish([=](Dice& dice, Case& drawn) {
+    const std::uint64_t target = draw_scalar_load(dice, drawn, addressing, payload);
+    const std::uint64_t offset = step * dice.between(0, 1000);
+    const std::uint64_t start = offset + addressing.immediate;
+    const model::Resource fields = resource_of(chip);
+    const ref::Place resource{drawn["scalars"]};
+    model::kScalarOffset.set(resource, offset);
+    fields.base.set(resource, kOrigin + target - start);
+    fields.records.set(resource, start + step * dice.between(0, payload.registers() + 1));
   });
 }
 

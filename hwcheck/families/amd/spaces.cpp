@@ -27,7 +27,7 @@ class LdsWindow : public Window {
       : Window(wave, access) {
     slot_bytes_ = std::bit_ceil(slot_bytes_);
     if (addresses_of(op) == 2) {
-      choose_pair(dice, op.has_any({"stride64", "read2st64", "write2st64"}));
+      choose_pair(dice, op.has_any({"stride64", "read2st64", "write2st64", "wrxchg2st64"}));
     } else {
       draw_immediate(dice, 0, 0xFFFF, 1);
       lowest_ = immediate();
@@ -60,6 +60,31 @@ class LdsWindow : public Window {
 
   std::int64_t lowest_ = 0;    ///< What the instruction adds, in bytes.
   std::int64_t distance_ = 0;  ///< Between a pair's addresses.
+};
+
+/// The `addtid` forms, whose lanes have consecutive dwords.
+class ByLaneWindow : public Window {
+ public:
+  ByLaneWindow(Wave& wave, Dice& dice, bool is_lds, const Access& access) : Window(wave, access) {
+    addressing_.mode = is_lds ? Mode::kLdsByLane : Mode::kScalarByLane;
+    vector_text_ = "";
+    draw_immediate(dice, 0, 256, 4);
+    lead_ = immediate();
+    if (is_lds) {
+      wave.lds(memory());
+      wave.emit("s_mov_b32 m0, {}", scalars_[4].name());
+    } else {
+      addressing_.origin = kOrigin;
+      scalar_text_ = slice(scalars_, 0, 2).name();
+      wave.relocate(scalars_, wave.global(memory()));
+    }
+  }
+
+  void aim(Dice& dice, Case& drawn, unsigned /*sharers*/) const override {
+    const std::uint64_t start = 4 * dice.between(0, slots_ - lanes_of(addressing_.chip));
+    model::kScalarOffset.set({drawn["scalars"]}, start);
+    model::kScalarAddress.set({drawn["scalars"]}, kOrigin + start);
+  }
 };
 
 class ScratchWindow : public Window {
@@ -186,11 +211,12 @@ class ApertureWindow : public Window {
 
 std::shared_ptr<const Window> open_window(Wave& wave, Dice& dice, const Mnemonic& op,
                                           const Access& access) {
+  if (op.has("addtid")) return std::make_shared<ByLaneWindow>(wave, dice, op.has("ds"), access);
   if (op.has("ds")) return std::make_shared<LdsWindow>(wave, dice, op, access);
   if (op.has("buffer")) return open_buffer(wave, dice, access);
   if (op.has("scratch")) return std::make_shared<ScratchWindow>(wave, dice, access);
-  // LDS does not have every flat atomic on f64.
-  const bool has_apertures = op.has("flat") && !op.has("f64");
+  // LDS does not have every flat atomic on f64, and only global memory can be monitored.
+  const bool has_apertures = op.has("flat") && !op.has_any({"f64", "monitor"});
   if (has_apertures && dice.below(3) != 0)
     return std::make_shared<ApertureWindow>(wave, dice, access);
   return std::make_shared<PointerWindow>(wave, dice, op.has("flat"), access);

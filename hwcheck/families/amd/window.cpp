@@ -24,7 +24,10 @@ model::Payload payload_of(const Mnemonic& op) {
 }
 
 unsigned addresses_of(const Mnemonic& op) {
-  return op.has("2addr") || op.has_prefix("read2") || op.has_prefix("write2") ? 2 : 1;
+  return op.has("2addr") || op.has_prefix("read2") || op.has_prefix("write2") ||
+                 op.has_prefix("wrxchg2")
+             ? 2
+             : 1;
 }
 
 Window::Window(Wave& wave, const Access& access)
