@@ -86,10 +86,9 @@ class Hip : public testing::Test {
 };
 
 TEST_F(Hip, RunsCompiledAndHandWrittenTracesAndRefusesOtherTargets) {
-  const ProcessResult result =
-      hwcheck({"run", kAmdTraces + "reverse_gfx942.toml", doubling(),
-               kAmdTraces + "reverse_gfx1250.toml", kAmdTraces + "unwaited_load_gfx942.toml",
-               GPUSIM_SOURCE_DIR "/traces/examples/ldmatrix.toml"});
+  const ProcessResult result = hwcheck(
+      {"run", kAmdTraces + "reverse_gfx942.toml", doubling(), kAmdTraces + "reverse_gfx1250.toml",
+       kAmdTraces + "unwaited_load_gfx942.toml", kAmdTraces + "../examples/ldmatrix.toml"});
   EXPECT_EQ(result.status, 1) << result.err;
   EXPECT_THAT(result.out,
               AllOf(StartsWith("Stand-in gfx942, driver HIP 7.1.0\n"),
