@@ -103,6 +103,22 @@ TEST_F(Hip, LaunchesAClusterWithValuesAmongItsArguments) {
   EXPECT_EQ(result.status, 0) << result.out << result.err;
 }
 
+TEST_F(Hip, TheCodeObjectKeepsWhatItsListingLoses) {
+  const ProcessResult result = hwcheck({"run", scratch.write("t.toml", R"(version = 1
+      arch = "gfx942"
+      [[launch]]
+      block = [64]
+      code = """
+      ds_swizzle_b32 v0, $(lane) offset:0xC134
+      s_branch named
+      v_mov_b32 v0, 0
+      named:
+      """
+      show = ["v0"]
+      )")});
+  EXPECT_EQ(result.status, 0) << result.out << result.err;
+}
+
 TEST_F(Hip, ShowsAndRecordsAWrongByte) {
   fault = "byte";
   const std::string trace = doubling();

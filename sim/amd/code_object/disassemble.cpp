@@ -75,6 +75,7 @@ class Disassembler {
     parse(out_);
     place_instructions();
     label_branches();
+    restore_swizzles();
     add_data();
     add_symbols(metadata);
   }
@@ -146,13 +147,28 @@ class Disassembler {
     return index.has_value();
   }
 
-  /// The listing gives a distance in dwords from the next instruction.
+  /// The low half of an instruction's first dword, where the listing does not say what it holds.
+  std::uint16_t immediate_of(std::size_t index) const {
+    return load_as<std::uint16_t>(
+        reinterpret_cast<const std::byte*>(elf_.bytes_at(out_.code_offsets[index], 2).data()));
+  }
+
+  /// The listing's names for swizzles leave some bits out.
+  void restore_swizzles() {
+    for (std::size_t i = 0; i < out_.instructions.size(); ++i) {
+      Instruction& swizzle = out_.instructions[i];
+      if (swizzle.mnemonic != "ds_swizzle_b32") continue;
+      swizzle.modifiers = {keep(fmt::format("offset:{}", immediate_of(i)))};
+    }
+  }
+
+  /// A branch goes a distance in dwords from the next instruction; the listing may have a name.
   void label_branches() {
     for (std::size_t i = 0; i < out_.instructions.size(); ++i) {
       Instruction& branch = out_.instructions[i];
       if (branch.mnemonic != "s_branch" && !branch.mnemonic.starts_with("s_cbranch_")) continue;
       if (branch.operands.size() != 1) continue;
-      const auto distance = static_cast<std::int16_t>(leading_number<int>(branch.operands[0], 10));
+      const auto distance = static_cast<std::int16_t>(immediate_of(i));
       const std::uint64_t address = out_.code_offsets[i] + 4 + 4 * std::int64_t{distance};
       branch.operands[0] = keep(fmt::format("{:#x}", address));
       label_code(branch.operands[0], address);
