@@ -23,7 +23,7 @@ std::string_view why_not_fuzzed_on_amd(const Mnemonic& op) {
 
 /// A row for both generations has gfx9's name and then gfx1250's. MFMA's later names are aliases.
 std::vector<std::string_view> names_on(amd::Target target, const amd::Form& form) {
-  const std::vector<std::string_view> names = names_of(form);
+  std::vector<std::string_view> names = names_of(form);
   if ((form.targets & target) == 0) return {};
   if (names[0].starts_with("v_mfma")) return {names[0]};
   if (form.targets == amd::kAll && names.size() == 2) return {names[target == amd::kGfx1250]};
