@@ -20,6 +20,8 @@ constexpr Rule kWeakFlag{"weak-flag", Kind::kRace};
 constexpr Rule kNarrowScope{"narrow-scope", Kind::kRace};
 constexpr Rule kSameValueStores{"same-value-stores", Kind::kRace, Severity::kWarning};
 constexpr Rule kCasSeedLoad{"cas-seed-load", Kind::kRace, Severity::kWarning};
+constexpr Rule kUnusedLoad{"unused-load", Kind::kRace, Severity::kWarning};
+constexpr Rule kTestThenExchange{"test-then-exchange", Kind::kRace, Severity::kWarning};
 constexpr Rule kUnwaitedCopy{"unwaited-copy", Kind::kAsyncHazard};
 constexpr Rule kUnwaitedStore{"unwaited-store", Kind::kAsyncHazard};
 constexpr Rule kUnsharedWait{"unshared-wait", Kind::kAsyncHazard};
@@ -63,6 +65,10 @@ std::string_view message_for(const Rule& rule) {
     return "several threads store the same value to {place}, in no particular order";
   if (&rule == &kCasSeedLoad)
     return "a plain load of {place} seeds a compare-and-swap, and races with atomics";
+  if (&rule == &kUnusedLoad)
+    return "a load of {place} races with a write, but only in threads that drop its value";
+  if (&rule == &kTestThenExchange)
+    return "threads load {place} while one of them may already be exchanging it";
   if (&rule == &kMbarrierInitRace)
     return "nothing orders the {later} of the mbarrier at {place} with the {earlier} by {who}";
   if (&rule == &kNarrowScope)
@@ -99,6 +105,8 @@ class Explanation {
 
   const Rule& rule() const {
     if (conflict_.problem == Problem::kSameValue) return kSameValueStores;
+    if (conflict_.problem == Problem::kUnusedRead) return kUnusedLoad;
+    if (conflict_.problem == Problem::kTestedThenSet) return kTestThenExchange;
     if (conflict_.problem != Problem::kUnordered) return proxy_rule();
     if (earlier_.role != Role::kData && later_.role != Role::kData) return kMbarrierInitRace;
     if (earlier_.asynchronous) return repairs_.issuer_has_waited() ? kUnsharedWait : kUnwaitedCopy;
@@ -186,6 +194,9 @@ class Explanation {
       return "this is harmless while the values agree; let one thread store, or use st.relaxed";
     if (&rule == &kCasSeedLoad)
       return "a stale value only costs a retry; ld.relaxed would make it legal";
+    if (&rule == &kUnusedLoad) return "this is harmless; only the threads that store need to load";
+    if (&rule == &kTestThenExchange)
+      return "unless either value will do for them, put a barrier after the load";
     if (&rule == &kUnwaitedStore) return repairs_.wait();
     if (&rule == &kWeakFlag) return repairs_.stronger_flag();
     if (&rule == &kNarrowScope) return repairs_.wider_scope();
@@ -234,27 +245,54 @@ class Explanation {
   Repairs repairs_;
 };
 
+/// What the tally of a pair of lines needs to know of one conflict.
+struct Occurrence {
+  Occurrence(const Probe& probe, const Conflict& conflict, const Explanation& explanation)
+      : kernel(&probe.warp.kernel()),
+        later(probe.record.op),
+        earlier(conflict.earlier.op),
+        rule(&explanation.rule()),
+        weight(explanation.weight(*rule)),
+        reach(explanation.reach()) {}
+
+  void add_to(Findings& findings, const std::function<Finding()>& describe) const {
+    auto [finding, tally] = findings.count(to_string(rule->kind), *kernel, *later, *earlier);
+    if (finding.count == 1 || weight > tally.weight) {
+      const std::uint64_t count = finding.count;
+      finding = describe();
+      finding.count = count;
+      tally.weight = weight;
+      tally.open_help = needs_barrier(*rule) ? finding.help : "";
+    } else if (reach <= tally.reach) {
+      return;
+    }
+    tally.reach = std::max(tally.reach, reach);
+    if (!tally.open_help.empty())
+      finding.help = tally.open_help + std::string(barrier_for(tally.reach, kernel->hardware));
+  }
+
+  const Kernel* kernel;
+  const Op* later;
+  const Op* earlier;
+  const Rule* rule;
+  Weight weight;
+  Reach reach;
+};
+
 }  // namespace
 
 void report(Findings& findings, const Probe& probe, const Conflict& conflict) {
   const Explanation explanation(probe, conflict);
-  const Rule& rule = explanation.rule();
-  const Weight weight = explanation.weight(rule);
-  auto [finding, tally] = findings.count(to_string(rule.kind), probe.warp.kernel(),
-                                         *probe.record.op, *conflict.earlier.op);
-  if (finding.count == 1 || weight > tally.weight) {
-    const std::uint64_t count = finding.count;
-    finding = explanation.describe(rule);
-    finding.count = count;
-    tally.weight = weight;
-    tally.open_help = needs_barrier(rule) ? finding.help : "";
-  } else if (explanation.reach() <= tally.reach) {
-    return;
-  }
-  tally.reach = std::max(tally.reach, explanation.reach());
-  if (!tally.open_help.empty())
-    finding.help =
-        tally.open_help + std::string(barrier_for(tally.reach, probe.warp.kernel().hardware));
+  const Occurrence occurrence(probe, conflict, explanation);
+  occurrence.add_to(findings, [&] { return explanation.describe(*occurrence.rule); });
+}
+
+PostponedReport postponed_report(const Probe& probe, const Conflict& conflict) {
+  const Explanation explanation(probe, conflict);
+  const Occurrence occurrence(probe, conflict, explanation);
+  return [occurrence, finding = explanation.describe(*occurrence.rule)](Findings& findings) {
+    occurrence.add_to(findings, [&] { return finding; });
+  };
 }
 
 Site site_of(const LaunchContext& launch, const Record& record, LaneMask lanes, std::string label) {

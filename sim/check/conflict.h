@@ -28,6 +28,8 @@ struct Conflict {
     kSameValue,         ///< Unordered, but the bytes do not change.
     kUnfenced,          ///< Ordered, but the proxies differ.
     kUnfencedAfterUse,  ///< The same for a write that has been read since.
+    kUnusedRead,        ///< Unordered, but nothing depends on what was read.
+    kTestedThenSet,     ///< Unordered, and the exchanging warp has made the same read.
   };
 
   Problem problem;
@@ -38,6 +40,10 @@ struct Conflict {
 };
 
 void report(Findings& findings, const Probe& probe, const Conflict& conflict);
+
+/// Does what report() would have done, when the probe and the conflict are long gone.
+using PostponedReport = std::function<void(Findings&)>;
+PostponedReport postponed_report(const Probe& probe, const Conflict& conflict);
 
 /// Where a recorded access came from.
 Site site_of(const LaunchContext& launch, const Record& record, LaneMask lanes, std::string label);

@@ -45,6 +45,7 @@ void RaceCheck::cluster_started(const Cluster& cluster) {
 
 void RaceCheck::cluster_finished(const Cluster& cluster) {
   const ClusterState& state = state_of(cluster);
+  shadow_.repeated_loads().cluster_finished(state.order.id());
   state.exits.finish(findings_, cluster, state.order);
   for (const std::vector<History>& words : state.shared) shadow_.forget(words);
   resident_.erase(state.order.id());
@@ -159,6 +160,7 @@ void RaceCheck::accessed(const Warp& warp, const Op& op, const Request& request,
   const bool lanes_may_race = !in_shared || !warp.kernel().hardware.lockstep;
   if (plain_store && lanes_may_race && footprint.shape->lanes_overlap())
     check_colliding_lanes(state, warp, record);
+  if (!in_shared) shadow_.repeated_loads().accessed(record);
   shadow_.touch(warp, state.order, id, region, footprint.base, footprint.shape->runs(),
                 plain_store ? &overwritten_ : nullptr);
   if (in_shared && record.observes()) state.exits.note_observer(record);

@@ -110,14 +110,15 @@ class Walk {
 };
 
 // Where the lanes of a warp know different things, each word is judged for each of its views.
-bool examine_by_view(const Histories& histories, Findings& findings, const Probe& any,
-                     History history, std::uint64_t word, ByteMask bytes, ByteMask changed) {
+bool examine_by_view(const Histories& histories, Findings& findings, RepeatedLoads& repeated,
+                     const Probe& any, History history, std::uint64_t word, ByteMask bytes,
+                     ByteMask changed) {
   const LaneMask lanes = any.record.lanes_touching(word, bytes);
   bool repeats = false;
   for (const View& view : any.order.views()) {
     if ((view.lanes & lanes) == 0) continue;
     const Probe probe{any.warp, any.cluster, any.order, view, any.record};
-    repeats |= Judge(histories, findings, probe).examine(history, word, bytes, changed);
+    repeats |= Judge(histories, findings, repeated, probe).examine(history, word, bytes, changed);
   }
   return repeats;
 }
@@ -143,7 +144,7 @@ void Shadow::touch(const Warp& warp, const ClusterOrder& cluster, RecordId id,
   const bool one_view = (record.lanes & ~view->lanes) == 0;
   const bool in_shared = in_window(base, kSharedWindow);
   const Probe probe{warp, cluster, order, *view, record};
-  Judge judge(histories_, findings_, probe);
+  Judge judge(histories_, findings_, repeated_, probe);
   Walk walk(histories_, reachable_, id, probe);
   const auto screen = [&](History history, ByteMask bytes) {
     if (one_view) return judge.screen(history, bytes, in_shared);
@@ -151,7 +152,7 @@ void Shadow::touch(const Warp& warp, const ClusterOrder& cluster, RecordId id,
         std::all_of(order.views().begin(), order.views().end(), [&](const View& each) {
           const Probe part{warp, cluster, order, each, record};
           return (each.lanes & record.lanes) == 0 ||
-                 Judge(histories_, findings_, part).screen(history, bytes, in_shared) ==
+                 Judge(histories_, findings_, repeated_, part).screen(history, bytes, in_shared) ==
                      Screening::kClear;
         });
     return clear ? Screening::kClear : Screening::kByWord;
@@ -164,10 +165,10 @@ void Shadow::touch(const Warp& warp, const ClusterOrder& cluster, RecordId id,
     for (History* word = words; word != words + count; word += step) {
       const std::uint64_t number = region.address / kWordBytes + (word - region.words);
       const ByteMask changed = changed_bytes(record, region, overwritten, number, bytes);
-      walk.advance(
-          word, step, bytes,
-          one_view ? judge.examine(*word, number, bytes, changed)
-                   : examine_by_view(histories_, findings_, probe, *word, number, bytes, changed));
+      walk.advance(word, step, bytes,
+                   one_view ? judge.examine(*word, number, bytes, changed)
+                            : examine_by_view(histories_, findings_, repeated_, probe, *word,
+                                              number, bytes, changed));
     }
   });
 }

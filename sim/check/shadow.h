@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "sim/check/remember.h"
+#include "sim/check/repeated_loads.h"
 #include "sim/machine/global_memory.h"
 
 namespace gpusim::check {
@@ -25,9 +26,10 @@ struct Overwritten {
 
 class Shadow {
  public:
-  explicit Shadow(Findings& findings) : findings_(findings) {}
+  explicit Shadow(Findings& findings) : findings_(findings), repeated_(findings) {}
 
   Histories& histories() { return histories_; }
+  RepeatedLoads& repeated_loads() { return repeated_; }
   /// The clusters that are resident, or that have released something to the whole device.
   std::unordered_set<ClusterId>& reachable() { return reachable_; }
   ShadowRegion region_of(const Allocation& allocation);
@@ -44,6 +46,7 @@ class Shadow {
 
  private:
   Findings& findings_;
+  RepeatedLoads repeated_;
   Histories histories_;
   std::unordered_set<ClusterId> reachable_;
   std::unordered_map<std::uint64_t, std::shared_ptr<void>> allocations_;

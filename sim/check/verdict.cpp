@@ -161,6 +161,7 @@ bool Judge::examine(History history, std::uint64_t word, ByteMask bytes, ByteMas
 }
 
 void Judge::report_once(const Conflict& conflict) {
+  if (conflict.problem == Problem::kUnordered && repeated_.takes_over(probe_, conflict)) return;
   const std::pair key{conflict.earlier.op, conflict.problem};
   if (std::find(reported_.begin(), reported_.end(), key) != reported_.end()) return;
   reported_.push_back(key);

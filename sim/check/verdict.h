@@ -5,6 +5,7 @@
 
 #include "sim/check/conflict.h"
 #include "sim/check/histories.h"
+#include "sim/check/repeated_loads.h"
 
 namespace gpusim::check {
 
@@ -38,8 +39,8 @@ enum class Screening : std::uint8_t {
 
 class Judge {
  public:
-  Judge(const Histories& histories, Findings& findings, const Probe& probe)
-      : histories_(histories), findings_(findings), probe_(probe) {}
+  Judge(const Histories& histories, Findings& findings, RepeatedLoads& repeated, const Probe& probe)
+      : histories_(histories), findings_(findings), repeated_(repeated), probe_(probe) {}
 
   Screening screen(History history, ByteMask bytes, bool in_shared) const {
     const Record& later = probe_.record;
@@ -78,6 +79,7 @@ class Judge {
 
   const Histories& histories_;
   Findings& findings_;
+  RepeatedLoads& repeated_;
   const Probe& probe_;
   boost::container::small_vector<std::pair<const Op*, Conflict::Problem>, 4> reported_;
 };

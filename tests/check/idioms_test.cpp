@@ -216,6 +216,45 @@ retry:
             "warning:cas-seed-load");
 }
 
+TEST(Idioms, AllThreadsLoadWhatOneUpdates) {
+  const auto with = [](const std::string& use) {
+    return verdict({.body = R"(
+  ld.global.u32 %r1, [%in];
+  add.u32 %r2, %r1, 3;
+  @%first st.global.u32 [%in], %r2;
+  mad.wide.u32 %rd1, %thread, 4, %out; setp.eq.u32 %p1, %thread, 40;)" +
+                            use,
+                    .block = {64}});
+  };
+  EXPECT_EQ(with(""), "warning:unused-load");
+  EXPECT_EQ(with("mov.u32 %r2, 1; st.global.u32 [%rd1], %r2;"), "warning:unused-load");
+  EXPECT_EQ(with("@%first st.global.u32 [%out], %r1;"), "warning:unused-load");
+  for (const char* use : {
+           "@%p1 st.global.u32 [%rd1], %r2;",
+           "@%first mov.u32 %r2, 1; st.global.u32 [%rd1], %r2;",
+           "setp.eq.u32 %p2, %r1, 77; @%p2 st.global.u32 [%rd1], 1;",
+           "setp.eq.u32 %p2, %r1, 77; @%p2 bra skip; st.global.u32 [%rd1], 1; skip:",
+           "mad.wide.u32 %rd2, %r1, 4, %out; ld.global.u32 %r4, [%rd2];",
+           "@%p1 st.shared.u32 [tile], %r1;",
+           "bra late; early: st.global.u32 [%rd1], %r4; ret; late: mov.u32 %r4, %r1; bra early;",
+           "shfl.sync.idx.b32 %r4, %r1, 9, 31, -1; @%first st.global.u32 [%rd1], %r4;",
+       }) {
+    const std::string codes = with(use);
+    EXPECT_TRUE(codes.starts_with("data-race") || codes.starts_with("warp-race")) << use << codes;
+  }
+}
+
+TEST(Idioms, AllThreadsTestAWordThatOneThenExchanges) {
+  const auto with = [](const std::string& guard) {
+    return verdict({.body = guard + R"( ld.global.u32 %r1, [%flags];
+  setp.eq.u32 %p1, %r1, 77; @%p1 trap;
+  @%first atom.global.exch.b32 %r2, [%flags], 1;)",
+                    .block = {64}});
+  };
+  EXPECT_EQ(with(""), "warning:test-then-exchange");
+  EXPECT_EQ(with("@!%warp0"), "data-race");
+}
+
 TEST(Idioms, AStageIsRefilledWithoutAProxyFence) {
   const auto with = [](const std::string& barrier) {
     return verdict({.body = kInitFull + kLoadTile + "WAIT(full, 0) ld.shared.u32 %r1, [tile];" +

@@ -132,6 +132,43 @@ again:
 )"}},
 
     CodeEntry{
+        .code = "unused-load",
+        .kind = FindingKind::kRace,
+        .severity = Severity::kWarning,
+        .summary = "A load races with a write, but only in threads that drop its value",
+        .meaning = "Several threads of a block load the same global bytes, and one of them writes "
+                   "those. What the others loaded can reach only stores that they never execute. "
+                   "Triton does this when it updates a tensor that is smaller than its block.",
+        .on_hardware = "The other threads may load either value, and nothing depends on which.",
+        .repair = "None is needed. To be rid of it, load only in the threads that store.",
+        .example = {.threads = 64, .diff = R"(
+  setp.eq.u32 %p0, %thread, 0;
+- ld.global.u32 %r0, [%data];
++ @%p0 ld.global.u32 %r0, [%data];
+  add.u32 %r1, %r0, 3;
+  @%p0 st.global.u32 [%data], %r1;
+)"}},
+
+    CodeEntry{
+        .code = "test-then-exchange",
+        .kind = FindingKind::kRace,
+        .severity = Severity::kWarning,
+        .summary = "A block's threads load a word while one of them goes on to exchange it",
+        .meaning = "The threads of a block test a global word with one load, and one of them then "
+                   "sets it with an atomic exchange. A slow warp may see the new value, and take "
+                   "the other branch. The layer norm in Triton's tutorials does this, and is right "
+                   "on either branch; a kernel that copies the pattern may not be.",
+        .on_hardware = "The warps mostly load at about the same time, well before the exchange.",
+        .repair = "Put a block barrier between the load and the exchange.",
+        .example = {.threads = 64, .diff = R"(
+  ld.global.u32 %r0, [%data];
++ bar.sync 0;
+  or.b32 %r1, %r0, %thread;
+  setp.eq.u32 %p0, %r1, 0;
+  @%p0 atom.global.exch.b32 %r2, [%data], 1;
+)"}},
+
+    CodeEntry{
         .code = "unstarted-peer",
         .kind = FindingKind::kRace,
         .severity = Severity::kWarning,
