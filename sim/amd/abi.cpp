@@ -8,6 +8,7 @@
 #include "sim/amd/program.h"
 #include "sim/base/bytes.h"
 #include "sim/machine/cluster.h"
+#include "sim/machine/services.h"
 
 namespace gpusim::amd {
 namespace {
@@ -124,10 +125,11 @@ std::uint32_t side(Dim3 extent, char axis) {
   return axis == 'x' ? extent.x : axis == 'y' ? extent.y : extent.z;
 }
 
-/// The rest, such as the offsets and the buffers of the runtime's services, are zero.
+/// The rest, such as the offsets and the buffers of the runtime's other services, are zero.
 std::uint64_t hidden_value(std::string_view kind, const LaunchConfig& config) {
   if (kind.starts_with("hidden_block_count_")) return side(config.grid, kind.back());
   if (kind.starts_with("hidden_group_size_")) return side(config.block, kind.back());
+  if (kind == "hidden_hostcall_buffer") return kServiceMemory;
   if (kind == "hidden_grid_dims") return 3;
   if (kind == "hidden_dynamic_lds_size") return config.dynamic_shared_bytes;
   if (kind == "hidden_shared_base") return kSharedWindow >> 32;

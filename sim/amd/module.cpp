@@ -4,6 +4,7 @@
 
 #include "gpusim/error.h"
 #include "sim/amd/code_object/disassemble.h"
+#include "sim/amd/host_calls.h"
 #include "sim/amd/llvm_tools.h"
 #include "sim/amd/operand.h"
 #include "sim/amd/program.h"
@@ -24,6 +25,7 @@ class AmdModule final : public Module {
       : assembly_{std::move(file), std::move(text)}, target_(target) {
     read_module(assembly_, target);
     image_.emplace(assembly_, memory);
+    if (assembly_.text.find("MSG_INTERRUPT") != std::string::npos) offer_host_calls(memory);
   }
 
   std::vector<std::string> kernel_names() const override {

@@ -8,6 +8,7 @@
 #include "sim/check/race_check.h"
 #include "sim/check/shuffle_relay.h"
 #include "sim/check/uninitialized_check.h"
+#include "sim/machine/services.h"
 
 namespace gpusim::check {
 namespace {
@@ -72,7 +73,9 @@ class AllChecks final : public Checker {
                     const Access& access) override {
     if (access.space == Space::kLocal)
       return uninitialized_.accessed(warp, op, request, access, {});
-    if (access.allocation != nullptr && access.allocation->read_only) return;
+    const Allocation* allocation = access.allocation;
+    if (allocation != nullptr && (allocation->read_only || allocation->address == kServiceMemory))
+      return;
     const Footprint footprint = shapes_.footprint(op, access.base.address, access.offsets.data(),
                                                   access.lanes, request.bytes, warp.width());
     if (access.space == Space::kShared) check_bounds(findings_, warp, op, request.kind, footprint);

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "sim/amd/decoder.h"
+#include "sim/amd/host_calls.h"
 #include "sim/amd/isa/families.h"
 #include "sim/amd/isa/wait.h"
 #include "sim/machine/cluster.h"
@@ -160,7 +161,8 @@ void decode_clock(Decoder& in) {
 }
 
 void decode_message(Decoder& in) {
-  if (in.operand_text(0) != "sendmsg(MSG_DEALLOC_VGPRS)")
+  if (in.operand_text(0) == "sendmsg(MSG_INTERRUPT)") return in.emit(interrupt_host);
+  if (in.is_gfx9() || in.operand_text(0) != "sendmsg(MSG_DEALLOC_VGPRS)")
     Decoder::unsupported(std::string(in.instruction().text));
   in.emit_no_effect();
 }
@@ -203,9 +205,9 @@ Forms control_forms() {
          in.emit(set_field, Field{in.read_scalar(0), true, 4, 4});
        }},
       {"s_memtime|s_memrealtime|s_get_shader_cycles_u64", kAll, decode_clock},
-      {"s_sendmsg", kGfx1250, decode_message},
       {"s_monitor_sleep|s_sleep_var|s_buffer_prefetch_data|s_prefetch_data_pc_rel", kGfx1250,
        [](Decoder& in) { in.emit_no_effect(); }},
+      {"s_sendmsg", kAll, decode_message},
       {"s_set_vgpr_msb", kGfx1250, decode_vgpr_msb},
       {"s_nop|v_nop|s_sleep|s_setprio|s_setprio_inc_wg|s_clause|s_delay_alu|s_wakeup|s_icache_inv|"
        "s_dcache_inv|"
