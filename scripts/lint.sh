@@ -16,15 +16,18 @@ tool() { command -v "$1-14" || echo "$1"; }
   xargs -0 "$(tool clang-format)" --dry-run --Werror
 
 venv=$1/lint-venv
-if [[ ! -x $venv/bin/ruff || ! -x $venv/bin/mypy ]]; then
+if [[ ! -x $venv/bin/ruff || ! -x $venv/bin/mypy || ! -x $venv/bin/pytest ]]; then
   python3 -m venv "$venv"
-  "$venv/bin/pip" install --quiet ruff==0.14.10 mypy==1.19.1
+  "$venv/bin/pip" install --quiet ruff==0.14.10 mypy==1.19.1 \
+    --constraint tests/programs/requirements.txt nanobind numpy pytest
 fi
 # The scripts beside compiled traces must keep their line numbers.
-python_files() { sources '*.py' | grep -zv '^./traces/'; }
+python_files() { { sources '*.py' && sources '*.pyi'; } | grep -zv '^./traces/'; }
 python_files | xargs -0 "$venv/bin/ruff" check --quiet --no-cache
 python_files | xargs -0 "$venv/bin/ruff" format --check --quiet --no-cache
 python_files | grep -zv '^./tests/' | xargs -0 "$venv/bin/mypy" --cache-dir "$venv/cache"
 
+# clang-tidy needs the command that compiles the Python extension.
+cmake -S . -B "$1" --log-level=WARNING -DGPUSIM_PYTHON=ON -DPython_EXECUTABLE="$(realpath -s "$venv/bin/python")"
 sources '*.cpp' | xargs -0 -n 1 -P "$2" "$(tool clang-tidy)" --quiet -p "$1" 2>&1 |
   sed '/^[0-9]* warnings\? generated\.$/d'

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs whichever Debian or Ubuntu packages are missing, and does nothing if none is.
 # Usage: setup.sh [build|test|lint]   Each level includes those before it.
+#        setup.sh python              What `pip install` needs.
 set -euo pipefail
 
 level=${1:-test}
@@ -10,14 +11,15 @@ packages=(g++ make cmake ninja-build ccache libcli11-dev libfmt-dev libhwy-dev l
   librapidcheck-dev libeigen3-dev zlib1g-dev)
 case $level in
   build) ;;
+  python) packages+=(python3-dev python3-venv) ;;
   test | lint) packages+=(libgtest-dev libgmock-dev python3 libbenchmark-dev) ;;
-  *) echo "usage: $0 [build|test|lint]" >&2 && exit 2 ;;
+  *) echo "usage: $0 [build|python|test|lint]" >&2 && exit 2 ;;
 esac
 # The tests of the HIP back end need these, and skip where a release has none.
 optional=()
-[[ $level == build ]] || optional=(llvm-22 lld-22 libamdhip64-dev)
+[[ $level == build || $level == python ]] || optional=(llvm-22 lld-22 libamdhip64-dev)
 # Other versions format and warn differently.
-[[ $level != lint ]] || packages+=(clang-format-14 clang-tidy-14 python3-venv)
+[[ $level != lint ]] || packages+=(clang-format-14 clang-tidy-14 python3-dev python3-venv)
 # A test opens the HTML report in a browser. Ubuntu's package only installs a snap, which that test
 # cannot use; there it takes google-chrome, or skips.
 if [[ $level == lint ]] && grep -qsx 'ID=debian' /etc/os-release; then packages+=(chromium); fi

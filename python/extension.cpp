@@ -1,0 +1,276 @@
+// gpusim._core: the simulator in plain values. What users see is built on it in Python, and
+// gpusim/_core.pyi has the signatures.
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+#include <mutex>
+
+#include "gpusim/tensor_descriptor.h"
+#include "sim/amd/module.h"
+#include "sim/base/spelling.h"
+#include "sim/device/capture.h"
+#include "sim/device/device.h"
+#include "sim/layout/catalogue.h"
+#include "sim/layout/picture.h"
+#include "sim/report/escape.h"
+#include "sim/report/finding_text.h"
+#include "sim/report/policy.h"
+#include "sim/tensor_map/encode.h"
+#include "sim/trace/elements.h"
+#include "sim/trace/spellings.h"
+
+namespace gpusim {
+namespace {
+
+namespace nb = nanobind;
+using Sizes = std::vector<std::uint64_t>;
+using Triple = std::array<std::uint32_t, 3>;
+
+nb::bytes to_python(std::span<const std::byte> bytes) {
+  return nb::bytes(bytes.data(), bytes.size());
+}
+
+Bytes from_python(const nb::bytes& bytes) {
+  const auto* first = static_cast<const std::byte*>(bytes.data());
+  return {first, first + bytes.size()};
+}
+
+Dim3 to_dim3(const Triple& sides) { return {sides[0], sides[1], sides[2]}; }
+
+void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    const bool unsupported = dynamic_cast<const UnsupportedError*>(&error) != nullptr;
+    const nb::object type = nb::module_::import_("gpusim._errors")
+                                .attr(unsupported ? "UnsupportedError" : "InputError");
+    PyErr_SetString(type.ptr(), printable(error.what()).c_str());
+  }
+}
+
+// ---- Modules ----
+
+/// The caller's memory: its name, address and size, and whether kernels may write it.
+using Loan = std::tuple<std::string, std::uintptr_t, std::size_t, bool>;
+
+/// Lends memory to a device while it lives.
+class Loans {
+ public:
+  explicit Loans(Device& device) : device_(device) {}
+  Loans(const Loans&) = delete;
+  Loans& operator=(const Loans&) = delete;
+  ~Loans() {
+    for (const std::span<std::byte> bytes : lent_) device_.unwrap(bytes);
+  }
+
+  void add(const Loan& loan) {
+    const auto& [name, address, size, writable] = loan;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    const std::span bytes(reinterpret_cast<std::byte*>(address), size);
+    device_.wrap(name, bytes, writable ? Contents::kWritten : Contents::kConstant);
+    lent_.push_back(bytes);
+  }
+
+ private:
+  Device& device_;
+  std::vector<std::span<std::byte>> lent_;
+};
+
+/// A module on a device of its own. The mutex stands in for the GIL.
+class PythonModule {
+ public:
+  PythonModule(const std::string& arch, const nb::bytes& code, const std::string& file)
+      : device_(arch), module_(device_.load({code.c_str(), code.size()}, file)) {}
+
+  std::vector<std::string> kernel_names() const { return module_.code->kernel_names(); }
+
+  std::vector<std::tuple<std::string, unsigned, unsigned>> parameters(const std::string& kernel) {
+    const std::lock_guard lock(mutex_);
+    std::vector<std::tuple<std::string, unsigned, unsigned>> all;
+    for (const Parameter& each : module_.kernel(kernel).parameters) {
+      all.emplace_back(each.name, each.offset, each.size);
+    }
+    return all;
+  }
+
+  Report launch(const std::string& name, LaunchConfig config, const std::vector<Loan>& memory,
+                const RunOptions& options, const std::string& capture_folder) {
+    const std::lock_guard lock(mutex_);
+    const Kernel& kernel = module_.kernel(name);
+    config.parameters.resize(kernel.parameter_bytes);
+    Loans loans(device_);
+    for (const Loan& loan : memory) loans.add(loan);
+    std::optional<Capture> capture;
+    if (!capture_folder.empty()) capture.emplace(device_, module_, kernel, config, capture_folder);
+    Report report = device_.launch(kernel, config, options);
+    if (capture && report.clean()) capture->expect_results();
+    return report;
+  }
+
+ private:
+  std::mutex mutex_;
+  Device device_;
+  LoadedModule& module_;
+};
+
+void make_config(LaunchConfig* config, const Triple& grid, const Triple& block,
+                 const std::optional<Triple>& cluster, std::uint64_t shared_bytes,
+                 const nb::bytes& parameters) {
+  new (config) LaunchConfig{to_dim3(grid), to_dim3(block),
+                            cluster ? std::optional(to_dim3(*cluster)) : std::nullopt, shared_bytes,
+                            from_python(parameters)};
+}
+
+void bind_launches(nb::module_& core) {
+  using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+  nb::class_<RunOptions>(core, "Options")
+      .def(nb::init<>())
+      .def_rw("check", &RunOptions::check)
+      .def_rw("profile", &RunOptions::profile)
+      .def_rw("threads", &RunOptions::threads)
+      .def_rw("seed", &RunOptions::seed)
+      .def_rw("max_steps", &RunOptions::max_steps)
+      .def_rw("allow", &RunOptions::allow)
+      .def_rw("deny", &RunOptions::deny)
+      .def("validate", [](const RunOptions& options) { Policy(options.allow, options.deny); });
+  nb::class_<LaunchConfig>(core, "Config")
+      .def("__init__", make_config, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
+  nb::class_<PythonModule>(core, "Module")
+      .def(nb::init<const std::string&, const nb::bytes&, const std::string&>())
+      .def("kernel_names", &PythonModule::kernel_names)
+      .def("parameters", &PythonModule::parameters, WithoutGil())
+      .def("launch", &PythonModule::launch, WithoutGil());
+  core.def("amd_target", [](const nb::bytes& code, const std::string& file) {
+    const std::string_view text(code.c_str(), code.size());
+    return std::string(amd::is_amdgcn(text) ? to_string(amd::target_of_module(text, file)) : "");
+  });
+  core.def("hardware", [](const std::string& arch) {
+    const Hardware hardware = Device(arch).hardware();
+    return std::tuple(hardware.warp_size, hardware.max_shared_bytes, hardware.multiprocessors,
+                      hardware.multiprocessor_threads);
+  });
+}
+
+// ---- Traces and reports ----
+
+nb::list global_buffers(const Trace& trace) {
+  nb::list all;
+  for (const Buffer& buffer : trace.buffers) {
+    if (buffer.space != BufferSpace::kGlobal) continue;
+    const DTypeInfo& type = info_of(buffer.dtype);
+    all.append(nb::make_tuple(buffer.name, std::string(type.name), std::string(type.npy_descr),
+                              buffer.shape));
+  }
+  return all;
+}
+
+/// What the trace expects belongs to its own inputs, so it goes too.
+void replace_init(Trace& trace, const std::string& name, const nb::bytes& bytes) {
+  for (Buffer& buffer : trace.buffers) {
+    if (buffer.name == name) buffer.init = Values(from_python(bytes));
+    buffer.expect.reset();
+    buffer.tolerance.reset();
+  }
+  for (Launch& launch : trace.launches) launch.expect.clear();
+}
+
+std::vector<std::string> finding_texts(const Report& report) {
+  std::vector<std::string> texts;
+  texts.reserve(report.findings.size());
+  for (const Finding& finding : report.findings) texts.push_back(describe_finding(finding));
+  return texts;
+}
+
+void bind_traces(nb::module_& core) {
+  nb::class_<Report>(core, "Report")
+      .def("json", [](const Report& report) { return to_json(report); })
+      .def("text", [](const Report& report) { return to_text(report); })
+      .def("finding_texts", finding_texts)
+      .def("buffer", [](const Report& report, const std::string& name) {
+        const std::span<const std::byte> bytes = report.buffer(name).bytes;
+        return nb::bytearray(bytes.data(), bytes.size());
+      });
+  nb::class_<Trace>(core, "Trace")
+      .def("buffers", global_buffers)
+      .def("replace_init", replace_init)
+      .def("run", run, nb::call_guard<nb::gil_scoped_release>());
+  core.def("read_trace", [](const std::string& file) { return read_trace(file); });
+}
+
+// ---- Descriptors and layouts ----
+
+template <class Enum>
+Enum spelled(std::string_view what, const std::string& name,
+             std::span<const std::string_view> names) {
+  const auto found = std::find(names.begin(), names.end(), name);
+  if (found == names.end()) throw InputError(describe_unknown(what, name, names));
+  return static_cast<Enum>(found - names.begin());
+}
+
+using Corner = std::vector<std::int32_t>;
+using Im2col = std::tuple<Corner, Corner, std::uint32_t, std::uint32_t>;
+
+nb::bytes encode_tensor_map(std::uint64_t address, const std::string& dtype, Sizes dims,
+                            Sizes strides, std::vector<std::uint32_t> box,
+                            const std::optional<Im2col>& im2col,
+                            std::vector<std::uint32_t> element_strides,
+                            const std::string& interleave, const std::string& swizzle,
+                            const std::string& oob_fill) {
+  const TensorMapSpec spec{
+      .dtype = spelled<TensorType>("dtype", dtype, kTensorTypeNames),
+      .address = address,
+      .dims = std::move(dims),
+      .strides = std::move(strides),
+      .box = std::move(box),
+      .im2col = im2col ? std::optional(std::make_from_tuple<Im2colSpec>(*im2col)) : std::nullopt,
+      .element_strides = std::move(element_strides),
+      .interleave = spelled<Interleave>("interleave", interleave, kInterleaveNames),
+      .swizzle = spelled<Swizzle>("swizzle", swizzle, kSwizzleNames),
+      .oob_fill = spelled<OobFill>("oob_fill", oob_fill, kOobFillNames)};
+  if (const std::optional<TensorMapRejection> rejection = validate_tensor_map(spec)) {
+    throw InputError("the driver rejects this tensor map: " + rejection->message());
+  }
+  return to_python(tensor_map::encode(spec));
+}
+
+nb::bytes encode_amd_descriptor(std::uint64_t address, std::uint64_t element_bytes, Sizes shape,
+                                Sizes strides, Sizes tile, std::uint64_t pad_amount,
+                                std::uint64_t pad_interval) {
+  TensorDescriptor descriptor{.global_address = address,
+                              .element_bytes = element_bytes,
+                              .global_size = std::move(shape),
+                              .global_stride = std::move(strides),
+                              .shared_size = std::move(tile)};
+  if (pad_amount != 0 && pad_interval != 0) descriptor.pad = {{pad_amount, pad_interval}};
+  const DescriptorDwords dwords = encode(descriptor);
+  return to_python(std::as_bytes(std::span(dwords)));
+}
+
+void bind_geometry(nb::module_& core) {
+  core.def("encode_tensor_map", encode_tensor_map, nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+           nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg());
+  core.def("encode_amd_descriptor", encode_amd_descriptor);
+  core.def("layout_names", layout::layout_names);
+  core.def("layout", [](const std::string& name) {
+    const layout::Layout found = layout::find_layout(name);
+    return std::tuple(to_json(found), to_text(found), to_svg(found));
+  });
+}
+
+}  // namespace
+}  // namespace gpusim
+
+NB_MODULE(_core, core) {  // NOLINT(performance-unnecessary-value-param)
+  // Triton's caches keep modules alive to the very end.
+  nanobind::set_leak_warnings(false);
+  nanobind::register_exception_translator(gpusim::translate_error);
+  core.attr("version") = GPUSIM_VERSION;
+  gpusim::bind_launches(core);
+  gpusim::bind_traces(core);
+  gpusim::bind_geometry(core);
+}

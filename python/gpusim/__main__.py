@@ -1,0 +1,95 @@
+"""python -m gpusim: runs a script with its Triton and Gluon launches on the simulator."""
+
+import argparse
+import os
+import runpy
+import sys
+import traceback
+from typing import NoReturn
+
+from . import __version__
+from ._errors import InputError, KernelError, UnsupportedError
+from ._scripts import flags, hooks
+from ._scripts.session import Session
+
+_FINDING, _BAD_INPUT, _UNSUPPORTED = 1, 2, 3
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="python -m gpusim",
+        usage="%(prog)s [OPTIONS] (SCRIPT | -m MODULE) [ARGS...]",
+        description="Runs a script with its Triton and Gluon kernels on the simulator.",
+        epilog="The status is 1 after an error finding, 3 after code that gpusim does not model, "
+        "and otherwise the script's own.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"gpusim {__version__}")
+    flags.declare(parser.add_argument, "--")
+    parser.add_argument("-m", action="store_true", help="run a module, as python -m does")
+    parser.add_argument("command", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
+    return parser
+
+
+def _run(command: list[str], is_module: bool) -> None:
+    sys.argv = command
+    if is_module:
+        runpy.run_module(command[0], run_name="__main__", alter_sys=True)
+        return
+    if not sys.flags.safe_path:
+        sys.path[0] = os.path.dirname(os.path.realpath(command[0]))
+    runpy.run_path(os.path.abspath(command[0]), run_name="__main__")
+
+
+def _status_of_script(command: list[str], is_module: bool, session: Session) -> int:
+    try:
+        _run(command, is_module)
+    except SystemExit as request:
+        if request.code is None or isinstance(request.code, int):
+            return request.code or 0
+        print(request.code, file=sys.stderr)
+        return 1
+    except Exception as error:
+        if error not in session.failures:  # Those have been shown.
+            _print_traceback(error)
+        return 1
+    return 0
+
+
+def _print_traceback(error: Exception) -> None:
+    """As Python would, from the script's own first frame on."""
+    frames = error.__traceback__
+    while frames and any(frames.tb_frame.f_globals is each for each in (globals(), vars(runpy))):
+        frames = frames.tb_next
+    traceback.print_exception(type(error), error, frames)
+
+
+def _show(text: str) -> None:
+    sys.stdout.flush()
+    print(text, file=sys.__stderr__, flush=True)
+
+
+def main() -> NoReturn:
+    parser = _parser()
+    given = parser.parse_args()
+    command = given.command[1:] if given.command[:1] == ["--"] else given.command
+    if not command:
+        parser.error("name a script to run")
+    if not given.m and not os.path.exists(command[0]):
+        parser.error(f"cannot find the script '{command[0]}'")
+    try:
+        session = flags.session_from(given, _show, on_failure=lambda error: _show(f"{error}\n"))
+    except InputError as error:
+        parser.exit(_BAD_INPUT, f"error: {error}\n")
+
+    hooks.install(session)
+    status = _status_of_script(command, given.m, session)
+    _show(session.summary())
+    for kind, verdict in ((KernelError, _FINDING), (UnsupportedError, _UNSUPPORTED)):
+        if any(isinstance(failure, kind) for failure in session.failures):
+            sys.exit(verdict)
+    sys.exit(status)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,90 @@
+"""The extension; see extension.cpp."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+_Triple: TypeAlias = Sequence[int]
+
+version: str
+
+class Options:
+    check: bool
+    profile: bool
+    threads: int
+    seed: int
+    max_steps: int
+    allow: list[str]
+    deny: list[str]
+    def validate(self) -> None: ...
+
+class Config:
+    def __init__(
+        self,
+        grid: _Triple,
+        block: _Triple,
+        cluster: _Triple | None,
+        shared_bytes: int,
+        parameters: bytes,
+        /,
+    ) -> None: ...
+
+class Report:
+    def json(self) -> str: ...
+    def text(self) -> str: ...
+    def finding_texts(self) -> list[str]: ...
+    def buffer(self, name: str, /) -> bytearray: ...
+
+class Module:
+    def __init__(self, arch: str, code: bytes, file: str, /) -> None: ...
+    def kernel_names(self) -> list[str]: ...
+    def parameters(self, kernel: str, /) -> list[tuple[str, int, int]]:
+        """The name, offset and size of each."""
+    def launch(
+        self,
+        kernel: str,
+        config: Config,
+        loans: Sequence[tuple[str, int, int, bool]],
+        options: Options,
+        capture_folder: str,
+        /,
+    ) -> Report: ...
+
+class Trace:
+    def buffers(self) -> list[tuple[str, str, str, list[int]]]:
+        """The name, dtype, NumPy type and shape of each in global memory."""
+    def replace_init(self, name: str, contents: bytes, /) -> None: ...
+    def run(self, options: Options, /) -> Report: ...
+
+def read_trace(file: str, /) -> Trace: ...
+def amd_target(code: bytes, file: str, /) -> str:
+    """Empty unless the code is AMD's."""
+
+def hardware(arch: str, /) -> tuple[int, int, int, int]:
+    """The warp size, a block's shared bytes, the multiprocessors, and the threads of each."""
+
+def encode_tensor_map(
+    address: int,
+    dtype: str,
+    dims: Sequence[int],
+    strides: Sequence[int],
+    box: Sequence[int],
+    im2col: tuple[Sequence[int], Sequence[int], int, int] | None,
+    element_strides: Sequence[int],
+    interleave: str,
+    swizzle: str,
+    oob_fill: str,
+    /,
+) -> bytes: ...
+def encode_amd_descriptor(
+    address: int,
+    element_bytes: int,
+    shape: Sequence[int],
+    strides: Sequence[int],
+    tile: Sequence[int],
+    pad_amount: int,
+    pad_interval: int,
+    /,
+) -> bytes: ...
+def layout_names() -> list[str]: ...
+def layout(name: str, /) -> tuple[str, str, str]:
+    """As JSON, text and SVG."""

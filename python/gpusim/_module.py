@@ -1,0 +1,114 @@
+"""Loading PTX or AMDGCN assembly, and launching its kernels on arrays."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Unpack
+
+from . import _core
+from ._arguments import Arguments
+from ._arrays import as_array
+from ._errors import InputError
+from ._options import Options, integer, integers, native_options
+from ._report import Report, read_report
+
+Extent = int | Sequence[int]
+
+_OLDEST_SM = 75
+
+
+class Module:
+    """PTX or AMDGCN assembly, whose variables last from launch to launch.
+
+    `source` is the text, or the path of a file. `arch` defaults to the module's own target.
+    """
+
+    def __init__(self, source: str | os.PathLike[str], arch: str | None = None) -> None:
+        if isinstance(source, str) and ("\n" in source or "{" in source):
+            code, file = source.encode(), "<module>"
+        else:
+            file = os.fspath(source)
+            code = _read(file)
+        self.arch = arch or _core.amd_target(code, file) or _ptx_target(code, file)
+        self._native = _core.Module(self.arch, code, file)
+
+    @property
+    def kernels(self) -> list[str]:
+        return self._native.kernel_names()
+
+    def launch(
+        self,
+        *args: object,
+        block: Extent,
+        grid: Extent = 1,
+        kernel: str | None = None,
+        cluster: Extent | None = None,
+        shared_bytes: int = 0,
+        memory: Iterable[object] = (),
+        **options: Unpack[Options],
+    ) -> Report:
+        """Runs a kernel on `args`, in place. What it does wrong is in the report.
+
+        `memory` lists further arrays, whose addresses reach the kernel as data.
+        """
+        further = {f"memory[{i}]": each for i, each in enumerate(memory)}
+        arguments = Arguments(
+            [(name, as_array(each, name).memory) for name, each in further.items()]
+        )
+        named = [(f"argument {i}", value) for i, value in enumerate(args)]
+        return self._launch(kernel, named, arguments, grid, block, cluster, shared_bytes, options)
+
+    def _launch(
+        self,
+        kernel: str | None,
+        named_values: Sequence[tuple[str, object]],
+        arguments: Arguments,
+        grid: Extent,
+        block: Extent,
+        cluster: Extent | None,
+        shared_bytes: int,
+        options: Options,
+        capture_folder: str = "",
+    ) -> Report:
+        kernel = kernel or self._only_kernel()
+        config = _core.Config(
+            _triple("grid", grid),
+            _triple("block", block),
+            None if cluster is None else _triple("cluster", cluster),
+            integer("shared_bytes", shared_bytes, 32),
+            arguments.pack(kernel, self._native.parameters(kernel), named_values),
+        )
+        native = self._native.launch(
+            kernel, config, arguments.loans(), native_options(options), capture_folder
+        )
+        return read_report(native)
+
+    def _only_kernel(self) -> str:
+        names = self.kernels
+        if not names:
+            raise InputError("the module has no kernel")
+        if len(names) > 1:
+            raise InputError(f"the module has several kernels; name one of: {', '.join(names)}")
+        return names[0]
+
+
+def _read(file: str) -> bytes:
+    try:
+        return Path(file).read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read '{file}': {error.strerror}") from None
+
+
+def _ptx_target(code: bytes, file: str) -> str:
+    found = re.search(rb"^\s*\.target\s+sm_(\d+)([af]?)", code, re.MULTILINE)
+    if not found:
+        raise InputError(f"{file}: this is neither PTX with a .target nor AMDGCN with a kernel")
+    return f"sm_{max(int(found[1]), _OLDEST_SM)}{found[2].decode()}"
+
+
+def _triple(what: str, extent: Extent) -> list[int]:
+    sides = integers(what, extent if isinstance(extent, Iterable) else [extent], 32, 1)
+    if not 1 <= len(sides) <= 3:
+        raise InputError(f"{what} has {len(sides)} numbers, but takes 1 to 3")
+    return sides + [1] * (3 - len(sides))

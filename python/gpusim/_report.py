@@ -1,0 +1,87 @@
+"""What came of a run. The fields are those of the JSON report in docs/command-line.md."""
+
+import json
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal
+
+from . import _core
+
+
+@dataclass(frozen=True)
+class Site:
+    """An instruction, and the threads that were executing it."""
+
+    module: str
+    line: int
+    instruction: str
+    source_file: str
+    source_line: int
+    block: list[int]
+    warp: int
+    lanes: list[int]
+    label: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something that a kernel did wrong. str() gives it as `gpusim run` prints it."""
+
+    kind: str
+    severity: Literal["error", "warning"]
+    code: str
+    message: str
+    help: str
+    count: int
+    kernel: str
+    sites: list[Site]
+    _text: str = field(repr=False, compare=False)
+
+    def __str__(self) -> str:
+        return self._text
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Report:
+    """It is true if it is `ok`, and prints as `gpusim run` prints it."""
+
+    findings: list[Finding]
+    mismatches: list[dict[str, Any]]
+    notes: list[str]
+    stats: dict[str, int]
+    printed: str
+    profile: list[dict[str, Any]]
+    shown: list[dict[str, Any]]
+    buffers: dict[str, Any]
+    _text: str
+
+    @property
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "error"]
+
+    @property
+    def ok(self) -> bool:
+        """Whether there is no error finding and no mismatch."""
+        return not self.errors and not self.mismatches
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __repr__(self) -> str:
+        return self._text.rstrip("\n")
+
+
+def read_report(native: _core.Report, buffers: dict[str, Any] | None = None) -> Report:
+    data = {"profile": [], "shown": [], **json.loads(native.json())}
+    findings = [
+        _build(Finding, each, sites=[_build(Site, site) for site in each["sites"]], _text=text)
+        for each, text in zip(data["findings"], native.finding_texts(), strict=True)
+    ]
+    report: Report = _build(
+        Report, data, findings=findings, buffers=buffers or {}, _text=native.text()
+    )
+    return report
+
+
+def _build(kind: Any, data: dict[str, Any], **converted: object) -> Any:
+    values = data | converted
+    return kind(**{each.name: values[each.name] for each in fields(kind)})

@@ -1,0 +1,1 @@
+"""Running unmodified Triton programs: what `python -m gpusim` and `pytest --gpusim` are made of."""

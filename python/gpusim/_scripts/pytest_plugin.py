@@ -1,0 +1,125 @@
+"""pytest --gpusim. Without that flag it only offers its options and its fixture."""
+
+from collections.abc import Callable, Generator, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+
+import pytest
+
+from .._errors import InputError
+from . import flags, hooks
+from .session import Session, counted
+
+_NAME = "gpusim-verdicts"
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("gpusim", "checking GPU kernels with no GPU")
+    group.addoption("--gpusim", action="store_true", help="run Triton kernels on the simulator")
+    flags.declare(group.addoption, "--gpusim-")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    """A conftest.py may already ask for a GPU."""
+    if early_config.known_args_namespace.gpusim:
+        _start(early_config, early_config.known_args_namespace)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if config.option.gpusim and not config.pluginmanager.has_plugin(_NAME):
+        _start(config, config.option)
+
+
+def _start(config: pytest.Config, given: Any) -> None:
+    try:
+        verdicts = _Verdicts(given)
+    except InputError as error:
+        raise pytest.UsageError(str(error)) from None
+    config.pluginmanager.register(verdicts, _NAME)
+    hooks.install(verdicts.session)
+
+
+class _Verdicts:
+    """Fails whatever was running when a launch failed.
+
+    What there is to show travels in the reports, so that it also arrives from xdist's workers.
+    """
+
+    def __init__(self, given: Any) -> None:
+        self._unshown: list[str] = []
+        self.session = flags.session_from(given, self._unshown.append, lambda error: None)
+        self._failures_seen = 0
+        self._launches_seen = 0
+        self._launches = 0
+        self._remarks: dict[str, None] = {}
+
+    def _judge(self, report: Any, raised: BaseException | None) -> None:
+        failures = self.session.failures[self._failures_seen :]
+        self._failures_seen += len(failures)
+        launches = self.session.launches - self._launches_seen
+        self._launches_seen += launches
+        report.gpusim = {"launches": launches, "remarks": self._unshown.copy()}
+        self._unshown.clear()
+        swallowed = "\n\n".join(str(each) for each in failures if each is not raised)
+        if swallowed and report.failed:
+            report.sections.append(("gpusim", swallowed))
+        elif swallowed:
+            report.outcome, report.longrepr = "failed", swallowed
+            vars(report).pop("wasxfail", None)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, call: Any) -> Generator[None, Any, Any]:
+        report = yield
+        self._judge(report, call.excinfo and call.excinfo.value)
+        return report
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(self) -> Generator[None, Any, Any]:
+        report = yield
+        call = getattr(report, "call", None)
+        self._judge(report, call and call.excinfo and call.excinfo.value)
+        return report
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        results = getattr(report, "gpusim", {})
+        self._launches += results.get("launches", 0)
+        self._remarks |= dict.fromkeys(results.get("remarks", ()))
+
+    pytest_collectreport = pytest_runtest_logreport
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        for failure in self.session.failures[self._failures_seen :]:
+            self._remarks[str(failure)] = None
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        launches = counted(self._launches, "launch", "launches")
+        terminalreporter.section(f"gpusim: {launches} on {self.session.gpu.arch}")
+        for remark in self._remarks:
+            terminalreporter.line(remark)
+
+
+@pytest.fixture
+def bank_conflicts(pytestconfig: pytest.Config) -> Callable[..., AbstractContextManager[None]]:
+    """`with bank_conflicts(at_most=N):` allows each launch N wavefronts beyond the ideal."""
+    verdicts = pytestconfig.pluginmanager.get_plugin(_NAME)
+    if not isinstance(verdicts, _Verdicts):
+        pytest.skip("bank conflicts are counted only with --gpusim")
+    return lambda at_most=0: _budget(verdicts.session, at_most)
+
+
+@contextmanager
+def _budget(session: Session, at_most: int) -> Iterator[None]:
+    with session.profiled() as launches:
+        yield
+    if not launches:
+        pytest.fail("no kernel was launched within the bank-conflict budget", pytrace=False)
+    for origin, report in launches:
+        excess = sum(line["wavefronts"] - line["ideal_wavefronts"] for line in report.profile)
+        if excess > at_most:
+            pytest.fail(
+                f"bank conflicts cost {excess} extra wavefronts, but the budget is {at_most}\n"
+                f"{origin}\n\n{report}",
+                pytrace=False,
+            )

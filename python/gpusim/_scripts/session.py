@@ -1,0 +1,182 @@
+"""The launches of one program, and everything that went wrong in them."""
+
+import linecache
+import sys
+import traceback
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NoReturn
+
+from .._arguments import Arguments
+from .._arrays import storage_memory
+from .._errors import Error, KernelError, UnsupportedError
+from .._module import Module
+from .._options import Options
+from .._report import Finding, Report
+from .gpu import Gpu
+
+_LIBRARIES = {"gpusim", "triton", "torch"}
+
+
+def __tracebackhide__(raised: Any) -> bool:
+    """pytest leaves the frames of a module that has this out of these failures' tracebacks."""
+    return raised is not None and raised.errisinstance((KernelError, UnsupportedError))
+
+
+@dataclass(frozen=True)
+class Launch:
+    module: Module
+    kernel: str
+    settings: str  # Tells the configurations of one kernel apart.
+    arguments: Sequence[tuple[str, object]]
+    grid: tuple[int, int, int]
+    block: int
+    cluster: int | None
+    shared_bytes: int
+
+    def describe(self) -> str:
+        return f"kernel '{self.kernel}' with grid {self.grid}, {self.settings}"
+
+
+@dataclass(frozen=True)
+class Settings:
+    gpu: Gpu
+    options: Options
+    tunes_all: bool
+    capture_folder: Path | None
+
+
+class Session:
+    """It remembers each failure that it raises, since the program may swallow the exception."""
+
+    def __init__(
+        self, settings: Settings, show: Callable[[str], None], on_failure: Callable[[Error], None]
+    ) -> None:
+        self.settings = settings
+        self.gpu = settings.gpu
+        self.failures: list[Error] = []
+        self.launches = 0
+        # Storages whose addresses have become numbers, which any kernel may find in its data.
+        self.exposed: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
+        self._show = show
+        self._on_failure = on_failure
+        self._shown: set[object] = set()
+        self._warnings = 0
+        self._errors = 0
+        self._watchers: list[list[tuple[str, Report]]] = []
+
+    def expose(self, storage: Any) -> None:
+        self.exposed[id(storage)] = storage
+
+    def run(self, launch: Launch) -> None:
+        """Raises KernelError after an error finding."""
+        try:
+            report = self._simulate(launch)
+        except UnsupportedError as error:
+            self.refuse(str(error), f"launch of {launch.describe()}")
+        self.launches += 1
+        sys.stdout.write(report.printed)
+        origin = _callers_line(f"launch of {launch.describe()}")
+        for watcher in self._watchers:
+            watcher.append((origin, report))
+        if not report.ok:
+            self._errors += len(report.errors)
+            self._fail(KernelError("\n".join([*map(str, report.findings), origin])))
+        self._show_news(report, origin)
+
+    def refuse(self, cause: str, label: str = "needed here") -> NoReturn:
+        self._fail(UnsupportedError(f"unsupported: {cause}\n{_callers_line(label)}"))
+
+    @contextmanager
+    def profiled(self) -> Iterator[list[tuple[str, Report]]]:
+        """Collects where each launch came from, and its report with a profile."""
+        self._watchers.append([])
+        try:
+            yield self._watchers[-1]
+        finally:
+            self._watchers.pop()
+
+    def summary(self) -> str:
+        counts = [
+            counted(self.launches, "launch", "launches") + f" on {self.gpu.arch}",
+            counted(self._errors, "error", "errors"),
+            counted(self._warnings, "warning", "warnings"),
+        ]
+        if any(isinstance(failure, UnsupportedError) for failure in self.failures):
+            counts.append("and code that is not modelled")
+        return f"gpusim: {', '.join(counts)}"
+
+    def _simulate(self, launch: Launch) -> Report:
+        options = self.settings.options.copy()
+        if self._watchers:
+            options["profile"] = True
+        exposed = [storage_memory(storage) for storage in list(self.exposed.values())]
+        return launch.module._launch(
+            launch.kernel,
+            launch.arguments,
+            Arguments([(f"the tensor at {each.address:#x}", each) for each in exposed]),
+            launch.grid,
+            launch.block,
+            launch.cluster,
+            launch.shared_bytes,
+            options,
+            self._capture_folder(launch.kernel),
+        )
+
+    def _capture_folder(self, kernel: str) -> str:
+        """A new one, also where other threads and processes capture to the same place."""
+        if self.settings.capture_folder is None:
+            return ""
+        number = self.launches
+        while True:
+            number += 1
+            folder = self.settings.capture_folder / f"{number:04}_{kernel[:100]}"
+            with suppress(FileExistsError):
+                folder.mkdir()
+                return str(folder)
+
+    def _fail(self, error: Error) -> NoReturn:
+        self.failures.append(error)
+        self._on_failure(error)
+        raise error from None
+
+    def _show_news(self, report: Report, origin: str) -> None:
+        """A loop of launches says each thing once."""
+        warnings = [each for each in report.findings if self._is_new(_identity(each))]
+        self._warnings += len(warnings)
+        if self.settings.options["profile"]:
+            if self._is_new(origin):
+                self._show(f"{report}\n{origin}\n")
+            return
+        if warnings:
+            self._show("\n".join([*map(str, warnings), origin, ""]))
+        for note in filter(self._is_new, report.notes):
+            self._show(f"note: {note}")
+
+    def _is_new(self, news: object) -> bool:
+        is_new = news not in self._shown
+        self._shown.add(news)
+        return is_new
+
+
+def counted(count: int, one: str, many: str) -> str:
+    return f"{count} {one if count == 1 else many}"
+
+
+def _identity(finding: Finding) -> object:
+    places = frozenset((site.source_file, site.source_line or site.line) for site in finding.sites)
+    return finding.code, finding.kernel, places
+
+
+def _callers_line(label: str) -> str:
+    """The innermost line of the user's own code, drawn as a finding's sites are."""
+    for frame, line in traceback.walk_stack(sys._getframe()):
+        if (frame.f_globals.get("__package__") or "").partition(".")[0] not in _LIBRARIES:
+            file = frame.f_code.co_filename
+            margin = " " * len(str(line))
+            code = " ".join(linecache.getline(file, line).split())
+            return f"{margin}--> {file}:{line}\n{line} | {code}\n{margin} | ^ {label}"
+    return label

@@ -1,0 +1,168 @@
+"""`pytest --gpusim` and `python -m gpusim`, on the programs in triton_suite."""
+
+import importlib.util
+import re
+import shutil
+import tomllib
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+SUITE = Path(__file__).resolve().parent / "triton_suite"
+PROJECT = tomllib.loads((SUITE.parents[2] / "pyproject.toml").read_text())["project"]
+PYTEST = [
+    "-m",
+    "pytest",
+    "-p",
+    "no:cacheprovider",
+    "-p",
+    PROJECT["entry-points"]["pytest11"]["gpusim"],
+]
+
+
+@pytest.fixture(scope="module")
+def with_triton(python, require):
+    for name in ("torch", "triton"):
+        require(importlib.util.find_spec(name), f"{name} is not installed")
+    return python
+
+
+@pytest.fixture(scope="module")
+def script(with_triton):
+    def run(case, *options, status=0, file=SUITE / "script.py", **variables):
+        return with_triton("-m", "gpusim", *options, file, case, status, **variables)
+
+    return run
+
+
+def place_of(file, text):
+    """As a report names the one line that has this text."""
+    lines = (SUITE / file).read_text().splitlines()
+    (number,) = [number for number, line in enumerate(lines, 1) if text in line]
+    return f"{file}:{number}\n{number} | {' '.join(lines[number - 1].split())}"
+
+
+@pytest.mark.parametrize(
+    ("arch", "tests"),
+    [
+        ("sm_90a", ["test_products.py", "test_hopper.py", "test_torch.py"]),
+        ("sm_80", ["test_products.py", "-k", "ragged or host"]),
+        ("gfx942", ["test_products.py", "test_torch.py"]),
+        ("gfx950", ["test_products.py"]),
+        # Triton 3.6 cannot assemble a kernel with as many parameters as that test's.
+        ("gfx1250", ["test_products.py", "test_gfx1250.py", "-k", "not host"]),
+    ],
+)
+def test_correct_kernels_match_torch(with_triton, arch, tests):
+    paths = [SUITE / each if each.endswith(".py") else each for each in tests]
+    run = with_triton(*PYTEST, "--gpusim", f"--gpusim-arch={arch}", *paths)
+    assert run.returncode == 0, run.stdout + run.stderr
+    assert re.search(rf"gpusim: [1-9]\d* launches on {arch}", run.stdout)
+
+
+@pytest.fixture(scope="module")
+def mistakes(with_triton, tmp_path_factory):
+    """Each test's failure, or None."""
+    results = tmp_path_factory.mktemp("results") / "junit.xml"
+    run = with_triton(*PYTEST, "--gpusim", f"--junitxml={results}", SUITE / "mistakes.py")
+    assert run.returncode == 1, run.stdout + run.stderr
+    cases = ElementTree.parse(results).iter("testcase")
+    return {case.get("name"): case.findtext("failure") for case in cases}
+
+
+@pytest.mark.parametrize("test", ["overrun", "swallowed", "swallowed_and_skipped"])
+def test_an_error_fails_at_its_python_line(mistakes, test):
+    failure = re.sub(r"(?m)^E   +", "", mistakes[f"test_{test}"])
+    assert "error[out-of-bounds]" in failure and "byte 400 of tensor 'x'" in failure
+    assert place_of("mistakes.py", "# has no mask") in failure
+    assert place_of("mistakes.py", "# overruns") in failure
+
+
+def test_a_missing_fence_is_found_within_a_partition(mistakes):
+    failure = re.sub(r"(?m)^E   +", "", mistakes["test_missing_fence"])
+    assert "error[missing-proxy-fence]" in failure
+    assert place_of("gluon_pipeline.py", "result.store") in failure
+
+
+def test_every_configuration_is_checked(with_triton, mistakes):
+    assert "BLOCK=128" in mistakes["test_only_a_losing_configuration"]
+    test = f"{SUITE}/mistakes.py::test_only_a_losing_configuration"
+    assert with_triton(*PYTEST, "--gpusim", "--gpusim-autotune=first", test).returncode == 0
+
+
+def test_what_is_not_modelled_never_passes(mistakes):
+    assert "unsupported: CUDA graphs" in mistakes["test_unsupported"]
+
+
+def test_empty_tensors_are_not_zero(mistakes):
+    assert "-842150451 == 0" in mistakes["test_missing_zeros"]
+
+
+def test_the_bank_conflict_budget(mistakes):
+    assert mistakes["test_budget[32]"] is None
+    # 32 columns, each of which takes 32 passes where one would do.
+    assert "cost 992 extra wavefronts, but the budget is 0" in mistakes["test_budget[1]"]
+    assert place_of("mistakes.py", "# conflicts").split("\n")[0] in mistakes["test_budget[1]"]
+    assert "no kernel was launched" in mistakes["test_budget_of_nothing"]
+
+
+def test_the_plugin_rests_without_its_flag(python, tmp_path):
+    (tmp_path / "test_plain.py").write_text(
+        "import sys\n"
+        "def test_imports(): assert not {'numpy', 'torch', 'triton'} & sys.modules.keys()\n"
+        "def test_hooks(): assert 'gpusim' not in repr(sys.meta_path)\n"
+        "def test_budget(bank_conflicts): pass\n"
+    )
+    run = python(*PYTEST, tmp_path)
+    assert "2 passed, 1 skipped" in run.stdout and "gpusim:" not in run.stdout, run.stdout
+    assert python(*PYTEST, "--gpusim", "--gpusim-arch=sm_1", tmp_path).returncode == 4
+
+
+def test_a_script_keeps_its_output_and_status(script):
+    run = script("print", status=5)
+    assert run.returncode == 5, run.stderr
+    assert run.stdout.splitlines() == ["pid (0, 0, 0) idx () value: 7"] * 128
+    assert run.stderr == "gpusim: 1 launch on sm_90a, 0 errors, 0 warnings\n"
+
+
+@pytest.mark.parametrize("arch", ["gfx942", "gfx1250"])
+def test_amd_kernels_print_and_assert(script, arch):
+    run = script("assert", "--arch", arch)
+    assert run.returncode == 1 and re.findall(r"error\[.*?]", run.stderr) == ["error[trap]"]
+    assert "pid (0, 0, 0) idx () value: 7\n" in run.stdout and "must be positive" in run.stdout
+
+
+def test_a_failed_assertion_gives_status_1_in_the_right_copy_of_a_script(script, tmp_path):
+    for file in (SUITE / "script.py", shutil.copy(SUITE / "script.py", tmp_path)):
+        run = script("assert", file=file)
+        assert run.returncode == 1 and "must be positive" in run.stderr
+        for text in ("# asserts", "# launches"):
+            assert f"{Path(file).parent}/{place_of('script.py', text)}" in run.stderr
+
+
+def test_a_warning_is_shown_once_and_can_be_denied(script, gpusim, tmp_path):
+    run = script("warn", "--capture", tmp_path)
+    assert run.returncode == 0 and run.stderr.count("warning[same-value-stores]") == 1
+    assert gpusim.run_trace(tmp_path / "0003_repeat_kernel/trace.toml").ok
+    assert script("warn", "--deny", "same-value-stores").returncode == 1
+
+
+def test_unsupported_code_gives_status_3(script):
+    run = script("unsupported")
+    assert run.returncode == 3 and "txq" in run.stderr, run.stderr
+    assert script("print", TRITON_INTERPRET="1").returncode == 3
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        ([], "name a script"),
+        (["missing.py"], "cannot find the script"),
+        (["--arch", "gfx90a", "."], "unknown target 'gfx90a'"),
+        (["--allow", "data-rase", "."], "did you mean 'data-race'"),
+    ],
+)
+def test_bad_usage_gives_status_2(python, args, message):
+    run = python("-m", "gpusim", *args)
+    assert run.returncode == 2 and message in run.stderr
