@@ -9,7 +9,7 @@ if(NOT nanobind_FOUND)
 endif()
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/gpusim)
-nanobind_add_module(gpusim_python NB_SUPPRESS_WARNINGS NOMINSIZE extension.cpp)
+nanobind_add_module(gpusim_python NB_DOMAIN gpusim NB_SUPPRESS_WARNINGS NOMINSIZE extension.cpp)
 target_link_libraries(gpusim_python PRIVATE gpusim_shared_internals)
 target_compile_definitions(gpusim_python PRIVATE GPUSIM_VERSION="${PROJECT_VERSION}")
 target_compile_options(gpusim_python PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -244,6 +244,13 @@ def test_runs_amdgcn(gpusim, np):
     assert "unwaited-load" in codes(hasty.launch(x, 0, block=64))
 
 
+@pytest.mark.parametrize(("address", "found"), [(0x7FFFFFFF, []), (0x7FFFFFFC, ["out-of-bounds"])])
+def test_drops_only_the_lds_store_that_triton_masks(gpusim, np, address, found):
+    store = f"v_mov_b32 v1, {address}\n  ds_write_b32 v1, v0\n  s_endpgm"
+    module = gpusim.Module(AMDGCN.replace("s_endpgm", store))
+    assert codes(module.launch(np.zeros(64, np.int32), 0, block=64, shared_bytes=256)) == found
+
+
 def test_lets_other_threads_run(module, np):
     flags = np.zeros(3, np.uint32)
 

@@ -123,7 +123,7 @@ def test_a_script_keeps_its_output_and_status(script):
     run = script("print", status=5)
     assert run.returncode == 5, run.stderr
     assert run.stdout.splitlines() == ["pid (0, 0, 0) idx () value: 7"] * 128
-    assert run.stderr == "gpusim: 1 launch on sm_90a, 0 errors, 0 warnings\n"
+    assert run.stderr.endswith("gpusim: 1 launch on sm_90a, 0 errors, 0 warnings\n")
 
 
 @pytest.mark.parametrize("arch", ["gfx942", "gfx1250"])

@@ -334,7 +334,7 @@ def _amd_descriptor(base: object, descriptor: Any, lowering: Any, warps: int) ->
         amount * bits // 32,
         interval * bits // 32,
     )
-    return Descriptor(encoded[:48] if _VERSION == (3, 6) else encoded, array.memory)
+    return Descriptor(encoded[:48] if len(tile) <= 2 else encoded, array.memory)
 
 
 # ---- Around the launches ----

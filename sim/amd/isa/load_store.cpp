@@ -162,14 +162,28 @@ void load(Warp& warp, const Op& op, LaneMask /*lanes*/) {
   }
 }
 
+/// Triton masks a store to LDS by giving a lane this address, where the write vanishes.
+LaneMask storing_lanes(const Warp& warp, const AddressOperands& address) {
+  constexpr std::uint32_t kSwitchedOff = 0x7FFFFFFF;
+  LaneMask lanes = exec(warp);
+  if (address.segment != Segment::kLds || address.by_lane) return lanes;
+  const std::uint32_t* addresses = warp.row(address.low);
+  if (std::count(addresses, addresses + warp.width(), kSwitchedOff) == 0) return lanes;
+  for (const unsigned lane : EachLane(lanes)) {
+    if (addresses[lane] == kSwitchedOff) lanes &= ~lane_bit(lane);
+  }
+  return lanes;
+}
+
 void store(Warp& warp, const Op& op, LaneMask /*lanes*/) {
   const Move& move = *op.detail<const Move*>();
   count_among_copies(warp, op);
   // On gfx9 a store stays behind the copies that the wave has issued.
   if (move.address.is_gfx9 && move.address.segment != Segment::kLds)
     land_early(warp, kVectorMemory);
+  const LaneMask lanes = storing_lanes(warp, move.address);
   for (unsigned i = 0; i < move.count; ++i) {
-    const Addresses at(warp, op, move.address, exec(warp), move.data.bytes, move.offsets[i]);
+    const Addresses at(warp, op, move.address, lanes, move.data.bytes, move.offsets[i]);
     move_valid(warp, op, move, AccessKind::kWrite, at, warp.row(move.rows[i]));
   }
 }

@@ -7,6 +7,10 @@ from triton.experimental.gluon.language.nvidia import hopper
 from triton.experimental.gluon.language.nvidia.hopper import mbarrier, tma
 from triton.experimental.gluon.nvidia.hopper import TensorDescriptor
 
+# Triton renamed these after 3.6.
+load_tile = getattr(tma, "async_load", tma.async_copy_global_to_shared)
+store_tile = getattr(tma, "async_store", tma.async_copy_shared_to_global)
+
 TILE = gl.constexpr(64)
 STAGES = gl.constexpr(2)
 
@@ -20,8 +24,8 @@ def produce(a, b, ring, steps):
         mbarrier.wait(empty.index(slot), (step // STAGES + 1) % 2)
         mbarrier.expect(filled, a.block_type.nbytes + b.block_type.nbytes)
         row, column, inner = gl.program_id(0) * TILE, gl.program_id(1) * TILE, step * TILE
-        tma.async_copy_global_to_shared(a, [row, inner], filled, a_tiles.index(slot))
-        tma.async_copy_global_to_shared(b, [inner, column], filled, b_tiles.index(slot))
+        load_tile(a, [row, inner], filled, a_tiles.index(slot))
+        load_tile(b, [inner, column], filled, b_tiles.index(slot))
 
 
 @gluon.jit
@@ -38,7 +42,7 @@ def consume(c, ring, steps, FENCES: gl.constexpr):
     result.store(total.to(gl.float16))
     if FENCES:
         hopper.fence_async_shared()
-    tma.async_copy_shared_to_global(c, [gl.program_id(0) * TILE, gl.program_id(1) * TILE], result)
+    store_tile(c, [gl.program_id(0) * TILE, gl.program_id(1) * TILE], result)
     tma.store_wait(0)
 
 
