@@ -53,6 +53,23 @@ TEST(Idioms, TheIssuerFencesAfterTheBarrierAndExitsAfterAReadWait) {
             "");
 }
 
+TEST(Idioms, AWholeWarpIssuesOneStore) {
+  const auto store_from = [](const std::string& source) {
+    return verdict({.body = kOwnWord + R"(
+  st.shared.u32 [%r1], %thread;
+  fence.proxy.async.shared::cta;
+  bar.sync 0;
+  and.b32 %r2, %r1, -64;
+  cp.async.bulk.global.shared::cta.bulk_group [%out], [)" +
+                            source + R"(], 64;
+  cp.async.bulk.commit_group;
+  cp.async.bulk.wait_group 0;)",
+                    .block = {32}});
+  };
+  EXPECT_EQ(store_from("tile"), "");
+  EXPECT_NE(store_from("%r2"), "");
+}
+
 TEST(Idioms, OneWarpAcquiresATensorMapForItsBlock) {
   EXPECT_EQ(verdict({.body = kInitFull + R"(
   @%first tensormap.replace.tile.global_address.global.b1024.b64 [%map], %in;

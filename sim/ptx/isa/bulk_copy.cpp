@@ -48,10 +48,10 @@ Transfer describe_bulk_copy(Warp& warp, const Op& op, const BulkCopy& copy, unsi
 void bulk_copy(Warp& warp, const Op& op, LaneMask lanes) {
   const auto& copy = op.detail<BulkCopy>();
   for (const unsigned lane : EachLane(lanes)) {
+    if (!has_lane(lanes, lane)) continue;
     Transfer transfer = describe_bulk_copy(warp, op, copy, lane);
     if (copy.to.space == Space::kGlobal) {
-      transfer.queue = GroupQueue::kBulk;
-      issue(warp, op, lane_bit(lane), std::move(transfer));
+      lanes &= ~issue_to_global(warp, op, lane, lanes, std::move(transfer));
       continue;
     }
     std::optional<std::uint32_t> mask;
@@ -118,6 +118,23 @@ Transfer redirected(Transfer transfer, Block& block) {
 }
 
 }  // namespace
+
+LaneMask issue_to_global(Warp& warp, const Op& op, unsigned lane, LaneMask lanes,
+                         Transfer transfer) {
+  LaneMask alike = transfer.reduces ? lane_bit(lane) : lanes;
+  const std::span<const RegisterUse> uses = warp.kernel().uses_of(op);
+  for (std::size_t i = 0; i < uses.size(); ++i) {
+    for (unsigned word = 0; word * 32 < uses[i].bits; ++word) {
+      const std::uint32_t* row = warp.row(op.slots[i] + word * warp.width());
+      for (const unsigned other : EachLane(alike)) {
+        if (row[other] != row[lane]) alike &= ~lane_bit(other);
+      }
+    }
+  }
+  transfer.queue = GroupQueue::kBulk;
+  issue(warp, op, alike, std::move(transfer));
+  return alike;
+}
 
 void issue_to_shared(Warp& warp, const Op& op, unsigned lane, Transfer transfer,
                      std::uint64_t barrier_address, Space space,

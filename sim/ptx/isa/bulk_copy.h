@@ -15,4 +15,9 @@ void issue_to_shared(Warp& warp, const Op& op, unsigned lane, Transfer transfer,
                      std::uint64_t barrier_address, Space space,
                      std::optional<std::uint32_t> multicast_mask);
 
+/// Issues `lane`'s transfer to global memory. Unless it reduces, it stands for all of `lanes` that
+/// have the same operands, as when CUTLASS lets a whole warp store one tile. Returns those lanes.
+LaneMask issue_to_global(Warp& warp, const Op& op, unsigned lane, LaneMask lanes,
+                         Transfer transfer);
+
 }  // namespace gpusim::ptx

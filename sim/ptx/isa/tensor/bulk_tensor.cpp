@@ -42,14 +42,14 @@ void load(Warp& warp, const Op& op, LaneMask lanes) {
 
 void store(Warp& warp, const Op& op, LaneMask lanes) {
   const auto& form = op.detail<Store>();
-  for (const unsigned lane : EachLane(lanes)) {
+  while (lanes != 0) {
+    const unsigned lane = lowest_lane(lanes);
     const TensorCopy copy(warp, op, lane, form.tensor);
     Transfer transfer = copy.transfer(form.tile);
     transfer.reduces = form.reduce.has_value();
     if (form.reduce)
       transfer.combine = tensor_reduction(warp, op, lane, *form.reduce, copy.dtype());
-    transfer.queue = GroupQueue::kBulk;
-    issue(warp, op, lane_bit(lane), std::move(transfer));
+    lanes &= ~issue_to_global(warp, op, lane, lanes, std::move(transfer));
   }
 }
 
