@@ -23,11 +23,20 @@ void stop_unmodelled(Warp& warp, const Op& op, LaneMask /*lanes*/) {
   warp.unsupported(op, what + suggest_mnemonic(what, has_form));
 }
 
-bool is_library(std::string_view path) {
-  constexpr std::array<std::string_view, 4> kMarks{"/include/", "site-packages/", "dist-packages/",
-                                                   "triton/language/"};
-  return std::any_of(kMarks.begin(), kMarks.end(),
-                     [&](std::string_view mark) { return path.find(mark) != path.npos; });
+// How much a line of a file says about what the program was doing.
+enum class Relevance { kNone, kWrapperOfInstruction, kLibrary, kOwnCode };
+
+Relevance relevance_of(std::string_view path) {
+  const auto has_any = [&](std::initializer_list<std::string_view> marks) {
+    return std::any_of(marks.begin(), marks.end(),
+                       [&](std::string_view mark) { return path.find(mark) != path.npos; });
+  };
+  if (!has_any({"/include/", "site-packages/", "dist-packages/", "triton/language/"})) {
+    return Relevance::kOwnCode;
+  }
+  return has_any({"/cute/", "/arch/", "/cuda/__", "/cuda/std/", "/cub/thread/", "_intrinsics.h"})
+             ? Relevance::kWrapperOfInstruction
+             : Relevance::kLibrary;
 }
 
 // Looks `name` up in one of the tables of a scope and its parents.
@@ -232,16 +241,20 @@ void FunctionScope::append(const Op& op) {
   linker_.program().traits.back().guarded = instruction_->guard.has_value();
 }
 
-// Of an inlined call's frames, the outermost one that is not in a library says the most.
+// Of an inlined call's frames, the outermost one in the user's own code says the most. Failing
+// that, it is the innermost one that does more than wrap the instruction.
 Origin FunctionScope::origin() const {
   const ModuleSyntax& module = linker_.image().syntax();
   Origin origin{instruction_->line != 0 ? instruction_->line : function_.last_line,
                 instruction_->text, instruction_->mnemonic};
+  Relevance best = Relevance::kNone;
   for (int at = instruction_->location; at >= 0; at = module.locations[at].inlined_at) {
     const SourceLocation& location = module.locations[at];
     const auto file = module.files.find(location.file);
     if (file == module.files.end() || location.line == 0) continue;
-    if (origin.source_line != 0 && is_library(file->second)) continue;
+    const Relevance relevance = relevance_of(file->second);
+    if (relevance <= best && relevance != Relevance::kOwnCode) continue;
+    best = relevance;
     origin.source_file = file->second;
     origin.source_line = location.line;
   }

@@ -128,6 +128,16 @@ TEST(Syntax, AFindingNamesTheUsersOwnLineOfInlinedCode) {
   EXPECT_EQ(site.line, 4);
 }
 
+TEST(Syntax, AFindingInALibrarysKernelSkipsTheInstructionsWrapper) {
+  const Report report = run_with_out(
+      {.body = R"(.loc 1 12 3
+                  .loc 1 40 1, function_name $L__name, inlined_at 1 12 3
+                  .loc 2 77 1, function_name $L__name, inlined_at 1 40 1
+                  trap;)",
+       .declarations = R"(.file 1 "/include/cutlass/gemm.h" .file 2 "/include/cute/copy.hpp")"});
+  EXPECT_EQ(report.findings.at(0).sites.at(0).source_line, 40);
+}
+
 TEST(Syntax, ASpecialRegisterOrASinkMayStandForAWholeVector) {
   EXPECT_THAT(out_of({.body = R"(mov.v4.u32 {%r0,%r1,%r2,%r3}, %ntid;
                                  st.global.v4.u32 [%out], {%r0,%r1,%r2,%r3};
