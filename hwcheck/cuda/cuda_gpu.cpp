@@ -6,6 +6,7 @@
 
 #include "hwcheck/cuda/driver.h"
 #include "hwcheck/device_run.h"
+#include "sim/ptx/module.h"
 
 namespace gpusim::hwcheck::cuda {
 namespace {
@@ -101,10 +102,16 @@ class CudaRun : public DeviceRun {
     for (const Parameter& parameter : prepared.kernel->parameters) {
       arguments.push_back(config.parameters.data() + parameter.offset);
     }
-    const ClusterAttribute cluster{.extent = config.cluster.value_or(Dim3{})};
-    const LaunchSettings settings{config.grid, config.block, shared_bytes,
-                                  nullptr,     &cluster,     config.cluster ? 1U : 0U};
-    driver_.call("cuLaunchKernelEx", &settings, function, arguments.data(), nullptr);
+    if (!config.cluster && ptx::uses_grid_barrier(*prepared.kernel)) {
+      driver_.call("cuLaunchCooperativeKernel", function, config.grid.x, config.grid.y,
+                   config.grid.z, config.block.x, config.block.y, config.block.z, shared_bytes,
+                   nullptr, arguments.data());
+    } else {
+      const ClusterAttribute cluster{.extent = config.cluster.value_or(Dim3{})};
+      const LaunchSettings settings{config.grid, config.block, shared_bytes,
+                                    nullptr,     &cluster,     config.cluster ? 1U : 0U};
+      driver_.call("cuLaunchKernelEx", &settings, function, arguments.data(), nullptr);
+    }
     const std::string& kernel = prepared.kernel->name;
     await(kernel, kKernelTimeLimit,
           [this] { return driver_.try_call("cuStreamQuery", nullptr) == kNotReady; });

@@ -234,11 +234,16 @@ void Capture::expect_results() {
                               .init = save(region.name + ".npy", before->second),
                               .variable = region.variable});
   }
+  const auto has_changed = [&](const Region& region) {
+    return digest_bytes(contents(region), 0) != region.digest;
+  };
+  const bool any_changed = std::any_of(regions_.begin(), regions_.end(), has_changed);
   for (std::size_t i = 0; i < regions_.size(); ++i) {
+    // A launch that is repeated may change nothing, and then that is its result.
+    if (any_changed && !has_changed(regions_[i])) continue;
     const Bytes bytes = contents(regions_[i]);
     // Addresses differ from run to run.
-    if (digest_bytes(bytes, 0) != regions_[i].digest &&
-        find_references(device_.memory(), bytes).empty()) {
+    if (find_references(device_.memory(), bytes).empty()) {
       trace_.buffers[i].expect = save(regions_[i].name + ".expected.npy", bytes);
     }
   }

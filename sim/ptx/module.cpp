@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 #include <utility>
 
@@ -62,6 +63,13 @@ class PtxModule final : public Module {
 };
 
 }  // namespace
+
+// Cooperative groups find it through these registers.
+bool uses_grid_barrier(const Kernel& kernel) {
+  return std::any_of(kernel.origins.begin(), kernel.origins.end(), [](const Origin& origin) {
+    return origin.text.find("%envreg") != std::string_view::npos;
+  });
+}
 
 std::unique_ptr<Module> load_module(std::string text, std::string file, Target target,
                                     GlobalMemory& memory) {

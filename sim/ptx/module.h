@@ -18,4 +18,7 @@ namespace gpusim::ptx {
 std::unique_ptr<Module> load_module(std::string text, std::string file, Target target,
                                     GlobalMemory& memory);
 
+/// Whether the kernel needs a cooperative launch.
+bool uses_grid_barrier(const Kernel& kernel);
+
 }  // namespace gpusim::ptx
