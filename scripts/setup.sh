@@ -8,7 +8,7 @@ level=${1:-test}
 readonly OLDEST_BOOST=1.81
 
 packages=(g++ make cmake ninja-build ccache libcli11-dev libfmt-dev libhwy-dev libtomlplusplus-dev libyaml-dev
-  librapidcheck-dev libeigen3-dev zlib1g-dev)
+  librapidcheck-dev libeigen3-dev zlib1g-dev liblz4-dev libzstd-dev)
 case $level in
   build) ;;
   python) packages+=(python3-dev python3-venv) ;;

@@ -3,7 +3,7 @@ find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
 find_library(YAML_LIBRARY NAMES libyaml.a yaml REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/sim/cli/main.cpp$")
+list(FILTER sources EXCLUDE REGEX "/sim/(cli/main.cpp$|cuda/)")
 
 add_library(gpusim_sim STATIC ${sources})
 add_library(gpusim::gpusim ALIAS gpusim_sim)
@@ -40,6 +40,7 @@ target_link_options(gpusim_shared_internals INTERFACE
 
 add_executable(gpusim cli/main.cpp)
 target_link_libraries(gpusim PRIVATE gpusim_internals CLI11::CLI11)
+add_subdirectory(cuda)
 
 set_source_files_properties(cli/main.cpp report/sarif.cpp
   PROPERTIES COMPILE_DEFINITIONS GPUSIM_VERSION="${PROJECT_VERSION}")
@@ -52,7 +53,7 @@ set_source_files_properties(${brief_sources} trace/parse_toml.cpp trace/read_tra
   trace/to_toml.cpp trace/validate.cpp trace/write_expectations.cpp cli/main.cpp
   amd/abi.cpp amd/isa/matrix.cpp amd/matrix/codes.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
-file(GLOB_RECURSE tool_sources layout/*.cpp starter/*.cpp support/*.cpp report/html/*.cpp
+file(GLOB_RECURSE tool_sources layout/*.cpp exec/*.cpp starter/*.cpp support/*.cpp report/html/*.cpp
   report/codes/*.cpp cli/*_command.cpp)
 set_source_files_properties(${tool_sources} amd/descriptor/describe.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Og>)

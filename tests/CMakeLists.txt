@@ -1,7 +1,7 @@
 # Nothing here is in the default target, and all of it is left out if a library is missing.
 find_package(GTest CONFIG QUIET)
-if(NOT TARGET GTest::gmock_main OR NOT TARGET gpusim_hwcheck)
-  message(STATUS "No tests: they need GoogleTest, GoogleMock, and all that gpusim-hwcheck needs")
+if(NOT TARGET GTest::gmock_main OR NOT TARGET gpusim_hwcheck OR NOT TARGET gpusim_fat_binary)
+  message(STATUS "No tests: they need GoogleTest, GoogleMock, and all that gpusim and gpusim-hwcheck need")
   return()
 endif()
 
@@ -38,6 +38,8 @@ add_dependencies(hwcheck_tests stand_ins gpusim-hwcheck)
 add_dependencies(layout_tests gpusim)
 add_dependencies(banks_tests gpusim)
 add_dependencies(amd_tests gpusim)
+add_dependencies(exec_tests gpusim)
+target_link_libraries(exec_tests PRIVATE gpusim_fat_binary ${CMAKE_DL_LIBS})
 # It analyses logs of millions of accesses.
 target_compile_options(mutation_tests PRIVATE -O1)
 if(TARGET cli_tests)

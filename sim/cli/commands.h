@@ -10,7 +10,7 @@
 
 namespace gpusim::cli {
 
-enum ExitStatus { kClean = 0, kFailed = 1, kBadInput = 2, kUnsupported = 3 };
+enum ExitStatus : int { kClean = 0, kFailed = 1, kBadInput = 2, kUnsupported = 3 };
 
 struct RunRequest {
   std::string trace;

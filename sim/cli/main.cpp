@@ -5,6 +5,7 @@
 #include "sim/cli/command_line.h"
 #include "sim/cli/commands.h"
 #include "sim/cli/descriptor_options.h"
+#include "sim/cli/exec_command.h"
 #include "sim/cli/init_command.h"
 #include "sim/cli/layout_command.h"
 #include "sim/cli/numbers.h"
@@ -74,6 +75,23 @@ CLI::App& add_init_command(CLI::App& app, InitRequest& request) {
   return init;
 }
 
+CLI::App& add_exec_command(CLI::App& app, ExecRequest& request, RunOptions& options) {
+  CLI::App& exec = *app.add_subcommand("exec", "Run a CUDA program, and check its launches");
+  const auto add = [&](const char* name, std::string& value, const char* type, const char* help) {
+    exec.add_option(name, value, help)->type_name(type);
+  };
+  exec.add_option("PROGRAM", request.command, "After --, with its arguments")->type_name("");
+  add("--arch", request.arch, "ARCH", "The GPU to simulate (default: sm_90a)");
+  add("--report", request.report_file, "FILE", "Also write the report as JSON");
+  add("--capture", request.capture_folder, "DIR", "Save each launch as a trace");
+  add("--kernel", request.kernels, "REGEX", "Check and capture only the kernels that match");
+  add_execution_options(exec, options);
+  exec.remove_option(exec.get_option("--seeds"));
+  add_policy_options(exec, options);
+  exec.footer("Exit status: 1 after an error finding, 3 unsupported, else the program's own.");
+  return exec;
+}
+
 ExitStatus dispatch(int argc, char** argv) {
   CLI::App app("Runs GPU kernels on the CPU, instruction by instruction.", "gpusim");
   app.set_version_flag("--version", "gpusim " GPUSIM_VERSION);
@@ -102,6 +120,9 @@ ExitStatus dispatch(int argc, char** argv) {
   add_execution_options(test, options);
   add_policy_options(test, options);
 
+  ExecRequest program;
+  const CLI::App& exec = add_exec_command(app, program, options);
+  take_program(argc, argv, program);
   InitRequest starter;
   const CLI::App& init = add_init_command(app, starter);
   banks::Question question;
@@ -123,6 +144,7 @@ ExitStatus dispatch(int argc, char** argv) {
 
   if (const auto status = parse_command_line(app, argc, argv)) return *status;
   if (run.parsed()) return run_command(request, options);
+  if (exec.parsed()) return static_cast<ExitStatus>(exec_command(program, options));
   if (layout.parsed()) return layout_command(layout_request);
   if (init.parsed()) return init_command(starter);
   if (banks.parsed()) return banks_command(question, request.json);

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gpusim/run.h"
+
+namespace gpusim::cli {
+
+struct ExecRequest {
+  std::vector<std::string> command;
+  std::string arch = "sm_90a";
+  std::string report_file;     ///< Empty for none.
+  std::string capture_folder;  ///< Likewise.
+  std::string kernels;         ///< Empty for all.
+};
+
+/// Moves what follows "exec ... --" into the request, where no option parser will touch it.
+void take_program(int& argc, char** argv, ExecRequest& request);
+
+/// An ExitStatus, or the program's own status.
+int exec_command(const ExecRequest& request, const RunOptions& options);
+
+}  // namespace gpusim::cli

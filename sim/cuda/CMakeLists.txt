@@ -1,0 +1,78 @@
+# What `gpusim exec` puts in the place of CUDA's libraries. They go into lib/gpusim.
+find_path(LZ4_INCLUDE_DIR lz4.h)
+find_path(ZSTD_INCLUDE_DIR zstd.h)
+find_library(LZ4_LIBRARY NAMES liblz4.a lz4)
+find_library(ZSTD_LIBRARY NAMES libzstd.a zstd)
+if(NOT (LZ4_INCLUDE_DIR AND ZSTD_INCLUDE_DIR AND LZ4_LIBRARY AND ZSTD_LIBRARY))
+  message(WARNING "No `gpusim exec`: it needs liblz4 and libzstd")
+  return()
+endif()
+
+# The simulator does the work.
+set(CMAKE_CXX_FLAGS_RELEASE "-O0")
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+add_library(gpusim_fat_binary STATIC fat_binary.cpp)
+target_include_directories(gpusim_fat_binary SYSTEM PRIVATE ${LZ4_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR})
+target_link_libraries(gpusim_fat_binary PUBLIC gpusim_internals PRIVATE ${LZ4_LIBRARY} ${ZSTD_LIBRARY})
+
+function(ship target file)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${file} PREFIX "" SUFFIX ""
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/gpusim)
+  add_dependencies(gpusim ${target})
+  if(PROJECT_IS_TOP_LEVEL)
+    install(TARGETS ${target} LIBRARY DESTINATION lib/gpusim)
+  endif()
+endfunction()
+
+# A library from the sources in `folder`. It has every function that the real one has, which
+# exports.txt lists: one for the per-thread default stream is the plain one, and one that the sources
+# do not define says so and ends the process. `version` names its symbols' version, if any.
+function(add_stand_in target file folder version)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/exports.txt)
+  file(READ ${folder}/exports.txt names)
+  string(REGEX MATCHALL "[A-Za-z0-9_]+" names "${names}")
+  set(stubs "extern \"C\" [[noreturn]] void gpusim_not_modelled(const char*);\n")
+  set(aliases "")
+  foreach(name IN LISTS names)
+    if(name MATCHES "^(.*)_pt(sz|ds)$")
+      string(APPEND aliases "${name} = ${CMAKE_MATCH_1};\n")
+    else()
+      string(APPEND stubs "extern \"C\" [[gnu::weak]] void ${name}() { gpusim_not_modelled(\"${name}\"); }\n")
+    endif()
+  endforeach()
+  set(generated ${CMAKE_CURRENT_BINARY_DIR}/${target})
+  file(CONFIGURE OUTPUT ${generated}.cpp CONTENT "${stubs}")
+  file(CONFIGURE OUTPUT ${generated}.ld CONTENT "${aliases}")
+  file(CONFIGURE OUTPUT ${generated}.map CONTENT "${version} { global: cu*; __cuda*; gpusim_*; local: *; };\n")
+  set_source_files_properties(${generated}.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_library(${target} SHARED ${sources} ${generated}.cpp)
+  ship(${target} ${file})
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+  target_link_options(${target} PRIVATE ${generated}.ld LINKER:--version-script=${generated}.map
+    LINKER:-Bsymbolic LINKER:-z,nodelete)
+  set_target_properties(${target} PROPERTIES LINK_DEPENDS "${generated}.ld;${generated}.map")
+  # clang-tidy needs a command for each file.
+  if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  endif()
+endfunction()
+
+add_stand_in(gpusim_libcuda libcuda.so.1 driver "")
+target_link_libraries(gpusim_libcuda PRIVATE gpusim_fat_binary gpusim_shared_internals ${CMAKE_DL_LIBS})
+target_link_options(gpusim_libcuda PRIVATE LINKER:--wrap=__cxa_atexit)
+
+foreach(major 12 13)
+  add_stand_in(gpusim_libcudart${major} libcudart.so.${major} runtime libcudart.so.${major})
+  target_compile_definitions(gpusim_libcudart${major} PRIVATE GPUSIM_CUDA_MAJOR=${major})
+  target_link_libraries(gpusim_libcudart${major} PRIVATE gpusim_libcuda)
+endforeach()
+
+# It goes into every process of the program, so it brings along no C++ library and no sanitizer.
+add_library(gpusim_redirect MODULE redirect.cpp)
+ship(gpusim_redirect redirect.so)
+target_compile_options(gpusim_redirect PRIVATE -fno-exceptions -fno-sanitize=all)
+target_link_options(gpusim_redirect PRIVATE -fno-sanitize=all LINKER:--as-needed)
+target_link_libraries(gpusim_redirect PRIVATE ${CMAKE_DL_LIBS})

@@ -1,0 +1,28 @@
+// libcudart, as a layer on libcuda. It is compiled once for each GPUSIM_CUDA_MAJOR.
+#pragma once
+
+#include "sim/cuda/driver/api.h"
+
+namespace gpusim::cuda {
+
+inline constexpr bool kIsCuda12 = GPUSIM_CUDA_MAJOR == 12;
+inline constexpr int kRuntimeVersion = kIsCuda12 ? 12090 : 13000;
+
+/// Keeps an error for the thread's next cudaGetLastError().
+Result remembered(Result result);
+/// Starts the driver, and gives the thread the primary context if it has none.
+Result enter_runtime();
+
+/// A runtime call that is one of the driver's.
+template <class... Parameters, class... Arguments>
+Result via_driver(Result (*function)(Parameters...), Arguments... arguments) {
+  const Result entered = enter_runtime();
+  return remembered(entered != kSuccess ? entered : function(arguments...));
+}
+
+/// The driver's handle for a __global__ function, or for what is such a handle already.
+Result find_kernel(const void* function, Handle& kernel);
+/// Of a __device__, __constant__ or __managed__ variable.
+Result find_symbol(const void* symbol, Address& address, std::size_t& size);
+
+}  // namespace gpusim::cuda

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <regex.h>
+
+#include <string>
+
+namespace gpusim::exec {
+
+/// Demangled, with no result or parameters, and no template arguments if those are long.
+std::string brief_kernel_name(const std::string& symbol);
+
+/// A POSIX extended regular expression, which is looked for in a name both mangled and not.
+class KernelPattern {
+ public:
+  /// Throws InputError if it is malformed.
+  explicit KernelPattern(const std::string& pattern);
+  KernelPattern(const KernelPattern&) = delete;
+  KernelPattern& operator=(const KernelPattern&) = delete;
+  ~KernelPattern() { regfree(&compiled_); }
+
+  bool matches(const std::string& symbol) const;
+
+ private:
+  regex_t compiled_{};
+};
+
+}  // namespace gpusim::exec

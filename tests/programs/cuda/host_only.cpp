@@ -1,0 +1,47 @@
+// Compiles a kernel as it runs, and reaches it through the runtime and the driver at once.
+#include <dlfcn.h>
+#include <nvrtc.h>
+
+#include <string>
+
+#include "check.h"
+
+std::string compile(const char* source) {
+  nvrtcProgram program = nullptr;
+  const char* option = "-arch=compute_80";
+  size_t size = 0;
+  CUDA(nvrtcCreateProgram(&program, source, "twice.cu", 0, nullptr, nullptr));
+  CUDA(nvrtcCompileProgram(program, 1, &option));
+  CUDA(nvrtcGetPTXSize(program, &size));
+  std::string ptx(size, '\0');
+  CUDA(nvrtcGetPTX(program, ptx.data()));
+  return ptx;
+}
+
+int main() {
+  const std::string ptx =
+      compile(R"(extern "C" __global__ void twice(int* p) { p[threadIdx.x] *= 2; })");
+  cudaLibrary_t library = nullptr;
+  cudaKernel_t kernel = nullptr;
+  int* values = upload<int>({1, 2, 3});
+  std::vector<void*> arguments{&values};
+  CUDA(cudaLibraryLoadData(&library, ptx.data(), nullptr, nullptr, 0, nullptr, nullptr, 0));
+  CUDA(cudaLibraryGetKernel(&kernel, library, "twice"));
+  CUDA(cudaLaunchKernel(static_cast<void*>(kernel), 1, 3, arguments.data(), 0, nullptr));
+
+  void* copy = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuMemcpyDtoH_v2");
+  void* same = nullptr;
+  CUDA(cudaGetDriverEntryPointByVersion("cuMemcpyDtoH", &same, 12000, cudaEnableLegacyStream));
+  REQUIRE(copy == same);
+  int last = 0;
+  CUDA(reinterpret_cast<int (*)(void*, void*, size_t)>(copy)(&last, values + 2, sizeof last));
+
+  cudaDeviceProp gpu{};
+  int version = 0;
+  CUDA(cudaGetDeviceProperties(&gpu, 0));
+  CUDA(cudaRuntimeGetVersion(&version));
+  std::printf("%d from CUDA %d on %s, %d.%d, with %zu bytes; %s\n", last, version / 1000, gpu.name,
+              gpu.major, gpu.minor, gpu.sharedMemPerBlockOptin,
+              cudaGetErrorName(cudaLaunchKernel(static_cast<void*>(kernel), 0, 1, arguments.data(),
+                                                0, nullptr)));
+}
