@@ -86,12 +86,14 @@ void take_program(int& argc, char** argv, ExecRequest& request) {
   char** const end = argv + argc;
   char** const mark = std::find(argv, end, std::string_view("--"));
   if (mark == end) return;
-  request.command.assign(mark + 1, end);
+  request.after_mark.assign(mark + 1, end);
   argc = static_cast<int>(mark - argv);
 }
 
 int exec_command(const ExecRequest& request, const RunOptions& options) {
-  if (request.command.empty()) throw InputError("name a program: gpusim exec -- PROGRAM ARGS...");
+  std::vector<std::string> command = request.command;
+  command.insert(command.end(), request.after_mark.begin(), request.after_mark.end());
+  if (command.empty()) throw InputError("name a program: gpusim exec -- PROGRAM ARGS...");
   exec::Settings settings{whole_chip(request.arch), request.kernels, "", options};
   const exec::KernelPattern validated(request.kernels);
   exec::Tally tally(settings, std::cerr);
@@ -104,7 +106,7 @@ int exec_command(const ExecRequest& request, const RunOptions& options) {
     settings.capture_folder = std::filesystem::absolute(request.capture_folder);
   }
 
-  const exec::Child::Ending ending = supervise(request.command, settings, tally);
+  const exec::Child::Ending ending = supervise(command, settings, tally);
   const Report report = tally.finish(ending, /*terse=*/isatty(STDERR_FILENO) == 0);
   if (!request.report_file.empty()) write_file(request.report_file, to_json(report));
   if (report.has_errors()) return kFailed;

@@ -8,7 +8,8 @@
 namespace gpusim::cli {
 
 struct ExecRequest {
-  std::vector<std::string> command;
+  std::vector<std::string> command;     ///< What comes before "--", if anything does.
+  std::vector<std::string> after_mark;  ///< The rest of it.
   std::string arch = "sm_90a";
   std::string report_file;     ///< Empty for none.
   std::string capture_folder;  ///< Likewise.

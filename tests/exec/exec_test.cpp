@@ -122,6 +122,7 @@ TEST(Exec, LeavesAProgramItsArgumentsStreamsAndStatus) {
   EXPECT_EQ(result.out, "in<><--help><[a,b]><-->");
   EXPECT_EQ(result.err, "own\n");
   EXPECT_EQ(result.status, 5);
+  EXPECT_EQ(run_exec({"echo", "a", "--", "--b"}).out, "a --b\n");
 }
 
 TEST(Exec, PassesOnASignalAndStillReports) {

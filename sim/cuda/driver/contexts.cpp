@@ -69,7 +69,7 @@ Result cuDevicePrimaryCtxGetState(int device, unsigned* flags, int* active) {
 Result cuCtxCreate_v2(Handle* context, unsigned flags, int device) {
   return about_device(device, [&](Driver& driver) {
     require(context != nullptr && flags <= kContextFlags);
-    *context = context_stack().emplace_back(&driver.contexts.add({flags}));
+    *context = driver.thread().contexts.emplace_back(&driver.contexts.add({flags}));
   });
 }
 
@@ -87,40 +87,44 @@ Result cuCtxCreate_v4(Handle* context, void** options, unsigned flags, int devic
 
 Result cuCtxDestroy_v2(Handle context) {
   return after_init([&](Driver& driver) {
+    std::vector<Handle>& stack = driver.thread().contexts;
     require(context != nullptr);
     require(driver.contexts.has(context) && context != driver.primary, kInvalidContext);
     empty_context(driver, driver.contexts.at(context));
     driver.contexts.remove(context);
-    if (!context_stack().empty() && context_stack().back() == context) context_stack().pop_back();
+    if (!stack.empty() && stack.back() == context) stack.pop_back();
   });
 }
 
 Result cuCtxGetCurrent(Handle* context) {
-  return after_init([&](Driver&) {
-    given(context) = context_stack().empty() ? nullptr : context_stack().back();
+  return after_init([&](Driver& driver) {
+    std::vector<Handle>& stack = driver.thread().contexts;
+    given(context) = stack.empty() ? nullptr : stack.back();
   });
 }
 
 Result cuCtxSetCurrent(Handle context) {
   return after_init([&](Driver& driver) {
+    std::vector<Handle>& stack = driver.thread().contexts;
     require(context == nullptr || driver.contexts.has(context), kInvalidContext);
-    if (!context_stack().empty()) context_stack().pop_back();
-    if (context != nullptr) context_stack().push_back(context);
+    if (!stack.empty()) stack.pop_back();
+    if (context != nullptr) stack.push_back(context);
   });
 }
 
 Result cuCtxPushCurrent_v2(Handle context) {
   return after_init([&](Driver& driver) {
     require(driver.contexts.has(context), kInvalidContext);
-    context_stack().push_back(context);
+    driver.thread().contexts.push_back(context);
   });
 }
 
 Result cuCtxPopCurrent_v2(Handle* context) {
-  return after_init([&](Driver&) {
-    require(!context_stack().empty(), kInvalidContext);
-    offer(context, context_stack().back());
-    context_stack().pop_back();
+  return after_init([&](Driver& driver) {
+    std::vector<Handle>& stack = driver.thread().contexts;
+    require(!stack.empty(), kInvalidContext);
+    offer(context, stack.back());
+    stack.pop_back();
   });
 }
 

@@ -55,21 +55,22 @@ void Driver::remark(const std::string& text) const {
   exec::append_entry(session, {exec::Entry::Kind::kRemark, text});
 }
 
-Context& Driver::context() const {
-  require(!context_stack().empty() && contexts.has(context_stack().back()), kInvalidContext);
-  return contexts.at(context_stack().back());
+// A thread_local object would be destroyed before the program's static ones, which may still call.
+HostThread& Driver::thread() {
+  thread_local HostThread& own = threads.add({});
+  return own;
+}
+
+Context& Driver::context() {
+  const std::vector<Handle>& stack = thread().contexts;
+  require(!stack.empty() && contexts.has(stack.back()), kInvalidContext);
+  return contexts.at(stack.back());
 }
 
 void Driver::synchronize() {
   std::fwrite(unflushed.data(), 1, unflushed.size(), stdout);
   unflushed.clear();
   require(fault == kSuccess, fault);
-}
-
-// A thread's own objects are destroyed before the program's static ones, which may still call.
-std::vector<Handle>& context_stack() {
-  thread_local auto* const kStack = new std::vector<Handle>;
-  return *kStack;
 }
 
 Result at_any_time(const Call& call) {

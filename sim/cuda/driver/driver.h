@@ -135,13 +135,20 @@ struct Event {
   std::shared_ptr<Graph> capture;  ///< Of the stream in which it was last recorded.
 };
 
+struct HostThread {
+  std::vector<Handle> contexts;  ///< The last is current.
+  Stream stream;
+};
+
 struct Driver {
   explicit Driver(const std::string& session);
 
   /// Tells the user, on standard error and in the report.
   void remark(const std::string& text) const;
+  /// The calling one.
+  HostThread& thread();
   /// The calling thread's.
-  Context& context() const;
+  Context& context();
   /// Does the work now, or adds it to the graph that the stream is capturing.
   void submit(Handle stream, std::function<void()> work);
   /// Of a call that waits for the GPU: the kernels' printed text appears, and so does a fault.
@@ -153,6 +160,7 @@ struct Driver {
   ptx::Target target;
   Device device;
 
+  Handles<HostThread> threads;
   Handles<Context> contexts;
   Context* primary;
   unsigned primary_users = 0;
@@ -182,8 +190,6 @@ Result in_context(const Call& call);
 
 /// For the program's own code, from within a call.
 void without_lock(const std::function<void()>& action);
-/// The calling thread's contexts; the last is current.
-std::vector<Handle>& context_stack();
 
 // What one file of the driver does for another.
 void release_memory_of(Driver& driver, const Context& context);

@@ -12,12 +12,6 @@ constexpr int kGreatestPriority = -5;
 constexpr unsigned kEventWithoutTiming = 2;
 constexpr unsigned kEventFlags = 7;
 
-/// Never destroyed, like context_stack().
-Stream& own_stream() {
-  thread_local auto* const kStream = new Stream;
-  return *kStream;
-}
-
 Result about_stream(Handle stream, const std::function<void(Driver&, Stream&)>& call) {
   return in_context([&](Driver& driver) { call(driver, stream_at(driver, stream)); });
 }
@@ -30,10 +24,11 @@ Result call_host(Handle stream, const std::function<void()>& function) {
 }  // namespace
 
 Stream& stream_at(Driver& driver, Handle stream) {
+  Stream& own = driver.thread().stream;
   // The null stream is the thread's own if the program was compiled so. That shows only in a
   // capture, during which any other program may not use it.
-  if (address_of(stream) == kPerThreadStream || (stream == nullptr && own_stream().is_capturing()))
-    return own_stream();
+  if (address_of(stream) == kPerThreadStream || (stream == nullptr && own.is_capturing()))
+    return own;
   return address_of(stream) <= kLegacyStream ? driver.legacy_stream : driver.streams.at(stream);
 }
 

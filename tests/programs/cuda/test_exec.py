@@ -150,7 +150,7 @@ def test_a_captured_race_replays_and_earlier_captures_stay(
         (),
         ("-arch=sm_90a", "--compress-mode=speed", "--default-stream=per-thread"),
         ("-arch=sm_80", "-rdc=true"),
-        ("-arch=sm_90", "-G"),
+        ("-arch=sm_90", "-G", "-Xcompiler=-fsanitize=address"),
     ],
     ids=" ".join,
 )
