@@ -37,7 +37,7 @@ def test_the_runtime_answers_as_the_real_one(run: Exec, nvcc: Nvcc, runtime_call
 def test_the_driver_answers_as_the_real_one(run: Exec, nvcc: Nvcc) -> None:
     if nvcc.major < 13:
         pytest.skip("the program calls CUDA 13's cuCtxCreate")
-    outcome = run(nvcc("driver_calls.cpp", "-cudart", "none", "-lcuda"))
+    outcome = run(nvcc("driver_calls.cc", "-cudart", "none", "-lcuda"))
     assert (outcome.status, outcome.out) == (0, (HERE / "driver_calls.txt").read_text())
     assert "a tensor map was refused: strides[0] is 136" in outcome.err
 
@@ -164,7 +164,7 @@ def test_both_libraries_share_a_device_despite_an_rpath(
 ) -> None:
     major, root = runtime
     program = nvcc(
-        "host_only.cpp",
+        "host_only.cc",
         "-cudart",
         "none",
         f"-I{root}/include",
