@@ -19,10 +19,10 @@ bool starts_with_any(std::string_view mnemonic, std::initializer_list<std::strin
 bool only_tests(const Instruction& any) {
   return starts_with_any(
       any.mnemonic,
-      {"s_wait",   "s_sleep",         "s_monitor_sleep", "s_nop",      "s_delay",   "s_cmp",
-       "s_bitcmp", "s_cbranch",       "s_cselect",       "s_and",      "s_or",      "s_xor",
-       "s_mov",    "s_lshr",          "s_bfe",           "v_cmp",      "v_and",     "v_lshrrev",
-       "v_bfe",    "v_readfirstlane", "v_nop",           "buffer_inv", "global_inv"});
+      {"s_wait",   "s_sleep",         "s_monitor_sleep", "s_nop",      "s_delay",    "s_cmp",
+       "s_bitcmp", "s_cbranch",       "s_cselect",       "s_and",      "s_or",       "s_xor",
+       "s_mov",    "s_lshr",          "s_bfe",           "v_cmp",      "v_and",      "v_lshrrev",
+       "v_bfe",    "v_readfirstlane", "v_nop",           "buffer_inv", "global_inv", "v_xor"});
 }
 
 /// A scalar may count the tries, since it cannot step an LDS address as it can a global one.
@@ -73,7 +73,9 @@ std::span<const Instruction> spin_loop(const Assembly& assembly, std::size_t ind
 
 /// Of a barrier in LDS, which only arrivals change.
 bool extracts_phase(const Instruction& any) {
-  return std::find(any.operands.begin(), any.operands.end(), "29") != any.operands.end();
+  return std::any_of(any.operands.begin(), any.operands.end(), [](std::string_view operand) {
+    return operand == "29" || operand == "0xe0000000";
+  });
 }
 
 enum Memory : unsigned { kInLds = 1, kInGlobal = 2 };

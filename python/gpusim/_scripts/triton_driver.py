@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -161,6 +162,7 @@ class _Launcher:
         self._metadata = metadata
         self._module: Module | None = None
         self._leaks_addresses = False
+        self._swaps_words = False
 
     def __call__(
         self, x: int, y: int, z: int, stream: object, function: object, *rest: Any
@@ -200,14 +202,16 @@ class _Launcher:
     def _compiled(self, extension: str) -> Path:
         manager = cache.get_cache_manager(self._metadata.hash)
         group = manager.get_group(f"{self._source.name[:150]}.json")
-        return Path(group[f"{self._source.name[:150]}.{extension}"])
+        return next(Path(path) for name, path in group.items() if name.endswith(f".{extension}"))
 
     def _load(self) -> Module:
         gpu = self._session.gpu
-        if self._source.ext == "ttir":
-            self._leaks_addresses = "tt.ptr_to_int" in self._compiled("source").read_text()
+        assembly = self._compiled("amdgcn" if gpu.is_amd else "ptx")
+        first_stage = self._compiled("source" if hasattr(self._source, "fn") else self._source.ext)
+        self._leaks_addresses = "tt.ptr_to_int" in first_stage.read_text()
+        self._swaps_words = bool(re.search(r"cmpswap|atomic_pk_|\.cas\.", assembly.read_text()))
         try:
-            return Module(self._compiled("amdgcn" if gpu.is_amd else "ptx"), gpu.arch)
+            return Module(assembly, gpu.arch)
         except Error as error:  # The vendor's assembler has taken it, so it is not malformed.
             self._session.refuse(str(error), f"launch of kernel '{self._metadata.name}'")
 
@@ -245,7 +249,8 @@ class _Launcher:
             for part in self._descriptor(value, next(descriptors, None)):
                 yield f"tensor {name}", part
         elif kind.startswith("*"):
-            yield f"tensor {name}", self._pointer(value)
+            pointer = self._pointer(value)
+            yield f"tensor {name}", _in_whole_words(pointer) if self._swaps_words else pointer
         elif kind != "constexpr":
             yield f"argument {name}", _scalar(kind, value)
 
@@ -273,6 +278,16 @@ class _Launcher:
         if lowering["fp4_padded"]:
             self._session.refuse("tensor descriptors of padded 4-bit floats")
         return [_tensor_map(base, descriptor, lowering), *sizes]
+
+
+def _in_whole_words(pointer: object) -> object:
+    """An atomic on fewer than four bytes may be compiled to one on their whole word."""
+    if not is_array(pointer):
+        return pointer
+    array = as_array(pointer, "a tensor")
+    memory = array.memory
+    beyond = -(memory.address + memory.size) % 4
+    return replace(array, memory=replace(memory, size=memory.size + beyond))
 
 
 def _scalar(kind: str, value: Any) -> object:

@@ -124,3 +124,14 @@ def test_scalars_of_every_kind():
     rest = (True, 1, -7, 1 << 40, 1 << 63, -0.25)
     scalars_kernel[(1,)](out, 1.5, -3.0, 0.1, rest)
     assert out.tolist() == [1.5, -3.0, 0.1, *rest]
+
+
+@triton.jit
+def count_kernel(counts):
+    tl.atomic_add(counts + 2, 1.0)
+
+
+def test_an_atomic_on_the_last_half_of_a_word():
+    counts = torch.zeros(3, dtype=torch.float16, device="cuda")
+    count_kernel[(5,)](counts)
+    assert counts.tolist() == [0, 0, 5]
