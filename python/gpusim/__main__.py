@@ -3,6 +3,7 @@
 import argparse
 import os
 import runpy
+import signal
 import sys
 import traceback
 from typing import NoReturn
@@ -82,6 +83,7 @@ def main() -> NoReturn:
     except InputError as error:
         parser.exit(_BAD_INPUT, f"error: {error}\n")
 
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python would first let a long launch finish.
     hooks.install(session)
     status = _status_of_script(command, given.m, session)
     _show(session.summary())

@@ -82,10 +82,10 @@ class Session:
         origin = _callers_line(f"launch of {launch.describe()}")
         for watcher in self._watchers:
             watcher.append((origin, report))
+        self._show_news(report, origin)
         if not report.ok:
             self._errors += len(report.errors)
-            self._fail(KernelError("\n".join([*map(str, report.findings), origin])))
-        self._show_news(report, origin)
+            self._fail(KernelError("\n".join([*map(str, report.errors), origin])))
 
     def refuse(self, cause: str, label: str = "needed here") -> NoReturn:
         self._fail(UnsupportedError(f"unsupported: {cause}\n{_callers_line(label)}"))
@@ -145,9 +145,10 @@ class Session:
 
     def _show_news(self, report: Report, origin: str) -> None:
         """A loop of launches says each thing once."""
-        warnings = [each for each in report.findings if self._is_new(_identity(each))]
+        warnings = [each for each in report.findings if each.severity == "warning"]
+        warnings = [each for each in warnings if self._is_new(_identity(each))]
         self._warnings += len(warnings)
-        if self.settings.options["profile"]:
+        if self.settings.options["profile"] and report.ok:
             if self._is_new(origin):
                 self._show(f"{report}\n{origin}\n")
             return

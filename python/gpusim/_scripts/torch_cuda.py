@@ -1,8 +1,9 @@
 """torch.cuda, for one simulated GPU on which all work is done as soon as it is queued."""
 
 import contextlib
+import functools
 from collections.abc import Callable
-from types import SimpleNamespace
+from types import FunctionType, SimpleNamespace
 from typing import Any
 
 import torch
@@ -92,9 +93,18 @@ def _generators_on_cpu() -> None:
     torch.Generator = StandsIn("Generator", (), {"__module__": "torch"})
     # Random tensors come from the CPU's generator wherever they are said to be.
     generator = torch.default_generator
-    torch.cuda.manual_seed = torch.cuda.manual_seed_all = generator.manual_seed
+    for name in ("manual_seed", "manual_seed_all"):
+        _replace(torch.cuda, name, lambda seed: generator.manual_seed(seed))
     torch.cuda.get_rng_state = lambda device=None: generator.get_state()
     torch.cuda.set_rng_state = lambda state, device=None: generator.set_state(state)
+
+
+def _replace(module: object, name: str, replacement: Any) -> None:
+    """torch's compiler, which its optimisers import, tells functions apart by identity and name."""
+    if isinstance(replacement, FunctionType):
+        replacement = FunctionType(replacement.__code__, globals(), closure=replacement.__closure__)
+        functools.update_wrapper(replacement, getattr(module, name, replacement))
+    setattr(module, name, replacement)
 
 
 def install(session: Session) -> None:
@@ -124,12 +134,15 @@ def install(session: Session) -> None:
         "graph": refuse_graphs,
         "make_graphed_callables": refuse_graphs,
     }
-    vars(torch.cuda).update(replacements)
+    for name, replacement in replacements.items():
+        _replace(torch.cuda, name, replacement)
     torch.cuda.CUDAGraph.__new__ = refuse_graphs
-    vars(torch.cuda.nvtx).update(dict.fromkeys(("range_push", "range_pop", "mark"), _returning(0)))
-    vars(torch.cuda.profiler).update(dict.fromkeys(("start", "stop"), _returning(None)))
+    for name in ("range_push", "range_pop", "mark"):
+        _replace(torch.cuda.nvtx, name, _returning(0))
+    for name in ("start", "stop"):
+        _replace(torch.cuda.profiler, name, _returning(None))
     for name in ("is_available", "device_count", "synchronize", "current_stream"):
-        setattr(torch.accelerator, name, replacements[name])
+        _replace(torch.accelerator, name, replacements[name])
     if gpu.is_amd:
         torch.version.cuda, torch.version.hip = None, torch.version.hip or "7.0.0"
     else:

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
+from torch._library.custom_ops import OPDEFS
 from torch.utils._device import DeviceContext
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
@@ -24,6 +25,10 @@ _MARK = "_gpusim_on_gpu"
 _FILLER = 0xCD
 _MOST_FILLED_BYTES = 1 << 28  # Larger ones are fresh pages, which cost nothing until they are used.
 _Tensor = torch._C.TensorBase
+_aten = torch.ops.aten
+# Most CPUs are many times slower at these in 16 bits, and a GPU sums them in 32 as well.
+_PRODUCTS = {_aten.mm.default, _aten.bmm.default, _aten.addmm.default, _aten.baddbmm.default}
+_HALVES = ({torch.float16}, {torch.bfloat16})
 
 
 def calling_package() -> str:
@@ -74,19 +79,28 @@ class _OperationsOnCpu(TorchDispatchMode):  # type: ignore[misc]
         self, operation: Any, types: object, args: Any = (), kwargs: Any = None
     ) -> Any:
         kwargs = dict(kwargs or {})
-        on_gpu = names_gpu(kwargs.get("device"))
-        if on_gpu:
-            kwargs["device"] = _CPU
         if kwargs.get("pin_memory"):
             kwargs["pin_memory"] = False
+        if names_gpu(kwargs.get("device")):
+            kwargs["device"] = _CPU
+        elif operation is _aten.copy_.default or not any(map(_is_on_gpu, tree_leaves(args))):
+            return operation(*args, **kwargs)
+        result = self._as_on_gpu(operation, args, kwargs)
+        for each in tree_leaves(result):
+            _placed(each, True)
+        return result
+
+    def _as_on_gpu(self, operation: Any, args: Any, kwargs: Any) -> Any:
+        if custom := OPDEFS.get(operation.name()):
+            versions = custom._backend_fns
+            if function := versions.get("cuda", versions.get(None)):
+                with self:  # torch has left the mode for the time of this call.
+                    return function(*args, **kwargs)
+        if operation in _PRODUCTS and {each.dtype for each in args} in _HALVES:
+            return operation(*(each.float() for each in args), **kwargs).to(args[0].dtype)
         result = operation(*args, **kwargs)
-        if operation is not torch.ops.aten.copy_.default and (
-            on_gpu or any(map(_is_on_gpu, tree_leaves(args)))
-        ):
-            for each in tree_leaves(result):
-                _placed(each, True)
-            if operation.overloadpacket.__name__.removeprefix("new_").startswith("empty"):
-                _fill(result)
+        if operation.overloadpacket.__name__.removeprefix("new_").startswith("empty"):
+            _fill(result)
         return result
 
 
@@ -144,6 +158,20 @@ def _answer_for_gpu(name: str, answer: object) -> property:
     return property(get)
 
 
+def _keep_copies_on_gpu() -> None:
+    """Of copy.deepcopy and torch.load, which work on whole storages."""
+    deep_copy = torch.Tensor.__deepcopy__
+    torch.Tensor.__deepcopy__ = lambda self, memo: _placed(deep_copy(self, memo), _is_on_gpu(self))
+
+    def restore(storage: Any, location: str) -> Any:
+        if not location.startswith("cuda"):
+            return None
+        setattr(storage, _MARK, True)
+        return storage
+
+    torch.serialization.register_package(1, lambda storage: None, restore)
+
+
 def _watch_addresses(session: Session) -> None:
     def data_ptr(tensor: Any) -> Any:
         if calling_package() not in ("", "torch", "triton") and _has_cpu_storage(tensor):
@@ -185,5 +213,6 @@ def install(session: Session) -> None:
     torch.tensor = _from_data(torch.tensor, copies=True)
     torch.as_tensor = _from_data(torch.as_tensor, copies=False)
     torch.asarray = _from_data(torch.asarray, copies=False)
+    _keep_copies_on_gpu()
     _watch_addresses(session)
     _enter_in_all_threads()

@@ -1,5 +1,6 @@
 """What scripts ask of torch and of Triton's runtime around their launches."""
 
+import copy
 import threading
 
 import pytest
@@ -38,6 +39,7 @@ def double_(x):
         lambda: torch.nn.LayerNorm(3).cuda().weight.detach(),
         lambda: torch.nn.LayerNorm(3).to("cuda").weight.detach(),
         lambda: torch.rand(3, device="cuda", generator=torch.Generator("cuda")).ceil(),
+        lambda: copy.deepcopy(torch.ones(3, device="cuda")),
     ],
 )
 def test_ways_to_the_gpu(make):
@@ -73,6 +75,17 @@ def test_launches_in_a_backward_pass():
     x = torch.ones(3, device="cuda", requires_grad=True)
     Double.apply(x).sum().backward()
     assert x.grad.is_cuda and x.grad.tolist() == [2, 2, 2]
+
+
+def test_launches_in_a_custom_operator_between_optimiser_steps():
+    @torch.library.custom_op("suite::double", mutates_args=(), device_types="cuda")
+    def double(x: torch.Tensor) -> torch.Tensor:
+        return double_(torch.empty(3, device=x.device).copy_(x))
+
+    weights = torch.nn.Parameter(torch.full((3,), 5.0, device="cuda"))
+    weights.grad = double(torch.ones(3, device="cuda"))
+    torch.optim.SGD([weights], lr=1).step()
+    assert weights.tolist() == [3, 3, 3]
 
 
 def test_launches_from_a_thread():
