@@ -19,10 +19,10 @@ void empty_context(Driver& driver, Context& context) {
 
 /// An H200's, by CUlimit.
 std::size_t default_limit(int limit) {
-  static const std::map<int, std::size_t> kDefaults{
+  static const std::map<int, std::size_t> defaults{
       {0, 1024}, {1, 8'650'752}, {2, 8 << 20}, {4, 2048}, {5, 64}, {6, 11'796'480}, {7, 232'448}};
-  require(kDefaults.contains(limit), kUnsupportedLimit);
-  return kDefaults.at(limit);
+  require(defaults.contains(limit), kUnsupportedLimit);
+  return defaults.at(limit);
 }
 
 /// What only matters to a profiler or a cache.

@@ -17,12 +17,12 @@ bool is_initialized = false;
 
 /// Never destroyed, because the program's own destructors may still call.
 Driver& the_driver() {
-  static Driver* const kDriver = [] {
+  static Driver* const driver = [] {
     const char* session = std::getenv(exec::kSessionVariable);
     if (session == nullptr) throw InputError("this is gpusim's libcuda, which needs `gpusim exec`");
     return new Driver(session);
   }();
-  return *kDriver;
+  return *driver;
 }
 
 /// No exit handler runs: it might call CUDA again, or turn the status into success.

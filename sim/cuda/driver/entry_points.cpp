@@ -32,13 +32,12 @@ std::filesystem::path file_around(const void* code) {
 
 /// The latest revision, such as cuMemAlloc_v2, that a program built for `version` knows.
 void* find_entry_point(const std::string& name, int version, bool per_thread) {
-  static void* const kSelf =
-      dlopen(file_around(&kRecentRevisions).c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  static void* const self = dlopen(file_around(&kRecentRevisions).c_str(), RTLD_LAZY | RTLD_NOLOAD);
   if (!name.starts_with("cu")) return nullptr;
   for (const char* revision : {"_v4", "_v3", "_v2", ""}) {
     if (is_newer_than(name + revision, version)) continue;
     for (const char* variant : {per_thread ? "_ptsz" : "", ""}) {
-      if (void* function = dlsym(kSelf, (name + revision + variant).c_str())) return function;
+      if (void* function = dlsym(self, (name + revision + variant).c_str())) return function;
     }
   }
   return nullptr;

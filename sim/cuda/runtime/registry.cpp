@@ -33,8 +33,8 @@ struct Registry {
 
 /// Never destroyed, because the program's own destructors may still call.
 Registry& registry() {
-  static auto* const kRegistry = new Registry;
-  return *kRegistry;
+  static auto* const only = new Registry;
+  return *only;
 }
 
 Result load_binary(Binary& binary) {

@@ -16,15 +16,15 @@ Result remembered(Result result) {
 }
 
 Result enter_runtime() {
-  static Handle const kPrimary = [] {
-    Handle primary = nullptr;
+  static Handle const primary = [] {
+    Handle context = nullptr;
     cuInit(0);
-    cuDevicePrimaryCtxRetain(&primary, 0);
-    return primary;
+    cuDevicePrimaryCtxRetain(&context, 0);
+    return context;
   }();
   Handle current = nullptr;
   const Result result = cuCtxGetCurrent(&current);
-  return result != kSuccess || current != nullptr ? result : cuCtxSetCurrent(kPrimary);
+  return result != kSuccess || current != nullptr ? result : cuCtxSetCurrent(primary);
 }
 
 extern "C" {
