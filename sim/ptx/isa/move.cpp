@@ -130,8 +130,11 @@ void to_generic(Warp& warp, const Op& op, LaneMask lanes) {
 }
 
 void from_generic(Warp& warp, const Op& op, LaneMask lanes) {
-  write_addresses(warp, op, lanes, op.detail<AddressOperand>(),
-                  [](std::uint64_t address, unsigned /*lane*/) { return address % kWindowBytes; });
+  const auto& source = op.detail<AddressOperand>();
+  const std::uint64_t window = window_of(warp, source.space);
+  write_addresses(warp, op, lanes, source, [&](std::uint64_t address, unsigned /*lane*/) {
+    return (address - window) % kWindowBytes;
+  });
 }
 
 void decode_cvta(Decoder& in) {
@@ -148,6 +151,9 @@ bool lies_in(const Warp& warp, std::uint64_t generic, Space space) {
     return !lies_in(warp, generic, Space::kClusterShared) &&
            !lies_in(warp, generic, Space::kLocal) && !lies_in(warp, generic, Space::kConstant);
   }
+  // Constants are an allocation like any other, and the next may lie well within 4 GiB.
+  constexpr std::uint64_t kConstantBankBytes = 64 << 10;
+  if (space == Space::kConstant) return generic - window_of(warp, space) <= kConstantBankBytes;
   return in_window(generic, window_of(warp, space)) &&
          (space != Space::kShared || shared_rank(generic) == warp.block().rank());
 }
