@@ -1,15 +1,17 @@
 # Shortcuts around CMake. Each installs the Debian or Ubuntu packages that it lacks.
 #
-#   make         build/gpusim and build/gpusim-hwcheck
-#   make demo    run a compiled kernel
-#   make test    all tests; GPUSIM_CORPUS="DIR..." adds the traces under those folders
-#   make bench   speed and memory, beside their targets
-#   make lint    clang-format, clang-tidy, ruff and mypy
+#   make                build/gpusim and build/gpusim-hwcheck
+#   make demo           run a compiled kernel
+#   make test           the C++ tests; GPUSIM_CORPUS="DIR..." adds the traces under those folders
+#   make test-programs  CUDA programs, the Python package and Triton; installs torch and CUTLASS
+#   make bench          speed and memory, beside their targets
+#   make lint           clang-format, clang-tidy, ruff and mypy
 
 BUILD ?= build
 JOBS ?= $(shell nproc)
 WERROR ?= OFF
 GPUSIM_CORPUS ?=
+VENV ?= $(abspath $(BUILD))/venv
 DEMO := traces/examples/tile_matmul/trace.toml
 
 empty :=
@@ -20,7 +22,7 @@ configure = CMAKE_GENERATOR=$$(command -v ninja >/dev/null && echo Ninja || echo
   cmake -S . -B $(BUILD) --log-level=WARNING -DGPUSIM_WERROR=$(WERROR) -DGPUSIM_CORPUS='$(corpus_list)'
 compile = cmake --build $(BUILD) --parallel $(JOBS) --target
 
-.PHONY: all demo test bench lint clean
+.PHONY: all demo test test-programs bench lint clean
 .NOTPARALLEL:
 
 all:
@@ -41,6 +43,15 @@ test:
 	@$(compile) tests
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 
+test-programs:
+	@scripts/setup.sh python
+	@test -x $(VENV)/bin/pip || python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --no-compile --requirement tests/programs/requirements.txt
+	@$(configure) -DGPUSIM_PYTHON=ON -DPython_EXECUTABLE=$(VENV)/bin/python
+	@$(compile) all
+	GPUSIM_BUILD=$(BUILD) $(VENV)/bin/pytest -p no:cacheprovider -ra --numprocesses $(JOBS) \
+	  --dist loadfile tests/programs
+
 bench:
 	@scripts/setup.sh test
 	@$(configure)
@@ -49,7 +60,7 @@ bench:
 
 lint:
 	@scripts/setup.sh lint
-	@$(configure) -B $(BUILD)/lint -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
+	@$(configure) -B $(BUILD)/lint
 	scripts/lint.sh $(BUILD)/lint $(JOBS)
 
 clean:

@@ -1,7 +1,7 @@
 # Compiling a folder's files as one is about three times quicker, because they share their headers
 # and template instances. So private names must be unique within a folder. CMake's own unity builds
 # would leave out every file that has options of its own.
-option(GPUSIM_MERGE_SOURCES "Compile each folder as one file; off suits many small edits" OFF)
+option(GPUSIM_MERGE_SOURCES "Compile each folder as one file; off suits many small edits" ON)
 
 # Call it once the files have their options: those with different ones stay apart.
 function(gpusim_merge_sources target)

@@ -27,7 +27,12 @@ python_files | xargs -0 "$venv/bin/ruff" check --quiet --no-cache
 python_files | xargs -0 "$venv/bin/ruff" format --check --quiet --no-cache
 python_files | grep -zv '^./tests/' | xargs -0 "$venv/bin/mypy" --cache-dir "$venv/cache"
 
-# clang-tidy needs the command that compiles the Python extension.
-cmake -S . -B "$1" --log-level=WARNING -DGPUSIM_PYTHON=ON -DPython_EXECUTABLE="$(realpath -s "$venv/bin/python")"
-sources '*.cpp' | xargs -0 -n 1 -P "$2" "$(tool clang-tidy)" --quiet -p "$1" 2>&1 |
+# clang-tidy cannot read what GCC precompiles, and needs the command for the Python extension.
+cmake -S . -B "$1" --log-level=WARNING -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DGPUSIM_MERGE_SOURCES=ON \
+  -DGPUSIM_PYTHON=ON -DPython_EXECUTABLE="$(realpath -s "$venv/bin/python")"
+# It takes each folder as the build merges it, and then whatever is in no such file.
+mapfile -t merged < <(sed -nE 's|^ *"file": "(.*/merged/[^/]*)",?$|\1|p' "$1/compile_commands.json" | sort -u)
+unmerged() { sources '*.cpp' | grep -zvxFf <(sed -E 's|[^"]*"([^"]*)".*|./\1|' "${merged[@]}"); }
+{ printf '%s\0' "${merged[@]}" && unmerged; } |
+  xargs -0 -n 1 -P "$2" "$(tool clang-tidy)" --quiet --config-file=.clang-tidy -p "$1" 2>&1 |
   sed '/^[0-9]* warnings\? generated\.$/d'

@@ -5,6 +5,7 @@ The sources stay as they are: a changed copy of one file is linked ahead of the 
 """
 
 import argparse
+import os
 import subprocess
 import sys
 import tomllib
@@ -33,7 +34,9 @@ def replay_with(source: str, build: Path) -> str:
     """The first failure, or else the total, of a replay by a simulator that has `source` in it."""
     (build / "hwcheck" / "planted.cpp").write_text(source)
     built = subprocess.run(
-        ["cmake", "--build", build, "--target", TARGET], capture_output=True, text=True
+        ["cmake", "--build", build, "--parallel", str(os.cpu_count()), "--target", TARGET],
+        capture_output=True,
+        text=True,
     )
     if built.returncode != 0:
         sys.exit(f"error: cannot build {TARGET}\n{built.stdout}{built.stderr}")
@@ -49,7 +52,7 @@ def replay_with(source: str, build: Path) -> str:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("build", nargs="?", type=Path, default=ROOT / "build", help="build folder")
+    parser.add_argument("build", nargs="?", type=Path, default=ROOT / "build" / "planted")
     parser.add_argument("--dry-run", action="store_true", help="only check that each fault fits")
     options = parser.parse_args()
     table = tomllib.loads((ROOT / "scripts" / "planted_faults.toml").read_text())
@@ -57,8 +60,9 @@ def main() -> int:
     sources = [fault.planted_source() for fault in faults]
     if options.dry_run:
         return 0
-    if not (options.build / "hwcheck").is_dir():
-        sys.exit(f"error: {options.build} is not a build folder; run `make` first")
+    # A planted file takes the place of one object, so each file must have its own.
+    configure = ["cmake", "-S", ROOT, "-B", options.build, "-DGPUSIM_MERGE_SOURCES=OFF"]
+    subprocess.run(configure, check=True, stdout=subprocess.DEVNULL)
 
     verdict = replay_with("", options.build)
     print(f"no fault: {verdict}", flush=True)

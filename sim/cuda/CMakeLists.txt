@@ -45,19 +45,16 @@ function(add_stand_in target file folder version)
   file(CONFIGURE OUTPUT ${generated}.cpp CONTENT "${stubs}")
   file(CONFIGURE OUTPUT ${generated}.ld CONTENT "${aliases}")
   file(CONFIGURE OUTPUT ${generated}.map CONTENT "${version} { global: cu*; __cuda*; gpusim_*; local: *; };\n")
-  set_source_files_properties(${generated}.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  add_library(${target} SHARED ${sources} ${generated}.cpp)
+  add_library(${target} SHARED ${sources})
+  gpusim_merge_sources(${target})
+  target_sources(${target} PRIVATE ${generated}.cpp)
   ship(${target} ${file})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
   target_link_options(${target} PRIVATE ${generated}.ld LINKER:--version-script=${generated}.map
     LINKER:-Bsymbolic LINKER:-z,nodelete)
   set_target_properties(${target} PROPERTIES LINK_DEPENDS "${generated}.ld;${generated}.map")
-  # clang-tidy needs a command for each file.
-  if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
-    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  endif()
 endfunction()
 
 add_stand_in(gpusim_libcuda libcuda.so.1 driver "")
