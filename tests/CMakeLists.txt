@@ -50,6 +50,12 @@ endif()
 add_library(example_for_lint OBJECT ${PROJECT_SOURCE_DIR}/examples/sub_group_port/port_test.cpp)
 target_link_libraries(example_for_lint PRIVATE gpusim::testing)
 
+if(TARGET gpusim_fat_binary)
+  add_executable(gpusim-fuzz fuzzing/targets.cpp)
+  target_link_libraries(gpusim-fuzz PRIVATE test_support gpusim_fat_binary)
+  target_link_options(gpusim-fuzz PRIVATE -fsanitize=fuzzer)
+endif()
+
 add_subdirectory(bench)
 
 add_test(NAME traces COMMAND gpusim test --seeds 3 ${PROJECT_SOURCE_DIR}/traces)

@@ -10,6 +10,7 @@
 
 #include "gpusim/trace.h"
 #include "sim/trace/elements.h"
+#include "tests/bench/scaled_traces.h"
 #include "tests/support/process.h"
 
 namespace gpusim::test {
@@ -96,6 +97,17 @@ void memory_beyond_buffers(benchmark::State& state, const std::string& name, Che
   judge(state, bytes / 1e6, "MB", Bound::kAtMost, checks == Checks::kOn ? 200 : 100);
 }
 
+/// With the checks on. A counter tells how much more memory the larger run took.
+void ten_times(benchmark::State& state, Size small, Size large) {
+  const Scratch folder;
+  const Command one = simulate(write_scaled_trace(folder, "small", small), "1", Checks::kOn);
+  const Command ten = simulate(write_scaled_trace(folder, "large", large), "1", Checks::kOn);
+  const std::vector<double> best = best_seconds(state, {ten, one});
+  state.counters["more_MB"] = static_cast<double>(must_succeed(ten).peak_bytes) / 1e6 -
+                              static_cast<double>(must_succeed(one).peak_bytes) / 1e6;
+  judge(state, best[0] / best[1], "x the time", Bound::kAtMost, 12);
+}
+
 template <class Function, class... Arguments>
 void add(const std::string& name, int rounds, Function function, Arguments... arguments) {
   benchmark::RegisterBenchmark(name.c_str(), function, arguments...)
@@ -126,6 +138,12 @@ void add_all() {
   for (const Job& job : jobs) {
     if (job.native[0] == "matmul") add("two_threads/" + job.trace, kRounds, two_threads, job.trace);
   }
+  constexpr int kScaleRounds = 5;
+  add("scale/blocks", kScaleRounds, ten_times, Size{.blocks = 10'000}, Size{.blocks = 100'000});
+  add("scale/trips", kScaleRounds, ten_times, Size{.trips = 20'000}, Size{.trips = 200'000});
+  add("scale/buffer", kScaleRounds, ten_times, Size{1'000, 16, 1'000 * 16 * 128},
+      Size{10'000, 16, 10'000 * 16 * 128});
+  add("scale/module", kScaleRounds, ten_times, Size{.copies = 1'000}, Size{.copies = 10'000});
   add("latency/tile_matmul", kRounds, latency);
   for (const Checks checks : {Checks::kOff, Checks::kOn}) {
     const std::string group = checks == Checks::kOn ? "checked_memory/" : "memory/";
