@@ -17,6 +17,7 @@
 #include "sim/cli/command_line.h"
 #include "sim/cli/commands.h"
 #include "sim/cli/numbers.h"
+#include "sim/cli/test_command.h"
 
 namespace gpusim::hwcheck {
 namespace {
@@ -38,18 +39,6 @@ std::unique_ptr<Gpu> open_and_name_gpu() {
   std::unique_ptr<Gpu> gpu = open_gpu();
   std::cout << describe(gpu->identity()) << std::endl;
   return gpu;
-}
-
-Shard parse_shard(const std::string& text) {
-  Shard shard;
-  const char* const end = text.data() + text.size();
-  const auto index = std::from_chars(text.data(), end, shard.index);
-  if (index.ec == std::errc() && index.ptr != end && *index.ptr == '/') {
-    const auto count = std::from_chars(index.ptr + 1, end, shard.count);
-    if (count.ec == std::errc() && count.ptr == end && shard.index < shard.count) return shard;
-  }
-  throw CLI::ValidationError("--shard",
-                             "expected I/N, with I from 0 to N - 1, found '" + text + "'");
 }
 
 /// CLI11's own range would let NaN through.
@@ -89,7 +78,7 @@ void add_fuzz_options(CLI::App& fuzz, std::string& trace, CampaignOptions& optio
              "Stop after this many visits to every form");
   fuzz.add_option_function<std::string>(
           "--shard", [&options](const std::string& text) { options.shard = parse_shard(text); },
-          "Run only part I, counted from 0, of N")
+          "Run only part I of N")
       ->type_name("I/N");
   add_number(fuzz, "--batch", options.most_cases, whole_number(1),
              "At most this many cases in a launch")
@@ -172,7 +161,7 @@ ExitStatus dispatch(int argc, char** argv) {
   if (replaying.parsed()) return status_of(replay(paths, options.threads, std::cout));
   if (run.parsed()) {
     const std::unique_ptr<Gpu> gpu = open_and_name_gpu();
-    return test_command(paths, [&](const auto& file) {
+    return test_command({paths}, 1, [&](const auto& file, unsigned /*threads*/) {
       return check_trace(file, *gpu, record ? Expectations::kRecord : Expectations::kKeep);
     });
   }

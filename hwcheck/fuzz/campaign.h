@@ -12,13 +12,9 @@
 
 #include "hwcheck/fuzz/family.h"
 #include "hwcheck/gpu.h"
+#include "sim/base/shard.h"
 
 namespace gpusim::hwcheck {
-
-struct Shard {
-  unsigned index = 0;
-  unsigned count = 1;
-};
 
 struct CampaignOptions {
   std::string arch = "sm_90a";        ///< That of the families.

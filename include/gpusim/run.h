@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <iosfwd>
 #include <string>
 #include <vector>
@@ -30,6 +31,8 @@ struct RunOptions {
   std::vector<std::string> allow;
   std::vector<std::string> deny;
   bool profile = false;  ///< Count bank conflicts and sectors by line, into Report::profile.
+  /// Called as each block or cluster of a launch starts, from any thread.
+  std::function<void(std::uint64_t started, std::uint64_t total)> progress;
 };
 
 /// Throws InputError or UnsupportedError. What a kernel does wrong is a finding in the report.

@@ -1,5 +1,6 @@
 #include "sim/base/files.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -12,6 +13,11 @@
 
 namespace gpusim {
 namespace fs = std::filesystem;
+namespace {
+
+std::string path_of_descriptor(int id) { return "/proc/self/fd/" + std::to_string(id); }
+
+}  // namespace
 
 std::ifstream open_input(const fs::path& path) {
   const auto refusal = [&](const std::string& why) {
@@ -33,6 +39,20 @@ std::string read_file(const fs::path& path) {
   return std::move(text).str();
 }
 
+std::string read_text(const fs::path& path, std::uint64_t max_bytes) {
+  std::error_code error;
+  if (const std::uint64_t size = fs::file_size(path, error); !error && size > max_bytes) {
+    throw InputError(
+        path.string(), 0,
+        "the file is too large; the most is " + std::to_string(max_bytes >> 20) + " MiB");
+  }
+  std::string text = read_file(path);
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+    throw InputError(path.string(), 0, "the file is in UTF-16; save it as UTF-8");
+  }
+  return text;
+}
+
 void make_folder(const fs::path& path) {
   std::error_code error;
   fs::create_directories(path, error);
@@ -51,18 +71,34 @@ OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
   const fs::file_status status = fs::symlink_status(path_, ignored);
   if (!fs::exists(status) || fs::is_regular_file(status)) {
     draft_ = path_.string() + ".part" + std::to_string(getpid());
+    // A file with no name leaves nothing behind, however the process ends.
+    nameless_ = open((path_.parent_path() / ".").c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  }
+  if (nameless_ >= 0) {
+    stream_.open(path_of_descriptor(nameless_), std::ios::binary);
+    if (stream_) return;
+    close(std::exchange(nameless_, -1));
   }
   stream_.open(draft_.empty() ? path_ : draft_, std::ios::binary);
   if (!stream_) fail();
 }
 
 OutputFile::~OutputFile() {
+  if (nameless_ >= 0) close(nameless_);
   if (!draft_.empty()) std::remove(draft_.c_str());
+}
+
+bool OutputFile::name_draft() const {
+  if (nameless_ < 0) return true;
+  std::remove(draft_.c_str());
+  return linkat(AT_FDCWD, path_of_descriptor(nameless_).c_str(), AT_FDCWD, draft_.c_str(),
+                AT_SYMLINK_FOLLOW) == 0;
 }
 
 void OutputFile::commit() {
   stream_.close();
-  if (!stream_ || (!draft_.empty() && std::rename(draft_.c_str(), path_.c_str()) != 0)) fail();
+  if (!stream_ || !name_draft()) fail();
+  if (!draft_.empty() && std::rename(draft_.c_str(), path_.c_str()) != 0) fail();
   draft_.clear();
 }
 

@@ -1,10 +1,13 @@
 #include "sim/cli/commands.h"
 
+#include <atomic>
+#include <csignal>
 #include <iostream>
 #include <new>
 #include <optional>
 
 #include "sim/base/files.h"
+#include "sim/cli/status_line.h"
 #include "sim/report/explain.h"
 #include "sim/report/html/html.h"
 #include "sim/report/sarif.h"
@@ -24,6 +27,17 @@ void dump_buffers(const Report& report, const fs::path& folder) {
   }
 }
 
+Report run_with_progress(const Trace& trace, RunOptions options) {
+  std::atomic<std::uint64_t> percent = 0;
+  const StatusLine line([&] { return std::to_string(percent) + "% of this launch's blocks"; });
+  if (line.is_on()) {
+    options.progress = [&](std::uint64_t started, std::uint64_t total) {
+      percent.store(100 * (started - 1) / total, std::memory_order_relaxed);
+    };
+  }
+  return run(trace, options);
+}
+
 void print_text(const Report& report) {
   const bool line_is_open = !report.printed.empty() && report.printed.back() != '\n';
   std::cout << report.printed << (line_is_open ? "\n" : "") << to_text(report);
@@ -41,7 +55,7 @@ ExitStatus run_command(const RunRequest& request, RunOptions options) {
   if (!request.html_file.empty()) html.emplace(request.html_file);
   const bool prints_profile = options.profile;
   if (html) options.profile = true;
-  Report report = run(trace, options);
+  Report report = run_with_progress(trace, options);
   if (log) log->commit();
   if (sarif) {
     sarif->stream() << to_sarif(report, request.trace);
@@ -61,18 +75,6 @@ ExitStatus run_command(const RunRequest& request, RunOptions options) {
   return report.clean() ? kClean : kFailed;
 }
 
-ExitStatus test_command(const std::vector<std::string>& paths,
-                        const std::function<TestResult(const fs::path&)>& test) {
-  std::vector<fs::path> traces;
-  for (const std::string& path : paths) {
-    const std::vector<fs::path> found = find_traces(path);
-    traces.insert(traces.end(), found.begin(), found.end());
-  }
-  TestTally tally(std::cout);
-  for (const fs::path& trace : traces) tally.add(trace, test(trace));
-  return tally.finish() ? kClean : kFailed;
-}
-
 ExitStatus explain_command(const std::string& code) {
   std::cout << (code.empty() ? list_codes() : explain(require_code(code)));
   return kClean;
@@ -89,6 +91,8 @@ ExitStatus banks_command(const banks::Question& question, bool json) {
 }
 
 ExitStatus reporting_errors(const std::function<ExitStatus()>& command) {
+  // So that a limit on file sizes fails a write, as a full disk does. Children inherit no handler.
+  std::signal(SIGXFSZ, [](int) {});
   try {
     const ExitStatus status = command();
     if (!std::cout.flush()) throw InputError("cannot write to standard output");
@@ -99,7 +103,7 @@ ExitStatus reporting_errors(const std::function<ExitStatus()>& command) {
   } catch (const Error& error) {
     std::cerr << describe_error(error);
   } catch (const std::bad_alloc&) {
-    std::cerr << "error: this machine has too little memory for the trace\n";
+    std::cerr << kOutOfMemory;
   } catch (const std::exception& error) {
     std::cerr << describe_error(Error(error.what()));
   }

@@ -12,6 +12,9 @@ namespace gpusim::cli {
 
 enum ExitStatus : int { kClean = 0, kFailed = 1, kBadInput = 2, kUnsupported = 3 };
 
+inline constexpr const char* kOutOfMemory =
+    "error: this machine has too little memory for the trace\n";
+
 struct RunRequest {
   std::string trace;
   bool json = false;
@@ -22,10 +25,6 @@ struct RunRequest {
 };
 
 ExitStatus run_command(const RunRequest& request, RunOptions options);
-
-/// Gives every trace under `paths` to `test`, and prints the verdicts.
-ExitStatus test_command(const std::vector<std::string>& paths,
-                        const std::function<TestResult(const std::filesystem::path&)>& test);
 
 /// Describes `code`, or without one lists them all.
 ExitStatus explain_command(const std::string& code);

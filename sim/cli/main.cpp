@@ -9,7 +9,7 @@
 #include "sim/cli/init_command.h"
 #include "sim/cli/layout_command.h"
 #include "sim/cli/numbers.h"
-#include "sim/report/policy.h"
+#include "sim/cli/test_command.h"
 
 namespace gpusim::cli {
 namespace {
@@ -114,9 +114,11 @@ ExitStatus dispatch(int argc, char** argv) {
   add_policy_options(run, options);
   add_log_options(run, request.log_file, options.log_filter);
 
-  std::vector<std::string> paths;
+  TestRequest tests;
   CLI::App& test = *app.add_subcommand("test", "Hold traces to their expectations");
-  test.add_option("PATH", paths, "Traces, or folders with traces")->required()->type_name("");
+  test.add_option("PATH", tests.paths, "Traces, or folders with traces")->required()->type_name("");
+  test.add_option("--shard", tests.shard, "Run only part I of N")->type_name("I/N");
+  test.add_option("--junit", tests.junit_file, "Also write the verdicts as XML")->type_name("FILE");
   add_execution_options(test, options);
   add_policy_options(test, options);
 
@@ -151,9 +153,7 @@ ExitStatus dispatch(int argc, char** argv) {
   if (descriptor.parsed()) return descriptor_command(fields);
   if (explain.parsed()) return explain_command(code);
   if (support.parsed()) return support_command(instruction, request.json);
-  // A wrong rule is bad usage, not a failure of every trace.
-  const Policy validated(options.allow, options.deny);
-  return test_command(paths, [&](const auto& trace) { return test_trace(trace, options); });
+  return test_command(tests, options);
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ namespace {
 
 bool holds(const NpyFile& file, DType dtype, const Buffer& buffer) {
   try {
-    open_npy(file.path, dtype, buffer.shape);
+    const NpyReader opened(file.path, dtype, buffer.shape);
     return true;
   } catch (const InputError&) {
     return false;
@@ -133,7 +133,7 @@ class Expander {
       buffer.dtype = dtype_suiting(*buffer.expect, buffer);
       validate_values(*buffer.expect, buffer, key, "the register, in all threads,");
       if (const auto* file = std::get_if<NpyFile>(&*buffer.expect)) {
-        key.blame([&] { open_npy(file->path, buffer.dtype, buffer.shape); });
+        key.blame([&] { const NpyReader opened(file->path, buffer.dtype, buffer.shape); });
       }
     }
     add_buffer(std::move(buffer), wanted.key);

@@ -12,6 +12,7 @@
 #include "sim/check/unwritten_memory.h"
 #include "sim/device/launches.h"
 #include "sim/ptx/module.h"
+#include "sim/trace/spellings.h"
 #include "sim/trace/validate.h"
 
 namespace gpusim {
@@ -37,8 +38,8 @@ const Kernel& LoadedModule::kernel(const std::string& name) const {
   return code->kernel(name);
 }
 
-Device::Device(std::string arch)
-    : arch_(std::move(arch)),
+Device::Device(const std::string& arch)
+    : arch_(usual_arch(arch)),
       hardware_(hardware_named(arch_)),
       unwritten_(std::make_unique<check::UnwrittenAllocations>()) {}
 

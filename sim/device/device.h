@@ -46,7 +46,7 @@ struct LoadedModule {
 class Device {
  public:
   /// `arch` is as in a trace, such as "sm_90a" or "gfx942".
-  explicit Device(std::string arch);
+  explicit Device(const std::string& arch);
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
   ~Device();

@@ -19,7 +19,10 @@ Launches::Launches(Device& device, const RunOptions& options)
       policy_(options.allow, options.deny),
       execution_{options.threads != 0 ? options.threads
                                       : std::max(1U, std::thread::hardware_concurrency()),
-                 options.seed, options.max_steps},
+                 options.seed,
+                 options.max_steps,
+                 {},
+                 options.progress},
       report_{.seed = options.seed} {
   if (options.log != nullptr) {
     log_ = make_operation_log(*options.log, options.log_filter);

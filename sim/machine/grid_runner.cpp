@@ -108,6 +108,7 @@ class GridRunner {
 
   void run_ticket(std::unique_ptr<Cluster>& cluster, std::uint64_t ticket) {
     if (!cluster) cluster = std::make_unique<Cluster>(launch_, turns_);
+    if (launch_.options.progress) launch_.options.progress(ticket + 1, tickets_);
     cluster->start(cluster_for(ticket), ticket);
     const Cluster::Status status = cluster->run();
     const bool finished = status == Cluster::Status::kFinished;

@@ -91,6 +91,16 @@ class ParameterBank {
   GlobalMemory& memory_;
 };
 
+/// A GPU takes larger grids, but even an empty kernel would then keep us busy for hours.
+void check_size_is_bearable(const Kernel& kernel, const LaunchConfig& config) {
+  constexpr std::uint64_t kMaxWarps = 1 << 28;
+  const std::uint64_t warps = (volume(config.block) - 1) / kernel.hardware.warp_size + 1;
+  if (volume(config.grid) <= kMaxWarps / warps) return;
+  throw UnsupportedError(
+      fmt::format("the grid of kernel '{}' has {} blocks, but gpusim runs at most {} of this size",
+                  kernel.name, volume(config.grid), kMaxWarps / warps));
+}
+
 }  // namespace
 
 void validate_launch(const Kernel& kernel, const LaunchConfig& config) {
@@ -103,6 +113,7 @@ void validate_launch(const Kernel& kernel, const LaunchConfig& config) {
 LaunchResult launch(GlobalMemory& memory, const Kernel& kernel, const LaunchConfig& config,
                     const ExecutionOptions& options) {
   validate_launch(kernel, config);
+  check_size_is_bearable(kernel, config);
   std::vector<std::byte> bytes = config.parameters;
   if (kernel.add_hidden_parameters) kernel.add_hidden_parameters(config, bytes);
   const ParameterBank parameters(memory, bytes);

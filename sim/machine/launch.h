@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -30,6 +31,7 @@ struct ExecutionOptions {
   std::uint64_t seed = 0;  ///< 0 is the plain order; any other picks another legal schedule.
   std::uint64_t max_steps = 100'000'000;  ///< Warp instructions that one cluster may execute.
   std::vector<Observer*> observers;       ///< With any, the launch runs on one thread.
+  std::function<void(std::uint64_t started, std::uint64_t total)> progress;
 };
 
 struct LaunchResult {

@@ -43,7 +43,8 @@ const LoadedModule& Modules::load(const Launch& launch) {
   }
   key_of(trace_, launch)["module"].blame([&] {
     loaded_.push_back(
-        {&launch, &device_.load(launch.module_text ? *launch.module_text : read_file(launch.module),
+        {&launch, &device_.load(launch.module_text ? *launch.module_text
+                                                   : read_text(launch.module, kMaxModuleBytes),
                                 launch.module.empty() ? "<module>" : launch.module.string())});
   });
   return *loaded_.back().module;

@@ -6,6 +6,7 @@
 
 #include "gpusim/run.h"
 #include "sim/report/text.h"
+#include "sim/trace/spellings.h"
 
 namespace gpusim {
 namespace {
@@ -53,7 +54,8 @@ std::vector<fs::path> find_traces(const fs::path& path) {
   try {
     if (fs::is_regular_file(path)) return {path};
     for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
-      if (entry.path().extension() == ".toml" && !entry.is_directory()) traces.push_back(entry);
+      if (folded(entry.path().extension().string()) == ".toml" && !entry.is_directory())
+        traces.push_back(entry);
     }
   } catch (const fs::filesystem_error& error) {
     throw InputError(path.string(), 0, "cannot look for traces: " + error.code().message());

@@ -174,7 +174,7 @@ Described describe_amdgcn(const std::string& text, const fs::path& module, Globa
 }  // namespace
 
 Starter starter_trace(const fs::path& module, const std::string& kernel, const fs::path& folder) {
-  const std::string text = read_file(module);
+  const std::string text = read_text(module, kMaxModuleBytes);
   GlobalMemory memory;
   const Described described =
       (amd::is_amdgcn(text) ? describe_amdgcn : describe_ptx)(text, module, memory);

@@ -64,8 +64,11 @@ std::uint64_t Node::unsigned64() const {
   return integer_between(0, kLargestInteger);
 }
 
-std::size_t Node::choice(std::string_view what, std::span<const std::string_view> names) const {
-  const auto found = std::find(names.begin(), names.end(), text());
+std::size_t Node::choice(std::string_view what, std::span<const std::string_view> names,
+                         std::string (*respell)(std::string_view)) const {
+  const std::string given = respell(text());
+  const auto found = std::find_if(names.begin(), names.end(),
+                                  [&](std::string_view name) { return folded(name) == given; });
   if (found == names.end()) key.fail(describe_unknown(what, text(), names));
   return found - names.begin();
 }

@@ -13,6 +13,7 @@
 
 #include "gpusim/trace.h"
 #include "sim/trace/key.h"
+#include "sim/trace/spellings.h"
 
 namespace gpusim {
 
@@ -51,8 +52,10 @@ struct Node {
     if constexpr (std::is_same_v<T, std::uint64_t>) return unsigned64();
     return integer_between(std::numeric_limits<T>::min(), std::numeric_limits<T>::max());
   }
-  /// The position of this string among `names`. `what` is their noun, such as "dtype".
-  std::size_t choice(std::string_view what, std::span<const std::string_view> names) const;
+  /// The position of this string among `names`, once `respell` has been through it, in any letter
+  /// case. `what` is their noun, such as "dtype".
+  std::size_t choice(std::string_view what, std::span<const std::string_view> names,
+                     std::string (*respell)(std::string_view) = folded) const;
 
   const std::vector<Node>& items() const;
   /// What `read` makes of each item.
@@ -62,8 +65,10 @@ struct Node {
     for (const Node& item : items()) results.push_back(read(item));
     return results;
   }
+  /// A bare number is a list of one.
   template <class T>
   std::vector<T> integers() const {
+    if (is<Number>()) return {integer<T>()};
     return each([](const Node& item) { return item.integer<T>(); });
   }
 

@@ -75,17 +75,26 @@ std::vector<std::uint64_t> parse_shape(std::string_view text) {
   return shape;
 }
 
-void check_type(std::string_view header, const DTypeInfo& type) {
+/// Returns the letter for the byte order.
+char check_type(std::string_view header, const DTypeInfo& type) {
   const std::string_view descr = value_of(header, "descr", "'", "'");
-  const bool same_but_for_order = descr.size() > 1 && descr.substr(1) == type.npy_descr.substr(1);
-  if (!same_but_for_order || (descr[0] == '>' && type.bytes > 1)) {
+  const std::string_view kind = descr.substr(std::min<std::size_t>(descr.size(), 1));
+  // NumPy lacks bf16 and the 8-bit floats, and saves ml_dtypes' arrays of them as opaque bytes.
+  const bool is_foreign_float =
+      type.format && type.npy_descr[1] == 'u' &&
+      (kind == fmt::format("V{}", type.bytes) || (kind == "f1" && type.name == "e5m2"));
+  const bool is_flags = kind == "b1" && !type.format && type.bytes == 1;
+  if (kind != type.npy_descr.substr(1) && !is_foreign_float && !is_flags) {
     throw InputError(fmt::format("the file holds '{}', but {} is stored as '{}'", descr, type.name,
                                  type.npy_descr));
   }
+  return descr[0];
 }
 
-void check_shape(std::string_view header, std::span<const std::uint64_t> wanted) {
-  const std::vector<std::uint64_t> shape = parse_shape(value_of(header, "shape", "(", ")"));
+/// Returns the file's own.
+std::vector<std::uint64_t> check_shape(std::string_view header,
+                                       std::span<const std::uint64_t> wanted) {
+  std::vector<std::uint64_t> shape = parse_shape(value_of(header, "shape", "(", ")"));
   const bool fits = shape.size() <= 1 || wanted.size() <= 1
                         ? element_count(shape) == element_count(wanted)
                         : std::equal(shape.begin(), shape.end(), wanted.begin(), wanted.end());
@@ -93,24 +102,28 @@ void check_shape(std::string_view header, std::span<const std::uint64_t> wanted)
     throw InputError(fmt::format("the file's shape is [{}], but the buffer's is [{}]",
                                  fmt::join(shape, ", "), fmt::join(wanted, ", ")));
   }
-  const std::string_view fortran = value_of(header, "fortran_order", "", ",}");
-  if (fortran != "True" && fortran != "False") malformed("fortran_order");
-  if (fortran == "True" && shape.size() > 1) {
-    throw InputError("the array is in Fortran order; save numpy.ascontiguousarray() of it");
-  }
+  return shape;
+}
+
+bool is_fortran_order(std::string_view header) {
+  const std::string_view value = value_of(header, "fortran_order", "", ",}");
+  if (value != "True" && value != "False") malformed("fortran_order");
+  return value == "True";
 }
 
 }  // namespace
 
-std::ifstream open_npy(const std::filesystem::path& path, DType dtype,
-                       std::span<const std::uint64_t> shape) {
-  std::ifstream stream = open_input(path);
+NpyReader::NpyReader(const std::filesystem::path& path, DType dtype,
+                     std::span<const std::uint64_t> shape)
+    : stream_(open_input(path)), element_bytes_(info_of(dtype).bytes) {
   try {
-    const std::string header = read_header(stream);
-    check_type(header, info_of(dtype));
-    check_shape(header, shape);
-    const std::uint64_t present = std::filesystem::file_size(path) - stream.tellg();
-    const std::uint64_t needed = element_count(shape) * info_of(dtype).bytes;
+    const std::string header = read_header(stream_);
+    is_big_endian_ = check_type(header, info_of(dtype)) == '>';
+    std::vector<std::uint64_t> own_shape = check_shape(header, shape);
+    std::erase(own_shape, 1);
+    if (is_fortran_order(header) && own_shape.size() > 1) fortran_shape_ = std::move(own_shape);
+    const std::uint64_t present = std::filesystem::file_size(path) - stream_.tellg();
+    const std::uint64_t needed = element_count(shape) * element_bytes_;
     if (present != needed) {
       throw InputError(
           fmt::format("the file has {} bytes of data, but its shape needs {}", present, needed));
@@ -118,7 +131,37 @@ std::ifstream open_npy(const std::filesystem::path& path, DType dtype,
   } catch (const InputError& error) {
     throw InputError(path.string(), 0, error.cause());
   }
-  return stream;
+}
+
+bool NpyReader::read(std::span<std::byte> piece) {
+  if (!(fortran_shape_.empty() ? read_stored(piece) : read_transposed(piece))) return false;
+  for (std::size_t at = 0; is_big_endian_ && at < piece.size(); at += element_bytes_) {
+    std::reverse(&piece[at], &piece[at] + element_bytes_);
+  }
+  return true;
+}
+
+bool NpyReader::read_stored(std::span<std::byte> bytes) {
+  return stream_.read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes)).good();
+}
+
+bool NpyReader::read_transposed(std::span<std::byte> piece) {
+  if (stored_.empty()) {
+    stored_.resize(element_count(fortran_shape_) * element_bytes_);
+    next_index_.resize(fortran_shape_.size());
+    if (!read_stored(stored_)) return false;
+  }
+  for (std::size_t at = 0; at < piece.size(); at += element_bytes_) {
+    std::uint64_t position = 0;
+    bool carries = true;
+    for (std::size_t axis = fortran_shape_.size(); axis-- > 0;) {
+      position = position * fortran_shape_[axis] + next_index_[axis];
+      carries = carries && ++next_index_[axis] == fortran_shape_[axis];
+      if (carries) next_index_[axis] = 0;
+    }
+    std::copy_n(&stored_[position * element_bytes_], element_bytes_, &piece[at]);
+  }
+  return true;
 }
 
 void write_npy(const std::filesystem::path& path, const BufferContents& buffer) {

@@ -20,15 +20,22 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::uint64_t kMaxTraceBytes = 64 << 20;
+
 std::vector<std::string_view> dtype_names() {
   std::vector<std::string_view> names;
   for (const DTypeInfo& info : all_dtypes()) names.push_back(info.name);
   return names;
 }
 
-DType read_dtype(const Node& node) {
-  return static_cast<DType>(node.choice("dtype", dtype_names()));
+std::size_t choose_dtype(const Node& node, const std::vector<std::string_view>& names) {
+  if (usual_dtype(node.text()) == "f8") {
+    node.key.fail(fmt::format("'{}' could be e4m3 or e5m2; name one of those", node.text()));
+  }
+  return node.choice("dtype", names, usual_dtype);
 }
+
+DType read_dtype(const Node& node) { return static_cast<DType>(choose_dtype(node, dtype_names())); }
 
 fs::path read_path(const Node& node, const fs::path& folder) {
   if (node.text().empty()) node.key.fail("the path is empty");
@@ -80,7 +87,7 @@ Init read_init(const Node& node, const fs::path& folder) {
       std::none_of(kBitTypeNames.begin(), kBitTypeNames.end(), is_given)) {
     return read_random(node);
   }
-  if (!node.is<std::string>() || node.text().ends_with(".npy")) {
+  if (!node.is<std::string>() || folded(node.text()).ends_with(".npy")) {
     return read_values(node, folder);
   }
   const std::array<Init, 3> patterns{Zeros{}, Iota{}, Uninitialized{}};
@@ -131,7 +138,7 @@ TensorType read_tensor_type(const Node& node) {
   constexpr std::array kMapOnly{TensorType::kTf32, TensorType::kF32Ftz, TensorType::kTf32Ftz};
   std::vector<std::string_view> names = dtype_names();
   for (const TensorType type : kMapOnly) names.push_back(kTensorTypeNames[static_cast<int>(type)]);
-  const std::size_t chosen = node.choice("dtype", names);
+  const std::size_t chosen = choose_dtype(node, names);
   const std::span<const DTypeInfo> dtypes = all_dtypes();
   return chosen < dtypes.size() ? dtypes[chosen].tensor_type : kMapOnly[chosen - dtypes.size()];
 }
@@ -253,7 +260,7 @@ void read_root(const Node& root, const fs::path& folder, Trace& trace) {
   if (const auto version = root["version"].integer<std::int64_t>(); version != 1) {
     root["version"].key.fail(fmt::format("this gpusim reads version 1, not {}", version));
   }
-  trace.arch = root["arch"].text();
+  trace.arch = usual_arch(root["arch"].text());
   if (const Node* about = root.find("about")) trace.about = about->text();
   if (const Node* buffers = root.find("buffers")) {
     for (const Node& table : buffers->entries())
@@ -283,6 +290,8 @@ Trace parse_trace(std::string_view text, const fs::path& file) {
   return trace;
 }
 
-Trace read_trace(const fs::path& file) { return parse_trace(read_file(file), file); }
+Trace read_trace(const fs::path& file) {
+  return parse_trace(read_text(file, kMaxTraceBytes), file);
+}
 
 }  // namespace gpusim

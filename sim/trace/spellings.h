@@ -5,6 +5,7 @@
 #include <array>
 #include <bit>
 #include <cstddef>
+#include <string>
 #include <string_view>
 
 namespace gpusim {
@@ -18,6 +19,13 @@ inline constexpr Names<13> kTensorTypeNames{"u8",      "u16",  "u32",     "i32",
 inline constexpr Names<3> kInterleaveNames{"none", "16B", "32B"};
 inline constexpr Names<4> kSwizzleNames{"none", "32B", "64B", "128B"};
 inline constexpr Names<2> kOobFillNames{"zero", "nan"};
+
+/// In lower case, and with underscores for hyphens.
+std::string folded(std::string_view word);
+/// Each turns what other tools call it into gpusim's name: "f16" for "float16", "sm_90a" for
+/// "SM90A".
+std::string usual_dtype(std::string_view given);
+std::string usual_arch(std::string_view given);
 
 /// The keys of a list of bit patterns, whose elements take 1, 2, 4 and 8 bytes.
 inline constexpr Names<4> kBitTypeNames{"b8", "b16", "b32", "b64"};

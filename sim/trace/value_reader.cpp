@@ -4,14 +4,13 @@
 #include <utility>
 
 #include "sim/trace/elements.h"
-#include "sim/trace/npy.h"
 
 namespace gpusim {
 
 ValueReader::ValueReader(const Values& values, const Buffer& buffer, Key key)
     : values_(values), dtype_(buffer.dtype), key_(std::move(key)) {
   if (const auto* npy = std::get_if<NpyFile>(&values)) {
-    file_ = key_.blame([&] { return open_npy(npy->path, buffer.dtype, buffer.shape); });
+    key_.blame([&] { file_.emplace(npy->path, buffer.dtype, buffer.shape); });
   }
 }
 
@@ -24,8 +23,7 @@ void ValueReader::read(std::span<std::byte> piece) {
       store_element(dtype_, &piece[at],
                     element_bits(dtype_, (*numbers)[(bytes_read_ + at) / size]));
     }
-  } else if (!file_.read(reinterpret_cast<char*>(piece.data()),
-                         static_cast<std::streamsize>(piece.size()))) {
+  } else if (!file_->read(piece)) {
     key_.fail("the file could not be read to its end");
   }
   bytes_read_ += piece.size();

@@ -2,11 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <fstream>
+#include <optional>
 #include <span>
 
 #include "gpusim/trace.h"
 #include "sim/trace/key.h"
+#include "sim/trace/npy.h"
 
 namespace gpusim {
 
@@ -23,7 +24,7 @@ class ValueReader {
   const Values& values_;
   DType dtype_;
   Key key_;
-  std::ifstream file_;
+  std::optional<NpyReader> file_;
   std::uint64_t bytes_read_ = 0;
 };
 

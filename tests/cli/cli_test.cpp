@@ -100,6 +100,47 @@ TEST_F(Cli, BadUsageGives2) {
   EXPECT_EQ(gpusim({"--help"}).status, 0);
 }
 
+TEST_F(Cli, ShardsShareOutTheTracesHoweverTheyAreCounted) {
+  for (const char* name : {"a", "b", "c"}) trace(name, kStore);
+  const auto shard = [&](const char* part) {
+    return gpusim({"test", "--threads", "3", "--shard", part, scratch.path("")});
+  };
+  EXPECT_EQ(shard("0/2").out, "ok    a.toml\nok    c.toml\n2 passed, 0 failed\n");
+  EXPECT_EQ(shard("1/2").out, "ok    b.toml\n1 passed, 0 failed\n");
+  EXPECT_EQ(shard("2/2").out, shard("0/2").out);
+  EXPECT_EQ(shard("3/2").status, 2);
+  EXPECT_EQ(shard("0/0").status, 2);
+}
+
+TEST_F(Cli, JunitKeepsNamesAsText) {
+  trace("good", kStore);
+  trace("<a&\"b>", "");
+  EXPECT_EQ(gpusim({"test", "--junit", scratch.path("r.xml"), scratch.path("")}).status, 1);
+  const char* const parse =
+      "import sys, xml.etree.ElementTree as tree\n"
+      "suite = tree.parse(sys.argv[1]).find('testsuite')\n"
+      "print(suite.get('tests'), suite.get('failures'))\n"
+      "for case in suite: print(case.get('name'), len(case))";
+  const ProcessResult parsed =
+      run_process({find_program("python3"), "-c", parse, scratch.path("r.xml")});
+  EXPECT_EQ(scratch.relative(parsed.out), "2 1\n<a&\"b>.toml 1\ngood.toml 0\n") << parsed.err;
+}
+
+TEST_F(Cli, AnOutputThatIsCutShortLeavesNothing) {
+  const std::string endless = "again: red.global.add.u32 [%rd0], 1; bra again;";
+  std::filesystem::create_directory(scratch.path("out"));
+  const auto log_under = [&](const std::string& limit, const char* steps) {
+    return run_process({"/bin/sh", "-c", limit + R"( "$@")", "sh", built_program("gpusim"), "run",
+                        "--max-steps", steps, "--log", scratch.path("out/log"),
+                        trace("t", endless)});
+  };
+  const ProcessResult full = log_under("ulimit -f 1;", "1000");
+  EXPECT_EQ(full.status, 2);
+  EXPECT_THAT(full.err, HasSubstr("cannot write the file"));
+  EXPECT_EQ(log_under("timeout -s INT 0.2", "1000000000000").status, 124);
+  EXPECT_TRUE(std::filesystem::is_empty(scratch.path("out")));
+}
+
 TEST_F(Cli, UnsupportedCodeGives3) {
   const ProcessResult result = gpusim({"run", trace("t", "txq.width.b32 %r0, [%rd0];")});
   EXPECT_EQ(result.status, 3);

@@ -58,9 +58,10 @@ TEST_F(BadInput, TheTopLevel) {
 TEST_F(BadInput, TypeAndShapeOfABuffer) {
   const std::vector<Case> cases{
       {"shape = [1]", "3: buffers.a: the key 'dtype' is missing"},
-      {"dtype = 'fp32'", "4: buffers.a.dtype: unknown dtype 'fp32'; did you mean 'f32'?"},
+      {"dtype = 'ff32'", "4: buffers.a.dtype: unknown dtype 'ff32'; did you mean 'f32'?"},
+      {"dtype = 'FP8'", "4: buffers.a.dtype: 'FP8' could be e4m3 or e5m2; name one of those"},
       {"dtype = 'u8'\nshap = [1]", "5: buffers.a.shap: unknown key 'shap'; did you mean 'shape'?"},
-      {"dtype = 'u8'\nshape = 4", "5: buffers.a.shape: expected a list, found an integer"},
+      {"dtype = 'u8'\nshape = '4'", "5: buffers.a.shape: expected a list, found a string"},
       {"dtype = 'u8'\nshape = [1,\n-2]", "6: buffers.a.shape[1]: -2 is too small; the least is 0"},
       {"dtype = 'u8'\nshape = [2.0]",
        "5: buffers.a.shape[0]: expected an integer, found a number with a point"},
@@ -180,12 +181,8 @@ TEST_F(BadInput, NpyFiles) {
        "malformed .npy header: it has no valid 'shape'"},
       {npy_bytes(header("<f2", "False", "(2, 3)"), data),
        "the file holds '<f2', but u16 is stored as '<u2'"},
-      {npy_bytes(header(">u2", "False", "(2, 3)"), data),
-       "the file holds '>u2', but u16 is stored as '<u2'"},
       {npy_bytes(header("<u2", "False", "(3, 2)"), data),
        "the file's shape is [3, 2], but the buffer's is [2, 3]"},
-      {npy_bytes(header("<u2", "True", "(2, 3)"), data),
-       "the array is in Fortran order; save numpy.ascontiguousarray() of it"},
       {npy_bytes(good, "xx"), "the file has 2 bytes of data, but its shape needs 12"},
   };
   for (const Case& each : cases) {

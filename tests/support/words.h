@@ -15,7 +15,7 @@ namespace gpusim::test {
 using Words = std::vector<std::uint32_t>;
 
 /// These tests are about execution, and some of their kernels race on purpose.
-inline constexpr RunOptions kUnchecked{.check = false, .threads = 1, .max_steps = 50'000'000};
+inline const RunOptions kUnchecked{.check = false, .threads = 1, .max_steps = 50'000'000};
 
 /// Runs `snippet` with a buffer %out of `words` zeroed words.
 inline Report run_with_out(Snippet snippet, unsigned words = 32, RunOptions options = kUnchecked) {

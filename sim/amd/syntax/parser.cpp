@@ -69,6 +69,7 @@ class Parser {
 
   void run() {
     if (rest_.starts_with("\xEF\xBB\xBF")) rest_.remove_prefix(3);
+    while (rest_.ends_with('\0')) rest_.remove_suffix(1);
     try {
       while (!rest_.empty()) statement(without_comments(next_line()));
     } catch (const InputError& error) {

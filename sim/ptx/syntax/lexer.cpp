@@ -16,12 +16,26 @@ bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 bool continues_word(char c) { return is_letter(c) || is_digit(c) || c == '_' || c == '$'; }
 
+/// The length of the line that `rest` starts with, if it is one that cuobjdump puts around a
+/// module, and else 0.
+std::size_t listing_line(std::string_view rest) {
+  for (const std::string_view start :
+       {"Fatbin ", "====", "arch = ", "code version = ", "host = ", "producer = ",
+        "compile_size = ", "identifier = ", "ptxasOptions = ", "compressed\n", "compressed\r",
+        "has debug info", "member "}) {
+    if (rest[0] != start[0] || !rest.starts_with(start)) continue;
+    const std::string_view line = rest.substr(0, rest.find('\n'));
+    return line.find(';') == std::string_view::npos ? line.size() : 0;
+  }
+  return 0;
+}
+
 }  // namespace
 
 Lexer::Lexer(std::string_view text, const std::string& file) : text_(text), file_(file) {
   // Editors add a byte-order mark, and the driver's copy of a module ends in NUL.
   if (text_.starts_with("\xEF\xBB\xBF")) text_.remove_prefix(3);
-  while (text_.ends_with('\0')) text_.remove_suffix(1);
+  text_ = text_.substr(0, text_.find_last_not_of(std::string_view("\0\r\n", 3)) + 1);
   advance();
 }
 
@@ -92,7 +106,13 @@ void Lexer::skip_blanks_and_comments() {
       line_ += std::count(text_.begin() + position_, text_.begin() + end, '\n');
       position_ = end + 2;
     } else {
-      return;
+      // Such lines stand before the module, or after a whole declaration.
+      const bool may_be_listing =
+          c != '\0' && (position_ == 0 || text_[position_ - 1] == '\n') &&
+          (token_.text.empty() || at("}") || at(";") || at(Token::Kind::kString));
+      const std::size_t skipped = may_be_listing ? listing_line(text_.substr(position_)) : 0;
+      if (skipped == 0) return;
+      position_ += skipped;
     }
   }
 }

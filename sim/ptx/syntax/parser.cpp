@@ -58,6 +58,7 @@ class Parser {
 
   void parse_top_level() {
     if (parse_annotation()) return;
+    if (lexer_.at(".version")) lexer_.fail("a second module starts here; keep one in each file");
     if (lexer_.accept(".alias")) return parse_alias();
     const bool is_extern = lexer_.accept(".extern");
     while (lexer_.accept(".visible") || lexer_.accept(".weak") || lexer_.accept(".common")) {

@@ -1,0 +1,44 @@
+#include "sim/report/junit.h"
+
+#include <fmt/core.h>
+
+#include <sstream>
+
+#include "sim/report/html/markup.h"
+
+namespace gpusim {
+namespace {
+
+std::string xml_text(std::string_view line) { return html::Markup(line).html(); }
+
+std::string failure_element(const std::string& explanation) {
+  std::string text = fmt::format("<failure message=\"{}\">",
+                                 xml_text(explanation.substr(0, explanation.find('\n'))));
+  std::istringstream lines(explanation);
+  for (std::string line; std::getline(lines, line);) text += xml_text(line) + '\n';
+  return text + "</failure>";
+}
+
+}  // namespace
+
+std::string to_junit(const std::vector<TimedResult>& results) {
+  std::string cases;
+  std::size_t failures = 0;
+  double total = 0;
+  for (const auto& [trace, result, seconds] : results) {
+    cases +=
+        fmt::format("<testcase classname=\"gpusim\" name=\"{}\" time=\"{:.3f}\">{}</testcase>\n",
+                    xml_text(trace.string()), seconds,
+                    result.passed ? "" : failure_element(result.explanation));
+    failures += result.passed ? 0 : 1;
+    total += seconds;
+  }
+  return fmt::format(
+      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n"
+      "<testsuite name=\"gpusim\" {0}>\n{1}</testsuite>\n</testsuites>\n",
+      fmt::format(R"(tests="{}" failures="{}" errors="0" time="{:.3f}")", results.size(), failures,
+                  total),
+      cases);
+}
+
+}  // namespace gpusim
