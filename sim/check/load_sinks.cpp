@@ -24,7 +24,7 @@ class SinkSearch {
       pass_on(pc, rows);
     }
     if (stores_.empty()) return std::nullopt;
-    return LoadSinks{{stores_.begin(), stores_.end()}, crosses_lanes_};
+    return LoadSinks{{stores_.begin(), stores_.end()}, exchange_};
   }
 
  private:
@@ -73,7 +73,7 @@ class SinkSearch {
       return only_as_data && kernel_.traits_of(op).effect == Effect::kCarries && !has_result &&
              (mentions("global") || mentions("buffer"));
     }
-    crosses_lanes_ |= mentions(".sync");
+    if (exchange_ == nullptr && mentions(".sync")) exchange_ = &op;
     // A barrier may reduce over the block, and what writes the mask of lanes steers them.
     const bool steers =
         kernel_.traits_of(op).effect == Effect::kSteers || mentions("cmpx") ||
@@ -101,7 +101,7 @@ class SinkSearch {
   std::map<Pc, Rows> before_;
   std::set<Pc> pending_;
   std::set<const Op*> stores_;
-  bool crosses_lanes_ = false;
+  const Op* exchange_ = nullptr;
 };
 
 }  // namespace

@@ -10,7 +10,8 @@ namespace gpusim::check {
 
 struct LoadSinks {
   std::vector<const Op*> stores;  ///< To global memory, as their data.
-  bool crosses_lanes = false;     ///< On the way it may pass to other lanes of the warp.
+  /// The first operation that may pass it to other lanes of the warp, such as a shuffle, or null.
+  const Op* exchange = nullptr;
 };
 
 /// Nothing if it reaches no store, or may matter in any other way, as to a branch or an address.

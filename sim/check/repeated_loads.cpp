@@ -43,7 +43,11 @@ bool RepeatedLoads::takes_over(const Probe& probe, const Conflict& conflict) {
   const LoadSinks& sinks = *known->second;
   const LaneMask writers = read.warp == write.warp ? conflict.lanes : 0;
   const LaneMask own_lanes = reads_first ? conflict.earlier_lanes & ~writers : conflict.lanes;
-  const LaneMask lanes = sinks.crosses_lanes || kernel.hardware.lockstep ? ~LaneMask{0} : own_lanes;
+  // An exchange needs the value, so it is too late for a later store of the warp to change that.
+  const bool exchanged_first =
+      writers != 0 && reads_first && read.op < sinks.exchange && sinks.exchange < write.op;
+  const bool spreads = sinks.exchange != nullptr && !exchanged_first;
+  const LaneMask lanes = spreads || kernel.hardware.lockstep ? ~LaneMask{0} : own_lanes;
   if (activity.stored(read.warp, lanes, sinks)) return false;
 
   const auto [suspect, is_first] = activity.suspects.try_emplace({{read.warp, read.op}, write.op});

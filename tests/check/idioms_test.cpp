@@ -261,6 +261,16 @@ TEST(Idioms, AllThreadsLoadWhatOneUpdates) {
   }
 }
 
+TEST(Idioms, AWarpReducesWhatHalfOfItThenOverwrites) {
+  EXPECT_EQ(verdict({.body = R"(
+  and.b32 %r1, %thread, 15; mad.wide.u32 %rd1, %r1, 4, %in;
+  ld.global.u32 %r2, [%rd1];
+  shfl.sync.bfly.b32 %r3, %r2, 1, 31, -1;
+  setp.lt.u32 %p1, %thread, 16; @%p1 st.global.u32 [%rd1], %r3;)",
+                     .block = {64}}),
+            "warning:unused-load");
+}
+
 TEST(Idioms, AllThreadsTestAWordThatOneThenExchanges) {
   const auto with = [](const std::string& guard) {
     return verdict({.body = guard + R"( ld.global.u32 %r1, [%flags];
