@@ -91,9 +91,14 @@ class ParameterBank {
   GlobalMemory& memory_;
 };
 
-/// A GPU takes larger grids, but even an empty kernel would then keep us busy for hours.
+/// A GPU takes larger ones, which would need gigabytes for a block, or hours for an empty kernel.
 void check_size_is_bearable(const Kernel& kernel, const LaunchConfig& config) {
+  constexpr std::uint64_t kMaxRegisters = 1 << 18;
   constexpr std::uint64_t kMaxWarps = 1 << 28;
+  if (kernel.initial_registers.size() / kernel.hardware.warp_size > kMaxRegisters) {
+    throw UnsupportedError(fmt::format("kernel '{}' keeps over {} registers and constants",
+                                       kernel.name, kMaxRegisters));
+  }
   const std::uint64_t warps = (volume(config.block) - 1) / kernel.hardware.warp_size + 1;
   if (volume(config.grid) <= kMaxWarps / warps) return;
   throw UnsupportedError(

@@ -19,13 +19,24 @@ class Orderer {
 
   std::vector<std::uint32_t> order() {
     std::vector<std::uint32_t> ordered;
-    std::vector<std::uint32_t> heads{0};  // Of the regions still to order, the next one last.
-    while (!heads.empty()) {
-      const std::uint32_t head = heads.back();
-      heads.pop_back();
+    // Each level of loops costs a pass over what it holds. Deeper ones only get their blocks in
+    // order.
+    constexpr unsigned kDeepest = 256;
+    // The head and depth of each region still to order, the next one last.
+    std::vector<std::pair<std::uint32_t, unsigned>> regions{{0, 0}};
+    while (!regions.empty()) {
+      const auto [head, depth] = regions.back();
+      regions.pop_back();
+      if (depth == kDeepest) {
+        const std::vector<std::uint32_t> postorder = claim(successors_, head, region_[head]);
+        ordered.insert(ordered.end(), postorder.rbegin(), postorder.rend());
+        continue;
+      }
       ordered.push_back(head);
       const std::vector<std::uint32_t> inner = components_after(head);
-      heads.insert(heads.end(), inner.rbegin(), inner.rend());
+      for (auto each = inner.rbegin(); each != inner.rend(); ++each) {
+        regions.emplace_back(*each, depth + 1);
+      }
     }
     return ordered;
   }

@@ -100,6 +100,16 @@ TEST_F(AsSaved, ArraysInAnyOrder) {
               ElementsAre(0x3F80));
 }
 
+TEST_F(AsSaved, LoopsMayNestToAnyDepth) {
+  std::string body = "ld.param.u64 %rd0, [out]; mov.u32 %r0, 0; setp.eq.u32 %p0, 0, 1;\n";
+  for (int i = 0; i < 2000; ++i) {
+    body += "L" + std::to_string(i) + ": add.u32 %r0, %r0, 1; @%p0 bra L" + std::to_string(i / 2) +
+            ";\n";
+  }
+  EXPECT_EQ(stored(trace, module_with(".param .u64 out", body + "st.global.u32 [%rd0], %r0;")),
+            2000);
+}
+
 TEST_F(AsSaved, WhatIsTooLargeIsRefusedAtOnce) {
   EXPECT_THAT(refusal_of_file(write(trace + "grid = [2147483647, 65535, 65535]", module)),
               HasSubstr("gpusim runs at most 268435456 of this size"));
