@@ -1,13 +1,10 @@
 import importlib.metadata
 import os
 import shutil
-from collections.abc import Callable
 from pathlib import Path
 
 import pytest
-from cuda_tools import Exec, Nvcc
-
-Require = Callable[[object, str], None]
+from cuda_tools import Exec, Nvcc, Require
 
 
 def packaged(distribution: str, path: str, require: Require) -> Path:

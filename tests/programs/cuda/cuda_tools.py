@@ -4,12 +4,15 @@ import hashlib
 import json
 import subprocess
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
 SHARED = ("-cudart", "shared")
+
+Require = Callable[[object, str], None]
 
 
 def ptx_only(sm: str = "90a") -> tuple[str, ...]:

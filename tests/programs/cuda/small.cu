@@ -1,6 +1,6 @@
 // A program that is quick to compile. Its argument picks what it does after one right launch.
 #include <cuda_runtime.h>
-#include <sys/resource.h>
+#include <malloc.h>
 
 #include <csignal>
 #include <cstdio>
@@ -24,15 +24,13 @@ void print_last() {
   std::printf("%s %d\n", cudaGetErrorName(status), last);
 }
 
-long peak_kib_after_launches(int count) {
+long heap_after_launches(int count) {
   for (int i = 0; i < count; ++i) {
     cudaFree(values);
     cudaMalloc(&values, 4096);
     fill<<<1, 64>>>(values);
   }
-  rusage usage;
-  getrusage(RUSAGE_SELF, &usage);
-  return usage.ru_maxrss;
+  return mallinfo2().uordblks + mallinfo2().hblkhd;
 }
 
 int main(int argc, char** argv) {
@@ -40,18 +38,18 @@ int main(int argc, char** argv) {
   if (asked("at-exit")) std::atexit(print_last);
   cudaMalloc(&values, 256);
   print_last();
-  if (asked("race") || asked("race-and-abort")) {
+  if (asked("race") || asked("race-and-die")) {
     for (int i = 0; i < 3; ++i) reverse<<<1, 64>>>(values);
   }
-  if (asked("race-and-abort")) std::raise(SIGKILL);
+  if (asked("race-and-die")) std::raise(SIGKILL);
   if (asked("texture")) cudaCreateTextureObject(nullptr, nullptr, nullptr, nullptr);
   if (asked("after-free")) {
     cudaFree(values);
     print_last();
   }
   if (asked("many")) {
-    const long early = peak_kib_after_launches(500);
-    std::printf("%ld\n", peak_kib_after_launches(10'000) - early);
+    const long early = heap_after_launches(500);
+    std::printf("%ld\n", heap_after_launches(10'000) - early);
   }
   return asked("fail") ? 7 : 0;
 }

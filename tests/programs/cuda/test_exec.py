@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from cuda_tools import HERE, SHARED, Exec, Nvcc, line_with, ptx_only
+from cuda_tools import HERE, SHARED, Exec, Nvcc, Require, line_with, ptx_only
 
 RIGHT = "cudaSuccess 63\n"
 
@@ -105,7 +105,7 @@ def test_a_pattern_that_matches_nothing_is_pointed_out(run: Exec, small: Path) -
 
 
 def test_findings_outlast_a_killed_program(run: Exec, small: Path) -> None:
-    outcome = run(small, "race-and-abort")
+    outcome = run(small, "race-and-die")
     assert (outcome.status, bool(outcome.errors())) == (1, True)
     assert "signal 9" in outcome.err
 
@@ -121,7 +121,7 @@ def test_an_exit_handler_can_launch(run: Exec, small: Path) -> None:
 def test_memory_does_not_grow_with_launches(run: Exec, small: Path) -> None:
     outcome = run(small, "many")
     assert outcome.status == 0
-    assert int(outcome.out.split()[-1]) < 500  # KiB
+    assert int(outcome.out.split()[-1]) < 40_000  # Bytes, in 10,000 launches.
 
 
 def test_a_captured_race_replays_and_earlier_captures_stay(
@@ -218,7 +218,8 @@ def test_a_script_cannot_hide_a_call_that_is_not_modelled(run: Exec, small: Path
     assert any("cudaCreateTextureObject" in note for note in outcome.report["notes"])
 
 
-def test_cublas_is_named(run: Exec, nvcc: Nvcc, tmp_path: Path) -> None:
+def test_cublas_is_named(run: Exec, nvcc: Nvcc, require: Require, tmp_path: Path) -> None:
+    require((nvcc.root / "include/cublas_v2.h").exists(), "the toolkit has no cuBLAS")
     source = tmp_path / "blas.cpp"
     source.write_text("#include <cublas_v2.h>\nint main() { cublasHandle_t h; cublasCreate(&h); }")
     outcome = run(Nvcc(nvcc.program, tmp_path)(source, *SHARED, "-lcublas"))
