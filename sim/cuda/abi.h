@@ -1,5 +1,6 @@
 // The types in which programs talk to CUDA, laid out as in its headers, which building does not
-// need. tests/programs/cuda/test_abi.py holds them, and every function's parameters, to the real ones.
+// need. tests/programs/cuda/test_abi.py holds them, and every function's parameters, to the real
+// ones.
 #pragma once
 
 #include <array>
