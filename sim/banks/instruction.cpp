@@ -6,6 +6,7 @@
 
 #include "gpusim/error.h"
 #include "sim/base/spelling.h"
+#include "sim/base/words.h"
 
 namespace gpusim::banks {
 namespace {
@@ -16,14 +17,6 @@ constexpr unsigned kMaxBytes = 16;
 constexpr unsigned kMatrixRows = 8;
 /// In the order of LdsTarget.
 const Words kLdsTargets{"gfx942", "gfx950", "gfx1250"};
-
-Words split(std::string_view text, char separator) {
-  Words words;
-  for (std::size_t start = 0; start <= text.size(); start += words.back().size() + 1) {
-    words.push_back(text.substr(start, text.find(separator, start) - start));
-  }
-  return words;
-}
 
 bool contains(const Words& words, std::string_view word) {
   return std::find(words.begin(), words.end(), word) != words.end();
@@ -89,6 +82,7 @@ Instruction matrix_move(const Words& modifiers) {
 
 Instruction ptx_instruction(std::string_view mnemonic, std::string_view arch) {
   Words words = split(mnemonic, '.');
+  if (words.empty()) throw InputError("the instruction is missing");
   const std::string_view opcode = words.front();
   words.erase(words.begin());
   if (contains({"atom", "red", "cp", "wmma", "wgmma", "mbarrier", "tcgen05"}, opcode)) {
@@ -124,7 +118,7 @@ Instruction lds_instruction(std::string_view mnemonic, std::string_view arch) {
   }
   const auto target = static_cast<LdsTarget>(found - kLdsTargets.begin());
   const Words words = split(mnemonic, '_');
-  const bool reads = contains({"read", "load"}, words[1]);
+  const bool reads = words.size() > 1 && contains({"read", "load"}, words[1]);
   Instruction instruction;
   if (words.size() == 3 && (reads || contains({"write", "store"}, words[1]))) {
     instruction.bytes = bytes_of_type(words[2]);
