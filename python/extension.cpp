@@ -221,17 +221,19 @@ nb::bytes encode_tensor_map(std::uint64_t address, const std::string& dtype, Siz
                             std::vector<std::uint32_t> element_strides,
                             const std::string& interleave, const std::string& swizzle,
                             const std::string& oob_fill) {
-  const TensorMapSpec spec{
-      .dtype = spelled<TensorType>("dtype", dtype, kTensorTypeNames),
-      .address = address,
-      .dims = std::move(dims),
-      .strides = std::move(strides),
-      .box = std::move(box),
-      .im2col = im2col ? std::optional(std::make_from_tuple<Im2colSpec>(*im2col)) : std::nullopt,
-      .element_strides = std::move(element_strides),
-      .interleave = spelled<Interleave>("interleave", interleave, kInterleaveNames),
-      .swizzle = spelled<Swizzle>("swizzle", swizzle, kSwizzleNames),
-      .oob_fill = spelled<OobFill>("oob_fill", oob_fill, kOobFillNames)};
+  TensorMapSpec spec{.dtype = spelled<TensorType>("dtype", dtype, kTensorTypeNames),
+                     .address = address,
+                     .dims = std::move(dims),
+                     .strides = std::move(strides),
+                     .box = std::move(box),
+                     .element_strides = std::move(element_strides),
+                     .interleave = spelled<Interleave>("interleave", interleave, kInterleaveNames),
+                     .swizzle = spelled<Swizzle>("swizzle", swizzle, kSwizzleNames),
+                     .oob_fill = spelled<OobFill>("oob_fill", oob_fill, kOobFillNames)};
+  if (im2col) {
+    const auto& [lower, upper, channels, pixels] = *im2col;
+    spec.im2col = {lower, upper, channels, pixels};
+  }
   if (const std::optional<TensorMapRejection> rejection = validate_tensor_map(spec)) {
     throw InputError("the driver rejects this tensor map: " + rejection->message());
   }
