@@ -1,6 +1,7 @@
 """python -m gpusim: runs a script with its Triton and Gluon launches on the simulator."""
 
 import argparse
+import mmap
 import os
 import runpy
 import signal
@@ -9,7 +10,7 @@ import traceback
 from typing import NoReturn
 
 from . import __version__
-from ._errors import InputError, KernelError, UnsupportedError
+from ._errors import Error, InputError, KernelError
 from ._scripts import flags, hooks
 from ._scripts.session import Session
 
@@ -70,6 +71,20 @@ def _show(text: str) -> None:
     print(text, file=sys.__stderr__, flush=True)
 
 
+class _Verdict:
+    """The status that the failures so far call for. Forked processes share it."""
+
+    def __init__(self) -> None:
+        self._seen = mmap.mmap(-1, _UNSUPPORTED + 1)  # A flag for each status.
+
+    def add(self, failure: Error) -> None:
+        self._seen[_FINDING if isinstance(failure, KernelError) else _UNSUPPORTED] = True
+        _show(f"{failure}\n")
+
+    def status(self, scripts_own: int) -> int:
+        return next((each for each in (_FINDING, _UNSUPPORTED) if self._seen[each]), scripts_own)
+
+
 def main() -> NoReturn:
     parser = _parser()
     given = parser.parse_args()
@@ -78,8 +93,9 @@ def main() -> NoReturn:
         parser.error("name a script to run")
     if not given.m and not os.path.exists(command[0]):
         parser.error(f"cannot find the script '{command[0]}'")
+    verdict = _Verdict()
     try:
-        session = flags.session_from(given, _show, on_failure=lambda error: _show(f"{error}\n"))
+        session = flags.session_from(given, _show, on_failure=verdict.add)
     except InputError as error:
         parser.exit(_BAD_INPUT, f"error: {error}\n")
 
@@ -87,10 +103,9 @@ def main() -> NoReturn:
     hooks.install(session)
     status = _status_of_script(command, given.m, session)
     _show(session.summary())
-    for kind, verdict in ((KernelError, _FINDING), (UnsupportedError, _UNSUPPORTED)):
-        if any(isinstance(failure, kind) for failure in session.failures):
-            sys.exit(verdict)
-    sys.exit(status)
+    if verdict.status(0) and not session.failures:
+        _show("gpusim: the failure was in a forked process, which these counts leave out")
+    sys.exit(verdict.status(status))
 
 
 if __name__ == "__main__":

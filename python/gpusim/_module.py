@@ -16,6 +16,7 @@ from ._report import Report, read_report
 Extent = int | Sequence[int]
 
 _OLDEST_SM = 75
+_FLOAT = re.compile(r"\.f(16|32|64)\s+[\w$%]+$")
 
 
 class Module:
@@ -32,6 +33,7 @@ class Module:
             code = _read(file)
         self.arch = arch or _core.amd_target(code, file) or _ptx_target(code, file)
         self._native = _core.Module(self.arch, code, file)
+        self._floats = _float_parameters(code)
 
     @property
     def kernels(self) -> list[str]:
@@ -56,12 +58,17 @@ class Module:
         arguments = Arguments(
             [(name, as_array(each, name).memory) for name, each in further.items()]
         )
-        named = [(f"argument {i}", value) for i, value in enumerate(args)]
+        kernel = kernel or self._only_kernel()
+        floats = self._floats.get(kernel, ())
+        named = [
+            (f"argument {i}", float(value) if i in floats and type(value) is int else value)
+            for i, value in enumerate(args)
+        ]
         return self._launch(kernel, named, arguments, grid, block, cluster, shared_bytes, options)
 
     def _launch(
         self,
-        kernel: str | None,
+        kernel: str,
         named_values: Sequence[tuple[str, object]],
         arguments: Arguments,
         grid: Extent,
@@ -71,7 +78,6 @@ class Module:
         options: Options,
         capture_folder: str = "",
     ) -> Report:
-        kernel = kernel or self._only_kernel()
         config = _core.Config(
             _triple("grid", grid),
             _triple("block", block),
@@ -105,6 +111,15 @@ def _ptx_target(code: bytes, file: str) -> str:
     if not found:
         raise InputError(f"{file}: this is neither PTX with a .target nor AMDGCN with a kernel")
     return f"sm_{max(int(found[1]), _OLDEST_SM)}{found[2].decode()}"
+
+
+def _float_parameters(code: bytes) -> dict[str, set[int]]:
+    """For each PTX kernel, the positions of the parameters that it declares as one float."""
+    bare = re.sub(r"//.*|/\*(?s:.*?)\*/", "", code.decode(errors="replace"))
+    return {
+        kernel: {i for i, each in enumerate(listed.split(",")) if _FLOAT.search(each.strip())}
+        for kernel, listed in re.findall(r"\.entry\s+([\w$%]+)\s*\(([^()]*)\)", bare)
+    }
 
 
 def _triple(what: str, extent: Extent) -> list[int]:

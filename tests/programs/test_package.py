@@ -165,6 +165,11 @@ def test_runs_in_place_on_views(module, np):
     assert module.arch == "sm_90" and "scale" in module.kernels
 
 
+def test_an_int_for_a_float_parameter_keeps_its_value(module, np):
+    x = np.ones(2, np.float32)
+    assert module.launch(x, x, -3, kernel="scale", block=2).ok and x.tolist() == [-3, -3]
+
+
 def test_gives_findings_as_data_and_text(module, np):
     x = np.ones(30, np.float32)
     report = module.launch(np.zeros(32, np.float32), x, 2.0, kernel="scale", block=32)
@@ -268,7 +273,7 @@ BAD_CALLS = [
     ("m.launch(kernel='scal', block=1)", "InputError", "did you mean 'scale'"),
     ("scale(x, x)", "InputError", "takes 3 arguments, but the launch gives 2"),
     ("scale(x, x, x)", "InputError", "argument 2 has 8 bytes, .* 'factor' of 4 bytes"),
-    ("scale(x, x, 2**32)", "InputError", "argument 2 is 4294967296, which does not fit"),
+    ("m.launch(x, 256, 0, 0, 0, kernel='echo', block=1)", "InputError", "1 is 256, which does not"),
     ("scale(x, x, 1e39)", "InputError", "does not fit"),
     ("scale(x, [1], 1.0)", "TypeError", "argument 1 is a list"),
     ("scale(x, x.astype(object), 1.0)", "InputError", "dtype object"),

@@ -141,6 +141,11 @@ def test_a_failed_assertion_gives_status_1_in_the_right_copy_of_a_script(script,
             assert f"{Path(file).parent}/{place_of('script.py', text)}" in run.stderr
 
 
+def test_an_error_in_a_forked_process_gives_status_1(script):
+    run = script("assert-in-child")
+    assert run.returncode == 1 and "in a forked process" in run.stderr, run.stderr
+
+
 def test_a_warning_is_shown_once_and_can_be_denied(script, gpusim, tmp_path):
     run = script("warn", "--capture", tmp_path)
     assert run.returncode == 0 and run.stderr.count("warning[same-value-stores]") == 1

@@ -14,7 +14,8 @@ from .torch_tensors import CUDA, calling_package, names_gpu
 
 _NOTHING_TO_DO = (
     "_lazy_init init synchronize set_device set_stream empty_cache ipc_collect _sleep "
-    "reset_peak_memory_stats reset_max_memory_allocated"
+    "reset_peak_memory_stats reset_max_memory_allocated reset_accumulated_memory_stats "
+    "set_per_process_memory_fraction"
 )
 _ZERO = "current_device memory_allocated max_memory_allocated memory_reserved max_memory_reserved"
 _NO_CONTEXT = "device device_of stream"
@@ -95,6 +96,7 @@ def _generators_on_cpu() -> None:
     generator = torch.default_generator
     for name in ("manual_seed", "manual_seed_all"):
         _replace(torch.cuda, name, lambda seed: generator.manual_seed(seed))
+    torch.cuda.initial_seed = lambda: generator.initial_seed()
     torch.cuda.get_rng_state = lambda device=None: generator.get_state()
     torch.cuda.set_rng_state = lambda state, device=None: generator.set_state(state)
 
@@ -143,6 +145,7 @@ def install(session: Session) -> None:
         _replace(torch.cuda.profiler, name, _returning(None))
     for name in ("is_available", "device_count", "synchronize", "current_stream"):
         _replace(torch.accelerator, name, replacements[name])
+    _replace(torch.accelerator, "current_device_index", _returning(0))
     if gpu.is_amd:
         torch.version.cuda, torch.version.hip = None, torch.version.hip or "7.0.0"
     else:

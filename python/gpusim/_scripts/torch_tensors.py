@@ -28,6 +28,7 @@ _Tensor = torch._C.TensorBase
 _aten = torch.ops.aten
 # Most CPUs are many times slower at these in 16 bits, and a GPU sums them in 32 as well.
 _PRODUCTS = {_aten.mm.default, _aten.bmm.default, _aten.addmm.default, _aten.baddbmm.default}
+_PRODUCTS_WITH_TYPE = {getattr(each.overloadpacket, "dtype", None) for each in _PRODUCTS}
 _HALVES = ({torch.float16}, {torch.bfloat16})
 
 
@@ -96,6 +97,10 @@ class _OperationsOnCpu(TorchDispatchMode):  # type: ignore[misc]
             if function := versions.get("cuda", versions.get(None)):
                 with self:  # torch has left the mode for the time of this call.
                     return function(*args, **kwargs)
+        if operation in _PRODUCTS_WITH_TYPE:  # The CPU has none of these.
+            *operands, dtype = args
+            product = operation.overloadpacket.default
+            return product(*(each.float() for each in operands), **kwargs).to(dtype)
         if operation in _PRODUCTS and {each.dtype for each in args} in _HALVES:
             return operation(*(each.float() for each in args), **kwargs).to(args[0].dtype)
         result = operation(*args, **kwargs)
@@ -203,6 +208,7 @@ def _enter_in_all_threads() -> None:
 def install(session: Session) -> None:
     tensor = torch.Tensor
     tensor.to, tensor.cuda, tensor.cpu = _to, _cuda, _cpu
+    tensor.type_as = lambda self, other: _to(self, other)
     tensor.device = _answer_for_gpu("device", CUDA)
     tensor.is_cuda = _answer_for_gpu("is_cuda", True)
     tensor.is_cpu = _answer_for_gpu("is_cpu", False)
@@ -210,9 +216,10 @@ def install(session: Session) -> None:
     tensor.pin_memory = lambda self, device=None: self.clone()
     tensor.record_stream = lambda self, stream: None
     tensor.new_tensor = _from_data(tensor.new_tensor, copies=True)
-    torch.tensor = _from_data(torch.tensor, copies=True)
-    torch.as_tensor = _from_data(torch.as_tensor, copies=False)
-    torch.asarray = _from_data(torch.asarray, copies=False)
+    for name in ("tensor", "as_tensor", "asarray"):
+        setattr(torch, name, _from_data(getattr(torch, name), copies=name == "tensor"))
+        # TorchScript knows torch's functions by their identity.
+        torch.jit._builtins._register_builtin(getattr(torch, name), f"aten::{name}")
     _keep_copies_on_gpu()
     _watch_addresses(session)
     _enter_in_all_threads()

@@ -1,6 +1,7 @@
 """Does what its first argument names, for `python -m gpusim`, and exits with its second."""
 
 import contextlib
+import multiprocessing
 import os
 import sys
 
@@ -36,6 +37,10 @@ with contextlib.suppress(RuntimeError):
             talk_kernel[(1,)](x)
         case "assert":
             talk_kernel[(2,)](x)  # launches
+        case "assert-in-child":
+            child = multiprocessing.get_context("fork").Process(target=talk_kernel[(2,)], args=[x])
+            child.start()
+            child.join()
         case "warn":
             for _ in range(3):
                 repeat_kernel[(2,)](x)

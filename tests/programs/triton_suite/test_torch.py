@@ -32,6 +32,7 @@ def double_(x):
         lambda: torch.ones(3, dtype=torch.int8).to(DEVICE, torch.float32, non_blocking=True),
         lambda: torch.ones(3, pin_memory=True).to(device="cuda:0"),
         lambda: torch.ones(3).to(torch.empty(0, device="cuda")),
+        lambda: torch.ones(3).type_as(torch.empty(0, device="cuda")),
         lambda: torch.tensor([1.0] * 3, device="cuda"),
         lambda: torch.as_tensor([1.0] * 3, device=DEVICE),
         lambda: torch.empty(0, device="cuda").new_tensor([1, 1, 1]),
@@ -44,6 +45,20 @@ def double_(x):
 )
 def test_ways_to_the_gpu(make):
     assert double_(make()).tolist() == [2, 2, 2]
+
+
+def test_a_product_into_a_wider_type():
+    a = torch.full((1, 3), 683.0, dtype=torch.float16, device="cuda")
+    assert double_(torch.mm(a, torch.ones_like(a).T, out_dtype=torch.float32)).item() == 4098
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_torchscript_makes_tensors():
+    @torch.jit.script
+    def plus_one(x):
+        return x + torch.tensor([1.0], device=x.device)
+
+    assert double_(plus_one(torch.ones(1, device="cuda"))) == 4
 
 
 def test_default_device():
