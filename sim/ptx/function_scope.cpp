@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 #include "gpusim/error.h"
 #include "sim/base/bytes.h"
 #include "sim/machine/path_order.h"
 #include "sim/ptx/decoder.h"
 #include "sim/ptx/reach.h"
+#include "sim/ptx/relevance.h"
 #include "sim/ptx/typo.h"
 
 namespace gpusim::ptx {
@@ -21,22 +21,6 @@ void stop_unmodelled(Warp& warp, const Op& op, LaneMask /*lanes*/) {
   const std::string& what = program_of(warp).unmodelled[op.detail<std::size_t>()];
   const auto has_form = [](std::string_view name) { return match_form(name).form != nullptr; };
   warp.unsupported(op, what + suggest_mnemonic(what, has_form));
-}
-
-// How much a line of a file says about what the program was doing.
-enum class Relevance { kNone, kWrapperOfInstruction, kLibrary, kOwnCode };
-
-Relevance relevance_of(std::string_view path) {
-  const auto has_any = [&](std::initializer_list<std::string_view> marks) {
-    return std::any_of(marks.begin(), marks.end(),
-                       [&](std::string_view mark) { return path.find(mark) != path.npos; });
-  };
-  if (!has_any({"/include/", "site-packages/", "dist-packages/", "triton/language/"})) {
-    return Relevance::kOwnCode;
-  }
-  return has_any({"/cute/", "/arch/", "/cuda/__", "/cuda/std/", "/cub/thread/", "_intrinsics.h"})
-             ? Relevance::kWrapperOfInstruction
-             : Relevance::kLibrary;
 }
 
 // Looks `name` up in one of the tables of a scope and its parents.

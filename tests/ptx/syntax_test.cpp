@@ -128,6 +128,21 @@ TEST(Syntax, AFindingNamesTheUsersOwnLineOfInlinedCode) {
   EXPECT_EQ(site.line, 4);
 }
 
+TEST(Syntax, AFindingInALongInlinedFunctionNamesItsOwnLine) {
+  const auto line_named = [](int lines, const std::string& file) {
+    std::string body = ".loc 1 12 3\n";
+    for (int line = 41; line <= 40 + lines; ++line) {
+      body += ".loc 2 " + std::to_string(line) + " 1, function_name $L__name, inlined_at 1 12 3\n";
+    }
+    const Report report = run_with_out(
+        {.body = body + "trap;", .declarations = R"(.file 1 "mine.cu" .file 2 ")" + file + '"'});
+    return report.findings.at(0).sites.at(0).source_line;
+  };
+  EXPECT_EQ(line_named(6, "helpers.cuh"), 46);
+  EXPECT_EQ(line_named(5, "helpers.cuh"), 12);
+  EXPECT_EQ(line_named(6, "/opt/cuda/include/cub/block.cuh"), 12);
+}
+
 TEST(Syntax, AFindingInALibrarysKernelSkipsTheInstructionsWrapper) {
   const Report report = run_with_out(
       {.body = R"(.loc 1 12 3

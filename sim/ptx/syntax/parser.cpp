@@ -3,9 +3,11 @@
 
 #include <array>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "gpusim/error.h"
+#include "sim/ptx/relevance.h"
 #include "sim/ptx/syntax.h"
 #include "sim/ptx/syntax/declaration.h"
 #include "sim/ptx/syntax/expression.h"
@@ -26,6 +28,7 @@ class Parser {
     for (const auto& alias : aliases_) {
       module_.function_index[alias.first] = module_.function_index.at(alias.second);
     }
+    for (const auto& function : inlined_) detach_if_long(function.second);
     return std::move(module_);
   }
 
@@ -96,7 +99,8 @@ class Parser {
     lexer_.expect(symbol);
   }
 
-  using Position = std::array<std::uint32_t, 3>;  // File, line and column.
+  using InlinedName = std::pair<std::string_view, std::uint64_t>;  // A label, and an offset.
+  using Position = std::array<std::uint32_t, 3>;                   // File, line and column.
 
   Position parse_position() {
     constexpr std::uint32_t kMaxLine = 0x7FFFFFFF;
@@ -111,6 +115,7 @@ class Parser {
   void parse_location() {
     const Position position = parse_position();
     int inlined_at = -1;
+    InlinedName function;
     while (lexer_.accept(",")) {
       if (lexer_.accept("inlined_at")) {
         // The call site's own .loc came just before, and says where that was inlined in turn.
@@ -120,10 +125,27 @@ class Parser {
         continue;
       }
       lexer_.expect("function_name");
-      lexer_.take();
-      if (lexer_.at("+")) parse_integer(lexer_);
+      function.first = lexer_.take().text;
+      if (lexer_.at("+")) function.second = parse_integer(lexer_);
     }
     location_ = add_location(position, inlined_at);
+    if (!function.first.empty()) inlined_[function].push_back(location_);
+  }
+
+  // A call says the most about a short function, but would hide which line of a long one is meant.
+  void detach_if_long(const std::vector<int>& locations) {
+    constexpr std::size_t kLongFunctionLines = 6;
+    std::set<int> own_lines;
+    for (const int at : locations) {
+      const SourceLocation& location = module_.locations[at];
+      const auto file = module_.files.find(location.file);
+      if (file == module_.files.end() || location.line == 0) continue;
+      if (relevance_of(file->second) == Relevance::kOwnCode) own_lines.insert(location.line);
+    }
+    if (own_lines.size() < kLongFunctionLines) return;
+    for (const int at : locations) {
+      if (module_.locations[at].line != 0) module_.locations[at].inlined_at = -1;
+    }
   }
 
   void parse_alias() {
@@ -246,6 +268,7 @@ class Parser {
   ModuleSyntax module_;
   int location_ = -1;
   std::map<Position, int> latest_at_;
+  std::map<InlinedName, std::vector<int>> inlined_;  // The locations within each function.
   std::vector<std::pair<std::string_view, std::string_view>> aliases_;
 };
 
