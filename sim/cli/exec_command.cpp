@@ -9,6 +9,7 @@
 #include <iostream>
 #include <optional>
 
+#include "sim/amd/target.h"
 #include "sim/base/files.h"
 #include "sim/cli/commands.h"
 #include "sim/exec/kernel_names.h"
@@ -20,6 +21,12 @@ namespace {
 
 /// A GPU runs the code that is specific to it, so "sm_90" stands for "sm_90a".
 std::string whole_chip(const std::string& arch) {
+  if (amd::parse_target(arch)) {
+    throw UnsupportedError(
+        fmt::format("--arch {} is AMD's, but exec runs only CUDA programs; for Triton on it, use "
+                    "`python -m gpusim --arch {}`",
+                    arch, arch));
+  }
   ptx::Target target = target_of({.arch = arch});
   if (target.sm >= ptx::kSm90.sm) target.suffix = 'a';
   return target.name();

@@ -112,7 +112,8 @@ void Tally::add_closing_notes(const Child::Ending& ending) {
                          selected_launches_ + other_launches_));
     spoke_ |= selected_launches_ == 0;
   } else if (selected_launches_ == 0 && !stop_) {
-    add_note("the program launched no kernel");
+    // A launch is counted when it ends, which a signal may have kept it from.
+    add_note(ending.signal == 0 ? "the program launched no kernel" : "no launch had finished");
   }
   if (ending.signal != 0) {
     add_note(

@@ -1,6 +1,8 @@
 // Device, managed, pinned and registered memory.
 #include <fmt/core.h>
 
+#include <cstring>
+
 #include "sim/base/bytes.h"
 #include "sim/cuda/driver/driver.h"
 
@@ -92,6 +94,13 @@ void refuse_in_capture(Driver& driver, Handle stream) {
   if (stream_at(driver, stream).is_capturing()) {
     gpusim_not_modelled("cudaMallocAsync or cudaFreeAsync while it captures a graph");
   }
+}
+
+std::size_t size_of(PointerAttribute attribute) {
+  const bool is_int = attribute == PointerAttribute::kMemoryType ||
+                      attribute == PointerAttribute::kIsManaged ||
+                      attribute == PointerAttribute::kDeviceOrdinal;
+  return is_int ? sizeof(int) : sizeof(Address);
 }
 
 void store_pointer_attribute(Driver& driver, void* value, PointerAttribute attribute,
@@ -253,6 +262,19 @@ Result cuMemGetAddressRange_v2(Address* start, std::size_t* size, Address addres
 Result cuPointerGetAttribute(void* value, PointerAttribute attribute, Address address) {
   return after_init(
       [&](Driver& driver) { store_pointer_attribute(driver, value, attribute, address); });
+}
+
+// This one takes any address, and answers with null for what does not apply.
+Result cuPointerGetAttributes(unsigned count, PointerAttribute* attributes, void** values,
+                              Address address) {
+  if (attributes == nullptr || values == nullptr) return kInvalidValue;
+  for (unsigned i = 0; i < count; ++i) {
+    if (values[i] == nullptr) return kInvalidValue;
+    std::memset(values[i], 0, size_of(attributes[i]));
+    const Result result = cuPointerGetAttribute(values[i], attributes[i], address);
+    if (result == kNotInitialized) return result;
+  }
+  return kSuccess;
 }
 
 Result cuMemPrefetchAsync(Address address, std::size_t size, int /*device*/, Handle /*stream*/) {

@@ -1,4 +1,5 @@
 // Compiles a kernel as it runs, and reaches it through the runtime and the driver at once.
+#include <cuda.h>
 #include <dlfcn.h>
 #include <nvrtc.h>
 
@@ -18,6 +19,17 @@ std::string compile(const char* source) {
   return ptx;
 }
 
+/// As libcu++ asks it, whatever the pointer.
+unsigned memory_type(const void* pointer) {
+  void* function = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuPointerGetAttributes");
+  CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+  unsigned type = 99;
+  void* answer = &type;
+  CUDA(reinterpret_cast<decltype(&cuPointerGetAttributes)>(function)(
+      1, &attribute, &answer, reinterpret_cast<CUdeviceptr>(pointer)));
+  return type;
+}
+
 int main() {
   const std::string ptx =
       compile(R"(extern "C" __global__ void twice(int* p) { p[threadIdx.x] *= 2; })");
@@ -35,6 +47,7 @@ int main() {
   REQUIRE(copy == same);
   int last = 0;
   CUDA(reinterpret_cast<int (*)(void*, void*, size_t)>(copy)(&last, values + 2, sizeof last));
+  REQUIRE(memory_type(values) == CU_MEMORYTYPE_DEVICE && memory_type(&last) == 0);
 
   cudaDeviceProp gpu{};
   int version = 0;

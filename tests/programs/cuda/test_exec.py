@@ -208,6 +208,12 @@ def test_ptx_for_a_later_arch_is_explained(run: Exec, small: Path) -> None:
     assert (outcome.status, "add `--arch sm_80`" in outcome.err) == (3, True)
 
 
+def test_an_amd_arch_is_explained(run: Exec, small: Path) -> None:
+    command = [run.gpusim, "exec", "--arch", "gfx942", "--", small]
+    outcome = subprocess.run(command, capture_output=True, text=True)
+    assert (outcome.returncode, "only CUDA programs" in outcome.stderr) == (3, True)
+
+
 def test_a_script_cannot_hide_a_call_that_is_not_modelled(run: Exec, small: Path) -> None:
     outcome = run("sh", "-c", '"$0" texture 2>/dev/null; true', small)
     assert (outcome.status, outcome.out) == (3, RIGHT)
