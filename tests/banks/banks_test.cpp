@@ -165,6 +165,7 @@ TEST(BanksCommand, BadQuestionsAreExplained) {
   const std::string load = "ld.shared.v2.f32";
   const std::vector<std::pair<Question, std::string>> cases{
       {{load}, "give either an address"},
+      {{"."}, "the instruction is missing"},
       {{"ld.global.f32"}, "only shared memory has banks"},
       {{"ldmatrx.x4"}, "did you mean 'ldmatrix'"},
       {{"ds_read_b128"}, "needs --arch"},
@@ -180,6 +181,7 @@ TEST(BanksCommand, BadQuestionsAreExplained) {
     EXPECT_THAT([&] { study(each.first); },
                 testing::ThrowsMessage<InputError>(HasSubstr(each.second)));
   }
+  EXPECT_THROW(study({"ds_", "gfx942", "lane * 16"}), UnsupportedError);
 }
 
 /// A run with a bank conflict, a race, a mismatch and printed output. Markup stands in the names of
