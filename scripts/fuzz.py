@@ -77,6 +77,7 @@ def fuzz(target: str, build: Path, folders: list[Path], seconds: int) -> bool:
         if len(seed) <= LONGEST_INPUT:
             (corpus / f"seed{index}").write_bytes(seed)
     flags = [f"-max_total_time={seconds}", f"-max_len={LONGEST_INPUT}", "-timeout=25"]
+    flags += ["-print_funcs=0"]
     flags += [f"-artifact_prefix={build}/found/{target}-", "-verbosity=0", "-print_final_stats=1"]
     command = [str(build / "gpusim-fuzz"), *flags, str(corpus)]
     return subprocess.run(command, env=os.environ | {"GPUSIM_FUZZ": target}).returncode == 0

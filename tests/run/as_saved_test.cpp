@@ -63,6 +63,12 @@ TEST_F(AsSaved, WhatIsAmbiguousIsNamed) {
   EXPECT_THAT(refusal_of_file(write(trace, std::string("\xFF\xFE.\0v\0", 6))), HasSubstr("UTF-16"));
 }
 
+TEST_F(AsSaved, AnAccentIsNoBlank) {
+  EXPECT_THAT(refusal("about =\xC3\xA9 'a'"), HasSubstr("t.toml:3: malformed TOML"));
+  const std::string continued = "about = \"\"\"\\\n  \xC3\xA9t\xC3\xA9\"\"\"";
+  EXPECT_EQ(read_trace(write_trace(continued + kIdleLaunch)).about, "\xC3\xA9t\xC3\xA9");
+}
+
 TEST_F(AsSaved, NamesOfOtherTools) {
   using enum DType;
   const std::vector<std::pair<std::string, DType>> names{
