@@ -101,7 +101,7 @@ class Disassembler {
       all.merge(parse_metadata(yaml, out_.file, 0));
       if (const std::size_t key = yaml.find(kTarget); key != std::string::npos) {
         const std::string rest = yaml.substr(key + kTarget.size());
-        out_.target.text = keep(rest.substr(0, rest.find_first_of("\n")));
+        out_.target.text = keep(rest.substr(0, rest.find('\n')));
       }
     }
     return all;

@@ -87,6 +87,8 @@ std::string Operands::substitute(std::string_view text, bool must_fold) {
   std::string out;
   while (!text.empty()) {
     std::string_view piece = text.substr(0, std::max<std::size_t>(1, leading_word(text).size()));
+    // Even if a buffer has its name.
+    const bool is_modifier = must_fold && piece == "lds" && out.ends_with(' ');
     if (text.starts_with("$(")) {
       piece = leading_expression(text);
       const Expression value = parse_expression(piece.substr(1));
@@ -94,9 +96,7 @@ std::string Operands::substitute(std::string_view text, bool must_fold) {
         throw InputError(fmt::format("only a constant can stand where {} does", piece));
       }
       out += must_fold ? std::to_string(value.value) : std::string(piece.substr(1));
-    } else if (must_fold && piece == "lds" && out.ends_with(' ')) {
-      out += piece;  // The modifier, even if a buffer has its name.
-    } else if (const Symbol* symbol = symbol_at(text)) {
+    } else if (const Symbol* symbol = is_modifier ? nullptr : symbol_at(text)) {
       if (symbol->shared == nullptr) {
         throw InputError(fmt::format("the address of '{}' must start an operand", symbol->name));
       }
