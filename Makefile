@@ -4,6 +4,7 @@
 #   make demo           run a compiled kernel
 #   make test           the C++ tests; GPUSIM_CORPUS="DIR..." adds the traces under those folders
 #   make test-programs  CUDA programs, the Python package and Triton; installs torch and CUTLASS
+#   make test-sanitized the C++ tests under ASan and UBSan, with clang
 #   make bench          speed and memory, beside their targets
 #   make lint           clang-format, clang-tidy, ruff and mypy
 
@@ -22,7 +23,7 @@ configure = CMAKE_GENERATOR=$$(command -v ninja >/dev/null && echo Ninja || echo
   cmake -S . -B $(BUILD) --log-level=WARNING -DGPUSIM_WERROR=$(WERROR) -DGPUSIM_CORPUS='$(corpus_list)'
 compile = cmake --build $(BUILD) --parallel $(JOBS) --target
 
-.PHONY: all demo test test-programs bench lint clean
+.PHONY: all demo test test-programs test-sanitized bench lint clean
 .NOTPARALLEL:
 
 all:
@@ -51,6 +52,14 @@ test-programs:
 	@$(compile) all
 	GPUSIM_BUILD=$(BUILD) $(VENV)/bin/pytest -p no:cacheprovider -ra --numprocesses $(JOBS) \
 	  --dist loadfile tests/programs
+
+# The folder and the flags are those of scripts/fuzz.py, so that one build serves both.
+test-sanitized:
+	@scripts/setup.sh lint
+	cmake -S . -B $(BUILD)/fuzz -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER=clang++-22 \
+	  -DGPUSIM_SANITIZE=address,undefined,fuzzer-no-link
+	cmake --build $(BUILD)/fuzz --parallel $(JOBS) --target tests gpusim-fuzz
+	ctest --test-dir $(BUILD)/fuzz --parallel $(JOBS) --output-on-failure --exclude-regex package
 
 bench:
 	@scripts/setup.sh test

@@ -18,7 +18,7 @@ esac
 # The tests of the HIP back end need these, and skip where a release has none.
 optional=()
 [[ $level == build || $level == python ]] || optional=(llvm-22 lld-22 libamdhip64-dev)
-[[ $level != lint ]] || optional+=(mlir-22-tools)
+[[ $level != lint ]] || optional+=(mlir-22-tools clang-22 libclang-rt-22-dev)
 # Other versions format and warn differently.
 [[ $level != lint ]] || packages+=(clang-format-14 clang-tidy-14 python3-dev python3-venv)
 # A test opens the HTML report in a browser. Ubuntu's package only installs a snap, which that test

@@ -32,7 +32,8 @@ bool RepeatedLoads::takes_over(const Probe& probe, const Conflict& conflict) {
     return Conflict{problem, conflict.earlier, conflict.earlier_lanes, conflict.lanes,
                     conflict.address};
   };
-  if (kernel.traits_of(*write.op).overwrites && activity.executed.contains({write.warp, read.op})) {
+  if (kernel.traits_of(*write.op).overwrites && read.op < write.op &&
+      activity.executed.contains({write.warp, read.op})) {
     report(findings_, probe, as(Conflict::Problem::kTestedThenSet));
     return true;
   }

@@ -280,6 +280,9 @@ TEST(Idioms, AllThreadsTestAWordThatOneThenExchanges) {
   };
   EXPECT_EQ(with(""), "warning:test-then-exchange");
   EXPECT_EQ(with("@!%warp0"), "data-race");
+  const char* const too_late = R"(@%first atom.global.exch.b32 %r2, [%flags], 1;
+  ld.global.u32 %r1, [%flags]; setp.eq.u32 %p1, %r1, 77; @%p1 trap;)";
+  EXPECT_EQ(verdict({.body = too_late, .block = {32}}), "warp-race");
 }
 
 TEST(Idioms, AStageIsRefilledWithoutAProxyFence) {

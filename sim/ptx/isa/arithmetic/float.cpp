@@ -72,7 +72,11 @@ struct Reciprocal {
 };
 
 struct SquareRoot {
-  static auto nearest(auto a) { return std::sqrt(a); }
+  static auto nearest(auto a) {
+    // Clang would take a square root's NaN for as good as the canonical one.
+    const volatile auto root = std::sqrt(a);
+    return root;
+  }
   static U64 nan(U64 a) { return first_nan(a); }
   static U64 exact(FloatFormat format, Rounding rounding, double a) {
     return numeric::square_root(format, rounding, a);
