@@ -1,14 +1,18 @@
 cmake_minimum_required(VERSION 3.22)
 project(gpusim VERSION 0.1.0 LANGUAGES CXX)
 
-option(GPUSIM_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(GPUSIM_BUILD_TESTS "Build the tests and benchmarks" ON)
 option(GPUSIM_PYTHON "Build the Python package, into the folder python" OFF)
 option(GPUSIM_WERROR "Treat compiler warnings as errors" OFF)
 set(GPUSIM_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+elseif(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  # Unoptimised, the interpreter is many times slower. The other project keeps its own flags.
+  string(APPEND CMAKE_CXX_FLAGS " ${CMAKE_CXX_FLAGS_RELEASE}")
 endif()
+set(optimised $<OR:$<CONFIG:Release>,$<CONFIG:>>)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -17,9 +21,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  # These let ccache take files that use a precompiled header, and spare it a preprocessor run.
-  set(CMAKE_CXX_COMPILER_LAUNCHER
-    env CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1 ${CCACHE})
+  # These let ccache take files that use a precompiled header, spare it a preprocessor run, and let
+  # copies of the source share its results.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1
+    CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
 endif()
 
 # A multiply and an add that the compiler fused would round differently from the GPU.
@@ -40,22 +45,27 @@ if(GPUSIM_WERROR)
   add_compile_options(-Werror)
 endif()
 
-set(Boost_USE_STATIC_LIBS ON)
-find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS json)
-find_package(CLI11 REQUIRED CONFIG)
-find_package(fmt REQUIRED)
-find_package(Threads REQUIRED)
+include(cmake/header_targets.cmake)
+include(cmake/dependencies.cmake)
+if(gpusim_missing)
+  set(advice "gpusim's simulator needs ${gpusim_missing}. On Debian or Ubuntu, run its scripts/setup.sh.")
+  if(PROJECT_IS_TOP_LEVEL)
+    message(FATAL_ERROR "${advice}")
+  endif()
+  message(WARNING "${advice} Until then there are only gpusim::layout and gpusim::testing.")
+  return()
+endif()
 
 include(cmake/merge_sources.cmake)
 include(cmake/precompile.cmake)
+include(cmake/self_contained.cmake)
 add_subdirectory(sim)
 if(GPUSIM_PYTHON)
   add_subdirectory(python)
 endif()
-if(SKBUILD)
-  return()  # A wheel has nothing else.
+if(SKBUILD OR NOT PROJECT_IS_TOP_LEVEL)
+  return()  # A wheel, or another project, needs nothing else.
 endif()
-find_package(rapidcheck CONFIG QUIET)
 find_package(Eigen3 CONFIG QUIET)
 set(ZLIB_USE_STATIC_LIBS ON)
 find_package(ZLIB QUIET)

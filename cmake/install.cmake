@@ -1,23 +1,6 @@
-# The targets that users link, and the package that find_package(gpusim) finds.
+# The package that find_package(gpusim) finds.
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
-
-add_library(gpusim_layout INTERFACE)
-target_include_directories(gpusim_layout INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_compile_features(gpusim_layout INTERFACE cxx_std_20)
-add_library(gpusim::layout ALIAS gpusim_layout)
-
-# Headers too, so that they use the user's own GoogleTest and rapidcheck.
-if(NOT TARGET GTest::gmock)
-  find_package(GTest CONFIG QUIET)
-endif()
-add_library(gpusim_testing INTERFACE)
-target_link_libraries(gpusim_testing INTERFACE gpusim_layout GTest::gmock rapidcheck)
-add_library(gpusim::testing ALIAS gpusim_testing)
-
-if(NOT PROJECT_IS_TOP_LEVEL)
-  return()
-endif()
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/gpusim)
 
@@ -40,5 +23,5 @@ install(DIRECTORY include/gpusim TYPE INCLUDE)
 
 configure_file(cmake/gpusim-config.cmake.in gpusim-config.cmake @ONLY)
 write_basic_package_version_file(gpusim-config-version.cmake COMPATIBILITY SameMajorVersion)
-install(FILES ${PROJECT_BINARY_DIR}/gpusim-config.cmake
+install(FILES cmake/find_yaml.cmake ${PROJECT_BINARY_DIR}/gpusim-config.cmake
   ${PROJECT_BINARY_DIR}/gpusim-config-version.cmake DESTINATION ${package_folder})

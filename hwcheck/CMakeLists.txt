@@ -2,7 +2,7 @@
 set(CMAKE_CXX_FLAGS_RELEASE "-O0")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/hwcheck/(main|static_fmt).cpp$")
+list(FILTER sources EXCLUDE REGEX "/hwcheck/main.cpp$")
 add_library(gpusim_hwcheck STATIC ${sources})
 target_compile_definitions(gpusim_hwcheck PRIVATE BOOST_DLL_USE_STD_FS)
 target_link_libraries(gpusim_hwcheck PUBLIC gpusim_internals gpusim_ref rapidcheck
@@ -27,11 +27,7 @@ add_library(hwcheck_main OBJECT main.cpp)
 target_link_libraries(hwcheck_main PUBLIC gpusim_hwcheck CLI11::CLI11)
 add_executable(gpusim-hwcheck)
 target_link_libraries(gpusim-hwcheck PRIVATE hwcheck_main)
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  target_sources(gpusim-hwcheck PRIVATE static_fmt.cpp)
-  set_source_files_properties(static_fmt.cpp PROPERTIES COMPILE_OPTIONS -fkeep-inline-functions)
-  target_link_options(gpusim-hwcheck PRIVATE LINKER:--as-needed)
-endif()
+gpusim_self_contained(gpusim-hwcheck)
 
 # scripts/plant_faults.py writes a changed copy of one of the simulator's files here.
 set(planted ${CMAKE_CURRENT_BINARY_DIR}/planted.cpp)

@@ -2,7 +2,6 @@
 #include <CLI/CLI.hpp>
 #include <cstdlib>
 #include <iostream>
-#include <thread>
 
 #include "hwcheck/check.h"
 #include "hwcheck/families/families.h"
@@ -14,10 +13,12 @@
 #include "hwcheck/progress.h"
 #include "hwcheck/recording/replay.h"
 #include "hwcheck/survey/survey.h"
+#include "sim/base/cores.h"
 #include "sim/cli/command_line.h"
-#include "sim/cli/commands.h"
+#include "sim/cli/exit_status.h"
 #include "sim/cli/numbers.h"
 #include "sim/cli/test_command.h"
+#include "sim/trace/spellings.h"
 
 namespace gpusim::hwcheck {
 namespace {
@@ -113,6 +114,63 @@ bool litmus_on_gpu(const CampaignOptions& options) {
   return run_litmus(*gpu, {options.seconds, options.seed}, std::cout);
 }
 
+/// What the command line says. Each subcommand fills in a part.
+struct Request {
+  CampaignOptions options;
+  /// Few enough cases that their recording can be sent by mail.
+  CampaignOptions surveyed{.seconds = 600, .rounds = 1, .most_cases = 16};
+  std::vector<std::string> paths;
+  std::string trace;
+  bool record = false;
+  bool only_amd = false;
+};
+
+void add_subcommands(CLI::App& app, Request& request) {
+  CLI::App& run = *app.add_subcommand("run", "Run traces on the simulator, then on the GPU");
+  run.add_option("TRACE", request.paths, "Traces, or folders with traces")
+      ->required()
+      ->type_name("");
+  run.add_flag("--record", request.record, "Make the GPU's results the traces' expectations");
+
+  add_fuzz_options(
+      *app.add_subcommand("fuzz", "Compare generated cases, and shrink those that differ"),
+      request.trace, request.options);
+
+  CLI::App& replaying =
+      *app.add_subcommand("replay", "Check the simulator against recordings; needs no GPU");
+  replaying.add_option("DIR", request.paths, "Recordings, or folders with them")
+      ->required()
+      ->type_name("");
+  add_threads_option(replaying, request.options.threads);
+
+  add_clock_options(*app.add_subcommand("litmus", "Look for orders that the checker forbids"),
+                    request.options);
+  add_clock_options(
+      *app.add_subcommand("survey", "Probe and fuzz an AMD GPU, and leave a folder to send back"),
+      request.surveyed);
+
+  // What the child that holds the GPU is started with. The help leaves it out.
+  app.add_subcommand("serve")->group("")->add_flag("--amd", request.only_amd);
+}
+
+ExitStatus run_traces(const Request& request) {
+  const std::unique_ptr<Gpu> gpu = open_and_name_gpu();
+  return test_command({request.paths}, 1, [&](const auto& file, unsigned /*threads*/) {
+    return check_trace(file, *gpu, request.record ? Expectations::kRecord : Expectations::kKeep);
+  });
+}
+
+bool fuzz_as_asked(const CLI::App& fuzz, const std::string& trace, CampaignOptions options) {
+  if (fuzz.count("--rounds") != 0 && fuzz.count("--seconds") == 0) options.seconds = HUGE_VAL;
+  if (fuzz.count("--no-gpu") != 0) {
+    options.arch = usual_arch(options.arch);
+    const auto no_gpu = [] { return nullptr; };
+    return run_campaign(families_for(options.arch), options, no_gpu, std::cout);
+  }
+  if (trace.empty()) return fuzz_on_gpu(options);
+  return fuzz_trace(trace, options, *open_and_name_gpu(), std::cout);
+}
+
 ExitStatus dispatch(int argc, char** argv) {
   // Each thread of a campaign has a context of its own on the GPU.
   constexpr unsigned kUsefulThreads = 16;
@@ -121,60 +179,26 @@ ExitStatus dispatch(int argc, char** argv) {
   app.footer(
       "Exit status: 0 all agreed, 1 a mismatch, a refusal or nothing compared,\n"
       "2 bad input or no GPU, 3 code or a recording that gpusim does not support.");
-  CampaignOptions options{.threads =
-                              std::clamp(std::thread::hardware_concurrency(), 1U, kUsefulThreads)};
-  std::vector<std::string> paths;
-
-  bool record = false;
-  CLI::App& run = *app.add_subcommand("run", "Run traces on the simulator, then on the GPU");
-  run.add_option("TRACE", paths, "Traces, or folders with traces")->required()->type_name("");
-  run.add_flag("--record", record, "Make the GPU's results the traces' expectations");
-
-  std::string trace;
-  CLI::App& fuzz =
-      *app.add_subcommand("fuzz", "Compare generated cases, and shrink those that differ");
-  add_fuzz_options(fuzz, trace, options);
-
-  CLI::App& replaying =
-      *app.add_subcommand("replay", "Check the simulator against recordings; needs no GPU");
-  replaying.add_option("DIR", paths, "Recordings, or folders with them")->required()->type_name("");
-  add_threads_option(replaying, options.threads);
-
-  CLI::App& litmus = *app.add_subcommand("litmus", "Look for orders that the checker forbids");
-  add_clock_options(litmus, options);
-
-  // Few enough cases that their recording can be sent by mail.
-  CampaignOptions surveyed{
-      .seconds = 600, .rounds = 1, .most_cases = 16, .threads = options.threads};
-  CLI::App& surveying =
-      *app.add_subcommand("survey", "Probe and fuzz an AMD GPU, and leave a folder to send back");
-  add_clock_options(surveying, surveyed);
-
-  CLI::App& serving = *app.add_subcommand("serve")->group("");
-  const CLI::Option* only_amd = serving.add_flag("--amd");
+  Request request;
+  request.options.threads = request.surveyed.threads =
+      std::min(threads_or_cores(0), kUsefulThreads);
+  add_subcommands(app, request);
   if (const auto status = parse_command_line(app, argc, argv)) return *status;
 
-  if (serving.parsed()) {
-    serve([&] { return *only_amd ? open_hip_gpu() : open_any_gpu(); });
+  if (app.got_subcommand("serve")) {
+    serve([&] { return request.only_amd ? open_hip_gpu() : open_any_gpu(); });
     std::_Exit(0);  // The driver's clean-up would wait for a kernel that is still running.
   }
-  if (replaying.parsed()) return status_of(replay(paths, options.threads, std::cout));
-  if (run.parsed()) {
-    const std::unique_ptr<Gpu> gpu = open_and_name_gpu();
-    return test_command({paths}, 1, [&](const auto& file, unsigned /*threads*/) {
-      return check_trace(file, *gpu, record ? Expectations::kRecord : Expectations::kKeep);
-    });
+  if (app.got_subcommand("run")) return run_traces(request);
+  if (app.got_subcommand("litmus")) return status_of(litmus_on_gpu(request.options));
+  if (app.got_subcommand("replay")) {
+    return status_of(replay(request.paths, request.options.threads, std::cout));
   }
-  if (litmus.parsed()) return status_of(litmus_on_gpu(options));
-  if (fuzz.count("--rounds") != 0 && fuzz.count("--seconds") == 0) options.seconds = HUGE_VAL;
   finish_early_on_signals();
-  if (surveying.parsed()) return status_of(survey("", surveyed, open_amd_gpu, std::cout));
-  if (fuzz.count("--no-gpu") != 0) {
-    const auto no_gpu = [] { return nullptr; };
-    return status_of(run_campaign(families_for(options.arch), options, no_gpu, std::cout));
+  if (app.got_subcommand("survey")) {
+    return status_of(survey("", request.surveyed, open_amd_gpu, std::cout));
   }
-  if (trace.empty()) return status_of(fuzz_on_gpu(options));
-  return status_of(fuzz_trace(trace, options, *open_and_name_gpu(), std::cout));
+  return status_of(fuzz_as_asked(*app.get_subcommand("fuzz"), request.trace, request.options));
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "hwcheck/progress.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <atomic>
 #include <csignal>
@@ -11,8 +10,6 @@ namespace gpusim::hwcheck {
 namespace {
 
 std::atomic<bool> interrupted = false;
-
-bool is_on_terminal() { return isatty(STDERR_FILENO) != 0; }
 
 void interrupt(int signal) {
   interrupted = true;
@@ -28,14 +25,11 @@ double Progress::elapsed() const {
 bool Progress::is_over() const { return interrupted || elapsed() >= seconds_; }
 
 void Progress::show(std::string_view status) {
-  if (elapsed() - shown_at_ < (is_on_terminal() ? 0.2 : 10)) return;
-  shown_at_ = elapsed();
-  clear();
-  std::cerr << fmt::format("{:4.0f} s  {}{}", shown_at_, status, is_on_terminal() ? "" : "\n");
-}
-
-void Progress::clear() const {
-  if (shown_at_ > 0 && is_on_terminal()) std::cerr << "\r\x1b[K";
+  constexpr double kSecondsBetweenLines = 10;
+  if (line_.is_on()) return line_.show(std::string(status));
+  if (elapsed() - logged_at_ < kSecondsBetweenLines) return;
+  logged_at_ = elapsed();
+  std::cerr << fmt::format("{:4.0f} s  {}\n", logged_at_, status);
 }
 
 void finish_early_on_signals() {

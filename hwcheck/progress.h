@@ -4,6 +4,8 @@
 #include <chrono>
 #include <string_view>
 
+#include "sim/cli/status_line.h"
+
 namespace gpusim::hwcheck {
 
 class Progress {
@@ -17,12 +19,13 @@ class Progress {
   /// A terminal gets one line that keeps changing, and a log a new one every ten seconds.
   void show(std::string_view status);
   /// Makes room for other output.
-  void clear() const;
+  void clear() { line_.clear(); }
 
  private:
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   double seconds_;
-  double shown_at_ = 0;
+  double logged_at_ = 0;
+  cli::StatusLine line_;
 };
 
 /// Makes the first SIGINT or SIGTERM end every Progress, so that results are still written.

@@ -1,11 +1,15 @@
 #include "hwcheck/unsafe_code.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <set>
 
 #include "hwcheck/fuzz/mnemonic.h"
 #include "sim/amd/target.h"
+#include "sim/base/bytes.h"
 #include "sim/base/files.h"
+#include "sim/machine/geometry.h"
 #include "sim/ptx/syntax.h"
 
 namespace gpusim::hwcheck {
@@ -80,26 +84,67 @@ void check_hinted_copies(const Launch& launch, const ptx::Function& function) {
   }
 }
 
-/// An increase waits until other warps have given up enough registers. Only the assembler knows how
-/// many each has at the start, so a compiler that both gives and takes is trusted.
-void check_register_counts(const Launch& launch, const ptx::ModuleSyntax& module,
-                           bool is_hand_written) {
-  const Instruction* increase = nullptr;
-  bool decreases = false;
+/// The setmaxnreg instructions that a launch may execute.
+struct RegisterChanges {
+  const Instruction* largest_increase = nullptr;
+  const Instruction* deepest_decrease = nullptr;
+  std::optional<std::uint32_t> declared_most;  ///< The kernel's .maxnreg.
+};
+
+std::uint64_t registers_after(const Instruction& change) {
+  return change.operands.empty() ? 0 : change.operands[0].value;
+}
+
+RegisterChanges find_register_changes(const Launch& launch, const ptx::ModuleSyntax& module) {
+  RegisterChanges changes;
   for (const ptx::Function& function : module.functions) {
     if (function.is_kernel && !launch.kernel.empty() && function.name != launch.kernel) continue;
-    for (const Instruction& instruction : function.instructions) {
-      if (!instruction.mnemonic.starts_with("setmaxnreg")) continue;
-      if (is_hand_written) {
-        refuse(launch, instruction, "setmaxnreg in hand-written code may wait for ever on a GPU");
+    if (function.is_kernel) changes.declared_most = function.max_registers;
+    for (const Instruction& each : function.instructions) {
+      if (!each.mnemonic.starts_with("setmaxnreg")) continue;
+      const bool decreases = Mnemonic(each.mnemonic).has("dec");
+      const Instruction*& extreme = decreases ? changes.deepest_decrease : changes.largest_increase;
+      if (extreme == nullptr || (decreases ? registers_after(each) < registers_after(*extreme)
+                                           : registers_after(each) > registers_after(*extreme))) {
+        extreme = &each;
       }
-      const bool is_decrease = Mnemonic(instruction.mnemonic).has("dec");
-      decreases |= is_decrease;
-      if (!is_decrease && increase == nullptr) increase = &instruction;
     }
   }
-  if (increase == nullptr || decreases) return;
-  refuse(launch, *increase, "this setmaxnreg.inc may wait for ever: there is no setmaxnreg.dec");
+  return changes;
+}
+
+/// The most that a thread can get, if all other warpgroups give up as many as any does.
+std::uint64_t most_registers_on_offer(const Launch& launch, const RegisterChanges& changes) {
+  constexpr std::uint64_t kBlockRegisters = 1 << 16;
+  constexpr std::uint64_t kWarpgroupThreads = 128;
+  constexpr std::uint64_t kUnit = 8;
+  const std::uint64_t threads = volume(launch.block);
+  const std::uint64_t at_start = std::min(kBlockRegisters / threads / kUnit * kUnit,
+                                          round_up(changes.declared_most.value_or(~0U), kUnit));
+  const std::uint64_t kept = std::min(at_start, registers_after(*changes.deepest_decrease));
+  return at_start + (threads - 1) / kWarpgroupThreads * (at_start - kept);
+}
+
+/// An increase waits until other warps have given up enough registers. The text does not say which
+/// warps execute which change, so a compiler is trusted unless its numbers cannot add up.
+void check_register_counts(const Launch& launch, const ptx::ModuleSyntax& module,
+                           bool is_hand_written) {
+  const RegisterChanges changes = find_register_changes(launch, module);
+  const Instruction* increase = changes.largest_increase;
+  const Instruction* decrease = changes.deepest_decrease;
+  if (is_hand_written && (increase != nullptr || decrease != nullptr)) {
+    refuse(launch, decrease != nullptr ? *decrease : *increase,
+           "setmaxnreg in hand-written code may wait for ever on a GPU");
+  }
+  if (increase == nullptr) return;
+  const std::string hazard = "this setmaxnreg.inc may wait for ever: ";
+  if (decrease == nullptr) refuse(launch, *increase, hazard + "there is no setmaxnreg.dec");
+  const std::uint64_t offered = most_registers_on_offer(launch, changes);
+  if (registers_after(*increase) <= offered) return;
+  refuse(launch, *increase,
+         hazard + fmt::format("with the setmaxnreg.dec in line {}, a thread can get {} registers "
+                              "at most",
+                              decrease->line, offered));
 }
 
 }  // namespace

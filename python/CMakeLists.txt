@@ -10,9 +10,10 @@ endif()
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/gpusim)
 nanobind_add_module(gpusim_python NB_DOMAIN gpusim NB_SUPPRESS_WARNINGS NOMINSIZE extension.cpp)
-target_link_libraries(gpusim_python PRIVATE gpusim_shared_internals)
+target_link_libraries(gpusim_python PRIVATE gpusim_internals)
+gpusim_self_contained(gpusim_python)
 target_compile_definitions(gpusim_python PRIVATE GPUSIM_VERSION="${PROJECT_VERSION}")
-target_compile_options(gpusim_python PRIVATE $<$<CONFIG:Release>:-O1>)
+target_compile_options(gpusim_python PRIVATE $<${optimised}:-O1>)
 set_target_properties(gpusim_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 
 if(SKBUILD)

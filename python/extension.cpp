@@ -12,6 +12,7 @@
 
 #include "gpusim/tensor_descriptor.h"
 #include "sim/amd/module.h"
+#include "sim/base/files.h"
 #include "sim/base/spelling.h"
 #include "sim/device/capture.h"
 #include "sim/device/device.h"
@@ -145,6 +146,11 @@ void bind_launches(nb::module_& core) {
       .def("kernel_names", &PythonModule::kernel_names)
       .def("parameters", &PythonModule::parameters, WithoutGil())
       .def("launch", &PythonModule::launch, WithoutGil());
+  core.def("read_module", [](const std::string& file) {
+    const std::string text = read_text(file, kMaxModuleBytes);
+    return nb::bytes(text.data(), text.size());
+  });
+  core.def("usual_arch", [](const std::string& arch) { return usual_arch(arch); });
   core.def("amd_target", [](const nb::bytes& code, const std::string& file) {
     const std::string_view text(code.c_str(), code.size());
     return std::string(amd::is_amdgcn(text) ? to_string(amd::target_of_module(text, file)) : "");
@@ -204,10 +210,14 @@ void bind_traces(nb::module_& core) {
 
 // ---- Descriptors and layouts ----
 
+/// Takes the spellings that a trace does.
 template <class Enum>
 Enum spelled(std::string_view what, const std::string& name,
-             std::span<const std::string_view> names) {
-  const auto found = std::find(names.begin(), names.end(), name);
+             std::span<const std::string_view> names,
+             std::string (*respell)(std::string_view) = folded) {
+  const auto found = std::find_if(names.begin(), names.end(), [&](std::string_view known) {
+    return folded(known) == respell(name);
+  });
   if (found == names.end()) throw InputError(describe_unknown(what, name, names));
   return static_cast<Enum>(found - names.begin());
 }
@@ -221,7 +231,7 @@ nb::bytes encode_tensor_map(std::uint64_t address, const std::string& dtype, Siz
                             std::vector<std::uint32_t> element_strides,
                             const std::string& interleave, const std::string& swizzle,
                             const std::string& oob_fill) {
-  TensorMapSpec spec{.dtype = spelled<TensorType>("dtype", dtype, kTensorTypeNames),
+  TensorMapSpec spec{.dtype = spelled<TensorType>("dtype", dtype, kTensorTypeNames, usual_dtype),
                      .address = address,
                      .dims = std::move(dims),
                      .strides = std::move(strides),

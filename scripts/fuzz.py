@@ -96,8 +96,12 @@ def main() -> int:
     configure += ["-DGPUSIM_SANITIZE=address,undefined,fuzzer-no-link"]
     subprocess.run(configure, check=True)
     subprocess.run(["cmake", "--build", options.build, "--target", "gpusim-fuzz"], check=True)
+    forms = options.build / "forms"
+    forms.mkdir(exist_ok=True)
+    subprocess.run([options.build / "gpusim-fuzz-seeds", forms], check=True)
+    folders = [*options.traces, forms]
     targets = options.target or SEEDS
-    failed = [t for t in targets if not fuzz(t, options.build, options.traces, options.seconds)]
+    failed = [t for t in targets if not fuzz(t, options.build, folders, options.seconds)]
     print(f"failed: {', '.join(failed)}" if failed else "nothing failed")
     return 1 if failed else 0
 

@@ -11,7 +11,7 @@ packages=(g++ make cmake ninja-build ccache libcli11-dev libfmt-dev libhwy-dev l
   librapidcheck-dev libeigen3-dev zlib1g-dev liblz4-dev libzstd-dev)
 case $level in
   build) ;;
-  python) packages+=(python3-dev python3-venv) ;;
+  python) packages+=(python3-dev python3-venv git) ;;
   test | lint) packages+=(libgtest-dev libgmock-dev python3 libbenchmark-dev) ;;
   *) echo "usage: $0 [build|python|test|lint]" >&2 && exit 2 ;;
 esac

@@ -1,7 +1,3 @@
-find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
-find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
-find_library(YAML_LIBRARY NAMES libyaml.a yaml REQUIRED)
-
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/sim/(cli/main.cpp$|cuda/)")
 
@@ -9,7 +5,7 @@ add_library(gpusim_sim STATIC ${sources})
 add_library(gpusim::gpusim ALIAS gpusim_sim)
 target_include_directories(gpusim_sim PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(gpusim_sim PRIVATE Boost::json fmt::fmt Threads::Threads ${YAML_LIBRARY})
+target_link_libraries(gpusim_sim PRIVATE Boost::json fmt::fmt Threads::Threads gpusim::yaml)
 target_include_directories(gpusim_sim SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})
 target_compile_features(gpusim_sim PUBLIC cxx_std_20)
 # It also goes into shared libraries, where exported symbols could not be inlined.
@@ -30,16 +26,10 @@ add_library(gpusim_internals INTERFACE)
 target_include_directories(gpusim_internals INTERFACE ${PROJECT_SOURCE_DIR})
 target_link_libraries(gpusim_internals INTERFACE gpusim_sim Boost::json fmt::fmt)
 
-# The same for its shared libraries. Debian's static Boost cannot go into one, so the shared one is
-# put before it.
-find_library(SHARED_BOOST_JSON NAMES libboost_json.so boost_json HINTS ${Boost_DIR}/../.. REQUIRED)
-add_library(gpusim_shared_internals INTERFACE)
-target_link_libraries(gpusim_shared_internals INTERFACE gpusim_internals)
-target_link_options(gpusim_shared_internals INTERFACE
-  LINKER:--push-state,--no-as-needed,${SHARED_BOOST_JSON},--pop-state)
-
 add_executable(gpusim cli/main.cpp)
+add_executable(gpusim::cli ALIAS gpusim)
 target_link_libraries(gpusim PRIVATE gpusim_internals CLI11::CLI11)
+gpusim_self_contained(gpusim)
 add_subdirectory(cuda)
 
 set_source_files_properties(cli/main.cpp report/sarif.cpp
@@ -52,9 +42,9 @@ file(GLOB_RECURSE brief_sources code/*.cpp report/*.cpp log/*.cpp banks/*.cpp am
 set_source_files_properties(${brief_sources} trace/parse_toml.cpp trace/read_trace.cpp
   trace/to_toml.cpp trace/validate.cpp trace/write_expectations.cpp cli/main.cpp
   amd/abi.cpp amd/isa/matrix.cpp amd/matrix/codes.cpp
-  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+  PROPERTIES COMPILE_OPTIONS $<${optimised}:-O1>)
 file(GLOB_RECURSE tool_sources layout/*.cpp exec/*.cpp starter/*.cpp support/*.cpp report/html/*.cpp
   report/codes/*.cpp cli/*_command.cpp)
 set_source_files_properties(${tool_sources} amd/descriptor/describe.cpp
-  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Og>)
+  PROPERTIES COMPILE_OPTIONS $<${optimised}:-Og>)
 gpusim_merge_sources(gpusim_sim)

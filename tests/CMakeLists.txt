@@ -30,37 +30,37 @@ foreach(area IN LISTS areas)
   if(NOT area STREQUAL "mutation")
     gpusim_reuse_precompiled(${area}_tests test_support)
   endif()
+  add_dependencies(${area}_tests gpusim)
   add_dependencies(tests ${area}_tests)
   add_test(NAME ${area} COMMAND ${area}_tests --gtest_brief=1)
 endforeach()
 add_subdirectory(stand_in)
 add_dependencies(hwcheck_tests stand_ins gpusim-hwcheck)
-add_dependencies(layout_tests gpusim)
-add_dependencies(banks_tests gpusim)
-add_dependencies(amd_tests gpusim)
-add_dependencies(exec_tests gpusim)
+add_dependencies(cli_tests gpusim-hwcheck)
 target_link_libraries(exec_tests PRIVATE gpusim_fat_binary ${CMAKE_DL_LIBS})
 # It analyses logs of millions of accesses.
 target_compile_options(mutation_tests PRIVATE -O1)
-if(TARGET cli_tests)
-  add_dependencies(cli_tests gpusim gpusim-hwcheck)
-endif()
 
-# Only the test `package` builds the example. This gives clang-tidy its command.
-add_library(example_for_lint OBJECT ${PROJECT_SOURCE_DIR}/examples/sub_group_port/port_test.cpp)
+# Other projects build these. This gives clang-tidy their commands.
+add_library(example_for_lint OBJECT ${PROJECT_SOURCE_DIR}/examples/sub_group_port/port_test.cpp
+  package/consumer/layout_rule.cpp package/consumer/run_trace.cpp)
 target_link_libraries(example_for_lint PRIVATE gpusim::testing)
 
-if(TARGET gpusim_fat_binary)
-  add_executable(gpusim-fuzz fuzzing/targets.cpp)
-  target_link_libraries(gpusim-fuzz PRIVATE test_support gpusim_fat_binary)
-  target_link_options(gpusim-fuzz PRIVATE -fsanitize=fuzzer)
-endif()
+# For scripts/fuzz.py.
+add_executable(gpusim-fuzz fuzzing/targets.cpp fuzzing/mutator.cpp)
+target_link_libraries(gpusim-fuzz PRIVATE test_support gpusim_fat_binary)
+target_link_options(gpusim-fuzz PRIVATE -fsanitize=fuzzer)
+set_source_files_properties(fuzzing/mutator.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
+add_executable(gpusim-fuzz-seeds fuzzing/seeds.cpp)
+target_link_libraries(gpusim-fuzz-seeds PRIVATE gpusim_hwcheck)
+add_dependencies(gpusim-fuzz gpusim-fuzz-seeds)
 
 add_subdirectory(bench)
 
 add_test(NAME traces COMMAND gpusim test --seeds 3 ${PROJECT_SOURCE_DIR}/traces)
 add_test(NAME replay COMMAND gpusim-hwcheck replay ${PROJECT_SOURCE_DIR}/traces/recorded)
 add_test(NAME planted_faults_fit COMMAND ${PROJECT_SOURCE_DIR}/scripts/plant_faults.py --dry-run)
+add_test(NAME layers COMMAND ${PROJECT_SOURCE_DIR}/scripts/check_layers.py)
 add_test(NAME package COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR}
   -DBUILD=${PROJECT_BINARY_DIR} -DWORK=${CMAKE_CURRENT_BINARY_DIR}/package
   -DGENERATOR=${CMAKE_GENERATOR} -DCOMPILER=${CMAKE_CXX_COMPILER} -DFLAGS=${CMAKE_CXX_FLAGS}
@@ -71,3 +71,12 @@ if(GPUSIM_CORPUS)
 endif()
 string(REPLACE ";" " " corpus_words "${GPUSIM_CORPUS}")
 set_tests_properties(mutation PROPERTIES ENVIRONMENT "GPUSIM_CORPUS=${corpus_words}")
+# The longest start first.
+set_tests_properties(properties replay hwcheck PROPERTIES COST 100)
+
+# What runs on several host threads. The rest of hwcheck's tests would only take time under TSan.
+add_custom_target(threaded_tests DEPENDS machine_tests run_tests cli_tests hwcheck_tests)
+set_tests_properties(machine run cli hwcheck PROPERTIES LABELS threaded)
+if(GPUSIM_SANITIZE STREQUAL "thread")
+  set_tests_properties(hwcheck PROPERTIES ENVIRONMENT "GTEST_FILTER=Fuzz.*Threads*:Fuzz.GoesOn*")
+endif()

@@ -7,6 +7,7 @@
 #include "hwcheck/cuda/driver.h"
 #include "hwcheck/device_run.h"
 #include "sim/ptx/module.h"
+#include "sim/tensor_map/limits.h"
 
 namespace gpusim::hwcheck::cuda {
 namespace {
@@ -16,8 +17,7 @@ constexpr int kDevice = 0;
 /// The driver wants an array even where the rank leaves it empty.
 template <class T>
 std::vector<T> padded(std::vector<T> values, T filler) {
-  constexpr std::size_t kMaxRank = 5;
-  values.resize(std::max(values.size(), kMaxRank), filler);
+  values.resize(std::max<std::size_t>(values.size(), tensor_map::kMaxRank), filler);
   return values;
 }
 

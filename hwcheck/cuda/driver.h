@@ -2,13 +2,11 @@
 // that building needs no CUDA.
 #pragma once
 
-#include <array>
-#include <cstdint>
 #include <memory>
 #include <string>
 #include <type_traits>
 
-#include "gpusim/dim3.h"
+#include "hwcheck/launch_abi.h"
 
 namespace boost::dll {
 class shared_library;  // NOLINT(readability-identifier-naming)
@@ -16,35 +14,12 @@ class shared_library;  // NOLINT(readability-identifier-naming)
 
 namespace gpusim::hwcheck::cuda {
 
-/// Contexts, modules, functions and streams.
-using Handle = void*;
-using Status = int;
-
-inline constexpr Status kSuccess = 0;
 inline constexpr Status kInvalidValue = 1;
-inline constexpr Status kNotReady = 600;
 inline constexpr int kJitErrorLogBuffer = 5;
 inline constexpr int kJitErrorLogBytes = 6;
 inline constexpr int kFunctionMaxDynamicSharedBytes = 8;
 inline constexpr int kFunctionAllowsLargeClusters = 14;
 inline constexpr int kNoL2Promotion = 0;
-
-/// A CUlaunchAttribute that holds CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION.
-struct ClusterAttribute {
-  int id = 4;
-  alignas(8) Dim3 extent;
-  std::array<char, 52> rest_of_union{};
-};
-
-/// CUlaunchConfig.
-struct LaunchSettings {
-  Dim3 grid;
-  Dim3 block;
-  std::uint32_t shared_bytes = 0;
-  Handle stream = nullptr;
-  const ClusterAttribute* attributes = nullptr;
-  std::uint32_t attribute_count = 0;
-};
 
 class Driver {
  public:

@@ -1,4 +1,4 @@
-// The fuzzer's families. Between them and exclusions() they account for every form in the table.
+// The fuzzer's families. With why_not_fuzzed(), they account for every form in the table.
 #pragma once
 
 #include <string_view>

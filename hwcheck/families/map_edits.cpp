@@ -62,9 +62,6 @@ MapEdits::MapEdits(Probe& probe, Dice& dice, const Mnemonic& op, const TensorUse
   const std::vector<MapEdit> edits = fields_of(fixed_);
   const bool in_shared = op.has("shared::cta");
   const std::string_view space = in_shared ? ".shared::cta" : op.has("global") ? ".global" : "";
-  const auto chosen = [&](std::string_view word, std::string_view otherwise) {
-    return op.has(word) ? std::string_view(op.text()) : otherwise;
-  };
   const Registers values = probe.per_case({"value", DType::kU64, edits.size()});
   probe.emit("setp.eq.u32 %editor, $(tid), 0;");
   if (in_shared) {
@@ -80,14 +77,14 @@ MapEdits::MapEdits(Probe& probe, Dice& dice, const Mnemonic& op, const TensorUse
   }
   if (in_shared) {
     probe.emit("bar.sync 0; {} [%map], [draft], 128;",
-               chosen("cp_fenceproxy",
-                      "tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic"
-                      ".release.gpu.sync.aligned"));
+               op.text_if("cp_fenceproxy",
+                          "tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic"
+                          ".release.gpu.sync.aligned"));
   } else {
-    probe.emit("{};", chosen("release", "fence.proxy.tensormap::generic.release.gpu"));
+    probe.emit("{};", op.text_if("release", "fence.proxy.tensormap::generic.release.gpu"));
   }
   probe.emit("bar.sync 0; {} [%map], 128;",
-             chosen("acquire", "fence.proxy.tensormap::generic.acquire.gpu"));
+             op.text_if("acquire", "fence.proxy.tensormap::generic.acquire.gpu"));
   if (op.has("prefetch")) probe.emit("{} [%map];", op.text());
 }
 

@@ -102,9 +102,6 @@ Probe leave(Dice& /*dice*/, const Mnemonic& op) {
 
 /// A function that passes its argument through a dynamic allocation on its stack.
 Probe call(Dice& /*dice*/, const Mnemonic& op) {
-  const auto chosen = [&](std::string_view opcode, std::string_view otherwise) {
-    return op.has(opcode) ? std::string_view(op.text()) : otherwise;
-  };
   Probe probe;
   probe.emit(".func (.param .b32 out) visit(.param .b32 value, .param .b32 slot) {{");
   probe.emit(".reg .b32 %x, %k; .reg .b64 %stack, %room;");
@@ -112,11 +109,12 @@ Probe call(Dice& /*dice*/, const Mnemonic& op) {
   probe.emit("stacksave.u64 %stack; alloca.u64 %room, 32, 16;");
   probe.emit("st.local.v4.b32 [%room], {{%x, 1, %k, 3}}; mad.wide.u32 %room, %k, 4, %room;");
   probe.emit("ld.local.b32 %k, [%room]; stackrestore.u64 %stack; mad.lo.u32 %x, %x, 5, %k;");
-  probe.emit("st.param.b32 [out], %x; {}; }}", chosen("ret", "ret"));
+  probe.emit("st.param.b32 [out], %x; {}; }}", op.text_if("ret", "ret"));
   const std::string way = draw_ways(probe, op);
   probe.emit("{{ .param .b32 value; .param .b32 slot; .param .b32 out;");
   probe.emit("st.param.b32 [value], %v; st.param.b32 [slot], {};", way);
-  probe.emit("{} (out), visit, (value, slot); ld.param.b32 %v, [out]; }}", chosen("call", "call"));
+  probe.emit("{} (out), visit, (value, slot); ld.param.b32 %v, [out]; }}",
+             op.text_if("call", "call"));
   return probe;
 }
 

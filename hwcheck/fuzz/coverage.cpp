@@ -93,9 +93,8 @@ void Coverage::print_forms(std::ostream& out, bool all) const {
                          row.name);
     }
   }
-  const bool is_ptx = !amd::parse_target(arch_);
-  for (const Gap& gap : all&& is_ptx ? unmodelled_instructions() : std::span<const Gap>()) {
-    add_uncovered(gap.what, gap.why);
+  if (all && !amd::parse_target(arch_)) {
+    for (const Gap& gap : unmodelled_instructions()) add_uncovered(gap.what, gap.why);
   }
   if (!uncovered.empty()) out << "\nForms not covered\n" << uncovered;
 }

@@ -4,6 +4,8 @@
 #include <cctype>
 #include <optional>
 
+#include "sim/base/words.h"
+
 namespace gpusim::hwcheck {
 namespace {
 
@@ -45,11 +47,7 @@ Mnemonic insist(Dice& dice, Attempt attempt) {
 }  // namespace
 
 Mnemonic::Mnemonic(std::string_view text, char separator) : text_(text) {
-  while (!text.empty()) {
-    const std::size_t dot = std::min(text.find(separator), text.size());
-    words_.emplace_back(text.substr(0, dot));
-    text.remove_prefix(std::min(dot + 1, text.size()));
-  }
+  for (const std::string_view word : split(text, separator)) words_.emplace_back(word);
 }
 
 bool Mnemonic::has(std::string_view word) const {
@@ -58,6 +56,10 @@ bool Mnemonic::has(std::string_view word) const {
 
 bool Mnemonic::has_any(std::initializer_list<std::string_view> words) const {
   return std::any_of(words.begin(), words.end(), [&](std::string_view word) { return has(word); });
+}
+
+std::string_view Mnemonic::text_if(std::string_view word, std::string_view otherwise) const {
+  return has(word) ? text_ : otherwise;
 }
 
 bool Mnemonic::has_prefix(std::string_view prefix) const {

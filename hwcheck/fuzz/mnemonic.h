@@ -24,6 +24,8 @@ class Mnemonic {
   bool has(std::string_view word) const;
   bool has_any(std::initializer_list<std::string_view> words) const;
   bool has_prefix(std::string_view prefix) const;
+  /// The text, if it has `word`. So a probe uses the instruction under test where that fits.
+  std::string_view text_if(std::string_view word, std::string_view otherwise) const;
   /// The digit in a word shaped like `shape`: with "v#", 4 for ".v4".
   unsigned digit(std::string_view shape, unsigned otherwise = 1) const;
 

@@ -6,17 +6,11 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "gpusim/dim3.h"
+#include "hwcheck/launch_abi.h"
 
 namespace gpusim::hwcheck::hip {
 
-/// Modules, functions and streams.
-using Handle = void*;
-using Status = int;
-
-inline constexpr Status kSuccess = 0;
 inline constexpr Status kNoDevice = 100;
-inline constexpr Status kNotReady = 600;
 inline constexpr int kHostToDevice = 1;
 inline constexpr int kDeviceToHost = 2;
 
@@ -35,23 +29,6 @@ struct alignas(8) Properties {
 };
 using Rocm5Properties = Properties<396, 792>;
 using Rocm6Properties = Properties<1160, 1472>;  ///< And those of ROCm 7.
-
-/// A hipLaunchAttribute. ROCm 7.1's headers do not name this id, but Triton passes it.
-struct ClusterAttribute {
-  int id = 4;
-  alignas(8) Dim3 extent;
-  std::array<char, 52> rest_of_union{};
-};
-
-/// HIP_LAUNCH_CONFIG.
-struct LaunchSettings {
-  Dim3 grid;
-  Dim3 block;
-  unsigned shared_bytes = 0;
-  Handle stream = nullptr;
-  const ClusterAttribute* attributes = nullptr;
-  unsigned attribute_count = 0;
-};
 
 template <class Signature>
 struct Function {

@@ -48,8 +48,7 @@ void print_summary(const std::vector<Test>& tests, std::ostream& out) {
   }
   out << fmt::format(
       "\n{} runs. The weak outcome appeared in {} of the {} tests that allow it, and in {} of the "
-      "{} "
-      "that forbid it.\n{} passed, {} failed\n",
+      "{} that forbid it.\n{} passed, {} failed\n",
       runs, shown, tests.size() - forbidden, failed, forbidden, tests.size() - failed, failed);
 }
 

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <boost/json.hpp>
+#include <cctype>
 #include <ctime>
+#include <set>
 
 #include "hwcheck/recording/gzip.h"
 #include "sim/amd/target.h"
@@ -43,7 +45,9 @@ std::string today() {
 }
 
 fs::path unused_path(const fs::path& folder, std::string stem) {
-  for (char& letter : stem) letter = std::isalnum(letter) != 0 ? std::tolower(letter) : '-';
+  std::transform(stem.begin(), stem.end(), stem.begin(), [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ? std::tolower(letter) : '-';
+  });
   make_folder(folder);
   for (int copy = 1;; ++copy) {
     fs::path path =

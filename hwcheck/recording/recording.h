@@ -1,13 +1,10 @@
-// What a GPU made of a batch, in a form that needs no generator. docs/recordings.md has the format.
+// What a GPU made of a batch, in a form that needs no generator. docs/hwcheck.md has the format.
 #pragma once
 
 #include <cstdint>
 #include <filesystem>
 #include <functional>
-#include <map>
 #include <mutex>
-#include <optional>
-#include <set>
 #include <string>
 #include <vector>
 

@@ -103,7 +103,7 @@ bool replay(const std::vector<std::string>& paths, unsigned threads, std::ostrea
   };
   for_each_recording(paths, [&](RecordingText text) {
     drain_to(threads - 1);
-    running.push_back(std::async(std::launch::async, replay_one, std::move(text)));
+    running.push_back(std::async(replay_one, std::move(text)));
   });
   drain_to(0);
   return tally.finish();

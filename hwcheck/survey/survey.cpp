@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <fstream>
 #include <ostream>
 
 #include "hwcheck/check.h"
@@ -19,22 +18,26 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Writes to a stream, and keeps a copy in a file.
+/// Writes to a stream, and keeps a copy.
 class Transcript : public std::streambuf {
  public:
-  Transcript(std::ostream& shown, const fs::path& file) : shown_(shown), kept_(file) {}
+  explicit Transcript(std::ostream& shown) : shown_(shown) {}
+
+  const std::string& text() const { return kept_; }
 
  private:
   int overflow(int letter) override {
-    shown_.put(static_cast<char>(letter));
-    kept_.put(static_cast<char>(letter));
-    if (letter == '\n') kept_.flush();
+    kept_ += static_cast<char>(letter);
+    shown_.put(kept_.back());
     return letter;
   }
-  int sync() override { return shown_.flush() && kept_.flush() ? 0 : -1; }
+  int sync() override {
+    shown_.flush();
+    return 0;
+  }
 
   std::ostream& shown_;
-  std::ofstream kept_;
+  std::string kept_;
 };
 
 fs::path make_survey_folder(const fs::path& parent, const std::string& target) {
@@ -132,31 +135,47 @@ class Probing {
   unsigned surprises_ = 0;
 };
 
+bool fuzz_and_judge(const std::string& target, unsigned surprises, const fs::path& folder,
+                    CampaignOptions options, const OpenGpu& open_gpu, std::ostream& out) {
+  out << '\n';
+  options.arch = target;
+  options.recordings = folder;
+  options.mismatches = folder / "mismatches";
+  const bool fuzzed_well = run_campaign(families_for(options.arch), options, open_gpu, out);
+
+  const bool agrees = surprises == 0 && fuzzed_well;
+  out << (agrees ? "\nVerdict: this GPU and gpusim agree on every probe and every fuzzed case.\n"
+                 : fmt::format("\nVerdict: no agreement. Probes that differed or failed: {}. "
+                               "The fuzzer {}.\n",
+                               surprises, fuzzed_well ? "passed" : "did not pass"))
+      << "Whatever the verdict, please send back the folder " << folder.string() << std::endl;
+  return agrees;
+}
+
 }  // namespace
 
-bool survey(const fs::path& parent, CampaignOptions options, const OpenGpu& open_gpu,
+bool survey(const fs::path& parent, const CampaignOptions& options, const OpenGpu& open_gpu,
             std::ostream& out) {
   std::unique_ptr<Gpu> gpu = open_gpu();
   const GpuIdentity identity = gpu->identity();
   const fs::path folder = make_survey_folder(parent, identity.target);
-  Transcript transcript(out, folder / "verdict.txt");
+  Transcript transcript(out);
   std::ostream both(&transcript);
-  both << describe(identity) << "\n\n";
-  const unsigned surprises = Probing(*gpu, folder, both).run(Progress(options.seconds));
-  gpu.reset();
-
-  both << '\n';
-  options.arch = identity.target;
-  options.recordings = folder;
-  options.mismatches = folder / "mismatches";
-  const bool fuzzed_well = run_campaign(families_for(options.arch), options, open_gpu, both);
-  const bool agrees = surprises == 0 && fuzzed_well;
-  both << (agrees ? "\nVerdict: this GPU and gpusim agree on every probe and every fuzzed case.\n"
-                  : fmt::format("\nVerdict: no agreement. Probes that differed or failed: {}. "
-                                "The fuzzer {}.\n",
-                                surprises, fuzzed_well ? "passed" : "did not pass"))
-       << "Whatever the verdict, please send back the folder " << folder.string() << std::endl;
-  if (!both) throw InputError((folder / "verdict.txt").string(), 0, "cannot write the verdict");
+  const auto save = [&](const std::string& ending) {
+    write_file(folder / "verdict.txt", transcript.text() + ending);
+  };
+  bool agrees = false;
+  try {
+    both << describe(identity) << "\n\n";
+    const unsigned surprises = Probing(*gpu, folder, both).run(Progress(options.seconds));
+    gpu.reset();
+    save("\nThe fuzzer did not finish.\n");  // In case the machine hangs.
+    agrees = fuzz_and_judge(identity.target, surprises, folder, options, open_gpu, both);
+  } catch (const std::exception& error) {
+    save(describe_error(Error(error.what())));
+    throw;
+  }
+  save("");
   return agrees;
 }
 

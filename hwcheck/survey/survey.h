@@ -10,7 +10,7 @@ namespace gpusim::hwcheck {
 
 /// Runs the probes of the GPU's target and then its fuzz families, as `options` say, and leaves a
 /// new folder in `parent`. True if the GPU and the simulator agreed throughout.
-bool survey(const std::filesystem::path& parent, CampaignOptions options, const OpenGpu& open_gpu,
-            std::ostream& out);
+bool survey(const std::filesystem::path& parent, const CampaignOptions& options,
+            const OpenGpu& open_gpu, std::ostream& out);
 
 }  // namespace gpusim::hwcheck

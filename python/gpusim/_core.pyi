@@ -56,6 +56,10 @@ class Trace:
     def run(self, options: Options, /) -> Report: ...
 
 def read_trace(file: str, /) -> Trace: ...
+def read_module(file: str, /) -> bytes: ...
+def usual_arch(arch: str, /) -> str:
+    """As gpusim spells it: "sm_90a" for "SM90A"."""
+
 def amd_target(code: bytes, file: str, /) -> str:
     """Empty unless the code is AMD's."""
 

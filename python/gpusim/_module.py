@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Unpack
 
 from . import _core
@@ -30,8 +29,9 @@ class Module:
             code, file = source.encode(), "<module>"
         else:
             file = os.fspath(source)
-            code = _read(file)
-        self.arch = arch or _core.amd_target(code, file) or _ptx_target(code, file)
+            code = _core.read_module(file)
+        arch = arch or _core.amd_target(code, file) or _ptx_target(code, file)
+        self.arch = _core.usual_arch(arch)
         self._native = _core.Module(self.arch, code, file)
         self._floats = _float_parameters(code)
 
@@ -99,15 +99,8 @@ class Module:
         return names[0]
 
 
-def _read(file: str) -> bytes:
-    try:
-        return Path(file).read_bytes()
-    except OSError as error:
-        raise InputError(f"cannot read '{file}': {error.strerror}") from None
-
-
 def _ptx_target(code: bytes, file: str) -> str:
-    found = re.search(rb"^\s*\.target\s+sm_(\d+)([af]?)", code, re.MULTILINE)
+    found = re.search(rb"^[^\S\n]*\.target\s+sm_(\d+)([af]?)", code, re.MULTILINE)
     if not found:
         raise InputError(f"{file}: this is neither PTX with a .target nor AMDGCN with a kernel")
     return f"sm_{max(int(found[1]), _OLDEST_SM)}{found[2].decode()}"

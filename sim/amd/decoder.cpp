@@ -46,13 +46,17 @@ Operand Decoder::plain_operand(unsigned index) {
   return found;
 }
 
+Slot Decoder::slot_to_read(const Operand& operand) const {
+  if (!spared_ || !spared_->overlaps(operand)) return program_.slot_of(operand.number);
+  if (operand.number < spared_->number || operand.end() > spared_->end()) {
+    unsupported("a dual instruction whose first half overwrites part of an operand of the second");
+  }
+  return program_.spare_rows() + (operand.number - spared_->number) * width();
+}
+
 Slot Decoder::bind(const Operand& operand, Use use, unsigned bits) {
   const bool is_vector = operand.kind == Kind::kVector;
-  const bool is_spared = spared_ && use == Use::kRead && operand.number >= spared_->number &&
-                         operand.number < spared_->number + spared_->dwords;
-  const Slot first = is_spared
-                         ? program_.spare_rows() + (operand.number - spared_->number) * width()
-                         : program_.slot_of(operand.number);
+  const Slot first = use == Use::kRead ? slot_to_read(operand) : program_.slot_of(operand.number);
   for (unsigned i = 0; i < operand.dwords; ++i) {
     program_.kernel.slots.push_back(first + i * (is_vector ? width() : 1));
     // What follows uninitialised bytes knows only rows, and so is told of no bits in a scalar.

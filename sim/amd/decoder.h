@@ -121,6 +121,7 @@ class Decoder {
  private:
   void decode_form();
   Operand plain_operand(unsigned index);
+  Slot slot_to_read(const Operand& operand) const;
   void require(unsigned index, const Operand& found, Operand::Kind kind, unsigned dwords) const;
 
   Program& program_;

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "sim/amd/isa/families.h"
+#include "sim/base/words.h"
 
 namespace gpusim::amd {
 
@@ -26,14 +27,7 @@ const Forms& all_forms() {
   return table;
 }
 
-std::vector<std::string_view> names_of(const Form& form) {
-  std::vector<std::string_view> names;
-  for (std::string_view rest = form.names; !rest.empty();) {
-    names.push_back(rest.substr(0, rest.find('|')));
-    rest.remove_prefix(std::min(names.back().size() + 1, rest.size()));
-  }
-  return names;
-}
+std::vector<std::string_view> names_of(const Form& form) { return split(form.names, '|'); }
 
 std::string plain_name(std::string_view mnemonic) {
   for (const std::string_view suffix : {"_dpp", "_sdwa", "_e32", "_e64"}) {

@@ -75,7 +75,6 @@ std::int64_t Image::evaluate(const Value& value) const {
 }
 
 std::int64_t Image::value_of(std::string_view symbol) const {
-  constexpr int kDeepest = 200;
   if (const auto label = assembly_.labels.find(symbol); label != assembly_.labels.end()) {
     const auto& [section, position] = label->second;
     return section ? section_addresses_[*section] + position : code_address(position);
@@ -85,12 +84,7 @@ std::int64_t Image::value_of(std::string_view symbol) const {
   const auto defined = assembly_.symbols.find(symbol);
   if (defined == assembly_.symbols.end())
     throw InputError(fmt::format("'{}' is neither a register nor defined", symbol));
-  if (++depth_ > kDeepest) {
-    depth_ = 0;
-    throw InputError(fmt::format("'{}' is defined by itself", symbol));
-  }
   const std::int64_t value = evaluate(defined->second.text);
-  --depth_;
   return known_symbols_[defined->first] = value;
 }
 

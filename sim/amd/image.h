@@ -38,7 +38,6 @@ class Image {
   std::vector<std::uint64_t> section_addresses_;
   std::map<std::string_view, std::uint64_t> address_slots_;  ///< The global offset table.
   mutable std::map<std::string_view, std::int64_t> known_symbols_;
-  mutable int depth_ = 0;
 };
 
 }  // namespace gpusim::amd

@@ -29,6 +29,8 @@ struct Operand {
   bool sign_extends = false;
   Half half = Half::kWhole;
 
+  unsigned end() const { return number + dwords; }
+  bool overlaps(const Operand& other) const { return number < other.end() && other.number < end(); }
   bool has_modifiers() const { return negates || absolute || sign_extends || half != Half::kWhole; }
   /// Of a constant.
   std::uint64_t bits(Reading reading) const;

@@ -46,7 +46,7 @@ void count_registers(Program& program, const Instruction& instruction) {
   for (const std::string_view text : instruction.operands) {
     const std::optional<Operand> operand = try_operand(program, text);
     if (!operand || operand->kind != Operand::Kind::kVector) continue;
-    const unsigned end = operand->number + operand->dwords;
+    const unsigned end = operand->end();
     if (program.target != kGfx1250 && operand->number >= kFirstAgprNumber) {
       program.agprs = std::max(program.agprs, end - kFirstAgprNumber);
     } else {
@@ -64,10 +64,7 @@ std::optional<Operand> overwritten_too_soon(const Program& program, std::size_t 
     return std::nullopt;
   for (std::size_t i = 1; i < all[index + 1].operands.size(); ++i) {
     const std::optional<Operand> read = try_operand(program, all[index + 1].operands[i]);
-    if (read && read->number < written->number + written->dwords &&
-        written->number < read->number + read->dwords) {
-      return written;
-    }
+    if (read && read->overlaps(*written)) return written;
   }
   return std::nullopt;
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "gpusim/error.h"
+#include "sim/amd/lds_target.h"
 #include "sim/base/spelling.h"
 #include "sim/base/words.h"
 
@@ -15,8 +16,6 @@ using Words = std::vector<std::string_view>;
 
 constexpr unsigned kMaxBytes = 16;
 constexpr unsigned kMatrixRows = 8;
-/// In the order of LdsTarget.
-const Words kLdsTargets{"gfx942", "gfx950", "gfx1250"};
 
 bool contains(const Words& words, std::string_view word) {
   return std::find(words.begin(), words.end(), word) != words.end();
@@ -112,11 +111,10 @@ std::string known_accesses(LdsTarget target) {
 }
 
 Instruction lds_instruction(std::string_view mnemonic, std::string_view arch) {
-  const auto found = std::find(kLdsTargets.begin(), kLdsTargets.end(), arch);
-  if (found == kLdsTargets.end()) {
+  const std::optional<LdsTarget> target = amd::lds_target_of(arch);
+  if (!target) {
     throw InputError(fmt::format("{} needs --arch gfx942, gfx950 or gfx1250", mnemonic));
   }
-  const auto target = static_cast<LdsTarget>(found - kLdsTargets.begin());
   const Words words = split(mnemonic, '_');
   const bool reads = words.size() > 1 && contains({"read", "load"}, words[1]);
   Instruction instruction;
@@ -124,12 +122,12 @@ Instruction lds_instruction(std::string_view mnemonic, std::string_view arch) {
     instruction.bytes = bytes_of_type(words[2]);
     if (instruction.bytes == 0) throw InputError(fmt::format("unknown width '{}'", words[2]));
     instruction.lds_rule =
-        lds_bank_rule(target, reads ? LdsOp::kRead : LdsOp::kWrite, instruction.bytes);
+        lds_bank_rule(*target, reads ? LdsOp::kRead : LdsOp::kWrite, instruction.bytes);
   }
   if (!instruction.lds_rule) {
     throw UnsupportedError(
         fmt::format("which lanes of {} can conflict on {} is unknown; it is known of {}", mnemonic,
-                    arch, known_accesses(target)));
+                    arch, known_accesses(*target)));
   }
   instruction.lanes = 0;
   for (const std::uint64_t group : instruction.lds_rule->groups)

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "sim/banks/argument.h"
+#include "sim/trace/spellings.h"
 
 namespace gpusim::banks {
 namespace {
@@ -72,7 +73,8 @@ std::vector<std::string> notes_on(const Question& question, const Instruction& i
 
 }  // namespace
 
-Study study(const Question& question) {
+Study study(Question question) {
+  question.arch = usual_arch(question.arch);
   const Instruction instruction = find_instruction(question.instruction, question.arch);
   const bool has_tile = !question.tile.empty() || !question.layout.empty();
   if (has_tile == !question.address.empty()) {

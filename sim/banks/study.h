@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/banks/repairs.h"
-#include "sim/report/bank_picture.h"
+#include "sim/profile/bank_picture.h"
 
 namespace gpusim::banks {
 
@@ -21,7 +21,7 @@ struct Study {
 };
 
 /// Throws InputError or UnsupportedError.
-Study study(const Question& question);
+Study study(Question question);
 
 std::string to_text(const Study& study);
 std::string to_json(const Study& study);

@@ -11,15 +11,12 @@
 namespace gpusim::banks {
 namespace {
 
-unsigned bytes_of_dtype(std::string_view name) {
-  std::vector<std::string_view> known;
-  for (const DTypeInfo& dtype : all_dtypes()) {
-    if (dtype.name == name) return dtype.bytes;
-    known.push_back(dtype.name);
-  }
+unsigned bytes_of_dtype(std::string_view given) {
+  const std::string name = usual_dtype(given);
+  if (const DTypeInfo* type = find_dtype(name)) return type->bytes;
   if (std::count(kBitTypeNames.begin(), kBitTypeNames.end(), name) != 0)
     return width_of_bit_type(name);
-  throw InputError(describe_unknown("type", name, known));
+  throw InputError(describe_unknown("type", given, dtype_names()));
 }
 
 Cell read_shape(std::string_view text) {

@@ -3,10 +3,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
-#include <sstream>
+#include <limits>
 #include <utility>
 
 #include "gpusim/error.h"
@@ -17,36 +18,53 @@ namespace {
 
 std::string path_of_descriptor(int id) { return "/proc/self/fd/" + std::to_string(id); }
 
+InputError unreadable(const fs::path& path, const std::string& why) {
+  return {path.string(), 0, "cannot read the file: " + why};
+}
+
+/// Copying from the stream's buffer would take a failed read, or a lack of memory, for the end.
+std::string read_up_to(const fs::path& path, std::uint64_t max_bytes) {
+  const auto check_size = [&](std::uint64_t size) {
+    if (size <= max_bytes) return;
+    throw InputError(
+        path.string(), 0,
+        "the file is too large; the most is " + std::to_string(max_bytes >> 20) + " MiB");
+  };
+  std::ifstream stream = open_input(path);
+  std::string text;
+  std::error_code error;
+  if (const std::uint64_t size = fs::file_size(path, error); !error) {
+    check_size(size);
+    text.reserve(size);
+  }
+  std::array<char, 1 << 16> piece;
+  while (stream.read(piece.data(), piece.size()).gcount() != 0) {
+    text.append(piece.data(), stream.gcount());
+    check_size(text.size());  // The files of /proc claim to be empty.
+  }
+  if (stream.bad()) throw unreadable(path, std::strerror(errno));
+  return text;
+}
+
 }  // namespace
 
 std::ifstream open_input(const fs::path& path) {
-  const auto refusal = [&](const std::string& why) {
-    return InputError(path.string(), 0, "cannot read the file: " + why);
-  };
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
-  if (error) throw refusal(error.message());
-  if (fs::is_directory(status)) throw refusal("it is a folder");
-  if (!fs::is_regular_file(status)) throw refusal("it is not a regular file");
+  if (error) throw unreadable(path, error.message());
+  if (fs::is_directory(status)) throw unreadable(path, "it is a folder");
+  if (!fs::is_regular_file(status)) throw unreadable(path, "it is not a regular file");
   std::ifstream stream(path, std::ios::binary);
-  if (!stream) throw refusal(std::strerror(errno));
+  if (!stream) throw unreadable(path, std::strerror(errno));
   return stream;
 }
 
 std::string read_file(const fs::path& path) {
-  std::ostringstream text;
-  text << open_input(path).rdbuf();
-  return std::move(text).str();
+  return read_up_to(path, std::numeric_limits<std::uint64_t>::max());
 }
 
 std::string read_text(const fs::path& path, std::uint64_t max_bytes) {
-  std::error_code error;
-  if (const std::uint64_t size = fs::file_size(path, error); !error && size > max_bytes) {
-    throw InputError(
-        path.string(), 0,
-        "the file is too large; the most is " + std::to_string(max_bytes >> 20) + " MiB");
-  }
-  std::string text = read_file(path);
+  std::string text = read_up_to(path, max_bytes);
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
     throw InputError(path.string(), 0, "the file is in UTF-16; save it as UTF-8");
   }
@@ -70,7 +88,9 @@ OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
   std::error_code ignored;
   const fs::file_status status = fs::symlink_status(path_, ignored);
   if (!fs::exists(status) || fs::is_regular_file(status)) {
-    draft_ = path_.string() + ".part" + std::to_string(getpid());
+    constexpr std::size_t kLongestStem = 200;  // With the suffix, it must still be a legal name.
+    draft_ = path_.parent_path() / (path_.filename().string().substr(0, kLongestStem) + ".part" +
+                                    std::to_string(getpid()));
     // A file with no name leaves nothing behind, however the process ends.
     nameless_ = open((path_.parent_path() / ".").c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
   }

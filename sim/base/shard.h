@@ -1,10 +1,10 @@
 // One of several machines' shares of a job.
 #pragma once
 
-#include <charconv>
 #include <string>
 
 #include "gpusim/error.h"
+#include "sim/base/words.h"
 
 namespace gpusim {
 
@@ -15,15 +15,10 @@ struct Shard {
 
 /// From "I/N". Some CI systems count from 0 and some from 1, so N/N is 0/N. Throws InputError.
 inline Shard parse_shard(const std::string& text) {
-  Shard shard;
-  const char* const end = text.data() + text.size();
-  const auto index = std::from_chars(text.data(), end, shard.index);
-  if (index.ec == std::errc() && index.ptr != end && *index.ptr == '/') {
-    const auto count = std::from_chars(index.ptr + 1, end, shard.count);
-    if (count.ec == std::errc() && count.ptr == end && shard.count != 0 &&
-        shard.index <= shard.count) {
-      return {shard.index % shard.count, shard.count};
-    }
+  if (const std::size_t slash = text.find('/'); slash != std::string::npos) {
+    const auto index = parse_integer<unsigned>(text.substr(0, slash));
+    const auto count = parse_integer<unsigned>(text.substr(slash + 1));
+    if (index && count && *count != 0 && *index <= *count) return {*index % *count, *count};
   }
   throw InputError("--shard: expected I/N, with I no larger than N, found '" + text + "'");
 }

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "sim/machine/warp.h"
-
 #include "sim/machine/generated.h"
+#include "sim/machine/warp.h"
 
 namespace gpusim::check {
 namespace {
@@ -49,6 +48,7 @@ void AccumulatorCheck::executing(const Warp& warp, const Op& op, LaneMask lanes)
     return;
   for (const auto& product : products->second) {
     if (!reads_result_of(kernel, op, *product.first)) continue;
+    // Generated code reads it for a launch's `show`, and has no line to point at.
     const bool shown = is_generated(kernel, op);
     return findings_.add(
         kAccumulatorBeforeWait, kernel, shown ? *product.first : op, *product.first,
@@ -59,8 +59,7 @@ void AccumulatorCheck::executing(const Warp& warp, const Op& op, LaneMask lanes)
           if (shown) finding.sites = {warp.site(*product.first, lanes, "its result is shown")};
           finding.help =
               "commit and wgmma.wait_group first; otherwise the assembler inserts waits of its "
-              "own, "
-              "and the products no longer overlap";
+              "own, and the products no longer overlap";
         });
   }
 }

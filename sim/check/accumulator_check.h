@@ -3,8 +3,8 @@
 
 #include <unordered_map>
 
+#include "sim/check/clock.h"
 #include "sim/check/findings.h"
-#include "sim/check/group_progress.h"
 #include "sim/machine/transfer_engine.h"
 
 namespace gpusim::check {

@@ -16,6 +16,7 @@ namespace {
 class AllChecks final : public Checker {
  public:
   explicit AllChecks(UnwrittenAllocations& unwritten) : uninitialized_(findings_, unwritten) {}
+  ~AllChecks() override { forget_joins(); }
 
   const std::vector<Finding>& findings() const override { return findings_.all(); }
 

@@ -2,22 +2,10 @@
 
 #include <algorithm>
 #include <functional>
-#include <utility>
 
 #include "sim/base/simd.h"
 
 namespace gpusim::check {
-
-using LocalClockPtr = std::shared_ptr<const LocalClock>;
-
-struct GridClock {
-  static constexpr unsigned kRadix = 8;
-
-  LocalClockPtr here;  // Of the cluster whose digits, lowest first, lead to this node.
-  std::array<GridClockPtr, kRadix> below;
-
-  friend bool operator==(const GridClock&, const GridClock&) = default;
-};
 
 namespace {
 
@@ -48,34 +36,6 @@ inline bool covers(const LaneEpochs& epochs, Epoch floor, const LaneEpochs& othe
 
 const auto kLift = widest<lift_lanes>();
 const auto kCovers = widest<covers>();
-
-// Returns one of the two whenever it can, so that equal clocks stay the same object.
-LocalClockPtr join(const LocalClockPtr& a, const LocalClockPtr& b) {
-  if (!b || a == b) return a;
-  if (!a || b->includes(*a)) return b;
-  if (a->includes(*b)) return a;
-  auto both = std::make_shared<LocalClock>(*a);
-  both->merge(*b);
-  return both;
-}
-
-const LocalClockPtr* find(const GridClock* node, ClusterId cluster) {
-  for (; node != nullptr && cluster != 0; cluster /= GridClock::kRadix) {
-    node = node->below[cluster % GridClock::kRadix].get();
-  }
-  return node != nullptr && node->here ? &node->here : nullptr;
-}
-
-GridClockPtr with(const GridClockPtr& node, ClusterId cluster, const LocalClockPtr& clock) {
-  auto copy = node ? std::make_shared<GridClock>(*node) : std::make_shared<GridClock>();
-  if (cluster == 0) {
-    copy->here = clock;
-  } else {
-    GridClockPtr& child = copy->below[cluster % GridClock::kRadix];
-    child = with(child, cluster / GridClock::kRadix, clock);
-  }
-  return copy;
-}
 
 }  // namespace
 
@@ -131,27 +91,27 @@ void LocalClock::merge(const LocalClock& other) {
   for (const auto& theirs : other.split_) lift(theirs.first, theirs.second);
 }
 
-GridClockPtr join(const GridClockPtr& a, const GridClockPtr& b) {
+// Returns one of the two whenever it can, so that equal clocks stay the same object.
+LocalClockPtr join(const LocalClockPtr& a, const LocalClockPtr& b) {
   if (!b || a == b) return a;
-  if (!a) return b;
-  GridClock both{join(a->here, b->here)};
-  for (unsigned digit = 0; digit < GridClock::kRadix; ++digit) {
-    both.below[digit] = join(a->below[digit], b->below[digit]);
-  }
-  return both == *b ? b : both == *a ? a : std::make_shared<GridClock>(std::move(both));
+  if (!a || b->includes(*a)) return b;
+  if (a->includes(*b)) return a;
+  auto both = std::make_shared<LocalClock>(*a);
+  both->merge(*b);
+  return both;
 }
 
 LaneMask Clock::known_lanes(ClusterId other, Actor actor, Epoch epoch) const {
-  const LocalClockPtr* clock = find(others.get(), other);
+  const LocalClockPtr* clock = clock_of(others, other);
   return clock != nullptr ? (*clock)->known_lanes(actor, epoch) : 0;
 }
 
 GridClockPtr Clock::exported(ClusterId holder) const {
-  return own ? with(others, holder, own) : others;
+  return own ? with_clock(others, holder, own) : others;
 }
 
 Clock Clock::imported(const GridClockPtr& clock, ClusterId holder) {
-  const LocalClockPtr* own = find(clock.get(), holder);
+  const LocalClockPtr* own = clock_of(clock, holder);
   return {own != nullptr ? *own : nullptr, clock};
 }
 

@@ -23,6 +23,12 @@ using Actor = std::uint32_t;  ///< Numbered within its cluster.
 using ClusterId = std::uint64_t;
 using LaneEpochs = std::array<Epoch, kMaxLanes>;
 
+/// A point in an actor's life.
+struct Moment {
+  Actor actor = 0;
+  Epoch epoch = 0;
+};
+
 inline constexpr LaneMask kAllLanes = ~LaneMask{0};
 
 LaneMask lanes_at_least(const LaneEpochs& epochs, Epoch epoch);
@@ -46,15 +52,24 @@ class LocalClock {
   boost::container::flat_map<Actor, LaneEpochs> split_;  // Where the lanes differ.
 };
 
+using LocalClockPtr = std::shared_ptr<const LocalClock>;
+
+LocalClockPtr join(const LocalClockPtr& a, const LocalClockPtr& b);
+
 /// What is known of any number of clusters: a trie on the digits of their numbers. Null is nothing.
 struct GridClock;
 using GridClockPtr = std::shared_ptr<const GridClock>;
 
 GridClockPtr join(const GridClockPtr& a, const GridClockPtr& b);
+/// Frees what this thread's joins have kept to make later ones quick.
+void forget_joins();
+/// Null if nothing is known of that cluster.
+const LocalClockPtr* clock_of(const GridClockPtr& clock, ClusterId cluster);
+GridClockPtr with_clock(const GridClockPtr& clock, ClusterId cluster, const LocalClockPtr& local);
 
 /// What a thread knows. Its own cluster is kept apart, because that is where most news comes from.
 struct Clock {
-  std::shared_ptr<const LocalClock> own;
+  LocalClockPtr own;
   GridClockPtr others;
 
   friend bool operator==(const Clock&, const Clock&) = default;

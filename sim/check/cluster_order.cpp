@@ -24,7 +24,17 @@ ClusterOrder::ClusterOrder(const Cluster& cluster)
 }
 
 void ClusterOrder::warp_exited(const Warp& warp) {
-  blocks_[warp.block().rank()].exited.add(of(warp).release(kAllLanes));
+  Exits& exits = blocks_[warp.block().rank()].exited;
+  for (const View& view : of(warp).views()) {
+    const Knowledge& known = exits.parts.emplace_back(of(warp).snapshot(view, true));
+    exits.over = join(exits.over, known[kExecuted].own);
+  }
+  of(warp).end_epoch();
+}
+
+Knowledge ClusterOrder::Exits::joined() {
+  for (; parts.size() > 1; parts.pop_back()) parts.front().add(parts.back());
+  return parts.empty() ? Knowledge{} : parts.front();
 }
 
 void ClusterOrder::synchronize_lanes(const Warp& warp, LaneMask lanes) {
@@ -56,7 +66,7 @@ bool ClusterOrder::complete_barrier(const Block& block, unsigned number) {
   if (number >= Block::kBarriers) return false;
   BlockOrder& order = blocks_[block.rank()];
   Barrier& barrier = order.barriers[number];
-  if (barrier.whole_block) barrier.arrived.add(order.exited);
+  if (barrier.whole_block) barrier.arrived.add(order.exited.joined());
   barrier.completed_in_cache = std::exchange(barrier.arrived_in_cache, {});
   for (const Actor waiter : barrier.waiters) {
     warps_[waiter].acquire(kAllLanes, barrier.arrived);
@@ -94,7 +104,7 @@ void ClusterOrder::CacheState::hand_to(WarpOrder& wave) const {
 
 void ClusterOrder::complete_cluster_barrier() {
   for (BlockOrder& block : blocks_) {
-    cluster_arrived_.add(block.exited);
+    cluster_arrived_.add(block.exited.joined());
     block.cluster_completed = std::exchange(block.cluster_arrived, {});
   }
   cluster_completed_ = std::exchange(cluster_arrived_, {});

@@ -20,8 +20,8 @@ class ClusterOrder {
   ClusterId id() const { return id_; }
   WarpOrder& of(const Warp& warp) { return warps_[warp.index_in_cluster()]; }
   const WarpOrder& of(Actor warp) const { return warps_[warp]; }
-  /// What a block's threads knew, between them, when they exited.
-  const Knowledge& at_exit(unsigned rank) const { return blocks_[rank].exited; }
+  /// What of this cluster's work a block's threads knew to be over, between them, when they exited.
+  Clock at_exit(unsigned rank) const { return {blocks_[rank].exited.over}; }
 
   void warp_exited(const Warp& warp);
   void synchronize_lanes(const Warp& warp, LaneMask lanes);
@@ -69,9 +69,17 @@ class ClusterOrder {
     LaneMask lanes;
     Clock released;
   };
+  /// What threads knew when they exited. Joining that can cost as much as the grid is large, so it
+  /// is left until a barrier needs it.
+  struct Exits {
+    std::vector<Knowledge> parts;
+    LocalClockPtr over;
+
+    Knowledge joined();
+  };
   struct BlockOrder {
     std::array<Barrier, Block::kBarriers> barriers;
-    Knowledge exited;
+    Exits exited;
     // What fences of .cta scope publish at a relaxed cluster barrier, to this block alone.
     Knowledge cluster_arrived;
     Knowledge cluster_completed;

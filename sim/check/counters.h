@@ -12,12 +12,6 @@
 
 namespace gpusim::check {
 
-/// A point in an actor's life.
-struct Moment {
-  Actor actor = 0;
-  Epoch epoch = 0;
-};
-
 /// Those of the operation's streams that have `property`.
 Streams streams_that(const Kernel& kernel, const Op& op, bool Stream::*property);
 

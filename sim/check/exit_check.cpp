@@ -99,11 +99,11 @@ void ExitCheck::finish(Findings& findings, const Cluster& cluster,
                        const ClusterOrder& order) const {
   for (const auto& [key, record] : latest_) {
     const unsigned owner = std::get<0>(key);
-    check_exit(findings, cluster, order.at_exit(owner)[kExecuted], owner, record);
+    check_exit(findings, cluster, order.at_exit(owner), owner, record);
   }
   for (const auto& [key, flag] : flags_) {
     const unsigned owner = shared_rank(std::get<0>(key));
-    const Clock& at_exit = order.at_exit(owner)[kExecuted];
+    const Clock at_exit = order.at_exit(owner);
     const auto known = [&](const auto& read) {
       return has_lane(at_exit.known_lanes(read.first.first, read.second), read.first.second);
     };

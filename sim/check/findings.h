@@ -60,6 +60,7 @@ class Findings {
 
   std::vector<Finding> findings_;
   // Copying results out after hand-written code is no part of that code, so it is in no conflict.
+  // The count makes it look described already.
   Finding unreported_{.count = 2};
   Tally unreported_tally_;
   std::map<std::tuple<std::string_view, const Kernel*, Line, Line>, Tally> tallies_;

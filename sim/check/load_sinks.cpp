@@ -1,6 +1,5 @@
 #include "sim/check/load_sinks.h"
 
-#include <algorithm>
 #include <map>
 #include <set>
 

@@ -12,6 +12,7 @@ namespace {
 
 constexpr Rule kMbarrierByteCount{"mbarrier-byte-count", FindingKind::kMbarrier};
 
+// Whether lanes `one` and `other` store the same data.
 bool store_alike(const Warp& warp, const Op& op, unsigned one, unsigned other) {
   const std::span<const RegisterUse> uses = warp.kernel().uses_of(op);
   for (std::size_t i = 0; i < uses.size(); ++i) {
@@ -27,6 +28,23 @@ bool store_alike(const Warp& warp, const Op& op, unsigned one, unsigned other) {
 bool returns_a_value(const Kernel& kernel, const Op& op) {
   const std::span<const RegisterUse> uses = kernel.uses_of(op);
   return std::any_of(uses.begin(), uses.end(), [](const RegisterUse& use) { return use.writes; });
+}
+
+void report_excess_bytes(Findings& findings, const Warp& warp, const Op& op,
+                         const MbarrierAction& action, const Mbarrier& barrier,
+                         const MbarrierOrder::Expectation& expect) {
+  findings.add(kMbarrierByteCount, warp.kernel(), op, op, [&](Finding& finding) {
+    finding.message = fmt::format(
+        "the mbarrier at {} has received {} bytes in a phase that expects {}",
+        describe_address(warp, action.address), barrier.bytes_delivered, barrier.bytes_expected);
+    finding.sites = {warp.site(op, action.lanes, "the counts disagree from here on")};
+    if (expect.op != nullptr && expect.op != &op) {
+      finding.sites.push_back(expect.warp->site(*expect.op, expect.lanes, "the latest expect_tx"));
+    }
+    finding.help =
+        "expect_tx must count every byte of every copy that signals this phase; a tensor copy "
+        "delivers its whole box, also the part outside the tensor";
+  });
 }
 
 }  // namespace
@@ -247,19 +265,7 @@ void RaceCheck::mbarrier_used(const Warp& warp, const Op& op, const MbarrierActi
   }
   // With no arrival to come, nothing can make up for bytes that were not expected.
   if (action.kind == Kind::kUpdate && barrier.pending == 0 && barrier.bytes_outstanding() < 0) {
-    findings_.add(kMbarrierByteCount, warp.kernel(), op, op, [&](Finding& finding) {
-      finding.message = fmt::format(
-          "the mbarrier at {} has received {} bytes in a phase that expects {}",
-          describe_address(warp, action.address), barrier.bytes_delivered, barrier.bytes_expected);
-      finding.sites = {warp.site(op, action.lanes, "the counts disagree from here on")};
-      if (const auto& expect = order.last_expectation; expect.op != nullptr && expect.op != &op) {
-        finding.sites.push_back(
-            expect.warp->site(*expect.op, expect.lanes, "the latest expect_tx"));
-      }
-      finding.help =
-          "expect_tx must count every byte of every copy that signals this phase; a tensor copy "
-          "delivers its whole box, also the part outside the tensor";
-    });
+    report_excess_bytes(findings_, warp, op, action, barrier, order.last_expectation);
   }
 }
 

@@ -78,6 +78,9 @@ class RaceCheck {
 
   // In race_check_transfers.cpp.
   void touch_side(ClusterState& state, const InFlight& flight, Epoch number, Place Piece::*side);
+  /// `pieces` lie in one region on this side, in ascending order.
+  void touch_region(ClusterState& state, const InFlight& flight, Epoch number, Place Piece::*side,
+                    std::span<const Piece* const> pieces);
   void touch_descriptor(ClusterState& state, const InFlight& flight, Epoch number);
   RecordId transfer_record(ClusterState& state, const InFlight& flight, Epoch number,
                            LaneMask lanes, AccessKind kind);

@@ -14,6 +14,20 @@ std::uint64_t region_key(const Warp& warp, std::uint64_t address) {
   return warp.cluster().launch().memory.find(address)->address;
 }
 
+// Those that have this side.
+std::vector<const Piece*> pieces_by_address(const Transfer& transfer, Place Piece::*side) {
+  std::vector<const Piece*> pieces;
+  for (const Piece& piece : transfer.pieces) {
+    if ((piece.*side).host != nullptr) pieces.push_back(&piece);
+  }
+  const auto by_address = [&](const Piece* a, const Piece* b) {
+    return (a->*side).address < (b->*side).address;
+  };
+  if (!std::is_sorted(pieces.begin(), pieces.end(), by_address))
+    std::sort(pieces.begin(), pieces.end(), by_address);
+  return pieces;
+}
+
 }  // namespace
 
 void RaceCheck::issued(const InFlight& flight) {
@@ -99,63 +113,60 @@ void RaceCheck::touch_descriptor(ClusterState& state, const InFlight& flight, Ep
 void RaceCheck::touch_side(ClusterState& state, const InFlight& flight, Epoch number,
                            Place Piece::*side) {
   const Warp& warp = *flight.warp;
-  const AccessKind kind = side == &Piece::from      ? AccessKind::kRead
-                          : flight.transfer.reduces ? AccessKind::kAtomic
-                                                    : AccessKind::kWrite;
-  std::vector<const Piece*> pieces;
-  for (const Piece& piece : flight.transfer.pieces) {
-    if ((piece.*side).host != nullptr) pieces.push_back(&piece);
-  }
-  const auto by_address = [&](const Piece* a, const Piece* b) {
-    return (a->*side).address < (b->*side).address;
-  };
-  if (!std::is_sorted(pieces.begin(), pieces.end(), by_address))
-    std::sort(pieces.begin(), pieces.end(), by_address);
-
+  std::vector<const Piece*> pieces = pieces_by_address(flight.transfer, side);
   for (std::span<const Piece*> rest = pieces; !rest.empty();) {
-    const std::uint64_t first = (rest.front()->*side).address;
-    const std::uint64_t key = region_key(warp, first);
+    const std::uint64_t key = region_key(warp, (rest.front()->*side).address);
     const auto end = std::partition_point(rest.begin(), rest.end(), [&](const Piece* piece) {
       return region_key(warp, (piece->*side).address) == key;
     });
-    const std::span<const Piece*> group(rest.begin(), end);
+    touch_region(state, flight, number, side, {rest.begin(), end});
     rest = {end, rest.end()};
-    const Allocation* allocation = warp.cluster().launch().memory.find(first);
-    if (allocation != nullptr && allocation->read_only) continue;
-
-    // Each lane of a warp-wide copy waits for itself, so the record must know which has which
-    // bytes.
-    const bool per_lane =
-        flight.transfer.queue == GroupQueue::kCopy && !warp.kernel().hardware.lockstep;
-    alignas(64) std::array<std::uint32_t, kMaxLanes> offsets{};
-    std::array<std::uint32_t, kMaxLanes> sizes{};
-    LaneMask lanes = per_lane ? 0 : flight.lanes;
-    runs_.clear();
-    std::uint64_t covered = first;
-    for (const Piece* piece : group) {
-      const std::uint64_t address = (piece->*side).address;
-      const std::uint64_t start = std::max(address, covered);
-      covered = std::max(covered, address + piece->bytes);
-      append_runs(runs_, start - key, covered - start);
-      if (!per_lane) continue;
-      if (!has_lane(lanes, piece->lane)) offsets[piece->lane] = address - first;
-      sizes[piece->lane] += piece->bytes;
-      lanes |= lane_bit(piece->lane);
-    }
-    const ShadowRegion region =
-        allocation != nullptr ? shadow_.region_of(*allocation) : shared_region(state, warp, first);
-    const RecordId id = transfer_record(state, flight, number, lanes, kind);
-    if (per_lane) {
-      const std::uint32_t bytes = *std::max_element(sizes.begin(), sizes.end());
-      const Footprint footprint =
-          shapes_.footprint(*flight.op, first, offsets.data(), lanes, bytes, warp.width());
-      Record& record = shadow_.histories().record(id);
-      record.base = footprint.base;
-      record.shape = footprint.shape;
-    }
-    shadow_.touch(warp, state.order, id, region, key, runs_);
-    finish_transfer_record(state, flight, id, first);
   }
+}
+
+void RaceCheck::touch_region(ClusterState& state, const InFlight& flight, Epoch number,
+                             Place Piece::*side, std::span<const Piece* const> pieces) {
+  const Warp& warp = *flight.warp;
+  const AccessKind kind = side == &Piece::from      ? AccessKind::kRead
+                          : flight.transfer.reduces ? AccessKind::kAtomic
+                                                    : AccessKind::kWrite;
+  const std::uint64_t first = (pieces.front()->*side).address;
+  const std::uint64_t key = region_key(warp, first);
+  const Allocation* allocation = warp.cluster().launch().memory.find(first);
+  if (allocation != nullptr && allocation->read_only) return;
+
+  // Each lane of a warp-wide copy waits for itself, so the record must know which has which
+  // bytes.
+  const bool per_lane =
+      flight.transfer.queue == GroupQueue::kCopy && !warp.kernel().hardware.lockstep;
+  alignas(64) std::array<std::uint32_t, kMaxLanes> offsets{};
+  std::array<std::uint32_t, kMaxLanes> sizes{};
+  LaneMask lanes = per_lane ? 0 : flight.lanes;
+  runs_.clear();
+  std::uint64_t covered = first;
+  for (const Piece* piece : pieces) {
+    const std::uint64_t address = (piece->*side).address;
+    const std::uint64_t start = std::max(address, covered);
+    covered = std::max(covered, address + piece->bytes);
+    append_runs(runs_, start - key, covered - start);
+    if (!per_lane) continue;
+    if (!has_lane(lanes, piece->lane)) offsets[piece->lane] = address - first;
+    sizes[piece->lane] += piece->bytes;
+    lanes |= lane_bit(piece->lane);
+  }
+  const ShadowRegion region =
+      allocation != nullptr ? shadow_.region_of(*allocation) : shared_region(state, warp, first);
+  const RecordId id = transfer_record(state, flight, number, lanes, kind);
+  if (per_lane) {
+    const std::uint32_t bytes = *std::max_element(sizes.begin(), sizes.end());
+    const Footprint footprint =
+        shapes_.footprint(*flight.op, first, offsets.data(), lanes, bytes, warp.width());
+    Record& record = shadow_.histories().record(id);
+    record.base = footprint.base;
+    record.shape = footprint.shape;
+  }
+  shadow_.touch(warp, state.order, id, region, key, runs_);
+  finish_transfer_record(state, flight, id, first);
 }
 
 void RaceCheck::signalled(ClusterState& state, const InFlight& flight, MbarrierOrder& barrier) {

@@ -1,7 +1,6 @@
 // What the releases on one flag, lock or mbarrier have published, and to whom.
 #pragma once
 
-#include <memory>
 #include <unordered_set>
 #include <vector>
 

@@ -14,6 +14,7 @@ bool RepeatedLoads::Activity::stored(std::uint16_t warp, LaneMask lanes,
 
 void RepeatedLoads::accessed(const Record& record) {
   const std::span<const Run> runs = record.shape->runs();
+  // Of loads, only those of one number can be the test before an exchange.
   if (!record.writes() && (runs.size() > 1 || runs.front().count > 2)) return;
   clusters_[record.cluster].executed[{record.warp, record.op}] |= record.lanes;
 }

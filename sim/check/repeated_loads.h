@@ -10,7 +10,6 @@
 
 #include <boost/container/flat_map.hpp>
 #include <map>
-#include <tuple>
 
 #include "sim/check/conflict.h"
 #include "sim/check/load_sinks.h"

@@ -127,6 +127,7 @@ bool examine_by_view(const Histories& histories, Findings& findings, RepeatedLoa
 
 ShadowRegion Shadow::region_of(const Allocation& allocation) {
   std::shared_ptr<void>& words = allocations_[allocation.address];
+  // Two words more, for memory that neither starts nor ends on one.
   if (!words) words = map_zeroed((allocation.bytes.size() / kWordBytes + 2) * sizeof(History));
   if (!words) throw std::bad_alloc();
   const std::uint64_t lead = allocation.address % kWordBytes;  // Lent memory may start anywhere.

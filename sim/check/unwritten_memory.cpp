@@ -64,6 +64,13 @@ void UnwrittenBytes::set(std::uint64_t address, bool unwritten) {
   words_[(address - address_) / kWordBytes] ^= 1 << address % kWordBytes;
 }
 
+void UnwrittenBytes::grow_to(std::uint64_t size) {
+  if (size <= size_) return;
+  words_.resize(size_ / kWordBytes + 1);
+  words_.resize(size / kWordBytes + 1, kWholeWord);
+  size_ = size;
+}
+
 // Eight bytes at a time, because a kernel's results may well equal fewer bytes of filler.
 void UnwrittenBytes::keep_only_filler(const Allocation& allocation) {
   constexpr std::uint64_t kGroup = 8;
@@ -115,9 +122,11 @@ void UnwrittenMemory::cluster_finished(const Cluster& cluster) {
 UnwrittenBytes& UnwrittenMemory::elsewhere(const Warp& warp, unsigned lane, std::uint64_t address) {
   if (in_window(address, kLocalWindow)) {
     const unsigned thread = warp.index_in_cluster() * warp.width() + lane;
-    return clusters_.at(&warp.cluster())
-        .local.try_emplace(thread, kLocalWindow, warp.stacks().local_size(), true)
-        .first->second;
+    UnwrittenBytes& local = clusters_.at(&warp.cluster())
+                                .local.try_emplace(thread, kLocalWindow, 0, true)
+                                .first->second;
+    local.grow_to(warp.stacks().local_size());  // An alloca may have moved its end.
+    return local;
   }
   return allocations_.of(*warp.cluster().launch().memory.find(address));
 }

@@ -31,6 +31,8 @@ class UnwrittenBytes {
   void clear(std::uint64_t address, std::uint64_t bytes);
   bool at(std::uint64_t address) const;
   void set(std::uint64_t address, bool unwritten);
+  /// The bytes that come new are unwritten.
+  void grow_to(std::uint64_t size);
   bool none() const { return words_.empty(); }
   /// Catches up with writes that nobody saw: whatever no longer looks like filler was written.
   void keep_only_filler(const Allocation& allocation);

@@ -8,7 +8,7 @@
 
 #include "gpusim/error.h"
 #include "sim/base/spelling.h"
-#include "sim/cli/commands.h"
+#include "sim/cli/exit_status.h"
 
 namespace gpusim::cli {
 

@@ -2,14 +2,15 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
 #include <iostream>
 
+#include "gpusim/error.h"
 #include "sim/amd/descriptor/describe.h"
 #include "sim/amd/descriptor/fields.h"
 #include "sim/base/spelling.h"
-#include "sim/layout/modifiers.h"
+#include "sim/base/words.h"
 #include "sim/trace/elements.h"
+#include "sim/trace/spellings.h"
 
 namespace gpusim::cli {
 namespace {
@@ -19,14 +20,14 @@ using Numbers = std::vector<std::uint64_t>;
 /// "0x" makes it hex, whatever `base` says.
 std::optional<std::uint64_t> parse_number(std::string_view text, int base) {
   const bool is_hex = text.starts_with("0x") || text.starts_with("0X");
-  std::uint64_t value = 0;
-  const auto parsed =
-      std::from_chars(text.begin() + (is_hex ? 2 : 0), text.end(), value, is_hex ? 16 : base);
-  return parsed.ec == std::errc() && parsed.ptr == text.end() ? std::optional(value) : std::nullopt;
+  return parse_integer<std::uint64_t>(text.substr(is_hex ? 2 : 0), is_hex ? 16 : base);
 }
 
 DescriptorDwords read_dwords(const std::vector<std::string>& arguments) {
-  const layout::Words words = layout::split(layout::join(arguments, " "), " ,[]\t\n");
+  std::vector<std::string_view> words;
+  for (const std::string& argument : arguments) {
+    for (const std::string_view word : split(argument, " ,[]\t\n")) words.push_back(word);
+  }
   if (words.size() != 8 && words.size() != 12 && words.size() != 20) {
     throw InputError("expected 12 dwords (groups 0 and 1), 20 (all four) or 8 (group 1), found " +
                      std::to_string(words.size()));
@@ -38,10 +39,10 @@ DescriptorDwords read_dwords(const std::vector<std::string>& arguments) {
     amd::field::kType.put(dwords, amd::field::kTensorType);
     at = amd::field::kGroupStarts[1];
   }
-  for (const std::string& word : words) {
+  for (const std::string_view word : words) {
     const std::optional<std::uint64_t> value = parse_number(word, 16);
     if (!value || *value > UINT32_MAX)
-      throw InputError("expected a dword in hex, found '" + word + "'");
+      throw InputError(fmt::format("expected a dword in hex, found '{}'", word));
     dwords[at++] = *value;
   }
   return dwords;
@@ -52,7 +53,7 @@ Numbers numbers(const DescriptorRequest& request, const std::string& option,
                 std::size_t count = 0) {
   const std::string& text = request.options.at(option);
   Numbers values;
-  for (const std::string& word : layout::split(text, ", ")) {
+  for (const std::string_view word : split(text, ", ")) {
     const std::optional<std::uint64_t> value = parse_number(word, 10);
     if (!value)
       throw InputError(fmt::format("{}: expected a whole number, found '{}'", option, word));
@@ -66,12 +67,8 @@ Numbers numbers(const DescriptorRequest& request, const std::string& option,
 }
 
 std::uint64_t element_bytes(const std::string& dtype) {
-  std::vector<std::string_view> names;
-  for (const auto& info : all_dtypes()) {
-    if (info.name == dtype) return info.bytes;
-    names.push_back(info.name);
-  }
-  throw InputError("--dtype: " + describe_unknown("type", dtype, names));
+  if (const DTypeInfo* type = find_dtype(usual_dtype(dtype))) return type->bytes;
+  throw InputError("--dtype: " + describe_unknown("type", dtype, dtype_names()));
 }
 
 Numbers packed_strides(const Numbers& sizes) {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/cli/commands.h"
+#include "sim/cli/exit_status.h"
 
 namespace gpusim::cli {
 

@@ -1,8 +1,9 @@
 // The command line of `gpusim descriptor`.
 #pragma once
 
+#include <CLI/CLI.hpp>
+
 #include "sim/cli/descriptor_command.h"
-#include "sim/cli/numbers.h"
 
 namespace gpusim::cli {
 

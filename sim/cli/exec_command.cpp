@@ -11,9 +11,11 @@
 
 #include "sim/amd/target.h"
 #include "sim/base/files.h"
-#include "sim/cli/commands.h"
+#include "sim/cli/exit_status.h"
+#include "sim/cli/output_path.h"
 #include "sim/exec/kernel_names.h"
 #include "sim/exec/tally.h"
+#include "sim/trace/spellings.h"
 #include "sim/trace/validate.h"
 
 namespace gpusim::cli {
@@ -101,9 +103,10 @@ int exec_command(const ExecRequest& request, const RunOptions& options) {
   std::vector<std::string> command = request.command;
   command.insert(command.end(), request.after_mark.begin(), request.after_mark.end());
   if (command.empty()) throw InputError("name a program: gpusim exec -- PROGRAM ARGS...");
-  exec::Settings settings{whole_chip(request.arch), request.kernels, "", options};
+  exec::Settings settings{whole_chip(usual_arch(request.arch)), request.kernels, "", options};
   const exec::KernelPattern validated(request.kernels);
   exec::Tally tally(settings, std::cerr);
+  check_output_path(request.report_file);
   // The program must not inherit the file, so this only finds out early that it can be written.
   if (!request.report_file.empty() && !std::filesystem::is_fifo(request.report_file)) {
     const OutputFile trial(request.report_file);

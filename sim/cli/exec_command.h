@@ -1,3 +1,4 @@
+// `gpusim exec`.
 #pragma once
 
 #include <string>

@@ -2,6 +2,7 @@
 
 #include <iostream>
 
+#include "gpusim/error.h"
 #include "sim/base/files.h"
 #include "sim/report/escape.h"
 #include "sim/report/prose.h"

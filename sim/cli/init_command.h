@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "sim/cli/commands.h"
+#include "sim/cli/exit_status.h"
 
 namespace gpusim::cli {
 

@@ -2,7 +2,9 @@
 
 #include <iostream>
 
+#include "gpusim/error.h"
 #include "sim/base/files.h"
+#include "sim/cli/output_path.h"
 #include "sim/layout/catalogue.h"
 #include "sim/layout/picture.h"
 
@@ -17,7 +19,10 @@ ExitStatus layout_command(const LayoutRequest& request) {
     throw InputError("name a layout, such as ldmatrix.x4.trans; --list has them all");
   }
   const layout::Layout found = layout::find_layout(request.name);
-  if (request.svg_file) write_file(*request.svg_file, to_svg(found));
+  if (request.svg_file) {
+    check_output_path(*request.svg_file);
+    write_file(*request.svg_file, to_svg(found));
+  }
   std::cout << (request.json ? to_json(found) : to_text(found));
   return kClean;
 }

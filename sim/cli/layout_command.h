@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "sim/cli/commands.h"
+#include "sim/cli/exit_status.h"
 
 namespace gpusim::cli {
 

@@ -3,12 +3,14 @@
 
 #include "sim/cli/banks_options.h"
 #include "sim/cli/command_line.h"
-#include "sim/cli/commands.h"
 #include "sim/cli/descriptor_options.h"
 #include "sim/cli/exec_command.h"
+#include "sim/cli/exit_status.h"
 #include "sim/cli/init_command.h"
 #include "sim/cli/layout_command.h"
 #include "sim/cli/numbers.h"
+#include "sim/cli/query_commands.h"
+#include "sim/cli/run_command.h"
 #include "sim/cli/test_command.h"
 
 namespace gpusim::cli {
@@ -49,6 +51,35 @@ void add_log_options(CLI::App& command, std::string& file, LogFilter& filter) {
   add_filter("--log-block", filter.blocks, UINT64_MAX, "Log only these blocks, by linear index");
   add_filter("--log-warp", filter.warps, UINT32_MAX, "Log only these warps of a block");
   add_filter("--log-line", filter.lines, INT32_MAX, "Log only these lines of the module");
+}
+
+CLI::App& add_run_command(CLI::App& app, RunRequest& request, RunOptions& options) {
+  CLI::App& run = *app.add_subcommand("run", "Run a trace and report what went wrong");
+  run.add_option("TRACE", request.trace, "The trace's TOML file")->required()->type_name("");
+  run.add_flag("--json", request.json, "Print the report as JSON, and nothing else");
+  run.add_flag("--profile", options.profile, "Show bank conflicts and global sectors by line");
+  run.add_option("--dump", request.dump_folder, "Write each buffer as DIR/NAME.npy")
+      ->type_name("DIR");
+  run.add_option("--sarif", request.sarif_file, "Also write the findings as SARIF, for CI")
+      ->type_name("FILE");
+  run.add_option("--html", request.html_file, "Also write a page with the findings and the profile")
+      ->type_name("FILE");
+  add_execution_options(run, options);
+  add_policy_options(run, options);
+  add_log_options(run, request.log_file, options.log_filter);
+  return run;
+}
+
+void add_test_command(CLI::App& app, TestRequest& request, RunOptions& options) {
+  CLI::App& test = *app.add_subcommand("test", "Hold traces to their expectations");
+  test.add_option("PATH", request.paths, "Traces, or folders with traces")
+      ->required()
+      ->type_name("");
+  test.add_option("--shard", request.shard, "Run only part I of N")->type_name("I/N");
+  test.add_option("--junit", request.junit_file, "Also write the verdicts as XML")
+      ->type_name("FILE");
+  add_execution_options(test, options);
+  add_policy_options(test, options);
 }
 
 CLI::App& add_layout_command(CLI::App& app, LayoutRequest& request) {
@@ -100,35 +131,17 @@ ExitStatus dispatch(int argc, char** argv) {
   RunOptions options;
 
   RunRequest request;
-  CLI::App& run = *app.add_subcommand("run", "Run a trace and report what went wrong");
-  run.add_option("TRACE", request.trace, "The trace's TOML file")->required()->type_name("");
-  run.add_flag("--json", request.json, "Print the report as JSON, and nothing else");
-  run.add_flag("--profile", options.profile, "Show bank conflicts and global sectors by line");
-  run.add_option("--dump", request.dump_folder, "Write each buffer as DIR/NAME.npy")
-      ->type_name("DIR");
-  run.add_option("--sarif", request.sarif_file, "Also write the findings as SARIF, for CI")
-      ->type_name("FILE");
-  run.add_option("--html", request.html_file, "Also write a page with the findings and the profile")
-      ->type_name("FILE");
-  add_execution_options(run, options);
-  add_policy_options(run, options);
-  add_log_options(run, request.log_file, options.log_filter);
-
+  const CLI::App& run = add_run_command(app, request, options);
   TestRequest tests;
-  CLI::App& test = *app.add_subcommand("test", "Hold traces to their expectations");
-  test.add_option("PATH", tests.paths, "Traces, or folders with traces")->required()->type_name("");
-  test.add_option("--shard", tests.shard, "Run only part I of N")->type_name("I/N");
-  test.add_option("--junit", tests.junit_file, "Also write the verdicts as XML")->type_name("FILE");
-  add_execution_options(test, options);
-  add_policy_options(test, options);
-
+  add_test_command(app, tests, options);
   ExecRequest program;
   const CLI::App& exec = add_exec_command(app, program, options);
   take_program(argc, argv, program);
   InitRequest starter;
   const CLI::App& init = add_init_command(app, starter);
+  bool json = false;  // Of `banks` or `support`.
   banks::Question question;
-  const CLI::App& banks = add_banks_command(app, question, request.json);
+  const CLI::App& banks = add_banks_command(app, question, json);
   DescriptorRequest fields;
   const CLI::App& descriptor = add_descriptor_command(app, fields);
 
@@ -139,7 +152,7 @@ ExitStatus dispatch(int argc, char** argv) {
   std::string instruction;
   CLI::App& support = *app.add_subcommand("support", "List instruction forms, and their evidence");
   support.add_option("NAME", instruction, "An opcode, with any of its modifiers")->type_name("");
-  support.add_flag("--json", request.json, "Print the list as JSON");
+  support.add_flag("--json", json, "Print the list as JSON");
 
   LayoutRequest layout_request;
   const CLI::App& layout = add_layout_command(app, layout_request);
@@ -149,10 +162,10 @@ ExitStatus dispatch(int argc, char** argv) {
   if (exec.parsed()) return static_cast<ExitStatus>(exec_command(program, options));
   if (layout.parsed()) return layout_command(layout_request);
   if (init.parsed()) return init_command(starter);
-  if (banks.parsed()) return banks_command(question, request.json);
+  if (banks.parsed()) return banks_command(question, json);
   if (descriptor.parsed()) return descriptor_command(fields);
   if (explain.parsed()) return explain_command(code);
-  if (support.parsed()) return support_command(instruction, request.json);
+  if (support.parsed()) return support_command(instruction, json);
   return test_command(tests, options);
 }
 

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
-#include <charconv>
 #include <cstdint>
 #include <string>
+
+#include "sim/base/words.h"
 
 namespace gpusim::cli {
 
@@ -13,14 +14,12 @@ inline constexpr unsigned kMaxThreads = 1024;
 /// CLI11's own conversion would wrap -1, clamp what is too large, and read 010 as 8.
 inline CLI::Validator whole_number(std::uint64_t min, std::uint64_t max = UINT64_MAX) {
   const auto check = [=](std::string& text) -> std::string {
-    std::uint64_t value = 0;
-    const char* const end = text.data() + text.size();
-    const auto parsed = std::from_chars(text.data(), end, value);
-    if (parsed.ec != std::errc() || parsed.ptr != end || value < min || value > max) {
+    const auto value = parse_integer<std::uint64_t>(text);
+    if (!value || *value < min || *value > max) {
       return "expected a whole number from " + std::to_string(min) + " to " + std::to_string(max) +
              ", found '" + text + "'";
     }
-    text = std::to_string(value);
+    text = std::to_string(*value);
     return "";
   };
   return {check, ""};

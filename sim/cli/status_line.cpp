@@ -1,10 +1,13 @@
 #include "sim/cli/status_line.h"
 
 #include <fmt/core.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <iostream>
+#include <system_error>
 #include <utility>
 
 namespace gpusim::cli {
@@ -12,37 +15,57 @@ namespace {
 
 constexpr const char* kEraseLine = "\r\x1b[K";
 
+/// A line that wrapped could not be erased.
+std::string cut_to_terminal(std::string line) {
+  winsize size{};
+  if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col != 0) {
+    line.resize(std::min<std::size_t>(line.size(), size.ws_col - 1));
+  }
+  return line;
+}
+
 }  // namespace
 
-StatusLine::StatusLine(std::function<std::string()> status) {
+StatusLine::StatusLine() {
   if (isatty(STDERR_FILENO) == 0) return;
-  painter_ = std::thread([this, status = std::move(status)] { keep_painting(status); });
+  try {
+    painter_ = std::thread([this] { keep_painting(); });
+  } catch (const std::system_error&) {  // The work can go on without it.
+  }
 }
 
 StatusLine::~StatusLine() {
   if (!is_on()) return;
+  clear();
   {
-    const std::unique_lock hidden = hide();
-    ending_ = true;
+    const std::lock_guard lock(mutex_);
+    is_ending_ = true;
   }
   wake_.notify_one();
   painter_.join();
 }
 
-std::unique_lock<std::mutex> StatusLine::hide() {
-  std::unique_lock lock(mutex_);
-  if (std::exchange(shown_, false)) std::cerr << kEraseLine;
-  return lock;
+void StatusLine::show(std::string status) {
+  const std::lock_guard lock(mutex_);
+  status_ = std::move(status);
 }
 
-void StatusLine::keep_painting(const std::function<std::string()>& status) {
+void StatusLine::clear() {
+  const std::lock_guard lock(mutex_);
+  status_.clear();
+  if (std::exchange(is_painted_, false)) std::cerr << kEraseLine;
+}
+
+void StatusLine::keep_painting() {
   using namespace std::chrono_literals;
   const auto start = std::chrono::steady_clock::now();
   std::unique_lock lock(mutex_);
-  for (auto pause = 1000ms; !wake_.wait_for(lock, pause, [&] { return ending_; }); pause = 250ms) {
-    std::cerr << fmt::format("{}{} s  {}", kEraseLine,
-                             (std::chrono::steady_clock::now() - start) / 1s, status());
-    shown_ = true;
+  for (auto pause = 1000ms; !wake_.wait_for(lock, pause, [&] { return is_ending_; });
+       pause = 250ms) {
+    if (status_.empty()) continue;
+    const auto seconds = (std::chrono::steady_clock::now() - start) / 1s;
+    std::cerr << kEraseLine + cut_to_terminal(fmt::format("{} s  {}", seconds, status_));
+    is_painted_ = true;
   }
 }
 

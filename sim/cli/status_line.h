@@ -2,33 +2,34 @@
 #pragma once
 
 #include <condition_variable>
-#include <functional>
 #include <mutex>
 #include <string>
 #include <thread>
 
 namespace gpusim::cli {
 
-/// Appears after a second, and only if standard error is a terminal. It is gone at the end.
+/// The seconds so far and a status, on standard error, and only if that is a terminal. It appears
+/// after a second and is gone at the end. Any thread may use it.
 class StatusLine {
  public:
-  /// `status` is called from another thread.
-  explicit StatusLine(std::function<std::string()> status);
+  StatusLine();
   StatusLine(const StatusLine&) = delete;
   StatusLine& operator=(const StatusLine&) = delete;
   ~StatusLine();
 
   bool is_on() const { return painter_.joinable(); }
-  /// Keeps the line away while the result lives, to make room for other output.
-  [[nodiscard]] std::unique_lock<std::mutex> hide();
+  void show(std::string status);
+  /// Makes room for other output, until the next show().
+  void clear();
 
  private:
-  void keep_painting(const std::function<std::string()>& status);
+  void keep_painting();
 
   std::mutex mutex_;
   std::condition_variable wake_;
-  bool ending_ = false;
-  bool shown_ = false;
+  std::string status_;
+  bool is_painted_ = false;
+  bool is_ending_ = false;
   std::thread painter_;
 };
 

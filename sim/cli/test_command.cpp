@@ -7,14 +7,18 @@
 #include <chrono>
 #include <future>
 #include <iostream>
+#include <mutex>
 #include <optional>
+#include <sstream>
 
+#include "sim/base/cores.h"
 #include "sim/base/files.h"
 #include "sim/base/shard.h"
+#include "sim/cli/output_path.h"
 #include "sim/cli/status_line.h"
+#include "sim/report/escape.h"
 #include "sim/report/junit.h"
 #include "sim/report/policy.h"
-#include "sim/report/text.h"
 
 namespace gpusim::cli {
 namespace {
@@ -31,13 +35,23 @@ std::vector<TimedResult> traces_to_test(const TestRequest& request) {
   return chosen;
 }
 
+void print_verdict(const TimedResult& tested) {
+  std::cout << (tested.result.passed ? "ok    " : "FAIL  ") << printable(tested.trace.string())
+            << '\n';
+  std::istringstream lines(tested.result.explanation);
+  for (std::string line; std::getline(lines, line);) {
+    std::cout << (line.empty() ? "" : "      ") << line << '\n';
+  }
+  std::cout.flush();
+}
+
 class TestRun {
  public:
   TestRun(std::vector<TimedResult>& results, const TraceTest& test)
       : results_(results), test_(test), is_done_(results.size()) {}
 
-  /// True if all passed.
-  bool run(unsigned threads) {
+  void run(unsigned threads) {
+    show_status();
     const std::size_t workers = std::clamp<std::size_t>(results_.size(), 1, threads);
     std::vector<std::future<void>> others;
     for (std::size_t i = 1; i < workers; ++i) {
@@ -45,8 +59,6 @@ class TestRun {
     }
     work(threads / workers);
     for (std::future<void>& other : others) other.get();
-    const std::unique_lock hidden = status_.hide();
-    return tally_.finish();
   }
 
  private:
@@ -65,44 +77,51 @@ class TestRun {
   }
 
   void print_up_to_first_unfinished(std::size_t finished) {
-    const std::unique_lock hidden = status_.hide();
+    const std::lock_guard lock(mutex_);
     is_done_[finished] = true;
     ++done_;
     for (; printed_ < results_.size() && is_done_[printed_]; ++printed_) {
-      tally_.add(results_[printed_].trace, results_[printed_].result);
+      status_.clear();
+      print_verdict(results_[printed_]);
     }
+    show_status();
   }
+
+  void show_status() { status_.show(fmt::format("{} of {} traces", done_, results_.size())); }
 
   std::vector<TimedResult>& results_;
   const TraceTest& test_;
   std::atomic<std::size_t> next_ = 0;
-  // The status line's lock guards these.
+  StatusLine status_;
+
+  std::mutex mutex_;  // For standard output, and the rest.
   std::vector<bool> is_done_;
   std::size_t done_ = 0;
   std::size_t printed_ = 0;
-  TestTally tally_{std::cout};
-  StatusLine status_{[this] { return fmt::format("{} of {} traces", done_, results_.size()); }};
 };
 
 }  // namespace
 
 ExitStatus test_command(const TestRequest& request, unsigned threads, const TraceTest& test) {
   std::vector<TimedResult> results = traces_to_test(request);
+  check_output_path(request.junit_file);
   std::optional<OutputFile> junit;
   if (!request.junit_file.empty()) junit.emplace(request.junit_file);
-  const bool passed = TestRun(results, test).run(threads);
+  TestRun(results, test).run(threads);
+  const auto failed = std::count_if(results.begin(), results.end(),
+                                    [](const TimedResult& each) { return !each.result.passed; });
+  std::cout << std::ssize(results) - failed << " passed, " << failed << " failed\n";
   if (junit) {
     junit->stream() << to_junit(results);
     junit->commit();
   }
-  return passed ? kClean : kFailed;
+  return failed == 0 ? kClean : kFailed;
 }
 
 ExitStatus test_command(const TestRequest& request, const RunOptions& options) {
   // A wrong rule is bad usage, not a failure of every trace.
   const Policy validated(options.allow, options.deny);
-  const unsigned cores = std::max(1U, std::thread::hardware_concurrency());
-  return test_command(request, options.threads != 0 ? options.threads : cores,
+  return test_command(request, threads_or_cores(options.threads),
                       [&](const std::filesystem::path& trace, unsigned threads) {
                         RunOptions own = options;
                         own.threads = threads;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "gpusim/run.h"
-#include "sim/cli/commands.h"
+#include "sim/cli/exit_status.h"
 
 namespace gpusim::cli {
 

@@ -58,7 +58,8 @@ function(add_stand_in target file folder version)
 endfunction()
 
 add_stand_in(gpusim_libcuda libcuda.so.1 driver "")
-target_link_libraries(gpusim_libcuda PRIVATE gpusim_fat_binary gpusim_shared_internals ${CMAKE_DL_LIBS})
+target_link_libraries(gpusim_libcuda PRIVATE gpusim_fat_binary ${CMAKE_DL_LIBS})
+gpusim_self_contained(gpusim_libcuda)
 target_link_options(gpusim_libcuda PRIVATE LINKER:--wrap=__cxa_atexit)
 
 foreach(major 12 13)

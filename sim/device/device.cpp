@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <set>
 
 #include "sim/amd/module.h"
 #include "sim/base/bytes.h"
@@ -162,26 +161,14 @@ void Device::copy(std::uint64_t to, std::uint64_t from, std::uint64_t size) {
 // ---- Modules and launches ----
 
 LoadedModule& Device::load(std::string text, std::string file) {
-  std::set<std::uint64_t> before;
-  for (const auto& [address, allocation] : memory_.allocations()) before.insert(address);
-  const auto added = [&] {
-    std::vector<std::uint64_t> addresses;
-    for (const auto& [address, allocation] : memory_.allocations()) {
-      if (!before.contains(address)) addresses.push_back(address);
-    }
-    return addresses;
-  };
-  try {
-    const std::optional<amd::Target> amd_target = amd::parse_target(arch_);
-    std::unique_ptr<Module> code =
-        amd_target ? amd::load_module(text, file, *amd_target, memory_)
-                   : ptx::load_module(text, file, target_of({.arch = arch_}), memory_);
-    return modules_.emplace_back(
-        LoadedModule{std::move(text), std::move(file), std::move(code), added()});
-  } catch (const Error&) {
-    for (const std::uint64_t address : added()) release(address);
-    throw;
-  }
+  const std::optional<amd::Target> amd_target = amd::parse_target(arch_);
+  std::unique_ptr<Module> code;
+  std::vector<std::uint64_t> allocations = memory_.allocate_together([&] {
+    code = amd_target ? amd::load_module(text, file, *amd_target, memory_)
+                      : ptx::load_module(text, file, target_of({.arch = arch_}), memory_);
+  });
+  return modules_.emplace_back(
+      LoadedModule{std::move(text), std::move(file), std::move(code), std::move(allocations)});
 }
 
 void Device::unload(const LoadedModule& module) {
@@ -193,12 +180,16 @@ void Device::unload(const LoadedModule& module) {
 void Device::prepare_launch(bool checked) {
   const bool wrote_unseen = std::exchange(wrote_unseen_, !checked);
   if (!checked) return;
-  for (const auto& [address, allocation] : memory_.allocations()) {
-    if (allocation.is_mapped()) unwritten_->forget(address);
-    if ((wrote_unseen || allocation.is_mapped()) && unwritten_->may_have_any(allocation)) {
+  const auto look_for_filler = [this](const Allocation& allocation) {
+    if (unwritten_->may_have_any(allocation))
       unwritten_->of(allocation).keep_only_filler(allocation);
-    }
+  };
+  for (const std::uint64_t address : memory_.mapped()) {
+    unwritten_->forget(address);
+    if (!wrote_unseen) look_for_filler(memory_.allocations().at(address));
   }
+  if (!wrote_unseen) return;
+  for (const auto& [address, allocation] : memory_.allocations()) look_for_filler(allocation);
 }
 
 Report Device::launch(const Kernel& kernel, const LaunchConfig& config, const RunOptions& options) {

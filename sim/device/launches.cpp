@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <thread>
 
+#include "sim/base/cores.h"
 #include "sim/check/checker.h"
 #include "sim/log/operation_log.h"
 #include "sim/profile/profiler.h"
@@ -17,12 +17,8 @@ namespace gpusim {
 Launches::Launches(Device& device, const RunOptions& options)
     : device_(device),
       policy_(options.allow, options.deny),
-      execution_{options.threads != 0 ? options.threads
-                                      : std::max(1U, std::thread::hardware_concurrency()),
-                 options.seed,
-                 options.max_steps,
-                 {},
-                 options.progress},
+      execution_{
+          threads_or_cores(options.threads), options.seed, options.max_steps, {}, options.progress},
       report_{.seed = options.seed} {
   if (options.log != nullptr) {
     log_ = make_operation_log(*options.log, options.log_filter);

@@ -27,8 +27,8 @@ const Allocation* pointee(const GlobalMemory& memory, std::uint64_t address) {
 std::optional<TensorMapSpec> spec_behind(std::span<const std::byte> bytes) {
   if (bytes.size() < kMapBytes) return std::nullopt;
   const tensor_map::Map map = tensor_map::decode(bytes.data());
-  if (!map.dtype || map.rank > tensor_map::kMaxRank || (map.im2col && map.rank < 3) ||
-      map.interleave > Interleave::k32B) {
+  if (!map.dtype || map.rank > tensor_map::kMaxRank ||
+      (map.im2col && map.rank < tensor_map::kMinImageRank) || map.interleave > Interleave::k32B) {
     return std::nullopt;
   }
   TensorMapSpec spec{.dtype = *map.dtype,

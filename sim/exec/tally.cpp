@@ -53,30 +53,41 @@ void Tally::print(const std::string& text) {
 }
 
 void Tally::add(Entry entry) {
-  using Kind = Entry::Kind;
-  if (entry.kind == Kind::kRemark) {
-    if (printed_notes_.size() >= kMostRemarks || !add_note(entry.text)) return;
-    printed_notes_.push_back(entry.text);
-    return print(note_line(entry.text));
+  switch (entry.kind) {
+    case Entry::Kind::kSelectedLaunch:
+      ++selected_launches_;
+      for (const std::string& note : entry.report.notes) add_note(note);
+      return add_launch(entry.report);
+    case Entry::Kind::kOtherLaunch:
+      ++other_launches_;
+      return add_launch(entry.report);
+    case Entry::Kind::kRemark:
+      if (printed_notes_.size() < kMostRemarks) announce(entry.text, note_line(entry.text));
+      return;
+    case Entry::Kind::kUnsupported:
+      return add_stop(entry, describe_error(UnsupportedError(entry.text)));
+    case Entry::Kind::kBadInput:
+      return add_stop(entry, describe_error(InputError(entry.text)));
   }
-  if (entry.kind == Kind::kUnsupported || entry.kind == Kind::kBadInput) {
-    if (!stop_) stop_ = entry.kind;
-    const std::string note = "the run stopped early: " + entry.text;
-    if (!add_note(note)) return;
-    printed_notes_.push_back(note);
-    return print(entry.kind == Kind::kUnsupported ? describe_error(UnsupportedError(entry.text))
-                                                  : describe_error(InputError(entry.text)));
-  }
-  Report& launch = entry.report;
-  ++(entry.kind == Kind::kSelectedLaunch ? selected_launches_ : other_launches_);
+}
+
+void Tally::add_launch(Report& launch) {
   for (Finding& finding : launch.findings) add_finding(std::move(finding));
-  if (entry.kind == Kind::kSelectedLaunch) {
-    for (const std::string& note : launch.notes) add_note(note);
-  }
   report_.stats.warp_instructions += launch.stats.warp_instructions;
   report_.stats.thread_instructions += launch.stats.thread_instructions;
   report_.stats.shared_wavefronts += launch.stats.shared_wavefronts;
   if (report_.printed.size() < kMostPrintedBytes) report_.printed += launch.printed;
+}
+
+void Tally::add_stop(const Entry& entry, const std::string& message) {
+  if (!stop_) stop_ = entry.kind;
+  announce("the run stopped early: " + entry.text, message);
+}
+
+void Tally::announce(const std::string& note, const std::string& message) {
+  if (!add_note(note)) return;
+  printed_notes_.push_back(note);
+  print(message);
 }
 
 void Tally::add_finding(Finding finding) {

@@ -25,8 +25,12 @@ class Tally {
   std::optional<Entry::Kind> stop() const { return stop_; }
 
  private:
+  void add_launch(Report& launch);
   void add_finding(Finding finding);
-  /// False if it is not new, or one too many.
+  void add_stop(const Entry& entry, const std::string& message);
+  /// Adds a note that does not wait for the end: if it is new, `message` is printed now.
+  void announce(const std::string& note, const std::string& message);
+  /// False if it is not new.
   bool add_note(const std::string& note);
   void add_closing_notes(const Child::Ending& ending);
   void print(const std::string& text);

@@ -5,17 +5,13 @@
 
 #include "gpusim/error.h"
 #include "sim/base/spelling.h"
+#include "sim/base/words.h"
 
 namespace gpusim::layout {
 
 Words split(std::string_view text, std::string_view separators) {
-  Words words;
-  for (std::size_t start = 0; start < text.size();) {
-    const std::size_t end = std::min(text.find_first_of(separators, start), text.size());
-    if (end > start) words.emplace_back(text.substr(start, end - start));
-    start = end + 1;
-  }
-  return words;
+  const std::vector<std::string_view> parts = gpusim::split(text, separators);
+  return {parts.begin(), parts.end()};
 }
 
 std::string join(const Words& words, std::string_view separator) {

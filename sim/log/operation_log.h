@@ -1,4 +1,4 @@
-// --log: one line of JSON for each memory operation. docs/log.md describes the fields.
+// --log: one line of JSON for each memory operation. docs/command-line.md has the fields.
 #pragma once
 
 #include <iosfwd>

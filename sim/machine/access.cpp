@@ -64,9 +64,7 @@ std::string why_outside(const Warp& warp, std::uint64_t generic, const Request& 
                        launch.shared_end - 1, launch.config.dynamic_shared_bytes);
   }
   if (in_window(generic, kLocalWindow)) return "it lies outside the thread's stack";
-  if (launch.memory.released_at(generic) != nullptr && launch.memory.find(generic) == nullptr) {
-    return "it has been freed";
-  }
+  if (launch.memory.released_at(generic) != nullptr) return "it has been freed";
   if (const Allocation* allocation = launch.memory.nearest(generic)) {
     return fmt::format("it holds {} bytes", allocation->bytes.size());
   }

@@ -107,12 +107,13 @@ void ClusterBarrier::warp_exited(const Warp& warp) { count_in(warp, State::kExit
 void ClusterBarrier::count_in(const Warp& warp, State state) {
   if (std::exchange(states_[warp.index_in_cluster()], state) == State::kArrived) return;
   if (--missing_ != 0) return;
-  for (Observer* observer : warp.observers()) observer->cluster_barrier_completed(warp.cluster());
   for (State& other : states_) {
     if (other != State::kArrived) continue;
     other = State::kMayPass;
     ++missing_;
   }
+  if (missing_ == 0) return;  // Every warp has exited.
+  for (Observer* observer : warp.observers()) observer->cluster_barrier_completed(warp.cluster());
   for (Warp* waiter : std::exchange(waiters_, {})) wait(*waiter);
 }
 

@@ -40,8 +40,7 @@ std::string describe_address(const Warp& warp, std::uint64_t generic) {
   if (in_window(generic, kLocalWindow)) {
     return fmt::format("byte {} of local memory", generic - kLocalWindow);
   }
-  if (const std::string* name = launch.memory.released_at(generic);
-      name != nullptr && launch.memory.find(generic) == nullptr) {
+  if (const std::string* name = launch.memory.released_at(generic)) {
     return fmt::format("address {:#x}, in {}", generic, *name);
   }
   if (const Allocation* allocation = launch.memory.nearest(generic)) {

@@ -63,7 +63,21 @@ Allocation& GlobalMemory::allocate_mapped(std::string name, std::uint64_t size) 
 
 Allocation& GlobalMemory::insert(Allocation allocation) {
   const std::uint64_t address = allocation.address;
+  if (allocation.is_mapped()) mapped_.insert(address);
+  if (together_) together_->push_back(address);
   return allocations_[address] = std::move(allocation);
+}
+
+std::vector<std::uint64_t> GlobalMemory::allocate_together(const std::function<void()>& work) {
+  const auto finish = [this] { return *std::exchange(together_, std::nullopt); };
+  together_.emplace();
+  try {
+    work();
+  } catch (...) {
+    for (const std::uint64_t address : finish()) release(address);
+    throw;
+  }
+  return finish();
 }
 
 void GlobalMemory::release(std::uint64_t address) {
@@ -75,6 +89,7 @@ void GlobalMemory::release(std::uint64_t address) {
     released_.push_front({std::move(allocation.name), address, allocation.bytes.size()});
     if (released_.size() > kReleasesRemembered) released_.pop_back();
   }
+  mapped_.erase(address);
   allocations_.erase(found);
 }
 
@@ -99,6 +114,7 @@ const Allocation* GlobalMemory::nearest(std::uint64_t address) const {
 }
 
 const std::string* GlobalMemory::released_at(std::uint64_t address) const {
+  if (find(address) != nullptr) return nullptr;  // It has been given out again.
   for (const Released& released : released_) {
     if (address - released.address < released.size) return &released.name;
   }

@@ -4,10 +4,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <map>
 #include <memory>
+#include <optional>
+#include <set>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace gpusim {
 
@@ -38,9 +42,13 @@ class GlobalMemory {
   /// Adds memory at an address of the caller's choice. It must overlap no allocation.
   Allocation& insert(Allocation allocation);
   void release(std::uint64_t address);
+  /// The addresses of what `work` allocates. If it throws, they are released again.
+  std::vector<std::uint64_t> allocate_together(const std::function<void()>& work);
 
   /// By address.
   const std::map<std::uint64_t, Allocation>& allocations() const { return allocations_; }
+  /// The addresses of those that are mapped.
+  const std::set<std::uint64_t>& mapped() const { return mapped_; }
   /// The allocation that holds `address`, or null.
   const Allocation* find(std::uint64_t address) const;
   /// The allocation that a stray `address` was most likely meant for, or null.
@@ -58,7 +66,9 @@ class GlobalMemory {
   std::uint64_t take_address(std::uint64_t size);
 
   std::map<std::uint64_t, Allocation> allocations_;
-  std::deque<Released> released_;  ///< The latest first.
+  std::set<std::uint64_t> mapped_;
+  std::optional<std::vector<std::uint64_t>> together_;  ///< During allocate_together().
+  std::deque<Released> released_;                       ///< The latest first.
   /// The low half is no small number, so that no pair of indices or sizes looks like a pointer.
   std::uint64_t next_address_ = kFirstAddress + 0x9E30'0000;
   std::uint64_t spacing_ = std::uint64_t{1} << 32;

@@ -8,6 +8,7 @@
 #include <exception>
 #include <memory>
 #include <span>
+#include <system_error>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -57,8 +58,7 @@ class GridRunner {
                                       ? std::min<std::uint64_t>(launch_.options.threads, tickets_)
                                       : 1;
     {
-      std::vector<std::jthread> helpers;
-      for (std::uint64_t i = 1; i < threads; ++i) helpers.emplace_back([this] { work(); });
+      const std::vector<std::jthread> helpers = start_helpers(threads - 1);
       work();
     }
     if (error_) std::rethrow_exception(error_);
@@ -73,6 +73,18 @@ class GridRunner {
     Cluster::Status status;
     std::uint64_t epoch;  // When it last ran.
   };
+
+  enum class Sweep : std::uint8_t { kAsStarted, kDown, kUp };  // The order of retries.
+
+  std::vector<std::jthread> start_helpers(std::uint64_t count) {
+    std::vector<std::jthread> helpers;
+    try {
+      while (helpers.size() < count) helpers.emplace_back([this] { work(); });
+    } catch (const std::system_error&) {
+      // The host allows no more, and fewer give the same result.
+    }
+    return helpers;
+  }
 
   void work() {
     std::unique_ptr<Cluster> cluster;
@@ -159,6 +171,7 @@ class GridRunner {
     while (parked_.size() >= room) {
       const std::uint64_t epoch_before = epoch_;
       retry_parked();
+      choose_sweep(epoch_ - epoch_before);
       if (!parked_.empty()) check_progress(epoch_ != epoch_before, unstarted);
     }
   }
@@ -182,8 +195,22 @@ class GridRunner {
     retire_finished();
   }
 
+  // A chain of waits unwinds in one sweep that goes its way, and by a link or so in any other.
+  void choose_sweep(std::uint64_t advanced) {
+    if (advanced > kShuffleWindow || parked_.size() < 4 * kShuffleWindow) return;
+    sweep_ = sweep_ == Sweep::kAsStarted ? Sweep::kDown
+             : sweep_ == Sweep::kDown    ? Sweep::kUp
+                                         : Sweep::kAsStarted;
+  }
+
   void retry_parked() {
-    for (Parked& parked : parked_) retry(parked);
+    std::vector<std::pair<std::uint64_t, Parked*>> order;
+    for (Parked& parked : parked_) {
+      order.emplace_back(index_of(parked.cluster->position(), launch_.clusters()), &parked);
+    }
+    if (sweep_ == Sweep::kUp) std::sort(order.begin(), order.end());
+    if (sweep_ == Sweep::kDown) std::sort(order.rbegin(), order.rend());
+    for (const auto& each : order) retry(*each.second);
     retire_finished();
   }
 
@@ -237,6 +264,7 @@ class GridRunner {
   // These belong to the holder of the turn.
   std::vector<Parked> parked_;
   std::size_t retry_at_ = 1;
+  Sweep sweep_ = Sweep::kAsStarted;
   std::uint64_t epoch_ = 0;  // Advances whenever global memory may have changed.
   std::uint64_t parked_steps_ = 0;
   LaunchResult result_;

@@ -1,6 +1,5 @@
 #include "sim/machine/path_order.h"
 
-#include <algorithm>
 #include <utility>
 
 namespace gpusim {

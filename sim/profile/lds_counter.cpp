@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "sim/machine/warp.h"
-#include "sim/report/bank_picture.h"
+#include "sim/profile/conflicting_access.h"
 
 namespace gpusim {
 namespace {
@@ -20,38 +20,12 @@ std::optional<BankRule> rule_of(LdsTarget target, std::string_view mnemonic, uns
   return std::nullopt;
 }
 
-LaneAccess lanes_of(const Access& access, unsigned bytes, std::uint32_t origin) {
-  LaneAccess lanes{bytes, access.lanes};
-  for (const unsigned lane : EachLane(access.lanes)) {
-    lanes.addresses[lane] = shared_offset(access.address(lane)) - origin;
-  }
-  return lanes;
-}
-
 std::uint32_t lowest_word(const Access& access) {
   std::uint32_t lowest = ~0U;
   for (const unsigned lane : EachLane(access.lanes)) {
     lowest = std::min<std::uint32_t>(lowest, shared_offset(access.address(lane)));
   }
   return lowest - lowest % kBankBytes;
-}
-
-ConflictingAccess conflict_of(Site site, Wavefronts cost, const BankRule& rule,
-                              const LaneAccess& access, unsigned width) {
-  ConflictingAccess conflict{std::move(site), cost.actual, cost.ideal, {},
-                             access.bytes,    rule.banks};
-  for (const BankPicture& picture : draw_banks(rule, access)) {
-    for (const BankCollision& each : picture.collisions()) conflict.collisions.push_back(each);
-  }
-  std::stable_sort(conflict.collisions.begin(), conflict.collisions.end(),
-                   [](const BankCollision& left, const BankCollision& right) {
-                     return lowest_lane(left.lanes) < lowest_lane(right.lanes);
-                   });
-  for (const LaneMask group : rule.groups) {
-    if (group != 0) conflict.groups.push_back(group);
-  }
-  conflict.addresses.assign(access.addresses.begin(), access.addresses.begin() + width);
-  return conflict;
 }
 
 std::string with_list(std::string text, const std::set<std::string_view>& names) {
@@ -83,8 +57,8 @@ void LdsCounter::count(const Warp& warp, const Op& op, const Request& request,
     tally.pattern = pattern;
     tally.pattern_cost = count_wavefronts(*tally.rule, pattern);
     if (tally.pattern_is_worst()) {
-      tally.worst = conflict_of(warp.site(op, access.lanes), tally.pattern_cost, *tally.rule,
-                                lanes_of(access, request.bytes, 0), warp.width());
+      tally.worst =
+          conflict_of(warp, op, lanes_of(access, request.bytes), *tally.rule, tally.pattern_cost);
     }
   }
   tally.add_pattern();

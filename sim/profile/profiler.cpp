@@ -2,18 +2,14 @@
 
 #include <utility>
 
-#include "sim/amd/target.h"
+#include "sim/amd/lds_target.h"
 #include "sim/machine/generated.h"
 #include "sim/machine/warp.h"
 
 namespace gpusim {
 
 Profiler::Profiler(bool by_line, std::string_view arch) : by_line_(by_line) {
-  if (const std::optional<amd::Target> target = amd::parse_target(arch)) {
-    lds_.emplace(*target == amd::kGfx942   ? LdsTarget::kGfx942
-                 : *target == amd::kGfx950 ? LdsTarget::kGfx950
-                                           : LdsTarget::kGfx1250);
-  }
+  if (const std::optional<LdsTarget> target = amd::lds_target_of(arch)) lds_.emplace(*target);
 }
 
 void Profiler::after_access(const Warp& warp, const Op& op, const Request& request,

@@ -5,6 +5,7 @@
 #include "gpusim/layout/matrix_descriptor.h"
 #include "sim/base/simd.h"
 #include "sim/machine/block.h"
+#include "sim/profile/conflicting_access.h"
 
 namespace gpusim {
 namespace {
@@ -49,32 +50,6 @@ inline bool has_pattern(const Access& access, const SharedAccess& pattern) {
 
 const auto kHasPattern = widest<has_pattern>();
 
-std::vector<BankCollision> collisions_of(const SharedAccess& pattern, const Access& access) {
-  std::vector<BankCollision> collisions;
-  for (const unsigned lane : EachLane(access.lanes)) {
-    const LaneMask rivals = colliding_lanes(pattern, lane);
-    if (rivals == 0 || lowest_lane(rivals) != lane) continue;
-    const unsigned bank = access.address(lane) / kBankBytes % kSharedBanks;
-    collisions.push_back({bank, bank + (pattern.bytes - 1) / kBankBytes, rivals});
-  }
-  return collisions;
-}
-
-ConflictingAccess conflict_of(Site site, Wavefronts cost, const SharedAccess& pattern,
-                              const Access& access) {
-  const BankRule rule = shared_bank_rule(pattern);
-  ConflictingAccess conflict{std::move(site), cost.actual,
-                             cost.ideal,      collisions_of(pattern, access),
-                             pattern.bytes,   rule.banks};
-  for (const LaneMask group : rule.groups) {
-    if (group != 0) conflict.groups.push_back(group);
-  }
-  for (unsigned lane = 0; lane < SharedAccess::kLanes; ++lane) {
-    conflict.addresses.push_back(shared_offset(access.address(lane)));
-  }
-  return conflict;
-}
-
 }  // namespace
 
 void WavefrontCounter::count(const Warp& warp, const Op& op, const Request& request,
@@ -108,7 +83,8 @@ void WavefrontCounter::count(const Warp& warp, const Op& op, const Request& requ
   const Wavefronts cost{each.actual * *tally.repeats, each.ideal * *tally.repeats};
   tally.pattern_cost = cost;
   if (tally.pattern_is_worst()) {
-    tally.worst = conflict_of(warp.site(op, access.lanes), cost, pattern, access);
+    tally.worst =
+        conflict_of(warp, op, lanes_of(access, pattern.bytes), shared_bank_rule(pattern), cost);
   }
 }
 

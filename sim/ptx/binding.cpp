@@ -104,11 +104,11 @@ unsigned Decoder::write(unsigned position, Type type, Width width) {
 
 unsigned Decoder::write_paired_predicate(unsigned position) {
   const Operand sink{.kind = Kind::kSink};
-  return bind_write(is_pair(position) ? operand(position).parts[1] : sink, Type::kPred);
+  return bind_write(is_pair(position) ? decorated(position, kPair).parts[1] : sink, Type::kPred);
 }
 
 LaneMask Decoder::read_negatable(unsigned position) {
-  const Operand& source = operand(position);
+  const Operand& source = decorated(position, kNot);
   bind_read(source, Type::kPred);
   return source.negated ? ~LaneMask{0} : 0;
 }
@@ -222,7 +222,7 @@ AddressOperand Decoder::value_or_address(unsigned position, Type type) {
 }
 
 unsigned Decoder::read_coordinates(unsigned position, unsigned count) {
-  const Operand& brackets = operand(position);
+  const Operand& brackets = decorated(position, kCoordinates);
   std::span<const Operand> given;
   if (brackets.kind == Kind::kAddress && brackets.parts.size() == 2) {
     const Operand& second = brackets.parts[1];

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <initializer_list>
-#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -57,21 +56,47 @@ Source result_of(std::string_view mnemonic, Effect effect, const std::vector<Sou
   return result;
 }
 
+std::size_t register_count(const Kernel& kernel) {
+  return *std::max_element(kernel.slots.begin(), kernel.slots.end()) + 1;
+}
+
+// The registers that an operation reads as data, or writes.
+std::vector<Slot> registers_of(const Kernel& kernel, Pc pc, bool RegisterUse::*how) {
+  const Traits& traits = kernel.traits[pc];
+  std::vector<Slot> registers;
+  for (std::uint32_t use = traits.first_use; use < traits.first_use + traits.use_count; ++use) {
+    if (kernel.uses[use].*how && !kernel.uses[use].is_address)
+      registers.push_back(kernel.slots[use]);
+  }
+  return registers;
+}
+
+// For each register, the operations that read it as data, or write it.
+std::vector<std::vector<Pc>> operations_by_register(const Kernel& kernel, bool RegisterUse::*how) {
+  std::vector<std::vector<Pc>> operations(register_count(kernel));
+  for (Pc pc = 0; pc < kernel.ops.size(); ++pc) {
+    for (const Slot one : registers_of(kernel, pc, how)) operations[one].push_back(pc);
+  }
+  return operations;
+}
+
 class VariableTracer {
  public:
   VariableTracer(Kernel& kernel, const SharedOperands& operands)
-      : kernel_(kernel),
-        operands_(operands),
-        sources_(*std::max_element(kernel.slots.begin(), kernel.slots.end()) + 1, kNumber) {
+      : kernel_(kernel), operands_(operands), sources_(register_count(kernel), kNumber) {
     for (std::size_t use = 0; use < kernel.uses.size(); ++use) {
       if (kernel.uses[use].writes) sources_[kernel.slots[use]] = kUnseen;
     }
   }
 
   void run() {
-    for (bool changed = true; changed;) {
-      changed = false;
-      for (Pc pc = 0; pc < kernel_.ops.size(); ++pc) changed |= propagate(pc);
+    for (Pc pc = 0; pc < kernel_.ops.size(); ++pc) propagate(pc);
+    // A register changes at most twice: to one source, and then to kMixed.
+    const auto readers = operations_by_register(kernel_, &RegisterUse::reads);
+    while (!changed_.empty()) {
+      const Slot changed = changed_.back();
+      changed_.pop_back();
+      for (const Pc pc : readers[changed]) propagate(pc);
     }
     std::for_each(kernel_.traits.begin(), kernel_.traits.end(),
                   [&](Traits& traits) { label(traits); });
@@ -83,7 +108,7 @@ class VariableTracer {
     return symbol != operands_.symbols.end() ? symbol->second : sources_[kernel_.slots[use]];
   }
 
-  bool propagate(Pc pc) {
+  void propagate(Pc pc) {
     const Traits& traits = kernel_.traits[pc];
     const std::uint32_t end = traits.first_use + traits.use_count;
     inputs_.clear();
@@ -92,14 +117,12 @@ class VariableTracer {
       if (how.reads && !how.is_address && how.bits != 1) inputs_.push_back(source_of(use));
     }
     const Source result = result_of(kernel_.origins[pc].mnemonic, traits.effect, inputs_);
-    bool changed = false;
     for (std::uint32_t use = traits.first_use; use < end; ++use) {
       if (!kernel_.uses[use].writes) continue;
       Source& known = sources_[kernel_.slots[use]];
       const Source before = std::exchange(known, either(known, result));
-      changed |= before != known;
+      if (before != known) changed_.push_back(kernel_.slots[use]);
     }
-    return changed;
   }
 
   void label(Traits& traits) const {
@@ -119,19 +142,9 @@ class VariableTracer {
   Kernel& kernel_;
   const SharedOperands& operands_;
   std::vector<Source> sources_;  // By register.
+  std::vector<Slot> changed_;    // The registers whose readers have yet to be looked at again.
   std::vector<Source> inputs_;
 };
-
-// The registers that an operation reads as data, or writes.
-std::vector<Slot> registers_of(const Kernel& kernel, Pc pc, bool RegisterUse::*how) {
-  const Traits& traits = kernel.traits[pc];
-  std::vector<Slot> registers;
-  for (std::uint32_t use = traits.first_use; use < traits.first_use + traits.use_count; ++use) {
-    if (kernel.uses[use].*how && !kernel.uses[use].is_address)
-      registers.push_back(kernel.slots[use]);
-  }
-  return registers;
-}
 
 }  // namespace
 
@@ -159,25 +172,25 @@ void trace_shared_variables(Kernel& kernel, const SharedOperands& operands) {
 }
 
 void find_compare_and_swap_seeds(Kernel& kernel) {
-  std::unordered_set<Slot> guesses;
+  std::vector<Slot> guesses;
   for (Pc pc = 0; pc < kernel.ops.size(); ++pc) {
     const std::string_view mnemonic = kernel.origins[pc].mnemonic;
     if (opcode_of(mnemonic) != "atom" || !mentions(mnemonic, ".cas")) continue;
     const std::vector<Slot> values = registers_of(kernel, pc, &RegisterUse::reads);
-    if (!values.empty()) guesses.insert(values.front());
+    if (!values.empty()) guesses.push_back(values.front());
   }
-  for (std::size_t known = 0; known != guesses.size();) {
-    known = guesses.size();
-    for (Pc pc = kernel.ops.size(); pc-- > 0;) {
-      const std::vector<Slot> results = registers_of(kernel, pc, &RegisterUse::writes);
-      if (std::none_of(results.begin(), results.end(),
-                       [&](Slot one) { return guesses.contains(one); })) {
-        continue;
-      }
+  if (guesses.empty()) return;
+  auto writers = operations_by_register(kernel, &RegisterUse::writes);
+  while (!guesses.empty()) {
+    const Slot guess = guesses.back();
+    guesses.pop_back();
+    // Taking the writers away ends the search where it comes round to a register again.
+    for (const Pc pc : std::exchange(writers[guess], {})) {
       Traits& traits = kernel.traits[pc];
       traits.seeds_compare_and_swap = traits.effect == Effect::kCarries;
       if (traits.effect != Effect::kMovesBits) continue;
-      for (const Slot input : registers_of(kernel, pc, &RegisterUse::reads)) guesses.insert(input);
+      for (const Slot input : registers_of(kernel, pc, &RegisterUse::reads))
+        guesses.push_back(input);
     }
   }
 }

@@ -13,8 +13,6 @@ namespace {
 
 using Kind = Operand::Kind;
 
-constexpr unsigned kMaxOperands = 32;
-
 std::optional<Space> parse_space(std::string_view modifier) {
   if (modifier == "global") return Space::kGlobal;
   if (modifier == "shared" || modifier == "shared::cta") return Space::kShared;
@@ -94,6 +92,40 @@ const Operand& Decoder::operand(unsigned position) {
   return found;
 }
 
+const Operand& Decoder::decorated(unsigned position, Decoration decoration) {
+  const Operand& found = operand(position);
+  allowed_decorations_[position] |= decoration;
+  return found;
+}
+
+bool Decoder::has_minus(unsigned position) { return decorated(position, kMinus).minus; }
+
+std::string_view Decoder::selector(unsigned position) {
+  return decorated(position, kSelector).suffix;
+}
+
+unsigned Decoder::decorations_of(const Operand& operand) const {
+  unsigned found = 0;
+  if (operand.minus) found |= kMinus;
+  if (operand.negated) found |= kNot;
+  if (operand.kind == Kind::kPair) found |= kPair;
+  if (operand.kind == Kind::kAddress && operand.parts.size() > 1) found |= kCoordinates;
+  // On a vector register, and on a special one, a suffix names an element instead.
+  const Variable* variable = operand.suffix.empty() ? nullptr : scope_->variable(operand.name);
+  if (variable != nullptr && (variable->space || variable->vector_length == 1)) found |= kSelector;
+  for (const Operand& part : operand.parts) found |= decorations_of(part);
+  return found;
+}
+
+void Decoder::check_decorations(unsigned position) const {
+  constexpr std::array<std::string_view, 5> kNames{
+      "a minus sign", "a '!'", "a selector", "a second result after '|'", "a ',' in its brackets"};
+  const unsigned stray = decorations_of(peek(position)) & ~allowed_decorations_[position];
+  if (stray == 0) return;
+  reject(fmt::format("operand {} of {} cannot have {}", position + 1, instruction_->mnemonic,
+                     kNames[std::countr_zero(stray)]));
+}
+
 const Variable* Decoder::declared_register(const Operand& operand) const {
   const Variable* variable = operand.kind == Kind::kName ? scope_->variable(operand.name) : nullptr;
   return variable != nullptr && !variable->space && variable->type ? variable : nullptr;
@@ -148,6 +180,7 @@ void Decoder::emit(Handler handler) {
     reject(fmt::format("{} takes {} operands, not {}", instruction_->mnemonic,
                        std::popcount(used_operands_), operand_count()));
   }
+  for (unsigned position = 0; position < used; ++position) check_decorations(position);
   op_.execute = handler;
   scope_->append(op_);
 }

@@ -7,9 +7,11 @@
 //   }
 //
 // Every binding appends to Op::slots and returns the index of the first slot it added. An operand
-// that is missing, left over, or of the wrong kind or width throws InputError.
+// that is missing, left over, or of the wrong kind or width throws InputError. So does one with a
+// sign, a selector or a second part that nothing has asked about.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
@@ -72,6 +74,9 @@ class Decoder {
   bool is_predicate(unsigned position) const;
   /// The declared width of a register, or of a vector's first register; 0 for anything else.
   unsigned register_bits(unsigned position) const;
+  /// For the video instructions: whether it is written -a, and the "b0" of a.b0.
+  bool has_minus(unsigned position);
+  std::string_view selector(unsigned position);
 
   // Bindings.
 
@@ -130,7 +135,21 @@ class Decoder {
   unsigned bind_write(const Operand& operand, Type type, Width width = Width::kExact);
 
  private:
+  static constexpr unsigned kMaxOperands = 32;
+  /// What may stand around an operand, but only where the instruction gives it a meaning.
+  enum Decoration : std::uint8_t {
+    kMinus = 1,
+    kNot = 2,
+    kSelector = 4,
+    kPair = 8,
+    kCoordinates = 16
+  };
+
   const Operand& peek(unsigned position) const;
+  /// As operand(), and allows it the decoration.
+  const Operand& decorated(unsigned position, Decoration decoration);
+  unsigned decorations_of(const Operand& operand) const;
+  void check_decorations(unsigned position) const;
   const Variable* declared_register(const Operand& operand) const;
   unsigned bind_special(const Operand& operand, Type type);
   AddressOperand bind_address(const Operand& operand, Space space);
@@ -141,6 +160,7 @@ class Decoder {
   const Instruction* instruction_;
   std::span<const std::string_view> modifiers_;
   std::uint64_t used_operands_ = 0;
+  std::array<std::uint8_t, kMaxOperands> allowed_decorations_{};
   Op op_;
 };
 

@@ -9,7 +9,6 @@
 #include "sim/machine/path_order.h"
 #include "sim/ptx/decoder.h"
 #include "sim/ptx/reach.h"
-#include "sim/ptx/relevance.h"
 #include "sim/ptx/typo.h"
 
 namespace gpusim::ptx {
@@ -179,6 +178,11 @@ std::vector<Pc> FunctionScope::branch_table(std::string_view name) {
   const auto* labels =
       find_outwards(function_, instruction_->scope, &LexicalScope::branch_targets, name);
   if (labels == nullptr) reject(fmt::format("'{}' is not a .branchtargets list", name));
+  // Each instruction gets a copy of its list, so a small module could ask for very many.
+  constexpr std::size_t kMaxJumps = 1 << 22;
+  if (linker_.program().jumps.size() + labels->size() > kMaxJumps) {
+    throw Unmodelled{fmt::format("kernels with over {} branch targets", kMaxJumps)};
+  }
   std::vector<Pc> table;
   for (const std::string_view label : *labels) table.push_back(branch_to(label));
   return table;
@@ -225,24 +229,12 @@ void FunctionScope::append(const Op& op) {
   linker_.program().traits.back().guarded = instruction_->guard.has_value();
 }
 
-// Of an inlined call's frames, the outermost one in the user's own code says the most. Failing
-// that, it is the innermost one that does more than wrap the instruction.
 Origin FunctionScope::origin() const {
-  const ModuleSyntax& module = linker_.image().syntax();
-  Origin origin{instruction_->line != 0 ? instruction_->line : function_.last_line,
-                instruction_->text, instruction_->mnemonic};
-  Relevance best = Relevance::kNone;
-  for (int at = instruction_->location; at >= 0; at = module.locations[at].inlined_at) {
-    const SourceLocation& location = module.locations[at];
-    const auto file = module.files.find(location.file);
-    if (file == module.files.end() || location.line == 0) continue;
-    const Relevance relevance = relevance_of(file->second);
-    if (relevance <= best && relevance != Relevance::kOwnCode) continue;
-    best = relevance;
-    origin.source_file = file->second;
-    origin.source_line = location.line;
-  }
-  return origin;
+  const int at = instruction_->location;
+  const SourceLocation source =
+      at == kNoLocation ? SourceLocation{} : linker_.image().syntax().locations[at];
+  return {instruction_->line != 0 ? instruction_->line : function_.last_line, instruction_->text,
+          instruction_->mnemonic, source.file, source.line};
 }
 
 void FunctionScope::reject(const std::string& cause) const {

@@ -122,6 +122,7 @@ void Linker::place_shared(const std::vector<const Variable*>& variables) {
                                    gpu.max_shared_bytes));
     }
     offsets_[variable] = address;
+    shared_numbers_[variable] = program_->shared_variables.size();
     program_->shared_variables.push_back({std::string(variable->name),
                                           static_cast<std::uint32_t>(address),
                                           static_cast<std::uint32_t>(variable->bytes())});
@@ -165,14 +166,8 @@ void Linker::mark_address(Space space) {
 
 void Linker::mark_symbol(const Variable& variable) {
   if (variable.space != Space::kShared) return;
-  const auto& placed = program_->shared_variables;
-  const auto is_it = [&](const SharedVariable& one) {
-    return one.address == offsets_.at(&variable) && one.name == variable.name;
-  };
   shared_operands_.symbols[program_->uses.size() - 1] =
-      is_dynamic_shared(variable)
-          ? Traits::kDynamicShared
-          : std::find_if(placed.begin(), placed.end(), is_it) - placed.begin();
+      is_dynamic_shared(variable) ? Traits::kDynamicShared : shared_numbers_.at(&variable);
 }
 
 void Linker::append(const Op& op, RegisterId guard, const Origin& origin) {

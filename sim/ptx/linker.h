@@ -75,6 +75,8 @@ class Linker {
   RegisterId stack_pointer_;
   std::map<std::pair<const SpecialRegister*, unsigned>, RegisterId> specials_;
   std::unordered_map<const Variable*, std::uint32_t> offsets_;  // Parameters and shared variables.
+  std::unordered_map<const Variable*, std::int32_t>
+      shared_numbers_;  // In Kernel::shared_variables.
   std::unordered_map<std::string_view, FormMatch> matches_;
   SharedOperands shared_operands_;
   std::uint32_t first_use_ = 0;  // Of the operation that is being decoded.

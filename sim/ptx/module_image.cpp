@@ -15,7 +15,6 @@
 namespace gpusim::ptx {
 namespace {
 
-constexpr std::uint64_t kMaxConstantBytes = 64 << 10;
 constexpr std::uint64_t kGridWorkspaceBytes = 8;
 
 struct Declared {

@@ -12,6 +12,8 @@
 
 namespace gpusim::ptx {
 
+inline constexpr std::uint64_t kMaxConstantBytes = 64 << 10;
+
 /// What a pointer to function number `index` holds. No memory lies there.
 constexpr std::uint64_t function_address(std::uint32_t index) {
   return (std::uint64_t{index} + 1) << 8;

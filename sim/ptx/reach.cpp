@@ -11,8 +11,10 @@ namespace {
 // %r12 may be member 12 of %r<N>, or member 2 of %r1<N>.
 const Variable* find_family(const LexicalScope& scope, std::string_view name) {
   if (scope.family_index.empty()) return nullptr;
-  for (std::size_t digits = name.find_last_not_of("0123456789") + 1; digits < name.size();
-       ++digits) {
+  constexpr std::size_t kLongestNumber = 10;
+  const std::size_t first = std::max(name.find_last_not_of("0123456789") + 1,
+                                     name.size() - std::min(name.size(), kLongestNumber));
+  for (std::size_t digits = first; digits < name.size(); ++digits) {
     const auto family = scope.family_index.find(name.substr(0, digits));
     if (family == scope.family_index.end()) continue;
     std::uint32_t member = ~std::uint32_t{0};
@@ -29,9 +31,13 @@ const Variable* find_in(const LexicalScope& scope, std::string_view name) {
                                              : find_family(scope, name);
 }
 
+// Stands for all the functions that initial values point to, any of which an indirect call may
+// reach.
+constexpr std::uint32_t kAnyInTables = ~std::uint32_t{0};
+
 class Scanner {
  public:
-  explicit Scanner(const ModuleImage& image) : image_(image), module_(image.syntax()) {}
+  explicit Scanner(const ModuleSyntax& module) : module_(module) {}
 
   // The functions that one function names.
   std::vector<std::uint32_t> scan(const Function& function) {
@@ -41,8 +47,7 @@ class Scanner {
       for (const Operand& operand : instruction.operands)
         scan(function, instruction.scope, operand);
       if (instruction.mnemonic.starts_with("call") && named_.size() == named_before) {
-        named_.insert(named_.end(), image_.functions_in_tables().begin(),
-                      image_.functions_in_tables().end());
+        named_.push_back(kAnyInTables);
       }
     }
     return std::move(named_);
@@ -70,7 +75,6 @@ class Scanner {
     }
   }
 
-  const ModuleImage& image_;
   const ModuleSyntax& module_;
   std::vector<std::uint32_t> named_;
   std::set<const Variable*> shared_;
@@ -88,7 +92,9 @@ const Variable* find_variable(const ModuleSyntax& module, const Function& functi
 
 Reach reach_of(const ModuleImage& image, std::uint32_t kernel) {
   const auto& functions = image.syntax().functions;
-  Scanner scanner(image);
+  Scanner scanner(image.syntax());
+  std::vector<std::uint32_t> in_tables(image.functions_in_tables().begin(),
+                                       image.functions_in_tables().end());
   Reach reach;
   std::vector<bool> seen(functions.size());
   std::vector<std::pair<std::uint32_t, std::vector<std::uint32_t>>> stack;
@@ -104,9 +110,11 @@ Reach reach_of(const ModuleImage& image, std::uint32_t kernel) {
       stack.pop_back();
       continue;
     }
-    const std::uint32_t callee = callees.back();
-    callees.pop_back();
-    visit(callee);
+    std::vector<std::uint32_t>& from =
+        callees.back() == kAnyInTables && !in_tables.empty() ? in_tables : callees;
+    const std::uint32_t callee = from.back();
+    from.pop_back();
+    if (callee != kAnyInTables) visit(callee);
   }
   reach.shared_variables = scanner.shared_variables();
   return reach;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -39,12 +38,12 @@ struct Operand {
   std::vector<Operand> parts;
 };
 
-/// A .loc directive.
+/// The line of source that reports name for a .loc directive.
 struct SourceLocation {
-  std::uint32_t file = 0;
+  std::string_view file;
   int line = 0;
-  int inlined_at = -1;  ///< An index into ModuleSyntax::locations.
 };
+inline constexpr int kNoLocation = -1;
 
 struct Instruction {
   std::string mnemonic;  ///< The opcode with its modifiers.
@@ -52,8 +51,8 @@ struct Instruction {
   std::vector<Operand> operands;
   std::string_view text;
   int line = 0;
-  int location = -1;        ///< An index into ModuleSyntax::locations.
-  std::uint32_t scope = 0;  ///< An index into Function::scopes.
+  int location = kNoLocation;  ///< An index into ModuleSyntax::locations.
+  std::uint32_t scope = 0;     ///< An index into Function::scopes.
 };
 
 struct InitialValue {
@@ -106,6 +105,7 @@ struct Function {
   std::optional<Dim3> max_block;
   std::optional<Dim3> required_cluster;
   std::optional<std::uint32_t> max_cluster_blocks;
+  std::optional<std::uint32_t> max_registers;
   bool explicit_cluster = false;
   bool blocks_are_clusters = false;
 };
@@ -121,7 +121,6 @@ struct ModuleSyntax {
   LexicalScope globals;
   std::vector<Function> functions;
   std::unordered_map<std::string_view, std::uint32_t> function_index;  ///< Aliases too.
-  std::map<std::uint32_t, std::string_view> files;
   std::vector<SourceLocation> locations;
 };
 

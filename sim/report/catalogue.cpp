@@ -26,18 +26,11 @@ const std::vector<CodeEntry>& catalogue() {
   return entries;
 }
 
-const CodeEntry* find_code(std::string_view code) {
-  for (const CodeEntry& entry : catalogue()) {
-    if (entry.code == code) return &entry;
-  }
-  return nullptr;
-}
-
 const CodeEntry& require_code(std::string_view code) {
-  if (const CodeEntry* entry = find_code(code)) return *entry;
   std::vector<std::string_view> all;
   std::vector<std::string_view> of_that_kind;
   for (const CodeEntry& entry : catalogue()) {
+    if (entry.code == code) return entry;
     all.push_back(entry.code);
     if (to_string(entry.kind) == code) of_that_kind.push_back(entry.code);
   }

@@ -37,8 +37,6 @@ struct CodeEntry {
 /// In the order of the kinds, errors first.
 const std::vector<CodeEntry>& catalogue();
 
-/// Null if there is no such code.
-const CodeEntry* find_code(std::string_view code);
 /// Throws InputError, which suggests what may have been meant, if there is no such code.
 const CodeEntry& require_code(std::string_view code);
 

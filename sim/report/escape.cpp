@@ -67,4 +67,13 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
+std::string markup_line(std::string_view text) {
+  std::string markup;
+  for (const char letter : printable(text)) {
+    const bool is_special = std::string_view("<>&\"'").find(letter) != std::string_view::npos;
+    markup += is_special ? "&#" + std::to_string(letter) + ";" : std::string(1, letter);
+  }
+  return markup;
+}
+
 }  // namespace gpusim

@@ -4,18 +4,16 @@
 
 #include <sstream>
 
-#include "sim/report/html/markup.h"
+#include "sim/report/escape.h"
 
 namespace gpusim {
 namespace {
 
-std::string xml_text(std::string_view line) { return html::Markup(line).html(); }
-
 std::string failure_element(const std::string& explanation) {
   std::string text = fmt::format("<failure message=\"{}\">",
-                                 xml_text(explanation.substr(0, explanation.find('\n'))));
+                                 markup_line(explanation.substr(0, explanation.find('\n'))));
   std::istringstream lines(explanation);
-  for (std::string line; std::getline(lines, line);) text += xml_text(line) + '\n';
+  for (std::string line; std::getline(lines, line);) text += markup_line(line) + '\n';
   return text + "</failure>";
 }
 
@@ -28,7 +26,7 @@ std::string to_junit(const std::vector<TimedResult>& results) {
   for (const auto& [trace, result, seconds] : results) {
     cases +=
         fmt::format("<testcase classname=\"gpusim\" name=\"{}\" time=\"{:.3f}\">{}</testcase>\n",
-                    xml_text(trace.string()), seconds,
+                    markup_line(trace.string()), seconds,
                     result.passed ? "" : failure_element(result.explanation));
     failures += result.passed ? 0 : 1;
     total += seconds;

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 
 #include "gpusim/error.h"
+#include "sim/base/words.h"
 #include "sim/report/catalogue.h"
 #include "sim/report/prose.h"
 #include "sim/report/source.h"
@@ -15,13 +15,6 @@ namespace gpusim {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// 0 unless all of `text` is a line number.
-int parse_line(std::string_view text) {
-  int line = 0;
-  const char* const end = text.data() + text.size();
-  return std::from_chars(text.data(), end, line).ptr == end ? std::max(line, 0) : 0;
-}
 
 /// Whether `name` leads to `file`, or is its last components.
 bool names(const fs::path& name, const fs::path& file) {
@@ -48,9 +41,9 @@ Policy::Rule::Rule(Verdict verdict, std::string_view text) : verdict(verdict) {
   const std::size_t last = text.rfind(':');
   code = require_code(text.substr(0, first)).code;
   if (first == std::string_view::npos) return;
-  line = parse_line(text.substr(last + 1));
+  line = parse_integer<int>(text.substr(last + 1)).value_or(0);
   if (first != last) file = text.substr(first + 1, last - first - 1);
-  if (line == 0 || (first != last && file.empty())) {
+  if (line < 1 || (first != last && file.empty())) {
     throw InputError(fmt::format("expected CODE, CODE:LINE or CODE:FILE:LINE, found '{}'", text));
   }
 }

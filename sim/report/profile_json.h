@@ -8,7 +8,7 @@ namespace gpusim {
 
 boost::json::value collision_json(const BankCollision& collision);
 
-/// docs/profile.md lists the fields, none of which may be taken away.
+/// docs/banks.md lists the fields, none of which may be taken away.
 boost::json::array profile_json(const Profile& profile);
 
 }  // namespace gpusim

@@ -1,4 +1,4 @@
-// docs/profile.md shows the layout.
+// docs/banks.md shows the layout.
 #include "sim/report/profile_text.h"
 
 #include <fmt/format.h>

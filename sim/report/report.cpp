@@ -3,17 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "sim/trace/finding_kinds.h"
-
 namespace gpusim {
-
-std::string_view to_string(FindingKind kind) {
-  return kFindingKindNames.at(static_cast<std::size_t>(kind));
-}
-
-std::string_view to_string(Severity severity) {
-  return severity == Severity::kError ? "error" : "warning";
-}
 
 bool Report::has_errors() const {
   return std::any_of(findings.begin(), findings.end(),

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <array>
 #include <ostream>
-#include <sstream>
 
 #include "sim/report/escape.h"
 #include "sim/report/finding_text.h"
@@ -69,21 +68,6 @@ std::string to_text(const Report& report) {
   if (report.profile) text += describe_profile(*report.profile) + "\n";
   for (const std::string& note : report.notes) text += fmt::format("note: {}\n", printable(note));
   return text + summarize(report);
-}
-
-void TestTally::add(const std::filesystem::path& trace, const TestResult& result) {
-  ++(result.passed ? passed_ : failed_);
-  out_ << (result.passed ? "ok    " : "FAIL  ") << printable(trace.string()) << '\n';
-  std::istringstream lines(result.explanation);
-  for (std::string line; std::getline(lines, line);) {
-    out_ << (line.empty() ? "" : "      ") << line << '\n';
-  }
-  out_.flush();
-}
-
-bool TestTally::finish() {
-  out_ << passed_ << " passed, " << failed_ << " failed\n";
-  return failed_ == 0;
 }
 
 }  // namespace gpusim

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 
@@ -12,13 +13,6 @@
 
 namespace gpusim {
 namespace {
-
-bool same_module(const Launch& one, const Launch& other) {
-  if (one.module_text != other.module_text) return false;
-  std::error_code ignored;
-  return one.module == other.module ||
-         (!one.module_text && std::filesystem::equivalent(one.module, other.module, ignored));
-}
 
 std::string choose_kernel(const std::vector<std::string>& names, const std::string& wanted,
                           const Key& key) {
@@ -37,17 +31,23 @@ std::string choose_kernel(const std::vector<std::string>& names, const std::stri
 
 }  // namespace
 
-const LoadedModule& Modules::load(const Launch& launch) {
-  for (const Loaded& loaded : loaded_) {
-    if (same_module(*loaded.first_use, launch)) return *loaded.module;
+Modules::Identity Modules::identity_of(const Launch& launch) {
+  struct stat file {};
+  if (launch.module_text || stat(launch.module.c_str(), &file) != 0) {
+    return Identity(std::in_place_index<1>, launch.module, launch.module_text);
   }
+  return Identity(std::in_place_index<0>, file.st_dev, file.st_ino);
+}
+
+const LoadedModule& Modules::load(const Launch& launch) {
+  const LoadedModule*& module = loaded_[identity_of(launch)];
+  if (module != nullptr) return *module;
   key_of(trace_, launch)["module"].blame([&] {
-    loaded_.push_back(
-        {&launch, &device_.load(launch.module_text ? *launch.module_text
-                                                   : read_text(launch.module, kMaxModuleBytes),
-                                launch.module.empty() ? "<module>" : launch.module.string())});
+    module = &device_.load(
+        launch.module_text ? *launch.module_text : read_text(launch.module, kMaxModuleBytes),
+        launch.module.empty() ? "<module>" : launch.module.string());
   });
-  return *loaded_.back().module;
+  return *module;
 }
 
 std::pair<const LoadedModule*, ModuleVariable> Modules::variable_of(const Buffer& buffer) {

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <filesystem>
+#include <map>
+#include <optional>
 #include <string>
-#include <vector>
+#include <string_view>
+#include <variant>
 
 #include "gpusim/trace.h"
 #include "sim/device/device.h"
@@ -27,16 +31,17 @@ class Modules {
   std::pair<const LoadedModule*, ModuleVariable> variable_of(const Buffer& buffer);
 
  private:
-  struct Loaded {
-    const Launch* first_use;
-    const LoadedModule* module;
-  };
+  /// A file's device and inode, or else the name and any text.
+  using Identity = std::variant<std::pair<std::uint64_t, std::uint64_t>,
+                                std::pair<std::filesystem::path, std::optional<std::string_view>>>;
+
+  static Identity identity_of(const Launch& launch);
 
   const LoadedModule& load(const Launch& launch);
 
   const Trace& trace_;
   Device& device_;
-  std::vector<Loaded> loaded_;
+  std::map<Identity, const LoadedModule*> loaded_;
 };
 
 }  // namespace gpusim

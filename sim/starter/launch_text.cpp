@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "sim/starter/mnemonic.h"
+#include "sim/tensor_map/limits.h"
 #include "sim/trace/elements.h"
 #include "sim/trace/literals.h"
 
@@ -13,9 +14,9 @@ namespace gpusim::starter {
 namespace {
 
 using Role = Use::Role;
+using tensor_map::kMapBytes;
 
-constexpr std::uint64_t kMapBytes = 128;
-constexpr std::uint64_t kRowUnit = 16;
+constexpr std::uint64_t kRowUnit = tensor_map::kChunkBytes;
 constexpr std::uint64_t kMaxBoxExtent = 256;
 
 using starter::list;

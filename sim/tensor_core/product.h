@@ -9,13 +9,17 @@
 
 namespace gpusim::tensor_core {
 
+using tile_detail::kLanesPerTileLine;
+using tile_detail::TileGrid;
+
 inline constexpr unsigned kLanes = kTileLines * kLanesPerTileLine;
 
 /// One 32-bit register of each lane. For elements of up to 32 bits that is a multiplicand's tile,
 /// whose bytes are its lines one after the other. A 64-bit value is two rows, low words first.
 struct alignas(32) Row : std::array<std::uint32_t, kLanes> {};
 
-static_assert(tile_element(13, 1, 2) == MatrixIndex{13 * 4 / 16, (13 * 4 % 16) / 2 + 1});
+static_assert(tile_detail::tile_element(13, 1, 2) ==
+              MatrixIndex{13 * 4 / 16, (13 * 4 % 16) / 2 + 1});
 
 /// The type of a matrix's elements.
 struct Number {

@@ -50,6 +50,19 @@ std::uint64_t float_bits(numeric::FloatFormat format, const Number& number) {
 std::span<const DTypeInfo> all_dtypes() { return kDTypes; }
 std::string_view to_string(DType dtype) { return info_of(dtype).name; }
 
+std::vector<std::string_view> dtype_names() {
+  std::vector<std::string_view> names;
+  for (const DTypeInfo& info : all_dtypes()) names.push_back(info.name);
+  return names;
+}
+
+const DTypeInfo* find_dtype(std::string_view name) {
+  for (const DTypeInfo& info : kDTypes) {
+    if (info.name == name) return &info;
+  }
+  return nullptr;
+}
+
 std::uint64_t element_count(std::span<const std::uint64_t> shape) {
   std::uint64_t count = 1;
   for (const std::uint64_t extent : shape) {

@@ -25,6 +25,9 @@ struct DTypeInfo {
 
 /// In the order of DType.
 std::span<const DTypeInfo> all_dtypes();
+std::vector<std::string_view> dtype_names();
+/// Null unless `name` is one of those.
+const DTypeInfo* find_dtype(std::string_view name);
 inline const DTypeInfo& info_of(DType dtype) { return all_dtypes()[static_cast<unsigned>(dtype)]; }
 
 /// Stops at the largest 64-bit number, rather than wrap.

@@ -17,18 +17,14 @@ namespace {
 constexpr std::uint64_t kLargestInteger = std::numeric_limits<std::int64_t>::max();
 
 std::string escaped(std::string_view text, bool keep_lines) {
-  constexpr int kMaxDots = 500;  // parse_toml() takes a line with very many for an endless key.
   std::string result;
-  int dots = 0;
   for (const char letter : text) {
     const auto code = static_cast<unsigned char>(letter);
-    if (letter == '\n' && keep_lines) dots = 0;
     if (letter == '\n') {
       result += keep_lines ? "\n" : "\\n";
     } else if (letter == '"' || letter == '\\') {
       result += {'\\', letter};
-    } else if ((code < ' ' && letter != '\t') || code == 0x7F ||
-               (letter == '.' && ++dots > kMaxDots)) {
+    } else if ((code < ' ' && letter != '\t') || code == 0x7F) {
       result += fmt::format("\\u{:04X}", code);
     } else {
       result += letter;
@@ -56,7 +52,7 @@ std::optional<std::string> float_element(DType dtype, std::uint64_t bits) {
   return real(element_bits(dtype, shorter) == bits ? shorter : exact);
 }
 
-std::vector<std::uint64_t> split(unsigned width, std::span<const std::byte> bytes) {
+std::vector<std::uint64_t> elements_as_bits(unsigned width, std::span<const std::byte> bytes) {
   std::vector<std::uint64_t> all(bytes.size() / width);
   for (std::size_t i = 0; i < all.size(); ++i) std::memcpy(&all[i], &bytes[i * width], width);
   return all;
@@ -115,7 +111,7 @@ std::string list(const Items& items) {
 
 std::optional<Items> elements(DType dtype, std::span<const std::byte> bytes) {
   const DTypeInfo& type = info_of(dtype);
-  const std::vector<std::uint64_t> all = split(type.bytes, bytes);
+  const std::vector<std::uint64_t> all = elements_as_bits(type.bytes, bytes);
   if (!type.format && reads_better_in_hex(type, all)) return bit_patterns(type.bytes, bytes);
   Items items;
   for (const std::uint64_t bits : all) {
@@ -129,7 +125,7 @@ std::optional<Items> elements(DType dtype, std::span<const std::byte> bytes) {
 
 Items bit_patterns(unsigned width, std::span<const std::byte> bytes) {
   Items items;
-  for (const std::uint64_t bits : split(width, bytes)) {
+  for (const std::uint64_t bits : elements_as_bits(width, bytes)) {
     items.push_back(bits > kLargestInteger ? std::to_string(static_cast<std::int64_t>(bits))
                                            : fmt::format("0x{:0{}x}", bits, 2 * width));
   }

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <utility>
 
 #include "sim/base/spelling.h"
+#include "sim/base/words.h"
 
 namespace gpusim {
 namespace {
@@ -56,10 +56,8 @@ std::int64_t Node::integer_between(std::int64_t min, std::uint64_t max) const {
 std::uint64_t Node::unsigned64() const {
   constexpr std::uint64_t kLargestInteger = std::numeric_limits<std::int64_t>::max();
   if (is<std::string>() && text().starts_with("0x")) {
-    const char* const end = text().data() + text().size();
-    std::uint64_t given = 0;
-    const bool whole = std::from_chars(text().data() + 2, end, given, 16).ptr == end;
-    if (whole && given > kLargestInteger) return given;
+    const auto given = parse_integer<std::uint64_t>(text().substr(2), 16);
+    if (given && *given > kLargestInteger) return *given;
   }
   return integer_between(0, kLargestInteger);
 }

@@ -68,7 +68,7 @@ struct Node {
   /// A bare number is a list of one.
   template <class T>
   std::vector<T> integers() const {
-    if (is<Number>()) return {integer<T>()};
+    if (!is<List>()) return {integer<T>()};
     return each([](const Node& item) { return item.integer<T>(); });
   }
 

@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +11,7 @@
 #include "gpusim/error.h"
 #include "sim/base/bytes.h"
 #include "sim/base/files.h"
+#include "sim/base/words.h"
 #include "sim/trace/elements.h"
 
 namespace gpusim {
@@ -67,9 +67,10 @@ std::vector<std::uint64_t> parse_shape(std::string_view text) {
   std::vector<std::uint64_t> shape;
   while (!text.empty()) {
     const std::string_view digits = text.substr(0, text.find(','));
-    const char* const end = digits.data() + digits.size();
-    const auto parsed = std::from_chars(digits.data(), end, shape.emplace_back());
-    if (parsed.ec != std::errc() || parsed.ptr != end) malformed("shape");
+    const bool is_long = digits.ends_with('L');  // As Python 2 wrote them.
+    const auto extent = parse_integer<std::uint64_t>(digits.substr(0, digits.size() - is_long));
+    if (!extent) malformed("shape");
+    shape.push_back(*extent);
     text.remove_prefix(std::min(text.size(), digits.size() + 1));
   }
   return shape;

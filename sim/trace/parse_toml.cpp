@@ -26,23 +26,11 @@
 #include <vector>
 
 #include "sim/trace/code_lines.h"
+#include "sim/trace/endless_keys.h"
 #include "sim/trace/node.h"
 
 namespace gpusim {
 namespace {
-
-/// toml++ recurses once for each part of a dotted key, with no limit.
-void refuse_endless_keys(std::string_view text, const std::string& file) {
-  constexpr int kMaxDots = 1000;
-  int line = 1;
-  int dots = 0;
-  for (const char letter : text) {
-    if (letter == '\n') ++line;
-    if (letter == '\n' || letter == ',') dots = 0;
-    if (letter == '.' && ++dots > kMaxDots)
-      throw InputError(file, line, "a key has too many parts");
-  }
-}
 
 /// The text being converted. toml++ counts its columns in code points.
 class Document {

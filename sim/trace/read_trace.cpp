@@ -7,8 +7,8 @@
 
 #include "gpusim/trace.h"
 #include "sim/base/files.h"
+#include "sim/base/finding_kinds.h"
 #include "sim/trace/elements.h"
-#include "sim/trace/finding_kinds.h"
 #include "sim/trace/name_index.h"
 #include "sim/trace/node.h"
 #include "sim/trace/spellings.h"
@@ -21,12 +21,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::uint64_t kMaxTraceBytes = 64 << 20;
-
-std::vector<std::string_view> dtype_names() {
-  std::vector<std::string_view> names;
-  for (const DTypeInfo& info : all_dtypes()) names.push_back(info.name);
-  return names;
-}
 
 std::size_t choose_dtype(const Node& node, const std::vector<std::string_view>& names) {
   if (usual_dtype(node.text()) == "f8") {

@@ -3,6 +3,8 @@
 #include <cctype>
 #include <utility>
 
+#include "sim/trace/elements.h"
+
 namespace gpusim {
 
 std::string folded(std::string_view word) {
@@ -14,17 +16,25 @@ std::string folded(std::string_view word) {
 }
 
 std::string usual_dtype(std::string_view given) {
+  // NumPy's type strings count bytes: "<u8" is u64. The first match is the type's own.
+  for (const DTypeInfo& type : all_dtypes()) {
+    if (given == type.npy_descr) return std::string(type.name);
+  }
   using Rename = std::pair<std::string_view, std::string_view>;
   constexpr Rename kWhole[] = {
-      {"half", "f16"},        {"float", "f32"},          {"double", "f64"},
-      {"int", "i32"},         {"tfloat32", "tf32"},      {"fp8e4nv", "e4m3"},
-      {"float8e4nv", "e4m3"}, {"float8_e4m3fn", "e4m3"}, {"float8_e4m3", "e4m3"},
-      {"fp8_e4m3", "e4m3"},   {"fp8e4m3", "e4m3"},       {"f8e4m3", "e4m3"},
-      {"fp8e5", "e5m2"},      {"float8e5", "e5m2"},      {"float8_e5m2", "e5m2"},
-      {"fp8_e5m2", "e5m2"},   {"fp8e5m2", "e5m2"},       {"f8e5m2", "e5m2"}};
+      {"unsigned", "u32"},       {"unsigned int", "u32"}, {"half", "f16"},
+      {"float", "f32"},          {"double", "f64"},       {"int", "i32"},
+      {"tfloat32", "tf32"},      {"fp8e4nv", "e4m3"},     {"float8e4nv", "e4m3"},
+      {"float8_e4m3fn", "e4m3"}, {"float8_e4m3", "e4m3"}, {"fp8_e4m3", "e4m3"},
+      {"fp8e4m3", "e4m3"},       {"f8e4m3", "e4m3"},      {"fp8e5", "e5m2"},
+      {"float8e5", "e5m2"},      {"float8_e5m2", "e5m2"}, {"fp8_e5m2", "e5m2"},
+      {"fp8e5m2", "e5m2"},       {"f8e5m2", "e5m2"}};
   constexpr Rename kBeforeBits[] = {{"float", "f"}, {"fp", "f"},  {"bfloat", "bf"},
                                     {"uint", "u"},  {"int", "i"}, {"s", "i"}};
-  std::string name = folded(given.substr(given.rfind('.') + 1));  // As in torch.float16.
+  std::string name = folded(given.substr(given.find_last_of(".:") + 1));  // As in torch.float16.
+  for (const std::string_view prefix : {"__", "nv_"}) {
+    if (name.starts_with(prefix)) name.erase(0, prefix.size());
+  }
   if (name.ends_with("_t")) name.resize(name.size() - 2);
   for (const auto& [other, ours] : kWhole) {
     if (name == other) return std::string(ours);

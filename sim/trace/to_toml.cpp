@@ -1,9 +1,8 @@
 // From a Trace to TOML, leaving out what is the default.
 #include <algorithm>
-#include <utility>
 
+#include "sim/base/finding_kinds.h"
 #include "sim/trace/elements.h"
-#include "sim/trace/finding_kinds.h"
 #include "sim/trace/literals.h"
 #include "sim/trace/name_index.h"
 #include "sim/trace/spellings.h"

@@ -1,15 +1,14 @@
 #include "sim/trace/validate.h"
-#include "sim/amd/target.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 #include <cmath>
 #include <map>
 #include <set>
 
+#include "sim/amd/target.h"
 #include "sim/tensor_map/encode.h"
 #include "sim/trace/elements.h"
 #include "sim/trace/name_index.h"

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "sim/base/files.h"
+#include "sim/trace/array_files.h"
 #include "sim/trace/elements.h"
 #include "sim/trace/literals.h"
 #include "sim/trace/npy.h"
@@ -69,29 +70,6 @@ bool already_expects(const Slot& slot, const BufferContents& result) {
   return std::equal(expected.begin(), expected.end(), result.bytes.begin());
 }
 
-/// One path for all the ways to name a file.
-fs::path resolved(const fs::path& path) {
-  std::error_code error;
-  const fs::path real = fs::weakly_canonical(fs::absolute(path), error);
-  return error ? path : real;
-}
-
-/// Every .npy file of the trace, as often as it is named.
-std::multiset<fs::path> files_of(const Trace& trace) {
-  std::multiset<fs::path> files;
-  const auto note = [&](const Values* values) {
-    if (const auto* file = std::get_if<NpyFile>(values)) files.insert(resolved(file->path));
-  };
-  for (const Buffer& buffer : trace.buffers) {
-    note(std::get_if<Values>(&buffer.init));
-    if (buffer.expect) note(&*buffer.expect);
-  }
-  for (const Launch& launch : trace.launches) {
-    for (const auto& [name, values] : launch.expect) note(&values);
-  }
-  return files;
-}
-
 std::string as_part_of_file_name(std::string name) {
   constexpr std::size_t kLongestPart = 80;
   std::erase(name, '%');
@@ -112,7 +90,7 @@ class Recorder {
         source_{file.string()},
         root_(parse_toml(text_, source_)),
         editor_(text_),
-        named_files_(files_of(trace)) {}
+        named_files_(array_files(trace)) {}
 
   void plan(const BufferContents& result) {
     const Slot slot = slot_of(trace_, root_, result.name);

@@ -393,6 +393,7 @@ TEST(DescriptorCommand, DrawsAndNamesWhatIsWrong) {
   const std::string tile = "--dtype f32 --global-size 1,3 --shared-size 2,4 ";
   for (const Case& each : std::vector<Case>{
            {tile + "--pad 2,4", 0, "+0      +0  ###.|\n  1            -     +24  ....|\n"},
+           {"--dtype Float16 --global-size 4 --shared-size 4", 0, "element_bytes   2"},
            {"07110000 00640000 00300000 00400000 10 80 0 0", 0, "global_size     [48, 100]"},
            {"40000001 0 0 80000000 0 0 0 0 0 0 0 0", 0, "MLIR 22 swaps the two"},
            {"--json 5 0 0 80000000 0 0 0 0 0 0 0 0", 1, "bits 29:2 of group 0 must be zero"},

@@ -1,10 +1,12 @@
 // The vector ALU, against values that follow from each instruction's definition.
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <bit>
 #include <numbers>
 
 #include "gpusim/error.h"
+#include "tests/support/repeated.h"
 #include "tests/support/snippet.h"
 
 namespace gpusim::test {
@@ -289,6 +291,49 @@ TEST(VectorAlu, MalformedOperandsAreErrors) {
         "v_add_f32 v10, v0, v0 div:0", "v_mov_b32 v10, off"}) {
     EXPECT_THROW(lanes_after("gfx942", code), InputError) << code;
   }
+}
+
+TEST(VectorAlu, ADualInstructionCannotSparePartOfAnOperand) {
+  for (const std::string first : {"v2", "v3"}) {
+    EXPECT_THROW(
+        lanes_after("gfx1250",
+                    "v_dual_mov_b32 " + first + ", 0 :: v_dual_add_f64 v[10:11], v[2:3], 1.0",
+                    {1, 2, 3}),
+        UnsupportedError);
+  }
+}
+
+TEST(AmdSyntax, CommentsMayStandAnywhere) {
+  expect_results("gfx1250", {{"v_mov_b32 /* a */ v10, 1 /* ; */ + 2 // + 4 /*", {}, 3},
+                             {"/* v_nop\n*/ v_mov_b32 v10, 5 /**/ /* open\n+ 1 */", {}, 5},
+                             {"v_mov_b32 v1 /*v257*/, 6\nv_mov_b32 v10, v1 /*v257*/ ; 7", {8}, 6},
+                             {"v_mov_b32 v10," + repeated("/**/", 100'000) + "9", {}, 9}});
+}
+
+TEST(AmdSyntax, ADirectiveMayHaveSeveralStrings) {
+  expect_results(
+      "gfx942",
+      {{".data\nstart: .asciz \"a;\", \"/*c\"\nend:\n.text\nv_mov_b32 v10, end - start", {}, 7}});
+}
+
+TEST(AmdSyntax, WhatWouldExhaustTheHostIsRefused) {
+  const auto nested = [](const std::string& inner) {
+    return repeated("(", 600) + inner + repeated(")", 600);
+  };
+  const auto metadata = [](const std::string& yaml) {
+    return ".amdgpu_metadata\n" + yaml + "\n.end_amdgpu_metadata";
+  };
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {".set x, " + nested("1") + "\nv_mov_b32 v10, " + nested("x"), "nested more than 1000 deep"},
+      {".set x, x + 1\nv_mov_b32 v10, x", "defined by itself"},
+      {".data\n.zero 1 << 32\n.bss\n.zero 1", "the data takes more than 4 GiB"},
+      {metadata(repeated("[", 100'000)), "the metadata is nested more than 200 deep"},
+      {metadata("a: &b 1"), "the metadata may not have anchors"}};
+  for (const auto& bad : cases) {
+    EXPECT_THAT([&] { lanes_after("gfx942", bad.first); },
+                testing::ThrowsMessage<InputError>(testing::HasSubstr(bad.second)));
+  }
+  expect_results("gfx942", {{"v_mov_b32 v10, " + nested("1"), {}, 1}});
 }
 
 std::string codes_of(const std::string& body) {

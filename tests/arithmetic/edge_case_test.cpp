@@ -1,4 +1,4 @@
-// One example of each rule in docs/arithmetic.md. The recordings hold the rules to the GPU.
+// One example of each rule in docs/execution.md. The recordings hold the rules to the GPU.
 #include <gtest/gtest.h>
 
 #include "gpusim/error.h"

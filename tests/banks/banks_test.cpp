@@ -105,6 +105,16 @@ std::int64_t address_at(std::string text, Cell cell) {
   return lane_values(text, 1)[0];
 }
 
+TEST(BanksCommand, TakesTheSpellingsOfATrace) {
+  const auto answer_for = [](const char* arch, const char* dtype) {
+    Question question{.instruction = "ds_read_b128", .arch = arch};
+    question.tile = "64x64";
+    question.dtype = dtype;
+    return answer(question, true);
+  };
+  EXPECT_EQ(answer_for("GFX950", "Float16"), answer_for("gfx950", "f16"));
+}
+
 TEST(BanksCommand, ProposedLayoutsAreFreeOfConflictsAndMatchTheirAddresses) {
   int pasted = 0;
   for (Question question : kInstructions) {

@@ -140,6 +140,9 @@ void add_all() {
   }
   constexpr int kScaleRounds = 5;
   add("scale/blocks", kScaleRounds, ten_times, Size{.blocks = 10'000}, Size{.blocks = 100'000});
+  constexpr const char* kOrdered = "atom.acq_rel.gpu.global.add.u32 %value,";
+  add("scale/ordered_blocks", kScaleRounds, ten_times, Size{.blocks = 10'000, .addition = kOrdered},
+      Size{.blocks = 100'000, .addition = kOrdered});
   add("scale/trips", kScaleRounds, ten_times, Size{.trips = 20'000}, Size{.trips = 200'000});
   add("scale/buffer", kScaleRounds, ten_times, Size{1'000, 16, 1'000 * 16 * 128},
       Size{10'000, 16, 10'000 * 16 * 128});

@@ -10,12 +10,14 @@
 
 namespace gpusim::test {
 
-/// Each thread of each block adds up `trips` words, by way of shared memory.
+/// Each thread of each block adds up `trips` words, by way of shared memory. The blocks add
+/// their sums to one result, so that no buffer grows with their number.
 struct Size {
   std::uint64_t blocks = 1;
   std::uint64_t trips = 1;
   std::uint64_t words = 1 << 16;  ///< Of the buffer that they come from.
   std::uint64_t copies = 1;       ///< Of the loop, in the module.
+  const char* addition = "red.global.add.u32";
 };
 
 /// Returns the trace's path.
@@ -36,7 +38,7 @@ mad.lo.u32 %own, %thread, 4, %own;
 xor.b32 %other, %own, 128;
 mov.u32 %index, %ctaid.x;
 mad.lo.u32 %index, %index, 128, %thread;
-mad.wide.u32 %to, %index, 4, %to;
+mad.wide.u32 %to, %thread, 4, %to;
 )";
   for (std::uint64_t copy = 0; copy < size.copies; ++copy) {
     module += fmt::format(R"(mov.u32 %trip, 0;
@@ -56,11 +58,11 @@ setp.lt.u32 %more, %trip, {3};
 )",
                           copy, size.words, 128 * size.blocks, size.trips);
   }
-  folder.write(name + ".ptx", module + "st.global.u32 [%to], %thread;\n}\n");
+  folder.write(name + ".ptx", module + size.addition + " [%to], %thread;\n}\n");
   return folder.write(name + ".toml", fmt::format(R"(version = 1
 arch = "sm_80"
 buffers.from = {{ dtype = "u32", shape = {1}, init = "iota" }}
-buffers.to = {{ dtype = "u32", shape = [{2}, 128] }}
+buffers.to = {{ dtype = "u32", shape = 128 }}
 launch = [{{ module = "{0}.ptx", grid = {2}, block = 128, args = ["from", "to"] }}]
 )",
                                                   name, size.words, size.blocks));

@@ -44,6 +44,17 @@ TEST(Uninitialized, ButNothingMayDependOnThem) {
   }
 }
 
+TEST(Uninitialized, AStackThatGrowsIsUnwritten) {
+  const auto after_growing = [](const std::string& load) {
+    return verdict_on(R"(alloca.u64 %rd0, 16, 16; st.local.u32 [%rd0], 1;
+                         alloca.u64 %rd1, 400000, 16; st.local.u32 [%rd1+300000], 1;)" +
+                      load + "add.u32 %r2, %r2, 1;");
+  };
+  EXPECT_EQ(after_growing("ld.local.u32 %r2, [%rd0];"), "");
+  EXPECT_EQ(after_growing("ld.local.u32 %r2, [%rd1+300000];"), "");
+  EXPECT_EQ(after_growing("ld.local.u32 %r2, [%rd1+390000];"), "a calculation");
+}
+
 TEST(Uninitialized, ACopyCarriesThemAlong) {
   EXPECT_EQ(verdict_on(R"(fence.proxy.async;
                           cp.async.bulk.global.shared::cta.bulk_group [%out], [s], 16;

@@ -141,6 +141,20 @@ TEST_F(Cli, AnOutputThatIsCutShortLeavesNothing) {
   EXPECT_TRUE(std::filesystem::is_empty(scratch.path("out")));
 }
 
+TEST_F(Cli, ARunMakesDoWithTheThreadsThatItGets) {
+  const auto under_limits = [](std::vector<std::string> words) {
+    // No thread's stack fits.
+    words.insert(words.begin(),
+                 {"/bin/sh", "-c", R"(ulimit -s 4000000 && ulimit -v 2000000 && "$@")", "sh",
+                  built_program("gpusim")});
+    return run_process(words);
+  };
+  if (under_limits({"--version"}).status != 0) GTEST_SKIP() << "it cannot start, as under ASan";
+  const ProcessResult result =
+      under_limits({"run", "--no-check", "--threads", "4", trace("t", kStore, "grid = [8]")});
+  EXPECT_EQ(result.status, 0) << result.err;
+}
+
 TEST_F(Cli, UnsupportedCodeGives3) {
   const ProcessResult result = gpusim({"run", trace("t", "txq.width.b32 %r0, [%rd0];")});
   EXPECT_EQ(result.status, 3);
@@ -189,6 +203,53 @@ TEST_F(Cli, DumpWritesWhatNumpyWould) {
   header.resize(117, ' ');
   EXPECT_EQ(read_file(scratch.path("new/folder/out.npy")),
             npy_bytes(header + "\n", std::string("\7\0\0\0", 4)));
+}
+
+TEST_F(Cli, DumpTakesTheLongestNameAndFailsBeforeTheRun) {
+  const std::string name(251, 'x');
+  const std::string file = trace("t", kStore, "[buffers." + name + "]\ndtype = 'u8'\nshape = 1");
+  EXPECT_EQ(gpusim({"run", file, "--dump", scratch.path("d")}).status, 0);
+  EXPECT_TRUE(std::filesystem::exists(scratch.path("d/" + name + ".npy")));
+  EXPECT_EQ(gpusim({"run", file, "--dump", file + "/d", "--log", scratch.path("log")}).status, 2);
+  EXPECT_FALSE(std::filesystem::exists(scratch.path("log")));
+}
+
+TEST_F(Cli, DumpReplacesEarlierDumpsButNoInput) {
+  const std::string buffer = "[buffers.a]\ndtype = 'u8'\nshape = 1\n";
+  const std::string source = trace("source", kStore, buffer + "init = [5]");
+  for (int i = 0; i < 2; ++i) {
+    ASSERT_EQ(gpusim({"run", source, "--dump", scratch.path("d")}).status, 0);
+  }
+  const std::string before = read_file(scratch.path("d/a.npy"));
+  std::filesystem::create_directory_symlink(scratch.path("d"), scratch.path("link"));
+  for (const std::string key : {"init", "expect"}) {
+    const std::string file = trace("t", kStore, buffer + key + " = 'd/a.npy'");
+    for (const std::string folder : {"d", "d/../d/", "link"}) {
+      const ProcessResult result = gpusim({"run", file, "--dump", scratch.path(folder)});
+      EXPECT_EQ(result.status, 2) << key << ' ' << folder;
+      EXPECT_THAT(result.err, HasSubstr("a.npy: the trace reads this file"));
+      EXPECT_EQ(read_file(scratch.path("d/a.npy")), before);
+    }
+  }
+}
+
+TEST_F(Cli, NoReportReplacesAnInput) {
+  const std::string file = trace("t", kStore);
+  for (const auto& [command, option, input] :
+       {std::tuple{"run", "--log", file},
+        {"run", "--html", scratch.path("t.ptx")},
+        {"run", "--sarif", scratch.write("a.NPY", "an array")},
+        {"exec", "--report", file},
+        {"test", "--junit", trace("other", kStore)}}) {
+    const std::string before = read_file(input);
+    EXPECT_THAT(gpusim({command, option, input, file}).err, HasSubstr("must not replace"));
+    EXPECT_EQ(read_file(input), before);
+  }
+}
+
+TEST_F(Cli, ANulInANameDoesNotCutTheErrorShort) {
+  const std::string file = trace("t", kStore, "[buffers.\"a\\u0000b\"]\ndtype = 'u8'\nshape = 1");
+  EXPECT_THAT(gpusim({"run", file}).err, HasSubstr("buffers.a\\x00b: "));
 }
 
 TEST_F(Cli, TheLogIsFiltered) {

@@ -123,6 +123,7 @@ TEST(Exec, LeavesAProgramItsArgumentsStreamsAndStatus) {
   EXPECT_EQ(result.err, "own\n");
   EXPECT_EQ(result.status, 5);
   EXPECT_EQ(run_exec({"echo", "a", "--", "--b"}).out, "a --b\n");
+  EXPECT_EQ(run_exec({"--arch", "SM80", "echo", "a"}).out, "a\n");
 }
 
 TEST(Exec, PassesOnASignalAndStillReports) {

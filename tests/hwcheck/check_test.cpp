@@ -135,24 +135,32 @@ TEST_F(Check, LaunchesAHintedCopyOnlyWhereItsAddressIsHiddenFromTheAssembler) {
 TEST_F(Check, NeverLaunchesWhatMayWaitForRegisters) {
   const std::string increase = "setmaxnreg.inc.sync.aligned.u32 232;";
   const std::string decrease = "setmaxnreg.dec.sync.aligned.u32 24;";
-  const auto write_module = [&](const std::string& body) {
-    scratch.write("k.ptx",
-                  ".version 8.0\n.target sm_90a\n.address_size 64\n.entry k() {" + body + "}");
+  const auto write_module = [&](const std::string& body, const std::string& directive = "") {
+    scratch.write("k.ptx", ".version 8.0\n.target sm_90a\n.address_size 64\n.entry k() " +
+                               directive + " {" + body + "}");
   };
-  const auto launching = [&](const std::string& what) {
+  const auto launching = [&](const std::string& what, const std::string& block = "128") {
     return check(
         write_trace("[buffers.a]\ndtype = 'u8'\nshape = [1]\nexpect = [0]\n"
-                    "[[launch]]\nblock = [128]\n" +
-                    what));
+                    "[[launch]]\nblock = [" +
+                    block + "]\n" + what));
   };
   EXPECT_THAT(launching("code = '" + decrease + increase + "'").explanation,
               HasSubstr("t.toml:9: not launched, because setmaxnreg in hand-written code"));
   write_module(increase);
   EXPECT_THAT(launching("module = 'k.ptx'").explanation,
               HasSubstr("k.ptx:4: not launched, because this setmaxnreg.inc may wait for ever"));
+  write_module(decrease + increase, ".maxnreg 120");
+  EXPECT_THAT(launching("module = 'k.ptx'", "256").explanation,
+              HasSubstr("a thread can get 216 registers at most"));
+  write_module("setmaxnreg.dec.sync.aligned.u32 48;" + increase);
+  EXPECT_THAT(launching("module = 'k.ptx'", "1024").explanation,
+              HasSubstr("a thread can get 176 registers at most"));
   EXPECT_EQ(gpu.launches, 0);
   write_module(decrease + increase);
   EXPECT_TRUE(launching("module = 'k.ptx'").passed);
+  write_module(decrease + increase, ".maxnreg 128");
+  EXPECT_TRUE(launching("module = 'k.ptx'", "256").passed);
 }
 
 TEST_F(Check, FailsWhereNoResultIsCompared) {

@@ -102,7 +102,7 @@ TEST_F(Recorded, IsWhatTheManualSays) {
 Each form that gpusim models, as `gpusim support [NAME]` lists it. A form is an opcode and groups of
 modifiers: `/` separates alternatives, braces make a group optional, and `@90` needs `sm_90`.
 
-The evidence is *hardware* if [recordings](recordings.md) of a GPU test the form, in some of its
+The evidence is *hardware* if [recordings](hwcheck.md#recordings) of a GPU test the form, in some of its
 spellings, and *manual* if only the PTX manual speaks for it. A fence, a prefetch or a cache hint has no
 result: its cases show that it leaves results alone, and [litmus tests](litmus.md) show what fences order.
 

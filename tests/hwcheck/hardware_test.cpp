@@ -2,7 +2,6 @@
 #include <gmock/gmock.h>
 
 #include <filesystem>
-#include <set>
 
 #include "hwcheck/check.h"
 #include "sim/base/files.h"
@@ -14,58 +13,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const fs::path kDocs = GPUSIM_SOURCE_DIR "/docs";
-
-struct Link {
-  fs::path file;
-  std::string anchor;
-};
-
-std::vector<Link> links_of(const fs::path& page) {
-  const std::string text = read_file(page);
-  std::vector<Link> links;
-  for (std::size_t at = text.find("]("); at != std::string::npos; at = text.find("](", at)) {
-    at += 2;
-    const std::string target = text.substr(at, text.find(')', at) - at);
-    const std::size_t hash = std::min(target.find('#'), target.size());
-    links.push_back(
-        {hash == 0 ? page : page.parent_path() / target.substr(0, hash), target.substr(hash)});
-  }
-  return links;
-}
-
-/// As GitHub derives them from the headings, each with its '#'.
-std::set<std::string> anchors_of(const fs::path& page) {
-  std::set<std::string> anchors;
-  std::istringstream lines(read_file(page));
-  for (std::string line; std::getline(lines, line);) {
-    if (!line.starts_with("##")) continue;
-    std::string anchor = "#";
-    for (const unsigned char letter : line.substr(line.find(' ') + 1)) {
-      if (std::isalnum(letter) != 0) anchor += static_cast<char>(std::tolower(letter));
-      if (letter == ' ' || letter == '-') anchor += '-';
-    }
-    anchors.insert(anchor);
-  }
-  return anchors;
-}
-
-TEST(HardwarePage, EveryLinkLeadsSomewhere) {
-  for (const Link& link : links_of(kDocs / "hardware.md")) {
-    ASSERT_TRUE(fs::is_regular_file(link.file)) << link.file;
-    if (link.anchor.empty()) continue;
-    EXPECT_THAT(anchors_of(link.file), testing::Contains(link.anchor)) << link.file;
-  }
-}
-
 TEST(HardwarePage, LinksEveryTrace) {
-  std::set<fs::path> linked;
-  for (const Link& link : links_of(kDocs / "hardware.md"))
-    linked.insert(link.file.lexically_normal());
+  const std::string page = read_file(GPUSIM_SOURCE_DIR "/docs/hardware.md");
   const std::vector<fs::path> traces = find_traces(GPUSIM_SOURCE_DIR "/traces/hardware");
   EXPECT_FALSE(traces.empty());
-  for (const fs::path& trace : traces)
-    EXPECT_TRUE(linked.contains(trace.lexically_normal())) << trace;
+  for (const fs::path& trace : traces) {
+    const std::string link = "](../" + trace.lexically_relative(GPUSIM_SOURCE_DIR).string() + ")";
+    EXPECT_NE(page.find(link), std::string::npos) << link;
+  }
 }
 
 class RecordingOnAGpu : public test::TraceFiles {

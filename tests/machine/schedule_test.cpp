@@ -63,6 +63,44 @@ TEST(Schedule, BlocksThatWaitForLaterOnesLetThemRun) {
   }
 }
 
+TEST(Schedule, AChainOfWaitsForLaterBlocksTakesStepsInProportion) {
+  const auto steps = [](unsigned blocks, std::uint64_t seed) {
+    const Report report = run_with_out({.body = R"(mov.u32 %r1, %ctaid.x;
+                                   mov.u32 %r2, %nctaid.x;
+                                   mad.wide.u32 %rd0, %r1, 4, %out;
+                                   sub.u32 %r2, %r2, %r1;
+                                   spin: ld.acquire.gpu.global.u32 %r0, [%rd0+4];
+                                   add.u32 %r0, %r0, 1;
+                                   setp.ne.u32 %p0, %r0, %r2;
+                                   @%p0 bra spin;
+                                   st.release.gpu.global.u32 [%rd0], %r2;)",
+                                        .grid = {blocks},
+                                        .block = {1}},
+                                       blocks + 1, with(1, seed));
+    EXPECT_EQ(report.buffer("out").as<std::uint32_t>()[0], blocks);
+    return report.stats.warp_instructions;
+  };
+  for (const std::uint64_t seed : {0, 1}) EXPECT_LE(steps(1000, seed), 12 * steps(100, seed));
+}
+
+TEST(Schedule, BlocksThatTakeTurnsPollOnlyAFewTimesForEach) {
+  const Report report = run_with_out({.body = R"(mov.u32 %r1, %ctaid.x;
+                                                 spin: ld.acquire.gpu.global.u32 %r0, [%out];
+                                                 setp.ne.u32 %p0, %r0, %r1;
+                                                 @%p0 bra spin;
+                                                 red.release.gpu.global.add.u32 [%out], 1;
+                                                 add.u32 %r1, %r1, 128;
+                                                 setp.lt.u32 %p0, %r1, 12800;
+                                                 @%p0 bra spin;)",
+                                      .grid = {128},
+                                      .block = {1}},
+                                     1);
+  EXPECT_EQ(report.buffer("out").as<std::uint32_t>()[0], 12800);
+  // A turn takes seven steps, and about three failed polls of three. Idle sweeps would double
+  // those.
+  EXPECT_LE(report.stats.warp_instructions, 12800 * (7 + 4 * 3));
+}
+
 TEST(Schedule, AGridBarrierOverMoreBlocksThanFitIsADeadlock) {
   const Report report = run_with_out(grid_barrier(300, 1024), 2);
   ASSERT_EQ(error_kinds(report), "deadlock");

@@ -22,7 +22,6 @@ constexpr SharedAccess strided(SharedOp op, unsigned bytes, unsigned stride, uns
 static_assert(shared_wavefronts(strided(SharedOp::kLoad, 4, 8)) == Wavefronts{2, 1});
 static_assert(shared_wavefronts(strided(SharedOp::kLoad, 16, 16)) == Wavefronts{4, 4});
 static_assert(shared_wavefronts(strided(SharedOp::kLoad, 16, 16, 2)) == Wavefronts{2, 2});
-static_assert(colliding_lanes(strided(SharedOp::kLoad, 4, 8), 0) == (1U << 0 | 1U << 16));
 static_assert(shared_wavefronts({.lanes = 0}) == Wavefronts{0, 0});
 
 std::string instruction_of(const std::string& mnemonic) {
@@ -72,15 +71,6 @@ class Measured : public testing::TestWithParam<std::pair<const char*, std::size_
 TEST_P(Measured, MatchesTheRule) {
   for (const Measurement& each : measurements) {
     EXPECT_EQ(shared_wavefronts(each.access).actual, each.wavefronts) << each.text;
-  }
-}
-
-TEST_P(Measured, HasCollidingLanesExactlyIfItIsNotIdeal) {
-  for (const Measurement& each : measurements) {
-    std::uint32_t colliding = 0;
-    for (unsigned lane = 0; lane < 32; ++lane) colliding |= colliding_lanes(each.access, lane);
-    EXPECT_EQ(colliding != 0, each.wavefronts > shared_wavefronts(each.access).ideal) << each.text;
-    EXPECT_EQ(colliding & ~each.access.lanes, 0) << each.text;
   }
 }
 

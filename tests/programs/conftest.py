@@ -53,15 +53,22 @@ def gpusim(build: Path, require: Require) -> ModuleType:
 
 
 @pytest.fixture(scope="session")
-def python(gpusim: ModuleType, build: Path, tmp_path_factory: pytest.TempPathFactory) -> Python:
-    """Runs Python with these arguments, the package on its path, and an empty Triton cache."""
-    environment = {
+def environment(
+    gpusim: ModuleType, build: Path, tmp_path_factory: pytest.TempPathFactory
+) -> dict[str, str]:
+    """For a Python with the package on its path, and an empty Triton cache."""
+    return {
         **{name: value for name, value in os.environ.items() if not name.startswith("TRITON_")},
         "PYTHONPATH": os.pathsep.join([str(build / "python"), os.environ.get("PYTHONPATH", "")]),
         "PYTHONDONTWRITEBYTECODE": "",  # Or each run may compile torch afresh.
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
         "TRITON_CACHE_DIR": str(tmp_path_factory.mktemp("triton")),
     }
+
+
+@pytest.fixture(scope="session")
+def python(environment: dict[str, str], tmp_path_factory: pytest.TempPathFactory) -> Python:
+    """Runs Python with these arguments."""
     folder = tmp_path_factory.mktemp("python")
 
     def run(*args: object, **variables: str) -> subprocess.CompletedProcess[str]:

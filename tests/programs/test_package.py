@@ -288,12 +288,13 @@ BAD_CALLS = [
     ("m.launch({12: x}, kernel='count', block=1)", "InputError", "beyond the struct's 16"),
     ("m.launch({0: x, 4: x}, kernel='count', block=1)", "InputError", "overlaps"),
     ("m.launch(kernel='textured', block=1)", "UnsupportedError", "txq"),
-    ("gpusim.Module('missing.ptx')", "InputError", "cannot read 'missing.ptx'"),
+    ("gpusim.Module('missing.ptx')", "InputError", "missing.ptx: cannot read"),
+    ("gpusim.Module('/dev/zero')", "InputError", "not a regular file"),
     ("gpusim.Module('two\\nlines')", "InputError", "neither PTX"),
     ("gpusim.Module(PTX, 'sm_1')", "InputError", "unknown target"),
     ("gpusim.TensorMap(x, [3])", "InputError", "driver rejects .* box"),
     ("gpusim.TensorMap(x[::2], [4])", "InputError", "contiguous"),
-    ("gpusim.TensorMap(x, [4], swizzle='128b')", "InputError", "128B"),
+    ("gpusim.TensorMap(x, [4], swizzle='128')", "InputError", "128B"),
     ("gpusim.run_trace('missing.toml')", "InputError", "missing.toml"),
     ("gpusim.run_trace(trace, {'z': x})", "InputError", "no global buffer 'z'"),
     ("gpusim.run_trace(trace, {'x': x})", "InputError", r"f32\[2, 2\] .* f32\[4\]"),
@@ -310,6 +311,14 @@ def test_names_the_cause_of_bad_input(gpusim, module, np, trace, call, error, me
     names = {"gpusim": gpusim, "m": module, "scale": scale, "x": x, "trace": trace, "PTX": PTX}
     with pytest.raises(getattr(gpusim, error, TypeError), match=message):
         eval(call, names)
+
+
+def test_takes_the_spellings_of_a_trace(gpusim, np):
+    x = np.zeros(64, np.float32)
+    plain = gpusim.TensorMap(x, [64], dtype="f16", swizzle="128B", oob_fill="nan")
+    other = gpusim.TensorMap(x, [64], dtype="float16", swizzle="128b", oob_fill="NaN")
+    assert bytes(other) == bytes(plain)
+    assert gpusim.Module(PTX, "SM90A").arch == "sm_90a"
 
 
 def test_runs_a_trace_against_its_expectations(gpusim, trace):

@@ -171,3 +171,10 @@ def test_unsupported_code_gives_status_3(script):
 def test_bad_usage_gives_status_2(python, args, message):
     run = python("-m", "gpusim", *args)
     assert run.returncode == 2 and message in run.stderr
+
+
+@pytest.mark.parametrize(("given", "arch"), [("SM90", "sm_90a"), ("GFX942:xnack-", "gfx942")])
+def test_a_target_may_be_spelled_as_in_a_trace(python, tmp_path, given, arch):
+    (tmp_path / "empty.py").touch()
+    run = python("-m", "gpusim", "--arch", given, tmp_path / "empty.py")
+    assert run.returncode == 0 and f"0 launches on {arch}," in run.stderr

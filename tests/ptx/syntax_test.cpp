@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "tests/support/words.h"
 
 namespace gpusim::test {
@@ -36,6 +38,15 @@ TEST(Syntax, MalformedCodeIsBadInputWithItsLineAndCause) {
       {".reg .b32 x, x;", "'x' is already declared on line 2"},
       {"@%r0 ret;", "the guard '%r0' is not a declared predicate register"},
       {".reg .b33 x;", "expected a type, found '.b33'"},
+      {".reg .u4 x;", "expected a type, found '.u4'"},
+      {"add.s32 %r0, -%r1, 1;", "operand 2 of add.s32 cannot have a minus sign"},
+      {"vadd.s32.s32.s32 %r0, %r1.b1, -%r2;",
+       "operand 3 of vadd.s32.s32.s32 cannot have a minus sign"},
+      {"ld.u32 %r0, [-%out];", "operand 2 of ld.u32 cannot have a minus sign"},
+      {"setp.eq.u32 !%p0, 1, 1;", "operand 1 of setp.eq.u32 cannot have a '!'"},
+      {"mov.b64 %rd0, {%r0, %r1.h1};", "operand 2 of mov.b64 cannot have a selector"},
+      {"add.u32 %r0|%p0, 1, 1;", "operand 1 of add.u32 cannot have a second result after '|'"},
+      {"ld.u32 %r0, [%out, 4];", "operand 2 of ld.u32 cannot have a ',' in its brackets"},
       {".shared .align 3 .b8 s;", "alignment 3 is not a power of two"},
       {"/* open", "this comment never ends"},
       {"mov.u32 %r0, \xC3\xA9;", "byte 0xc3 is not PTX text"},
@@ -44,6 +55,55 @@ TEST(Syntax, MalformedCodeIsBadInputWithItsLineAndCause) {
   for (const auto& bad : cases) {
     EXPECT_EQ(error_of<InputError>({.body = "\n" + bad.first}), "snippet.ptx:2: " + bad.second);
   }
+}
+
+TEST(Syntax, AnAliasNamesAFunctionButCannotReplaceOne) {
+  EXPECT_THAT(out_of({.body = "call (%r0), g; st.global.u32 [%out], %r0;",
+                      .declarations = ".func (.reg .b32 r) f() { mov.u32 r, 7; }"
+                                      ".func (.reg .b32 r) g(); .alias g, f;"},
+                     1),
+              ElementsAre(7));
+  EXPECT_THAT(error_of<InputError>({.declarations = ".func f() { ret; } .alias snippet, f;"}),
+              HasSubstr("'snippet' has a body, so it cannot be an alias"));
+}
+
+TEST(Syntax, AKernelMayKeep262144Registers) {
+  // Each line reads eight registers that no line writes, each of them as large as four of 32 bits.
+  const auto keeping = [](unsigned registers) {
+    std::string body = "ret; .reg .b128 %q<70000>;";
+    for (unsigned next = 0; next < registers / 4;) {
+      body += "st.local.v8.b8 [0], {%q" + std::to_string(next++);
+      while (next % 8 != 0) body += ", %q" + std::to_string(next++);
+      body += "};";
+    }
+    return error_of<UnsupportedError>({.body = body, .block = {1}});
+  };
+  EXPECT_EQ(keeping(262'000), "no error");
+  EXPECT_THAT(keeping(262'144), HasSubstr("keeps over 262144 registers and constants"));
+}
+
+TEST(Syntax, BranchTargetsHaveALimit) {
+  std::string body = "l: list: .branchtargets l";
+  for (int i = 1; i < 4096; ++i) body += ", l";
+  body += "; bra last;";
+  for (int i = 0; i < 1024; ++i) body += "brx.idx 0, list;";
+  EXPECT_THAT(error_of<UnsupportedError>({.body = body + "last: brx.idx 0, list;"}),
+              HasSubstr("kernels with over 4194304 branch targets"));
+}
+
+TEST(Syntax, AnAddressIsFollowedThroughCodeInAnyOrder) {
+  constexpr int kCopies = 20'000;
+  std::string body =
+      ".reg .b32 %c<20001>; .shared .b32 first, second; bra start;"
+      "use: st.shared.u32 [%c0 + 4], 1; ld.shared.u32 %r0, [second]; ret;";
+  for (int i = 0; i < kCopies; ++i) {
+    body += fmt::format("c{0}: mov.u32 %c{0}, %c{1}; bra {2};", i, i + 1,
+                        i == 0 ? "use" : fmt::format("c{}", i - 1));
+  }
+  const Report report =
+      run_with_out({.body = body + "start: mov.u32 %c20000, first; bra c19999;", .block = {1}}, 1,
+                   {.threads = 1});
+  EXPECT_THAT(to_text(report), HasSubstr("'first'"));
 }
 
 TEST(Syntax, TheTargetDecidesWhatIsLegal) {

@@ -60,7 +60,25 @@ TEST_F(AsSaved, LineEndsMarksAndHeadings) {
 TEST_F(AsSaved, WhatIsAmbiguousIsNamed) {
   EXPECT_THAT(refusal_of_file(write(trace, module + kCuobjdumpHeading + module)),
               HasSubstr("a second module starts here"));
+  EXPECT_THAT(refusal_of_file(write(trace, module + "\nhost {{{\n")), HasSubstr("found 'host'"));
   EXPECT_THAT(refusal_of_file(write(trace, std::string("\xFF\xFE.\0v\0", 6))), HasSubstr("UTF-16"));
+  EXPECT_THAT(refusal_of_file(write(trace, "\177ELF\2\1")), HasSubstr("a binary, not PTX"));
+  EXPECT_THAT(refusal_of_file(write(trace, kCuobjdumpHeading)), HasSubstr("holds no PTX"));
+}
+
+TEST_F(AsSaved, AModuleUnderAnotherNameIsTheSameModule) {
+  const std::string counter = scratch.write("a.ptx", R"(.version 8.0
+    .target sm_80
+    .address_size 64
+    .global .u32 count;
+    .visible .entry k() { red.global.add.u32 [count], 1; })");
+  std::filesystem::create_hard_link(counter, scratch.path("hard.ptx"));
+  std::filesystem::create_symlink(counter, scratch.path("soft.ptx"));
+  std::string toml = "buffers.n = { dtype = 'u32', shape = 1, variable = 'count' }\n";
+  for (const char* name : {"a", "./a", "hard", "soft"}) {
+    toml.append("[[launch]]\nblock = 1\nmodule = '").append(name).append(".ptx'\n");
+  }
+  EXPECT_THAT(run_trace(toml).buffer("n").as<std::uint32_t>(), ElementsAre(4));
 }
 
 TEST_F(AsSaved, AnAccentIsNoBlank) {
@@ -71,10 +89,27 @@ TEST_F(AsSaved, AnAccentIsNoBlank) {
 
 TEST_F(AsSaved, NamesOfOtherTools) {
   using enum DType;
-  const std::vector<std::pair<std::string, DType>> names{
-      {"F16", kF16},       {"fp16", kF16},  {"float16", kF16},      {"half", kF16},
-      {"BFloat16", kBf16}, {"float", kF32}, {"double", kF64},       {"uint8", kU8},
-      {"int64_t", kI64},   {".s32", kI32},  {"tl.float8e5", kE5m2}, {"torch.float8_e4m3fn", kE4m3}};
+  const std::vector<std::pair<std::string, DType>> names{{"F16", kF16},
+                                                         {"fp16", kF16},
+                                                         {"float16", kF16},
+                                                         {"half", kF16},
+                                                         {"BFloat16", kBf16},
+                                                         {"float", kF32},
+                                                         {"double", kF64},
+                                                         {"uint8", kU8},
+                                                         {"<f2", kF16},
+                                                         {"<u2", kU16},
+                                                         {"<u8", kU64},
+                                                         {"|u1", kU8},
+                                                         {"int64_t", kI64},
+                                                         {".s32", kI32},
+                                                         {"tl.float8e5", kE5m2},
+                                                         {"torch.float8_e4m3fn", kE4m3},
+                                                         {"__half", kF16},
+                                                         {"unsigned", kU32},
+                                                         {"__nv_bfloat16", kBf16},
+                                                         {"__nv_fp8_e5m2", kE5m2},
+                                                         {"cutlass::half_t", kF16}};
   for (const auto& [name, dtype] : names) {
     const std::string file =
         write_trace("[buffers.a]\nshape = 1\ndtype = '" + name + "'" + kIdleLaunch);
@@ -102,7 +137,7 @@ TEST_F(AsSaved, ArraysInAnyOrder) {
                 ElementsAre(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11));
   }
   EXPECT_THAT(array("dtype = 'bf16'\nshape = 1",
-                    "{'descr': '<V2', 'fortran_order': False, 'shape': (1,)}", "\x80\x3F"),
+                    "{'descr': '<V2', 'fortran_order': False, 'shape': (1L,)}", "\x80\x3F"),
               ElementsAre(0x3F80));
 }
 

@@ -1,6 +1,7 @@
 // Each mistake in a trace, and exactly what gpusim says about it.
 #include <gmock/gmock.h>
 
+#include "tests/support/repeated.h"
 #include "tests/support/trace_files.h"
 
 namespace gpusim::test {
@@ -22,11 +23,24 @@ TEST_F(BadInput, TheFileItself) {
             "error: none.toml: cannot read the file: No such file or directory");
   EXPECT_EQ(refusal_of_file("/dev/null"),
             "error: /dev/null: cannot read the file: it is not a regular file");
+  // It opens, but the read fails.
+  EXPECT_THAT(refusal_of_file("/proc/self/mem"),
+              StartsWith("error: /proc/self/mem: cannot read the file: "));
   EXPECT_THAT(refusal("\nabout = [1,,]"), StartsWith("error: t.toml:4: malformed TOML: "));
   EXPECT_THAT(refusal("[=]"), StartsWith("error: t.toml:3: malformed TOML: "));
-  std::string endless;
-  for (int i = 0; i < 100'000; ++i) endless += "a.";
-  EXPECT_EQ(refusal(endless + "a = 1"), "error: t.toml:3: a key has too many parts");
+}
+
+TEST_F(BadInput, AKeyWithoutEnd) {
+  const std::string endless = repeated("a.", 100'000) + "a = 1";
+  const std::vector<std::string> lines{
+      endless, repeated("',#'.", 100'000) + "a = 1", repeated(R"("\",".)", 100'000) + "a = 1",
+      R"(a = { b = """x"""", c = '\', d = "", )" + endless + " }",
+      "a = " + repeated("{ x = [1], " + repeated("a.", 900) + "a = ", 200) + "1" +
+          repeated("}", 200)};
+  for (const std::string& line : lines) {
+    EXPECT_EQ(refusal(line), "error: t.toml:3: a key has too many parts") << line.substr(0, 40);
+  }
+  EXPECT_TRUE(run_trace("# it's " + endless + "\nabout = '" + endless + "'" + kIdleLaunch).clean());
 }
 
 TEST_F(BadInput, TheTopLevel) {
@@ -61,7 +75,7 @@ TEST_F(BadInput, TypeAndShapeOfABuffer) {
       {"dtype = 'ff32'", "4: buffers.a.dtype: unknown dtype 'ff32'; did you mean 'f32'?"},
       {"dtype = 'FP8'", "4: buffers.a.dtype: 'FP8' could be e4m3 or e5m2; name one of those"},
       {"dtype = 'u8'\nshap = [1]", "5: buffers.a.shap: unknown key 'shap'; did you mean 'shape'?"},
-      {"dtype = 'u8'\nshape = '4'", "5: buffers.a.shape: expected a list, found a string"},
+      {"dtype = 'u8'\nshape = '4'", "5: buffers.a.shape: expected an integer, found a string"},
       {"dtype = 'u8'\nshape = [1,\n-2]", "6: buffers.a.shape[1]: -2 is too small; the least is 0"},
       {"dtype = 'u8'\nshape = [2.0]",
        "5: buffers.a.shape[0]: expected an integer, found a number with a point"},

@@ -5,7 +5,8 @@ target_link_libraries(stand_in_server PRIVATE gpusim_hwcheck)
 # Each is what ROCM_PATH=stand_in/rocmN has in its lib folder.
 function(add_hip_runtime version source)
   add_library(stand_in_rocm${version} MODULE ${source})
-  target_link_libraries(stand_in_rocm${version} PRIVATE gpusim_shared_internals)
+  target_link_libraries(stand_in_rocm${version} PRIVATE gpusim_internals)
+  gpusim_self_contained(stand_in_rocm${version})
   set_target_properties(stand_in_rocm${version} PROPERTIES OUTPUT_NAME amdhip64 SUFFIX .so.${version}
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/stand_in/rocm${version}/lib)
 endfunction()

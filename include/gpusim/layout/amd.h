@@ -92,12 +92,16 @@ constexpr unsigned fragment_size(const AmdProduct& product, MmaOperand operand) 
   return extent.row * extent.column * product.blocks / product.lanes;
 }
 
+namespace amd_detail {
+
 /// How many neighbours in k a lane has before the next group of lanes goes on: Triton's kWidth.
 constexpr unsigned k_width(const AmdProduct& product) {
   if (product.f8f6f4) return product.bits == 8 ? 16 : 32;
   const unsigned all = fragment_size(product, MmaOperand::kA);
   return product.lanes == 32 ? std::min(all, 8U) : all;
 }
+
+}  // namespace amd_detail
 
 /// Element `index` of `lane`'s fragment. Consecutive lanes take the rows of A, or the columns of B
 /// and the accumulator. The groups that this makes go through the blocks, and then on in k or m.
@@ -111,7 +115,7 @@ constexpr BlockIndex fragment_element(const AmdProduct& product, MmaOperand oper
     return (index / run * (groups / blocks_in_lanes) + group / blocks_in_lanes) * run + index % run;
   };
   if (operand != MmaOperand::kAccumulator) {
-    const MatrixIndex at{line, along(k_width(product), product.blocks)};
+    const MatrixIndex at{line, along(amd_detail::k_width(product), product.blocks)};
     return {group % product.blocks, operand == MmaOperand::kA ? at : at.transposed()};
   }
   const unsigned run = product.lanes == 32 ? 8 : product.bits == 64 ? 1 : 4;

@@ -115,20 +115,6 @@ constexpr Wavefronts shared_wavefronts(const SharedAccess& access) {
   return total;
 }
 
-/// The lanes of `lane`'s group that use its banks, itself included, if they need more than one
-/// pass. None if they do not, or if `lane` is inactive.
-constexpr std::uint32_t colliding_lanes(const SharedAccess& access, unsigned lane) {
-  using namespace banks_detail;
-  if (!is_active(access.lanes, lane)) return 0;
-  std::uint32_t rivals = group_of(access, lane, group_size(access));
-  for (unsigned other = 0; other < SharedAccess::kLanes; ++other) {
-    if (first_bank(access, other) != first_bank(access, lane)) {
-      rivals &= ~(std::uint32_t{1} << other);
-    }
-  }
-  return passes(access, rivals) > 1 ? rivals : 0;
-}
-
 // Any GPU's banks. On a gfx942, ds_read_b128 serves lanes 0-3 and 20-23 together from 32 banks. If
 // lane i reads at byte 64 * i, then lanes 0, 2, 20 and 22 want four different words of bank 0, and
 // their group takes four passes.
@@ -151,6 +137,8 @@ struct LaneAccess {
   std::array<std::uint32_t, kLanes> addresses{};
 };
 
+namespace banks_detail {
+
 /// Calls `visit(word, lanes)` for each different word that the active lanes of `group` want.
 template <class Visit>
 constexpr void for_each_word(const LaneAccess& access, std::uint64_t group, Visit visit) {
@@ -172,13 +160,15 @@ constexpr void for_each_word(const LaneAccess& access, std::uint64_t group, Visi
   }
 }
 
+}  // namespace banks_detail
+
 constexpr Wavefronts count_wavefronts(const BankRule& rule, const LaneAccess& access) {
   Wavefronts total;
   for (const std::uint64_t group : rule.groups) {
     if ((group & access.lanes) == 0) continue;
     std::array<unsigned, kMaxBanks> words{};
-    for_each_word(access, group,
-                  [&](std::uint32_t word, std::uint64_t) { ++words[word % rule.banks]; });
+    banks_detail::for_each_word(
+        access, group, [&](std::uint32_t word, std::uint64_t) { ++words[word % rule.banks]; });
     total.actual += *std::max_element(words.begin(), words.end());
     ++total.ideal;
   }

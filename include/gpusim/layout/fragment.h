@@ -40,18 +40,14 @@ struct MatrixIndex {
 };
 
 inline constexpr unsigned kTileLines = 8;
+
+namespace tile_detail {
+
 inline constexpr unsigned kLanesPerTileLine = 4;
 
 /// Element `index` of the `per_lane` that `lane` has of a tile, with the line as the row.
 constexpr MatrixIndex tile_element(unsigned lane, unsigned index, unsigned per_lane) {
   return {lane / kLanesPerTileLine, lane % kLanesPerTileLine * per_lane + index};
-}
-
-/// What ldmatrix puts into, and stmatrix takes from, the low (0) or high (1) `half` of a register.
-/// Row r of the matrix in register i is at the address that lane 8 * i + r gives.
-constexpr MatrixIndex ldmatrix_element(unsigned lane, unsigned half, bool trans) {
-  const MatrixIndex element = tile_element(lane, half, 2);
-  return trans ? element.transposed() : element;
 }
 
 /// A product's extent in tiles, and the order in which its fragments list them.
@@ -80,6 +76,18 @@ constexpr TileGrid tile_grid(MmaShape shape, unsigned bits) {
           shape.k / (kLanesPerTileLine * elements_per_lane(MmaOperand::kA, bits))};
 }
 
+/// Whether Hopper computes this shape as the transposed product, as it does wmma's m8n32k16.
+constexpr bool swaps_multiplicands(MmaShape shape) { return shape.m == 8 && shape.n == 32; }
+
+}  // namespace tile_detail
+
+/// What ldmatrix puts into, and stmatrix takes from, the low (0) or high (1) `half` of a register.
+/// Row r of the matrix in register i is at the address that lane 8 * i + r gives.
+constexpr MatrixIndex ldmatrix_element(unsigned lane, unsigned half, bool trans) {
+  const MatrixIndex element = tile_detail::tile_element(lane, half, 2);
+  return trans ? element.transposed() : element;
+}
+
 /// The operand's number of rows and of columns.
 constexpr MatrixIndex matrix_extent(MmaShape shape, MmaOperand operand) {
   return {operand == MmaOperand::kB ? shape.k : shape.m,
@@ -89,16 +97,14 @@ constexpr MatrixIndex matrix_extent(MmaShape shape, MmaOperand operand) {
 /// How many different elements each lane has. wmma repeats an f16 multiplicand's to make 16.
 constexpr unsigned fragment_size(MmaShape shape, MmaOperand operand) {
   const MatrixIndex extent = matrix_extent(shape, operand);
-  return extent.row * extent.column / (kTileLines * kLanesPerTileLine);
+  return extent.row * extent.column / (kTileLines * tile_detail::kLanesPerTileLine);
 }
-
-/// Whether Hopper computes this shape as the transposed product, as it does wmma's m8n32k16.
-constexpr bool swaps_multiplicands(MmaShape shape) { return shape.m == 8 && shape.n == 32; }
 
 /// Element `index` of `lane`'s fragment, counting from the low bits of its first register.
 /// For wgmma, pass m = 16: warp w of the warpgroup has the rows from 16 * w.
 constexpr MatrixIndex fragment_element(MmaShape shape, MmaOperand operand, unsigned bits,
                                        unsigned lane, unsigned index) {
+  using namespace tile_detail;
   using enum MmaOperand;
   if (swaps_multiplicands(shape)) {
     const MmaOperand other = operand == kA ? kB : operand == kB ? kA : kAccumulator;

@@ -40,13 +40,13 @@ constexpr LaneSource matrix_move_source(MatrixMove move, unsigned lane, unsigned
       at = ldmatrix_element(lane, part, move == MatrixMove::kM8N8Trans);
       break;
     case MatrixMove::kM8N16:
-      at = tile_element(lane, part, 4);
+      at = tile_detail::tile_element(lane, part, 4);
       break;
     case MatrixMove::kM16N16Trans:
-      at = tile_element(lane, part, 4).transposed();
+      at = tile_detail::tile_element(lane, part, 4).transposed();
       return {reg / 2 * 16 + at.row, reg % 2 * 8 + at.column};
     case MatrixMove::kM16N8Trans:
-      at = tile_element(lane, part % 2, 2).transposed();
+      at = tile_detail::tile_element(lane, part % 2, 2).transposed();
       at.column += part / 2 * 8;
       break;
   }
@@ -56,7 +56,7 @@ constexpr LaneSource matrix_move_source(MatrixMove move, unsigned lane, unsigned
 /// Which lane's register, and which half of it as the offset, movmatrix gives `lane` as its `half`.
 constexpr LaneSource movmatrix_source(unsigned lane, unsigned half) {
   const MatrixIndex at = ldmatrix_element(lane, half, true);
-  return {at.row * kLanesPerTileLine + at.column / 2, at.column % 2};
+  return {at.row * tile_detail::kLanesPerTileLine + at.column / 2, at.column % 2};
 }
 
 }  // namespace gpusim

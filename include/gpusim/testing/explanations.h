@@ -125,7 +125,7 @@ inline Failure check_banks(const BankRule& rule, const LaneAccess& access) {
     std::vector<std::vector<int>> askers(rule.banks);  // For each bank, a lane for each word.
     std::vector<unsigned> passes(LaneAccess::kLanes);
     Failure first;
-    for_each_word(access, group, [&](std::uint32_t word, std::uint64_t lanes) {
+    banks_detail::for_each_word(access, group, [&](std::uint32_t word, std::uint64_t lanes) {
       std::vector<int>& queue = askers[word % rule.banks];
       queue.push_back(std::countr_zero(lanes));
       for (; lanes != 0; lanes &= lanes - 1) {
@@ -160,6 +160,21 @@ inline Failure check_banks(const SharedAccess& access) {
 }
 
 // ---- A function against an instruction ----
+
+inline constexpr std::uint16_t kRegisterLabels = 0x8000;
+
+/// With contents that tell where they come from: element i of shared memory holds i, and element e
+/// of lane l holds kRegisterLabels + 8 l + e.
+inline MatrixWarp labelled(MatrixWarp warp) {
+  for (std::size_t i = 0; i < warp.shared.size(); ++i) {
+    warp.shared[i] = static_cast<std::uint16_t>(i);
+  }
+  for (unsigned i = 0; i < MatrixWarp::kLanes * MatrixWarp::kElements; ++i) {
+    warp.set_element(i / MatrixWarp::kElements, i % MatrixWarp::kElements,
+                     static_cast<std::uint16_t>(kRegisterLabels + i));
+  }
+  return warp;
+}
 
 inline std::string spell_label(std::uint16_t label) {
   if (label < kRegisterLabels) return text('[', label, ']');

@@ -1,6 +1,7 @@
 // ldmatrix and stmatrix as plain functions on a warp's state, for tests to compare with.
 //
-//   MatrixWarp warp = labelled(MatrixWarp{});   // Element i of shared memory holds i.
+//   MatrixWarp warp;
+//   std::iota(warp.shared.begin(), warp.shared.end(), 0);
 //   run_ldmatrix({.count = 1}, warp);
 //   warp.registers[6][0] == 0x000D'000C         // Row 1, columns 4 and 5: elements 12 and 13.
 #pragma once
@@ -82,21 +83,6 @@ struct MatrixWarp {
     return out;
   }
 };
-
-inline constexpr std::uint16_t kRegisterLabels = 0x8000;
-
-/// With contents that tell where they come from: element i of shared memory holds i, and element e
-/// of lane l holds kRegisterLabels + 8 l + e.
-inline MatrixWarp labelled(MatrixWarp warp) {
-  for (std::size_t i = 0; i < warp.shared.size(); ++i) {
-    warp.shared[i] = static_cast<std::uint16_t>(i);
-  }
-  for (unsigned i = 0; i < MatrixWarp::kLanes * MatrixWarp::kElements; ++i) {
-    warp.set_element(i / MatrixWarp::kElements, i % MatrixWarp::kElements,
-                     static_cast<std::uint16_t>(kRegisterLabels + i));
-  }
-  return warp;
-}
 
 inline void run_ldmatrix(MatrixForm form, MatrixWarp& warp) {
   for (unsigned lane = 0; lane < MatrixWarp::kLanes; ++lane) {

@@ -37,6 +37,7 @@ class Gpu:
 
 def describe_gpu(arch: str) -> Gpu:
     """Raises InputError if gpusim knows no such GPU."""
+    arch = _core.usual_arch(arch)
     if re.fullmatch(r"sm_(90|1\d\d)f?", arch):
         arch = arch.removesuffix("f") + "a"  # Triton compiles for nothing else from Hopper on.
     hardware = _core.hardware(arch)

@@ -4,11 +4,8 @@ It is written for Triton 3.6. Where later releases differ, the comments say so.
 """
 
 import re
-import subprocess
 import sys
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -19,11 +16,12 @@ from triton.backends.compiler import GPUTarget
 from triton.compiler import compiler
 from triton.runtime import _allocation, autotuner, cache, interpreter
 
-from .. import _core
 from .._arrays import aligned_copy, as_array, is_array
 from .._errors import Error, InputError
 from .._module import Module
-from .._tensor_map import Descriptor, TensorMap
+from .._tensor_map import TensorMap
+from . import binaries, parameters
+from .blas import Blas
 from .gpu import ELAPSED_MS
 from .session import Launch, Session, __tracebackhide__
 
@@ -125,29 +123,12 @@ class _Driver:
 
     def _load_binary(self, name: str, binary: bytes, shared: int, device: int) -> Any:
         """Scripts size their grids by the registers and spills that this reports."""
-        usage = _amd_usage(binary) if self._gpu.is_amd else _nvidia_usage(binary)
-        registers, local_bytes = usage
+        if self._gpu.is_amd:
+            registers, local_bytes = binaries.amd_usage(binary)
+        else:
+            cuobjdump = triton.knobs.nvidia.cuobjdump.path
+            registers, local_bytes = binaries.nvidia_usage(binary, cuobjdump)
         return name, name, registers, local_bytes // 4, self._gpu.block_threads
-
-
-def _nvidia_usage(cubin: bytes) -> tuple[int, int]:
-    with tempfile.NamedTemporaryFile(suffix=".cubin") as file:
-        Path(file.name).write_bytes(cubin)
-        command = [triton.knobs.nvidia.cuobjdump.path, "--dump-resource-usage", file.name]
-        listing = subprocess.check_output(command, text=True)
-    registers, stack = re.findall(r"REG:(\d+) STACK:(\d+)", listing)[-1]
-    return int(registers), int(stack)
-
-
-def _amd_usage(code_object: bytes) -> tuple[int, int]:
-    """From its metadata, where MessagePack has each number straight after its key."""
-
-    def number(key: bytes) -> int:
-        at = code_object.index(key) + len(key)
-        width = {0xCC: 1, 0xCD: 2, 0xCE: 4}.get(code_object[at])
-        return int.from_bytes(code_object[at + 1 : at + 1 + width]) if width else code_object[at]
-
-    return number(b"\xab.vgpr_count"), number(b"\xbb.private_segment_fixed_size")
 
 
 # ---- Launches ----
@@ -161,8 +142,8 @@ class _Launcher:
         self._source = source
         self._metadata = metadata
         self._module: Module | None = None
-        self._leaks_addresses = False
-        self._swaps_words = False
+        self._leaks_addresses = False  # The kernel turns pointers into numbers.
+        self._swaps_words = False  # Its atomics may reach past an element, to the whole word.
 
     def __call__(
         self, x: int, y: int, z: int, stream: object, function: object, *rest: Any
@@ -250,9 +231,12 @@ class _Launcher:
                 yield f"tensor {name}", part
         elif kind.startswith("*"):
             pointer = self._pointer(value)
-            yield f"tensor {name}", _in_whole_words(pointer) if self._swaps_words else pointer
+            yield (
+                f"tensor {name}",
+                parameters.in_whole_words(pointer) if self._swaps_words else pointer,
+            )
         elif kind != "constexpr":
-            yield f"argument {name}", _scalar(kind, value)
+            yield f"argument {name}", parameters.scalar(kind, value)
 
     def _pointer(self, value: Any) -> Any:
         if isinstance(value, triton.runtime.TensorWrapper):
@@ -278,31 +262,6 @@ class _Launcher:
         if lowering["fp4_padded"]:
             self._session.refuse("tensor descriptors of padded 4-bit floats")
         return [_tensor_map(base, descriptor, lowering), *sizes]
-
-
-def _in_whole_words(pointer: object) -> object:
-    """An atomic on fewer than four bytes may be compiled to one on their whole word."""
-    if not is_array(pointer):
-        return pointer
-    array = as_array(pointer, "a tensor")
-    memory = array.memory
-    beyond = -(memory.address + memory.size) % 4
-    return replace(array, memory=replace(memory, size=memory.size + beyond))
-
-
-def _scalar(kind: str, value: Any) -> object:
-    if kind[0] in "iu":
-        bits = max(8, int(kind[1:]))
-        return int(value) % (1 << bits)
-    if kind == "fp64":
-        return float(value)
-    import numpy
-
-    with numpy.errstate(over="ignore"):
-        if kind == "fp16":
-            return numpy.float16(value)
-        single = numpy.float32(value)
-    return single.tobytes()[2:] if kind == "bf16" else single  # Triton truncates too.
 
 
 def _tensor_map(base: object, descriptor: Any, lowering: Any) -> TensorMap:
@@ -331,25 +290,11 @@ def _tensor_map(base: object, descriptor: Any, lowering: Any) -> TensorMap:
 
 
 def _amd_descriptor(base: object, descriptor: Any, lowering: Any, warps: int) -> object:
-    """Each wave copies a part of the block, which is split from the outermost dimension on."""
-    tile = []
-    for side in lowering["block_size"]:
-        parts = min(warps, 1 << side.bit_length() - 1)
-        tile.append(-(-side // parts))
-        warps //= parts
-    bits = lowering["elem_bits"]
-    interval, amount = (lowering.get("interval_padding_pairs") or [(0, 0)])[0]
-    array = as_array(base, "the base of a tensor descriptor")
-    encoded = _core.encode_amd_descriptor(
-        array.address,
-        bits // 8,
-        descriptor.shape,
-        descriptor.strides,
-        tile,
-        amount * bits // 32,
-        interval * bits // 32,
+    tile = parameters.share_of_wave(lowering["block_size"], warps)
+    padding = (lowering.get("interval_padding_pairs") or [(0, 0)])[0]
+    return parameters.amd_descriptor(
+        base, lowering["elem_bits"], descriptor.shape, descriptor.strides, tile, padding
     )
-    return Descriptor(encoded[:48] if len(tile) <= 2 else encoded, array.memory)
 
 
 # ---- Around the launches ----
@@ -402,21 +347,8 @@ def _measure_nothing(session: Session) -> None:
     tuner._bench = bench_until_one_fits
 
 
-class _Blas:
-    """The vendors' products that scripts compare with. `b` comes transposed."""
-
-    def __init__(self, workspace: object) -> None:
-        pass
-
-    def matmul(self, a: Any, b: Any, out: Any) -> None:
-        out.copy_(a.float() @ b.float().T)
-
-    def gemm(self, a: Any, b: Any, c: Any, out: Any, alpha: float, beta: float) -> None:
-        out.copy_(alpha * (a.float() @ b.float().T) + beta * c.float())
-
-
 def _replace_blas() -> None:
     library = triton._C.libtriton
-    library.nvidia.cublas.CublasLt = _Blas
+    library.nvidia.cublas.CublasLt = Blas
     if hasattr(library.amd, "hipblas"):  # After 3.6.
-        library.amd.hipblas.HipblasLt = _Blas
+        library.amd.hipblas.HipblasLt = Blas

@@ -125,7 +125,7 @@ BufferExtent extent_of(const Warp& warp, Slot descriptor) {
 
 Addresses::Addresses(Warp& warp, const Op& op, const AddressOperands& operands, LaneMask active,
                      unsigned bytes, std::int32_t extra)
-    : lanes{warp.row(operands.low), warp.row(operands.high), operands.offset + extra},
+    : lanes{warp.row(operands.low), warp.row(operands.high), std::int64_t{operands.offset} + extra},
       whole(active),
       bytes_(bytes) {
   constexpr std::array kSpaces{Space::kShared, Space::kGlobal, Space::kGeneric, Space::kLocal,

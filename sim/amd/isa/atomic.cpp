@@ -63,7 +63,7 @@ void decode_in_lds(Decoder& in, AtomicKind kind, bool returns) {
 void decode_in_memory(Decoder& in, AtomicKind kind) {
   const unsigned dwords = kind.bytes / 4;
   const bool returns =
-      in.is_gfx9() ? in.has("sc0") | in.has("glc")
+      in.is_gfx9() ? has_sc0(in)
                    : in.modifier("th").value_or("").find("RETURN") != std::string_view::npos;
   decode_scope(in);
   const bool is_buffer = segment_of(in) == Segment::kBuffer;

@@ -20,8 +20,8 @@ void arrive_and_wait(Warp& warp, const Op& op, LaneMask lanes) {
 }
 
 struct WorkgroupSignal {
-  bool waits;  ///< One that is followed at once by its wait does that too, which is quicker to
-               ///< check.
+  /// One that is followed at once by its wait does that too, which is quicker to check.
+  bool waits;
   bool tells_if_first;
 };
 

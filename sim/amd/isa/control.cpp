@@ -68,8 +68,8 @@ void decode_call(Decoder& in) {
 
 void decode_call_of_label(Decoder& in) {
   const Image& image = in.program().image;
-  const std::vector<Pc>& pcs = in.program().pcs;
-  const std::size_t callee = std::find(pcs.begin(), pcs.end(), in.label(1)) - pcs.begin();
+  in.label(1);  // Rejects what is no label of this kernel.
+  const std::size_t callee = image.assembly().labels.at(in.operand_text(1)).position;
   in.traits().effect = Effect::kSteers;
   in.emit(call, Call{&in.program(), image.code_address(in.index() + 1), in.write_scalar(0, 2),
                      in.scalar_constant(image.code_address(callee))});
@@ -209,10 +209,9 @@ Forms control_forms() {
        [](Decoder& in) { in.emit_no_effect(); }},
       {"s_sendmsg", kAll, decode_message},
       {"s_set_vgpr_msb", kGfx1250, decode_vgpr_msb},
-      {"s_nop|v_nop|s_sleep|s_setprio|s_setprio_inc_wg|s_clause|s_delay_alu|s_wakeup|s_icache_inv|"
-       "s_dcache_inv|"
-       "s_dcache_wb|s_prefetch_inst|s_prefetch_inst_pc_rel|s_prefetch_data|global_prefetch_b8|flat_"
-       "prefetch_b8",
+      {"s_nop|v_nop|s_sleep|s_setprio|s_setprio_inc_wg|s_clause|s_delay_alu|s_wakeup|"
+       "s_icache_inv|s_dcache_inv|s_dcache_wb|s_prefetch_inst|s_prefetch_inst_pc_rel|"
+       "s_prefetch_data|global_prefetch_b8|flat_prefetch_b8",
        kAll, [](Decoder& in) { in.emit_no_effect(); }},
   };
 }

@@ -8,6 +8,7 @@
 #include "sim/amd/isa/families.h"
 #include "sim/amd/isa/wait.h"
 #include "sim/machine/block.h"
+#include "sim/machine/places.h"
 
 namespace gpusim::amd {
 namespace {
@@ -38,14 +39,6 @@ LaneMask find_lds_addresses(Warp& warp, const Copy& copy, LaneMask lanes,
     addresses[lane] += shared_address(warp.block().rank(), 0);
   }
   return lanes & within;
-}
-
-void find_places(Warp& warp, const Op& op, const LaneAddresses& addresses, LaneMask lanes,
-                 const Request& request, std::array<Place, kMaxLanes>& places) {
-  for (Access access; lanes != 0; lanes &= ~access.lanes) {
-    locate(warp, op, addresses, lanes, request, access);
-    for (const unsigned lane : EachLane(access.lanes)) places[lane] = access.place(lane);
-  }
 }
 
 void warn_of_open_questions(const Warp& warp, const Op& op, const Copy& copy, LaneMask lanes) {

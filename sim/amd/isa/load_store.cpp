@@ -18,11 +18,8 @@ using Use = Decoder::Use;
 
 /// What one lane moves.
 struct Data {
-  enum Part : std::uint8_t {
-    kWhole,
-    kLowHalf,
-    kHighHalf
-  };  ///< Of a register, for bytes and shorts.
+  /// Of a register, for bytes and shorts.
+  enum Part : std::uint8_t { kWhole, kLowHalf, kHighHalf };
 
   std::uint8_t bytes = 4;
   bool is_signed = false;

@@ -2,10 +2,15 @@
 
 namespace gpusim::amd {
 
+bool has_sc0(Decoder& in) {
+  const bool by_old_name = in.has("glc");  // Asked in any case, so that it counts as understood.
+  return in.has("sc0") || by_old_name;
+}
+
 std::optional<Scope> decode_scope(Decoder& in) {
   if (in.is_gfx9()) {
     in.has("nt");
-    const bool past_l1 = in.has("sc0") | in.has("glc");
+    const bool past_l1 = has_sc0(in);
     return in.has("sc1") ? Scope::kDevice : past_l1 ? std::optional(Scope::kBlock) : std::nullopt;
   }
   in.has("nv");

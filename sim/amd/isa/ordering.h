@@ -9,6 +9,8 @@
 
 namespace gpusim::amd {
 
+/// gfx9's first cache bit, by either of its names.
+bool has_sc0(Decoder& in);
 /// Reads all of an instruction's cache bits. Nothing if they make an ordinary access of it.
 std::optional<Scope> decode_scope(Decoder& in);
 

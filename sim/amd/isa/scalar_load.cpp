@@ -69,7 +69,7 @@ auto decode_load(unsigned bytes, bool is_signed = false) {
                       is_signed,
                       from_buffer};
     if (in.operand_count() > 2 && in.operand(2).kind == Operand::Kind::kConstant) {
-      detail.immediate += in.immediate(2);
+      detail.immediate += static_cast<std::uint32_t>(in.immediate(2));
     } else if (in.operand_count() > 2) {
       detail.offset = in.read_scalar(2);
     }

@@ -41,6 +41,29 @@ constexpr std::array<Operator, 10> kOperators{{
     {"-", 1, [](Int a, Int b) -> Int { return Bits(a) - b; }},
 }};
 
+/// Held for each level of an expression. The count runs on through the symbols that it names, whose
+/// definitions are evaluated on the same stack.
+class Level {
+ public:
+  Level() {
+    constexpr int kDeepest = 1000;
+    if (depth() == kDeepest) {
+      throw InputError(fmt::format(
+          "an expression is nested more than {} deep, or a symbol is defined by itself", kDeepest));
+    }
+    ++depth();
+  }
+  Level(const Level&) = delete;
+  Level& operator=(const Level&) = delete;
+  ~Level() { --depth(); }
+
+ private:
+  static int& depth() {
+    thread_local int levels = 0;
+    return levels;
+  }
+};
+
 class Evaluation {
  public:
   Evaluation(std::string_view text, const Resolver& resolve)
@@ -76,14 +99,10 @@ class Evaluation {
   }
 
   Int unary() {
-    constexpr int kDeepest = 200;
-    if (++depth_ > kDeepest) throw InputError("an expression is nested too deeply");
-    const Int value = take("-")   ? -Bits(unary())
-                      : take("~") ? ~unary()
-                      : take("+") ? unary()
-                                  : primary();
-    --depth_;
-    return value;
+    const Level level;
+    if (take("-")) return -Bits(unary());
+    if (take("~")) return ~unary();
+    return take("+") ? unary() : primary();
   }
 
   Int primary() {
@@ -124,7 +143,6 @@ class Evaluation {
   std::string_view text_;
   std::string_view rest_;
   const Resolver& resolve_;
-  int depth_ = 0;
 };
 
 }  // namespace

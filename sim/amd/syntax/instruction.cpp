@@ -33,10 +33,12 @@ std::vector<std::string_view> split_where(std::string_view text, Separates separ
 /// Spaces within an expression stand beside an operator, and those before a modifier do not.
 std::vector<std::string_view> split_words(std::string_view text) {
   return split_where(text, [&](std::size_t at) {
-    if (std::isspace(static_cast<unsigned char>(text[at])) == 0 || at + 1 == text.size())
+    if (at + 1 == text.size() || std::isspace(static_cast<unsigned char>(text[at])) == 0 ||
+        std::isalpha(static_cast<unsigned char>(text[at + 1])) == 0) {
       return false;
+    }
     const std::string_view before = trim(text.substr(0, at));
-    return std::isalpha(static_cast<unsigned char>(text[at + 1])) != 0 && !before.empty() &&
+    return !before.empty() &&
            std::string_view("+-*/&^<>:").find(before.back()) == std::string_view::npos;
   });
 }

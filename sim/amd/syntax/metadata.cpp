@@ -11,18 +11,26 @@
 namespace gpusim::amd {
 namespace {
 
+struct YamlParser : yaml_parser_t {
+  explicit YamlParser(std::string_view yaml) : yaml_parser_t{} {
+    yaml_parser_initialize(this);
+    yaml_parser_set_input_string(this, reinterpret_cast<const unsigned char*>(yaml.data()),
+                                 yaml.size());
+  }
+  YamlParser(const YamlParser&) = delete;
+  YamlParser& operator=(const YamlParser&) = delete;
+  ~YamlParser() { yaml_parser_delete(this); }
+};
+
 class Metadata {
  public:
   Metadata(std::string_view yaml, const std::string& file, int line) : file_(file), line_(line) {
-    yaml_parser_t parser;
-    yaml_parser_initialize(&parser);
-    yaml_parser_set_input_string(&parser, reinterpret_cast<const unsigned char*>(yaml.data()),
-                                 yaml.size());
-    const bool loaded = yaml_parser_load(&parser, &document_) != 0;
-    const std::string problem = parser.problem != nullptr ? parser.problem : "no memory";
-    const yaml_mark_t mark = parser.problem_mark;
-    yaml_parser_delete(&parser);
-    if (!loaded) fail(mark, "is not valid YAML: " + problem);
+    refuse_costly_forms(yaml);
+    YamlParser parser(yaml);
+    if (yaml_parser_load(&parser, &document_) != 0) return;
+    fail(parser.problem_mark,
+         fmt::format("is not valid YAML: {}",
+                     parser.problem != nullptr ? parser.problem : "no memory"));
   }
   Metadata(const Metadata&) = delete;
   Metadata& operator=(const Metadata&) = delete;
@@ -52,6 +60,21 @@ class Metadata {
 
   [[noreturn]] void fail(yaml_mark_t mark, const std::string& problem) const {
     throw InputError(file_, line_ + static_cast<int>(mark.line), "the metadata " + problem);
+  }
+
+  /// libyaml takes quadratic time over anchors and over nested brackets. LLVM writes no anchor.
+  void refuse_costly_forms(std::string_view yaml) const {
+    constexpr int kDeepest = 200;
+    YamlParser scanner(yaml);
+    for (yaml_token_t token;
+         yaml_parser_scan(&scanner, &token) != 0 && token.type != YAML_NO_TOKEN;) {
+      const bool is_anchor = token.type == YAML_ANCHOR_TOKEN;
+      const yaml_mark_t mark = token.start_mark;
+      yaml_token_delete(&token);
+      if (is_anchor) fail(mark, "may not have anchors");
+      if (scanner.flow_level > kDeepest)
+        fail(mark, fmt::format("is nested more than {} deep", kDeepest));
+    }
   }
 
   const Node* find(const Node* map, std::string_view key) {

@@ -8,13 +8,14 @@
 
 #include "gpusim/error.h"
 #include "sim/amd/syntax/assembly.h"
+#include "sim/amd/syntax/comments.h"
 #include "sim/amd/syntax/expression.h"
 #include "sim/base/bytes.h"
 
 namespace gpusim::amd {
 namespace {
 
-constexpr std::size_t kMaxSectionBytes = std::size_t{1} << 32;
+constexpr std::size_t kMaxDataBytes = std::size_t{1} << 32;
 constexpr auto kNone = std::string_view::npos;
 
 template <std::size_t kCount>
@@ -65,13 +66,14 @@ std::string unescaped(std::string_view quoted) {
 
 class Parser {
  public:
-  explicit Parser(Assembly& assembly) : out_(assembly), rest_(assembly.text) {}
+  explicit Parser(Assembly& assembly)
+      : out_(assembly), rest_(assembly.text), comments_(assembly.edited_lines) {}
 
   void run() {
     if (rest_.starts_with("\xEF\xBB\xBF")) rest_.remove_prefix(3);
     while (rest_.ends_with('\0')) rest_.remove_suffix(1);
     try {
-      while (!rest_.empty()) statement(without_comments(next_line()));
+      while (!rest_.empty()) statement(comments_.strip(next_line()));
     } catch (const InputError& error) {
       if (error.line() != 0) throw;
       throw InputError(out_.file, line_, error.cause());
@@ -95,46 +97,6 @@ class Parser {
       ++line_;
     }
     return line;
-  }
-
-  /// Past v255, LLVM writes `v3 /*v259*/`: the comment has the register that is really meant.
-  std::string_view without_comments(std::string_view line) {
-    if (in_comment_) {
-      const std::size_t end = line.find("*/");
-      in_comment_ = end == kNone;
-      line.remove_prefix(in_comment_ ? line.size() : end + 2);
-    }
-    bool quoted = false;
-    for (std::size_t at = 0; at < line.size(); ++at) {
-      if (quoted && line[at] == '\\')
-        ++at;
-      else if (line[at] == '"')
-        quoted = !quoted;
-      else if (!quoted && (line[at] == ';' || line.substr(at, 2) == "//"))
-        line = line.substr(0, at);
-      else if (!quoted && line.substr(at, 2) == "/*")
-        line = without_block_comment(line, at);
-    }
-    return trim(line).starts_with('#') ? "" : trim(line);
-  }
-
-  /// Moves `at` to where the comment has gone from.
-  std::string_view without_block_comment(std::string_view line, std::size_t& at) {
-    const std::size_t end = line.find("*/", at + 2);
-    in_comment_ = end == kNone;
-    if (in_comment_) return line.substr(0, at);
-    const std::string_view comment = line.substr(at + 2, end - at - 2);
-    std::string edited(line.substr(0, at));
-    const bool names_register = comment.size() > 1 && comment[0] == 'v' && edited.ends_with(' ') &&
-                                comment.find_first_not_of("0123456789[]:", 1) == kNone;
-    if (names_register) edited.erase(std::min(edited.rfind('v'), edited.size())).append(comment);
-    edited += names_register ? "" : " ";
-    at = edited.size() - 1;
-    edited.append(line.substr(end + 2));
-    // A line with many comments keeps only its last copy.
-    if (edited_line_ == rest_.data()) out_.edited_lines.pop_back();
-    edited_line_ = rest_.data();
-    return out_.edited_lines.emplace_back(std::move(edited));
   }
 
   void statement(std::string_view text) {
@@ -223,11 +185,8 @@ class Parser {
         name.starts_with(".data") || name.starts_with(".bss") || name.starts_with(".rodata");
     place_ = name.starts_with(".text") ? kCode : is_data ? kData : kIgnored;
     if (!is_data) return;
-    std::vector<DataSection>& sections = out_.sections;
-    section_ = std::find_if(sections.begin(), sections.end(),
-                            [&](const DataSection& any) { return any.name == name; }) -
-               sections.begin();
-    if (section_ == sections.size()) sections.push_back({name});
+    section_ = section_numbers_.try_emplace(name, out_.sections.size()).first->second;
+    if (section_ == out_.sections.size()) out_.sections.push_back({name});
   }
 
   /// Padding is never executed. A raw word may be, and then has no form.
@@ -247,8 +206,10 @@ class Parser {
       for (const std::string_view item : items)
         data().words.push_back({grow(bytes), bytes, {item, line_}});
     } else if (is_among<3>(name, {".ascii", ".asciz", ".string"})) {
-      const std::string text = unescaped(items[0]);
-      data().strings.emplace_back(grow(text.size() + (name == ".ascii" ? 0 : 1)), text);
+      for (const std::string_view item : items) {
+        const std::string text = unescaped(item);
+        data().strings.emplace_back(grow(text.size() + (name == ".ascii" ? 0 : 1)), text);
+      }
     } else if (is_among<2>(name, {".zero", ".space"})) {
       const std::size_t count = plain_number(items[0]);
       const std::size_t at = grow(count);
@@ -266,7 +227,8 @@ class Parser {
 
   /// Returns where the new bytes start.
   std::size_t grow(std::size_t bytes) {
-    if (bytes > kMaxSectionBytes - data().size) throw InputError("a section is larger than 4 GiB");
+    if (bytes > kMaxDataBytes - data_bytes_) throw InputError("the data takes more than 4 GiB");
+    data_bytes_ += bytes;
     return std::exchange(data().size, data().size + bytes);
   }
 
@@ -313,10 +275,11 @@ class Parser {
   std::string_view rest_;
   int line_ = 0;
   std::optional<std::string_view> marked_text_;
-  const char* edited_line_ = nullptr;  // Where the rest of the text started then.
-  bool in_comment_ = false;
+  Comments comments_;
   enum { kCode, kData, kIgnored } place_ = kCode;
   std::size_t section_ = 0;
+  std::map<std::string_view, std::size_t> section_numbers_;
+  std::size_t data_bytes_ = 0;  // Of all sections.
   KernelText* descriptor_ = nullptr;
   std::map<std::int64_t, std::string_view> source_files_;
   std::string_view source_file_;

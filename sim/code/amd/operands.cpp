@@ -63,14 +63,17 @@ const Symbol* Operands::symbol_at(std::string_view text) const {
   const std::string_view word = leading_word(text);
   const auto found = request_.symbols.find(word);
   // A buffer may be called `a`, like the start of a[0:3], or `offset`.
-  const bool goes_on = text.substr(word.size()).find_first_of("[:(") == 0;
+  const bool goes_on = text.substr(word.size(), 1).find_first_of("[:(") == 0;
   return found == request_.symbols.end() || goes_on ? nullptr : &found->second;
 }
 
 bool Operands::is_sum(std::string_view operand) const {
-  if (symbol_at(operand) != nullptr || operand.starts_with("$(")) return true;
-  const std::size_t plus = operand.find_first_of("+-(");
-  return plus != kNone && operand[plus] != '(' && is_sum(amd::trim(operand.substr(plus + 1)));
+  while (symbol_at(operand) == nullptr && !operand.starts_with("$(")) {
+    const std::size_t sign = operand.find_first_of("+-(");
+    if (sign == kNone || operand[sign] == '(') return false;
+    operand = amd::trim(operand.substr(sign + 1));
+  }
+  return true;
 }
 
 std::uint64_t Operands::lds_address(const Symbol& symbol) {

@@ -113,7 +113,12 @@ Result in_context(const Call& call) {
 
 void without_lock(const std::function<void()>& action) {
   driver_mutex.unlock();
-  action();
+  try {
+    action();
+  } catch (...) {
+    driver_mutex.lock();  // The call that this is within is about to unlock it.
+    throw;
+  }
   driver_mutex.lock();
 }
 

@@ -13,6 +13,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -80,11 +81,11 @@ struct Context {
   std::map<int, std::size_t> limits;  ///< Those that the program has set.
 };
 
+enum class MemoryKind { kDevice, kManaged, kPinned, kRegistered };
+
 /// Memory that the program allocated or registered.
 struct OwnedMemory {
-  enum class Kind { kDevice, kManaged, kPinned, kRegistered };
-
-  Kind kind;
+  MemoryKind kind;
   std::size_t size;
   unsigned flags;
   const Context* context;
@@ -200,6 +201,7 @@ int function_attribute(Driver& driver, const Function& function, FunctionAttribu
 /// How many blocks a multiprocessor holds, registers aside.
 int resident_blocks(Driver& driver, const Function& function, int threads,
                     std::size_t shared_bytes);
+std::span<const LaunchAttribute> attributes_of(const LaunchSettings& settings);
 /// From the settings or the function, if either has one. Refuses one that it may not have.
 std::optional<Dim3> cluster_for(Driver& driver, const Function& function,
                                 const LaunchSettings& settings);

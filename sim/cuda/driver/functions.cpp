@@ -104,6 +104,11 @@ int resident_blocks(Driver& driver, const Function& function, int threads,
            round_up(kernel.static_shared_end + shared_bytes, kSharedUnit)});
 }
 
+std::span<const LaunchAttribute> attributes_of(const LaunchSettings& settings) {
+  require(settings.attributes != nullptr || settings.attribute_count == 0);
+  return {settings.attributes, settings.attribute_count};
+}
+
 std::optional<Dim3> cluster_for(Driver& driver, const Function& function,
                                 const LaunchSettings& settings) {
   const auto extent = [&](Attribute attribute) -> std::uint32_t {
@@ -113,8 +118,7 @@ std::optional<Dim3> cluster_for(Driver& driver, const Function& function,
   const Dim3 required{extent(Attribute::kClusterWidth), extent(Attribute::kClusterHeight),
                       extent(Attribute::kClusterDepth)};
   Dim3 cluster = required;
-  for (const LaunchAttribute& attribute :
-       std::span(settings.attributes, settings.attribute_count)) {
+  for (const LaunchAttribute& attribute : attributes_of(settings)) {
     if (attribute.id == LaunchAttribute::kCluster &&
         load_as<Dim3>(attribute.value.data()) != none) {
       cluster = load_as<Dim3>(attribute.value.data());

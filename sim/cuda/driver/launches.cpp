@@ -125,9 +125,7 @@ std::filesystem::path make_capture_folder(const std::filesystem::path& parent,
 void note_fault(Driver& driver, const Report& report) {
   if (report.findings.empty() || !require_code(report.findings.back().code).stops_the_run()) return;
   driver.fault = error_for(report.findings.back());
-  const auto is_shared = [](const auto& entry) {
-    return entry.second.kind != OwnedMemory::Kind::kDevice;
-  };
+  const auto is_shared = [](const auto& entry) { return entry.second.kind != MemoryKind::kDevice; };
   if (driver.fault == kLaunchTimeout &&
       (!driver.streams.all().empty() ||
        std::any_of(driver.memory.begin(), driver.memory.end(), is_shared))) {
@@ -159,32 +157,41 @@ void run_launch(Driver& driver, const Function& function, const LaunchConfig& co
   }
 }
 
+/// What a launch's attributes ask for, besides a cluster.
+struct LaunchWishes {
+  bool cooperative = false;
+  std::vector<Handle> events;  ///< To record after it.
+};
+
+// The other attributes only tune speed, or allow an overlap that need not happen.
+LaunchWishes wishes_in(const LaunchSettings& settings) {
+  LaunchWishes wishes;
+  for (const LaunchAttribute& attribute : attributes_of(settings)) {
+    if (attribute.id == LaunchAttribute::kCooperative) {
+      wishes.cooperative |= load_as<int>(attribute.value.data()) != 0;
+    } else if (attribute.id == LaunchAttribute::kProgrammaticEvent ||
+               attribute.id == LaunchAttribute::kCompletionEvent) {
+      wishes.events.push_back(load_as<Handle>(attribute.value.data()));
+    } else if (attribute.id == LaunchAttribute::kUpdatableNode ||
+               attribute.id > LaunchAttribute::kLast) {
+      gpusim_not_modelled(
+          fmt::format("a launch with attribute {}", static_cast<int>(attribute.id)).c_str());
+    }
+  }
+  return wishes;
+}
+
 Result submit_launch(const LaunchSettings& settings, Handle function, void** arguments,
                      void** extra, bool cooperative) {
   return in_context([&](Driver& driver) {
-    require(settings.attributes != nullptr || settings.attribute_count == 0);
-    std::vector<Handle> events;
-    // The other attributes only tune speed, or allow an overlap that need not happen.
-    for (const LaunchAttribute& attribute :
-         std::span(settings.attributes, settings.attribute_count)) {
-      if (attribute.id == LaunchAttribute::kCooperative) {
-        cooperative |= load_as<int>(attribute.value.data()) != 0;
-      } else if (attribute.id == LaunchAttribute::kProgrammaticEvent ||
-                 attribute.id == LaunchAttribute::kCompletionEvent) {
-        events.push_back(load_as<Handle>(attribute.value.data()));
-      } else if (attribute.id == LaunchAttribute::kUpdatableNode ||
-                 attribute.id > LaunchAttribute::kLast) {
-        gpusim_not_modelled(
-            fmt::format("a launch with attribute {}", static_cast<int>(attribute.id)).c_str());
-      }
-    }
+    const LaunchWishes wishes = wishes_in(settings);
     const Function& found = driver.functions.at(function);
-    LaunchConfig config = accept_launch(driver, found, settings, cooperative);
+    LaunchConfig config = accept_launch(driver, found, settings, cooperative || wishes.cooperative);
     config.parameters = pack_parameters(kernel_of(driver, found), arguments, extra);
     driver.submit(settings.stream, [&driver, function, config] {
       run_launch(driver, driver.functions.at(function), config);
     });
-    for (Handle event : events) record_event(driver, event, settings.stream);
+    for (Handle event : wishes.events) record_event(driver, event, settings.stream);
   });
 }
 

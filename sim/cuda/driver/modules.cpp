@@ -22,6 +22,7 @@ struct JitOptions {
   void** values = nullptr;
 
   void** find(int key) const {
+    require(count == 0 || (keys != nullptr && values != nullptr));
     const int* found = std::find(keys, keys + count, key);
     return found == keys + count ? nullptr : &values[found - keys];
   }

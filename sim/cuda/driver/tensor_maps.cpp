@@ -8,7 +8,6 @@ namespace gpusim::cuda {
 namespace {
 
 constexpr Address kMapAlignment = 64;
-constexpr Address kTensorAlignment = 16;
 constexpr unsigned kLastPromotion = 3;
 
 /// What tiled and im2col maps have in common.
@@ -97,7 +96,7 @@ Result cuTensorMapEncodeIm2col(void* map, unsigned type, unsigned rank, void* te
 
 Result cuTensorMapReplaceAddress(void* map, void* tensor) {
   return after_init([&](Driver&) {
-    require(map != nullptr && address_of(tensor) % kTensorAlignment == 0);
+    require(map != nullptr && address_of(tensor) % tensor_map::kChunkBytes == 0);
     tensor_map::replace(static_cast<std::byte*>(map), tensor_map::Field::kAddress, 0,
                         address_of(tensor));
   });

@@ -42,6 +42,7 @@ Result load_binary(Binary& binary) {
   if (entered != kSuccess || binary.library != nullptr) return entered;
   const Result loaded =
       cuLibraryLoadData(&binary.library, binary.wrapper, nullptr, nullptr, 0, nullptr, nullptr, 0);
+  // What nvcc wrote is valid PTX, so the fault is gpusim's. This follows "the program calls".
   if (loaded != kSuccess) gpusim_not_modelled("into PTX from nvcc that could not be read");
   for (const ManagedVariable& variable : binary.managed) {
     Address address = 0;

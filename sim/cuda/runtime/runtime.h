@@ -8,6 +8,17 @@ namespace gpusim::cuda {
 inline constexpr bool kIsCuda12 = GPUSIM_CUDA_MAJOR == 12;
 inline constexpr int kRuntimeVersion = kIsCuda12 ? 12090 : 13000;
 
+/// cudaPitchedPtr.
+struct Pitched {
+  const void* start = nullptr;
+  std::size_t pitch = 0, width = 0, height = 0;
+};
+
+/// cudaExtent or cudaPos.
+struct Triple {
+  std::size_t x = 0, y = 0, z = 0;
+};
+
 /// Keeps an error for the thread's next cudaGetLastError().
 Result remembered(Result result);
 /// Starts the driver, and gives the thread the primary context if it has none.

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "sim/machine/mbarrier.h"
+#include "sim/machine/places.h"
 #include "sim/machine/transfer.h"
 #include "sim/ptx/decoder.h"
 #include "sim/ptx/isa/families.h"
@@ -37,17 +38,6 @@ std::uint32_t source_bytes(Warp& warp, const Op& op, const Copy& copy, unsigned 
   return bytes;
 }
 
-// The lanes' places, where all of them access `request.bytes`.
-std::array<Place, kWarpSize> places(Warp& warp, const Op& op, const AddressOperand& address,
-                                    LaneMask lanes, const Request& request) {
-  std::array<Place, kWarpSize> found;
-  for (Access access; lanes != 0; lanes &= ~access.lanes) {
-    locate(warp, op, address.of(warp, op), lanes, request, access);
-    for (const unsigned lane : EachLane(access.lanes)) found[lane] = access.place(lane);
-  }
-  return found;
-}
-
 void cp_async(Warp& warp, const Op& op, LaneMask lanes) {
   const auto& copy = op.detail<Copy>();
   std::array<std::uint32_t, kWarpSize> sizes;
@@ -57,10 +47,11 @@ void cp_async(Warp& warp, const Op& op, LaneMask lanes) {
     if (sizes[lane] == copy.bytes) whole |= lane_bit(lane);
   }
   Request read{Space::kGlobal, AccessKind::kRead, {}, copy.bytes, copy.bytes};
-  const auto to = places(warp, op, copy.to, lanes,
-                         {Space::kShared, AccessKind::kWrite, {}, copy.bytes, copy.bytes});
-  auto from = places(warp, op, copy.from, whole, read);
-
+  std::array<Place, kWarpSize> to;
+  std::array<Place, kWarpSize> from;
+  find_places(warp, op, copy.to.of(warp, op), lanes,
+              {Space::kShared, AccessKind::kWrite, {}, copy.bytes, copy.bytes}, to);
+  find_places(warp, op, copy.from.of(warp, op), whole, read, from);
   Transfer transfer{.proxy = Proxy::kGeneric, .queue = GroupQueue::kCopy};
   transfer.pieces.reserve(kWarpSize);
   for (const unsigned lane : EachLane(lanes)) {

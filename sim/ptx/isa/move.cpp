@@ -5,6 +5,7 @@
 #include "sim/machine/cluster.h"
 #include "sim/ptx/isa/elements.h"
 #include "sim/ptx/isa/families.h"
+#include "sim/ptx/module_image.h"
 #include "sim/ptx/syntax.h"
 
 namespace gpusim::ptx {
@@ -152,8 +153,7 @@ bool lies_in(const Warp& warp, std::uint64_t generic, Space space) {
            !lies_in(warp, generic, Space::kLocal) && !lies_in(warp, generic, Space::kConstant);
   }
   // Constants are an allocation like any other, and the next may lie well within 4 GiB.
-  constexpr std::uint64_t kConstantBankBytes = 64 << 10;
-  if (space == Space::kConstant) return generic - window_of(warp, space) <= kConstantBankBytes;
+  if (space == Space::kConstant) return generic - window_of(warp, space) <= kMaxConstantBytes;
   return in_window(generic, window_of(warp, space)) &&
          (space != Space::kShared || shared_rank(generic) == warp.block().rank());
 }

@@ -40,6 +40,12 @@ std::uint32_t parse_alignment(Lexer& lexer) {
   return alignment;
 }
 
+// Types narrower than a byte are only modifiers, except for .pred.
+bool is_declarable(std::string_view word) {
+  const std::optional<Type> type = parse_type(word);
+  return type && (type == Type::kPred || bit_width(*type) >= 8);
+}
+
 // Everything before the name.
 Variable parse_qualifiers(Lexer& lexer) {
   if (!at_declaration(lexer)) lexer.fail_expecting("a state space such as .param");
@@ -59,7 +65,7 @@ Variable parse_qualifiers(Lexer& lexer) {
     } else if (word == "texref" || word == "samplerref" || word == "surfref") {
       opaque = true;
       lexer.take();
-    } else if (parse_type(word) && !variable.type) {
+    } else if (is_declarable(word) && !variable.type) {
       variable.type = parse_type(lexer.take().text.substr(1));
     } else {
       lexer.fail_expecting("a type");

@@ -16,20 +16,6 @@ bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 bool continues_word(char c) { return is_letter(c) || is_digit(c) || c == '_' || c == '$'; }
 
-/// The length of the line that `rest` starts with, if it is one that cuobjdump puts around a
-/// module, and else 0.
-std::size_t listing_line(std::string_view rest) {
-  for (const std::string_view start :
-       {"Fatbin ", "====", "arch = ", "code version = ", "host = ", "producer = ",
-        "compile_size = ", "identifier = ", "ptxasOptions = ", "compressed\n", "compressed\r",
-        "has debug info", "member "}) {
-    if (rest[0] != start[0] || !rest.starts_with(start)) continue;
-    const std::string_view line = rest.substr(0, rest.find('\n'));
-    return line.find(';') == std::string_view::npos ? line.size() : 0;
-  }
-  return 0;
-}
-
 }  // namespace
 
 Lexer::Lexer(std::string_view text, const std::string& file) : text_(text), file_(file) {
@@ -70,6 +56,15 @@ std::string_view Lexer::text_since(const Token& first) const {
   return {first.text.data(), previous_.text.data() + previous_.text.size()};
 }
 
+std::string_view Lexer::rest_of_line() const {
+  return text_.substr(position_, text_.find('\n', position_) - position_);
+}
+
+void Lexer::skip_line() {
+  position_ += rest_of_line().size();
+  advance();
+}
+
 void Lexer::fail(const std::string& cause) const { throw InputError(file_, token_.line, cause); }
 
 void Lexer::fail_expecting(std::string_view what) const {
@@ -96,23 +91,16 @@ void Lexer::skip_blanks_and_comments() {
       line_ += c == '\n' && !marked_ ? 1 : 0;
       ++position_;
     } else if (c == '/' && look(1) == '/') {
-      const std::string_view comment =
-          text_.substr(position_, text_.find('\n', position_) - position_);
+      const std::string_view comment = rest_of_line();
       if (comment.starts_with(kLineMark)) read_line_mark(comment);
       position_ += comment.size();
     } else if (c == '/' && look(1) == '*') {
       const std::size_t end = text_.find("*/", position_ + 2);
       if (end == std::string_view::npos) throw InputError(file_, line_, "this comment never ends");
-      line_ += std::count(text_.begin() + position_, text_.begin() + end, '\n');
+      if (!marked_) line_ += std::count(text_.begin() + position_, text_.begin() + end, '\n');
       position_ = end + 2;
     } else {
-      // Such lines stand before the module, or after a whole declaration.
-      const bool may_be_listing =
-          c != '\0' && (position_ == 0 || text_[position_ - 1] == '\n') &&
-          (token_.text.empty() || at("}") || at(";") || at(Token::Kind::kString));
-      const std::size_t skipped = may_be_listing ? listing_line(text_.substr(position_)) : 0;
-      if (skipped == 0) return;
-      position_ += skipped;
+      return;
     }
   }
 }

@@ -42,6 +42,10 @@ class Lexer {
   std::string_view expect(Token::Kind kind, std::string_view what);
   /// The text from the start of `first` to the end of the last token taken.
   std::string_view text_since(const Token& first) const;
+  /// What follows the next token on its line.
+  std::string_view rest_of_line() const;
+  /// Drops the next token and the rest of its line, which need not be PTX.
+  void skip_line();
 
   const std::string& file() const { return file_; }
   [[noreturn]] void fail(const std::string& cause) const;

@@ -1,39 +1,62 @@
 // Modules, functions and their bodies.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
-#include <map>
-#include <set>
 #include <utility>
 
 #include "gpusim/error.h"
-#include "sim/ptx/relevance.h"
 #include "sim/ptx/syntax.h"
 #include "sim/ptx/syntax/declaration.h"
 #include "sim/ptx/syntax/expression.h"
 #include "sim/ptx/syntax/instruction.h"
 #include "sim/ptx/syntax/lexer.h"
+#include "sim/ptx/syntax/source_locations.h"
 
 namespace gpusim::ptx {
 namespace {
+
+/// Whether the next token starts one of the lines that cuobjdump puts around a module.
+bool is_cuobjdump_heading(const Lexer& lexer) {
+  constexpr std::array<std::string_view, 12> kStarts{
+      "Fatbin ",        "====",        "arch = ",         "code version = ",
+      "host = ",        "producer = ", "compile_size = ", "identifier = ",
+      "ptxasOptions =", "compressed",  "has debug info",  "member "};
+  if (lexer.peek().text.starts_with('.')) return false;  // A line may have many declarations.
+  const std::string line = std::string(lexer.peek().text).append(lexer.rest_of_line());
+  return line.find(';') == std::string::npos &&
+         std::any_of(kStarts.begin(), kStarts.end(),
+                     [&](std::string_view start) { return line.starts_with(start); });
+}
 
 class Parser {
  public:
   Parser(std::string_view text, const std::string& file) : lexer_(text, file) {}
 
   ModuleSyntax parse() && {
+    skip_cuobjdump_headings();
     parse_header();
     declare_reserved_shared();
-    while (!lexer_.at(Token::Kind::kEnd)) parse_top_level();
-    for (const auto& alias : aliases_) {
-      module_.function_index[alias.first] = module_.function_index.at(alias.second);
+    for (skip_cuobjdump_headings(); !lexer_.at(Token::Kind::kEnd); skip_cuobjdump_headings()) {
+      parse_top_level();
     }
-    for (const auto& function : inlined_) detach_if_long(function.second);
+    for (const Alias& alias : aliases_) resolve(alias);
+    module_.locations = std::move(locations_).resolve();
     return std::move(module_);
   }
 
  private:
+  struct Alias {
+    Token name;
+    std::string_view function;
+  };
+
+  void skip_cuobjdump_headings() {
+    while (is_cuobjdump_heading(lexer_)) lexer_.skip_line();
+  }
+
   void parse_header() {
+    if (lexer_.at(Token::Kind::kEnd)) lexer_.fail("the file holds no PTX");
     if (!lexer_.accept(".version")) lexer_.fail_expecting(".version, with which PTX starts");
     lexer_.expect(Token::Kind::kNumber, "a version such as 8.0");
     module_.target_line = lexer_.peek().line;
@@ -77,13 +100,9 @@ class Parser {
   // Directives that have no bearing on what the code does.
   bool parse_annotation() {
     if (lexer_.accept(".loc")) {
-      parse_location();
+      locations_.parse_loc(lexer_);
     } else if (lexer_.accept(".file")) {
-      const std::uint32_t index = parse_count(lexer_);
-      std::string_view name = lexer_.expect(Token::Kind::kString, "a file name");
-      if (lexer_.at(Token::Kind::kString)) name = lexer_.take().text;  // The first was its folder.
-      module_.files[index] = name.substr(1, name.size() - 2);
-      while (lexer_.accept(",")) parse_integer(lexer_);
+      locations_.parse_file(lexer_);
     } else if (lexer_.accept(".pragma")) {
       skip_past(";");
     } else if (lexer_.accept(".section")) {
@@ -99,63 +118,26 @@ class Parser {
     lexer_.expect(symbol);
   }
 
-  using InlinedName = std::pair<std::string_view, std::uint64_t>;  // A label, and an offset.
-  using Position = std::array<std::uint32_t, 3>;                   // File, line and column.
-
-  Position parse_position() {
-    constexpr std::uint32_t kMaxLine = 0x7FFFFFFF;
-    return {parse_count(lexer_), parse_count(lexer_, kMaxLine), parse_count(lexer_)};
-  }
-
-  int add_location(const Position& position, int inlined_at) {
-    module_.locations.push_back({position[0], static_cast<int>(position[1]), inlined_at});
-    return latest_at_[position] = static_cast<int>(module_.locations.size()) - 1;
-  }
-
-  void parse_location() {
-    const Position position = parse_position();
-    int inlined_at = -1;
-    InlinedName function;
-    while (lexer_.accept(",")) {
-      if (lexer_.accept("inlined_at")) {
-        // The call site's own .loc came just before, and says where that was inlined in turn.
-        const Position site = parse_position();
-        const auto known = latest_at_.find(site);
-        inlined_at = known != latest_at_.end() ? known->second : add_location(site, -1);
-        continue;
-      }
-      lexer_.expect("function_name");
-      function.first = lexer_.take().text;
-      if (lexer_.at("+")) function.second = parse_integer(lexer_);
-    }
-    location_ = add_location(position, inlined_at);
-    if (!function.first.empty()) inlined_[function].push_back(location_);
-  }
-
-  // A call says the most about a short function, but would hide which line of a long one is meant.
-  void detach_if_long(const std::vector<int>& locations) {
-    constexpr std::size_t kLongFunctionLines = 6;
-    std::set<int> own_lines;
-    for (const int at : locations) {
-      const SourceLocation& location = module_.locations[at];
-      const auto file = module_.files.find(location.file);
-      if (file == module_.files.end() || location.line == 0) continue;
-      if (relevance_of(file->second) == Relevance::kOwnCode) own_lines.insert(location.line);
-    }
-    if (own_lines.size() < kLongFunctionLines) return;
-    for (const int at : locations) {
-      if (module_.locations[at].line != 0) module_.locations[at].inlined_at = -1;
-    }
-  }
-
   void parse_alias() {
-    const std::string_view alias = lexer_.expect(Token::Kind::kName, "a function");
+    const Token name = lexer_.peek();
+    lexer_.expect(Token::Kind::kName, "a function");
     lexer_.expect(",");
     if (!module_.function_index.contains(lexer_.peek().text)) {
       lexer_.fail_expecting("a declared function");
     }
-    aliases_.emplace_back(alias, lexer_.take().text);
+    aliases_.push_back({name, lexer_.take().text});
     lexer_.expect(";");
+  }
+
+  void resolve(const Alias& alias) {
+    auto& index = module_.function_index;
+    const auto declared = index.find(alias.name.text);
+    if (declared != index.end() && module_.functions[declared->second].has_body &&
+        module_.functions[declared->second].name == alias.name.text) {
+      throw InputError(lexer_.file(), alias.name.line,
+                       fmt::format("'{}' has a body, so it cannot be an alias", alias.name.text));
+    }
+    index[alias.name.text] = index.at(alias.function);
   }
 
   void parse_function() {
@@ -171,7 +153,7 @@ class Parser {
     }
     if (!lexer_.accept(";")) {
       lexer_.expect("{");
-      location_ = -1;
+      locations_.start_function();
       function.has_body = true;
       parse_block(function, 0);
     }
@@ -198,9 +180,10 @@ class Parser {
       function.explicit_cluster = true;
     } else if (lexer_.accept(".blocksareclusters")) {
       function.blocks_are_clusters = true;
-    } else if (lexer_.accept(".maxnreg") || lexer_.accept(".minnctapersm") ||
-               lexer_.accept(".maxnctapersm") || lexer_.accept(".abi_preserve") ||
-               lexer_.accept(".abi_preserve_control")) {
+    } else if (lexer_.accept(".maxnreg")) {
+      function.max_registers = parse_count(lexer_);
+    } else if (lexer_.accept(".minnctapersm") || lexer_.accept(".maxnctapersm") ||
+               lexer_.accept(".abi_preserve") || lexer_.accept(".abi_preserve_control")) {
       parse_count(lexer_);
     } else {
       return lexer_.accept(".noreturn") || parse_annotation();
@@ -245,7 +228,7 @@ class Parser {
     if (first.text != "@" && lexer_.accept(":")) return parse_labelled(function, scope, first);
     Instruction& instruction = function.instructions.emplace_back(parse_instruction(lexer_, first));
     instruction.scope = scope;
-    instruction.location = location_;
+    instruction.location = locations_.current();
   }
 
   void parse_labelled(Function& function, std::uint32_t scope, const Token& label) {
@@ -266,15 +249,17 @@ class Parser {
 
   Lexer lexer_;
   ModuleSyntax module_;
-  int location_ = -1;
-  std::map<Position, int> latest_at_;
-  std::map<InlinedName, std::vector<int>> inlined_;  // The locations within each function.
-  std::vector<std::pair<std::string_view, std::string_view>> aliases_;
+  SourceLocations locations_;
+  std::vector<Alias> aliases_;
 };
 
 }  // namespace
 
 ModuleSyntax parse_module(std::string_view text, const std::string& file) {
+  if (text.starts_with("\177ELF") || text.starts_with("\x50\xED\x55\xBA")) {
+    throw InputError(file, 0,
+                     "this is a binary, not PTX; `nvcc -ptx` or `cuobjdump -ptx` gives that");
+  }
   return Parser(text, file).parse();
 }
 

@@ -42,23 +42,14 @@ td, th { padding: 0 8px; text-align: right; vertical-align: top; white-space: no
 </style>
 )";
 
-std::string escaped_line(std::string_view line) {
-  std::string html;
-  for (const char letter : printable(line)) {
-    const bool is_special = std::string_view("<>&\"'").find(letter) != std::string_view::npos;
-    html += is_special ? "&#" + std::to_string(letter) + ";" : std::string(1, letter);
-  }
-  return html;
-}
-
 }  // namespace
 
 Markup::Markup(std::string_view text) {
   for (std::size_t end = 0; (end = text.find('\n')) != std::string_view::npos;) {
-    html_ += escaped_line(text.substr(0, end)) + "\n";
+    html_ += markup_line(text.substr(0, end)) + "\n";
     text.remove_prefix(end + 1);
   }
-  html_ += escaped_line(text);
+  html_ += markup_line(text);
 }
 
 Markup element(const char* tag, const Markup& content, std::string_view tooltip) {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "sim/report/bank_picture.h"
+#include "sim/profile/bank_picture.h"
 #include "sim/report/profile_text.h"
 
 namespace gpusim::html {

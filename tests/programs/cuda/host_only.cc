@@ -41,6 +41,13 @@ int main() {
   CUDA(cudaLibraryGetKernel(&kernel, library, "twice"));
   CUDA(cudaLaunchKernel(static_cast<void*>(kernel), 1, 3, arguments.data(), 0, nullptr));
 
+  // A count without its list.
+  cudaLaunchConfig_t unlisted{1, 1, 0, nullptr, nullptr, 1};
+  int clusters = 0;
+  REQUIRE(cudaOccupancyMaxActiveClusters(&clusters, kernel, &unlisted) == cudaErrorInvalidValue);
+  REQUIRE(cudaLibraryLoadData(&library, ptx.data(), nullptr, nullptr, 1, nullptr, nullptr, 0) ==
+          cudaErrorInvalidValue);
+
   void* copy = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuMemcpyDtoH_v2");
   void* same = nullptr;
   CUDA(cudaGetDriverEntryPointByVersion("cuMemcpyDtoH", &same, 12000, cudaEnableLegacyStream));

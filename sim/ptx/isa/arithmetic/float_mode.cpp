@@ -4,27 +4,6 @@
 
 namespace gpusim::ptx::arithmetic {
 
-FloatFormat format_of(Type type) {
-  switch (type) {
-    case Type::kE4m3x2:
-      return numeric::kE4m3;
-    case Type::kE5m2x2:
-      return numeric::kE5m2;
-    case Type::kF16:
-    case Type::kF16x2:
-      return numeric::kF16;
-    case Type::kBf16:
-    case Type::kBf16x2:
-      return numeric::kBf16;
-    case Type::kTf32:
-      return numeric::kTf32;
-    case Type::kF64:
-      return numeric::kF64;
-    default:
-      return numeric::kF32;
-  }
-}
-
 Rounding rounding_of(const Decoder& in) {
   return in.choose<Rounding>({{"rna", Rounding::kNearestAway},
                               {"rz", Rounding::kTowardZero},

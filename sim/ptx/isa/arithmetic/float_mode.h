@@ -6,14 +6,13 @@
 #include "sim/numeric/float_format.h"
 #include "sim/numeric/half.h"
 #include "sim/ptx/isa/arithmetic/lanewise.h"
+#include "sim/ptx/isa/float_formats.h"
 
 namespace gpusim::ptx::arithmetic {
 
 using numeric::FloatFormat;
 using numeric::Rounding;
 
-/// Of a float type, or of each element of a packed one.
-FloatFormat format_of(Type type);
 /// From .rn, .rzi and the like; to nearest even if there is none.
 Rounding rounding_of(const Decoder& in);
 

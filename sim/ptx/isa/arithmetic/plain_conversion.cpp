@@ -15,7 +15,7 @@ struct Extension {
     const auto from = IntegerFormat::of(in.type(1));
     const IntegerFormat kept = to.bits <= from.bits ? to : from;
     const U64 bits = kept.has_sign ? to.extend(~U64{0}) : kept.mask();
-    unused_bits = 32 - kept.bits;
+    unused_bits = 32 - std::min<U32>(kept.bits, 32);
     mask = {static_cast<U32>(bits), static_cast<U32>(bits >> 32)};
   }
   U32 unused_bits;

@@ -4,7 +4,6 @@
 // the manual's pseudocode in the ways noted below. This follows the expansion.
 #include "sim/ptx/isa/arithmetic/groups.h"
 #include "sim/ptx/isa/arithmetic/video.h"
-#include "sim/ptx/syntax.h"
 
 namespace gpusim::ptx::arithmetic {
 namespace {
@@ -14,7 +13,7 @@ using enum VideoOperation;
 /// The part of a register that .b0 to .b3, .h0 or .h1 names, or all of it.
 struct Part {
   static Part of(Decoder& in, unsigned position, bool has_sign) {
-    const std::string_view name = in.operand(position).suffix;
+    const std::string_view name = in.selector(position);
     if (name.empty()) return {{32, has_sign}, 0};
     const std::uint8_t bits = name[0] == 'b' ? 8 : 16;
     const unsigned index = name.back() - '0';
@@ -109,8 +108,8 @@ struct VideoMultiplyAdd {
   explicit VideoMultiplyAdd(Decoder& in)
       : a(Part::of(in, 1, is_signed(in.type(1)))),
         b(Part::of(in, 2, is_signed(in.type(2)))),
-        negate_product(in.operand(1).minus != in.operand(2).minus),
-        negate_c(in.operand(3).minus),
+        negate_product(in.has_minus(1) != in.has_minus(2)),
+        negate_c(in.has_minus(3)),
         plus_one(in.has("po")),
         saturate(in.has("sat")),
         scale(in.choose<unsigned>({{"shr7", 7}, {"shr15", 15}})),

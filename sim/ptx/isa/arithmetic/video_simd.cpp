@@ -1,7 +1,6 @@
 // The SIMD video instructions: the same arithmetic on two halves or four bytes at once.
 #include "sim/ptx/isa/arithmetic/groups.h"
 #include "sim/ptx/isa/arithmetic/video.h"
-#include "sim/ptx/syntax.h"
 
 namespace gpusim::ptx::arithmetic {
 namespace {
@@ -10,7 +9,7 @@ using enum VideoOperation;
 
 /// The digits of an operand's selector, such as the "3210" of .b3210. Empty if it has none.
 std::string_view selector_digits(Decoder& in, unsigned position, unsigned count) {
-  const std::string_view name = in.operand(position).suffix;
+  const std::string_view name = in.selector(position);
   if (name.empty()) return name;
   const bool is_mask = position == 0;
   const std::string_view allowed =

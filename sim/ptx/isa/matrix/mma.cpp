@@ -90,8 +90,8 @@ Mma decode_product(Decoder& in, Types types, FragmentRule rule) {
   const MmaShape shape = shape_of(in);
   Operands operands = bind_operands(
       in, types, [&](MmaOperand operand, Type type) { return rule(shape, operand, type); });
-  TileGrid grid = tile_grid(shape, bit_width(types.a));
-  if (swaps_multiplicands(shape)) {
+  TileGrid grid = tile_detail::tile_grid(shape, bit_width(types.a));
+  if (tile_detail::swaps_multiplicands(shape)) {
     std::swap(operands.a, operands.b);
     std::swap(grid.rows, grid.columns);
   }

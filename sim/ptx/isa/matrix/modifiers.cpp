@@ -2,33 +2,13 @@
 
 #include <charconv>
 
+#include "sim/ptx/isa/float_formats.h"
 #include "sim/tensor_core/multiply.h"
 
 namespace gpusim::ptx {
 namespace {
 
 using numeric::Rounding;
-
-numeric::FloatFormat format_of(Type type) {
-  switch (type) {
-    case Type::kE4m3:
-      return numeric::kE4m3;
-    case Type::kE5m2:
-      return numeric::kE5m2;
-    case Type::kF16:
-      return numeric::kF16;
-    case Type::kBf16:
-      return numeric::kBf16;
-    case Type::kTf32:
-      return numeric::kTf32;
-    case Type::kF32:
-      return numeric::kF32;
-    case Type::kF64:
-      return numeric::kF64;
-    default:
-      return {};
-  }
-}
 
 tensor_core::Number number_of(Type type) {
   return {static_cast<std::uint8_t>(bit_width(type)), is_signed(type), format_of(type)};

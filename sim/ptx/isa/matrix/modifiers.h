@@ -7,6 +7,9 @@
 
 namespace gpusim::ptx {
 
+using tile_detail::kLanesPerTileLine;
+using tile_detail::TileGrid;
+
 MmaShape shape_of(const Decoder& in);
 
 tensor_core::Arithmetic arithmetic_of(const Decoder& in, Type a, Type b, Type accumulator);

@@ -162,7 +162,7 @@ unsigned alignment_of(const Decoder& in, const Placement& placement) {
   if (in.space() == Space::kShared && operand != MmaOperand::kAccumulator && bits <= 16) {
     return kTileLineBytes;  // It becomes an ldmatrix.
   }
-  return elements_per_lane(operand, bits) * bits / 8;
+  return tile_detail::elements_per_lane(operand, bits) * bits / 8;
 }
 
 MatrixAccess decode_access(Decoder& in, bool load) {

@@ -1,4 +1,4 @@
-#include "sim/report/bank_picture.h"
+#include "sim/profile/bank_picture.h"
 
 #include <fmt/core.h>
 
@@ -36,7 +36,7 @@ std::vector<BankPicture> draw_banks(const BankRule& rule, const LaneAccess& acce
     if ((group & access.lanes) == 0) continue;
     BankPicture picture{group & access.lanes, width};
     picture.columns.resize(rule.banks / width);
-    for_each_word(access, group, [&](std::uint32_t word, LaneMask lanes) {
+    banks_detail::for_each_word(access, group, [&](std::uint32_t word, LaneMask lanes) {
       if (word % width != 0) return;
       picture.columns[word % rule.banks / width].push_back({word * kBankBytes, lanes});
     });

@@ -1,0 +1,20 @@
+# Finds what the simulator needs, and lists in `gpusim_missing` what is not there.
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost 1.81 CONFIG QUIET COMPONENTS json)
+find_package(CLI11 CONFIG QUIET)
+find_package(fmt CONFIG QUIET)
+find_package(Threads)
+find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h)
+find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h)
+include(${CMAKE_CURRENT_LIST_DIR}/find_yaml.cmake)
+
+set(found Boost_FOUND CLI11_FOUND fmt_FOUND Threads_FOUND HIGHWAY_INCLUDE_DIR
+  TOMLPLUSPLUS_INCLUDE_DIR GPUSIM_YAML_LIBRARY)
+set(names "Boost.JSON 1.81 or later" CLI11 fmt threads Highway toml++ libyaml)
+set(gpusim_missing "")
+foreach(variable name IN ZIP_LISTS found names)
+  if(NOT ${variable})
+    list(APPEND gpusim_missing ${name})
+  endif()
+endforeach()
+list(JOIN gpusim_missing ", " gpusim_missing)
