@@ -4,7 +4,8 @@
 #   make demo           run a compiled kernel
 #   make test           the C++ tests; GPUSIM_CORPUS="DIR..." adds the traces under those folders
 #   make test-programs  CUDA programs, the Python package and Triton; installs torch and CUTLASS
-#   make test-sanitized the C++ tests under ASan and UBSan, with clang
+#   make test-install   each way of installing gpusim, outside the checkout
+#   make test-sanitized the C++ tests under ASan and UBSan, and the threaded ones under TSan
 #   make bench          speed and memory, beside their targets
 #   make lint           clang-format, clang-tidy, ruff and mypy
 
@@ -22,8 +23,10 @@ corpus_list := $(subst $(empty) $(empty),;,$(abspath $(GPUSIM_CORPUS)))
 configure = CMAKE_GENERATOR=$$(command -v ninja >/dev/null && echo Ninja || echo 'Unix Makefiles') \
   cmake -S . -B $(BUILD) --log-level=WARNING -DGPUSIM_WERROR=$(WERROR) -DGPUSIM_CORPUS='$(corpus_list)'
 compile = cmake --build $(BUILD) --parallel $(JOBS) --target
+with_clang = cmake -S . -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER=clang++-22
+ctest = ctest --parallel $(JOBS) --output-on-failure --no-tests=error --test-dir
 
-.PHONY: all demo test test-programs test-sanitized bench lint clean
+.PHONY: all demo test test-programs test-install test-sanitized bench lint clean
 .NOTPARALLEL:
 
 all:
@@ -42,24 +45,33 @@ test:
 	@scripts/setup.sh test
 	@$(configure)
 	@$(compile) tests
-	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+	$(ctest) $(BUILD)
 
 test-programs:
 	@scripts/setup.sh python
+	@scripts/setup.sh test
 	@test -x $(VENV)/bin/pip || python3 -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet --no-compile --requirement tests/programs/requirements.txt
 	@$(configure) -DGPUSIM_PYTHON=ON -DPython_EXECUTABLE=$(VENV)/bin/python
-	@$(compile) all
+	@$(compile) all stand_in_rocm7
 	GPUSIM_BUILD=$(BUILD) $(VENV)/bin/pytest -p no:cacheprovider -ra --numprocesses $(JOBS) \
 	  --dist loadfile tests/programs
 
-# The folder and the flags are those of scripts/fuzz.py, so that one build serves both.
+# With the same flags as this build, pip's builds come out of ccache.
+test-install: all
+	@scripts/setup.sh python
+	CMAKE_ARGS=-DGPUSIM_WERROR=$(WERROR) scripts/check_install.py --build $(BUILD)
+
+# The first folder and its flags are those of scripts/fuzz.py, so that one build serves both. It
+# leaves out the tests that only call an assembler. The second is unoptimised, to compile quickly.
 test-sanitized:
 	@scripts/setup.sh lint
-	cmake -S . -B $(BUILD)/fuzz -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER=clang++-22 \
-	  -DGPUSIM_SANITIZE=address,undefined,fuzzer-no-link
+	$(with_clang) -B $(BUILD)/fuzz -DGPUSIM_SANITIZE=address,undefined,fuzzer-no-link
 	cmake --build $(BUILD)/fuzz --parallel $(JOBS) --target tests gpusim-fuzz
-	ctest --test-dir $(BUILD)/fuzz --parallel $(JOBS) --output-on-failure --exclude-regex package
+	GTEST_FILTER='-*Famil*.Assemble*' $(ctest) $(BUILD)/fuzz --exclude-regex package
+	$(with_clang) -B $(BUILD)/tsan -DGPUSIM_SANITIZE=thread -DCMAKE_BUILD_TYPE=None
+	cmake --build $(BUILD)/tsan --parallel $(JOBS) --target threaded_tests
+	$(ctest) $(BUILD)/tsan --label-regex threaded
 
 bench:
 	@scripts/setup.sh test
