@@ -4,8 +4,10 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <map>
 
+#include "sim/profile/bank_picture.h"
 #include "tests/profile/measurements.h"
 #include "tests/support/snippet.h"
 
@@ -71,6 +73,19 @@ class Measured : public testing::TestWithParam<std::pair<const char*, std::size_
 TEST_P(Measured, MatchesTheRule) {
   for (const Measurement& each : measurements) {
     EXPECT_EQ(shared_wavefronts(each.access).actual, each.wavefronts) << each.text;
+  }
+}
+
+TEST_P(Measured, HasCollidingLanesExactlyIfItIsNotIdeal) {
+  for (const Measurement& each : measurements) {
+    LaneAccess lanes{each.access.bytes, each.access.lanes};
+    std::copy(each.access.addresses.begin(), each.access.addresses.end(), lanes.addresses.begin());
+    LaneMask colliding = 0;
+    for (const BankPicture& picture : draw_banks(shared_bank_rule(each.access), lanes)) {
+      for (const BankCollision& collision : picture.collisions()) colliding |= collision.lanes;
+    }
+    EXPECT_EQ(colliding != 0, each.wavefronts > shared_wavefronts(each.access).ideal) << each.text;
+    EXPECT_EQ(colliding & ~lanes.lanes, 0) << each.text;
   }
 }
 
