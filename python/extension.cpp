@@ -215,11 +215,8 @@ template <class Enum>
 Enum spelled(std::string_view what, const std::string& name,
              std::span<const std::string_view> names,
              std::string (*respell)(std::string_view) = folded) {
-  const auto found = std::find_if(names.begin(), names.end(), [&](std::string_view known) {
-    return folded(known) == respell(name);
-  });
-  if (found == names.end()) throw InputError(describe_unknown(what, name, names));
-  return static_cast<Enum>(found - names.begin());
+  if (const auto index = find_folded(names, respell(name))) return static_cast<Enum>(*index);
+  throw InputError(describe_unknown(what, name, names));
 }
 
 using Corner = std::vector<std::int32_t>;

@@ -15,9 +15,9 @@ namespace {
 
 using Role = Use::Role;
 using tensor_map::kMapBytes;
+using tensor_map::kMaxBoxDim;
 
 constexpr std::uint64_t kRowUnit = tensor_map::kChunkBytes;
-constexpr std::uint64_t kMaxBoxExtent = 256;
 
 using starter::list;
 
@@ -38,10 +38,10 @@ Guess contents(const Use& use, DType dtype, unsigned seed) {
 /// A box of `bytes`, with rows of up to 128 bytes where that leaves few enough of them.
 std::vector<std::uint64_t> box_of(unsigned rank, std::uint64_t bytes, unsigned element_bytes) {
   std::uint64_t row = rank == 1 ? bytes : std::gcd(bytes, std::uint64_t{kSwizzleLineBytes});
-  if (bytes / row > kMaxBoxExtent) row *= 2;
+  if (bytes / row > kMaxBoxDim) row *= 2;
   std::vector<std::uint64_t> box(rank, 1);
-  box[0] = std::clamp<std::uint64_t>(row / element_bytes, 1, kMaxBoxExtent);
-  if (rank > 1) box[1] = std::clamp<std::uint64_t>(bytes / row, 1, kMaxBoxExtent);
+  box[0] = std::clamp<std::uint64_t>(row / element_bytes, 1, kMaxBoxDim);
+  if (rank > 1) box[1] = std::clamp<std::uint64_t>(bytes / row, 1, kMaxBoxDim);
   return box;
 }
 
@@ -173,11 +173,11 @@ class LaunchWriter {
     const unsigned rank = std::max(use.rank, use.im2col ? 3U : 1U);
     const std::uint64_t bytes = box_bytes(use);
     const auto box = box_of(rank, std::max(bytes - bytes % kRowUnit, kRowUnit), element_bytes);
-    std::vector<std::uint64_t> dims{kMaxBoxExtent};
+    std::vector<std::uint64_t> dims{kMaxBoxDim};
     std::vector<std::uint64_t> strides;
     while (dims.size() < rank) {
       strides.push_back(dims.back() * (strides.empty() ? element_bytes : strides.back()));
-      dims.push_back(dims.size() == 1 ? kMaxBoxExtent : dims.size() == 2 ? 2 : 1);
+      dims.push_back(dims.size() == 1 ? kMaxBoxDim : dims.size() == 2 ? 2 : 1);
     }
     const char* why =
         use.stage ? "Guess: its share of the bytes that the mbarrier expects." : "Guess.";

@@ -15,6 +15,7 @@ inline constexpr unsigned kMaxSpatialRank = kMaxRank - 2;
 
 /// The hardware moves nothing smaller.
 inline constexpr std::uint32_t kChunkBytes = kSwizzleChunkBytes;
+inline constexpr std::uint32_t kMaxBoxDim = 256;
 /// All the shared memory of a multiprocessor.
 inline constexpr std::uint64_t kMaxBoxBytes = 228 * 1024;
 

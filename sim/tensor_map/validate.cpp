@@ -19,7 +19,6 @@ using MapVerdict = std::optional<TensorMapRejection>;
 constexpr std::uint64_t kAddressLimit = std::uint64_t{1} << 57;
 constexpr std::uint64_t kStrideLimit = std::uint64_t{1} << 40;
 constexpr std::uint64_t kMaxDim = std::uint64_t{1} << 32;
-constexpr std::uint32_t kMaxBoxDim = 256;
 constexpr std::uint32_t kMaxElementStride = 8;
 constexpr std::uint32_t kMaxPixels = 1024;
 

@@ -64,11 +64,8 @@ std::uint64_t Node::unsigned64() const {
 
 std::size_t Node::choice(std::string_view what, std::span<const std::string_view> names,
                          std::string (*respell)(std::string_view)) const {
-  const std::string given = respell(text());
-  const auto found = std::find_if(names.begin(), names.end(),
-                                  [&](std::string_view name) { return folded(name) == given; });
-  if (found == names.end()) key.fail(describe_unknown(what, text(), names));
-  return found - names.begin();
+  if (const auto index = find_folded(names, respell(text()))) return *index;
+  key.fail(describe_unknown(what, text(), names));
 }
 
 void Node::allow_keys(std::initializer_list<std::string_view> known) const {

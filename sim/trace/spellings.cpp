@@ -15,6 +15,14 @@ std::string folded(std::string_view word) {
   return plain;
 }
 
+std::optional<std::size_t> find_folded(std::span<const std::string_view> names,
+                                       std::string_view word) {
+  const auto found = std::find_if(names.begin(), names.end(),
+                                  [&](std::string_view name) { return folded(name) == word; });
+  if (found == names.end()) return std::nullopt;
+  return found - names.begin();
+}
+
 std::string usual_dtype(std::string_view given) {
   // NumPy's type strings count bytes: "<u8" is u64. The first match is the type's own.
   for (const DTypeInfo& type : all_dtypes()) {

@@ -5,6 +5,8 @@
 #include <array>
 #include <bit>
 #include <cstddef>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -26,6 +28,9 @@ std::string folded(std::string_view word);
 /// "SM90A".
 std::string usual_dtype(std::string_view given);
 std::string usual_arch(std::string_view given);
+/// The index of the name that is `word` when folded.
+std::optional<std::size_t> find_folded(std::span<const std::string_view> names,
+                                       std::string_view word);
 
 /// The keys of a list of bit patterns, whose elements take 1, 2, 4 and 8 bytes.
 inline constexpr Names<4> kBitTypeNames{"b8", "b16", "b32", "b64"};

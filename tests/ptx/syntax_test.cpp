@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "tests/support/repeated.h"
 #include "tests/support/words.h"
 
 namespace gpusim::test {
@@ -83,10 +84,8 @@ TEST(Syntax, AKernelMayKeep262144Registers) {
 }
 
 TEST(Syntax, BranchTargetsHaveALimit) {
-  std::string body = "l: list: .branchtargets l";
-  for (int i = 1; i < 4096; ++i) body += ", l";
-  body += "; bra last;";
-  for (int i = 0; i < 1024; ++i) body += "brx.idx 0, list;";
+  const std::string body = "l: list: .branchtargets l" + repeated(", l", 4095) + "; bra last;" +
+                           repeated("brx.idx 0, list;", 1024);
   EXPECT_THAT(error_of<UnsupportedError>({.body = body + "last: brx.idx 0, list;"}),
               HasSubstr("kernels with over 4194304 branch targets"));
 }

@@ -2,11 +2,11 @@
 #include <fmt/core.h>
 #include <yaml.h>
 
-#include <charconv>
 #include <span>
 
 #include "gpusim/error.h"
 #include "sim/amd/syntax/assembly.h"
+#include "sim/base/words.h"
 
 namespace gpusim::amd {
 namespace {
@@ -112,13 +112,10 @@ class Metadata {
   std::uint32_t number(const Node* node) const {
     const std::string digits = text(node);
     const bool is_hexadecimal = digits.starts_with("0x");
-    const char* end = digits.data() + digits.size();
-    std::uint32_t value = 0;
-    const auto parsed = std::from_chars(digits.data() + (is_hexadecimal ? 2 : 0), end, value,
-                                        is_hexadecimal ? 16 : 10);
-    if (parsed.ec != std::errc() || parsed.ptr != end)
-      fail(node->start_mark, "needs a number here");
-    return value;
+    const auto value = parse_integer<std::uint32_t>(digits.substr(is_hexadecimal ? 2 : 0),
+                                                    is_hexadecimal ? 16 : 10);
+    if (!value) fail(node->start_mark, "needs a number here");
+    return *value;
   }
 
   std::optional<Dim3> extent(const Node* list) {
