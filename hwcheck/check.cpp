@@ -4,11 +4,11 @@
 #include <utility>
 
 #include "hwcheck/unsafe_code.h"
-#include "sim/code/expand.h"
-#include "sim/report/text.h"
-#include "sim/run/fill.h"
-#include "sim/trace/elements.h"
-#include "sim/trace/write_expectations.h"
+#include "sim/formats/report/text.h"
+#include "sim/formats/snippet/expand.h"
+#include "sim/formats/trace/elements.h"
+#include "sim/formats/trace/write_expectations.h"
+#include "sim/tools/run/fill.h"
 
 namespace gpusim::hwcheck {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <thread>
 
-#include "sim/run/fill.h"
-#include "sim/trace/elements.h"
+#include "sim/formats/trace/elements.h"
+#include "sim/tools/run/fill.h"
 
 namespace gpusim::hwcheck {
 

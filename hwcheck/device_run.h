@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "hwcheck/gpu.h"
-#include "sim/run/modules.h"
+#include "sim/tools/run/modules.h"
 
 namespace gpusim::hwcheck {
 

@@ -6,12 +6,12 @@
 #include "hwcheck/check.h"
 #include "hwcheck/progress.h"
 #include "hwcheck/unsafe_code.h"
-#include "sim/base/files.h"
-#include "sim/base/splitmix.h"
-#include "sim/report/text.h"
-#include "sim/run/fill.h"
-#include "sim/trace/elements.h"
-#include "sim/trace/toml.h"
+#include "sim/core/base/files.h"
+#include "sim/core/base/splitmix.h"
+#include "sim/formats/report/text.h"
+#include "sim/formats/trace/elements.h"
+#include "sim/formats/trace/toml.h"
+#include "sim/tools/run/fill.h"
 
 namespace gpusim::hwcheck {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "gpusim/error.h"
 #include "gpusim/trace.h"
-#include "sim/tensor_map/encode.h"
+#include "sim/isa/tensor_map/encode.h"
 
 namespace gpusim::hwcheck {
 

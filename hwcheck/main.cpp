@@ -13,12 +13,12 @@
 #include "hwcheck/progress.h"
 #include "hwcheck/recording/replay.h"
 #include "hwcheck/survey/survey.h"
-#include "sim/base/cores.h"
-#include "sim/cli/command_line.h"
-#include "sim/cli/exit_status.h"
-#include "sim/cli/numbers.h"
-#include "sim/cli/test_command.h"
-#include "sim/trace/spellings.h"
+#include "sim/core/base/cores.h"
+#include "sim/formats/trace/spellings.h"
+#include "sim/tools/cli/command_line.h"
+#include "sim/tools/cli/exit_status.h"
+#include "sim/tools/cli/numbers.h"
+#include "sim/tools/cli/test_command.h"
 
 namespace gpusim::hwcheck {
 namespace {

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "gpusim/run.h"
-#include "sim/report/text.h"
-#include "sim/run/compare.h"
-#include "sim/tensor_map/encode.h"
+#include "sim/formats/report/text.h"
+#include "sim/isa/tensor_map/encode.h"
+#include "sim/tools/run/compare.h"
 
 namespace gpusim::hwcheck {
 namespace {

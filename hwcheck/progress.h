@@ -4,7 +4,7 @@
 #include <chrono>
 #include <string_view>
 
-#include "sim/cli/status_line.h"
+#include "sim/tools/cli/status_line.h"
 
 namespace gpusim::hwcheck {
 

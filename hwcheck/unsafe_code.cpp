@@ -6,11 +6,11 @@
 #include <set>
 
 #include "hwcheck/fuzz/mnemonic.h"
-#include "sim/amd/target.h"
-#include "sim/base/bytes.h"
-#include "sim/base/files.h"
-#include "sim/machine/geometry.h"
-#include "sim/ptx/syntax.h"
+#include "sim/core/base/bytes.h"
+#include "sim/core/base/files.h"
+#include "sim/core/machine/geometry.h"
+#include "sim/isa/amd/target.h"
+#include "sim/isa/ptx/syntax.h"
 
 namespace gpusim::hwcheck {
 namespace {

@@ -11,19 +11,19 @@
 #include <mutex>
 
 #include "gpusim/tensor_descriptor.h"
-#include "sim/amd/module.h"
-#include "sim/base/files.h"
-#include "sim/base/spelling.h"
-#include "sim/device/capture.h"
-#include "sim/device/device.h"
-#include "sim/layout/catalogue.h"
-#include "sim/layout/picture.h"
-#include "sim/report/escape.h"
-#include "sim/report/finding_text.h"
-#include "sim/report/policy.h"
-#include "sim/tensor_map/encode.h"
-#include "sim/trace/elements.h"
-#include "sim/trace/spellings.h"
+#include "sim/core/base/files.h"
+#include "sim/core/base/spelling.h"
+#include "sim/formats/report/escape.h"
+#include "sim/formats/report/finding_text.h"
+#include "sim/formats/report/policy.h"
+#include "sim/formats/trace/elements.h"
+#include "sim/formats/trace/spellings.h"
+#include "sim/isa/amd/module.h"
+#include "sim/isa/layout/catalogue.h"
+#include "sim/isa/layout/picture.h"
+#include "sim/isa/tensor_map/encode.h"
+#include "sim/runtime/device/capture.h"
+#include "sim/runtime/device/device.h"
 
 namespace gpusim {
 namespace {

@@ -13,6 +13,7 @@ SOURCES = ("include", "sim", "ref", "hwcheck", "python", "examples")
 # ref/ is worth comparing with only while it shares nothing with the simulator.
 INDEPENDENT, ITS_USER = "ref/", "hwcheck/"
 PUBLIC, SEES_ONLY_PUBLIC = "include/gpusim/", "examples/"
+UNGROUPED_TESTS = {"hwcheck", "kit", "properties"}
 
 
 def read_layers() -> dict[str, int]:
@@ -50,7 +51,8 @@ def problems() -> Iterator[str]:
         for file in sorted((ROOT / top).rglob("*"))
         if file.suffix in (".h", ".cpp", ".cu", ".inc") and "CMakeFiles" not in file.parts
     }
-    folder_of = {file: folder for folder in layers for file in graph if file.startswith(folder)}
+    # Sorted, a folder comes before those within it, so a file ends up with its innermost one.
+    folder_of = {file: top for top in sorted(layers) for file in graph if file.startswith(top)}
     for folder in sorted(layers.keys() - folder_of.values()):
         yield f"{folder} has no source"
     for file, included in graph.items():
@@ -64,6 +66,15 @@ def problems() -> Iterator[str]:
         graphlib.TopologicalSorter(graph).prepare()
     except graphlib.CycleError as error:
         yield "these include each other: " + ", ".join(error.args[1])
+    yield from misplaced_tests()
+
+
+def misplaced_tests() -> Iterator[str]:
+    """tests/ has the groups of sim/, and beside them only what belongs to no one group."""
+    groups = {group.name for group in (ROOT / "sim").iterdir() if group.is_dir()}
+    for test in sorted((ROOT / "tests").rglob("*_test.cpp")):
+        if test.relative_to(ROOT / "tests").parts[0] not in groups | UNGROUPED_TESTS:
+            yield f"{test.relative_to(ROOT)} is in none of the groups of sim/"
 
 
 def main() -> int:

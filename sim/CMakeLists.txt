@@ -1,5 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/sim/(cli/main.cpp$|cuda/)")
+list(FILTER sources EXCLUDE REGEX "/sim/(tools/cli/main.cpp$|runtime/cuda/)")
 
 add_library(gpusim_sim STATIC ${sources})
 add_library(gpusim::gpusim ALIAS gpusim_sim)
@@ -13,7 +13,7 @@ set_target_properties(gpusim_sim PROPERTIES POSITION_INDEPENDENT_CODE ON
   CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 gpusim_precompile(gpusim_sim)
 
-# Highway is used as headers only, for the baseline and for AVX2: see base/simd.h.
+# Highway is used as headers only, for the baseline and for AVX2: see core/base/simd.h.
 target_include_directories(gpusim_sim SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_definitions(gpusim_sim PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|(HWY_AVX2-1))")
@@ -26,25 +26,26 @@ add_library(gpusim_internals INTERFACE)
 target_include_directories(gpusim_internals INTERFACE ${PROJECT_SOURCE_DIR})
 target_link_libraries(gpusim_internals INTERFACE gpusim_sim Boost::json fmt::fmt)
 
-add_executable(gpusim cli/main.cpp)
+add_executable(gpusim tools/cli/main.cpp)
 add_executable(gpusim::cli ALIAS gpusim)
 target_link_libraries(gpusim PRIVATE gpusim_internals CLI11::CLI11)
 gpusim_self_contained(gpusim)
-add_subdirectory(cuda)
+add_subdirectory(runtime/cuda)
 
-set_source_files_properties(cli/main.cpp report/sarif.cpp
+set_source_files_properties(tools/cli/main.cpp formats/report/sarif.cpp
   PROPERTIES COMPILE_DEFINITIONS GPUSIM_VERSION="${PROJECT_VERSION}")
 
 # These run once, briefly, and take several times longer to compile when fully optimised. Those that
 # no run of a trace needs get least; -O0 would rule out the precompiled header.
-file(GLOB_RECURSE brief_sources code/*.cpp report/*.cpp log/*.cpp banks/*.cpp amd/syntax/*.cpp
-  amd/code_object/*.cpp)
-set_source_files_properties(${brief_sources} trace/parse_toml.cpp trace/read_trace.cpp
-  trace/to_toml.cpp trace/validate.cpp trace/write_expectations.cpp cli/main.cpp
-  amd/abi.cpp amd/isa/matrix.cpp amd/matrix/codes.cpp
+file(GLOB_RECURSE brief_sources formats/snippet/*.cpp formats/report/*.cpp analysis/log/*.cpp
+  tools/banks/*.cpp isa/amd/syntax/*.cpp isa/amd/code_object/*.cpp)
+set_source_files_properties(${brief_sources} formats/trace/parse_toml.cpp formats/trace/read_trace.cpp
+  formats/trace/to_toml.cpp formats/trace/validate.cpp formats/trace/write_expectations.cpp
+  tools/cli/main.cpp isa/amd/abi.cpp isa/amd/instructions/matrix.cpp isa/amd/matrix/codes.cpp
   PROPERTIES COMPILE_OPTIONS $<${optimised}:-O1>)
-file(GLOB_RECURSE tool_sources layout/*.cpp exec/*.cpp starter/*.cpp support/*.cpp report/html/*.cpp
-  report/codes/*.cpp cli/*_command.cpp)
-set_source_files_properties(${tool_sources} amd/descriptor/describe.cpp
+file(GLOB_RECURSE tool_sources isa/layout/*.cpp runtime/session/*.cpp formats/report/html/*.cpp
+  formats/report/codes/*.cpp tools/init_trace/*.cpp tools/support_table/*.cpp
+  tools/cli/*_command.cpp)
+set_source_files_properties(${tool_sources} isa/amd/descriptor/describe.cpp
   PROPERTIES COMPILE_OPTIONS $<${optimised}:-Og>)
 gpusim_merge_sources(gpusim_sim)

@@ -6,8 +6,8 @@
 
 #include "hwcheck/cuda/driver.h"
 #include "hwcheck/device_run.h"
-#include "sim/ptx/module.h"
-#include "sim/tensor_map/limits.h"
+#include "sim/isa/ptx/module.h"
+#include "sim/isa/tensor_map/limits.h"
 
 namespace gpusim::hwcheck::cuda {
 namespace {

@@ -7,7 +7,7 @@
 #include "hwcheck/families/operands.h"
 #include "hwcheck/families/signature.h"
 #include "hwcheck/fuzz/case.h"
-#include "sim/ptx/isa/families.h"
+#include "sim/isa/ptx/instructions/families.h"
 
 namespace gpusim::hwcheck {
 namespace {

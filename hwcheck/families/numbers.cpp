@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "hwcheck/fuzz/edges.h"
-#include "sim/ptx/type.h"
-#include "sim/trace/elements.h"
+#include "sim/formats/trace/elements.h"
+#include "sim/isa/ptx/type.h"
 
 namespace gpusim::hwcheck {
 namespace {

@@ -9,7 +9,7 @@
 #include "gpusim/dtype.h"
 #include "hwcheck/fuzz/dice.h"
 #include "hwcheck/fuzz/mnemonic.h"
-#include "sim/numeric/float_format.h"
+#include "sim/core/numeric/float_format.h"
 
 namespace gpusim::hwcheck {
 

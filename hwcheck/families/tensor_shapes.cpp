@@ -5,7 +5,7 @@
 #include <bit>
 #include <limits>
 
-#include "sim/base/bytes.h"
+#include "sim/core/base/bytes.h"
 
 namespace gpusim::hwcheck {
 namespace {

@@ -4,10 +4,10 @@
 #include <cstring>
 #include <span>
 
-#include "sim/base/splitmix.h"
-#include "sim/run/fill.h"
-#include "sim/tensor_map/limits.h"
-#include "sim/trace/elements.h"
+#include "sim/core/base/splitmix.h"
+#include "sim/formats/trace/elements.h"
+#include "sim/isa/tensor_map/limits.h"
+#include "sim/tools/run/fill.h"
 
 namespace gpusim::hwcheck {
 namespace {

@@ -11,9 +11,9 @@
 #include "hwcheck/fuzz/shrink.h"
 #include "hwcheck/progress.h"
 #include "hwcheck/recording/recording.h"
-#include "sim/base/files.h"
-#include "sim/report/escape.h"
-#include "sim/trace/toml.h"
+#include "sim/core/base/files.h"
+#include "sim/formats/report/escape.h"
+#include "sim/formats/trace/toml.h"
 
 namespace gpusim::hwcheck {
 namespace {

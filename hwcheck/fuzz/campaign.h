@@ -12,7 +12,7 @@
 
 #include "hwcheck/fuzz/family.h"
 #include "hwcheck/gpu.h"
-#include "sim/base/shard.h"
+#include "sim/core/base/shard.h"
 
 namespace gpusim::hwcheck {
 

@@ -3,7 +3,7 @@
 #include <cstring>
 #include <stdexcept>
 
-#include "sim/trace/elements.h"
+#include "sim/formats/trace/elements.h"
 
 namespace gpusim::hwcheck {
 namespace {

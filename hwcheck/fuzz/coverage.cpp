@@ -5,9 +5,9 @@
 
 #include "hwcheck/fuzz/rows.h"
 #include "hwcheck/fuzz/schedule.h"
-#include "sim/amd/target.h"
-#include "sim/base/digest.h"
-#include "sim/support/gaps.h"
+#include "sim/core/base/digest.h"
+#include "sim/isa/amd/target.h"
+#include "sim/tools/support_table/gaps.h"
 
 namespace gpusim::hwcheck {
 namespace {

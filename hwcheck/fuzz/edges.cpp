@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/base/splitmix.h"
+#include "sim/core/base/splitmix.h"
 
 namespace gpusim::hwcheck {
 namespace {

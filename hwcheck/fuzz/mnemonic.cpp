@@ -4,7 +4,7 @@
 #include <cctype>
 #include <optional>
 
-#include "sim/base/words.h"
+#include "sim/core/base/words.h"
 
 namespace gpusim::hwcheck {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "hwcheck/fuzz/dice.h"
-#include "sim/ptx/form.h"
+#include "sim/isa/ptx/form.h"
 
 namespace gpusim::hwcheck {
 

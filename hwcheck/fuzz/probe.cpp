@@ -1,7 +1,7 @@
 #include "hwcheck/fuzz/probe.h"
 
-#include "sim/tensor_map/limits.h"
-#include "sim/trace/elements.h"
+#include "sim/formats/trace/elements.h"
+#include "sim/isa/tensor_map/limits.h"
 
 namespace gpusim::hwcheck {
 

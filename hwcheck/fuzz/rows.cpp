@@ -1,8 +1,8 @@
 #include "hwcheck/fuzz/rows.h"
 
 #include "hwcheck/fuzz/mnemonic.h"
-#include "sim/amd/form.h"
-#include "sim/support/gaps.h"
+#include "sim/isa/amd/form.h"
+#include "sim/tools/support_table/gaps.h"
 
 namespace gpusim::hwcheck {
 namespace {

@@ -4,7 +4,7 @@
 #include <bit>
 #include <map>
 
-#include "sim/base/spelling.h"
+#include "sim/core/base/spelling.h"
 
 namespace gpusim::hwcheck {
 namespace {

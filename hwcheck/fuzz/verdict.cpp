@@ -2,10 +2,10 @@
 
 #include <span>
 
-#include "sim/code/expand.h"
-#include "sim/report/text.h"
-#include "sim/tensor_map/limits.h"
-#include "sim/trace/validate.h"
+#include "sim/formats/report/text.h"
+#include "sim/formats/snippet/expand.h"
+#include "sim/formats/trace/validate.h"
+#include "sim/isa/tensor_map/limits.h"
 
 namespace gpusim::hwcheck {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "hwcheck/device_run.h"
 #include "hwcheck/hip/runtime.h"
-#include "sim/amd/llvm_tools.h"
+#include "sim/isa/amd/llvm_tools.h"
 
 namespace gpusim::hwcheck::hip {
 namespace {

@@ -12,7 +12,7 @@
 #include <span>
 
 #include "hwcheck/isolation/channel.h"
-#include "sim/trace/toml.h"
+#include "sim/formats/trace/toml.h"
 
 namespace gpusim::hwcheck {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "hwcheck/litmus/launch.h"
 #include "hwcheck/litmus/verdict.h"
-#include "sim/base/splitmix.h"
+#include "sim/core/base/splitmix.h"
 
 namespace gpusim::hwcheck {
 namespace {

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "gpusim/error.h"
-#include "sim/base/files.h"
+#include "sim/core/base/files.h"
 
 namespace gpusim::hwcheck {
 namespace {

@@ -9,10 +9,10 @@
 #include <set>
 
 #include "hwcheck/recording/gzip.h"
-#include "sim/amd/target.h"
-#include "sim/base/digest.h"
-#include "sim/trace/elements.h"
-#include "sim/trace/toml.h"
+#include "sim/core/base/digest.h"
+#include "sim/formats/trace/elements.h"
+#include "sim/formats/trace/toml.h"
+#include "sim/isa/amd/target.h"
 
 namespace gpusim::hwcheck {
 namespace {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "hwcheck/outcome.h"
-#include "sim/base/files.h"
+#include "sim/core/base/files.h"
 
 namespace gpusim::hwcheck {
 

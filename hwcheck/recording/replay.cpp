@@ -8,9 +8,9 @@
 #include <ostream>
 
 #include "hwcheck/recording/recording.h"
-#include "sim/report/escape.h"
-#include "sim/report/text.h"
-#include "sim/run/compare.h"
+#include "sim/formats/report/escape.h"
+#include "sim/formats/report/text.h"
+#include "sim/tools/run/compare.h"
 
 namespace gpusim::hwcheck {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "sim/amd/target.h"
-#include "sim/base/bytes.h"
+#include "sim/core/base/bytes.h"
+#include "sim/isa/amd/target.h"
 
 namespace gpusim::hwcheck {
 namespace {

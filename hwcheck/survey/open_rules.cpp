@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <map>
 
-#include "sim/trace/toml.h"
+#include "sim/formats/trace/toml.h"
 
 namespace gpusim::hwcheck {
 namespace {

@@ -10,8 +10,8 @@
 #include "hwcheck/recording/recording.h"
 #include "hwcheck/survey/lane_groups.h"
 #include "hwcheck/survey/open_rules.h"
-#include "sim/base/files.h"
-#include "sim/report/text.h"
+#include "sim/core/base/files.h"
+#include "sim/formats/report/text.h"
 
 namespace gpusim::hwcheck {
 namespace {

@@ -14,5 +14,5 @@ add_custom_command(OUTPUT ${native} DEPENDS native.cpp
           ${CMAKE_CURRENT_SOURCE_DIR}/native.cpp -o ${native})
 
 add_executable(gpusim-bench bench.cpp ${native})
-target_link_libraries(gpusim-bench PRIVATE test_support benchmark::benchmark)
+target_link_libraries(gpusim-bench PRIVATE test_helpers benchmark::benchmark)
 add_dependencies(gpusim-bench gpusim)

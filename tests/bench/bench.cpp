@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "gpusim/trace.h"
-#include "sim/trace/elements.h"
+#include "sim/formats/trace/elements.h"
 #include "tests/bench/scaled_traces.h"
-#include "tests/support/process.h"
+#include "tests/helpers/process.h"
 
 namespace gpusim::test {
 namespace {

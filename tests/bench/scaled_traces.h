@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string>
 
-#include "tests/support/scratch.h"
+#include "tests/helpers/scratch.h"
 
 namespace gpusim::test {
 

@@ -7,7 +7,7 @@
 
 #include "hwcheck/families/families.h"
 #include "hwcheck/fuzz/schedule.h"
-#include "sim/trace/toml.h"
+#include "sim/formats/trace/toml.h"
 
 int main(int argc, char** argv) {
   using namespace gpusim::hwcheck;

@@ -6,12 +6,12 @@
 
 #include "gpusim/run.h"
 #include "hwcheck/recording/recording.h"
-#include "sim/code/expression.h"
-#include "sim/cuda/fat_binary.h"
-#include "sim/trace/elements.h"
-#include "sim/trace/npy.h"
-#include "sim/trace/toml.h"
-#include "tests/support/scratch.h"
+#include "sim/formats/snippet/expression.h"
+#include "sim/formats/trace/elements.h"
+#include "sim/formats/trace/npy.h"
+#include "sim/formats/trace/toml.h"
+#include "sim/runtime/cuda/fat_binary.h"
+#include "tests/helpers/scratch.h"
 
 namespace gpusim::test {
 namespace {
@@ -54,7 +54,7 @@ void fuzz_trace(std::string_view input) {
 
 void fuzz_expression(std::string_view input) {
   if (input.find("[[launch]]") != std::string_view::npos) return fuzz_trace(input);
-  check_divisors(code::parse_expression(input), {.blocks = 3, .threads = 96, .warp_size = 32});
+  check_divisors(snippet::parse_expression(input), {.blocks = 3, .threads = 96, .warp_size = 32});
 }
 
 /// A byte for the type, one for the number of elements, and then the file.

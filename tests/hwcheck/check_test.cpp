@@ -7,10 +7,10 @@
 
 #include "hwcheck/fuzz_trace.h"
 #include "hwcheck/isolation/isolated_gpu.h"
-#include "sim/base/files.h"
-#include "tests/support/process.h"
-#include "tests/support/simulated_gpu.h"
-#include "tests/support/trace_files.h"
+#include "sim/core/base/files.h"
+#include "tests/helpers/process.h"
+#include "tests/helpers/simulated_gpu.h"
+#include "tests/helpers/trace_files.h"
 
 namespace gpusim::hwcheck {
 namespace {

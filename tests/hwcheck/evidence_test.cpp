@@ -7,9 +7,9 @@
 
 #include "hwcheck/families/families.h"
 #include "hwcheck/recording/recording.h"
-#include "sim/base/files.h"
-#include "sim/support/gaps.h"
-#include "sim/support/support.h"
+#include "sim/core/base/files.h"
+#include "sim/tools/support_table/gaps.h"
+#include "sim/tools/support_table/support.h"
 
 namespace gpusim::hwcheck {
 namespace {
@@ -91,7 +91,7 @@ TEST_F(Recorded, IsWhatTheSimulatorKnows) {
     text += fmt::format("{{\"{}\", {}, \"{}\", {}, \"{}\"}},\n", row.form, row.cases, row.gpus,
                         row.spellings, row.untested);
   }
-  expect_file("sim/support/evidence.inc", text);
+  expect_file("sim/tools/support_table/evidence.inc", text);
 }
 
 TEST_F(Recorded, IsWhatTheManualSays) {

@@ -10,10 +10,10 @@
 #include "hwcheck/recording/gzip.h"
 #include "hwcheck/recording/recording.h"
 #include "hwcheck/recording/replay.h"
-#include "sim/base/files.h"
-#include "sim/code/expand.h"
-#include "tests/support/scratch.h"
-#include "tests/support/simulated_gpu.h"
+#include "sim/core/base/files.h"
+#include "sim/formats/snippet/expand.h"
+#include "tests/helpers/scratch.h"
+#include "tests/helpers/simulated_gpu.h"
 
 namespace gpusim::hwcheck {
 namespace {

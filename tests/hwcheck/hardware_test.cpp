@@ -4,9 +4,9 @@
 #include <filesystem>
 
 #include "hwcheck/check.h"
-#include "sim/base/files.h"
-#include "tests/support/simulated_gpu.h"
-#include "tests/support/trace_files.h"
+#include "sim/core/base/files.h"
+#include "tests/helpers/simulated_gpu.h"
+#include "tests/helpers/trace_files.h"
 
 namespace gpusim::hwcheck {
 namespace {

@@ -12,11 +12,11 @@
 #include "hwcheck/survey/lane_groups.h"
 #include "hwcheck/survey/open_rules.h"
 #include "hwcheck/survey/survey.h"
-#include "sim/amd/llvm_tools.h"
-#include "sim/code/expand.h"
-#include "tests/support/process.h"
-#include "tests/support/scratch.h"
-#include "tests/support/simulated_gpu.h"
+#include "sim/formats/snippet/expand.h"
+#include "sim/isa/amd/llvm_tools.h"
+#include "tests/helpers/process.h"
+#include "tests/helpers/scratch.h"
+#include "tests/helpers/simulated_gpu.h"
 
 namespace gpusim::hwcheck {
 namespace {

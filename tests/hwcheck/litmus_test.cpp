@@ -8,7 +8,7 @@
 #include "gpusim/run.h"
 #include "hwcheck/litmus/launch.h"
 #include "hwcheck/litmus/verdict.h"
-#include "sim/trace/elements.h"
+#include "sim/formats/trace/elements.h"
 
 namespace gpusim::hwcheck::litmus {
 namespace {

@@ -4,11 +4,11 @@
 #include <filesystem>
 #include <sstream>
 
-#include "sim/base/files.h"
-#include "sim/code/expand.h"
-#include "sim/trace/toml.h"
-#include "tests/support/process.h"
-#include "tests/support/trace_files.h"
+#include "sim/core/base/files.h"
+#include "sim/formats/snippet/expand.h"
+#include "sim/formats/trace/toml.h"
+#include "tests/helpers/process.h"
+#include "tests/helpers/trace_files.h"
 
 namespace gpusim::test {
 namespace {

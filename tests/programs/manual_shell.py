@@ -102,7 +102,7 @@ class Shell:
         if text.split()[0] == "make":
             self.run(Command(f"make --dry-run {text.removeprefix('make')}"), place)
         for area in re.findall(r"\b([a-z]+)_tests\b", text):
-            assert (ROOT / "tests" / area).is_dir(), f"{place}: {text}"
+            assert any((ROOT / "tests").glob(f"**/{area}/*_test.cpp")), f"{place}: {text}"
         for path in re.findall(r"(?<!\S)(?:\.ci|examples|scripts|tests|traces)/\S+", text):
             assert (ROOT / path).exists(), f"{place}: {text}"
         own = r"(build/)?gpusim(-hwcheck)?( [a-z]+)?|python -m gpusim|pytest|scripts/\w+\.py(?= -)"

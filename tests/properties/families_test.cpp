@@ -13,10 +13,10 @@
 #include "hwcheck/fuzz/campaign.h"
 #include "hwcheck/fuzz/rows.h"
 #include "hwcheck/fuzz/schedule.h"
-#include "sim/amd/llvm_tools.h"
-#include "sim/code/expand.h"
-#include "tests/support/process.h"
-#include "tests/support/scratch.h"
+#include "sim/formats/snippet/expand.h"
+#include "sim/isa/amd/llvm_tools.h"
+#include "tests/helpers/process.h"
+#include "tests/helpers/scratch.h"
 
 namespace gpusim::hwcheck {
 namespace {

@@ -12,7 +12,7 @@
 #include <string>
 
 #include "hwcheck/hip/api.h"
-#include "sim/device/device.h"
+#include "sim/runtime/device/device.h"
 
 namespace gpusim::hwcheck::hip {
 namespace {

@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "hwcheck/isolation/isolated_gpu.h"
-#include "tests/support/simulated_gpu.h"
+#include "tests/helpers/simulated_gpu.h"
 
 int main(int argc, char** /*argv*/) {
   using namespace gpusim;

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "hwcheck/fuzz/family.h"
-#include "sim/amd/target.h"
+#include "sim/isa/amd/target.h"
 
 namespace gpusim::hwcheck::amdgcn {
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "hwcheck/families/amd/probes.h"
-#include "sim/base/splitmix.h"
+#include "sim/core/base/splitmix.h"
 
 namespace gpusim::hwcheck::amdgcn {
 namespace {

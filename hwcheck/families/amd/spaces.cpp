@@ -2,7 +2,7 @@
 #include <bit>
 
 #include "hwcheck/families/amd/window.h"
-#include "sim/base/bytes.h"
+#include "sim/core/base/bytes.h"
 
 namespace gpusim::hwcheck::amdgcn {
 namespace {

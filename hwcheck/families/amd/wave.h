@@ -12,13 +12,13 @@
 
 #include "hwcheck/fuzz/case.h"
 #include "ref/amd/wave.h"
-#include "sim/code/amd/source.h"
+#include "sim/formats/snippet/amd/source.h"
 
 namespace gpusim::hwcheck::amdgcn {
 
 namespace model = ref::amd;
 using model::Chip;
-using Range = code::RegisterRange;
+using Range = snippet::RegisterRange;
 using enum Input;
 using enum Output;
 

@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "hwcheck/fuzz/edges.h"
-#include "sim/base/bytes.h"
+#include "sim/core/base/bytes.h"
 
 namespace gpusim::hwcheck::amdgcn {
 

@@ -8,7 +8,7 @@ import pytest
 from cuda_tools import HERE, Exec, Nvcc
 
 ROOT = HERE.parents[2]
-SOURCES = sorted((ROOT / "sim/cuda").glob("*/*.cpp"))
+SOURCES = sorted((ROOT / "sim/runtime/cuda").glob("*/*.cpp"))
 
 HEADERS = [
     "cuda.h",
@@ -102,7 +102,7 @@ def test_device_properties_lie_where_the_header_has_them(
     compiler: list[str], runtime: tuple[int, Path], tmp_path: Path
 ) -> None:
     major, _ = runtime
-    table = (ROOT / "sim/cuda/runtime/properties.h").read_text()
+    table = (ROOT / "sim/runtime/cuda/runtime/properties.h").read_text()
     names = [
         name
         for name, only in re.findall(r'\{"(\w+)", k\w+, \{.*?\}(?:, (\d+))?\}', table)
@@ -110,7 +110,7 @@ def test_device_properties_lie_where_the_header_has_them(
     ]
     checks = "".join(f"CHECK({n})" for n in names)
     program = f"""{REAL}#include <string>
-        #include "sim/cuda/runtime/properties.h"
+        #include "sim/runtime/cuda/runtime/properties.h"
         #define CHECK(N) if (name == #N) \\
           ++seen, wrong += offset - offsetof(cudaDeviceProp, N) >= sizeof(cudaDeviceProp::N);
         int main() {{

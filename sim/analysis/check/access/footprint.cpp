@@ -1,0 +1,129 @@
+#include "sim/analysis/check/access/footprint.h"
+
+#include <algorithm>
+
+#include "sim/core/base/simd.h"
+#include "sim/core/base/splitmix.h"
+
+namespace gpusim::check {
+namespace {
+
+void append_run(std::vector<Run>& runs, Run run) {
+  if (!runs.empty() && runs.back().word + runs.back().count > run.word) {
+    // The word is in the last run already, so it moves out of that one.
+    run.bytes |= runs.back().bytes;
+    if (--runs.back().count == 0) runs.pop_back();
+  }
+  if (!runs.empty() && runs.back().word + runs.back().count == run.word &&
+      runs.back().bytes == run.bytes) {
+    runs.back().count += run.count;
+  } else {
+    runs.push_back(run);
+  }
+}
+
+constexpr unsigned kChunk = 32;
+
+inline bool at_distances(const std::uint32_t* offsets, std::uint32_t origin, unsigned width,
+                         const std::uint32_t* distances) {
+  std::uint32_t difference = 0;
+  for (std::size_t first = 0; first < width; first += kChunk) {
+    for (std::size_t lane = 0; lane < kChunk; ++lane) {
+      difference |= (offsets[first + lane] - origin) ^ distances[first + lane];
+    }
+  }
+  return difference == 0;
+}
+
+const auto kAtDistances = widest<at_distances>();
+
+}  // namespace
+
+void append_runs(std::vector<Run>& runs, std::int64_t offset, std::uint64_t bytes) {
+  while (bytes != 0) {
+    const unsigned skipped = offset & (kWordBytes - 1);
+    const std::uint64_t words = skipped == 0 ? bytes / kWordBytes : 0;
+    const std::uint64_t taken =
+        words != 0 ? words * kWordBytes : std::min<std::uint64_t>(bytes, kWordBytes - skipped);
+    const auto mask =
+        static_cast<ByteMask>(words != 0 ? kWholeWord : ((1U << taken) - 1) << skipped);
+    append_run(runs,
+               {offset >> 2, static_cast<std::uint32_t>(std::max<std::uint64_t>(words, 1)), mask});
+    offset += taken;
+    bytes -= taken;
+  }
+}
+
+Shape::Shape(LaneMask lanes, std::uint32_t bytes, const Offsets& offsets)
+    : lanes_(lanes),
+      bytes_(bytes),
+      offsets_(offsets.begin(), offsets.begin() + std::bit_width(lanes)) {
+  Offsets sorted{};
+  unsigned count = 0;
+  for (const unsigned lane : EachLane(lanes)) sorted[count++] = offsets[lane];
+  std::sort(sorted.begin(), sorted.begin() + count);
+  lowest_ = end_ = sorted[0];
+  for (const std::int64_t offset : std::span(sorted).first(count)) {
+    lanes_overlap_ |= offset < end_;
+    const std::int64_t start = std::max(offset, end_);
+    end_ = offset + bytes;
+    append_runs(runs_, start, end_ - start);
+  }
+}
+
+LaneMask Shape::lanes_touching(std::int64_t word, ByteMask bytes) const {
+  const std::int64_t start = word * kWordBytes + std::countr_zero(bytes);
+  const std::int64_t end = word * kWordBytes + std::bit_width(bytes);
+  LaneMask touching = 0;
+  for (unsigned lane = 0; lane < offsets_.size(); ++lane) {
+    touching |= LaneMask{offsets_[lane] < end && offsets_[lane] + bytes_ > start} << lane;
+  }
+  return touching & lanes_;
+}
+
+inline bool ShapeCache::Entry::fits(const std::uint32_t* offsets, LaneMask lanes,
+                                    std::uint32_t bytes, unsigned width,
+                                    std::uint32_t first_misalignment) const {
+  const std::uint32_t origin = offsets[lowest_lane(lanes)];
+  // Distances wrap at 32 bits, so the shape must also fit here without wrapping.
+  return shape && shape->lanes() == lanes && shape->bytes() == bytes &&
+         misalignment == first_misalignment && origin + shape->lowest() >= 0 &&
+         (origin + shape->end()) >> 32 == 0 &&
+         kAtDistances(offsets, origin, width, distances.data());
+}
+
+[[gnu::noinline]] ShapeCache::Entry& ShapeCache::look_up(const std::uint32_t* offsets,
+                                                         LaneMask lanes, std::uint32_t bytes,
+                                                         unsigned width,
+                                                         std::uint32_t misalignment) {
+  const std::uint32_t origin = offsets[lowest_lane(lanes)];
+  alignas(64) std::array<std::uint32_t, kMaxLanes> only_active{};
+  std::uint64_t hash = lanes + bytes * kWordBytes + misalignment;
+  for (unsigned lane = 0; lane < width; ++lane) {
+    only_active[lane] = has_lane(lanes, lane) ? offsets[lane] : origin;
+    hash = 33 * hash + (only_active[lane] - origin);
+  }
+  Entry& entry = entries_[splitmix64(hash, 0) % kEntries];
+  if (entry.fits(only_active.data(), lanes, bytes, width, misalignment)) return entry;
+  Shape::Offsets relative{};
+  for (unsigned lane = 0; lane < width; ++lane) {
+    entry.distances[lane] = only_active[lane] - origin;
+    relative[lane] = std::int64_t{only_active[lane]} - origin + misalignment;
+  }
+  entry.shape = new Shape(lanes, bytes, relative);
+  entry.misalignment = misalignment;
+  return entry;
+}
+
+Footprint ShapeCache::footprint(const Op& op, std::uint64_t base, const std::uint32_t* offsets,
+                                LaneMask lanes, std::uint32_t bytes, unsigned width) {
+  const std::uint64_t first = base + offsets[lowest_lane(lanes)];
+  const std::uint32_t misalignment = first % kWordBytes;
+  std::uint16_t& latest = latest_[reinterpret_cast<std::uintptr_t>(&op) / sizeof op % kEntries];
+  if (!entries_[latest].fits(offsets, lanes, bytes, width, misalignment)) {
+    latest = &look_up(offsets, lanes, bytes, width, misalignment) - entries_.data();
+  }
+  return {first - misalignment, entries_[latest].shape.get()};
+}
+
+}  // namespace gpusim::check

@@ -1,0 +1,89 @@
+// The bytes that an access covers, as runs of 32-bit words, worked out once for each shape.
+#pragma once
+
+#include <array>
+#include <boost/smart_ptr/intrusive_ptr.hpp>
+#include <boost/smart_ptr/intrusive_ref_counter.hpp>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "sim/core/machine/access.h"
+
+namespace gpusim::check {
+
+inline constexpr unsigned kWordBytes = 4;
+using ByteMask = std::uint8_t;  ///< Within a word.
+inline constexpr ByteMask kWholeWord = 0xF;
+
+/// Consecutive words, of which the same bytes are covered.
+struct Run {
+  std::int64_t word = 0;
+  std::uint32_t count = 0;
+  ByteMask bytes = 0;
+};
+
+/// Appends the runs of `bytes` bytes at `offset`, which must not lie before the last run.
+void append_runs(std::vector<Run>& runs, std::int64_t offset, std::uint64_t bytes);
+
+/// Where a warp's lanes go, relative to the word in which the lowest lane starts.
+class Shape : public boost::intrusive_ref_counter<Shape, boost::thread_unsafe_counter> {
+ public:
+  using Offsets = std::array<std::int64_t, kMaxLanes>;
+
+  Shape(LaneMask lanes, std::uint32_t bytes, const Offsets& offsets);
+
+  std::span<const Run> runs() const { return runs_; }  ///< Ascending, and no word twice.
+  std::int64_t lowest() const { return lowest_; }
+  std::int64_t end() const { return end_; }
+  bool lanes_overlap() const { return lanes_overlap_; }
+  LaneMask lanes_touching(std::int64_t word, ByteMask bytes) const;
+
+  LaneMask lanes() const { return lanes_; }
+  std::uint32_t bytes() const { return bytes_; }
+  std::int64_t offset(unsigned lane) const { return offsets_[lane]; }
+
+ private:
+  LaneMask lanes_;
+  std::uint32_t bytes_;
+  bool lanes_overlap_ = false;
+  std::int64_t lowest_ = 0;
+  std::int64_t end_ = 0;
+  std::vector<Run> runs_;
+  std::vector<std::int64_t> offsets_;
+};
+
+using ShapePtr = boost::intrusive_ptr<const Shape>;
+
+struct Footprint {
+  std::uint64_t base = 0;  ///< Generic, and the start of a word.
+  const Shape* shape = nullptr;
+};
+
+/// An instruction tends to make the same shapes again and again.
+class ShapeCache {
+ public:
+  /// The result is good until the next call. Lane i is at `base + offsets[i]`.
+  Footprint footprint(const Op& op, std::uint64_t base, const std::uint32_t* offsets,
+                      LaneMask lanes, std::uint32_t bytes, unsigned width);
+
+ private:
+  struct Entry {
+    alignas(64) std::array<std::uint32_t, kMaxLanes> distances;  // From the lowest lane.
+    ShapePtr shape;
+    std::uint32_t misalignment = 0;
+
+    bool fits(const std::uint32_t* offsets, LaneMask lanes, std::uint32_t bytes, unsigned width,
+              std::uint32_t first_misalignment) const;
+  };
+
+  Entry& look_up(const std::uint32_t* offsets, LaneMask lanes, std::uint32_t bytes, unsigned width,
+                 std::uint32_t misalignment);
+
+  static constexpr std::size_t kEntries = 1024;
+
+  std::vector<Entry> entries_{kEntries};
+  std::array<std::uint16_t, kEntries> latest_{};  // By operation, the entry that it used last.
+};
+
+}  // namespace gpusim::check

@@ -1,0 +1,57 @@
+// One access by one warp, or one side of a transfer, as the shadow memory remembers it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "sim/analysis/check/access/footprint.h"
+#include "sim/analysis/check/order/cluster_order.h"
+
+namespace gpusim::check {
+
+/// The epoch of a transfer whose signal has not been sent.
+inline constexpr Epoch kPending = ~Epoch{0};
+
+enum class Role : std::uint8_t { kData, kMbarrierInit, kMbarrierUse, kMbarrierInval };
+
+struct Record {
+  const Op* op = nullptr;
+  ClusterId cluster = 0;
+  std::uint64_t serial = 0;  ///< In the order of execution.
+  LaneMask lanes = 0;
+  std::uint64_t base = 0;
+  ShapePtr shape;  ///< Null if all of `lanes` touch every byte.
+  /// Who knows of this moment is ordered after the access. For a transfer it is the completion.
+  Moment done;
+  std::uint16_t warp = 0;  ///< Within the cluster.
+  std::uint8_t rank = 0;
+  AccessKind kind = AccessKind::kRead;
+  std::optional<Scope> scope;  ///< Of a strong access.
+  Proxy proxy = Proxy::kGeneric;
+  Role role = Role::kData;
+  bool asynchronous = false;
+  std::optional<GroupQueue> queue;
+  WaitQueues wait_queue = 0;  ///< If any, the one whose wait it needs: `done` is a place in that.
+  Epoch issue_epoch = 0;      ///< Then its warp's, when it was issued.
+  bool whole_warp = false;    ///< It is over for every lane as soon as it is over for one.
+
+  Home home() const { return {cluster, rank}; }
+  bool writes() const { return kind != AccessKind::kRead; }
+  /// A load, store or atomic: neither part of a transfer nor an operation on an mbarrier.
+  bool is_ordinary() const { return !asynchronous && role == Role::kData; }
+  bool is_plain_store() const { return writes() && !scope && is_ordinary(); }
+  /// Whether it is a strong read of what strong writes left, so that they are over when it is.
+  bool observes() const { return scope && kind != AccessKind::kWrite && !asynchronous; }
+
+  LaneMask lanes_touching(std::uint64_t word, ByteMask bytes) const {
+    return shape ? shape->lanes_touching(static_cast<std::int64_t>(word - base / kWordBytes), bytes)
+                 : lanes;
+  }
+};
+
+/// Strong accesses whose scopes hold each other do not race.
+inline bool morally_strong(const Record& a, const Record& b) {
+  return a.scope && b.scope && a.home().distance_to(b.home()) <= std::min(*a.scope, *b.scope);
+}
+
+}  // namespace gpusim::check

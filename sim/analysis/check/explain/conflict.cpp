@@ -1,0 +1,304 @@
+#include "sim/analysis/check/explain/conflict.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "sim/analysis/check/explain/repairs.h"
+#include "sim/core/machine/describe.h"
+
+namespace gpusim::check {
+namespace {
+
+using Problem = Conflict::Problem;
+using Kind = FindingKind;
+
+constexpr Rule kDataRace{"data-race", Kind::kRace};
+constexpr Rule kWarpRace{"warp-race", Kind::kRace};
+constexpr Rule kWeakFlag{"weak-flag", Kind::kRace};
+constexpr Rule kNarrowScope{"narrow-scope", Kind::kRace};
+constexpr Rule kSameValueStores{"same-value-stores", Kind::kRace, Severity::kWarning};
+constexpr Rule kCasSeedLoad{"cas-seed-load", Kind::kRace, Severity::kWarning};
+constexpr Rule kUnusedLoad{"unused-load", Kind::kRace, Severity::kWarning};
+constexpr Rule kTestThenExchange{"test-then-exchange", Kind::kRace, Severity::kWarning};
+constexpr Rule kUnwaitedCopy{"unwaited-copy", Kind::kAsyncHazard};
+constexpr Rule kUnwaitedStore{"unwaited-store", Kind::kAsyncHazard};
+constexpr Rule kUnsharedWait{"unshared-wait", Kind::kAsyncHazard};
+constexpr Rule kEarlyCopy{"early-copy", Kind::kAsyncHazard};
+constexpr Rule kMbarrierInitRace{"mbarrier-init-race", Kind::kMbarrier};
+constexpr Rule kMissingProxyFence{"missing-proxy-fence", Kind::kProxyFence};
+constexpr Rule kMissingTensormapFence{"missing-tensormap-fence", Kind::kProxyFence};
+constexpr Rule kRefillWithoutProxyFence{"refill-without-proxy-fence", Kind::kProxyFence,
+                                        Severity::kWarning};
+constexpr Rule kCpAsyncToWgmma{"cp-async-to-wgmma", Kind::kProxyFence, Severity::kWarning};
+
+// An access in the forms that messages need.
+struct Words {
+  std::string_view noun;
+  std::string_view done;
+  std::string_view doing;
+};
+
+Words words_for(const Record& record) {
+  if (record.role == Role::kMbarrierInit) return {"mbarrier.init", "initialised", "initialising"};
+  if (record.role == Role::kMbarrierInval) return {"mbarrier.inval", "invalidated", "invalidating"};
+  if (record.role != Role::kData || record.proxy == Proxy::kTensorMap) {
+    return {"use", "used", "using"};
+  }
+  if (record.kind == AccessKind::kAtomic) return {"atomic update", "updated", "updating"};
+  return record.writes() ? Words{"write", "written", "writing"} : Words{"read", "read", "reading"};
+}
+
+std::string_view agent_of(const Record& record) {
+  return record.queue == GroupQueue::kMatrix ? "wgmma" : "copy";
+}
+
+// "read", "copy's write".
+std::string noun_for(const Record& record) {
+  const std::string_view noun = words_for(record).noun;
+  return record.asynchronous ? fmt::format("{}'s {}", agent_of(record), noun) : std::string(noun);
+}
+
+std::string_view message_for(const Rule& rule) {
+  if (&rule == &kSameValueStores)
+    return "several threads store the same value to {place}, in no particular order";
+  if (&rule == &kCasSeedLoad)
+    return "a plain load of {place} seeds a compare-and-swap, and races with atomics";
+  if (&rule == &kUnusedLoad)
+    return "a load of {place} races with a write, but only in threads that drop its value";
+  if (&rule == &kTestThenExchange)
+    return "threads load {place} while one of them may already be exchanging it";
+  if (&rule == &kMbarrierInitRace)
+    return "nothing orders the {later} of the mbarrier at {place} with the {earlier} by {who}";
+  if (&rule == &kNarrowScope)
+    return "the {later} of {place} is not atomic with respect to the one by {who}";
+  if (&rule == &kUnwaitedCopy)
+    return "{place} is {later_done} while a {earlier_agent} may still be {earlier_doing} it";
+  if (&rule == &kUnwaitedStore)
+    return "{place} is {later_done} while a store by {who} may still be on its way there";
+  if (&rule == &kUnsharedWait)
+    return "{place} is {later_done}, but only {who} knows that a {earlier_agent} has finished "
+           "{earlier_doing} it";
+  if (&rule == &kEarlyCopy)
+    return "a {later_agent} may start {later_doing} {place} while {who} is still "
+           "{earlier_doing} it";
+  if (rule.kind == Kind::kProxyFence)
+    return "no proxy fence stands between the {earlier} of {place} and the {later} of it";
+  return "nothing orders the {later} of {place} with the {earlier} by {who}";
+}
+
+// The help of these goes on to name a barrier, which must reach all the threads involved.
+bool needs_barrier(const Rule& rule) {
+  return &rule == &kDataRace || &rule == &kWarpRace || &rule == &kUnsharedWait ||
+         &rule == &kEarlyCopy;
+}
+
+class Explanation {
+ public:
+  Explanation(const Probe& probe, const Conflict& conflict)
+      : probe_(probe),
+        conflict_(conflict),
+        earlier_(conflict.earlier),
+        later_(probe.record),
+        repairs_(probe, conflict) {}
+
+  const Rule& rule() const {
+    if (conflict_.problem == Problem::kSameValue) return kSameValueStores;
+    if (conflict_.problem == Problem::kUnusedRead) return kUnusedLoad;
+    if (conflict_.problem == Problem::kTestedThenSet) return kTestThenExchange;
+    if (conflict_.problem != Problem::kUnordered) return proxy_rule();
+    if (earlier_.role != Role::kData && later_.role != Role::kData) return kMbarrierInitRace;
+    if (earlier_.asynchronous) return repairs_.issuer_has_waited() ? kUnsharedWait : kUnwaitedCopy;
+    if (repairs_.lacks_only_a_wait()) return kUnwaitedStore;
+    if (later_.asynchronous) return kEarlyCopy;
+    if (earlier_.scope && later_.scope) return kNarrowScope;
+    if (seeds(earlier_, later_) || seeds(later_, earlier_)) return kCasSeedLoad;
+    if (same_warp()) return kWarpRace;
+    return repairs_.stronger_flag().empty() ? kDataRace : kWeakFlag;
+  }
+
+  Reach reach() const {
+    const Scope distance = earlier_.home().distance_to(later_.home());
+    if (distance == Scope::kBlock) {
+      return earlier_.warp == later_.warp ? Reach::kWarp : Reach::kBlock;
+    }
+    return distance == Scope::kCluster ? Reach::kCluster : Reach::kDevice;
+  }
+
+  // Between warps, which side of a hazard ran first is chance. Within one it is the order of the
+  // program, which shows what the author meant. Of races, the one that is hardest to mend is shown.
+  Weight weight(const Rule& rule) const {
+    const bool is_error = rule.severity == Severity::kError;
+    if (rule.kind == Kind::kAsyncHazard) {
+      return {is_error, same_warp(), same_warp() && &rule == &kUnwaitedCopy};
+    }
+    return {is_error, &rule == &kWeakFlag, static_cast<int>(reach())};
+  }
+
+  Finding describe(const Rule& rule) const {
+    const LaunchContext& launch = probe_.warp.cluster().launch();
+    return {.kind = rule.kind,
+            .severity = rule.severity,
+            .message = message(rule),
+            .kernel = launch.kernel.name,
+            .sites = {site_of(launch, later_, conflict_.lanes, "this " + noun_for(later_)),
+                      site_of(launch, earlier_, conflict_.earlier_lanes, earlier_label())},
+            .code = std::string(rule.code),
+            .help = help(rule)};
+  }
+
+ private:
+  bool same_warp() const { return reach() == Reach::kWarp; }
+
+  bool seeds(const Record& load, const Record& atomic) const {
+    return atomic.scope && !load.writes() &&
+           probe_.warp.kernel().traits_of(*load.op).seeds_compare_and_swap;
+  }
+
+  const Rule& proxy_rule() const {
+    if (later_.proxy == Proxy::kTensorMap) return kMissingTensormapFence;
+    if (!earlier_.writes() || conflict_.problem == Problem::kUnfencedAfterUse)
+      return kRefillWithoutProxyFence;
+    return earlier_.asynchronous && later_.queue == GroupQueue::kMatrix ? kCpAsyncToWgmma
+                                                                        : kMissingProxyFence;
+  }
+
+  std::string_view other_party() const {
+    if (!same_warp()) return reach() == Reach::kBlock ? "another warp" : "another block";
+    return conflict_.earlier_lanes == conflict_.lanes && lane_count(conflict_.lanes) == 1
+               ? "the same thread"
+               : "another lane of the warp";
+  }
+
+  std::string message(const Rule& rule) const {
+    const std::string by = later_.asynchronous ? fmt::format(" by a {}", agent_of(later_)) : "";
+    return fmt::format(fmt::runtime(message_for(rule)), fmt::arg("who", other_party()),
+                       fmt::arg("place", describe_address(probe_.warp, conflict_.address)),
+                       fmt::arg("later", noun_for(later_)), fmt::arg("earlier", noun_for(earlier_)),
+                       fmt::arg("later_agent", agent_of(later_)),
+                       fmt::arg("earlier_agent", agent_of(earlier_)),
+                       fmt::arg("later_done", std::string(words_for(later_).done) + by),
+                       fmt::arg("later_doing", words_for(later_).doing),
+                       fmt::arg("earlier_doing", words_for(earlier_).doing));
+  }
+
+  std::string earlier_label() const {
+    if (earlier_.asynchronous) return fmt::format("the {} was issued here", agent_of(earlier_));
+    const bool by_chance = conflict_.problem == Problem::kUnordered;
+    return fmt::format("the {}{}", noun_for(earlier_), by_chance ? ", first in this run" : "");
+  }
+
+  std::string help(const Rule& rule) const {
+    if (&rule == &kSameValueStores)
+      return "this is harmless while the values agree; let one thread store, or use st.relaxed";
+    if (&rule == &kCasSeedLoad)
+      return "a stale value only costs a retry; ld.relaxed would make it legal";
+    if (&rule == &kUnusedLoad) return "this is harmless; only the threads that store need to load";
+    if (&rule == &kTestThenExchange)
+      return "unless either value will do for them, put a barrier after the load";
+    if (&rule == &kUnwaitedStore) return repairs_.wait();
+    if (&rule == &kWeakFlag) return repairs_.stronger_flag();
+    if (&rule == &kNarrowScope) return repairs_.wider_scope();
+    if (rule.kind == Kind::kProxyFence) return repairs_.proxy_fence();
+    if (rule.kind == Kind::kAsyncHazard) return hazard_help(rule);
+    if (&rule == &kMbarrierInitRace) {
+      return reach() > Reach::kBlock
+                 ? "after the mbarrier.init, put fence.mbarrier_init and a cluster barrier"
+                 : "after the mbarrier.init, put __syncthreads() (bar.sync)";
+    }
+    if (earlier_.scope || later_.scope) {
+      return "if they are meant to run side by side, make both atomic; if not, between them put ";
+    }
+    return reach() == Reach::kDevice
+               ? "give each block its own memory, or use atomics, or between them put "
+               : "between them, put ";
+  }
+
+  std::string hazard_help(const Rule& rule) const {
+    if (&rule == &kUnsharedWait) {
+      return fmt::format(
+          "{} informs only the thread that executes it: after that wait, not before it, and ahead "
+          "of this access, put ",
+          repairs_.issuers_wait());
+    }
+    if (&rule == &kEarlyCopy) {
+      const std::string noun = noun_for(earlier_);
+      const std::string other_order =
+          same_warp()
+              ? ""
+              : fmt::format("if the {} is meant to come second, it must wait for the {}; if not, ",
+                            noun, agent_of(later_));
+      return fmt::format("{}between the {} and the issue of the {}, put ", other_order, noun,
+                         agent_of(later_));
+    }
+    return repairs_.wait() +
+           (same_warp() ? ""
+                        : " (or, if this access is meant to come first, put a barrier between it "
+                          "and the issue)");
+  }
+
+  const Probe& probe_;
+  const Conflict& conflict_;
+  const Record& earlier_;
+  const Record& later_;
+  Repairs repairs_;
+};
+
+/// What the tally of a pair of lines needs to know of one conflict.
+struct Occurrence {
+  Occurrence(const Probe& probe, const Conflict& conflict, const Explanation& explanation)
+      : kernel(&probe.warp.kernel()),
+        later(probe.record.op),
+        earlier(conflict.earlier.op),
+        rule(&explanation.rule()),
+        weight(explanation.weight(*rule)),
+        reach(explanation.reach()) {}
+
+  void add_to(Findings& findings, const std::function<Finding()>& describe) const {
+    auto [finding, tally] = findings.count(to_string(rule->kind), *kernel, *later, *earlier);
+    if (finding.count == 1 || weight > tally.weight) {
+      const std::uint64_t count = finding.count;
+      finding = describe();
+      finding.count = count;
+      tally.weight = weight;
+      tally.open_help = needs_barrier(*rule) ? finding.help : "";
+    } else if (reach <= tally.reach) {
+      return;
+    }
+    tally.reach = std::max(tally.reach, reach);
+    if (!tally.open_help.empty())
+      finding.help = tally.open_help + std::string(barrier_for(tally.reach, kernel->hardware));
+  }
+
+  const Kernel* kernel;
+  const Op* later;
+  const Op* earlier;
+  const Rule* rule;
+  Weight weight;
+  Reach reach;
+};
+
+}  // namespace
+
+void report(Findings& findings, const Probe& probe, const Conflict& conflict) {
+  const Explanation explanation(probe, conflict);
+  const Occurrence occurrence(probe, conflict, explanation);
+  occurrence.add_to(findings, [&] { return explanation.describe(*occurrence.rule); });
+}
+
+PostponedReport postponed_report(const Probe& probe, const Conflict& conflict) {
+  const Explanation explanation(probe, conflict);
+  const Occurrence occurrence(probe, conflict, explanation);
+  return [occurrence, finding = explanation.describe(*occurrence.rule)](Findings& findings) {
+    occurrence.add_to(findings, [&] { return finding; });
+  };
+}
+
+Site site_of(const LaunchContext& launch, const Record& record, LaneMask lanes, std::string label) {
+  return launch.kernel.site(launch.kernel.pc_of(*record.op),
+                            launch.block_position(record.cluster, record.rank),
+                            record.warp % launch.block_warps(), lanes, std::move(label));
+}
+
+}  // namespace gpusim::check

@@ -1,0 +1,72 @@
+// The checks' findings: one for each problem and pair of source lines, with a count.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "gpusim/finding.h"
+#include "sim/core/machine/kernel.h"
+
+namespace gpusim::check {
+
+struct Rule {
+  std::string_view code;
+  FindingKind kind;
+  Severity severity = Severity::kError;
+};
+
+/// How far apart two threads are.
+enum class Reach : std::uint8_t { kWarp, kBlock, kCluster, kDevice };
+
+/// How well an occurrence shows the mistake behind it. The first number counts most.
+using Weight = std::array<int, 3>;
+
+class Findings {
+ public:
+  /// What the occurrences of a conflict have shown so far.
+  struct Tally {
+    std::size_t index = 0;  ///< Of its finding.
+    Weight weight{};        ///< Of the occurrence that the finding describes.
+    Reach reach = Reach::kWarp;
+    std::string open_help;  ///< If the help ends by naming a barrier, the words before that.
+  };
+
+  /// `describe(finding)` fills in the words and sites, and is called only the first time.
+  template <class Describe>
+  void add(const Rule& rule, const Kernel& kernel, const Op& op, const Op& other,
+           Describe describe) {
+    Finding& finding = count(rule.code, kernel, op, other).first;
+    if (finding.count > 1) return;
+    finding = {.kind = rule.kind,
+               .severity = rule.severity,
+               .kernel = kernel.name,
+               .code = std::string(rule.code)};
+    describe(finding);
+  }
+
+  /// Counts an occurrence of `problem`. The first time, the finding is blank.
+  std::pair<Finding&, Tally&> count(std::string_view problem, const Kernel& kernel, const Op& op,
+                                    const Op& other);
+
+  const std::vector<Finding>& all() const { return findings_; }
+
+ private:
+  using Line = std::pair<std::string_view, int>;
+
+  std::vector<Finding> findings_;
+  // Copying results out after hand-written code is no part of that code, so it is in no conflict.
+  // The count makes it look described already.
+  Finding unreported_{.count = 2};
+  Tally unreported_tally_;
+  std::map<std::tuple<std::string_view, const Kernel*, Line, Line>, Tally> tallies_;
+};
+
+/// "kernel.cu:12" where the source is known, else "line 57".
+std::string describe_line(const Kernel& kernel, const Op& op);
+
+}  // namespace gpusim::check

@@ -1,0 +1,206 @@
+#include "sim/analysis/check/order/cluster_order.h"
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+namespace gpusim::check {
+
+ClusterOrder::ClusterOrder(const Cluster& cluster)
+    : id_(index_of(cluster.position(), cluster.launch().clusters())), blocks_(cluster.size()) {
+  const Kernel& kernel = cluster.launch().kernel;
+  warps_.reserve(cluster.size() * cluster.launch().block_warps());
+  for (unsigned rank = 0; rank < cluster.size(); ++rank) {
+    for (const Warp& warp : cluster.block(rank).warps()) {
+      warps_.emplace_back(Home{id_, rank}, warp.index_in_cluster(), warp.live(),
+                          kernel.hardware.lockstep);
+    }
+  }
+  next_actor_ = warps_.size();
+  for (std::size_t i = 0; i < warps_.size() && !kernel.wait_queues.empty(); ++i) {
+    counters_.emplace_back(kernel, next_actor_);
+    next_actor_ += kernel.wait_queues.size();
+  }
+}
+
+void ClusterOrder::warp_exited(const Warp& warp) {
+  Exits& exits = blocks_[warp.block().rank()].exited;
+  for (const View& view : of(warp).views()) {
+    const Knowledge& known = exits.parts.emplace_back(of(warp).snapshot(view, true));
+    exits.over = join(exits.over, known[kExecuted].own);
+  }
+  of(warp).end_epoch();
+}
+
+Knowledge ClusterOrder::Exits::joined() {
+  for (; parts.size() > 1; parts.pop_back()) parts.front().add(parts.back());
+  return parts.empty() ? Knowledge{} : parts.front();
+}
+
+void ClusterOrder::synchronize_lanes(const Warp& warp, LaneMask lanes) {
+  of(warp).acquire(lanes, of(warp).release(lanes));
+}
+
+// Threads that have exited count as having arrived, at this barrier and the cluster's.
+void ClusterOrder::arrive(const Warp& warp, const BarrierArrival& arrival) {
+  if (arrival.barrier == BarrierArrival::kCluster) {
+    WarpOrder& order = of(warp);
+    if (arrival.releases) return cluster_arrived_.add(order.release(kAllLanes));
+    if (warp.kernel().hardware.lockstep) return;  // Another wave has signalled for it.
+    const Ordering relaxed{Semantics::kRelaxed, Scope::kCluster};
+    const Publication fenced = strong_write(order, kAllLanes, relaxed);
+    cluster_arrived_.add(fenced.by_scope[scope_index(Scope::kCluster)]);
+    blocks_[warp.block().rank()].cluster_arrived.add(fenced.by_scope[scope_index(Scope::kBlock)]);
+    return cluster_arrived_.add(order.release(kAllLanes).without_visibility());
+  }
+  if (!arrival.releases) return;
+  Barrier& barrier = blocks_[warp.block().rank()].barriers[arrival.barrier];
+  barrier.arrived.add(of(warp).release(kAllLanes));
+  barrier.whole_block =
+      arrival.warps.value_or(warp.block().warps().size()) == warp.block().warps().size();
+  if (arrival.waits) barrier.waiters.push_back(warp.index_in_cluster());
+  if (warp.kernel().hardware.lockstep) barrier.arrived_in_cache.gather(of(warp));
+}
+
+bool ClusterOrder::complete_barrier(const Block& block, unsigned number) {
+  if (number >= Block::kBarriers) return false;
+  BlockOrder& order = blocks_[block.rank()];
+  Barrier& barrier = order.barriers[number];
+  if (barrier.whole_block) barrier.arrived.add(order.exited.joined());
+  barrier.completed_in_cache = std::exchange(barrier.arrived_in_cache, {});
+  for (const Actor waiter : barrier.waiters) {
+    warps_[waiter].acquire(kAllLanes, barrier.arrived);
+    barrier.completed_in_cache.hand_to(warps_[waiter]);
+  }
+  const bool all_met =
+      barrier.whole_block && barrier.waiters.size() == block.live_warps() &&
+      std::none_of(counters_.begin(), counters_.end(), std::mem_fn(&Counters::has_unwaited_access));
+  barrier.completed = std::exchange(barrier.arrived, {});
+  barrier.waiters.clear();
+  return all_met;
+}
+
+void ClusterOrder::pass_barrier(const Warp& warp, unsigned number) {
+  const Barrier& barrier = blocks_[warp.block().rank()].barriers[number];
+  of(warp).acquire(kAllLanes, barrier.completed);
+  barrier.completed_in_cache.hand_to(of(warp));
+}
+
+void ClusterOrder::CacheState::gather(const WarpOrder& wave) {
+  const View& view = wave.views().front();
+  const View::Fenced& fence = view.fenced[scope_index(Scope::kDevice)];
+  if (fence.epoch != 0)
+    written_back.add(fence.known.with_event(wave.actor(), kAllLanes, fence.epoch));
+  observed.add(view.observed[scope_index(Scope::kDevice)]);
+}
+
+void ClusterOrder::CacheState::hand_to(WarpOrder& wave) const {
+  if (written_back == Knowledge{} && observed == Knowledge{}) return;
+  wave.update(kAllLanes, [&](View& view) {
+    view.fenced[scope_index(Scope::kDevice)].known.add(written_back);
+    view.observed[scope_index(Scope::kDevice)].add(observed);
+  });
+}
+
+void ClusterOrder::complete_cluster_barrier() {
+  for (BlockOrder& block : blocks_) {
+    cluster_arrived_.add(block.exited.joined());
+    block.cluster_completed = std::exchange(block.cluster_arrived, {});
+  }
+  cluster_completed_ = std::exchange(cluster_arrived_, {});
+}
+
+void ClusterOrder::pass_cluster_barrier(const Warp& warp) {
+  of(warp).acquire(kAllLanes, cluster_completed_);
+  of(warp).acquire(kAllLanes, blocks_[warp.block().rank()].cluster_completed);
+}
+
+void ClusterOrder::fence(const Warp& warp, LaneMask lanes, const Fence& fence) {
+  WarpOrder& order = of(warp);
+  if (fence.proxy == Proxy::kGeneric) {
+    // An mbarrier's init only has to be over before its use, which a relaxed arrival shows anyway.
+    if (!fence.only_mbarrier_init) thread_fence(order, lanes, fence.ordering);
+    if (fence.follows == 0) return;
+    const Knowledge issued = counters(warp).all_issued(fence.follows);
+    order.update(lanes, [&](View& view) {
+      view.fenced[scope_index(fence.ordering.scope)].known.add(issued);
+    });
+  } else if (fence.proxy == Proxy::kTensorMap) {
+    if (fence.ordering.semantics == Semantics::kAcquire)
+      return acquire_tensor_map(order, lanes, fence.address);
+    proxy_fence(order, lanes, {kMapsReleased});
+  } else if (fence.space == Space::kGeneric) {
+    proxy_fence(order, lanes, {kAsyncShared, kAsyncGlobal});
+  } else {
+    proxy_fence(order, lanes, {is_shared(fence.space) ? kAsyncShared : kAsyncGlobal});
+  }
+}
+
+void ClusterOrder::acquire_tensor_map(WarpOrder& warp, LaneMask lanes, std::uint64_t address) {
+  constexpr std::size_t kMaxRemembered = 256;
+  std::vector<MapAcquire>& acquires = blocks_[warp.home().rank].map_acquires[address];
+  for (const View& view : warp.views()) {
+    if ((view.lanes & lanes) == 0) continue;
+    const Clock& released = view.known[kMapsReleased];
+    // Acquiring the same again adds nothing: whoever knows of this time knows of the first.
+    const auto same = std::find_if(acquires.begin(), acquires.end(), [&](const MapAcquire& one) {
+      return one.moment.actor == warp.actor() && one.released == released &&
+             (one.moment.epoch == warp.epoch() || (one.lanes & view.lanes & lanes) != 0);
+    });
+    if (same != acquires.end()) {
+      same->lanes |= view.lanes & lanes;
+      continue;
+    }
+    if (acquires.size() == kMaxRemembered) acquires.erase(acquires.begin());
+    acquires.push_back({{warp.actor(), warp.epoch()}, view.lanes & lanes, released});
+  }
+}
+
+LaneMask ClusterOrder::tensor_map_fenced(const WarpOrder& user, const View& view,
+                                         std::uint64_t address, ClusterId cluster,
+                                         Moment write) const {
+  const auto& acquires = blocks_[user.home().rank].map_acquires;
+  const auto found = acquires.find(address);
+  if (found == acquires.end()) return 0;
+  LaneMask fenced = 0;
+  for (const MapAcquire& acquire : found->second) {
+    const LaneMask before_use =
+        view.known[kExecuted].known_lanes(acquire.moment.actor, acquire.moment.epoch) |
+        (acquire.moment.actor == user.actor() ? view.lanes : 0);
+    if ((before_use & acquire.lanes) == 0) continue;
+    fenced |= cluster == id_ ? acquire.released.known_lanes(write.actor, write.epoch)
+                             : acquire.released.known_lanes(cluster, write.actor, write.epoch);
+  }
+  return fenced;
+}
+
+MbarrierOrder& ClusterOrder::mbarrier(std::uint64_t address) {
+  const auto entry = mbarriers_.try_emplace(address, next_actor_);
+  if (entry.second) ++next_actor_;
+  return entry.first->second;
+}
+
+GroupProgress& ClusterOrder::queue(const Warp& warp, GroupQueue queue) {
+  std::optional<GroupProgress>& progress = of(warp).queue(queue);
+  if (progress) return *progress;
+  if (queue != GroupQueue::kMatrix) {
+    next_actor_ += 2;
+    return progress.emplace(next_actor_ - 2, next_actor_ - 1);
+  }
+  // The warps of a group issue the same products, so their numbers agree and one wait serves all.
+  const auto entry = matrix_actors_.try_emplace(
+      warp.index_in_cluster() - warp.index() % kWarpsPerGroup, next_actor_);
+  if (entry.second) ++next_actor_;
+  return progress.emplace(entry.first->second, entry.first->second);
+}
+
+void ClusterOrder::wait(const Warp& warp, const Op& op, LaneMask lanes, GroupQueue queue,
+                        std::uint32_t allowed_pending, Completion completion) {
+  GroupProgress& progress = this->queue(warp, queue);
+  progress.wait(op, lanes, allowed_pending, completion);
+  if (queue != GroupQueue::kMatrix) return;
+  of(warp).acquire(
+      lanes, Knowledge{}.with_event(progress.actor(completion), kAllLanes, progress.waited_by(0)));
+}
+
+}  // namespace gpusim::check

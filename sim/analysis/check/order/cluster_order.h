@@ -1,0 +1,102 @@
+// The ordering among one resident cluster's threads: barriers, mbarriers, fences and commit groups.
+#pragma once
+
+#include <array>
+#include <unordered_map>
+#include <vector>
+
+#include "sim/analysis/check/order/counters.h"
+#include "sim/analysis/check/order/mbarrier_order.h"
+#include "sim/analysis/check/order/warp_order.h"
+#include "sim/core/machine/cluster.h"
+#include "sim/core/machine/observer.h"
+
+namespace gpusim::check {
+
+class ClusterOrder {
+ public:
+  explicit ClusterOrder(const Cluster& cluster);
+
+  ClusterId id() const { return id_; }
+  WarpOrder& of(const Warp& warp) { return warps_[warp.index_in_cluster()]; }
+  const WarpOrder& of(Actor warp) const { return warps_[warp]; }
+  /// What of this cluster's work a block's threads knew to be over, between them, when they exited.
+  Clock at_exit(unsigned rank) const { return {blocks_[rank].exited.over}; }
+
+  void warp_exited(const Warp& warp);
+  void synchronize_lanes(const Warp& warp, LaneMask lanes);
+  void arrive(const Warp& warp, const BarrierArrival& arrival);
+  /// Returns whether every thread of the block waited at it.
+  bool complete_barrier(const Block& block, unsigned number);
+  void pass_barrier(const Warp& warp, unsigned number);
+  void complete_cluster_barrier();
+  void pass_cluster_barrier(const Warp& warp);
+  void fence(const Warp& warp, LaneMask lanes, const Fence& fence);
+  /// The lanes of `write` that `user` may read as the tensor map at `address`.
+  LaneMask tensor_map_fenced(const WarpOrder& user, const View& view, std::uint64_t address,
+                             ClusterId cluster, Moment write) const;
+
+  MbarrierOrder& mbarrier(std::uint64_t address);
+
+  GroupProgress& queue(const Warp& warp, GroupQueue queue);
+  void wait(const Warp& warp, const Op& op, LaneMask lanes, GroupQueue queue,
+            std::uint32_t allowed_pending, Completion completion);
+
+  /// Only of a kernel that has wait queues.
+  Counters& counters(const Warp& warp) { return counters_[warp.index_in_cluster()]; }
+  const Counters& counters(Actor warp) const { return counters_[warp]; }
+
+ private:
+  /// AMD's fences act on caches that a workgroup shares. So past a barrier, one wave's fence serves
+  /// the flag that another wave writes or has read.
+  struct CacheState {
+    Knowledge written_back;
+    Knowledge observed;
+
+    void gather(const WarpOrder& wave);
+    void hand_to(WarpOrder& wave) const;
+  };
+  struct Barrier {
+    Knowledge arrived;
+    Knowledge completed;
+    CacheState arrived_in_cache;
+    CacheState completed_in_cache;
+    std::vector<Actor> waiters;
+    bool whole_block = false;
+  };
+  struct MapAcquire {
+    Moment moment;
+    LaneMask lanes;
+    Clock released;
+  };
+  /// What threads knew when they exited. Joining that can cost as much as the grid is large, so it
+  /// is left until a barrier needs it.
+  struct Exits {
+    std::vector<Knowledge> parts;
+    LocalClockPtr over;
+
+    Knowledge joined();
+  };
+  struct BlockOrder {
+    std::array<Barrier, Block::kBarriers> barriers;
+    Exits exited;
+    // What fences of .cta scope publish at a relaxed cluster barrier, to this block alone.
+    Knowledge cluster_arrived;
+    Knowledge cluster_completed;
+    std::unordered_map<std::uint64_t, std::vector<MapAcquire>> map_acquires;
+  };
+
+  void acquire_tensor_map(WarpOrder& warp, LaneMask lanes, std::uint64_t address);
+
+  ClusterId id_;
+  std::vector<WarpOrder> warps_;  // Their actors are their indices.
+  std::vector<Counters> counters_;
+  std::vector<BlockOrder> blocks_;
+  Actor next_actor_;
+  Knowledge cluster_arrived_;
+  Knowledge cluster_completed_;
+  std::unordered_map<std::uint64_t, MbarrierOrder> mbarriers_;
+  std::unordered_map<Actor, Actor> matrix_actors_;  // By a warpgroup's first warp.
+};
+
+}  // namespace gpusim::check

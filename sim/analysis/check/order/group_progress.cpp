@@ -1,0 +1,76 @@
+#include "sim/analysis/check/order/group_progress.h"
+
+#include <algorithm>
+
+namespace gpusim::check {
+
+void GroupProgress::log(const Step& step) {
+  // Enough for 64 pending groups in each lane, even if every lane commits on its own.
+  constexpr std::size_t kMaxSteps = 4096;
+  if (steps_.size() == kMaxSteps) steps_.pop_front();
+  steps_.push_back(step);
+}
+
+void GroupProgress::commit(const Op& op, LaneMask lanes) {
+  committers_ |= lanes;
+  log({&op, lanes, issued_, std::nullopt});
+}
+
+void GroupProgress::wait(const Op& op, LaneMask lanes, std::uint32_t allowed_pending,
+                         Completion completion) {
+  LaneEpochs skipped{};
+  LaneMask searching = lanes & committers_;
+  for (auto step = steps_.rbegin(); step != steps_.rend() && searching != 0; ++step) {
+    if (step->allowed_pending) continue;
+    for (const unsigned lane : EachLane(searching & step->lanes)) {
+      if (skipped[lane]++ != allowed_pending) continue;
+      searching &= ~lane_bit(lane);
+      for (int stage = 0; stage <= static_cast<int>(completion); ++stage) {
+        stages_[stage].waited[lane] = std::max(stages_[stage].waited[lane], step->issued);
+      }
+    }
+  }
+  // A loop of waits must not push the commits out of the log.
+  if (!steps_.empty() && steps_.back().allowed_pending && (steps_.back().lanes & ~lanes) == 0) {
+    steps_.pop_back();
+  }
+  log({&op, lanes, issued_, allowed_pending});
+}
+
+LaneMask GroupProgress::waited_lanes(Actor actor, Epoch number) const {
+  for (const Stage& stage : stages_) {
+    if (stage.actor == actor) return lanes_at_least(stage.waited, number);
+  }
+  return 0;
+}
+
+void GroupProgress::publish(LocalClock& clock, LaneMask lanes, LaneMask absent) const {
+  for (const Stage& stage : stages_) {
+    for (LaneMask rest = lanes & committers_; rest != 0;) {
+      const Epoch number = stage.waited[lowest_lane(rest)];
+      LaneMask alike = 0;
+      for (const unsigned lane : EachLane(rest))
+        alike |= stage.waited[lane] == number ? lane_bit(lane) : 0;
+      if (number != 0) clock.raise(stage.actor, alike | absent, number);
+      rest &= ~alike;
+    }
+  }
+}
+
+GroupProgress::Status GroupProgress::status(unsigned lane, Epoch number) const {
+  Status status;
+  std::uint32_t newer_groups = 0;
+  for (const Step& step : steps_) {
+    if (step.issued < number || !has_lane(step.lanes, lane)) continue;
+    if (status.commit == nullptr) {
+      if (!step.allowed_pending) status.commit = step.op;
+    } else if (step.allowed_pending) {
+      status = {status.commit, step.op, *step.allowed_pending, newer_groups};
+    } else {
+      ++newer_groups;
+    }
+  }
+  return status;
+}
+
+}  // namespace gpusim::check

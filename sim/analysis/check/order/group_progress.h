@@ -1,0 +1,63 @@
+// One warp's commit groups of one queue. They complete in order, so a wait is a clock reading: the
+// operations are numbered, and each lane has waited for all up to some number.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+
+#include "sim/analysis/check/order/clock.h"
+#include "sim/core/machine/kernel.h"
+#include "sim/core/machine/transfer.h"
+
+namespace gpusim::check {
+
+class GroupProgress {
+ public:
+  /// The two actors stand for "its source has been read" and "it is complete".
+  GroupProgress(Actor source_read, Actor complete) : stages_{Stage{source_read}, Stage{complete}} {}
+
+  Actor actor(Completion completion) const { return stage(completion).actor; }
+  /// Returns the operation's number.
+  Epoch issue() { return ++issued_; }
+  Epoch issued() const { return issued_; }
+  void commit(const Op& op, LaneMask lanes);
+  void wait(const Op& op, LaneMask lanes, std::uint32_t allowed_pending, Completion completion);
+
+  /// The lanes that have waited for their own part of operation `number`.
+  LaneMask waited_lanes(Actor actor, Epoch number) const;
+  Epoch waited_by(unsigned lane) const { return stages_[1].waited[lane]; }
+  /// Tells `clock` what `lanes` have waited for. `absent` lanes do not exist, and may go along.
+  void publish(LocalClock& clock, LaneMask lanes, LaneMask absent) const;
+
+  /// For reports: how far one lane has taken one operation.
+  struct Status {
+    const Op* commit = nullptr;  ///< Null if it is in no group yet.
+    const Op* wait = nullptr;    ///< The latest since the commit, if any.
+    std::uint32_t allowed_pending = 0;
+    std::uint32_t newer_groups = 0;  ///< At the time of that wait.
+  };
+  Status status(unsigned lane, Epoch number) const;
+
+ private:
+  struct Stage {
+    Actor actor;
+    LaneEpochs waited{};
+  };
+  struct Step {
+    const Op* op;
+    LaneMask lanes;
+    Epoch issued;
+    std::optional<std::uint32_t> allowed_pending;  // A wait has this; a commit does not.
+  };
+
+  const Stage& stage(Completion completion) const { return stages_[static_cast<int>(completion)]; }
+  void log(const Step& step);
+
+  std::array<Stage, 2> stages_;
+  Epoch issued_ = 0;
+  LaneMask committers_ = 0;
+  std::deque<Step> steps_;  // The most recent ones.
+};
+
+}  // namespace gpusim::check

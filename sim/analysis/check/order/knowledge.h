@@ -1,0 +1,102 @@
+// Everything that synchronisation hands from thread to thread: one clock for each question that a
+// check can ask about an earlier access.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+#include "sim/analysis/check/order/clock.h"
+
+namespace gpusim::check {
+
+enum Plane : std::uint8_t {
+  kExecuted,      ///< It is over. Even a relaxed barrier shows that, but see plane_for.
+  kVisible,       ///< It happens before, so what it wrote can be read.
+  kAsyncShared,   ///< A proxy fence for shared memory has followed it.
+  kAsyncGlobal,   ///< A proxy fence for global memory has followed it.
+  kMapsReleased,  ///< A releasing tensormap fence has followed it.
+  kPlanes,
+};
+
+/// Applies `change` plane by plane. Planes are mostly equal to their neighbours, and stay so.
+template <class Out, class In, class Change>
+std::array<Out, kPlanes> map_planes(const std::array<In, kPlanes>& planes, Change change) {
+  std::array<Out, kPlanes> result;
+  for (unsigned plane = 0; plane < kPlanes; ++plane) {
+    const bool repeats = plane != 0 && planes[plane] == planes[plane - 1];
+    result[plane] = repeats ? result[plane - 1] : change(planes[plane]);
+  }
+  return result;
+}
+
+template <class T>
+std::array<T, kPlanes> join_planes(const std::array<T, kPlanes>& a,
+                                   const std::array<T, kPlanes>& b) {
+  std::array<T, kPlanes> result;
+  for (unsigned plane = 0; plane < kPlanes; ++plane) {
+    const bool repeats = plane != 0 && a[plane] == a[plane - 1] && b[plane] == b[plane - 1];
+    result[plane] = repeats ? result[plane - 1] : join(a[plane], b[plane]);
+  }
+  return result;
+}
+
+/// Immutable, and cheap to copy.
+class Knowledge {
+ public:
+  using Clocks = std::array<Clock, kPlanes>;
+
+  Knowledge() = default;
+  explicit Knowledge(Clocks clocks) : clocks_(std::make_shared<const Clocks>(std::move(clocks))) {}
+
+  friend bool operator==(const Knowledge&, const Knowledge&) = default;
+  const Clocks& clocks() const { return clocks_ ? *clocks_ : kNothing; }
+  const Clock& operator[](Plane plane) const { return clocks()[plane]; }
+
+  /// With more events, executed and visible. `add` raises them in a LocalClock.
+  template <class Add>
+  Knowledge with_events(Add add) const {
+    const auto extended = [&](const Clock& clock) {
+      auto own =
+          clock.own ? std::make_shared<LocalClock>(*clock.own) : std::make_shared<LocalClock>();
+      add(*own);
+      return Clock{std::move(own), clock.others};
+    };
+    Clocks result = clocks();
+    const bool alike = result[kVisible] == result[kExecuted];
+    result[kExecuted] = extended(result[kExecuted]);
+    result[kVisible] = alike ? result[kExecuted] : extended(result[kVisible]);
+    return Knowledge(std::move(result));
+  }
+
+  Knowledge with_event(Actor actor, LaneMask lanes, Epoch epoch) const {
+    return with_events([&](LocalClock& clock) { clock.raise(actor, lanes, epoch); });
+  }
+
+  Knowledge with_plane(Plane plane, Clock clock) const {
+    Clocks result = clocks();
+    result[plane] = std::move(clock);
+    return Knowledge(std::move(result));
+  }
+
+  /// What synchronisation without release or acquire semantics hands on.
+  Knowledge without_visibility() const { return with_plane(kVisible, {}); }
+
+  void add(const Knowledge& other) {
+    if (!other.clocks_ || clocks_ == other.clocks_) return;
+    Clocks both = join_planes(clocks(), other.clocks());
+    if (both == other.clocks()) {
+      *this = other;
+    } else if (both != clocks()) {
+      *this = Knowledge(std::move(both));
+    }
+  }
+
+ private:
+  static inline const Clocks kNothing{};  // NOLINT(readability-identifier-naming)
+
+  std::shared_ptr<const Clocks> clocks_;
+};
+
+}  // namespace gpusim::check

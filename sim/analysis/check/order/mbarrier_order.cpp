@@ -1,0 +1,87 @@
+#include "sim/analysis/check/order/mbarrier_order.h"
+
+#include <algorithm>
+
+namespace gpusim::check {
+
+void MbarrierOrder::init() {
+  at_init_ = completed_;
+  open_ = {};
+  recent_ = {};
+  last_arrival_.clear();
+  arrivals_ = {};
+}
+
+void MbarrierOrder::update(WarpOrder& warp, LaneMask lanes, Ordering ordering) {
+  auto& arrivals = arrivals_[0].by_threads;
+  const bool again =
+      !arrivals.empty() && arrivals.back().warp == warp.actor() && arrivals.back().lanes == lanes;
+  (again ? arrivals.back() : arrivals.emplace_back()) = {warp.actor(), warp.epoch(), lanes};
+  const Publication publication = strong_write(warp, lanes, ordering);
+  publication.add_to(open_.releases, warp.home());
+  const Knowledge all = releases(ordering.semantics)
+                            ? publication.by_scope[scope_index(ordering.scope)]
+                            : warp.release(lanes);
+  open_.executed.add(all.without_visibility());
+  last_arrival_[warp.actor()] = current_phase();
+}
+
+void MbarrierOrder::signal(const Knowledge& executed) {
+  open_.executed.add(executed);
+  arrivals_[0].has_signals = true;
+}
+
+void MbarrierOrder::advance_to(std::uint64_t phases) {
+  if (completed_ - at_init_ == phases) return;
+  open_.executed = open_.executed.with_event(actor_, kAllLanes, ++completed_).without_visibility();
+  std::shift_right(recent_.begin(), recent_.end(), 1);
+  recent_[0] = open_;
+  std::shift_right(arrivals_.begin(), arrivals_.end(), 1);
+  arrivals_[0] = {};
+}
+
+// The lanes that know of the phase before the latest completed one.
+LaneMask MbarrierOrder::lanes_in_step(const WarpOrder& warp, LaneMask lanes) const {
+  const auto arrival = last_arrival_.find(warp.actor());
+  if (completed_ <= at_init_ + 1 ||
+      (arrival != last_arrival_.end() && arrival->second >= completed_)) {
+    return lanes;
+  }
+  LaneMask in_step = 0;
+  for (const View& view : warp.views()) {
+    if ((view.lanes & lanes) == 0) continue;
+    const bool passed = view.known[kExecuted].known_lanes(actor_, completed_ - 1) != 0;
+    in_step |= passed ? view.lanes : lanes_told_by_arrivals(warp, view);
+  }
+  return in_step & lanes;
+}
+
+// With no wait for a phase, one arrival after it shows it to be complete, and so do all its own.
+LaneMask MbarrierOrder::lanes_told_by_arrivals(const WarpOrder& warp, const View& view) const {
+  const auto unknown_lanes = [&](const Arrivals::One& one) {
+    return one.lanes & ~view.known[kExecuted].known_lanes(one.warp, one.epoch);
+  };
+  for (const Arrivals::One& later : arrivals_[1].by_threads) {
+    if (unknown_lanes(later) != later.lanes) return view.lanes;
+  }
+  LaneMask told = arrivals_[2].has_signals ? 0 : view.lanes;
+  for (const Arrivals::One& one : arrivals_[2].by_threads) {
+    const LaneMask unknown = unknown_lanes(one);
+    if (unknown != 0) told &= one.warp == warp.actor() && lane_count(unknown) == 1 ? unknown : 0;
+  }
+  return told;
+}
+
+void MbarrierOrder::pass(WarpOrder& warp, LaneMask lanes, Ordering ordering) const {
+  // A wait names only a parity. A thread that does not know of the phase before this one would have
+  // passed just as well two phases ago, had it come earlier; so that is all it may rely on.
+  const LaneMask in_step = lanes_in_step(warp, lanes);
+  for (const LaneMask group : {in_step, lanes & ~in_step}) {
+    if (group == 0) continue;
+    const Phase& phase = recent_[group == in_step ? 0 : 2];
+    strong_read(warp, group, ordering, phase.releases);
+    warp.acquire(group, phase.executed);
+  }
+}
+
+}  // namespace gpusim::check

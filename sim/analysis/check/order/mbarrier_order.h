@@ -1,0 +1,70 @@
+// What waiting on one mbarrier teaches a thread.
+//
+// The barrier is an actor whose epoch counts its completed phases. A transfer that signals it is
+// known to be complete by whoever knows of the phase that took its bytes.
+#pragma once
+
+#include <array>
+#include <boost/container/flat_map.hpp>
+#include <boost/container/small_vector.hpp>
+
+#include "sim/analysis/check/order/release_acquire.h"
+
+namespace gpusim::check {
+
+class MbarrierOrder {
+ public:
+  explicit MbarrierOrder(Actor actor) : actor_(actor) {}
+
+  Actor actor() const { return actor_; }
+  /// The epoch at which the current phase will be complete.
+  Epoch current_phase() const { return completed_ + 1; }
+
+  void init();
+  /// An arrival, or a change to the byte count.
+  void update(WarpOrder& warp, LaneMask lanes, Ordering ordering);
+  /// A transfer's signal, which shows `executed` to be over.
+  void signal(const Knowledge& executed);
+  /// `phases` have completed since init().
+  void advance_to(std::uint64_t phases);
+  /// A wait that has succeeded.
+  void pass(WarpOrder& warp, LaneMask lanes, Ordering ordering) const;
+
+  /// For reports: the latest expect_tx.
+  struct Expectation {
+    const Warp* warp = nullptr;
+    const Op* op = nullptr;
+    LaneMask lanes = 0;
+  };
+  Expectation last_expectation;
+
+ private:
+  struct Phase {
+    Knowledge executed;
+    Releases releases;
+  };
+
+  /// What went into one phase alone.
+  struct Arrivals {
+    struct One {
+      Actor warp = 0;
+      Epoch epoch = 0;
+      LaneMask lanes = 0;
+    };
+    boost::container::small_vector<One, 8> by_threads;
+    bool has_signals = false;
+  };
+
+  LaneMask lanes_in_step(const WarpOrder& warp, LaneMask lanes) const;
+  LaneMask lanes_told_by_arrivals(const WarpOrder& warp, const View& view) const;
+
+  Actor actor_;
+  Epoch completed_ = 0;  // It goes on counting through a new init.
+  Epoch at_init_ = 0;
+  Phase open_;                                             // Each phase includes those before it.
+  std::array<Phase, 3> recent_;                            // The latest completed one first.
+  boost::container::flat_map<Actor, Epoch> last_arrival_;  // The phase, by warp.
+  std::array<Arrivals, 3> arrivals_;                       // The open phase first.
+};
+
+}  // namespace gpusim::check

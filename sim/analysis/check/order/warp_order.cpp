@@ -1,0 +1,51 @@
+#include "sim/analysis/check/order/warp_order.h"
+
+namespace gpusim::check {
+
+WarpOrder::WarpOrder(Home home, Actor actor, LaneMask lanes, bool lockstep)
+    : home_(home), actor_(actor), lanes_(lanes), lockstep_(lockstep), views_{View{lanes}} {}
+
+void WarpOrder::acquire(LaneMask lanes, const Knowledge& knowledge) {
+  update(lanes, [&](View& view) { view.known.add(knowledge); });
+}
+
+Knowledge WarpOrder::snapshot(const View& view, bool with_accesses) const {
+  return view.known.with_events([&](LocalClock& clock) {
+    if (with_accesses) clock.raise(actor_, view.lanes | absent_lanes(), epoch_);
+    for (const GroupQueue kind : {GroupQueue::kCopy, GroupQueue::kBulk}) {
+      if (queue(kind)) queue(kind)->publish(clock, view.lanes, absent_lanes());
+    }
+  });
+}
+
+Knowledge WarpOrder::release(LaneMask lanes) {
+  Knowledge all;
+  for (const View& view : views_) {
+    if ((view.lanes & lanes) != 0) all.add(snapshot({view.lanes & lanes, view.known}, true));
+  }
+  end_epoch();
+  return all;
+}
+
+LaneMask WarpOrder::waited_lanes(Actor actor, Epoch epoch) const {
+  LaneMask lanes = 0;
+  for (const auto& queue : queues_) {
+    if (queue) lanes |= queue->waited_lanes(actor, epoch);
+  }
+  return lanes;
+}
+
+void WarpOrder::merge_equal_views() {
+  for (std::size_t i = 0; i < views_.size(); ++i) {
+    for (std::size_t j = views_.size() - 1; j > i; --j) {
+      if (views_[i].known != views_[j].known || views_[i].fenced != views_[j].fenced ||
+          views_[i].observed != views_[j].observed) {
+        continue;
+      }
+      views_[i].lanes |= views_[j].lanes;
+      views_.erase(views_.begin() + j);
+    }
+  }
+}
+
+}  // namespace gpusim::check

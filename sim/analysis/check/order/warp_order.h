@@ -1,0 +1,104 @@
+// What the lanes of one warp know. They share one view until they synchronise differently.
+//
+// Executing together orders nothing: a view never includes its own lanes' recent accesses. Program
+// order within a lane is what own_lanes() is for.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "sim/analysis/check/order/group_progress.h"
+#include "sim/analysis/check/order/knowledge.h"
+#include "sim/analysis/check/order/releases.h"
+
+namespace gpusim::check {
+
+/// Block, cluster and device. The system is the device, since there is only one.
+inline constexpr unsigned kScopes = 3;
+constexpr unsigned scope_index(Scope scope) {
+  return static_cast<unsigned>(std::min(scope, Scope::kDevice));
+}
+
+struct View {
+  /// What a later strong write releases, because of a fence.
+  struct Fenced {
+    Knowledge known;
+    Epoch epoch = 0;  ///< 0 if there was no fence.
+
+    friend bool operator==(const Fenced&, const Fenced&) = default;
+  };
+
+  LaneMask lanes = 0;
+  Knowledge known;
+  std::array<Fenced, kScopes> fenced;
+  std::array<Knowledge, kScopes> observed;  ///< What a later fence acquires, after a relaxed read.
+};
+
+class WarpOrder {
+ public:
+  WarpOrder(Home home, Actor actor, LaneMask lanes, bool lockstep);
+
+  const Home& home() const { return home_; }
+  Actor actor() const { return actor_; }
+  Epoch epoch() const { return epoch_; }
+  LaneMask absent_lanes() const { return ~lanes_; }
+  std::span<const View> views() const { return views_; }
+
+  /// Calls `change` on views that hold exactly `lanes`. In lockstep, one lane speaks for all.
+  template <class Change>
+  void update(LaneMask lanes, Change change) {
+    if (lockstep_) lanes = kAllLanes;
+    for (std::size_t i = 0, count = views_.size(); i < count; ++i) {
+      if ((views_[i].lanes & lanes) == 0) continue;
+      if ((views_[i].lanes & ~lanes) != 0) {
+        views_.push_back(views_[i]);
+        views_.back().lanes &= ~lanes;
+        views_[i].lanes &= lanes;
+      }
+      change(views_[i]);
+    }
+    if (views_.size() > 1) merge_equal_views();
+  }
+
+  void acquire(LaneMask lanes, const Knowledge& knowledge);
+  /// What `lanes` know, with all that they have done and waited for. Ends the epoch.
+  Knowledge release(LaneMask lanes);
+  /// The same for one view. Without `with_accesses`, the caller adds each lane's own later.
+  Knowledge snapshot(const View& view, bool with_accesses) const;
+  void end_epoch() { ++epoch_; }
+
+  /// The lanes for which this event is earlier in their own program order.
+  LaneMask own_lanes(Actor actor, Epoch epoch) const {
+    return actor == actor_ ? kAllLanes : waited_lanes(actor, epoch);
+  }
+
+  std::optional<GroupProgress>& queue(GroupQueue queue) { return queues_[static_cast<int>(queue)]; }
+  const std::optional<GroupProgress>& queue(GroupQueue queue) const {
+    return queues_[static_cast<int>(queue)];
+  }
+
+  /// For reports: the latest flag through which this warp heard from another thread.
+  struct Flag {
+    const Op* read = nullptr;
+    const Op* write = nullptr;
+    Home writer;
+    std::uint64_t serial = 0;  ///< Of the write.
+  };
+  Flag last_flag;
+
+ private:
+  LaneMask waited_lanes(Actor actor, Epoch epoch) const;
+  void merge_equal_views();
+
+  Home home_;
+  Actor actor_;
+  LaneMask lanes_;
+  bool lockstep_;
+  Epoch epoch_ = 1;
+  std::vector<View> views_;
+  std::array<std::optional<GroupProgress>, kGroupQueues> queues_;
+};
+
+}  // namespace gpusim::check

@@ -1,0 +1,272 @@
+#include "sim/analysis/check/rules/race_check.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "sim/core/machine/describe.h"
+
+namespace gpusim::check {
+namespace {
+
+constexpr Rule kMbarrierByteCount{"mbarrier-byte-count", FindingKind::kMbarrier};
+
+// Whether lanes `one` and `other` store the same data.
+bool store_alike(const Warp& warp, const Op& op, unsigned one, unsigned other) {
+  const std::span<const RegisterUse> uses = warp.kernel().uses_of(op);
+  for (std::size_t i = 0; i < uses.size(); ++i) {
+    const std::uint32_t* row = warp.row(op.slots[i]);
+    for (unsigned done = 0; !uses[i].is_address && done < uses[i].bits;
+         done += 32, row += warp.width()) {
+      if ((row[one] ^ row[other]) << (32 - std::min(uses[i].bits - done, 32U)) != 0) return false;
+    }
+  }
+  return true;
+}
+
+bool returns_a_value(const Kernel& kernel, const Op& op) {
+  const std::span<const RegisterUse> uses = kernel.uses_of(op);
+  return std::any_of(uses.begin(), uses.end(), [](const RegisterUse& use) { return use.writes; });
+}
+
+void report_excess_bytes(Findings& findings, const Warp& warp, const Op& op,
+                         const MbarrierAction& action, const Mbarrier& barrier,
+                         const MbarrierOrder::Expectation& expect) {
+  findings.add(kMbarrierByteCount, warp.kernel(), op, op, [&](Finding& finding) {
+    finding.message = fmt::format(
+        "the mbarrier at {} has received {} bytes in a phase that expects {}",
+        describe_address(warp, action.address), barrier.bytes_delivered, barrier.bytes_expected);
+    finding.sites = {warp.site(op, action.lanes, "the counts disagree from here on")};
+    if (expect.op != nullptr && expect.op != &op) {
+      finding.sites.push_back(expect.warp->site(*expect.op, expect.lanes, "the latest expect_tx"));
+    }
+    finding.help =
+        "expect_tx must count every byte of every copy that signals this phase; a tensor copy "
+        "delivers its whole box, also the part outside the tensor";
+  });
+}
+
+}  // namespace
+
+RaceCheck::ClusterState::ClusterState(const Cluster& cluster)
+    : order(cluster),
+      shared(cluster.size(), std::vector<History>(cluster.launch().shared_end / kWordBytes + 1)),
+      deferred(cluster.size() == 1 && !cluster.launch().kernel.has_async_writes) {}
+
+void RaceCheck::cluster_started(const Cluster& cluster) {
+  const auto& state = clusters_[&cluster] = std::make_unique<ClusterState>(cluster);
+  latest_cluster_ = nullptr;
+  resident_.insert(state->order.id());
+  shadow_.reachable().insert(state->order.id());
+}
+
+void RaceCheck::cluster_finished(const Cluster& cluster) {
+  const ClusterState& state = state_of(cluster);
+  shadow_.repeated_loads().cluster_finished(state.order.id());
+  state.exits.finish(findings_, cluster, state.order);
+  for (const std::vector<History>& words : state.shared) shadow_.forget(words);
+  resident_.erase(state.order.id());
+  if (!state.released_to_device) shadow_.reachable().erase(state.order.id());
+  clusters_.erase(&cluster);
+  latest_cluster_ = nullptr;
+}
+
+void RaceCheck::barrier_completed(const Block& block, unsigned barrier) {
+  ClusterState& state = state_of(block.cluster());
+  if (state.order.complete_barrier(block, barrier)) state.deferred.whole_block_met();
+}
+
+ShadowRegion RaceCheck::shared_region(ClusterState& state, const Warp& warp,
+                                      std::uint64_t address) {
+  const unsigned rank = shared_rank(address);
+  const ShadowRegion region{state.shared[rank].data(), kSharedWindow + shared_address(rank, 0),
+                            warp.cluster().block(rank).shared().data()};
+  state.deferred.close([&](const DeferredReads::Read& read) {
+    const RecordId id = access_record(state, *read.warp, *read.op, AccessKind::kRead,
+                                      {read.base, read.shape.get()});
+    shadow_.histories().record(id).serial = read.serial;
+    shadow_.histories().record(id).done.epoch = read.epoch;
+    shadow_.remember(*read.warp, state.order, id, region);
+    shadow_.histories().release_record(id);
+  });
+  return region;
+}
+
+RecordId RaceCheck::access_record(ClusterState& state, const Warp& warp, const Op& op,
+                                  AccessKind kind, const Footprint& footprint) {
+  const RecordId id = new_record(state, warp, op, footprint.shape->lanes(), kind);
+  Record& record = shadow_.histories().record(id);
+  record.base = footprint.base;
+  record.shape = footprint.shape;
+  const Kernel& kernel = warp.kernel();
+  record.whole_warp =
+      kernel.hardware.lockstep || (!record.writes() && kernel.traits_of(op).collective);
+  return id;
+}
+
+RecordId RaceCheck::new_record(ClusterState& state, const Warp& warp, const Op& op, LaneMask lanes,
+                               AccessKind kind) {
+  const WarpOrder& order = state.order.of(warp);
+  const RecordId id = shadow_.histories().add_record();
+  shadow_.histories().record(id) = {.op = &op,
+                                    .cluster = state.order.id(),
+                                    .serial = ++serial_,
+                                    .lanes = lanes,
+                                    .done = {order.actor(), order.epoch()},
+                                    .warp = static_cast<std::uint16_t>(order.actor()),
+                                    .rank = static_cast<std::uint8_t>(order.home().rank),
+                                    .kind = kind};
+  return id;
+}
+
+void RaceCheck::count_in_wait_queue(ClusterState& state, const Warp& warp, Record& record,
+                                    WaitQueues wait_queue) {
+  if (wait_queue == 0) return;
+  record.wait_queue = wait_queue;
+  record.whole_warp = true;
+  record.issue_epoch = state.order.of(warp).epoch();
+  record.done = state.order.counters(warp).note_access(wait_queue);
+}
+
+void RaceCheck::note_shared_user(ClusterState& state, const Warp& warp, std::uint64_t address,
+                                 const Record& record) {
+  if (shared_rank(address) == record.rank) return;
+  state.exits.check_started(findings_, warp, state.order.of(warp), shared_rank(address), record);
+  if (!record.asynchronous) state.exits.note(shared_rank(address), record);
+}
+
+void RaceCheck::before_store(const Request& request, const Access& access) {
+  overwritten_.bytes.resize(
+      std::max<std::size_t>(overwritten_.bytes.size(), kMaxLanes * request.bytes));
+  std::byte* saved = overwritten_.bytes.data();
+  for (const unsigned lane : EachLane(access.lanes)) {
+    // Spelling out the commonest size lets the compiler do without a call.
+    request.bytes == kWordBytes
+        ? std::memcpy(saved + lane * kWordBytes, access.host(lane), kWordBytes)
+        : std::memcpy(saved + lane * request.bytes, access.host(lane), request.bytes);
+  }
+}
+
+void RaceCheck::accessed(const Warp& warp, const Op& op, const Request& request,
+                         const Access& access, const Footprint& footprint) {
+  ClusterState& state = state_of(warp.cluster());
+  const bool in_shared = access.space == Space::kShared;
+  if (in_shared && request.kind == AccessKind::kRead &&
+      request.ordering.semantics == Semantics::kWeak && state.deferred.open()) {
+    return state.deferred.add(
+        {&warp, &op, ++serial_, footprint.base, footprint.shape, state.order.of(warp).epoch()});
+  }
+  const ShadowRegion region = in_shared ? shared_region(state, warp, footprint.base)
+                                        : shadow_.region_of(*access.allocation);
+  const RecordId id = access_record(state, warp, op, request.kind, footprint);
+  Record& record = shadow_.histories().record(id);
+  if (request.ordering.semantics != Semantics::kWeak) {
+    record.scope = std::min(request.ordering.scope, Scope::kDevice);
+    if (record.observes())
+      note_flag(state.order.of(warp), op,
+                region.words[(footprint.base - region.address) / kWordBytes]);
+    // What an access acquires is ordered before the access itself.
+    synchronize(state, warp, op, request, access);
+  }
+  const bool plain_store = record.is_plain_store();
+  if (in_shared && plain_store) {
+    count_in_wait_queue(state, warp, record,
+                        wait_queues_that(warp.kernel(), op, &WaitQueue::writes_need_wait));
+  }
+  // Which of a wave's lanes wins in LDS is an open rule, of which the front end warns.
+  const bool lanes_may_race = !in_shared || !warp.kernel().hardware.lockstep;
+  if (plain_store && lanes_may_race && footprint.shape->lanes_overlap())
+    check_colliding_lanes(state, warp, record);
+  if (!in_shared) shadow_.repeated_loads().accessed(record);
+  shadow_.touch(warp, state.order, id, region, footprint.base, footprint.shape->runs(),
+                plain_store ? &overwritten_ : nullptr);
+  if (in_shared && record.observes()) state.exits.note_observer(record);
+  if (in_shared) note_shared_user(state, warp, footprint.base, record);
+  shadow_.histories().release_record(id);
+}
+
+void RaceCheck::check_colliding_lanes(ClusterState& state, const Warp& warp, const Record& store) {
+  const WarpOrder& order = state.order.of(warp);
+  const Probe probe{warp, state.order, order, order.views().front(), store};
+  const bool comparable = !warp.kernel().traits_of(*store.op).collective;
+  std::optional<Conflict> worst;
+  for (LaneMask rest = store.lanes; rest != 0;) {
+    const unsigned first = lowest_lane(rest);
+    const std::uint64_t address = store.base + store.shape->offset(first);
+    const LaneMask others =
+        store.lanes_touching(address / kWordBytes, 1 << address % kWordBytes) & ~lane_bit(first);
+    rest &= ~others & ~lane_bit(first);
+    for (const unsigned lane : EachLane(others)) {
+      if (comparable && !store_alike(warp, *store.op, first, lane)) {
+        return report(
+            findings_, probe,
+            {Conflict::Problem::kUnordered, store, lane_bit(first), lane_bit(lane), address});
+      }
+    }
+    if (others != 0 && !worst)
+      worst.emplace(
+          Conflict{Conflict::Problem::kSameValue, store, lane_bit(first), others, address});
+  }
+  if (worst) report(findings_, probe, *worst);
+}
+
+void RaceCheck::synchronize(ClusterState& state, const Warp& warp, const Op& op,
+                            const Request& request, const Access& access) {
+  Flags& flags = access.space == Space::kShared ? state.shared_flags : global_flags_;
+  state.released_to_device |= flags.access(state.order.of(warp), request, access,
+                                           returns_a_value(warp.kernel(), op), resident_);
+}
+
+void RaceCheck::note_flag(WarpOrder& order, const Op& op, History history) {
+  const Histories& histories = shadow_.histories();
+  for (History at = histories[history].writes; at != 0; at = histories[at].next) {
+    const Record& write = histories.record(histories[at].record);
+    if (!write.scope || (write.home() == order.home() && write.warp == order.actor())) continue;
+    order.last_flag = {&op, write.op, write.home(), write.serial};
+    return;
+  }
+}
+
+// To the shadow memory an init or inval is a write, and every other use a read between them.
+void RaceCheck::touch_mbarrier(ClusterState& state, const Warp& warp, const Op& op, LaneMask lanes,
+                               std::uint64_t address, Role role) {
+  const ShadowRegion region = shared_region(state, warp, address);
+  const RecordId id = new_record(
+      state, warp, op, lanes, role == Role::kMbarrierUse ? AccessKind::kRead : AccessKind::kWrite);
+  Record& record = shadow_.histories().record(id);
+  record.role = role;
+  const Run run{0, sizeof(std::uint64_t) / kWordBytes, kWholeWord};
+  shadow_.touch(warp, state.order, id, region, address, {&run, 1});
+  note_shared_user(state, warp, address, record);
+  shadow_.histories().release_record(id);
+}
+
+void RaceCheck::mbarrier_used(const Warp& warp, const Op& op, const MbarrierAction& action,
+                              const Mbarrier& barrier) {
+  using Kind = MbarrierAction::Kind;
+  ClusterState& state = state_of(warp.cluster());
+  if (action.kind == Kind::kInvalidate)
+    return touch_mbarrier(state, warp, op, action.lanes, action.address, Role::kMbarrierInval);
+  MbarrierOrder& order = state.order.mbarrier(action.address);
+  if (action.transfer != nullptr) {
+    signalled(state, *action.transfer, order);
+  } else {
+    touch_mbarrier(state, warp, op, action.lanes, action.address,
+                   action.kind == Kind::kInit ? Role::kMbarrierInit : Role::kMbarrierUse);
+    if (action.kind == Kind::kInit) order.init();
+    if (action.kind == Kind::kUpdate)
+      order.update(state.order.of(warp), action.lanes, action.ordering);
+  }
+  if (action.expect_bytes != 0) order.last_expectation = {&warp, &op, action.lanes};
+  order.advance_to(barrier.phase);
+  if (action.kind == Kind::kTest && barrier.phase % 2 != action.parity) {
+    order.pass(state.order.of(warp), action.lanes, action.ordering);
+  }
+  // With no arrival to come, nothing can make up for bytes that were not expected.
+  if (action.kind == Kind::kUpdate && barrier.pending == 0 && barrier.bytes_outstanding() < 0) {
+    report_excess_bytes(findings_, warp, op, action, barrier, order.last_expectation);
+  }
+}
+
+}  // namespace gpusim::check

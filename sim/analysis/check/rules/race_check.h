@@ -1,0 +1,104 @@
+// Follows one launch's synchronisation, and checks each access against those that came before.
+#pragma once
+
+#include <memory>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "sim/analysis/check/order/flags.h"
+#include "sim/analysis/check/rules/exit_check.h"
+#include "sim/analysis/check/shadow/deferred_reads.h"
+#include "sim/analysis/check/shadow/shadow.h"
+
+namespace gpusim::check {
+
+class RaceCheck {
+ public:
+  RaceCheck(Findings& findings, ShapeCache& shapes)
+      : findings_(findings), shapes_(shapes), shadow_(findings) {}
+
+  void cluster_started(const Cluster& cluster);
+  void cluster_finished(const Cluster& cluster);
+  /// For the events that only order.
+  ClusterOrder& order(const Cluster& cluster) { return state_of(cluster).order; }
+
+  void barrier_completed(const Block& block, unsigned barrier);
+  void before_store(const Request& request, const Access& access);
+  void accessed(const Warp& warp, const Op& op, const Request& request, const Access& access,
+                const Footprint& footprint);
+  void issued(const InFlight& flight);
+  void mbarrier_used(const Warp& warp, const Op& op, const MbarrierAction& action,
+                     const Mbarrier& barrier);
+
+ private:
+  /// A transfer whose signal will say when it is complete.
+  struct Signalling {
+    std::vector<RecordId> records;
+    std::vector<std::pair<unsigned, RecordId>> shared_sides;  // With the block whose memory it is.
+    Knowledge executed;
+  };
+  struct ClusterState {
+    explicit ClusterState(const Cluster& cluster);
+
+    ClusterOrder order;
+    std::vector<std::vector<History>> shared;  // By rank.
+    DeferredReads deferred;
+    Flags shared_flags;
+    ExitCheck exits;
+    std::unordered_map<std::uint64_t, Signalling> signalling;
+    bool released_to_device = false;
+  };
+
+  ClusterState& state_of(const Cluster& cluster) {
+    if (&cluster != latest_cluster_) {
+      latest_cluster_ = &cluster;
+      latest_state_ = clusters_.at(&cluster).get();
+    }
+    return *latest_state_;
+  }
+  /// Brings the region up to date, which adds records.
+  ShadowRegion shared_region(ClusterState& state, const Warp& warp, std::uint64_t address);
+  RecordId new_record(ClusterState& state, const Warp& warp, const Op& op, LaneMask lanes,
+                      AccessKind kind);
+  RecordId access_record(ClusterState& state, const Warp& warp, const Op& op, AccessKind kind,
+                         const Footprint& footprint);
+  /// Makes the access last until `wait_queue`, which may be none, has been waited for.
+  static void count_in_wait_queue(ClusterState& state, const Warp& warp, Record& record,
+                                  WaitQueues wait_queue);
+  void note_shared_user(ClusterState& state, const Warp& warp, std::uint64_t address,
+                        const Record& record);
+
+  void check_colliding_lanes(ClusterState& state, const Warp& warp, const Record& store);
+  void synchronize(ClusterState& state, const Warp& warp, const Op& op, const Request& request,
+                   const Access& access);
+  void note_flag(WarpOrder& order, const Op& op, History history);
+  void touch_mbarrier(ClusterState& state, const Warp& warp, const Op& op, LaneMask lanes,
+                      std::uint64_t address, Role role);
+
+  // In race_check_transfers.cpp.
+  void touch_side(ClusterState& state, const InFlight& flight, Epoch number, Place Piece::*side);
+  /// `pieces` lie in one region on this side, in ascending order.
+  void touch_region(ClusterState& state, const InFlight& flight, Epoch number, Place Piece::*side,
+                    std::span<const Piece* const> pieces);
+  void touch_descriptor(ClusterState& state, const InFlight& flight, Epoch number);
+  RecordId transfer_record(ClusterState& state, const InFlight& flight, Epoch number,
+                           LaneMask lanes, AccessKind kind);
+  void finish_transfer_record(ClusterState& state, const InFlight& flight, RecordId id,
+                              std::uint64_t address);
+  void signalled(ClusterState& state, const InFlight& flight, MbarrierOrder& barrier);
+
+  Findings& findings_;
+  ShapeCache& shapes_;
+  Shadow shadow_;
+  Flags global_flags_;
+  std::unordered_map<const Cluster*, std::unique_ptr<ClusterState>> clusters_;
+  std::unordered_set<ClusterId> resident_;
+  const Cluster* latest_cluster_ = nullptr;
+  ClusterState* latest_state_ = nullptr;
+  std::uint64_t serial_ = 0;
+  Overwritten overwritten_;
+  std::vector<Run> runs_;
+};
+
+}  // namespace gpusim::check

@@ -1,0 +1,196 @@
+#include "sim/analysis/check/shadow/shadow.h"
+
+#include <algorithm>
+#include <new>
+
+#include "sim/core/base/pages.h"
+
+namespace gpusim::check {
+namespace {
+
+// How many words from `first` on have the same history, up to `limit`.
+inline std::uint32_t stretch(const History* first, std::uint32_t limit) {
+  constexpr std::uint32_t kStep = 8;
+  std::uint32_t count = 1;
+  if (limit >= kStep && first[kStep - 1] == *first) {
+    for (count = 0; count + kStep <= limit; count += kStep) {
+      History differences = 0;
+      for (std::size_t i = 0; i < kStep; ++i) differences |= first[count + i] ^ *first;
+      if (differences != 0) break;
+    }
+  }
+  while (count < limit && first[count] == *first) ++count;
+  return count;
+}
+
+// Calls `visit(words, count, bytes)` for each stretch of the runs' words that share a history.
+template <class Visit>
+void for_each_stretch(const ShadowRegion& region, std::uint64_t base, std::span<const Run> runs,
+                      Visit visit) {
+  History* const origin = region.words + (base - region.address) / kWordBytes;
+  for (const Run& run : runs) {
+    for (std::uint32_t done = 0, count = 0; done < run.count; done += count) {
+      History* words = origin + run.word + done;
+      count = stretch(words, run.count - done);
+      visit(words, count, run.bytes);
+    }
+  }
+}
+
+// The bytes of one word that a store has given another value.
+ByteMask changed_bytes(const Record& store, const ShadowRegion& region,
+                       const Overwritten* overwritten, std::uint64_t word, ByteMask bytes) {
+  if (overwritten == nullptr) return kWholeWord;
+  ByteMask changed = 0;
+  for (const unsigned byte : EachLane(bytes)) {
+    const unsigned lane = lowest_lane(store.lanes_touching(word, 1 << byte));
+    const std::uint64_t address = word * kWordBytes + byte;
+    const std::uint64_t within = address - store.base - store.shape->offset(lane);
+    if (overwritten->bytes[lane * store.shape->bytes() + within] !=
+        region.host[address - region.address]) {
+      changed |= 1 << byte;
+    }
+  }
+  return changed;
+}
+
+// One access on its way through the histories of its words.
+class Walk {
+ public:
+  Walk(Histories& histories, const std::unordered_set<ClusterId>& reachable, RecordId record,
+       const Probe& probe)
+      : histories_(histories),
+        recorder_(histories, reachable, probe, record),
+        probe_(probe),
+        record_(record) {}
+  Walk(const Walk&) = delete;
+  Walk& operator=(const Walk&) = delete;
+  ~Walk() {
+    histories_.release(from_);
+    histories_.release(to_);
+    histories_.release(alone_);
+  }
+
+  /// Moves `count` words that have one history on to the next.
+  void advance(History* words, std::uint32_t count, ByteMask bytes, bool repeats) {
+    const History old = *words;
+    const History next = successor(old, bytes, repeats);
+    std::fill_n(words, count, histories_.retain(next, count));
+    histories_.release(old, count);
+  }
+
+ private:
+  History successor(History old, ByteMask bytes, bool repeats) {
+    const Record& record = probe_.record;
+    if (record.writes() && !record.scope && !repeats && bytes == kWholeWord) {
+      if (alone_ == 0) alone_ = histories_.push(record_, bytes, 0);
+      return alone_;
+    }
+    if (to_ == 0 || old != from_ || bytes != bytes_ || repeats != repeats_) {
+      histories_.release(std::exchange(from_, histories_.retain(old)));
+      histories_.release(std::exchange(to_, record.writes()
+                                                ? recorder_.after_write(old, bytes, repeats)
+                                                : recorder_.after_read(old, bytes)));
+      bytes_ = bytes;
+      repeats_ = repeats;
+    }
+    return to_;
+  }
+
+  Histories& histories_;
+  Recorder recorder_;
+  const Probe& probe_;
+  RecordId record_;
+  History alone_ = 0;  // The record and nothing else: what a whole word is left with by a store.
+  // The latest step, which the next words will probably take too.
+  History from_ = 0;
+  History to_ = 0;
+  ByteMask bytes_ = 0;
+  bool repeats_ = false;
+};
+
+// Where the lanes of a warp know different things, each word is judged for each of its views.
+bool examine_by_view(const Histories& histories, Findings& findings, RepeatedLoads& repeated,
+                     const Probe& any, History history, std::uint64_t word, ByteMask bytes,
+                     ByteMask changed) {
+  const LaneMask lanes = any.record.lanes_touching(word, bytes);
+  bool repeats = false;
+  for (const View& view : any.order.views()) {
+    if ((view.lanes & lanes) == 0) continue;
+    const Probe probe{any.warp, any.cluster, any.order, view, any.record};
+    repeats |= Judge(histories, findings, repeated, probe).examine(history, word, bytes, changed);
+  }
+  return repeats;
+}
+
+}  // namespace
+
+ShadowRegion Shadow::region_of(const Allocation& allocation) {
+  std::shared_ptr<void>& words = allocations_[allocation.address];
+  // Two words more, for memory that neither starts nor ends on one.
+  if (!words) words = map_zeroed((allocation.bytes.size() / kWordBytes + 2) * sizeof(History));
+  if (!words) throw std::bad_alloc();
+  const std::uint64_t lead = allocation.address % kWordBytes;  // Lent memory may start anywhere.
+  return {static_cast<History*>(words.get()), allocation.address - lead,
+          allocation.bytes.data() - lead};
+}
+
+void Shadow::touch(const Warp& warp, const ClusterOrder& cluster, RecordId id,
+                   const ShadowRegion& region, std::uint64_t base, std::span<const Run> runs,
+                   const Overwritten* overwritten) {
+  const Record& record = histories_.record(id);
+  const WarpOrder& order = cluster.of(record.warp);
+  const View* view = order.views().data();
+  while ((view->lanes & record.lanes) == 0) ++view;
+  const bool one_view = (record.lanes & ~view->lanes) == 0;
+  const bool in_shared = in_window(base, kSharedWindow);
+  const Probe probe{warp, cluster, order, *view, record};
+  Judge judge(histories_, findings_, repeated_, probe);
+  Walk walk(histories_, reachable_, id, probe);
+  const auto screen = [&](History history, ByteMask bytes) {
+    if (one_view) return judge.screen(history, bytes, in_shared);
+    const bool clear =
+        std::all_of(order.views().begin(), order.views().end(), [&](const View& each) {
+          const Probe part{warp, cluster, order, each, record};
+          return (each.lanes & record.lanes) == 0 ||
+                 Judge(histories_, findings_, repeated_, part).screen(history, bytes, in_shared) ==
+                     Screening::kClear;
+        });
+    return clear ? Screening::kClear : Screening::kByWord;
+  };
+
+  for_each_stretch(region, base, runs, [&](History* words, std::uint32_t count, ByteMask bytes) {
+    const Screening screening = screen(*words, bytes);
+    if (screening == Screening::kClear) return walk.advance(words, count, bytes, false);
+    const std::uint32_t step = screening == Screening::kByWord ? 1 : count;
+    for (History* word = words; word != words + count; word += step) {
+      const std::uint64_t number = region.address / kWordBytes + (word - region.words);
+      const ByteMask changed = changed_bytes(record, region, overwritten, number, bytes);
+      walk.advance(word, step, bytes,
+                   one_view ? judge.examine(*word, number, bytes, changed)
+                            : examine_by_view(histories_, findings_, repeated_, probe, *word,
+                                              number, bytes, changed));
+    }
+  });
+}
+
+void Shadow::remember(const Warp& warp, const ClusterOrder& cluster, RecordId id,
+                      const ShadowRegion& region) {
+  const Record& record = histories_.record(id);
+  const View knows_nothing{record.lanes};
+  const Probe probe{warp, cluster, cluster.of(record.warp), knows_nothing, record};
+  Walk walk(histories_, reachable_, id, probe);
+  for_each_stretch(region, record.base, record.shape->runs(),
+                   [&](History* words, std::uint32_t count, ByteMask bytes) {
+                     walk.advance(words, count, bytes, false);
+                   });
+}
+
+void Shadow::forget(std::span<const History> words) {
+  for (std::size_t done = 0, count = 0; done < words.size(); done += count) {
+    count = stretch(&words[done], words.size() - done);
+    histories_.release(words[done], count);
+  }
+}
+
+}  // namespace gpusim::check

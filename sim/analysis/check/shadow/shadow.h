@@ -1,0 +1,55 @@
+// A history for every word of memory, and the walk that checks an access against them.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "sim/analysis/check/shadow/remember.h"
+#include "sim/analysis/check/shadow/repeated_loads.h"
+#include "sim/core/machine/global_memory.h"
+
+namespace gpusim::check {
+
+/// The histories of one allocation, or of one block's shared memory.
+struct ShadowRegion {
+  History* words = nullptr;
+  std::uint64_t address = 0;  ///< Of the first.
+  const std::byte* host = nullptr;
+};
+
+/// What a plain store found in memory, so that one which changes nothing can be told apart.
+struct Overwritten {
+  std::vector<std::byte> bytes;  ///< Lane after lane.
+};
+
+class Shadow {
+ public:
+  explicit Shadow(Findings& findings) : findings_(findings), repeated_(findings) {}
+
+  Histories& histories() { return histories_; }
+  RepeatedLoads& repeated_loads() { return repeated_; }
+  /// The clusters that are resident, or that have released something to the whole device.
+  std::unordered_set<ClusterId>& reachable() { return reachable_; }
+  ShadowRegion region_of(const Allocation& allocation);
+
+  /// Checks `runs`, which count from the word at `base`, and adds the record to their histories.
+  void touch(const Warp& warp, const ClusterOrder& cluster, RecordId id, const ShadowRegion& region,
+             std::uint64_t base, std::span<const Run> runs,
+             const Overwritten* overwritten = nullptr);
+  /// Adds a read that is known to be in no conflict.
+  void remember(const Warp& warp, const ClusterOrder& cluster, RecordId id,
+                const ShadowRegion& region);
+  /// Drops the histories of memory that is going away.
+  void forget(std::span<const History> words);
+
+ private:
+  Findings& findings_;
+  RepeatedLoads repeated_;
+  Histories histories_;
+  std::unordered_set<ClusterId> reachable_;
+  std::unordered_map<std::uint64_t, std::shared_ptr<void>> allocations_;
+};
+
+}  // namespace gpusim::check

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "sim/analysis/profile/wavefront_tally.h"
+#include "sim/core/machine/access.h"
+
+namespace gpusim {
+
+/// Counts each operation's passes through shared memory.
+class WavefrontCounter {
+ public:
+  /// For an access to shared memory.
+  void count(const Warp& warp, const Op& op, const Request& request, const Access& access);
+
+  std::uint64_t total() const { return total_wavefronts(tallies_); }
+  void add_to(LineTotals& lines) const { add_wavefronts(tallies_, lines); }
+
+ private:
+  struct Tally : WavefrontTally {
+    /// The latest access, moved by whole words so that its first lane is in word 0. Moving changes
+    /// no count, and an instruction mostly repeats its pattern.
+    SharedAccess pattern{.lanes = 0};
+    /// How many accesses the GPU makes for one of the operation's. 0 if it is not counted.
+    std::optional<unsigned> repeats;
+  };
+
+  /// Makes `access` the tally's pattern, and keeps it if it is the worst so far.
+  static void study(Tally& tally, const Warp& warp, const Op& op, const Request& request,
+                    const Access& access);
+
+  PerOp<Tally> tallies_;
+};
+
+}  // namespace gpusim

@@ -1,0 +1,39 @@
+#include "sim/core/base/pages.h"
+
+#include <sys/mman.h>
+
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size) static_cast<void>(start)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size) static_cast<void>(start)
+#endif
+
+namespace gpusim {
+
+std::shared_ptr<void> map_zeroed(std::uint64_t size) {
+  constexpr std::uint64_t kHugePage = 2 << 20;
+  constexpr std::uint64_t kGuardBytes = 256;
+  // Huge pages take most of the page faults out of filling a large buffer.
+  const bool huge = size >= kHugePage;
+  const std::uint64_t length = size + kGuardBytes + (huge ? kHugePage : 0);
+  void* pages = mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (pages == MAP_FAILED) return nullptr;
+  void* start = pages;
+#ifdef MADV_HUGEPAGE
+  if (huge) {
+    std::size_t room = length;
+    std::align(kHugePage, size, start, room);
+    madvise(start, size, MADV_HUGEPAGE);
+  }
+#endif
+  // ASan knows nothing of mapped memory, and would miss an overrun.
+  void* const end = static_cast<char*>(start) + size;
+  ASAN_POISON_MEMORY_REGION(end, kGuardBytes);
+  return {start, [=](void*) {
+            ASAN_UNPOISON_MEMORY_REGION(end, kGuardBytes);
+            munmap(pages, length);
+          }};
+}
+
+}  // namespace gpusim

@@ -1,0 +1,274 @@
+#include "sim/core/machine/access.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "sim/core/base/digest.h"
+#include "sim/core/base/simd.h"
+#include "sim/core/machine/cluster.h"
+#include "sim/core/machine/describe.h"
+#include "sim/core/machine/observer.h"
+
+namespace gpusim {
+namespace {
+
+// The stretch of memory around an address. Empty if the address is wild.
+struct Region {
+  Place start;
+  std::uint64_t size = 0;
+  Space space = Space::kGlobal;
+  const Allocation* allocation = nullptr;
+};
+
+std::uint64_t to_generic(const Warp& warp, Space space, std::uint64_t address) {
+  if (space == Space::kGeneric || space == Space::kGlobal) return address;
+  // The other spaces have 32-bit addresses, whatever the register's width.
+  return window_of(warp, space) + static_cast<std::uint32_t>(address);
+}
+
+inline Region region_of(Warp& warp, std::uint64_t generic, Space space) {
+  const LaunchContext& launch = warp.cluster().launch();
+  if (space != Space::kGlobal && in_window(generic, kSharedWindow)) {
+    const unsigned rank = shared_rank(generic);
+    const bool own = rank == warp.block().rank();
+    if (!own && (space == Space::kShared || rank >= warp.cluster().size())) return {};
+    const SharedRange range = own ? warp.own_shared() : warp.cluster().block(rank).usable_shared();
+    return {range.start, range.size, Space::kShared};
+  }
+  if (space != Space::kGlobal && in_window(generic, kLocalWindow)) {
+    return {{warp.stacks().local(0), kLocalWindow}, warp.stacks().local_size(), Space::kLocal};
+  }
+  const Allocation* allocation = launch.memory.find(generic);
+  if (allocation == nullptr) return {};
+  return {{allocation->bytes.data(), allocation->address},
+          allocation->bytes.size(),
+          Space::kGlobal,
+          allocation};
+}
+
+std::string why_outside(const Warp& warp, std::uint64_t generic, const Request& request) {
+  const LaunchContext& launch = warp.cluster().launch();
+  if (in_window(generic, kSharedWindow)) {
+    const unsigned rank = shared_rank(generic);
+    if (request.space == Space::kGlobal) return "the instruction needs a global address";
+    if (rank >= warp.cluster().size()) {
+      return fmt::format("the cluster has no block {}", rank);
+    }
+    if (rank != warp.block().rank() && request.space == Space::kShared) {
+      return "the instruction reaches only its own block's shared memory";
+    }
+    const std::uint32_t start = launch.kernel.hardware.shared_start;
+    if (launch.shared_end == start) return "the block has no shared memory; see shared_bytes";
+    return fmt::format("the block's shared memory is {:#x} to {:#x}, with {} dynamic bytes", start,
+                       launch.shared_end - 1, launch.config.dynamic_shared_bytes);
+  }
+  if (in_window(generic, kLocalWindow)) return "it lies outside the thread's stack";
+  if (launch.memory.released_at(generic) != nullptr) return "it has been freed";
+  if (const Allocation* allocation = launch.memory.nearest(generic)) {
+    return fmt::format("it holds {} bytes", allocation->bytes.size());
+  }
+  return "no buffer lies there";
+}
+
+[[noreturn, gnu::cold, gnu::noinline]] void refuse(const Warp& warp, const Op& op, unsigned lane,
+                                                   std::uint64_t generic, const Request& request,
+                                                   FindingKind kind, const std::string& reason) {
+  constexpr std::array<std::string_view, 3> kVerbs{"read", "write", "atomic update"};
+  warp.fault(kind, op, lane_bit(lane),
+             fmt::format("{} of {} bytes at {}: {}", kVerbs[static_cast<int>(request.kind)],
+                         request.bytes, describe_address(warp, generic), reason));
+}
+
+[[noreturn, gnu::cold, gnu::noinline]] void refuse(const Warp& warp, const Op& op, unsigned lane,
+                                                   std::uint64_t generic, const Request& request,
+                                                   bool inside) {
+  if (!inside) {
+    refuse(warp, op, lane, generic, request, FindingKind::kOutOfBounds,
+           why_outside(warp, generic, request));
+  }
+  if (generic % request.alignment != 0) {
+    refuse(warp, op, lane, generic, request, FindingKind::kMisaligned,
+           fmt::format("the address must be a multiple of {}", request.alignment));
+  }
+  refuse(warp, op, lane, generic, request, FindingKind::kOutOfBounds, "kernels may only read it");
+}
+
+// The region that holds all of one lane's access.
+inline Region checked_region(Warp& warp, const Op& op, unsigned lane, std::uint64_t generic,
+                             const Request& request) {
+  const Region region = region_of(warp, generic, request.space);
+  const bool inside =
+      request.bytes <= region.size && generic - region.start.address <= region.size - request.bytes;
+  const bool forbidden = request.kind != AccessKind::kRead && region.allocation != nullptr &&
+                         region.allocation->read_only;
+  if (!inside || forbidden || (generic & (request.alignment - 1)) != 0) {
+    refuse(warp, op, lane, generic, request, inside);
+  }
+  return region;
+}
+
+// Which address words lie in the same region as the first lane's, and are as well aligned.
+struct Fit {
+  std::uint32_t lowest;
+  std::uint32_t span;
+  std::uint32_t sample;
+  std::uint32_t alignment_mask;
+  std::uint32_t high;
+};
+
+constexpr unsigned kLanesAtOnce = 32;
+
+template <bool kWide>
+inline std::uint32_t misfit(const LaneAddresses& addresses, unsigned lane, const Fit& fit) {
+  const std::uint32_t low = addresses.low[lane];
+  return (low - fit.lowest > fit.span ? ~0U : 0) | ((low ^ fit.sample) & fit.alignment_mask) |
+         (kWide ? addresses.high[lane] ^ fit.high : 0);
+}
+
+// Returns the lanes that fit, and gives all others the offset 0.
+template <bool kWide>
+inline LaneMask fit_lanes(const LaneAddresses& addresses, unsigned width, const Fit& fit,
+                          std::uint32_t* __restrict offsets) {
+  LaneMask fitting = first_lanes(width);
+  for (unsigned first = 0; first < width; first += kLanesAtOnce) {
+    const LaneAddresses chunk{addresses.low + first, kWide ? addresses.high + first : nullptr};
+    std::uint32_t any_misfit = 0;
+    for (unsigned lane = 0; lane < kLanesAtOnce; ++lane) {
+      offsets[first + std::size_t{lane}] = chunk.low[lane] - fit.lowest;
+      any_misfit |= misfit<kWide>(chunk, lane, fit);
+    }
+    if (any_misfit == 0) continue;
+    for (unsigned lane = 0; lane < kLanesAtOnce; ++lane) {
+      if (misfit<kWide>(chunk, lane, fit) == 0) continue;
+      offsets[first + lane] = 0;
+      fitting &= ~lane_bit(first + lane);
+    }
+  }
+  return fitting;
+}
+
+inline void locate_lanes(Warp& warp, const Op& op, const LaneAddresses& addresses, LaneMask lanes,
+                         const Request& request, Access& access) {
+  const unsigned first = lowest_lane(lanes);
+  const std::uint64_t generic = to_generic(warp, request.space, addresses[first]);
+  const Region region = checked_region(warp, op, first, generic, request);
+
+  // The other lanes are judged by their distance from the first, which needs only 32 bits.
+  const std::uint64_t offset = generic - region.start.address;
+  const std::uint32_t sample = addresses.low[first];
+  const auto below = static_cast<std::uint32_t>(std::min<std::uint64_t>(offset, sample));
+  const auto above = static_cast<std::uint32_t>(
+      std::min<std::uint64_t>(region.size - request.bytes - offset, ~sample));
+  const bool wide = addresses.high != nullptr;
+  const Fit fit{sample - below, below + above, sample, request.alignment - 1,
+                wide ? addresses.high[first] : 0};
+  access.lanes =
+      lanes & (wide ? fit_lanes<true>(addresses, warp.width(), fit, access.offsets.data())
+                    : fit_lanes<false>(addresses, warp.width(), fit, access.offsets.data()));
+  access.base = region.start + (offset - below);
+  access.space = region.space;
+  access.allocation = region.allocation;
+  access.lane_stride = region.space == Space::kLocal ? region.size : 0;
+  if (access.lane_stride == 0) return;
+  for (unsigned lane = 0; lane < warp.width(); ++lane) {
+    access.offsets[lane] += lane * access.lane_stride;
+  }
+}
+
+const auto kLocateLanes = widest<locate_lanes>();
+
+// Most accesses of most kernels stay within the block's own shared memory, in every lane.
+inline void locate_shared_first(Warp& warp, const Op& op, const LaneAddresses& addresses,
+                                LaneMask lanes, const Request& request, Access& access) {
+  const SharedRange& shared = warp.own_shared();
+  if (request.space == Space::kShared && warp.width() == kLanesAtOnce &&
+      request.bytes <= shared.size) {
+    const auto bias = static_cast<std::uint32_t>(addresses.offset - shared.start.address);
+    const std::uint32_t* __restrict low = addresses.low;
+    std::uint32_t* __restrict offsets = access.offsets.data();
+    const std::uint32_t last = shared.size - request.bytes;
+    const std::uint32_t misaligned = request.alignment - 1;
+    std::uint32_t any_misfit = 0;
+    for (unsigned lane = 0; lane < kLanesAtOnce; ++lane) {
+      const std::uint32_t offset = offsets[lane] = low[lane] + bias;
+      any_misfit |= offset ^ (std::min(offset, last) & ~misaligned);
+    }
+    if (any_misfit == 0) {
+      access.base = shared.start;
+      access.lanes = lanes;
+      access.space = Space::kShared;
+      access.allocation = nullptr;
+      access.lane_stride = 0;
+      return;
+    }
+  }
+  kLocateLanes(warp, op, addresses, lanes, request, access);
+}
+
+const auto kLocateSharedFirst = widest<locate_shared_first>();
+
+}  // namespace
+
+void locate(Warp& warp, const Op& op, const LaneAddresses& addresses, LaneMask lanes,
+            const Request& request, Access& access) {
+  kLocateSharedFirst(warp, op, addresses, lanes, request, access);
+}
+
+Place locate(Warp& warp, const Op& op, unsigned lane, std::uint64_t address,
+             const Request& request) {
+  const std::uint64_t generic = to_generic(warp, request.space, address);
+  const Region region = checked_region(warp, op, lane, generic, request);
+  Place place = region.start + (generic - region.start.address);
+  if (region.space == Space::kLocal) place.host += lane * region.size;
+  return place;
+}
+
+Place locate_shared(Warp& warp, const Op& op, unsigned lane, std::uint64_t address,
+                    const Request& request) {
+  const Place place = locate(warp, op, lane, address, request);
+  if (!in_window(place.address, kSharedWindow)) {
+    refuse(warp, op, lane, place.address, request, FindingKind::kOutOfBounds,
+           "the instruction needs a shared address");
+  }
+  return place;
+}
+
+std::uint64_t window_of(const Warp& warp, Space space) {
+  if (is_shared(space)) return kSharedWindow;
+  if (space == Space::kLocal) return kLocalWindow;
+  if (space == Space::kConstant) return warp.kernel().constant_base;
+  if (space == Space::kParameter) return warp.cluster().launch().parameter_base;
+  return 0;
+}
+
+void announce_before(Warp& warp, const Op& op, const Request& request, const Access& access) {
+  if (request.kind == AccessKind::kRead) return;
+  for (Observer* observer : warp.observers()) observer->before_access(warp, op, request, access);
+}
+
+void announce_after(Warp& warp, const Op& op, const Request& request, const Access& access) {
+  for (Observer* observer : warp.observers()) observer->after_access(warp, op, request, access);
+}
+
+void note_access(Warp& warp, const Request& request, const Access& access) {
+  const bool strong = request.ordering.semantics != Semantics::kWeak;
+  if (strong && access.space == Space::kGlobal) warp.cluster().take_turn();
+  // Whether an atomic changed anything is for its instruction to say.
+  if (request.kind != AccessKind::kWrite) return;
+  warp.cluster().note_write(access.space);
+  if (strong) warp.wrote_strongly(access.space);
+}
+
+void note_poll(Warp& warp, const Op& op, const Access& access, std::uint32_t bytes) {
+  if (access.space == Space::kLocal) return;
+  std::uint64_t digest = 0;
+  for (const unsigned lane : EachLane(access.lanes)) {
+    digest = digest_bytes({access.host(lane), bytes}, digest + access.offsets[lane]);
+  }
+  const auto target =
+      access.space == Space::kGlobal ? PollTarget::kGlobalMemory : PollTarget::kSharedMemory;
+  warp.polled(op, {target, access.lanes, access.address(lowest_lane(access.lanes)), digest});
+}
+
+}  // namespace gpusim

@@ -1,0 +1,107 @@
+// Memory accesses: from the lanes' addresses to host memory, with bounds, alignment and events.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "sim/core/base/lanes.h"
+#include "sim/core/machine/address.h"
+#include "sim/core/machine/kernel.h"
+#include "sim/core/machine/warp.h"
+
+namespace gpusim {
+
+struct Allocation;
+
+enum class AccessKind : std::uint8_t { kRead, kWrite, kAtomic };
+enum class Semantics : std::uint8_t { kWeak, kRelaxed, kAcquire, kRelease, kAcquireRelease, kSc };
+enum class Scope : std::uint8_t { kBlock, kCluster, kDevice, kSystem };
+
+struct Ordering {
+  Semantics semantics = Semantics::kWeak;
+  Scope scope = Scope::kDevice;
+};
+
+/// What an instruction asks of memory, for each lane.
+struct Request {
+  Space space = Space::kGeneric;
+  AccessKind kind = AccessKind::kRead;
+  Ordering ordering;
+  std::uint32_t bytes = 0;
+  std::uint32_t alignment = 1;  ///< A power of two.
+};
+
+/// Lane i's address is `(high[i] << 32 | low[i]) + offset`. Both rows span the whole warp.
+struct LaneAddresses {
+  const std::uint32_t* low = nullptr;
+  const std::uint32_t* high = nullptr;  ///< Null for 32-bit addresses.
+  std::int64_t offset = 0;
+
+  std::uint64_t operator[](unsigned lane) const {
+    if (high == nullptr) return static_cast<std::uint32_t>(low[lane] + offset);
+    return (std::uint64_t{high[lane]} << 32 | low[lane]) + offset;
+  }
+};
+
+/// The lanes of one instruction that fall into one allocation, or one block's shared memory.
+struct Access {
+  /// From `base`. Lanes outside `lanes` hold some valid offset, so they are safe to read.
+  alignas(64) std::array<std::uint32_t, kMaxLanes> offsets;
+  Place base;
+  LaneMask lanes;
+  Space space;                   ///< kGlobal, kShared (of any block) or kLocal.
+  const Allocation* allocation;  ///< For kGlobal.
+  std::uint32_t lane_stride;     ///< For kLocal: how far apart `offsets` puts the lanes' memories.
+
+  std::byte* host(unsigned lane) const { return base.host + offsets[lane]; }
+  std::uint64_t address(unsigned lane) const {
+    return base.address + offsets[lane] - lane * lane_stride;
+  }
+  Place place(unsigned lane) const { return {host(lane), address(lane)}; }
+};
+
+/// Fills `access` with the lowest of `lanes` and all others in the same region. A wild or
+/// misaligned address stops the run. Announces nothing.
+void locate(Warp& warp, const Op& op, const LaneAddresses& addresses, LaneMask lanes,
+            const Request& request, Access& access);
+
+/// The same for one range of `request.bytes` bytes, such as a bulk copy's.
+Place locate(Warp& warp, const Op& op, unsigned lane, std::uint64_t address,
+             const Request& request);
+
+/// As above, where even a generic address must lie in shared memory.
+Place locate_shared(Warp& warp, const Op& op, unsigned lane, std::uint64_t address,
+                    const Request& request);
+
+/// What to add to an address in `space` to make it generic.
+std::uint64_t window_of(const Warp& warp, Space space);
+
+/// Tells the observers of an access that is about to happen, or that has just happened.
+void announce_before(Warp& warp, const Op& op, const Request& request, const Access& access);
+void announce_after(Warp& warp, const Op& op, const Request& request, const Access& access);
+/// Keeps the schedule informed: a write may end another's wait, and a strong access to global
+/// memory can tell in which order blocks run.
+void note_access(Warp& warp, const Request& request, const Access& access);
+/// For a strong read, or an atomic that changed nothing: the lanes may be waiting for a change.
+void note_poll(Warp& warp, const Op& op, const Access& access, std::uint32_t bytes);
+
+/// Performs an instruction's access: calls `body(access)` for each region that its lanes touch.
+template <class Body>
+void access_memory(Warp& warp, const Op& op, const LaneAddresses& addresses, LaneMask lanes,
+                   const Request& request, Body&& body) {
+  const bool observed = !warp.observers().empty();
+  const bool plain_read =
+      request.kind == AccessKind::kRead && request.ordering.semantics == Semantics::kWeak;
+  Access access;
+  do {
+    locate(warp, op, addresses, lanes, request, access);
+    if (!plain_read) note_access(warp, request, access);
+    if (observed) announce_before(warp, op, request, access);
+    body(static_cast<const Access&>(access));
+    if (observed) announce_after(warp, op, request, access);
+    lanes &= ~access.lanes;
+  } while (lanes != 0);
+}
+
+}  // namespace gpusim

@@ -1,0 +1,44 @@
+#include "sim/core/machine/block.h"
+
+#include <algorithm>
+
+#include "sim/core/base/bytes.h"
+#include "sim/core/machine/cluster.h"
+#include "sim/core/machine/observer.h"
+
+namespace gpusim {
+
+Block::Block(Cluster& cluster, unsigned rank)
+    : cluster_(&cluster), rank_(rank), shared_(cluster.launch().shared_end) {
+  const unsigned count = cluster.launch().block_warps();
+  warps_.reserve(count);
+  for (unsigned index = 0; index < count; ++index) warps_.emplace_back(*this, index);
+}
+
+void Block::start(Dim3 position) {
+  position_ = position;
+  std::fill(shared_.begin(), shared_.end(), std::byte{kUninitializedByte});
+  for (BlockBarrier& barrier : barriers_) barrier.reset();
+  mbarriers_.clear();
+  live_warps_ = warps_.size();
+  const auto threads = static_cast<unsigned>(volume(cluster_->launch().config.block));
+  for (Warp& warp : warps_) {
+    const unsigned lanes = std::min(warp.width(), threads - warp.index() * warp.width());
+    warp.start(first_lanes(warp.kernel().hardware.lockstep ? warp.width() : lanes));
+  }
+}
+
+SharedRange Block::usable_shared() {
+  const std::uint32_t start = cluster_->launch().kernel.shared_start();
+  return {{shared_.data() + start, kSharedWindow + shared_address(rank_, start)},
+          static_cast<std::uint32_t>(shared_.size() - start)};
+}
+
+void Block::warp_exited(const Warp& warp) {
+  for (Observer* observer : warp.observers()) observer->warp_exited(warp);
+  --live_warps_;
+  for (BlockBarrier& barrier : barriers_) barrier.complete_if_due(*this);
+  cluster_->warp_exited(warp);
+}
+
+}  // namespace gpusim

@@ -1,0 +1,133 @@
+// The unit of scheduling: blocks that are resident together, run by one host thread at a time.
+// A launch without clusters has clusters of one block.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "sim/core/machine/barrier.h"
+#include "sim/core/machine/block.h"
+#include "sim/core/machine/launch_context.h"
+#include "sim/core/machine/stall_detector.h"
+#include "sim/core/machine/transfer_engine.h"
+
+namespace gpusim {
+
+class Turns;
+
+class Cluster {
+ public:
+  enum class Status : std::uint8_t {
+    kFinished,
+    kPolling,  ///< It keeps watching global memory, and others should get a chance to write it.
+    kStuck,    ///< It cannot go on until another cluster writes global memory.
+  };
+
+  Cluster(const LaunchContext& launch, Turns& turns);
+
+  /// Makes this the fresh cluster `index` of the grid, which has place `ticket` in the order.
+  void start(std::uint64_t index, std::uint64_t ticket);
+  /// Runs until it is done or needs other clusters. Throws Fault.
+  Status run();
+  /// Others have written global memory since run() returned.
+  void memory_changed();
+
+  const LaunchContext& launch() const { return launch_; }
+  Dim3 position() const { return position_; }  ///< Among the clusters.
+  unsigned size() const { return blocks_.size(); }
+  Block& block(unsigned rank) { return *blocks_[rank]; }
+  const Block& block(unsigned rank) const { return *blocks_[rank]; }
+  ClusterBarrier& barrier() { return barrier_; }
+  const ClusterBarrier& barrier() const { return barrier_; }
+  TransferEngine& transfers() { return transfers_; }
+  const TransferEngine& transfers() const { return transfers_; }
+
+  /// Blocks until every earlier cluster has finished or stands aside. Whatever could tell in which
+  /// order clusters run calls this first, which makes runs repeat at any thread count.
+  void take_turn() {
+    if (!has_turn_) await_turn();
+  }
+  bool has_turn() const { return has_turn_; }
+
+  // What the warps report as they run.
+
+  void count_steps(std::uint64_t steps, unsigned lanes) {
+    stats_.warp_instructions += steps;
+    stats_.thread_instructions += steps * lanes;
+  }
+  /// Something happened that a waiting thread could notice, or that is work in its own right.
+  void note_activity() { round_.active = true; }
+  /// A warp has used up its time slice.
+  void note_long_run() { round_.active = round_.long_run = true; }
+  void note_write(Space space) {
+    if (space != Space::kLocal) note_activity();
+    if (space == Space::kGlobal) ++global_writes_;
+  }
+  /// An atomic or another strong write has changed memory, and so may have freed a lock. Returns
+  /// true if others should run now: a loop that retakes the lock at once would else keep it for
+  /// ever.
+  bool note_strong_write(Space space);
+  void note_poll(PollTarget target, bool repeated);
+  void warp_exited(const Warp& warp);
+  void sleep(std::uint64_t nanoseconds) { slept_ += nanoseconds; }
+  void print(const std::string& text);
+  /// Below `bound`. The seed and the cluster's index fix the sequence.
+  std::uint64_t random(std::uint64_t bound);
+
+  /// Simulated time, in nanoseconds and cycles alike. It repeats, and it never stands still.
+  std::uint64_t read_clock() { return stats_.warp_instructions + slept_ + ++clock_readings_; }
+  std::uint64_t clock_readings() const { return clock_readings_; }
+  const Stats& stats() const { return stats_; }
+  const std::string& printed() const { return printed_; }
+  std::uint64_t global_writes() const { return global_writes_; }
+  std::uint64_t strong_writes() const { return strong_writes_; }
+  /// Steps spent on nothing but polling since anything last happened.
+  std::uint64_t idle_steps() const { return idle_steps_; }
+
+ private:
+  // What happened while each warp had one time slice.
+  struct Round {
+    bool active = false;
+    bool long_run = false;
+    bool awaits_cluster = false;  // A poll of shared memory saw no change.
+    bool awaits_device = false;   // A poll of global memory saw no change.
+    bool gives_way = false;       // Other clusters should run after this round.
+  };
+
+  void await_turn();
+  bool run_round();
+  std::optional<Status> judge_round(std::uint64_t steps);
+  bool has_counting_path();
+
+  const LaunchContext& launch_;
+  Turns& turns_;
+  std::vector<std::unique_ptr<Block>> blocks_;
+  std::vector<Warp*> schedule_;
+  ClusterBarrier barrier_;
+  TransferEngine transfers_;
+  StallDetector stalls_;
+  boost::container::flat_map<Pc, bool> counting_loops_;  // Remembers is_in_counting_loop().
+
+  Dim3 position_;
+  std::uint64_t ticket_ = 0;
+  bool has_turn_ = false;
+  unsigned live_warps_ = 0;
+  Stats stats_;
+  std::string printed_;
+  std::uint64_t slept_ = 0;
+  std::uint64_t clock_readings_ = 0;
+  std::uint64_t random_state_ = 0;
+
+  Round round_;
+  std::uint64_t global_writes_ = 0;
+  std::uint64_t strong_writes_ = 0;
+  std::uint64_t idle_steps_ = 0;
+  std::uint64_t waiting_rounds_ = 0;
+  std::uint64_t global_polls_ = 0;
+  std::uint64_t global_poll_allowance_ = 0;
+  bool watches_global_memory_ = false;  // Some poll of it has seen no change.
+};
+
+}  // namespace gpusim

@@ -1,0 +1,124 @@
+#include "sim/core/machine/global_memory.h"
+
+#include <fmt/format.h>
+
+#include <iterator>
+#include <utility>
+
+#include "gpusim/error.h"
+#include "sim/core/base/bytes.h"
+#include "sim/core/base/pages.h"
+#include "sim/core/machine/address.h"
+
+namespace gpusim {
+namespace {
+
+constexpr std::uint64_t kMaxAllocation = std::uint64_t{1} << 40;
+constexpr std::uint64_t kCloseSpacing = 1 << 20;
+constexpr std::size_t kReleasesRemembered = 256;
+
+/// `guard` bytes after it are kept from other uses.
+Allocation zeroed_allocation(std::string name, std::uint64_t size, std::uint64_t guard) {
+  std::shared_ptr<void> storage = size <= kMaxAllocation ? map_zeroed(size + guard) : nullptr;
+  if (!storage)
+    throw InputError(fmt::format("not enough memory for the {} bytes of {}", size, name));
+  const std::span bytes(static_cast<std::byte*>(storage.get()), size);
+  return {.name = std::move(name), .bytes = bytes, .storage = std::move(storage)};
+}
+
+}  // namespace
+
+// The first few thousand lie gigabytes apart. Later ones go round again, into the gaps.
+std::uint64_t GlobalMemory::take_address(std::uint64_t size) {
+  for (int laps = 0; laps < 2;) {
+    const std::uint64_t start = next_address_;
+    const std::uint64_t end = start + round_up(size, spacing_) + spacing_;
+    const auto after = allocations_.lower_bound(end);
+    const std::uint64_t taken = after == allocations_.begin() ? 0 : std::prev(after)->second.end();
+    if (end > kEndAddress) {
+      ++laps;
+      next_address_ = kFirstAddress;
+      spacing_ = kCloseSpacing;
+    } else if (taken + spacing_ > start) {
+      next_address_ = round_up(taken, spacing_) + spacing_;
+    } else {
+      next_address_ = end;
+      return start;
+    }
+  }
+  throw InputError(fmt::format("the device has no room for {} more bytes", size));
+}
+
+Allocation& GlobalMemory::allocate(std::string name, std::uint64_t size) {
+  Allocation allocation = zeroed_allocation(std::move(name), size, 0);
+  allocation.address = take_address(size);
+  return insert(std::move(allocation));
+}
+
+Allocation& GlobalMemory::allocate_mapped(std::string name, std::uint64_t size) {
+  Allocation allocation = zeroed_allocation(std::move(name), size, kCloseSpacing);
+  allocation.address = reinterpret_cast<std::uintptr_t>(allocation.bytes.data());
+  return insert(std::move(allocation));
+}
+
+Allocation& GlobalMemory::insert(Allocation allocation) {
+  const std::uint64_t address = allocation.address;
+  if (allocation.is_mapped()) mapped_.insert(address);
+  if (together_) together_->push_back(address);
+  return allocations_[address] = std::move(allocation);
+}
+
+std::vector<std::uint64_t> GlobalMemory::allocate_together(const std::function<void()>& work) {
+  const auto finish = [this] { return *std::exchange(together_, std::nullopt); };
+  together_.emplace();
+  try {
+    work();
+  } catch (...) {
+    for (const std::uint64_t address : finish()) release(address);
+    throw;
+  }
+  return finish();
+}
+
+void GlobalMemory::release(std::uint64_t address) {
+  const auto found = allocations_.find(address);
+  if (found == allocations_.end()) return;
+  Allocation& allocation = found->second;
+  // Memory that was only lent is still there.
+  if (allocation.storage) {
+    released_.push_front({std::move(allocation.name), address, allocation.bytes.size()});
+    if (released_.size() > kReleasesRemembered) released_.pop_back();
+  }
+  mapped_.erase(address);
+  allocations_.erase(found);
+}
+
+const Allocation* GlobalMemory::find(std::uint64_t address) const {
+  const auto after = allocations_.upper_bound(address);
+  if (after == allocations_.begin()) return nullptr;
+  const Allocation& allocation = std::prev(after)->second;
+  return address - allocation.address < allocation.bytes.size() ? &allocation : nullptr;
+}
+
+const Allocation* GlobalMemory::nearest(std::uint64_t address) const {
+  const auto after = allocations_.upper_bound(address);
+  const Allocation* best = nullptr;
+  std::uint64_t reach = kWindowBytes / 2;
+  if (after != allocations_.end() && after->first - address <= reach) {
+    best = &after->second;
+    reach = after->first - address;
+  }
+  if (after == allocations_.begin()) return best;
+  const Allocation& before = std::prev(after)->second;
+  return address - before.address < before.bytes.size() + reach ? &before : best;
+}
+
+const std::string* GlobalMemory::released_at(std::uint64_t address) const {
+  if (find(address) != nullptr) return nullptr;  // It has been given out again.
+  for (const Released& released : released_) {
+    if (address - released.address < released.size) return &released.name;
+  }
+  return nullptr;
+}
+
+}  // namespace gpusim

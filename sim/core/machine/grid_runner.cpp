@@ -1,0 +1,281 @@
+// The outcome is that of this serial schedule, whatever the number of threads: run each cluster in
+// ticket order, until it finishes or needs another; park those that do, and retry them now and
+// then.
+#include "sim/core/machine/grid_runner.h"
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+#include <memory>
+#include <span>
+#include <system_error>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "sim/core/base/splitmix.h"
+#include "sim/core/machine/cluster.h"
+#include "sim/core/machine/fault.h"
+#include "sim/core/machine/observer.h"
+#include "sim/core/machine/stall_report.h"
+#include "sim/core/machine/turns.h"
+
+namespace gpusim {
+namespace {
+
+// How far a thread may get ahead of the turn, which bounds the bookkeeping.
+constexpr std::uint64_t kMaxLead = 4096;
+// Kernels rely on blocks starting roughly in order, so a seed only shuffles near neighbours.
+constexpr std::uint64_t kShuffleWindow = 8;
+constexpr std::size_t kMaxPrintedByGrid = 32 << 20;
+// Parked clusters may take this much memory for free. Beyond it, every few bytes cost a step.
+constexpr std::uint64_t kFreeParkedBytes = 32 << 20;
+constexpr std::uint64_t kBytesPerStep = 4;
+
+std::uint64_t cluster_bytes(const LaunchContext& launch) {
+  const std::uint64_t warp = std::span(launch.kernel.initial_registers).size_bytes();
+  return volume(launch.cluster) * (launch.block_warps() * warp + launch.shared_end);
+}
+
+// How many clusters the GPU holds at once, registers aside.
+std::uint64_t resident_limit(const LaunchContext& launch) {
+  const Hardware& gpu = launch.kernel.hardware;
+  const std::uint64_t shared = launch.kernel.static_shared_end + launch.config.dynamic_shared_bytes;
+  const auto blocks = std::min<std::uint64_t>(
+      {gpu.multiprocessor_blocks,
+       gpu.multiprocessor_threads / (launch.block_warps() * gpu.warp_size),
+       (gpu.max_shared_bytes + gpu.shared_start) / std::max<std::uint64_t>(shared, 1)});
+  return std::max<std::uint64_t>(blocks, 1) * gpu.multiprocessors / volume(launch.cluster);
+}
+
+class GridRunner {
+ public:
+  explicit GridRunner(const LaunchContext& launch)
+      : launch_(launch), tickets_(volume(launch.clusters())) {}
+
+  LaunchResult run() {
+    const std::uint64_t threads = launch_.options.observers.empty()
+                                      ? std::min<std::uint64_t>(launch_.options.threads, tickets_)
+                                      : 1;
+    {
+      const std::vector<std::jthread> helpers = start_helpers(threads - 1);
+      work();
+    }
+    if (error_) std::rethrow_exception(error_);
+    for (const Parked& parked : parked_) retire(*parked.cluster);
+    result_.stats = turns_.stats();
+    return std::move(result_);
+  }
+
+ private:
+  struct Parked {
+    std::unique_ptr<Cluster> cluster;
+    Cluster::Status status;
+    std::uint64_t epoch;  // When it last ran.
+  };
+
+  enum class Sweep : std::uint8_t { kAsStarted, kDown, kUp };  // The order of retries.
+
+  std::vector<std::jthread> start_helpers(std::uint64_t count) {
+    std::vector<std::jthread> helpers;
+    try {
+      while (helpers.size() < count) helpers.emplace_back([this] { work(); });
+    } catch (const std::system_error&) {
+      // The host allows no more, and fewer give the same result.
+    }
+    return helpers;
+  }
+
+  void work() {
+    std::unique_ptr<Cluster> cluster;
+    try {
+      for (std::uint64_t ticket = next_ticket_++; ticket < tickets_; ticket = next_ticket_++) {
+        if (ticket > kMaxLead) turns_.await(ticket - kMaxLead);
+        try {
+          run_ticket(cluster, ticket);
+        } catch (const Turns::Cancelled&) {
+          throw;
+        } catch (...) {
+          return stop(cluster.get(), ticket);
+        }
+      }
+    } catch (const Turns::Cancelled&) {
+      // An earlier cluster has stopped the launch.
+    }
+  }
+
+  // Of all clusters that fail, the first in order is the one reported.
+  void stop(const Cluster* cluster, std::uint64_t ticket) {
+    turns_.await(ticket);
+    if (cluster != nullptr) retire(*cluster);
+    try {
+      throw;
+    } catch (Fault& fault) {
+      result_.fault = std::move(fault.finding);
+    } catch (...) {
+      error_ = std::current_exception();
+    }
+    turns_.cancel();
+  }
+
+  void run_ticket(std::unique_ptr<Cluster>& cluster, std::uint64_t ticket) {
+    if (!cluster) cluster = std::make_unique<Cluster>(launch_, turns_);
+    if (launch_.options.progress) launch_.options.progress(ticket + 1, tickets_);
+    cluster->start(cluster_for(ticket), ticket);
+    const Cluster::Status status = cluster->run();
+    const bool finished = status == Cluster::Status::kFinished;
+    const bool last = ticket + 1 == tickets_;
+    if (finished && !last && !cluster->has_turn() && cluster->printed().empty()) {
+      return turns_.hand_in(ticket, cluster->stats());
+    }
+    cluster->take_turn();
+    ++epoch_;
+    if (finished) {
+      retire(*cluster);
+    } else {
+      parked_.push_back({std::move(cluster), status, epoch_});
+    }
+    // Should a parked cluster fail, this one must not be counted again.
+    std::unique_ptr<Cluster> spare = std::move(cluster);
+    attend_to_parked(tickets_ - ticket - 1);
+    cluster = std::move(spare);
+    turns_.hand_in(ticket, {});
+  }
+
+  std::uint64_t cluster_for(std::uint64_t ticket) const {
+    if (launch_.options.seed == 0) return ticket;
+    const std::uint64_t first = ticket - ticket % kShuffleWindow;
+    std::vector<std::uint64_t> window;
+    for (std::uint64_t index = first; index < std::min(first + kShuffleWindow, tickets_); ++index) {
+      window.push_back(index);
+    }
+    std::sort(window.begin(), window.end(), [&](std::uint64_t left, std::uint64_t right) {
+      return splitmix64(~launch_.options.seed, left) < splitmix64(~launch_.options.seed, right);
+    });
+    return window[ticket - first];
+  }
+
+  void retire(const Cluster& cluster) {
+    turns_.count(cluster.stats());
+    if (result_.printed.size() < kMaxPrintedByGrid) result_.printed += cluster.printed();
+  }
+
+  void attend_to_parked(std::uint64_t unstarted) {
+    favour_oldest();
+    // Retrying only when their number has doubled keeps a grid-wide barrier from being quadratic.
+    if (parked_.size() >= retry_at_) {
+      retry_parked();
+      retry_at_ = std::max<std::size_t>(1, 2 * parked_.size());
+    }
+    const std::uint64_t room = unstarted == 0 ? 1 : resident_limit(launch_);
+    while (parked_.size() >= room) {
+      const std::uint64_t epoch_before = epoch_;
+      retry_parked();
+      choose_sweep(epoch_ - epoch_before);
+      if (!parked_.empty()) check_progress(epoch_ != epoch_before, unstarted);
+    }
+  }
+
+  // A cluster that looks like waiting may just be working, as with an atomic maximum that stays the
+  // same. So the more memory parked clusters take, the longer the oldest runs before another
+  // starts.
+  void favour_oldest() {
+    const std::uint64_t bytes = parked_.size() * cluster_bytes(launch_);
+    if (bytes <= kFreeParkedBytes) return;
+    const auto oldest = std::find_if(parked_.begin(), parked_.end(), [](const Parked& parked) {
+      return parked.status == Cluster::Status::kPolling;
+    });
+    if (oldest == parked_.end()) return;
+    const std::uint64_t steps =
+        std::min((bytes - kFreeParkedBytes) / kBytesPerStep, idle_step_limit(launch_.options) / 2);
+    while (oldest->status == Cluster::Status::kPolling &&
+           oldest->cluster->stats().warp_instructions < steps) {
+      retry(*oldest);
+    }
+    retire_finished();
+  }
+
+  // A chain of waits unwinds in one sweep that goes its way, and by a link or so in any other.
+  void choose_sweep(std::uint64_t advanced) {
+    if (advanced > kShuffleWindow || parked_.size() < 4 * kShuffleWindow) return;
+    sweep_ = sweep_ == Sweep::kAsStarted ? Sweep::kDown
+             : sweep_ == Sweep::kDown    ? Sweep::kUp
+                                         : Sweep::kAsStarted;
+  }
+
+  void retry_parked() {
+    std::vector<std::pair<std::uint64_t, Parked*>> order;
+    for (Parked& parked : parked_) {
+      order.emplace_back(index_of(parked.cluster->position(), launch_.clusters()), &parked);
+    }
+    if (sweep_ == Sweep::kUp) std::sort(order.begin(), order.end());
+    if (sweep_ == Sweep::kDown) std::sort(order.rbegin(), order.rend());
+    for (const auto& each : order) retry(*each.second);
+    retire_finished();
+  }
+
+  void retry(Parked& parked) {
+    Cluster& cluster = *parked.cluster;
+    if (parked.epoch == epoch_ && parked.status == Cluster::Status::kStuck) return;
+    if (parked.epoch != epoch_) cluster.memory_changed();
+    const std::uint64_t writes_before = cluster.global_writes();
+    const std::uint64_t steps_before = cluster.stats().warp_instructions;
+    parked.status = cluster.run();
+    const bool finished = parked.status == Cluster::Status::kFinished;
+    parked_steps_ = finished ? 0 : parked_steps_ + cluster.stats().warp_instructions - steps_before;
+    if (finished || cluster.global_writes() != writes_before) ++epoch_;
+    parked.epoch = epoch_;
+  }
+
+  void retire_finished() {
+    std::erase_if(parked_, [&](const Parked& parked) {
+      const bool finished = parked.status == Cluster::Status::kFinished;
+      if (finished) retire(*parked.cluster);
+      return finished;
+    });
+  }
+
+  // Clusters that wait for each other share one budget, or a large grid would take hours to fail.
+  void check_progress(bool memory_changed, std::uint64_t unstarted) const {
+    if (parked_steps_ > launch_.options.max_steps) {
+      throw Fault{step_limit_finding(*parked_.front().cluster)};
+    }
+    if (memory_changed) return;
+    std::vector<const Cluster*> waiting;
+    std::uint64_t idle_steps = 0;
+    bool all_stuck = true;
+    for (const Parked& parked : parked_) {
+      const bool stuck = parked.status == Cluster::Status::kStuck;
+      if (!stuck && parked.cluster->idle_steps() == 0) return;
+      all_stuck &= stuck;
+      idle_steps += parked.cluster->idle_steps();
+      waiting.push_back(parked.cluster.get());
+    }
+    if (all_stuck || idle_steps > idle_step_limit(launch_.options)) {
+      throw Fault{deadlock_finding(waiting, unstarted)};
+    }
+  }
+
+  const LaunchContext& launch_;
+  const std::uint64_t tickets_;
+  std::atomic<std::uint64_t> next_ticket_ = 0;
+  Turns turns_;
+
+  // These belong to the holder of the turn.
+  std::vector<Parked> parked_;
+  std::size_t retry_at_ = 1;
+  Sweep sweep_ = Sweep::kAsStarted;
+  std::uint64_t epoch_ = 0;  // Advances whenever global memory may have changed.
+  std::uint64_t parked_steps_ = 0;
+  LaunchResult result_;
+  std::exception_ptr error_;
+};
+
+}  // namespace
+
+LaunchResult run_grid(const LaunchContext& launch) {
+  for (Observer* observer : launch.options.observers) observer->launch_started(launch);
+  return GridRunner(launch).run();
+}
+
+}  // namespace gpusim

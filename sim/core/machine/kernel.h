@@ -1,0 +1,237 @@
+// What a front end hands to the machine: code decoded once into operations on register slots.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <new>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "gpusim/dim3.h"
+#include "gpusim/finding.h"
+#include "sim/core/base/lanes.h"
+
+namespace gpusim {
+
+class Warp;
+struct LaunchConfig;
+struct Op;
+
+/// Where a register starts in a warp's file of 32-bit words.
+using Slot = std::uint32_t;
+/// An index into Kernel::ops.
+using Pc = std::uint32_t;
+
+/// An instruction's effect. `lanes` are those whose guard holds, and never none.
+using Handler = void (*)(Warp& warp, const Op& op, LaneMask lanes);
+
+/// The first words of every register file: a mask of all lanes, which guards unguarded operations.
+inline constexpr Slot kAlwaysSlot = 0;
+
+struct alignas(64) Op {
+  Handler execute = nullptr;
+  const Slot* slots = nullptr;  ///< The operands, in the order in which the decoder bound them.
+  Slot guard = kAlwaysSlot;
+  std::int32_t guard_flip = 0;  ///< -1 for a negated guard.
+  alignas(8) std::array<std::byte, 40> storage{};
+
+  /// The modifiers, as whichever plain struct the decoder stored.
+  template <class Detail>
+  const Detail& detail() const {
+    return *std::launder(reinterpret_cast<const Detail*>(storage.data()));
+  }
+  template <class Detail>
+  void set_detail(const Detail& value) {  // NOLINTNEXTLINE(bugprone-sizeof-expression)
+    static_assert(std::is_trivially_copyable_v<Detail> && sizeof(Detail) <= sizeof storage);
+    new (storage.data()) Detail(value);
+  }
+};
+
+/// Where an operation came from. Kept apart from Op, because only reports read it.
+struct Origin {
+  int line = 0;
+  std::string_view text;         ///< As written in the module.
+  std::string_view mnemonic;     ///< With its modifiers.
+  std::string_view source_file;  ///< The user's own code; empty if unknown.
+  int source_line = 0;
+};
+
+/// What an operation does with one of its slots.
+struct RegisterUse {
+  std::uint8_t bits = 0;  ///< How many of them matter; 1 for a predicate.
+  bool reads = false;
+  bool writes = false;
+  bool is_address = false;
+  std::uint16_t number =
+      0;  ///< Which register it is, below Kernel::registers. Only for wait queues.
+};
+
+/// One kind of operation that a warp keeps count of, so that it can wait until few enough are out.
+struct WaitQueue {
+  std::string_view counter;
+  std::string_view wait;           ///< The instruction, with {} for the count.
+  bool counts_in_order = true;     ///< If not, only a wait for all of them says anything.
+  bool accesses_in_order = false;  ///< They also reach memory in the order of their issue.
+  bool writes_need_wait = false;   ///< Before a barrier can show them to other warps.
+};
+
+/// Bit i stands for Kernel::wait_queues[i].
+using WaitQueues = std::uint8_t;
+
+/// What an operation does with the values that it reads.
+enum class Effect : std::uint8_t {
+  kComputes,
+  kMovesBits,  ///< Rearranges or masks them, and touches nothing but registers.
+  kCarries,    ///< Takes them to or from memory, or to another function.
+  kSteers,     ///< Branches, returns or exits.
+};
+
+/// What analyses and checks know about an operation, whatever its instruction set.
+struct Traits {
+  static constexpr std::int32_t kNoVariable = -1;
+  static constexpr std::int32_t kDynamicShared = -2;
+
+  std::uint32_t first_use = 0;  ///< In Kernel::slots and Kernel::uses.
+  std::uint32_t use_count = 0;
+  Effect effect = Effect::kComputes;
+  bool guarded = false;
+  bool collective = false;  ///< The warp as a whole accesses memory, and waits for the result.
+  bool exchanges_values = false;        ///< Between lanes: a shuffle or a vote.
+  bool overwrites = false;              ///< An atomic that does not compute with what it finds.
+  bool seeds_compare_and_swap = false;  ///< A load whose value is only a first guess.
+  WaitQueues wait_queues =
+      0;  ///< It is counted in these, and its results are not there before a wait.
+  /// The shared variables that its addresses were derived from, if that is certain.
+  std::array<std::int32_t, 2> variables{kNoVariable, kNoVariable};
+};
+
+struct Jump {
+  Pc from = 0;
+  Pc to = 0;
+};
+
+struct Parameter {
+  std::string name;
+  std::uint32_t offset = 0;
+  std::uint32_t size = 0;
+};
+
+struct SharedVariable {
+  std::string name;
+  std::uint32_t address = 0;
+  std::uint32_t size = 0;
+};
+
+/// The limits of the simulated GPU.
+struct Hardware {
+  unsigned warp_size = 0;
+  std::uint32_t max_block_threads = 0;
+  Dim3 max_block;
+  Dim3 max_grid;
+  std::uint32_t max_cluster_blocks = 0;
+  std::uint32_t shared_start = 0;      ///< Shared addresses below this are the driver's.
+  std::uint32_t max_shared_bytes = 0;  ///< Per block, and about what a multiprocessor has.
+  std::uint32_t multiprocessors = 0;
+  std::uint32_t multiprocessor_threads = 0;
+  std::uint32_t multiprocessor_blocks = 0;
+  /// A warp has one path for all its lanes, which program order therefore orders with each other.
+  /// Lanes beyond the block's threads exist too, and the front end masks them.
+  bool lockstep = false;
+};
+
+struct Kernel {
+  std::string name;
+  std::string module;  ///< The file, for reports.
+  Hardware hardware;
+
+  std::vector<Parameter> parameters;
+  std::uint32_t parameter_bytes = 0;
+  std::optional<Dim3> required_block;
+  std::optional<std::uint64_t> max_block_threads;
+  std::optional<Dim3> required_cluster;
+  std::optional<std::uint32_t> max_cluster_blocks;
+  bool needs_cluster = false;
+
+  std::vector<SharedVariable> shared_variables;  ///< Lowest first.
+  std::uint32_t static_shared_end = 0;
+  std::uint32_t dynamic_shared_start = 0;
+  std::uint64_t constant_base = 0;  ///< The address of the module's constant bank.
+
+  std::vector<Op> ops;
+  Pc entry = 0;
+  std::vector<Origin> origins;
+  /// Of a warp's diverged paths the one of lowest rank runs first, so that they meet again.
+  /// Code that cannot be reached has a rank beyond the number of operations.
+  std::vector<std::uint32_t> ranks;
+  std::vector<Slot> slots;        ///< What Op::slots point into.
+  std::vector<RegisterUse> uses;  ///< One for each of `slots`.
+  std::vector<Traits> traits;
+  std::vector<Jump> jumps;
+  bool has_calls = false;         ///< Calls write to local memory without announcing it.
+  bool has_async_writes = false;  ///< It may write through the async proxy.
+
+  std::span<const WaitQueue> wait_queues;
+  unsigned registers = 0;
+  std::string (*register_name)(unsigned number) = nullptr;
+
+  /// Appends what the driver passes besides the user's arguments. May be empty.
+  std::function<void(const LaunchConfig&, std::vector<std::byte>&)> add_hidden_parameters;
+  /// Every new warp's register file.
+  std::vector<std::uint32_t> initial_registers;
+  /// Sets up whatever differs between warps, such as thread indices.
+  std::function<void(Warp&)> start_warp;
+
+  /// The lowest shared address that the kernel may use. The driver may lend it some of its own.
+  std::uint32_t shared_start() const {
+    return shared_variables.empty()
+               ? hardware.shared_start
+               : std::min(hardware.shared_start, shared_variables.front().address);
+  }
+  Pc pc_of(const Op& op) const { return static_cast<Pc>(&op - ops.data()); }
+  const Origin& origin_of(const Op& op) const { return origins[pc_of(op)]; }
+  const Traits& traits_of(const Op& op) const { return traits[pc_of(op)]; }
+  /// One for each of the operation's slots.
+  std::span<const RegisterUse> uses_of(const Op& op) const {
+    return std::span(uses).subspan(traits_of(op).first_use, traits_of(op).use_count);
+  }
+  Site site(Pc pc, Dim3 block, unsigned warp, LaneMask lanes, std::string label) const {
+    const Origin& origin = origins[pc];
+    return {module,
+            origin.line,
+            std::string(origin.text),
+            std::string(origin.source_file),
+            origin.source_line,
+            block,
+            warp,
+            lanes,
+            std::move(label)};
+  }
+};
+
+/// A variable in global or constant memory that the host can ask for by name.
+struct ModuleVariable {
+  std::string name;
+  std::uint64_t address = 0;  ///< Generic.
+  std::uint64_t size = 0;
+};
+
+/// A loaded module, with its variables in a device's memory.
+class Module {
+ public:
+  virtual ~Module() = default;
+  virtual std::vector<std::string> kernel_names() const = 0;
+  /// Decodes one of kernel_names() on first use. Throws InputError if its code is malformed.
+  virtual const Kernel& kernel(const std::string& name) = 0;
+  virtual std::vector<ModuleVariable> variables() const { return {}; }
+};
+
+}  // namespace gpusim

@@ -1,0 +1,133 @@
+#include "sim/core/machine/launch.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "gpusim/error.h"
+#include "sim/core/machine/address.h"
+#include "sim/core/machine/grid_runner.h"
+#include "sim/core/machine/launch_context.h"
+
+namespace gpusim {
+namespace {
+
+void check_extent(std::string_view what, Dim3 extent, Dim3 limit) {
+  if (extent.x == 0 || extent.y == 0 || extent.z == 0) {
+    throw InputError(fmt::format("{} {} is empty", what, describe(extent)));
+  }
+  if (extent.x > limit.x || extent.y > limit.y || extent.z > limit.z) {
+    throw InputError(
+        fmt::format("{} {} exceeds the limit of {}", what, describe(extent), describe(limit)));
+  }
+}
+
+void check_block(const Kernel& kernel, Dim3 block) {
+  check_extent("block", block, kernel.hardware.max_block);
+  const std::uint64_t limit = std::min<std::uint64_t>(
+      kernel.hardware.max_block_threads, kernel.max_block_threads.value_or(~std::uint64_t{0}));
+  if (volume(block) > limit) {
+    throw InputError(fmt::format("block {} has {} threads, but kernel '{}' allows at most {}",
+                                 describe(block), volume(block), kernel.name, limit));
+  }
+  if (kernel.required_block && block != *kernel.required_block) {
+    throw InputError(fmt::format("block is {}, but kernel '{}' requires {}", describe(block),
+                                 kernel.name, describe(*kernel.required_block)));
+  }
+}
+
+std::optional<Dim3> cluster_of(const Kernel& kernel, const LaunchConfig& config) {
+  return config.cluster ? config.cluster : kernel.required_cluster;
+}
+
+void check_cluster(const Kernel& kernel, const LaunchConfig& config) {
+  const std::optional<Dim3> cluster = cluster_of(kernel, config);
+  if (!cluster) {
+    if (!kernel.needs_cluster) return;
+    throw InputError(fmt::format("kernel '{}' must be launched with a cluster", kernel.name));
+  }
+  check_extent("cluster", *cluster, kernel.hardware.max_grid);
+  if (kernel.required_cluster && *cluster != *kernel.required_cluster) {
+    throw InputError(fmt::format("cluster is {}, but kernel '{}' requires {}", describe(*cluster),
+                                 kernel.name, describe(*kernel.required_cluster)));
+  }
+  const std::uint32_t limit =
+      std::min(kernel.hardware.max_cluster_blocks, kernel.max_cluster_blocks.value_or(~0U));
+  if (volume(*cluster) > limit) {
+    throw InputError(
+        fmt::format("cluster {} has {} blocks, but the arch and kernel allow at most {}",
+                    describe(*cluster), volume(*cluster), limit));
+  }
+  const Dim3 grid = config.grid;
+  if (grid.x % cluster->x != 0 || grid.y % cluster->y != 0 || grid.z % cluster->z != 0) {
+    throw InputError(
+        fmt::format("grid {} is not a multiple of cluster {}", describe(grid), describe(*cluster)));
+  }
+}
+
+void check_shared(const Kernel& kernel, std::uint64_t dynamic_bytes) {
+  const std::uint32_t static_bytes = kernel.static_shared_end - kernel.hardware.shared_start;
+  const std::uint32_t limit = kernel.hardware.max_shared_bytes;
+  if (dynamic_bytes > limit || static_bytes + dynamic_bytes > limit) {
+    throw InputError(fmt::format(
+        "{} dynamic and {} static bytes of shared memory exceed the arch's limit of {} for a block",
+        dynamic_bytes, static_bytes, limit));
+  }
+}
+
+// The kernel's parameters live in memory for the length of the launch.
+class ParameterBank {
+ public:
+  static constexpr std::uint64_t kAddress = 0x1F00 * kWindowBytes;
+
+  ParameterBank(GlobalMemory& memory, std::span<std::byte> bytes) : memory_(memory) {
+    memory.insert({"the kernel's parameters", kAddress, bytes, /*read_only=*/true});
+  }
+  ParameterBank(const ParameterBank&) = delete;
+  ParameterBank& operator=(const ParameterBank&) = delete;
+  ~ParameterBank() { memory_.release(kAddress); }
+
+ private:
+  GlobalMemory& memory_;
+};
+
+/// A GPU takes larger ones, which would need gigabytes for a block, or hours for an empty kernel.
+void check_size_is_bearable(const Kernel& kernel, const LaunchConfig& config) {
+  constexpr std::uint64_t kMaxRegisters = 1 << 18;
+  constexpr std::uint64_t kMaxWarps = 1 << 28;
+  if (kernel.initial_registers.size() / kernel.hardware.warp_size > kMaxRegisters) {
+    throw UnsupportedError(fmt::format("kernel '{}' keeps over {} registers and constants",
+                                       kernel.name, kMaxRegisters));
+  }
+  const std::uint64_t warps = (volume(config.block) - 1) / kernel.hardware.warp_size + 1;
+  if (volume(config.grid) <= kMaxWarps / warps) return;
+  throw UnsupportedError(
+      fmt::format("the grid of kernel '{}' has {} blocks, but gpusim runs at most {} of this size",
+                  kernel.name, volume(config.grid), kMaxWarps / warps));
+}
+
+}  // namespace
+
+void validate_launch(const Kernel& kernel, const LaunchConfig& config) {
+  check_extent("grid", config.grid, kernel.hardware.max_grid);
+  check_block(kernel, config.block);
+  check_cluster(kernel, config);
+  check_shared(kernel, config.dynamic_shared_bytes);
+}
+
+LaunchResult launch(GlobalMemory& memory, const Kernel& kernel, const LaunchConfig& config,
+                    const ExecutionOptions& options) {
+  validate_launch(kernel, config);
+  check_size_is_bearable(kernel, config);
+  std::vector<std::byte> bytes = config.parameters;
+  if (kernel.add_hidden_parameters) kernel.add_hidden_parameters(config, bytes);
+  const ParameterBank parameters(memory, bytes);
+  const std::optional<Dim3> cluster = cluster_of(kernel, config);
+  const auto shared_end = static_cast<std::uint32_t>(
+      config.dynamic_shared_bytes == 0 ? kernel.static_shared_end
+                                       : kernel.dynamic_shared_start + config.dynamic_shared_bytes);
+  return run_grid({memory, kernel, config, options, cluster.value_or(Dim3{}), cluster.has_value(),
+                   ParameterBank::kAddress, shared_end});
+}
+
+}  // namespace gpusim

@@ -1,0 +1,41 @@
+#include "sim/core/machine/turns.h"
+
+#include <thread>
+
+namespace gpusim {
+
+void Turns::await(std::uint64_t ticket) {
+  // Most waits are shorter than a sleep and a wake-up would be.
+  constexpr int kTriesBeforeSleep = 200;
+  for (int tries = 0; tries < kTriesBeforeSleep; ++tries) {
+    if (current_ >= ticket) return;
+    std::this_thread::yield();
+  }
+  std::unique_lock lock(mutex_);
+  advanced_.wait(lock, [&] { return current_ >= ticket || cancelled_; });
+  throw_if_cancelled();
+}
+
+void Turns::hand_in(std::uint64_t ticket, const Stats& stats) {
+  const std::lock_guard lock(mutex_);
+  handed_in_.emplace(ticket, stats);
+  while (!handed_in_.empty() && handed_in_.begin()->first == current_) {
+    count(handed_in_.begin()->second);
+    handed_in_.erase(handed_in_.begin());
+    ++current_;
+  }
+  advanced_.notify_all();
+}
+
+void Turns::count(const Stats& stats) {
+  stats_.warp_instructions += stats.warp_instructions;
+  stats_.thread_instructions += stats.thread_instructions;
+}
+
+void Turns::cancel() {
+  const std::lock_guard lock(mutex_);
+  cancelled_ = true;
+  advanced_.notify_all();
+}
+
+}  // namespace gpusim

@@ -1,0 +1,166 @@
+// Codes for wrong addresses, undefined bytes and tensor maps.
+#include <array>
+
+#include "sim/formats/report/catalogue.h"
+
+namespace gpusim {
+namespace {
+
+constexpr std::array kMemoryCodes{
+    CodeEntry{.code = "out-of-bounds",
+              .kind = FindingKind::kOutOfBounds,
+              .summary = "An access lies outside any memory that the instruction may use",
+              .meaning = "The bytes are not within one buffer or the block's shared memory, or "
+                         "they are in a space that the instruction cannot reach or may only read.",
+              .on_hardware = "Allocations are rounded up and packed into large pages, so a small "
+                             "overrun seldom faults. It reads or overwrites a neighbour instead.",
+              .repair = "Check the index and its guard in the lanes named, and that the buffer, or "
+                        "the launch's dynamic shared memory, is as large as the kernel assumes.",
+              .example = {.threads = 64, .diff = R"(
+  mad.wide.u32 %rd0, %thread, 128, %data;
+- setp.le.u32 %p0, %thread, 32;
++ setp.lt.u32 %p0, %thread, 32;
+  @%p0 st.global.u32 [%rd0], 7;
+)"}},
+
+    CodeEntry{
+        .code = "shared-overrun",
+        .kind = FindingKind::kOutOfBounds,
+        .summary = "An access leaves its shared variable",
+        .meaning = "The address was derived from one shared variable, but the bytes lie beyond it, "
+                   "though still in the block's shared memory.",
+        .on_hardware = "Only the end of the block's shared memory is checked. The access lands in "
+                       "padding or in the next variable, wherever the assembler put that.",
+        .repair = "Check the index and its guard in the lanes named, or enlarge the variable.",
+        .example = {.threads = 32, .diff = R"(
+- .shared .u32 row[31];
++ .shared .u32 row[32];
+  .shared .u32 total;
+  mov.u32 %r0, row;
+  mad.lo.u32 %r0, %thread, 4, %r0;
+  st.shared.u32 [%r0], %thread;
+  mov.u32 %r1, total;
+)"}},
+
+    CodeEntry{
+        .code = "ragged-store",
+        .kind = FindingKind::kOutOfBounds,
+        .severity = Severity::kWarning,
+        .summary = "A tensor store writes past the end of a row that is no multiple of 16 bytes",
+        .meaning = "A tensor (TMA) store is clipped to the tensor in chunks of 16 bytes along the "
+                   "innermost dimension. Where a row ends inside a chunk, the rest of that chunk "
+                   "is written too.",
+        .on_hardware =
+            "The extra bytes usually fall into the padding between rows, which nobody reads. If "
+            "the tensor is a slice of a wider one, they overwrite its neighbour.",
+        .repair =
+            "Make the innermost dimension a multiple of 16 bytes, or store the last columns with "
+            "ordinary instructions. If what follows each row is padding, allow the warning.",
+        .example = {.threads = 32, .diff = R"(
+  .shared .align 128 .b8 tile[128];
+  mov.u32 %r0, tile;
+  mad.lo.u32 %r0, %thread, 4, %r0;
+  st.shared.u32 [%r0], %thread;
+  fence.proxy.async;
+  bar.sync 0;
+  setp.ne.u32 %p0, %thread, 0;
+  @%p0 ret;
+- cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%ragged_map, {0}], [tile];
++ cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%map, {0}], [tile];
+  cp.async.bulk.commit_group;
+  cp.async.bulk.wait_group 0;
+)"}},
+
+    CodeEntry{
+        .code = "misaligned",
+        .kind = FindingKind::kMisaligned,
+        .summary = "An address or size is off the alignment that its instruction needs",
+        .meaning = "An access must be aligned to its whole size, vectors included. The rows of "
+                   "ldmatrix and stmatrix and the addresses and sizes of bulk copies need 16 "
+                   "bytes; the shared address of a tensor copy needs 128.",
+        .on_hardware =
+            "The kernel usually dies with 'misaligned address' and no line. A variable declared "
+            "with too little alignment may be placed well by luck, until another is added.",
+        .repair = "Make the base, and every offset and row pitch added to it, a multiple of the "
+                  "alignment: declare it with alignas, and pad rows by whole multiples.",
+        .example = {.diff = R"(
+- ld.global.v4.u32 {%r0, %r1, %r2, %r3}, [%data+8];
++ ld.global.v2.u32 {%r0, %r1}, [%data+8];
++ ld.global.v2.u32 {%r2, %r3}, [%data+16];
+)"}},
+
+    CodeEntry{.code = "swizzle-off-period",
+              .kind = FindingKind::kMisaligned,
+              .severity = Severity::kWarning,
+              .summary = "A swizzled tile does not start where its pattern does",
+              .meaning = "A swizzle is a function of the shared address, not of the offset in the "
+                         "tile. It repeats every 256, 512 or 1024 bytes for the 32B, 64B and 128B "
+                         "modes, and this tile starts in the middle of a period.",
+              .on_hardware = "Tensor copies agree with each other wherever the tile is. Code that "
+                             "computes the swizzle from the row number, as most does, gets the "
+                             "chunks of each row in the wrong order.",
+              .repair = "Align the tile to the period; 1024 bytes suits every mode.",
+              .example = {.diff = R"(
+  .shared .align 1024 .b8 tile[2048];
+  .shared .u64 full;
+  mbarrier.init.shared.b64 [full], 1;
+  fence.proxy.async;
+  mbarrier.arrive.expect_tx.shared.b64 _, [full], 1024;
+  mov.u32 %r0, tile;
+- add.u32 %r0, %r0, 128;
++ add.u32 %r0, %r0, 1024;
+  cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%r0], [%swizzled_map, {0, 0}], [full];
+wait:
+  mbarrier.try_wait.parity.shared.b64 %p0, [full], 0;
+  @!%p0 bra wait;
+)"}},
+
+    CodeEntry{
+        .code = "uninitialized-use",
+        .kind = FindingKind::kUninitialized,
+        .summary = "Bytes that nothing wrote reach arithmetic, an address or a branch",
+        .meaning = "A value was loaded from memory that nothing had written, and the kernel's "
+                   "behaviour now depends on it. Merely copying such bytes, as with the padding of "
+                   "a struct, is not reported.",
+        .on_hardware = "Fresh memory often holds zeros, or what the previous run of the same "
+                       "kernel left there. After another kernel it holds something else.",
+        .repair =
+            "Write the memory first, or guard the load so that it reads only what was written.",
+        .example = {.diff = R"(
+  .shared .u32 total;
++ st.shared.u32 [total], 0;
+  ld.shared.u32 %r0, [total];
+  add.u32 %r0, %r0, 1;
+  st.global.u32 [%data], %r0;
+)"}},
+
+    CodeEntry{
+        .code = "tensor-map",
+        .kind = FindingKind::kTensorMap,
+        .summary = "The driver or the hardware rejects a tensor map, or this use of it",
+        .meaning =
+            "Either cuTensorMapEncode would refuse the map's arguments, or an instruction uses "
+            "bytes that are no valid map, or a map whose rank, mode or type does not suit it.",
+        .on_hardware = "The driver answers CUDA_ERROR_INVALID_VALUE and the kernel dies with "
+                       "'illegal instruction'. Neither says which rule was broken.",
+        .repair =
+            "Change the map, or the instruction that uses it, to meet the rule in the message.",
+        .example = {.diff = R"(
+  .shared .align 128 .b8 tile[128];
+  .shared .u64 full;
+  mbarrier.init.shared.b64 [full], 1;
+  fence.proxy.async;
+  mbarrier.arrive.expect_tx.shared.b64 _, [full], 128;
+- cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [tile], [%map, {0, 0}], [full];
++ cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes [tile], [%map, {0}], [full];
+wait:
+  mbarrier.try_wait.parity.shared.b64 %p0, [full], 0;
+  @!%p0 bra wait;
+)"}},
+};
+
+}  // namespace
+
+std::span<const CodeEntry> memory_codes() { return kMemoryCodes; }
+
+}  // namespace gpusim

@@ -1,0 +1,225 @@
+// Codes for ordinary accesses and atomics that conflict.
+#include <array>
+
+#include "sim/formats/report/catalogue.h"
+
+namespace gpusim {
+namespace {
+
+constexpr std::array kRaceCodes{
+    CodeEntry{
+        .code = "data-race",
+        .kind = FindingKind::kRace,
+        .summary = "Two warps touch the same bytes, and nothing orders them",
+        .meaning = "Threads of different warps access the same bytes, at least one of them writes, "
+                   "and they are not both atomic. No barrier, and no release and acquire, lies "
+                   "between the two, so either may come first.",
+        .on_hardware = "Warps that start together tend to stay a few instructions apart, and small "
+                       "grids run in much the same order each time. A cache miss, a busier GPU or "
+                       "another compiler changes that.",
+        .repair = "Within a block, put bar.sync (__syncthreads) between the accesses; within a "
+                  "cluster, barrier.cluster. Between blocks, give each its own memory, make both "
+                  "accesses atomic, or hand the data over with a release and an acquire.",
+        .example = {.threads = 64, .diff = R"(
+  .shared .u32 total;
+  setp.eq.u32 %p0, %thread, 0;
+  setp.eq.u32 %p1, %thread, 32;
+  @%p0 st.shared.u32 [total], 7;
++ bar.sync 0;
+  @%p1 ld.shared.u32 %r0, [total];
+)"}},
+
+    CodeEntry{
+        .code = "warp-race",
+        .kind = FindingKind::kRace,
+        .summary = "Two lanes of a warp touch the same bytes, and nothing orders them",
+        .meaning = "Lanes of one warp exchange data through memory with no barrier between the "
+                   "write and the other access. Being in the same warp orders nothing, and neither "
+                   "does a shuffle or a vote.",
+        .on_hardware =
+            "A converged warp executes in step, so the code works until the compiler reorders the "
+            "two accesses, which it may, or the lanes drift apart after a branch.",
+        .repair = "Put bar.warp.sync (__syncwarp) between the accesses, or pass the value with "
+                  "shfl.sync.",
+        .example = {.threads = 32, .diff = R"(
+  .shared .u32 total;
+  setp.eq.u32 %p0, %thread, 0;
+  setp.eq.u32 %p1, %thread, 1;
+  @%p0 st.shared.u32 [total], 7;
++ bar.warp.sync 0xffffffff;
+  @%p1 ld.shared.u32 %r0, [total];
+)"}},
+
+    CodeEntry{
+        .code = "weak-flag",
+        .kind = FindingKind::kRace,
+        .summary = "A flag or barrier lacks the release, acquire or scope to order the data",
+        .meaning = "One thread signals another through a flag, a lock, an mbarrier or the cluster "
+                   "barrier, but the signal does not carry the data with it: the writer does not "
+                   "release, the reader does not acquire, or the scope of one leaves out the "
+                   "other. CUDA's atomicAdd, atomicExch and atomicCAS are relaxed, as is volatile.",
+        .on_hardware =
+            "Stores usually become visible in the order of their issue, and the reader's cache "
+            "seldom holds an old copy. Under load the flag overtakes the data.",
+        .repair =
+            "Signal with .release and observe with .acquire, both at a scope that holds the two "
+            "threads. Or fence (__threadfence) before the signal and again after observing it.",
+        .example = {.blocks = 2, .diff = R"(
+  mov.u32 %r0, %ctaid.x;
+  setp.eq.u32 %p0, %r0, 1;
+  @%p0 bra consumer;
+  st.global.u32 [%data+4], 7;
+- st.relaxed.gpu.global.u32 [%data], 1;
++ st.release.gpu.global.u32 [%data], 1;
+  ret;
+consumer:
+  ld.acquire.gpu.global.u32 %r1, [%data];
+  setp.eq.u32 %p1, %r1, 0;
+  @%p1 bra consumer;
+  ld.global.u32 %r2, [%data+4];
+)"}},
+
+    CodeEntry{.code = "narrow-scope",
+              .kind = FindingKind::kRace,
+              .summary = "Two atomics meet, but the scope of one leaves out the other's thread",
+              .meaning = "Atomics are atomic with respect to each other only if the scope of each "
+                         "includes the thread of the other. Here it does not, as when several "
+                         "blocks use atomicAdd_block on one counter.",
+              .on_hardware = "Present GPUs perform global atomics in the L2 cache whatever their "
+                             "scope, so the sum comes out right. The ISA does not promise that.",
+              .repair = "Widen the scope of both: .cluster within a cluster, .gpu (plain "
+                        "atomicAdd) between any blocks.",
+              .example = {.blocks = 2, .diff = R"(
+- red.relaxed.cta.global.add.u32 [%data], 1;
++ red.relaxed.gpu.global.add.u32 [%data], 1;
+)"}},
+
+    CodeEntry{.code = "same-value-stores",
+              .kind = FindingKind::kRace,
+              .severity = Severity::kWarning,
+              .summary = "Several threads store the same value to one address",
+              .meaning = "Unordered plain stores to the same bytes are a race by the letter of the "
+                         "memory model, even though they all write the same value. Compilers emit "
+                         "this for values that every thread holds.",
+              .on_hardware = "Whichever store wins, memory ends up the same. It goes wrong only if "
+                             "other inputs make the values differ.",
+              .repair = "Let one thread store, or make the stores relaxed atomics. If the values "
+                        "cannot differ, allow the warning.",
+              .example = {.threads = 64, .diff = R"(
+- st.global.u32 [%data], 1;
++ setp.eq.u32 %p0, %thread, 0;
++ @%p0 st.global.u32 [%data], 1;
+)"}},
+
+    CodeEntry{.code = "cas-seed-load",
+              .kind = FindingKind::kRace,
+              .severity = Severity::kWarning,
+              .summary = "A plain load races with atomics, only to seed a compare-and-swap",
+              .meaning = "A plain load reads a word that other threads update atomically. That is "
+                         "a race by the letter of the memory model, but the thread goes on to a "
+                         "compare-and-swap on the same word, which fails if the value was stale.",
+              .on_hardware = "A stale value costs one more turn of the loop and nothing else.",
+              .repair = "Make the first load relaxed, at the scope of the atomics.",
+              .example = {.blocks = 2, .diff = R"(
+- ld.global.u32 %r0, [%data];
++ ld.relaxed.gpu.global.u32 %r0, [%data];
+again:
+  add.u32 %r1, %r0, 3;
+  atom.global.cas.b32 %r2, [%data], %r0, %r1;
+  setp.ne.u32 %p0, %r2, %r0;
+  mov.u32 %r0, %r2;
+  @%p0 bra again;
+)"}},
+
+    CodeEntry{
+        .code = "unused-load",
+        .kind = FindingKind::kRace,
+        .severity = Severity::kWarning,
+        .summary = "A load races with a write, but only in threads that drop its value",
+        .meaning = "Several threads of a block load the same global bytes, and one of them writes "
+                   "those. What the others loaded can reach only stores that they never execute. "
+                   "Triton does this when it updates a tensor that is smaller than its block.",
+        .on_hardware = "The other threads may load either value, and nothing depends on which.",
+        .repair = "None is needed. To be rid of it, load only in the threads that store.",
+        .example = {.threads = 64, .diff = R"(
+  setp.eq.u32 %p0, %thread, 0;
+- ld.global.u32 %r0, [%data];
++ @%p0 ld.global.u32 %r0, [%data];
+  add.u32 %r1, %r0, 3;
+  @%p0 st.global.u32 [%data], %r1;
+)"}},
+
+    CodeEntry{
+        .code = "test-then-exchange",
+        .kind = FindingKind::kRace,
+        .severity = Severity::kWarning,
+        .summary = "A block's threads load a word while one of them goes on to exchange it",
+        .meaning = "The threads of a block test a global word with one load, and one of them then "
+                   "sets it with an atomic exchange. A slow warp may see the new value, and take "
+                   "the other branch. The layer norm in Triton's tutorials does this, and is right "
+                   "on either branch; a kernel that copies the pattern may not be.",
+        .on_hardware = "The warps mostly load at about the same time, well before the exchange.",
+        .repair = "Put a block barrier between the load and the exchange.",
+        .example = {.threads = 64, .diff = R"(
+  ld.global.u32 %r0, [%data];
++ bar.sync 0;
+  or.b32 %r1, %r0, %thread;
+  setp.eq.u32 %p0, %r1, 0;
+  @%p0 atom.global.exch.b32 %r2, [%data], 1;
+)"}},
+
+    CodeEntry{
+        .code = "unstarted-peer",
+        .kind = FindingKind::kRace,
+        .severity = Severity::kWarning,
+        .summary = "Another block's shared memory is used before that block is known to run",
+        .meaning =
+            "A block's shared memory exists only once the block has started. This thread touches "
+            "that of another block in its cluster, and nothing has shown it that the block has.",
+        .on_hardware = "The blocks of a cluster start at almost the same moment, so the peer is "
+                       "nearly always there.",
+        .repair = "Pass a cluster barrier (cluster.sync) before the first remote access.",
+        .example = {.blocks = 2, .is_cluster = true, .diff = R"(
+  .shared .u32 inbox;
+  mov.u32 %r0, %cluster_ctarank;
+  xor.b32 %r0, %r0, 1;
+  mapa.shared::cluster.u32 %r1, inbox, %r0;
++ barrier.cluster.arrive;
++ barrier.cluster.wait;
+  st.shared::cluster.u32 [%r1], 7;
+  barrier.cluster.arrive;
+  barrier.cluster.wait;
+)"}},
+
+    CodeEntry{
+        .code = "remote-atomic",
+        .kind = FindingKind::kRace,
+        .severity = Severity::kWarning,
+        .summary = "An atomic that CUDA gets wrong there goes to another block's shared memory",
+        .meaning = "The instruction is valid PTX, and gpusim computes what the manual says. CUDA "
+                   "13.0 assembles it wrongly for an address in another block of the cluster.",
+        .on_hardware =
+            "An f16x2 or bf16x2 add becomes an integer add that is not atomic. A 64-bit and, or, "
+            "xor, "
+            "min or max becomes a load and a store, and loses updates. The same instruction is "
+            "right on the block's own shared memory, so a test with one block passes.",
+        .repair = "Use a 32-bit type, or let the block that owns the memory do the update.",
+        .example = {.blocks = 2, .is_cluster = true, .diff = R"(
+  .shared .b32 sum;
+  st.shared.b32 [sum], 0;
+  barrier.cluster.arrive;
+  barrier.cluster.wait;
+  mapa.shared::cluster.u32 %r0, sum, 0;
+- mov.b32 %r1, 0x3c003c00;
+- red.shared::cluster.add.noftz.f16x2 [%r0], %r1;
++ red.shared::cluster.add.f32 [%r0], 1.0;
+  barrier.cluster.arrive;
+  barrier.cluster.wait;
+)"}},
+};
+
+}  // namespace
+
+std::span<const CodeEntry> race_codes() { return kRaceCodes; }
+
+}  // namespace gpusim

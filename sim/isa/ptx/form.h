@@ -1,0 +1,51 @@
+// The table of instruction forms. One row, read beside the manual's syntax line:
+//
+//   cp.async.ca.shared{::cta}.global{.level::cache_hint} [dst], [src], cp-size;
+//   {"cp.async ca shared|shared::cta global {L2::cache_hint}", kSm80, decode_cp_async}
+//
+// A pattern is the opcode, then groups of alternative modifiers; braces make a group optional, and
+// "cluster@90" is an alternative that needs sm_90. As in ptxas, modifiers may come in any order,
+// except that types, state spaces and row/col each keep the order of their groups.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/isa/ptx/target.h"
+
+namespace gpusim::ptx {
+
+class Decoder;
+
+struct Form {
+  std::string pattern;
+  Target needs;
+  /// Binds the operands and picks the handler.
+  void (*decode)(Decoder& in);
+};
+
+using Forms = std::vector<Form>;
+
+/// Every form of every family in instructions/. No instruction matches two.
+const Forms& all_forms();
+
+struct FormMatch {
+  const Form* form = nullptr;  ///< Null if gpusim does not know the instruction.
+  Target needs;                ///< The form's target, or a modifier's if that is later.
+  std::vector<std::string_view> modifiers;  ///< As written, after the first word.
+};
+
+/// `mnemonic` is an opcode with its modifiers, such as "ld.global.v4.f32".
+FormMatch match_form(std::string_view mnemonic);
+/// Every form that matches. More than one is a mistake in the table, which a test looks for.
+std::vector<FormMatch> match_forms(std::string_view mnemonic);
+
+/// The pattern's first word, such as "cp.async".
+std::string_view opcode_of(const Form& form);
+/// The alternatives of each of the form's groups. An optional group's first is empty.
+std::vector<std::vector<std::string_view>> modifier_groups(const Form& form);
+/// Every mnemonic that a form stands for, with its modifiers in the pattern's order.
+std::vector<std::string> spellings(const Form& form);
+
+}  // namespace gpusim::ptx

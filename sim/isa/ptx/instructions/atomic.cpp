@@ -1,0 +1,132 @@
+// atom and red. Lanes take effect one after another, lowest first.
+#include <cstring>
+#include <string>
+
+#include "sim/core/machine/cluster.h"
+#include "sim/core/machine/observer.h"
+#include "sim/isa/ptx/instructions/elements.h"
+#include "sim/isa/ptx/instructions/families.h"
+#include "sim/isa/ptx/instructions/reduction.h"
+
+namespace gpusim::ptx {
+namespace {
+
+// What CUDA 13.0 assembles in an atomic's place, for another block's shared memory.
+enum class Substitute : std::uint8_t { kNone, kIntegerAdd, kLoadAndStore };
+
+struct Atomic {
+  Combine in_global = nullptr;  // Both null for compare-and-swap.
+  Combine in_shared = nullptr;
+  AddressOperand address;
+  Ordering ordering;
+  Substitute remote_substitute = Substitute::kNone;
+  Elements value;
+  Elements replacement;  // What compare-and-swap stores.
+  Elements result{.count = 0};
+};
+
+// Returns whether memory changed.
+bool update(Warp& warp, const Op& op, const Atomic& atomic, const Access& access, unsigned lane) {
+  const std::uint32_t bytes = atomic.value.total_bytes();
+  std::byte* memory = access.host(lane);
+  ValueBytes before;
+  ValueBytes value;
+  std::memcpy(before.data(), memory, bytes);
+  atomic.value.read(warp, op, lane, value.data());
+  if (const Combine combine =
+          access.space == Space::kGlobal ? atomic.in_global : atomic.in_shared) {
+    combine(memory, value.data(), bytes);
+  } else if (std::memcmp(memory, value.data(), bytes) == 0) {
+    atomic.replacement.read(warp, op, lane, memory);
+  }
+  atomic.result.write(warp, op, lane, before.data());
+  return std::memcmp(memory, before.data(), bytes) != 0;
+}
+
+Substitute remote_substitute(const Decoder& in) {
+  if (in.type() == Type::kF16x2 || in.type() == Type::kBf16x2) return Substitute::kIntegerAdd;
+  const bool is_native = in.has("add") || in.has("exch") || in.has("cas");
+  return bit_width(in.type()) == 64 && !is_native ? Substitute::kLoadAndStore : Substitute::kNone;
+}
+
+void warn_of_remote_substitute(const Warp& warp, const Op& op, LaneMask lanes,
+                               const Atomic& atomic) {
+  caution(warp, op, lanes,
+          {"remote-atomic", FindingKind::kRace,
+           std::string("for another block's shared memory, CUDA 13.0 assembles this as ") +
+               (atomic.remote_substitute == Substitute::kIntegerAdd ? "a non-atomic integer add"
+                                                                    : "a plain load and store") +
+               "; gpusim follows the manual",
+           "use a compare-and-swap loop, or let the block that owns the memory do the update"});
+}
+
+void atomic(Warp& warp, const Op& op, LaneMask lanes) {
+  const auto& atomic = op.detail<Atomic>();
+  const std::uint32_t bytes = atomic.value.total_bytes();
+  const Request request{atomic.address.space, AccessKind::kAtomic, atomic.ordering, bytes, bytes};
+  access_memory(warp, op, atomic.address.of(warp, op), lanes, request, [&](const Access& access) {
+    if (access.space == Space::kLocal) {
+      warp.fault(FindingKind::kOutOfBounds, op, access.lanes, "atomics cannot reach local memory");
+    }
+    if (atomic.remote_substitute != Substitute::kNone && access.space == Space::kShared &&
+        shared_rank(access.base.address) != warp.block().rank()) {
+      warn_of_remote_substitute(warp, op, access.lanes, atomic);
+    }
+    bool changed = false;
+    for (const unsigned lane : EachLane(access.lanes))
+      changed |= update(warp, op, atomic, access, lane);
+    if (changed) {
+      warp.cluster().note_write(access.space);
+      warp.wrote_strongly(access.space);
+    } else if (atomic.result.count != 0) {
+      note_poll(warp, op, access, bytes);
+    }
+  });
+}
+
+// [d,] [a], b [, c] [, cache policy]
+template <bool kReturns>
+void decode_atomic(Decoder& in) {
+  constexpr unsigned kAddress = kReturns ? 1 : 0;
+  Atomic effect{.address = in.address(kAddress, in.space()),
+                .ordering = in.ordering({Semantics::kRelaxed, Scope::kDevice}),
+                .remote_substitute = remote_substitute(in),
+                .value = bind_elements(in, kAddress + 1, Use::kRead)};
+  if (in.has("cas")) {
+    effect.replacement = bind_elements(in, kAddress + 2, Use::kRead);
+  } else {
+    effect.in_global = reduction(reduce_op_of(in), in.type(), ReduceUnit::kGlobalAtomic);
+    effect.in_shared = reduction(reduce_op_of(in), in.type(), ReduceUnit::kSharedAtomic);
+  }
+  if (kReturns) effect.result = bind_elements(in, 0, Use::kWrite);
+  in.skip_cache_policy();
+  in.emit(atomic, effect);
+}
+
+}  // namespace
+
+Forms atomic_forms() {
+  const std::string scope = " {cta|cluster@90|gpu|sys}";
+  const std::string anywhere = scope + " {global|shared|shared::cta|shared::cluster@90}";
+  const std::string hint = " {L2::cache_hint@80}";
+  const std::string atom = "atom {relaxed|acquire|release|acq_rel}";
+  Forms forms{
+      {atom + anywhere + " cas b16|b32|b64|b128@90", kSm75, decode_atomic<true>},
+      {atom + anywhere + hint + " exch b32|b64|b128@90", kSm75, decode_atomic<true>},
+  };
+  const auto add_both = [&](const std::string& pattern, Target needs) {
+    forms.push_back({atom + pattern, needs, decode_atomic<true>});
+    forms.push_back({"red {relaxed|release}" + pattern, needs, decode_atomic<false>});
+  };
+  add_both(anywhere + hint + " and|or|xor b32|b64", kSm75);
+  add_both(anywhere + hint + " add u32|s32|u64|f32|f64", kSm75);
+  add_both(anywhere + hint + " inc|dec u32", kSm75);
+  add_both(anywhere + hint + " min|max u32|s32|u64|s64", kSm75);
+  add_both(anywhere + hint + " add noftz f16|f16x2|bf16@90|bf16x2@90", kSm75);
+  add_both(scope + " {global}" + hint + " add v2|v4 f32", kSm90);
+  add_both(scope + " {global}" + hint + " add|min|max noftz v2|v4|v8 f16|bf16", kSm90);
+  add_both(scope + " {global}" + hint + " add|min|max noftz v2|v4 f16x2|bf16x2", kSm90);
+  return forms;
+}
+
+}  // namespace gpusim::ptx

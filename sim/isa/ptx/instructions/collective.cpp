@@ -1,0 +1,274 @@
+// What the lanes of a member mask do together: shuffles, votes, matches and reductions.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "sim/core/machine/meeting.h"
+#include "sim/core/machine/observer.h"
+#include "sim/isa/ptx/instructions/elements.h"
+#include "sim/isa/ptx/instructions/families.h"
+
+namespace gpusim::ptx {
+namespace {
+
+// Every collective binds its operands in this order, with sinks and constants for those it lacks.
+enum Slots : unsigned { kMembers, kResult, kFlag, kSource };
+
+// The operands of lanes that may have come by different instructions.
+class Group {
+ public:
+  Group(Warp& warp, const Meeting& meeting) : warp_(warp), meeting_(meeting) {}
+
+  LaneMask lanes() const { return meeting_.lanes; }
+
+  Row read(unsigned index, unsigned row = 0) const {
+    Row values{};
+    for (const Party& party : meeting_.parties) {
+      copy_row(values.data(), warp_.row(party.op->slots[index]) + row * kWarpSize, party.lanes);
+    }
+    return values;
+  }
+
+  LaneMask read_votes() const {
+    LaneMask votes = 0;
+    for (const Party& party : meeting_.parties) {
+      votes |=
+          (warp_.predicate(party.op->slots[kSource]) ^ party.op->detail<LaneMask>()) & party.lanes;
+    }
+    return votes;
+  }
+
+  void write(const Row& values) const {
+    for (const Party& party : meeting_.parties) {
+      copy_row(warp_.row(party.op->slots[kResult]), values.data(), party.lanes);
+    }
+  }
+
+  void write_all(std::uint32_t value) const {
+    Row values;
+    values.fill(value);
+    write(values);
+  }
+
+  void write_flags(LaneMask flags) const {
+    for (const Party& party : meeting_.parties) {
+      warp_.set_predicate(party.op->slots[kFlag], flags, party.lanes);
+    }
+  }
+
+  void announce_barrier() const {
+    for (Observer* observer : warp_.observers()) {
+      observer->lanes_synchronized(warp_, *meeting_.parties[0].op, lanes());
+    }
+  }
+
+ private:
+  Warp& warp_;
+  const Meeting& meeting_;
+};
+
+// The lanes whose member mask at `op` is `members`, exited lanes aside.
+LaneMask lanes_naming(const Warp& warp, const Op& op, LaneMask members) {
+  const std::uint32_t* masks = warp.row(op.slots[kMembers]);
+  LaneMask lanes = 0;
+  for (const unsigned lane : EachLane(members)) {
+    if (((masks[lane] ^ members) & warp.live()) == 0) lanes |= lane_bit(lane);
+  }
+  return lanes;
+}
+
+// Runs `kEffect` once for each member mask among `lanes`, as soon as all its members are there.
+template <void (*kEffect)(const Group&)>
+void collective(Warp& warp, const Op& op, LaneMask lanes) {
+  const std::uint32_t* masks = warp.row(op.slots[kMembers]);
+  for (LaneMask group = 0, rest = lanes; rest != 0; rest &= ~group) {
+    group = lanes_like_first(masks, rest);
+    const LaneMask members = masks[lowest_lane(group)];
+    if ((group & ~members) != 0) {
+      warp.fault(FindingKind::kDivergence, op, group & ~members,
+                 fmt::format("the member mask {:#010x} leaves out {}, executing this instruction",
+                             members, describe_lanes(group & ~members)));
+    }
+    const auto agreeing = [&](const Op& other) { return lanes_naming(warp, other, members); };
+    Meeting meeting;
+    if (!meet(warp, op, group, members, agreeing, meeting)) continue;
+    kEffect(Group(warp, meeting));
+    if (meeting.waiting() != 0) warp.resume(meeting.waiting());
+  }
+}
+
+enum class Shuffle { kUp, kDown, kButterfly, kIndex };
+
+template <Shuffle kMode>
+void shuffle(const Group& group) {
+  const Row values = group.read(kSource);
+  const Row offsets = group.read(kSource + 1);
+  const Row limits = group.read(kSource + 2);
+  Row result;
+  LaneMask in_range = 0;
+  for (int lane = 0; lane < int{kWarpSize}; ++lane) {
+    const int offset = static_cast<int>(offsets[lane] & 31);
+    const int segment = static_cast<int>(limits[lane] >> 8 & 31);
+    const int bound = (lane & segment) | (static_cast<int>(limits[lane] & 31) & ~segment);
+    const int source = kMode == Shuffle::kUp          ? lane - offset
+                       : kMode == Shuffle::kDown      ? lane + offset
+                       : kMode == Shuffle::kButterfly ? lane ^ offset
+                                                      : (lane & segment) | (offset & ~segment);
+    const bool valid = kMode == Shuffle::kUp ? source >= bound : source <= bound;
+    result[lane] = values[valid ? source : lane];
+    in_range |= LaneMask{valid} << lane;
+  }
+  group.write(result);
+  group.write_flags(in_range);
+}
+
+// Lanes that shuffle at once can read each other whatever their masks; absent lanes read as 0.
+template <Shuffle kMode>
+void shuffle_together(Warp& warp, const Op& op, LaneMask lanes) {
+  const std::uint32_t* masks = warp.row(op.slots[kMembers]);
+  LaneMask members = 0;
+  LaneMask in_own_mask = 0;
+  for (const unsigned lane : EachLane(lanes)) {
+    members |= masks[lane];
+    in_own_mask |= masks[lane] & lane_bit(lane);
+  }
+  if ((members & warp.live()) != lanes || in_own_mask != lanes) {
+    return collective<shuffle<kMode>>(warp, op, lanes);
+  }
+  shuffle<kMode>(Group(warp, Meeting{lanes, {{&op, lanes}}}));
+}
+
+void vote_all(const Group& group) {
+  group.write_flags(group.read_votes() == group.lanes() ? kFullWarp : 0);
+}
+void vote_any(const Group& group) { group.write_flags(group.read_votes() != 0 ? kFullWarp : 0); }
+void vote_uniform(const Group& group) {
+  const LaneMask votes = group.read_votes();
+  group.write_flags(votes == 0 || votes == group.lanes() ? kFullWarp : 0);
+}
+void ballot(const Group& group) { group.write_all(group.read_votes()); }
+
+// For each lane, the lanes that hold the same value.
+template <unsigned kRows>
+Row peers_of(const Group& group) {
+  const Row low = group.read(kSource);
+  const Row high = group.read(kSource, kRows - 1);
+  Row peers{};
+  for (LaneMask same = 0, rest = group.lanes(); rest != 0; rest &= ~same) {
+    same = lanes_like_first(high.data(), lanes_like_first(low.data(), rest));
+    for (const unsigned lane : EachLane(same)) peers[lane] = same;
+  }
+  return peers;
+}
+
+template <unsigned kRows>
+void match_any(const Group& group) {
+  group.write(peers_of<kRows>(group));
+}
+
+template <unsigned kRows>
+void match_all(const Group& group) {
+  const bool all = peers_of<kRows>(group)[lowest_lane(group.lanes())] == group.lanes();
+  group.write_all(all ? group.lanes() : 0);
+  group.write_flags(all ? kFullWarp : 0);
+}
+
+template <class T, class Operation>
+void redux(const Group& group) {
+  const Row values = group.read(kSource);
+  auto total = static_cast<T>(values[lowest_lane(group.lanes())]);
+  for (const unsigned lane : EachLane(group.lanes() & (group.lanes() - 1))) {
+    total = Operation{}(total, static_cast<T>(values[lane]));
+  }
+  group.write_all(total);
+}
+
+using Minimum = decltype([](auto a, auto b) { return std::min(a, b); });
+using Maximum = decltype([](auto a, auto b) { return std::max(a, b); });
+
+void elect(const Group& group) {
+  group.write_all(lowest_lane(group.lanes()));
+  group.write_flags(lane_bit(lowest_lane(group.lanes())));
+}
+
+void warp_barrier(const Group& group) { group.announce_barrier(); }
+
+// The member mask, then d or d|p, then `sources` operands.
+void bind_collective(Decoder& in, unsigned sources, Type type = Type::kB32) {
+  in.read(sources + 1, Type::kB32);
+  in.write(0, Type::kB32);
+  in.write_paired_predicate(0);
+  for (unsigned position = 1; position <= sources; ++position) in.read(position, type);
+}
+
+template <Shuffle kMode>
+void decode_shuffle(Decoder& in) {
+  bind_collective(in, 3);
+  in.emit(shuffle_together<kMode>);
+}
+
+template <void (*kVote)(const Group&)>
+void decode_vote(Decoder& in) {
+  in.read(2, Type::kB32);
+  in.write(0, in.type());  // Either kResult or kFlag, so it is bound as both.
+  in.write(0, in.type());
+  in.emit(collective<kVote>, in.read_negatable(1));
+}
+
+template <void (*kEffect)(const Group&)>
+void decode_unary(Decoder& in) {
+  bind_collective(in, 1, in.type());
+  in.emit(collective<kEffect>);
+}
+
+void decode_elect(Decoder& in) {
+  bind_collective(in, 0);
+  in.emit(collective<elect>);
+}
+
+void decode_warp_barrier(Decoder& in) {
+  in.read(0, Type::kB32);
+  in.emit(collective<warp_barrier>);
+}
+
+void decode_activemask(Decoder& in) {
+  in.write(0, Type::kB32);
+  in.emit([](Warp& warp, const Op& op, LaneMask lanes) {
+    for (const unsigned lane : EachLane(lanes)) warp.row(op.slots[0])[lane] = lanes;
+  });
+}
+
+}  // namespace
+
+Forms collective_forms() {
+  using U32 = std::uint32_t;
+  using S32 = std::int32_t;
+  return {
+      {"shfl sync up b32", kSm75, decode_shuffle<Shuffle::kUp>},
+      {"shfl sync down b32", kSm75, decode_shuffle<Shuffle::kDown>},
+      {"shfl sync bfly b32", kSm75, decode_shuffle<Shuffle::kButterfly>},
+      {"shfl sync idx b32", kSm75, decode_shuffle<Shuffle::kIndex>},
+      {"vote sync all pred", kSm75, decode_vote<vote_all>},
+      {"vote sync any pred", kSm75, decode_vote<vote_any>},
+      {"vote sync uni pred", kSm75, decode_vote<vote_uniform>},
+      {"vote sync ballot b32", kSm75, decode_vote<ballot>},
+      {"match any sync b32", kSm75, decode_unary<match_any<1>>},
+      {"match any sync b64", kSm75, decode_unary<match_any<2>>},
+      {"match all sync b32", kSm75, decode_unary<match_all<1>>},
+      {"match all sync b64", kSm75, decode_unary<match_all<2>>},
+      {"redux sync add u32|s32", kSm80, decode_unary<redux<U32, std::plus<>>>},
+      {"redux sync min u32", kSm80, decode_unary<redux<U32, Minimum>>},
+      {"redux sync min s32", kSm80, decode_unary<redux<S32, Minimum>>},
+      {"redux sync max u32", kSm80, decode_unary<redux<U32, Maximum>>},
+      {"redux sync max s32", kSm80, decode_unary<redux<S32, Maximum>>},
+      {"redux sync and b32", kSm80, decode_unary<redux<U32, std::bit_and<>>>},
+      {"redux sync or b32", kSm80, decode_unary<redux<U32, std::bit_or<>>>},
+      {"redux sync xor b32", kSm80, decode_unary<redux<U32, std::bit_xor<>>>},
+      {"elect sync", kSm90, decode_elect},
+      {"bar.warp sync", kSm75, decode_warp_barrier},
+      {"activemask b32", kSm75, decode_activemask},
+  };
+}
+
+}  // namespace gpusim::ptx

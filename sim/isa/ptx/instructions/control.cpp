@@ -1,0 +1,89 @@
+// Branches, traps, and the instructions that only concern timing or the hardware's resources.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "sim/core/machine/cluster.h"
+#include "sim/isa/ptx/function_scope.h"
+#include "sim/isa/ptx/instructions/elements.h"
+#include "sim/isa/ptx/instructions/families.h"
+
+namespace gpusim::ptx {
+namespace {
+
+void branch(Warp& warp, const Op& op, LaneMask lanes) { warp.jump(lanes, op.detail<Pc>()); }
+
+void decode_branch(Decoder& in) { in.emit(branch, in.scope().branch_to(in.operand(0).name)); }
+
+void branch_indexed(Warp& warp, const Op& op, LaneMask lanes) {
+  const std::vector<Pc>& table = program_of(warp).branch_tables[op.detail<std::size_t>()];
+  const std::uint32_t* indices = warp.row(op.slots[0]);
+  for (LaneMask group = 0; lanes != 0; lanes &= ~group) {
+    group = lanes_like_first(indices, lanes);
+    const std::uint32_t index = indices[lowest_lane(group)];
+    if (index >= table.size()) {
+      warp.fault(FindingKind::kTrap, op, group,
+                 fmt::format("brx.idx has index {}, but only {} targets", index, table.size()));
+    }
+    warp.jump(group, table[index]);
+  }
+}
+
+void decode_branch_indexed(Decoder& in) {
+  in.read(0, Type::kU32);
+  auto& tables = in.scope().linker().program().branch_tables;
+  tables.push_back(in.scope().branch_table(in.operand(1).name));
+  in.emit(branch_indexed, tables.size() - 1);
+}
+
+void trap(Warp& warp, const Op& op, LaneMask lanes) {
+  warp.fault(FindingKind::kTrap, op, lanes,
+             fmt::format("the kernel executes {}", warp.kernel().origin_of(op).mnemonic));
+}
+
+void decode_trap(Decoder& in) {
+  in.scope().leaves();
+  in.emit(trap);
+}
+
+void nanosleep(Warp& warp, const Op& op, LaneMask lanes) {
+  constexpr std::uint32_t kLongestSleep = 1'000'000;
+  warp.cluster().sleep(
+      std::min(operand<std::uint32_t>(warp, op, 0, lowest_lane(lanes)), kLongestSleep));
+}
+
+void decode_nanosleep(Decoder& in) {
+  in.read(0, Type::kU32);
+  in.emit(nanosleep);
+}
+
+void decode_setmaxnreg(Decoder& in) {
+  const std::int64_t count = in.immediate(0);
+  if (count < 24 || count > 256 || count % 8 != 0) {
+    in.reject("setmaxnreg takes a multiple of 8 from 24 to 256");
+  }
+  in.emit_no_effect();
+}
+
+void decode_pmevent(Decoder& in) {
+  in.immediate(0);
+  in.emit_no_effect();
+}
+
+}  // namespace
+
+Forms control_forms() {
+  return {
+      {"bra {uni}", kSm75, decode_branch},
+      {"brx.idx {uni}", kSm75, decode_branch_indexed},
+      {"trap", kSm75, decode_trap},
+      {"brkpt", kSm75, decode_trap},
+      {"nanosleep u32", kSm75, decode_nanosleep},
+      {"pmevent {mask}", kSm75, decode_pmevent},
+      {"setmaxnreg inc|dec sync aligned u32", kSm90a, decode_setmaxnreg},
+      // Launches run one after another, so there is never a grid to wait for.
+      {"griddepcontrol launch_dependents|wait", kSm90, [](Decoder& in) { in.emit_no_effect(); }},
+  };
+}
+
+}  // namespace gpusim::ptx

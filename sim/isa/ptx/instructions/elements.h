@@ -1,0 +1,84 @@
+// Moving values between registers and the bytes that they are in memory.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#include "sim/isa/ptx/decoder.h"
+
+namespace gpusim::ptx {
+
+struct alignas(64) Row : std::array<std::uint32_t, kWarpSize> {};
+
+/// Copies the words of `lanes` only. The rows are the same or disjoint.
+inline void copy_row(std::uint32_t* to, const std::uint32_t* from, LaneMask lanes) {
+  if (lanes == kFullWarp) {
+    Row whole;
+    std::memcpy(whole.data(), from, sizeof whole);
+    std::memcpy(to, whole.data(), sizeof whole);
+    return;
+  }
+  for (const unsigned lane : EachLane(lanes)) to[lane] = from[lane];
+}
+
+/// The lanes of `among` whose word is the same as that of the lowest.
+inline LaneMask lanes_like_first(const std::uint32_t* row, LaneMask among) {
+  const std::uint32_t first = row[lowest_lane(among)];
+  std::uint32_t difference = 0;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) difference |= row[lane] ^ first;
+  if (difference == 0) return among;
+  LaneMask same = 0;
+  for (const unsigned lane : EachLane(among)) same |= row[lane] == first ? lane_bit(lane) : 0;
+  return same;
+}
+
+/// One lane's value of the widest operand: .b128, or a vector of that size.
+using ValueBytes = std::array<std::byte, 16>;
+
+/// An operand of one or more registers, which lie side by side in memory.
+struct Elements {
+  std::uint8_t first = 0;  ///< In Op::slots.
+  std::uint8_t count = 1;
+  std::uint8_t bytes = 0;  ///< Of each.
+
+  std::uint32_t total_bytes() const { return count * bytes; }
+
+  /// Calls `visit(row, offset, size)` for each row, with where its part lies in memory.
+  template <class Visit>
+  void for_each_row(Warp& warp, const Op& op, Visit visit) const {
+    for (unsigned element = 0; element < count; ++element) {
+      std::uint32_t* row = warp.row(op.slots[first + element]);
+      for (unsigned done = 0; done < bytes; done += 4, row += kWarpSize) {
+        visit(row, element * bytes + done, std::min<unsigned>(bytes, 4));
+      }
+    }
+  }
+
+  void read(Warp& warp, const Op& op, unsigned lane, std::byte* to) const {
+    for_each_row(warp, op, [&](const std::uint32_t* row, unsigned offset, unsigned size) {
+      std::memcpy(to + offset, row + lane, size);
+    });
+  }
+
+  void write(Warp& warp, const Op& op, unsigned lane, const std::byte* from) const {
+    for_each_row(warp, op, [&](std::uint32_t* row, unsigned offset, unsigned size) {
+      row[lane] = 0;
+      std::memcpy(row + lane, from + offset, size);
+    });
+  }
+};
+
+/// Binds an operand of the instruction's type and vector length.
+inline Elements bind_elements(Decoder& in, unsigned position, Use use,
+                              Width width = Width::kExact) {
+  const unsigned count = in.vector_length();
+  const unsigned first = use == Use::kRead ? in.read_vector(position, count, in.type(), width)
+                                           : in.write_vector(position, count, in.type(), width);
+  return {static_cast<std::uint8_t>(first), static_cast<std::uint8_t>(count),
+          static_cast<std::uint8_t>(bit_width(in.type()) / 8)};
+}
+
+}  // namespace gpusim::ptx

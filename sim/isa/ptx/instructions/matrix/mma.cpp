@@ -1,0 +1,177 @@
+// mma and wmma.mma: D = A * B + C, all in registers.
+
+#include <array>
+#include <string>
+#include <utility>
+
+#include "gpusim/layout/quad_pair.h"
+#include "sim/core/base/simd.h"
+#include "sim/isa/ptx/instructions/matrix/forms.h"
+#include "sim/isa/ptx/instructions/matrix/modifiers.h"
+#include "sim/isa/ptx/instructions/matrix/rows.h"
+#include "sim/isa/tensor_core/expansions.h"
+#include "sim/isa/tensor_core/multiply.h"
+
+namespace gpusim::ptx {
+namespace {
+
+using tensor_core::Arithmetic;
+using tensor_core::Multiply;
+using tensor_core::QuadPairProduct;
+
+struct Operands {
+  Registers d, a, b, c;
+
+  /// Calls `multiply(a, b, accumulator)` on copies, so that the operands may share registers.
+  template <class Body>
+  void update(Warp& warp, const Op& op, Body multiply) const {
+    std::array<Row, 16> a_rows;  // As many as m16n8k16 on f64 needs.
+    std::array<Row, 8> b_rows;
+    std::array<Row, 8> accumulator;
+    a.read(warp, op, a_rows.data());
+    b.read(warp, op, b_rows.data());
+    c.read(warp, op, accumulator.data());
+    multiply(a_rows.data(), b_rows.data(), accumulator.data());
+    d.write(warp, op, accumulator.data());
+  }
+};
+
+struct Mma {
+  Operands operands;
+  Arithmetic arithmetic;
+  std::uint8_t rows = 0, columns = 0, depth = 0;  // A TileGrid, which would not fit.
+};
+
+template <Multiply kMultiply>
+void mma(Warp& warp, const Op& op, LaneMask lanes) {
+  if (!warp.converge(op, lanes)) return;
+  const auto& form = op.detail<Mma>();
+  form.operands.update(warp, op, [&](const Row* a, const Row* b, Row* accumulator) {
+    kMultiply(form.arithmetic, {{form.rows, form.columns, form.depth}, a, b, accumulator});
+  });
+}
+
+struct QuadPairMma {
+  Operands operands;
+  QuadPairProduct product;
+};
+
+void quad_pair_mma(Warp& warp, const Op& op, LaneMask lanes) {
+  if (!warp.converge(op, lanes)) return;
+  const auto& form = op.detail<QuadPairMma>();
+  form.operands.update(warp, op, [&](const Row* a, const Row* b, Row* accumulator) {
+    tensor_core::multiply_quad_pairs(form.product, a, b, accumulator);
+  });
+}
+
+struct Types {
+  Type d, a, b, c;
+};
+
+Types four_types(const Decoder& in) { return {in.type(0), in.type(1), in.type(2), in.type(3)}; }
+
+/// `fragment(operand, type)` says which registers an operand takes.
+template <class FragmentOf>
+Operands bind_operands(Decoder& in, Types types, FragmentOf fragment) {
+  const auto bind = [&](unsigned position, MmaOperand operand, Type type) {
+    const Fragment held = fragment(operand, type);
+    const unsigned first = position == 0
+                               ? in.write_vector(position, held.registers, held.register_type)
+                               : in.read_vector(position, held.registers, held.register_type);
+    return Registers(first, held.distinct_registers, bit_width(held.register_type));
+  };
+  return {bind(0, MmaOperand::kAccumulator, types.d), bind(1, MmaOperand::kA, types.a),
+          bind(2, MmaOperand::kB, types.b), bind(3, MmaOperand::kAccumulator, types.c)};
+}
+
+using FragmentRule = Fragment (*)(MmaShape, MmaOperand, Type);
+
+Mma decode_product(Decoder& in, Types types, FragmentRule rule) {
+  const MmaShape shape = shape_of(in);
+  Operands operands = bind_operands(
+      in, types, [&](MmaOperand operand, Type type) { return rule(shape, operand, type); });
+  TileGrid grid = tile_detail::tile_grid(shape, bit_width(types.a));
+  if (tile_detail::swaps_multiplicands(shape)) {
+    std::swap(operands.a, operands.b);
+    std::swap(grid.rows, grid.columns);
+  }
+  return {operands, arithmetic_of(in, types.a, types.b, types.c),
+          static_cast<std::uint8_t>(grid.rows), static_cast<std::uint8_t>(grid.columns),
+          static_cast<std::uint8_t>(grid.depth)};
+}
+
+template <Multiply kMultiply>
+void decode_mma(Decoder& in) {
+  in.emit(widest<mma<kMultiply>>(), decode_product(in, four_types(in), fragment_of));
+}
+
+void decode_half_wmma(Decoder& in) {
+  const Types types{in.type(0), Type::kF16, Type::kF16, in.type(1)};
+  const Handler handler = types.d == types.c ? widest<mma<tensor_core::multiply_floats>>()
+                                             : mma<tensor_core::multiply_changing_accumulator>;
+  in.emit(handler, decode_product(in, types, wmma_fragment_of));
+}
+
+void decode_quad_pair_mma(Decoder& in) {
+  const Types types = four_types(in);
+  std::string layouts;
+  for (const std::string_view modifier : in.modifiers()) {
+    if (modifier == "row" || modifier == "col") layouts += modifier;
+  }
+  const QuadPairProduct product{
+      layouts.starts_with("row") ? Contiguity::kKContig : Contiguity::kMnContig,
+      layouts.ends_with("col") ? Contiguity::kKContig : Contiguity::kMnContig,
+      static_cast<std::uint8_t>(bit_width(types.c)), static_cast<std::uint8_t>(bit_width(types.d))};
+  const Operands operands = bind_operands(in, types, [](MmaOperand operand, Type type) {
+    // Four products, as if side by side.
+    return fragment_of({kTileLines, kTileLines * kQuadPairs, kTileLines / 2},
+                       operand == MmaOperand::kA ? MmaOperand::kB : operand, type);
+  });
+  in.emit(quad_pair_mma, QuadPairMma{operands, product});
+}
+
+}  // namespace
+
+Forms mma_forms() {
+  constexpr auto kFloats = decode_mma<tensor_core::multiply_floats>;
+  constexpr auto kBytes = decode_mma<tensor_core::multiply_as_halves>;
+  constexpr auto kStepwise = decode_mma<tensor_core::multiply_stepwise>;
+  constexpr auto kDoubles = decode_mma<tensor_core::multiply_doubles>;
+  constexpr auto kIntegers = decode_mma<tensor_core::multiply_integers>;
+  const std::string mma = "mma sync aligned ";
+  const std::string wmma = "wmma.mma sync aligned ";
+  const std::string any_layout = wmma + "row|col row|col ";
+  const std::string depth_16 = any_layout + "m16n16k16|m8n32k16|m32n8k16 ";
+  // clang-format off
+  return {
+      {mma + "m8n8k4 row|col row|col f16|f32 f16 f16 f16", kSm75, decode_quad_pair_mma},
+      {mma + "m8n8k4 row|col row|col f32 f16 f16 f32", kSm75, decode_quad_pair_mma},
+      {mma + "m16n8k8|m16n8k16@80 row col f16 f16 f16 f16", kSm75, kFloats},
+      {mma + "m16n8k8|m16n8k16@80 row col f32 f16 f16 f32", kSm75, kFloats},
+      {mma + "m16n8k8|m16n8k16 row col f32 bf16 bf16 f32", kSm80, kFloats},
+      {mma + "m16n8k4|m16n8k8 row col f32 tf32 tf32 f32", kSm80, kFloats},
+      {mma + "m16n8k16|m16n8k32 row col f16 e4m3|e5m2 e4m3|e5m2 f16", kSm89, kBytes},
+      {mma + "m16n8k16|m16n8k32 row col f32 e4m3|e5m2 e4m3|e5m2 f32", kSm89, kBytes},
+      {mma + "m8n8k4|m16n8k4@90|m16n8k8@90|m16n8k16@90 row col {rn|rz|rm|rp} f64 f64 f64 f64",
+       kSm80, kDoubles},
+      {mma + "m8n8k16|m16n8k16@80|m16n8k32@80 row col {satfinite} s32 s8|u8 s8|u8 s32",
+       kSm75, kIntegers},
+      {mma + "m8n8k32|m16n8k32@80|m16n8k64@80 row col {satfinite} s32 s4|u4 s4|u4 s32",
+       kSm75, kIntegers},
+      {mma + "m8n8k128|m16n8k128@80|m16n8k256@80 row col s32 b1 b1 s32 xor|and@80 popc",
+       kSm75, kIntegers},
+
+      {depth_16 + "f16|f32 f16|f32", kSm75, decode_half_wmma},
+      {depth_16 + "f32 bf16 bf16 f32", kSm80, kFloats},
+      {depth_16 + "s32 s8 s8 s32 {satfinite}", kSm75, kIntegers},
+      {depth_16 + "s32 u8 u8 s32 {satfinite}", kSm75, kIntegers},
+      {any_layout + "m16n16k8 f32 tf32 tf32 f32", kSm80, kStepwise},
+      {any_layout + "m8n8k4 {rn|rz|rm|rp} f64 f64 f64 f64", kSm80, kDoubles},
+      {wmma + "row col m8n8k32 s32 s4 s4 s32 {satfinite}", kSm75, kIntegers},
+      {wmma + "row col m8n8k32 s32 u4 u4 s32 {satfinite}", kSm75, kIntegers},
+      {"wmma.mma xor|and@80 popc sync aligned row col m8n8k128 s32 b1 b1 s32", kSm75, kIntegers},
+  };
+  // clang-format on
+}
+
+}  // namespace gpusim::ptx

@@ -1,0 +1,154 @@
+#include "sim/isa/ptx/instructions/reduction.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <utility>
+
+#include "sim/core/base/bytes.h"
+#include "sim/core/numeric/float_format.h"
+#include "sim/isa/ptx/decoder.h"
+
+namespace gpusim::ptx {
+namespace {
+
+using numeric::FloatFormat;
+using numeric::kBf16;
+using numeric::kF16;
+using numeric::kF32;
+using numeric::kF64;
+
+template <class T, T (*kOperation)(T memory, T operand)>
+void elementwise(std::byte* to, const std::byte* from, std::size_t bytes) {
+  for (std::size_t at = 0; at < bytes; at += sizeof(T)) {
+    store_as(to + at, kOperation(load_as<T>(to + at), load_as<T>(from + at)));
+  }
+}
+
+template <class T, ReduceOp kOp>
+T on_integers(T memory, T operand) {
+  using Unsigned = std::make_unsigned_t<T>;
+  switch (kOp) {
+    case ReduceOp::kAdd:
+      return static_cast<Unsigned>(memory) + static_cast<Unsigned>(operand);
+    case ReduceOp::kMin:
+      return std::min(memory, operand);
+    case ReduceOp::kMax:
+      return std::max(memory, operand);
+    case ReduceOp::kInc:
+      return memory >= operand ? 0 : memory + 1;
+    case ReduceOp::kDec:
+      return memory == 0 || memory > operand ? operand : static_cast<Unsigned>(memory) - 1;
+    case ReduceOp::kAnd:
+      return memory & operand;
+    case ReduceOp::kOr:
+      return memory | operand;
+    case ReduceOp::kXor:
+      return memory ^ operand;
+    case ReduceOp::kExchange:
+      break;
+  }
+  return operand;
+}
+
+template <class T>
+Combine integer_reduction(ReduceOp op) {
+  return [&]<int... kOps>(std::integer_sequence<int, kOps...>) {
+    return std::array<Combine, sizeof...(kOps)>{
+        elementwise<T, on_integers<T, ReduceOp{kOps}>>...}[static_cast<int>(op)];
+  }
+  (std::make_integer_sequence<int, static_cast<int>(ReduceOp::kExchange) + 1>{});
+}
+
+template <const FloatFormat& kFormat>
+std::uint16_t add_halves(std::uint16_t memory, std::uint16_t operand) {
+  // A double has enough bits that rounding twice gives what rounding once would.
+  return narrow(kFormat, widen(kFormat, memory) + widen(kFormat, operand));
+}
+
+// A single NaN is ignored, and -0 is below +0.
+template <const FloatFormat& kFormat, bool kMaximum>
+std::uint16_t pick_half(std::uint16_t memory, std::uint16_t operand) {
+  if (kFormat.is_nan(memory)) return kFormat.is_nan(operand) ? kFormat.nan() : operand;
+  if (kFormat.is_nan(operand)) return memory;
+  const auto rank = [](std::uint16_t bits) {
+    return kFormat.is_negative(bits) ? 0x7FFF - bits : bits;
+  };
+  return (rank(operand) > rank(memory)) == kMaximum ? operand : memory;
+}
+
+template <const FloatFormat& kFormat>
+Combine half_reduction(ReduceOp op) {
+  if (op == ReduceOp::kMin) return elementwise<std::uint16_t, pick_half<kFormat, false>>;
+  if (op == ReduceOp::kMax) return elementwise<std::uint16_t, pick_half<kFormat, true>>;
+  return op == ReduceOp::kAdd ? elementwise<std::uint16_t, add_halves<kFormat>> : nullptr;
+}
+
+template <bool kFlushes>
+std::uint32_t add_f32(std::uint32_t memory, std::uint32_t operand) {
+  const auto flush = [](std::uint32_t bits) -> std::uint32_t {
+    return kFlushes ? kF32.flushed(bits) : bits;
+  };
+  const float sum = std::bit_cast<float>(flush(memory)) + std::bit_cast<float>(flush(operand));
+  return std::isnan(sum) ? kF32.nan() : flush(std::bit_cast<std::uint32_t>(sum));
+}
+
+template <bool kInSharedMemory>
+std::uint64_t add_f64(std::uint64_t memory, std::uint64_t operand) {
+  constexpr std::uint64_t kQuiet = kF64.min_normal() >> 1;
+  if (kInSharedMemory && kF64.is_nan(memory)) return memory | kQuiet;
+  if (kF64.is_nan(operand)) return kInSharedMemory ? operand | kQuiet : operand;
+  if (kF64.is_nan(memory)) return memory;
+  const double sum = std::bit_cast<double>(memory) + std::bit_cast<double>(operand);
+  return std::isnan(sum) ? kF64.sign_bit() | kF64.infinity() | kQuiet
+                         : std::bit_cast<std::uint64_t>(sum);
+}
+
+}  // namespace
+
+ReduceOp reduce_op_of(const Decoder& in) {
+  return in.choose<ReduceOp>({{"min", ReduceOp::kMin},
+                              {"max", ReduceOp::kMax},
+                              {"inc", ReduceOp::kInc},
+                              {"dec", ReduceOp::kDec},
+                              {"and", ReduceOp::kAnd},
+                              {"or", ReduceOp::kOr},
+                              {"xor", ReduceOp::kXor},
+                              {"exch", ReduceOp::kExchange}},
+                             ReduceOp::kAdd);
+}
+
+Combine reduction(ReduceOp op, Type type, ReduceUnit unit) {
+  switch (type) {
+    case Type::kB32:
+    case Type::kU32:
+      return integer_reduction<std::uint32_t>(op);
+    case Type::kS32:
+      return integer_reduction<std::int32_t>(op);
+    case Type::kB64:
+    case Type::kB128:
+    case Type::kU64:
+      return integer_reduction<std::uint64_t>(op);
+    case Type::kS64:
+      return integer_reduction<std::int64_t>(op);
+    case Type::kF16:
+    case Type::kF16x2:
+      return half_reduction<kF16>(op);
+    case Type::kBf16:
+    case Type::kBf16x2:
+      return half_reduction<kBf16>(op);
+    case Type::kF32:
+      if (op != ReduceOp::kAdd) return nullptr;
+      return unit == ReduceUnit::kGlobalAtomic ? elementwise<std::uint32_t, add_f32<true>>
+                                               : elementwise<std::uint32_t, add_f32<false>>;
+    case Type::kF64:
+      if (op != ReduceOp::kAdd) return nullptr;
+      return unit == ReduceUnit::kSharedAtomic ? elementwise<std::uint64_t, add_f64<true>>
+                                               : elementwise<std::uint64_t, add_f64<false>>;
+    default:
+      return nullptr;
+  }
+}
+
+}  // namespace gpusim::ptx

@@ -1,0 +1,28 @@
+// The read-modify-write operations of atom, red, and the bulk and tensor reductions.
+#pragma once
+
+#include <cstdint>
+
+#include "sim/core/machine/transfer.h"
+#include "sim/isa/ptx/type.h"
+
+namespace gpusim::ptx {
+
+class Decoder;
+
+enum class ReduceOp : std::uint8_t { kAdd, kMin, kMax, kInc, kDec, kAnd, kOr, kXor, kExchange };
+
+/// The part of the GPU that does the arithmetic. They differ on f32 subnormals and f64 NaNs.
+enum class ReduceUnit : std::uint8_t {
+  kGlobalAtomic,  ///< Flushes f32 subnormals, as does a tensor reduction through an ftz map.
+  kSharedAtomic,
+  kBulk,
+};
+
+/// The operation among an instruction's modifiers.
+ReduceOp reduce_op_of(const Decoder& in);
+
+/// Reduces an array of `type` into another, element by element. Null if there is no such operation.
+Combine reduction(ReduceOp op, Type type, ReduceUnit unit);
+
+}  // namespace gpusim::ptx

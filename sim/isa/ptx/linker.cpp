@@ -1,0 +1,236 @@
+#include "sim/isa/ptx/linker.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "gpusim/error.h"
+#include "sim/core/base/bytes.h"
+#include "sim/core/machine/geometry.h"
+#include "sim/isa/ptx/function_scope.h"
+#include "sim/isa/ptx/reach.h"
+#include "sim/isa/ptx/registers.h"
+
+namespace gpusim::ptx {
+namespace {
+
+constexpr std::uint32_t kMaxParameterBytes = 32764;
+constexpr std::uint32_t kDynamicSharedAlignment = 1024;
+
+bool is_dynamic_shared(const Variable& variable) {
+  return variable.is_extern || variable.elements == 0;
+}
+
+}  // namespace
+
+Linker::Linker(const ModuleImage& image, Target arch)
+    : image_(image),
+      program_(std::make_unique<Program>()),
+      sink_(registers_.add(128)),
+      predicate_sink_(registers_.add(1)),
+      carry_(registers_.add(1)),
+      stack_pointer_(registers_.add(32)) {
+  program_->module = image.file();
+  program_->hardware = hardware_of(arch);
+  program_->constant_base = image.constant_base();
+  program_->grid_workspace = image.grid_workspace();
+}
+
+std::unique_ptr<Program> Linker::link(const ModuleImage& image, std::uint32_t kernel, Target arch,
+                                      std::vector<OpenUse>* open_uses) {
+  const auto& functions = image.syntax().functions;
+  const Reach reach = reach_of(image, kernel);
+  Linker linker(image, arch);
+  linker.open_uses_ = open_uses;
+  linker.describe_kernel(functions[kernel]);
+  linker.place_parameters(functions[kernel]);
+  linker.place_shared(reach.shared_variables);
+  // Callees come first, and so rank first: lanes that have returned wait for those still inside.
+  Program& program = *linker.program_;
+  for (const std::uint32_t function : reach.functions) {
+    program.routines[function_address(function)] = FunctionScope(linker, function).decode();
+  }
+  if (open_uses != nullptr) return std::move(linker.program_);
+  program.has_calls = !program.call_sites.empty();
+  trace_shared_variables(program, linker.shared_operands_);
+  find_compare_and_swap_seeds(program);
+  program.initial_registers = linker.registers_.allocate();
+  linker.resolve_slots();
+  linker.set_warp_start(program.routines[function_address(kernel)]);
+  return std::move(linker.program_);
+}
+
+Target Linker::target() const {
+  const Target written = image_.syntax().target;
+  return written.runs(kSm75) ? written : kSm75;
+}
+
+const FormMatch& Linker::match(std::string_view mnemonic) {
+  const auto entry = matches_.try_emplace(mnemonic);
+  if (entry.second) entry.first->second = match_form(mnemonic);
+  return entry.first->second;
+}
+
+void Linker::describe_kernel(const Function& kernel) {
+  if (kernel.blocks_are_clusters) {
+    throw UnsupportedError(image_.file(), kernel.line, "gpusim does not model .blocksareclusters");
+  }
+  program_->name = kernel.name;
+  program_->required_block = kernel.required_block;
+  if (kernel.max_block) program_->max_block_threads = volume(*kernel.max_block);
+  program_->required_cluster = kernel.required_cluster;
+  program_->max_cluster_blocks = kernel.max_cluster_blocks;
+  program_->needs_cluster = kernel.explicit_cluster;
+}
+
+void Linker::place_parameters(const Function& kernel) {
+  for (const Variable& variable : std::span(kernel.scopes[0].variables).first(kernel.parameters)) {
+    if (!variable.type) {
+      throw UnsupportedError(image_.file(), variable.line,
+                             "gpusim does not model texture, sampler and surface parameters");
+    }
+    if (variable.space != Space::kParameter) {
+      throw InputError(image_.file(), variable.line, "a kernel's parameters must be .param");
+    }
+    const std::uint64_t offset = round_up(program_->parameter_bytes, variable.alignment);
+    if (offset + variable.bytes() > kMaxParameterBytes) {
+      throw InputError(
+          image_.file(), variable.line,
+          fmt::format("a kernel's parameters may not exceed {} bytes", kMaxParameterBytes));
+    }
+    offsets_[&variable] = offset;
+    program_->parameter_bytes = offset + variable.bytes();
+    program_->parameters.push_back({std::string(variable.name), static_cast<std::uint32_t>(offset),
+                                    static_cast<std::uint32_t>(variable.bytes())});
+  }
+}
+
+void Linker::place_shared(const std::vector<const Variable*>& variables) {
+  const Hardware& gpu = program_->hardware;
+  std::uint64_t end = gpu.shared_start;
+  for (const Variable* variable : variables) {
+    if (is_dynamic_shared(*variable)) continue;
+    // What is reserved lies just below the kernel's own variables, and does not count towards them.
+    const std::uint64_t address = variable->name == kReservedShared
+                                      ? end - kReservedSharedBytes
+                                      : round_up(end, variable->alignment);
+    end = address + variable->bytes();
+    if (end - gpu.shared_start > gpu.max_shared_bytes) {
+      throw InputError(image_.file(), variable->line,
+                       fmt::format("shared variables exceed the arch's limit of {} bytes",
+                                   gpu.max_shared_bytes));
+    }
+    offsets_[variable] = address;
+    shared_numbers_[variable] = program_->shared_variables.size();
+    program_->shared_variables.push_back({std::string(variable->name),
+                                          static_cast<std::uint32_t>(address),
+                                          static_cast<std::uint32_t>(variable->bytes())});
+  }
+  program_->static_shared_end = end;
+  program_->dynamic_shared_start = round_up(end, kDynamicSharedAlignment);
+}
+
+RegisterId Linker::special(const SpecialRegister& special, unsigned axis) {
+  const auto entry = specials_.try_emplace({&special, axis});
+  if (entry.second) entry.first->second = registers_.add(special.bits);
+  return entry.first->second;
+}
+
+std::optional<VariableAddress> Linker::address_of(const Variable& variable) {
+  const Space space = *variable.space;
+  if (space == Space::kShared) {
+    if (is_dynamic_shared(variable))
+      return VariableAddress{special(kDynamicSharedBase, 0), 0, space};
+    return VariableAddress{special(kStaticSharedBase, 0), offsets_.at(&variable), space};
+  }
+  const std::optional<std::uint64_t> address =
+      space == Space::kParameter ? offsets_.at(&variable) : image_.address_of(variable);
+  if (!address) return std::nullopt;
+  if (space == Space::kGlobal) return VariableAddress{registers_.constant(*address, 64), 0, space};
+  return VariableAddress{registers_.constant(0, 64), *address, space};
+}
+
+unsigned Linker::bind(RegisterId id, RegisterUse use) {
+  program_->slots.push_back(id);
+  program_->uses.push_back(use);
+  return program_->slots.size() - 1 - first_use_;
+}
+
+void Linker::mark_address(Space space) {
+  program_->uses.back().is_address = true;
+  if (is_shared(space) || space == Space::kGeneric) {
+    shared_operands_.addresses[program_->uses.size() - 1] = space;
+  }
+}
+
+void Linker::mark_symbol(const Variable& variable) {
+  if (variable.space != Space::kShared) return;
+  shared_operands_.symbols[program_->uses.size() - 1] =
+      is_dynamic_shared(variable) ? Traits::kDynamicShared : shared_numbers_.at(&variable);
+}
+
+void Linker::append(const Op& op, RegisterId guard, const Origin& origin) {
+  program_->ops.push_back(op);
+  program_->ops.back().guard = guard;
+  program_->origins.push_back(origin);
+  const std::uint32_t first = std::exchange(first_use_, program_->slots.size());
+  Traits& traits = program_->traits.emplace_back(traits_of_mnemonic(origin.mnemonic));
+  traits.first_use = first;
+  traits.use_count = first_use_ - first;
+  program_->has_async_writes |= origin.mnemonic.find(".bulk") != std::string_view::npos;
+}
+
+void Linker::resolve_slots() {
+  const auto resolve = [&](Slot& id) { id = registers_.slot(id); };
+  std::for_each(program_->slots.begin(), program_->slots.end(), resolve);
+  for (Op& op : program_->ops) {
+    op.slots = program_->slots.data() + program_->traits_of(op).first_use;
+    resolve(op.guard);
+  }
+  for (CallSite& site : program_->call_sites) resolve(site.frame_pointer);
+  for (auto& entry : program_->routines) {
+    Routine& routine = entry.second;
+    resolve(routine.frame_pointer);
+    resolve(routine.entered);
+    for (auto* values : {&routine.signature.results, &routine.signature.parameters}) {
+      for (CallValue& value : *values) {
+        if (!value.in_frame) resolve(value.position);
+      }
+    }
+    routine.registers = registers_.footprint(routine.function);
+    std::fill_n(&program_->initial_registers[routine.frame_pointer], 2 * kWarpSize, 0);
+  }
+  program_->stack_pointer = registers_.slot(stack_pointer_);
+}
+
+void Linker::set_warp_start(const Routine& kernel) {
+  struct Seeded {
+    const SpecialRegister* special;
+    unsigned axis;
+    Slot slot;
+  };
+  std::vector<Seeded> seeded;
+  for (const auto& entry : specials_) {
+    seeded.push_back({entry.first.first, entry.first.second, registers_.slot(entry.second)});
+  }
+  program_->entry = kernel.entry;
+  std::fill_n(&program_->initial_registers[program_->stack_pointer], kWarpSize, kernel.frame_bytes);
+  program_->start_warp = [seeded, frame_bytes = kernel.frame_bytes](Warp& warp) {
+    warp.stacks().reserve_local(frame_bytes);
+    for (const Seeded& one : seeded) {
+      for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+        const std::uint64_t value = one.special->value(warp, lane, one.axis);
+        if (one.special->bits == 1) {
+          warp.set_predicate(one.slot, value << lane, lane_bit(lane));
+        } else if (one.special->bits == 64) {
+          write_lane(warp.row(one.slot), lane, value);
+        } else {
+          warp.row(one.slot)[lane] = value;
+        }
+      }
+    }
+  };
+}
+
+}  // namespace gpusim::ptx

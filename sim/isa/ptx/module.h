@@ -1,0 +1,24 @@
+// The PTX front end's one entry point.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "sim/core/machine/kernel.h"
+#include "sim/isa/ptx/target.h"
+
+namespace gpusim {
+class GlobalMemory;
+}
+
+namespace gpusim::ptx {
+
+/// Parses `text` and puts its variables into `memory`, which must outlive the module.
+/// `file` names it in errors and reports. Throws InputError or UnsupportedError.
+std::unique_ptr<Module> load_module(std::string text, std::string file, Target target,
+                                    GlobalMemory& memory);
+
+/// Whether the kernel needs a cooperative launch.
+bool uses_grid_barrier(const Kernel& kernel);
+
+}  // namespace gpusim::ptx

@@ -1,0 +1,81 @@
+#include "sim/isa/ptx/target.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+namespace gpusim::ptx {
+namespace {
+
+struct Chip {
+  unsigned sm;
+  std::uint32_t shared_kib;  // The most that one block may use.
+  std::uint32_t multiprocessor_threads;
+};
+
+constexpr std::array<Chip, 13> kChips{{{75, 64, 1024},
+                                       {80, 163, 2048},
+                                       {86, 99, 1536},
+                                       {87, 163, 1536},
+                                       {88, 99, 1536},
+                                       {89, 99, 1536},
+                                       {90, 227, 2048},
+                                       {100, 227, 2048},
+                                       {101, 227, 1536},
+                                       {103, 227, 2048},
+                                       {110, 227, 1536},
+                                       {120, 99, 1536},
+                                       {121, 99, 1536}}};
+
+const Chip* find_chip(unsigned sm) {
+  const auto* chip =
+      std::find_if(kChips.begin(), kChips.end(), [&](const Chip& one) { return one.sm == sm; });
+  return chip == kChips.end() ? nullptr : chip;
+}
+
+}  // namespace
+
+bool Target::runs(Target needed) const {
+  if (needed.suffix == 'a') return sm == needed.sm && suffix == 'a';
+  if (needed.suffix == 'f') return sm / 10 == needed.sm / 10 && sm >= needed.sm && suffix != 0;
+  return sm >= needed.sm;
+}
+
+std::string Target::name() const {
+  return "sm_" + std::to_string(sm) + (suffix != 0 ? std::string(1, suffix) : "");
+}
+
+std::optional<Target> parse_target_name(std::string_view name) {
+  if (!name.starts_with("sm_")) return std::nullopt;
+  Target target;
+  if (name.ends_with('a') || name.ends_with('f')) {
+    target.suffix = name.back();
+    name.remove_suffix(1);
+  }
+  const auto parsed = std::from_chars(name.data() + 3, name.data() + name.size(), target.sm);
+  if (parsed.ec != std::errc{} || parsed.ptr != name.data() + name.size()) return std::nullopt;
+  return target;
+}
+
+std::optional<Target> parse_target(std::string_view name) {
+  const std::optional<Target> target = parse_target_name(name);
+  if (!target || find_chip(target->sm) == nullptr) return std::nullopt;
+  const unsigned first_with_suffix = target->suffix == 'a' ? 90 : target->suffix == 'f' ? 100 : 0;
+  return target->sm >= first_with_suffix ? target : std::nullopt;
+}
+
+Hardware hardware_of(Target target) {
+  const Chip& chip = *find_chip(target.sm);
+  return {.warp_size = kWarpSize,
+          .max_block_threads = 1024,
+          .max_block = {1024, 1024, 64},
+          .max_grid = {0x7FFFFFFF, 65535, 65535},
+          .max_cluster_blocks = target.sm >= 90 ? 16U : 1U,
+          .shared_start = 1024,  // The first kilobyte belongs to the driver.
+          .max_shared_bytes = chip.shared_kib * 1024,
+          .multiprocessors = 132,
+          .multiprocessor_threads = chip.multiprocessor_threads,
+          .multiprocessor_blocks = 32};
+}
+
+}  // namespace gpusim::ptx

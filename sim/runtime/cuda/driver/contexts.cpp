@@ -1,0 +1,195 @@
+// Contexts. They share the device, and differ only in what goes away with them.
+#include <map>
+
+#include "sim/runtime/cuda/driver/driver.h"
+
+namespace gpusim::cuda {
+namespace {
+
+constexpr unsigned kContextFlags = 0xFF;
+constexpr int kLastCachePreference = 3;
+
+void empty_context(Driver& driver, Context& context) {
+  driver.fault = kSuccess;
+  driver.synchronize();
+  release_memory_of(driver, context);
+  unload_code_of(driver, context);
+  context = {};
+}
+
+/// An H200's, by CUlimit.
+std::size_t default_limit(int limit) {
+  static const std::map<int, std::size_t> defaults{
+      {0, 1024}, {1, 8'650'752}, {2, 8 << 20}, {4, 2048}, {5, 64}, {6, 11'796'480}, {7, 232'448}};
+  require(defaults.contains(limit), kUnsupportedLimit);
+  return defaults.at(limit);
+}
+
+/// What only matters to a profiler or a cache.
+Result accept_hint() {
+  return in_context([](Driver&) {});
+}
+
+}  // namespace
+
+extern "C" {
+
+Result cuDevicePrimaryCtxRetain(Handle* context, int device) {
+  return about_device(device, [&](Driver& driver) {
+    given(context) = driver.primary;
+    ++driver.primary_users;
+  });
+}
+
+Result cuDevicePrimaryCtxRelease_v2(int device) {
+  return about_device(device, [](Driver& driver) {
+    require(driver.primary_users != 0, kInvalidContext);
+    if (--driver.primary_users == 0) empty_context(driver, *driver.primary);
+  });
+}
+
+Result cuDevicePrimaryCtxReset_v2(int device) {
+  return about_device(device, [](Driver& driver) { empty_context(driver, *driver.primary); });
+}
+
+Result cuDevicePrimaryCtxSetFlags_v2(int device, unsigned flags) {
+  return about_device(device, [&](Driver& driver) {
+    require(flags <= kContextFlags);
+    driver.primary->flags = flags;
+  });
+}
+
+Result cuDevicePrimaryCtxGetState(int device, unsigned* flags, int* active) {
+  return about_device(device, [&](Driver& driver) {
+    given(flags) = driver.primary->flags;
+    given(active) = driver.primary_users != 0 ? 1 : 0;
+  });
+}
+
+Result cuCtxCreate_v2(Handle* context, unsigned flags, int device) {
+  return about_device(device, [&](Driver& driver) {
+    require(context != nullptr && flags <= kContextFlags);
+    *context = driver.thread().contexts.emplace_back(&driver.contexts.add({flags}));
+  });
+}
+
+Result cuCtxCreate_v3(Handle* context, void* /*affinities*/, int count, unsigned flags,
+                      int device) {
+  if (count != 0) gpusim_not_modelled("cuCtxCreate with an execution affinity");
+  return cuCtxCreate_v2(context, flags, device);
+}
+
+/// `options` starts with a list of affinities.
+Result cuCtxCreate_v4(Handle* context, void** options, unsigned flags, int device) {
+  return cuCtxCreate_v3(context, nullptr, options != nullptr && *options != nullptr ? 1 : 0, flags,
+                        device);
+}
+
+Result cuCtxDestroy_v2(Handle context) {
+  return after_init([&](Driver& driver) {
+    std::vector<Handle>& stack = driver.thread().contexts;
+    require(context != nullptr);
+    require(driver.contexts.has(context) && context != driver.primary, kInvalidContext);
+    empty_context(driver, driver.contexts.at(context));
+    driver.contexts.remove(context);
+    if (!stack.empty() && stack.back() == context) stack.pop_back();
+  });
+}
+
+Result cuCtxGetCurrent(Handle* context) {
+  return after_init([&](Driver& driver) {
+    std::vector<Handle>& stack = driver.thread().contexts;
+    given(context) = stack.empty() ? nullptr : stack.back();
+  });
+}
+
+Result cuCtxSetCurrent(Handle context) {
+  return after_init([&](Driver& driver) {
+    std::vector<Handle>& stack = driver.thread().contexts;
+    require(context == nullptr || driver.contexts.has(context), kInvalidContext);
+    if (!stack.empty()) stack.pop_back();
+    if (context != nullptr) stack.push_back(context);
+  });
+}
+
+Result cuCtxPushCurrent_v2(Handle context) {
+  return after_init([&](Driver& driver) {
+    require(driver.contexts.has(context), kInvalidContext);
+    driver.thread().contexts.push_back(context);
+  });
+}
+
+Result cuCtxPopCurrent_v2(Handle* context) {
+  return after_init([&](Driver& driver) {
+    std::vector<Handle>& stack = driver.thread().contexts;
+    require(!stack.empty(), kInvalidContext);
+    offer(context, stack.back());
+    stack.pop_back();
+  });
+}
+
+Result cuCtxGetDevice(int* device) {
+  return after_init([&](Driver& driver) {
+    driver.context();
+    given(device) = 0;
+  });
+}
+
+Result cuCtxGetDevice_v2(int* device, Handle context) {
+  return context == nullptr ? cuCtxGetDevice(device) : cuDeviceGet(device, 0);
+}
+
+Result cuCtxGetApiVersion(Handle /*context*/, unsigned* version) {
+  constexpr unsigned kVersionOfContexts = 3020;
+  return after_init([&](Driver&) { given(version) = kVersionOfContexts; });
+}
+
+Result cuCtxGetId(Handle context, std::uint64_t* id) {
+  return after_init([&](Driver& driver) {
+    given(id) = address_of(context != nullptr ? context : &driver.context());
+  });
+}
+
+Result cuCtxGetFlags(unsigned* flags) {
+  return in_context([&](Driver& driver) { given(flags) = driver.context().flags; });
+}
+
+Result cuCtxSynchronize() {
+  return in_context([](Driver& driver) { driver.synchronize(); });
+}
+
+Result cuCtxSynchronize_v2(Handle context) {
+  return context == nullptr ? cuCtxSynchronize()
+                            : after_init([](Driver& driver) { driver.synchronize(); });
+}
+
+Result cuCtxGetLimit(std::size_t* value, int limit) {
+  return in_context([&](Driver& driver) {
+    given(value) = driver.context().limits.try_emplace(limit, default_limit(limit)).first->second;
+  });
+}
+
+Result cuCtxSetLimit(int limit, std::size_t value) {
+  return in_context([&](Driver& driver) {
+    default_limit(limit);
+    driver.context().limits[limit] = value;
+  });
+}
+
+Result cuCtxGetCacheConfig(int* preference) {
+  return in_context([&](Driver& driver) { given(preference) = driver.context().cache_preference; });
+}
+
+Result cuCtxSetCacheConfig(int preference) {
+  return in_context([&](Driver& driver) {
+    require(preference >= 0 && preference <= kLastCachePreference);
+    driver.context().cache_preference = preference;
+  });
+}
+
+Result cuCtxResetPersistingL2Cache() { return accept_hint(); }
+Result cuProfilerStart() { return accept_hint(); }
+Result cuProfilerStop() { return accept_hint(); }
+}
+
+}  // namespace gpusim::cuda

@@ -1,0 +1,122 @@
+// The one device, and what it says about itself.
+#include <fmt/core.h>
+
+#include <array>
+#include <cstdio>
+#include <cstring>
+
+#include "sim/runtime/cuda/driver/driver.h"
+
+namespace gpusim::cuda {
+namespace {
+
+/// By CUdevice_attribute, as an H200 gave them. Those are zeroed that name the card, or that
+/// promise what is not modelled, such as virtual memory management and sharing between processes.
+// clang-format off
+constexpr std::array kHopperAttributes{
+    /*   0 */ 0, 1024, 1024, 1024, 64, 2147483647, 65535, 65535, 49152, 65536,
+    /*  10 */ 32, 2147483647, 65536, 1980000, 512, 1, 132, 0, 0, 1,
+    /*  20 */ 0, 131072, 131072, 65536, 16384, 16384, 16384, 32768, 32768, 2048,
+    /*  30 */ 512, 1, 1, 0, 0, 0, 3201000, 6016, 62914560, 2048,
+    /*  40 */ 3, 1, 32768, 2048, 1, 32768, 32768, 8192, 8192, 32768,
+    /*  50 */ 0, 32, 32768, 32768, 2046, 32768, 131072, 65536, 16384, 16384,
+    /*  60 */ 16384, 32768, 2048, 32768, 32768, 2048, 32768, 32768, 2046, 268435456,
+    /*  70 */ 131072, 65000, 2097120, 32768, 32768, 9, 0, 32768, 1, 1,
+    /*  80 */ 1, 233472, 65536, 1, 0, 0, 0, 2, 0, 1,
+    /*  90 */ 1, 1, 0, 0, 0, 1, 1, 232448, 0, 1,
+    /* 100 */ 0, 0, 0, 0, 0, 0, 32, 0, 39321600, 134217728,
+    /* 110 */ 0, 1024, 0, 1, 0, 1, 0, 0, 0, 0,
+    /* 120 */ 1, 0, 0, 0, 0, 0, 4, 1, 0, 0,
+    /* 130 */ 0, -1, 0, 0, 0, 0, 0, 0, 0, 0,
+    /* 140 */ 0, 0, 0, 0, 0, 0, 0, 0,
+};
+// clang-format on
+
+enum AttributeOfArch {
+  kThreadsPerMultiprocessor = 39,
+  kMajor = 75,
+  kMinor = 76,
+  kSharedPerMultiprocessor = 81,
+  kSharedPerBlockAtMost = 97,
+  kHasClusters = 120,
+  kHasTensorMaps = 127,
+};
+
+void copy_text(char* to, int room, const std::string& text) {
+  require(to != nullptr && room > 0);
+  std::snprintf(to, room, "%s", text.c_str());
+}
+
+int device_attribute(const Driver& driver, int attribute) {
+  const Hardware& gpu = driver.device.hardware();
+  switch (attribute) {
+    case kThreadsPerMultiprocessor:
+      return gpu.multiprocessor_threads;
+    case kMajor:
+      return driver.target.sm / 10;
+    case kMinor:
+      return driver.target.sm % 10;
+    case kSharedPerMultiprocessor:
+      return gpu.max_shared_bytes + gpu.shared_start;
+    case kSharedPerBlockAtMost:
+      return gpu.max_shared_bytes;
+    case kHasClusters:
+    case kHasTensorMaps:
+      return driver.target.runs(ptx::kSm90) ? 1 : 0;
+    default:
+      require(attribute > 0 && attribute < std::ssize(kHopperAttributes));
+      return kHopperAttributes.at(attribute);
+  }
+}
+
+}  // namespace
+
+extern "C" {
+
+Result cuDeviceGetCount(int* count) {
+  return after_init([&](Driver&) { given(count) = 1; });
+}
+
+Result cuDeviceGet(int* device, int ordinal) {
+  return about_device(ordinal, [&](Driver&) { given(device) = 0; });
+}
+
+Result cuDeviceGetAttribute(int* value, int attribute, int device) {
+  return about_device(device,
+                      [&](Driver& driver) { given(value) = device_attribute(driver, attribute); });
+}
+
+Result cuDeviceComputeCapability(int* major, int* minor, int device) {
+  return about_device(device, [&](Driver& driver) {
+    given(major) = device_attribute(driver, kMajor);
+    given(minor) = device_attribute(driver, kMinor);
+  });
+}
+
+Result cuDeviceGetName(char* name, int room, int device) {
+  return about_device(
+      device, [&](Driver& driver) { copy_text(name, room, "gpusim " + driver.settings.arch); });
+}
+
+Result cuDeviceGetPCIBusId(char* text, int room, int device) {
+  return about_device(device, [&](Driver&) { copy_text(text, room, "0000:00:00.0"); });
+}
+
+Result cuDeviceGetUuid_v2(void* uuid, int device) {
+  constexpr std::string_view kUuid = "gpusim's own GPU";
+  return about_device(device,
+                      [&](Driver&) { kUuid.copy(&given(static_cast<char*>(uuid)), kUuid.size()); });
+}
+
+Result cuDeviceGetUuid(void* uuid, int device) { return cuDeviceGetUuid_v2(uuid, device); }
+
+Result cuDeviceTotalMem_v2(std::size_t* bytes, int device) {
+  return about_device(device, [&](Driver&) { given(bytes) = kDeviceBytes; });
+}
+
+Result cuDeviceCanAccessPeer(int* can, int device, int peer) {
+  return about_device(device | peer, [&](Driver&) { given(can) = 0; });
+}
+}
+
+}  // namespace gpusim::cuda

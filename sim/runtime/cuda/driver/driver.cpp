@@ -1,0 +1,146 @@
+#include "sim/runtime/cuda/driver/driver.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <mutex>
+
+#include "sim/formats/report/text.h"
+
+namespace gpusim::cuda {
+namespace {
+
+std::mutex driver_mutex;
+bool is_initialized = false;
+
+/// Never destroyed, because the program's own destructors may still call.
+Driver& the_driver() {
+  static Driver* const driver = [] {
+    const char* session = std::getenv(exec::kSessionVariable);
+    if (session == nullptr) throw InputError("this is gpusim's libcuda, which needs `gpusim exec`");
+    return new Driver(session);
+  }();
+  return *driver;
+}
+
+/// No exit handler runs: it might call CUDA again, or turn the status into success.
+[[noreturn]] void end_process(const Error& error) {
+  constexpr int kBadInput = 2;
+  constexpr int kUnsupported = 3;
+  const bool unsupported = dynamic_cast<const UnsupportedError*>(&error) != nullptr;
+  std::fflush(stdout);
+  try {
+    using Kind = exec::Entry::Kind;
+    exec::append_entry(the_driver().session,
+                       {unsupported ? Kind::kUnsupported : Kind::kBadInput, error.what()});
+  } catch (const Error&) {
+    std::fputs(describe_error(error).c_str(), stderr);
+  }
+  _exit(unsupported ? kUnsupported : kBadInput);
+}
+
+}  // namespace
+
+Driver::Driver(const std::string& session)
+    : session(session),
+      settings(exec::read_settings(session)),
+      selection(settings.kernels),
+      target(*ptx::parse_target(settings.arch)),
+      device(settings.arch),
+      primary(&contexts.add({})) {}
+
+void Driver::remark(const std::string& text) const {
+  exec::append_entry(session, {exec::Entry::Kind::kRemark, text});
+}
+
+// A thread_local object would be destroyed before the program's static ones, which may still call.
+HostThread& Driver::thread() {
+  thread_local HostThread& own = threads.add({});
+  return own;
+}
+
+Context& Driver::context() {
+  const std::vector<Handle>& stack = thread().contexts;
+  require(!stack.empty() && contexts.has(stack.back()), kInvalidContext);
+  return contexts.at(stack.back());
+}
+
+void Driver::synchronize() {
+  std::fwrite(unflushed.data(), 1, unflushed.size(), stdout);
+  unflushed.clear();
+  require(fault == kSuccess, fault);
+}
+
+Result at_any_time(const Call& call) {
+  const std::lock_guard lock(driver_mutex);
+  try {
+    call(the_driver());
+    return kSuccess;
+  } catch (const Refusal& refusal) {
+    return refusal.result;
+  } catch (const Error& error) {
+    end_process(error);
+  } catch (const std::bad_alloc&) {
+    end_process(InputError("this machine has too little memory for the simulation"));
+  } catch (const std::exception& error) {
+    end_process(InputError(error.what()));
+  }
+}
+
+Result after_init(const Call& call) {
+  return at_any_time([&](Driver& driver) {
+    require(is_initialized, kNotInitialized);
+    call(driver);
+  });
+}
+
+Result about_device(int device, const Call& call) {
+  return after_init([&](Driver& driver) {
+    require(device == 0, kInvalidDevice);
+    call(driver);
+  });
+}
+
+Result in_context(const Call& call) {
+  return after_init([&](Driver& driver) {
+    driver.context();
+    if (driver.fault != kSuccess) driver.synchronize();
+    call(driver);
+  });
+}
+
+void without_lock(const std::function<void()>& action) {
+  driver_mutex.unlock();
+  try {
+    action();
+  } catch (...) {
+    driver_mutex.lock();  // The call that this is within is about to unlock it.
+    throw;
+  }
+  driver_mutex.lock();
+}
+
+extern "C" {
+
+Result cuInit(unsigned flags) {
+  return at_any_time([&](Driver&) {
+    require(flags == 0);
+    is_initialized = true;
+  });
+}
+
+void gpusim_not_modelled(const char* what) {
+  end_process(
+      UnsupportedError(fmt::format("the program calls {}, which gpusim does not model", what)));
+}
+
+/// The linker sends the library's own __cxa_atexit here, so that the simulator's tables are still
+/// there for a kernel that a static destructor launches.
+int __wrap___cxa_atexit(void (* /*destructor*/)(void*), void* /*object*/, void* /*library*/) {
+  return 0;
+}
+}
+
+}  // namespace gpusim::cuda

@@ -1,0 +1,211 @@
+// The state of the process's one simulated GPU, and the frame in which each of libcuda's calls
+// runs.
+//
+//   Result cuEventDestroy_v2(Handle event) {
+//     return in_context([&](Driver& driver) { driver.events.remove(event); });
+//   }
+//
+// A stream's work is done in the call that submits it.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sim/isa/ptx/target.h"
+#include "sim/runtime/cuda/driver/api.h"
+#include "sim/runtime/device/device.h"
+#include "sim/runtime/session/kernel_names.h"
+#include "sim/runtime/session/session.h"
+
+namespace gpusim::cuda {
+
+inline constexpr std::size_t kDeviceBytes = std::size_t{80} << 30;
+
+/// Thrown to end a call with this result.
+struct Refusal {
+  Result result;
+};
+
+inline void require(bool condition, Result otherwise = kInvalidValue) {
+  if (!condition) throw Refusal{otherwise};
+}
+
+/// What a pointer from the program leads to.
+template <class T>
+T& given(T* pointer) {
+  require(pointer != nullptr);
+  return *pointer;
+}
+
+/// For a result that the program may decline.
+template <class T, class Value>
+void offer(T* pointer, Value value) {
+  if (pointer != nullptr) *pointer = static_cast<T>(value);
+}
+
+/// Objects that the program knows by their addresses.
+template <class T>
+class Handles {
+ public:
+  T& add(T value) {
+    auto object = std::make_unique<T>(std::move(value));
+    return *(objects_[object.get()] = std::move(object));
+  }
+  bool has(Handle handle) const { return objects_.contains(handle); }
+  T& at(Handle handle) const {
+    require(has(handle), kInvalidHandle);
+    return *static_cast<T*>(handle);
+  }
+  void remove(Handle handle) { require(objects_.erase(handle) != 0, kInvalidHandle); }
+  /// A copy, so that they can be removed on the way.
+  std::vector<T*> all() const {
+    std::vector<T*> list;
+    list.reserve(objects_.size());
+    for (const auto& [handle, object] : objects_) list.push_back(object.get());
+    return list;
+  }
+
+ private:
+  std::map<Handle, std::unique_ptr<T>> objects_;
+};
+
+struct Context {
+  unsigned flags = 0;
+  int cache_preference = 0;
+  std::map<int, std::size_t> limits;  ///< Those that the program has set.
+};
+
+enum class MemoryKind { kDevice, kManaged, kPinned, kRegistered };
+
+/// Memory that the program allocated or registered.
+struct OwnedMemory {
+  MemoryKind kind;
+  std::size_t size;
+  unsigned flags;
+  const Context* context;
+};
+
+/// A CUmodule or a CUlibrary.
+struct Library {
+  struct Part {
+    std::string text;
+    std::string file;
+    const LoadedModule* loaded = nullptr;  ///< Null until it is needed, and again after a reset.
+    /// The first contents of its allocations, if it has managed variables. The program holds
+    /// pointers to those, so a reset cannot unload it.
+    std::map<Address, std::vector<std::byte>> initial;
+  };
+
+  std::vector<Part> parts;           ///< Several for code that was linked from several files.
+  const Context* context = nullptr;  ///< Null for a CUlibrary, which outlives contexts.
+  std::map<std::string, Handle> functions;
+};
+
+/// A CUfunction or a CUkernel.
+struct Function {
+  Library* library;
+  std::size_t part;
+  std::string name;
+  bool is_selected;                          ///< By --kernel.
+  std::map<FunctionAttribute, int> choices;  ///< The attributes that the program has set.
+};
+
+struct Graph {
+  std::vector<std::function<void()>> work;
+  bool is_broken = false;   ///< Something was called that cannot be captured.
+  Handle origin = nullptr;  ///< The stream that began the capture; null once it has ended.
+};
+
+struct Stream {
+  unsigned flags = 0;
+  int priority = 0;
+  std::shared_ptr<Graph> capture;
+
+  bool is_capturing() const { return capture && capture->origin != nullptr; }
+};
+
+struct Event {
+  unsigned flags = 0;
+  std::optional<std::chrono::steady_clock::time_point> time;
+  std::shared_ptr<Graph> capture;  ///< Of the stream in which it was last recorded.
+};
+
+struct HostThread {
+  std::vector<Handle> contexts;  ///< The last is current.
+  Stream stream;
+};
+
+struct Driver {
+  explicit Driver(const std::string& session);
+
+  /// Tells the user, on standard error and in the report.
+  void remark(const std::string& text) const;
+  /// The calling one.
+  HostThread& thread();
+  /// The calling thread's.
+  Context& context();
+  /// Does the work now, or adds it to the graph that the stream is capturing.
+  void submit(Handle stream, std::function<void()> work);
+  /// Of a call that waits for the GPU: the kernels' printed text appears, and so does a fault.
+  void synchronize();
+
+  std::string session;
+  exec::Settings settings;
+  exec::KernelPattern selection;
+  ptx::Target target;
+  Device device;
+
+  Handles<HostThread> threads;
+  Handles<Context> contexts;
+  Context* primary;
+  unsigned primary_users = 0;
+  std::map<Address, OwnedMemory> memory;
+  std::uint64_t allocations_made = 0;
+  std::size_t device_bytes_used = 0;
+  Handles<Library> libraries;
+  std::uint64_t modules_made = 0;
+  Handles<std::string> links;  ///< The PTX that each has been given.
+  Handles<Function> functions;
+  Handles<Stream> streams;
+  Stream legacy_stream;
+  Handles<Event> events;
+  Handles<Graph> graphs;
+
+  std::string unflushed;    ///< What kernels have printed since the host last waited for them.
+  Result fault = kSuccess;  ///< Every call in a context fails with it, until a reset.
+};
+
+using Call = std::function<void(Driver&)>;
+
+/// Each runs `call` alone, and turns a Refusal into the result. On an Error the process ends.
+Result at_any_time(const Call& call);
+Result after_init(const Call& call);
+Result about_device(int device, const Call& call);
+Result in_context(const Call& call);
+
+/// For the program's own code, from within a call.
+void without_lock(const std::function<void()>& action);
+
+// What one file of the driver does for another.
+void release_memory_of(Driver& driver, const Context& context);
+void unload_code_of(Driver& driver, const Context& context);
+const LoadedModule& module_of(Driver& driver, const Function& function);
+const Kernel& kernel_of(Driver& driver, const Function& function);
+int function_attribute(Driver& driver, const Function& function, FunctionAttribute attribute);
+/// How many blocks a multiprocessor holds, registers aside.
+int resident_blocks(Driver& driver, const Function& function, int threads,
+                    std::size_t shared_bytes);
+std::span<const LaunchAttribute> attributes_of(const LaunchSettings& settings);
+/// From the settings or the function, if either has one. Refuses one that it may not have.
+std::optional<Dim3> cluster_for(Driver& driver, const Function& function,
+                                const LaunchSettings& settings);
+Stream& stream_at(Driver& driver, Handle stream);
+void record_event(Driver& driver, Handle event, Handle stream);
+
+}  // namespace gpusim::cuda

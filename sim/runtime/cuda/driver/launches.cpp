@@ -1,0 +1,225 @@
+// Launches: what the driver refuses, and how the others are run, captured and reported.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cstring>
+
+#include "sim/core/base/bytes.h"
+#include "sim/core/machine/geometry.h"
+#include "sim/formats/report/catalogue.h"
+#include "sim/isa/ptx/module.h"
+#include "sim/runtime/cuda/driver/driver.h"
+#include "sim/runtime/device/capture.h"
+
+namespace gpusim::cuda {
+namespace {
+
+[[noreturn]] void refuse_launch(const Driver& driver, const Function& function, Result result,
+                                const std::string& cause) {
+  driver.remark(fmt::format("a launch of '{}' was refused: {}",
+                            exec::brief_kernel_name(function.name), cause));
+  throw Refusal{result};
+}
+
+/// `extra` is a list of keys and values, which ends in a null key.
+std::span<const std::byte> packed_in(void** extra) {
+  constexpr Address kBuffer = 1;
+  constexpr Address kSize = 2;
+  const std::byte* buffer = nullptr;
+  const std::size_t* size = nullptr;
+  for (; extra[0] != nullptr; extra += 2) {
+    require(address_of(extra[0]) == kBuffer || address_of(extra[0]) == kSize);
+    if (address_of(extra[0]) == kBuffer) buffer = static_cast<const std::byte*>(extra[1]);
+    if (address_of(extra[0]) == kSize) size = static_cast<const std::size_t*>(extra[1]);
+  }
+  return {&given(buffer), given(size)};
+}
+
+std::vector<std::byte> pack_parameters(const Kernel& kernel, void** arguments, void** extra) {
+  require(arguments == nullptr || extra == nullptr);
+  std::vector<std::byte> bytes(kernel.parameter_bytes);
+  if (bytes.empty()) return bytes;
+  if (extra != nullptr) {
+    const std::span<const std::byte> packed = packed_in(extra);
+    std::copy_n(packed.begin(), std::min(packed.size(), bytes.size()), bytes.begin());
+    return bytes;
+  }
+  require(arguments != nullptr);
+  for (const Parameter& parameter : kernel.parameters) {
+    require(*arguments != nullptr);
+    std::memcpy(&bytes[parameter.offset], *arguments++, parameter.size);
+  }
+  return bytes;
+}
+
+/// All but the parameters.
+LaunchConfig accept_launch(Driver& driver, const Function& function, const LaunchSettings& settings,
+                           bool cooperative) {
+  LaunchConfig config{settings.grid, settings.block, {}, settings.shared_bytes, {}, cooperative};
+  try {
+    config.cluster = cluster_for(driver, function, settings);
+  } catch (const Refusal& refusal) {
+    refuse_launch(driver, function, refusal.result,
+                  "its cluster must divide the grid, be what the kernel declares, and have at most "
+                  "8 blocks unless cudaFuncAttributeNonPortableClusterSizeAllowed is set");
+  }
+  const Kernel& kernel = kernel_of(driver, function);
+  try {
+    validate_launch(kernel, config);
+  } catch (const InputError& error) {
+    refuse_launch(driver, function,
+                  kernel.needs_cluster && !config.cluster ? kInvalidClusterSize : kInvalidValue,
+                  error.cause());
+  }
+  const unsigned allowed =
+      function_attribute(driver, function, FunctionAttribute::kMaxDynamicSharedBytes);
+  if (settings.shared_bytes > allowed) {
+    refuse_launch(driver, function, kInvalidValue,
+                  fmt::format("it asks for {} bytes of dynamic shared memory, but "
+                              "cudaFuncAttributeMaxDynamicSharedMemorySize is {}",
+                              settings.shared_bytes, allowed));
+  }
+  const std::uint64_t room =
+      kernel.hardware.multiprocessors *
+      resident_blocks(driver, function, volume(config.block), settings.shared_bytes);
+  if (cooperative && volume(config.grid) > room) {
+    refuse_launch(driver, function, kCooperativeLaunchTooLarge,
+                  fmt::format("it is cooperative, and the GPU holds only {} of its blocks", room));
+  }
+  return config;
+}
+
+/// What a GPU makes of a finding that stops a kernel. Where it would hang, the launch times out.
+Result error_for(const Finding& fault) {
+  switch (fault.kind) {
+    case FindingKind::kOutOfBounds:
+      return kIllegalAddress;
+    case FindingKind::kMisaligned:
+      return kMisalignedAddress;
+    case FindingKind::kTrap:
+      return fault.message.starts_with("assertion") ? kAssert : kLaunchFailed;
+    case FindingKind::kDeadlock:
+    case FindingKind::kStepLimit:
+      return kLaunchTimeout;
+    default:
+      return kIllegalInstruction;
+  }
+}
+
+/// A new one, such as "0003_scale". Other processes, and earlier runs, may use the same parent.
+std::filesystem::path make_capture_folder(const std::filesystem::path& parent,
+                                          const std::string& kernel) {
+  static std::size_t number = std::distance(std::filesystem::directory_iterator(parent), {});
+  std::string name = exec::brief_kernel_name(kernel);
+  name = name.substr(0, name.find('<'));
+  name = name.substr(name.rfind(':') + 1);
+  std::erase_if(name,
+                [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '_'; });
+  for (;;) {
+    std::filesystem::path folder = parent / fmt::format("{:04}_{}", ++number, name);
+    if (std::filesystem::create_directory(folder)) return folder;
+  }
+}
+
+void note_fault(Driver& driver, const Report& report) {
+  if (report.findings.empty() || !require_code(report.findings.back().code).stops_the_run()) return;
+  driver.fault = error_for(report.findings.back());
+  const auto is_shared = [](const auto& entry) { return entry.second.kind != MemoryKind::kDevice; };
+  if (driver.fault == kLaunchTimeout &&
+      (!driver.streams.all().empty() ||
+       std::any_of(driver.memory.begin(), driver.memory.end(), is_shared))) {
+    driver.remark(
+        "gpusim runs each kernel to its end when it is launched, so one that waits for the host or "
+        "for a later kernel looks stuck");
+  }
+}
+
+void run_launch(Driver& driver, const Function& function, const LaunchConfig& config) {
+  const Kernel& kernel = kernel_of(driver, function);
+  RunOptions options = driver.settings.options;
+  options.check &= function.is_selected;
+  std::optional<Capture> capture;
+  if (function.is_selected && !driver.settings.capture_folder.empty()) {
+    capture.emplace(driver.device, module_of(driver, function), kernel, config,
+                    make_capture_folder(driver.settings.capture_folder, function.name));
+  }
+  const Report report = driver.device.launch(kernel, config, options);
+  if (capture && report.clean()) capture->expect_results();
+  driver.unflushed += report.printed;
+  using Kind = exec::Entry::Kind;
+  exec::append_entry(
+      driver.session,
+      {function.is_selected ? Kind::kSelectedLaunch : Kind::kOtherLaunch, "", report});
+  note_fault(driver, report);
+  if (driver.fault == kLaunchFailed && !config.cooperative && ptx::uses_grid_barrier(kernel)) {
+    driver.remark("a kernel that synchronises its grid needs cudaLaunchCooperativeKernel");
+  }
+}
+
+/// What a launch's attributes ask for, besides a cluster.
+struct LaunchWishes {
+  bool cooperative = false;
+  std::vector<Handle> events;  ///< To record after it.
+};
+
+// The other attributes only tune speed, or allow an overlap that need not happen.
+LaunchWishes wishes_in(const LaunchSettings& settings) {
+  LaunchWishes wishes;
+  for (const LaunchAttribute& attribute : attributes_of(settings)) {
+    if (attribute.id == LaunchAttribute::kCooperative) {
+      wishes.cooperative |= load_as<int>(attribute.value.data()) != 0;
+    } else if (attribute.id == LaunchAttribute::kProgrammaticEvent ||
+               attribute.id == LaunchAttribute::kCompletionEvent) {
+      wishes.events.push_back(load_as<Handle>(attribute.value.data()));
+    } else if (attribute.id == LaunchAttribute::kUpdatableNode ||
+               attribute.id > LaunchAttribute::kLast) {
+      gpusim_not_modelled(
+          fmt::format("a launch with attribute {}", static_cast<int>(attribute.id)).c_str());
+    }
+  }
+  return wishes;
+}
+
+Result submit_launch(const LaunchSettings& settings, Handle function, void** arguments,
+                     void** extra, bool cooperative) {
+  return in_context([&](Driver& driver) {
+    const LaunchWishes wishes = wishes_in(settings);
+    const Function& found = driver.functions.at(function);
+    LaunchConfig config = accept_launch(driver, found, settings, cooperative || wishes.cooperative);
+    config.parameters = pack_parameters(kernel_of(driver, found), arguments, extra);
+    driver.submit(settings.stream, [&driver, function, config] {
+      run_launch(driver, driver.functions.at(function), config);
+    });
+    for (Handle event : wishes.events) record_event(driver, event, settings.stream);
+  });
+}
+
+}  // namespace
+
+extern "C" {
+
+Result cuLaunchKernelEx(const LaunchSettings* settings, Handle function, void** arguments,
+                        void** extra) {
+  return settings != nullptr ? submit_launch(*settings, function, arguments, extra, false)
+                             : kInvalidValue;
+}
+
+Result cuLaunchKernel(Handle function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                      unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                      Handle stream, void** arguments, void** extra) {
+  return submit_launch(
+      {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, stream}, function,
+      arguments, extra, false);
+}
+
+Result cuLaunchCooperativeKernel(Handle function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                                 unsigned block_x, unsigned block_y, unsigned block_z,
+                                 unsigned shared_bytes, Handle stream, void** arguments) {
+  return submit_launch(
+      {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, stream}, function,
+      arguments, nullptr, true);
+}
+}
+
+}  // namespace gpusim::cuda

@@ -1,0 +1,185 @@
+// Device, managed, pinned and registered memory.
+#include <fmt/core.h>
+
+#include "sim/core/base/bytes.h"
+#include "sim/runtime/cuda/driver/driver.h"
+
+namespace gpusim::cuda {
+namespace {
+
+/// Programs take most of a GPU for a pool, and touch little of it. Filler would touch all of it.
+constexpr std::size_t kLargestFilled = std::size_t{1} << 30;
+constexpr std::size_t kPitchUnit = 512;
+constexpr unsigned kHostFlags = 0x7;
+constexpr unsigned kRegisterReadOnly = 0x8;
+constexpr unsigned kRegisterFlags = 0xF;
+constexpr unsigned kAttachGlobal = 1;
+constexpr unsigned kAttachHost = 2;
+
+std::size_t free_bytes(const Driver& driver) { return kDeviceBytes - driver.device_bytes_used; }
+
+Address allocate(Driver& driver, MemoryKind kind, std::size_t size, unsigned flags = 0) {
+  require(size != 0);
+  require(size <= free_bytes(driver), kOutOfMemory);
+  const std::string name = fmt::format("{}allocation {}",
+                                       kind == MemoryKind::kManaged  ? "managed "
+                                       : kind == MemoryKind::kPinned ? "pinned "
+                                                                     : "",
+                                       ++driver.allocations_made);
+  const Contents contents = size <= kLargestFilled ? Contents::kFiller : Contents::kWritten;
+  Address address = 0;
+  try {
+    address = kind == MemoryKind::kDevice ? driver.device.allocate(name, size, contents).address
+                                          : driver.device.allocate_mapped(name, size).address;
+  } catch (const InputError& error) {
+    driver.remark("this machine has " + error.cause());
+    throw Refusal{kOutOfMemory};
+  }
+  if (kind == MemoryKind::kDevice) driver.device_bytes_used += size;
+  driver.memory[address] = {kind, size, flags, &driver.context()};
+  return address;
+}
+
+void release(Driver& driver, Address address) {
+  const OwnedMemory memory = driver.memory.extract(address).mapped();
+  if (memory.kind == MemoryKind::kDevice) driver.device_bytes_used -= memory.size;
+  if (memory.kind != MemoryKind::kRegistered) return driver.device.free(address);
+  driver.device.unwrap({static_cast<std::byte*>(pointer_to(address)), memory.size});
+}
+
+bool starts_memory(const Driver& driver, Address address, MemoryKind kind) {
+  const auto found = driver.memory.find(address);
+  return found != driver.memory.end() && found->second.kind == kind;
+}
+
+void free_on_device(Driver& driver, Address address) {
+  if (address == 0) return;
+  require(starts_memory(driver, address, MemoryKind::kDevice) ||
+          starts_memory(driver, address, MemoryKind::kManaged));
+  release(driver, address);
+}
+
+void refuse_in_capture(Driver& driver, Handle stream) {
+  if (stream_at(driver, stream).is_capturing()) {
+    gpusim_not_modelled("cudaMallocAsync or cudaFreeAsync while it captures a graph");
+  }
+}
+
+}  // namespace
+
+void release_memory_of(Driver& driver, const Context& context) {
+  for (const auto& [address, memory] : std::map(driver.memory)) {
+    if (memory.context == &context) release(driver, address);
+  }
+}
+
+extern "C" {
+
+Result cuMemGetInfo_v2(std::size_t* free, std::size_t* total) {
+  return in_context([&](Driver& driver) {
+    offer(free, free_bytes(driver));
+    offer(total, kDeviceBytes);
+  });
+}
+
+Result cuMemAlloc_v2(Address* address, std::size_t size) {
+  return in_context([&](Driver& driver) {
+    require(address != nullptr);
+    *address = allocate(driver, MemoryKind::kDevice, size);
+  });
+}
+
+Result cuMemAllocPitch_v2(Address* address, std::size_t* pitch, std::size_t width,
+                          std::size_t height, unsigned element) {
+  if (pitch == nullptr || (element != 4 && element != 8 && element != 16)) return kInvalidValue;
+  if (width > kDeviceBytes || (width != 0 && height > kDeviceBytes / width)) return kOutOfMemory;
+  *pitch = round_up(width, kPitchUnit);
+  return cuMemAlloc_v2(address, *pitch * height);
+}
+
+Result cuMemAllocAsync(Address* address, std::size_t size, Handle stream) {
+  return in_context([&](Driver& driver) {
+    refuse_in_capture(driver, stream);
+    require(address != nullptr);
+    *address = size == 0 ? 0 : allocate(driver, MemoryKind::kDevice, size);
+  });
+}
+
+Result cuMemAllocManaged(Address* address, std::size_t size, unsigned flags) {
+  return in_context([&](Driver& driver) {
+    require(address != nullptr && (flags == kAttachGlobal || flags == kAttachHost));
+    *address = allocate(driver, MemoryKind::kManaged, size);
+  });
+}
+
+Result cuMemHostAlloc(void** pointer, std::size_t size, unsigned flags) {
+  return in_context([&](Driver& driver) {
+    require(pointer != nullptr && flags <= kHostFlags);
+    *pointer = size == 0 ? nullptr : pointer_to(allocate(driver, MemoryKind::kPinned, size, flags));
+  });
+}
+
+Result cuMemAllocHost_v2(void** pointer, std::size_t size) {
+  return cuMemHostAlloc(pointer, size, 0);
+}
+
+Result cuMemFree_v2(Address address) {
+  return in_context([&](Driver& driver) {
+    if (address != 0) driver.synchronize();
+    free_on_device(driver, address);
+  });
+}
+
+Result cuMemFreeAsync(Address address, Handle stream) {
+  return in_context([&](Driver& driver) {
+    refuse_in_capture(driver, stream);
+    free_on_device(driver, address);
+  });
+}
+
+Result cuMemFreeHost(void* pointer) {
+  return in_context([&](Driver& driver) {
+    if (pointer == nullptr) return;
+    require(starts_memory(driver, address_of(pointer), MemoryKind::kPinned));
+    release(driver, address_of(pointer));
+  });
+}
+
+Result cuMemHostRegister_v2(void* pointer, std::size_t size, unsigned flags) {
+  return in_context([&](Driver& driver) {
+    const Address start = address_of(pointer);
+    require(pointer != nullptr && start + size > start && flags <= kRegisterFlags);
+    for (const auto& [address, allocation] : driver.device.memory().allocations()) {
+      require(address >= start + size || allocation.end() <= start,
+              allocation.storage ? kInvalidValue : kAlreadyRegistered);
+    }
+    driver.device.wrap(fmt::format("registered allocation {}", ++driver.allocations_made),
+                       {static_cast<std::byte*>(pointer), size},
+                       (flags & kRegisterReadOnly) != 0 ? Contents::kConstant : Contents::kWritten);
+    driver.memory[start] = {MemoryKind::kRegistered, size, flags, &driver.context()};
+  });
+}
+
+Result cuMemHostUnregister(void* pointer) {
+  return in_context([&](Driver& driver) {
+    require(starts_memory(driver, address_of(pointer), MemoryKind::kRegistered), kNotRegistered);
+    release(driver, address_of(pointer));
+  });
+}
+
+// The default pool keeps nothing, so how much it may keep makes no difference.
+
+Result cuDeviceGetDefaultMemPool(Handle* pool, int device) {
+  return about_device(device, [&](Driver& driver) { given(pool) = &driver.memory; });
+}
+
+Result cuMemPoolTrimTo(Handle pool, std::size_t /*kept*/) {
+  return after_init([&](Driver& driver) { require(pool == &driver.memory); });
+}
+
+Result cuMemPoolSetAttribute(Handle pool, int /*attribute*/, void* value) {
+  return value == nullptr ? kInvalidValue : cuMemPoolTrimTo(pool, 0);
+}
+}
+
+}  // namespace gpusim::cuda

@@ -1,0 +1,141 @@
+// What the driver says about an address, and the hints that it takes for one.
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "sim/core/base/bytes.h"
+#include "sim/runtime/cuda/driver/driver.h"
+
+namespace gpusim::cuda {
+namespace {
+
+const Allocation& allocation_at(const Driver& driver, Address address,
+                                Result otherwise = kInvalidValue) {
+  const Allocation* allocation = driver.device.memory().find(address);
+  require(allocation != nullptr, otherwise);
+  return *allocation;
+}
+
+/// Of a module's variables too.
+MemoryKind kind_at(const Driver& driver, Address address) {
+  const Allocation& allocation = allocation_at(driver, address);
+  const auto found = driver.memory.find(allocation.address);
+  if (found != driver.memory.end()) return found->second.kind;
+  return allocation.is_mapped() ? MemoryKind::kManaged : MemoryKind::kDevice;
+}
+
+bool is_on_host(MemoryKind kind) {
+  return kind == MemoryKind::kPinned || kind == MemoryKind::kRegistered;
+}
+
+/// Where managed memory lives makes no difference here.
+Result accept_placement(Address address, std::size_t size) {
+  return in_context([&](Driver& driver) {
+    require(kind_at(driver, address) == MemoryKind::kManaged &&
+            size <= allocation_at(driver, address).end() - address);
+  });
+}
+
+std::size_t size_of(PointerAttribute attribute) {
+  const bool is_int = attribute == PointerAttribute::kMemoryType ||
+                      attribute == PointerAttribute::kIsManaged ||
+                      attribute == PointerAttribute::kDeviceOrdinal;
+  return is_int ? sizeof(int) : sizeof(Address);
+}
+
+void store_pointer_attribute(Driver& driver, void* value, PointerAttribute attribute,
+                             Address address) {
+  const MemoryKind kind = kind_at(driver, address);
+  const auto answer = [&](auto result) {
+    store_as(&given(static_cast<std::byte*>(value)), result);
+  };
+  switch (attribute) {
+    case PointerAttribute::kContext: {
+      const auto owned = driver.memory.find(allocation_at(driver, address).address);
+      return answer(
+          address_of(owned != driver.memory.end() ? owned->second.context : driver.primary));
+    }
+    case PointerAttribute::kMemoryType:
+      return answer(is_on_host(kind) ? MemoryType::kHost : MemoryType::kDevice);
+    case PointerAttribute::kHostPointer:
+      require(kind != MemoryKind::kDevice);
+      return answer(address);
+    case PointerAttribute::kDevicePointer:
+      return answer(address);
+    case PointerAttribute::kIsManaged:
+      return answer(kind == MemoryKind::kManaged ? 1 : 0);
+    case PointerAttribute::kDeviceOrdinal:
+      return answer(0);
+    case PointerAttribute::kRangeStart:
+      return answer(allocation_at(driver, address).address);
+    case PointerAttribute::kRangeSize:
+      return answer(allocation_at(driver, address).bytes.size());
+  }
+  gpusim_not_modelled(
+      fmt::format("cuPointerGetAttribute for attribute {}", static_cast<int>(attribute)).c_str());
+}
+
+}  // namespace
+
+extern "C" {
+
+Result cuMemHostGetFlags(unsigned* flags, void* pointer) {
+  return in_context([&](Driver& driver) {
+    require(is_on_host(kind_at(driver, address_of(pointer))));
+    given(flags) = driver.memory.at(allocation_at(driver, address_of(pointer)).address).flags;
+  });
+}
+
+Result cuMemHostGetDevicePointer_v2(Address* address, void* pointer, unsigned flags) {
+  return in_context([&](Driver& driver) {
+    require(flags == 0 && kind_at(driver, address_of(pointer)) != MemoryKind::kDevice);
+    given(address) = address_of(pointer);
+  });
+}
+
+Result cuMemGetAddressRange_v2(Address* start, std::size_t* size, Address address) {
+  return in_context([&](Driver& driver) {
+    const Allocation& allocation = allocation_at(driver, address, kNotFound);
+    offer(start, allocation.address);
+    offer(size, allocation.bytes.size());
+  });
+}
+
+Result cuPointerGetAttribute(void* value, PointerAttribute attribute, Address address) {
+  return after_init(
+      [&](Driver& driver) { store_pointer_attribute(driver, value, attribute, address); });
+}
+
+// This one takes any address, and answers with null for what does not apply.
+Result cuPointerGetAttributes(unsigned count, PointerAttribute* attributes, void** values,
+                              Address address) {
+  if (attributes == nullptr || values == nullptr) return kInvalidValue;
+  for (unsigned i = 0; i < count; ++i) {
+    if (values[i] == nullptr) return kInvalidValue;
+    std::memset(values[i], 0, size_of(attributes[i]));
+    const Result result = cuPointerGetAttribute(values[i], attributes[i], address);
+    if (result == kNotInitialized) return result;
+  }
+  return kSuccess;
+}
+
+Result cuMemPrefetchAsync(Address address, std::size_t size, int /*device*/, Handle /*stream*/) {
+  return accept_placement(address, size);
+}
+Result cuMemPrefetchAsync_v2(Address address, std::size_t size, Location /*to*/, unsigned /*flags*/,
+                             Handle /*stream*/) {
+  return accept_placement(address, size);
+}
+Result cuMemAdvise(Address address, std::size_t size, int /*advice*/, int /*device*/) {
+  return accept_placement(address, size);
+}
+Result cuMemAdvise_v2(Address address, std::size_t size, int /*advice*/, Location /*place*/) {
+  return accept_placement(address, size);
+}
+Result cuStreamAttachMemAsync(Handle /*stream*/, Address address, std::size_t size,
+                              unsigned /*flags*/) {
+  return accept_placement(address, size);
+}
+}
+
+}  // namespace gpusim::cuda

@@ -1,0 +1,170 @@
+// Copies and memsets, and the addresses of the symbols that some of them name.
+#include <optional>
+
+#include "sim/runtime/cuda/runtime/runtime.h"
+
+namespace gpusim::cuda {
+
+/// cudaMemcpyKind.
+enum class Direction : unsigned { kHostToHost, kToDevice, kToHost, kWithinDevice, kInferred };
+
+/// cudaMemcpy3DParms.
+struct RuntimeCopy {
+  struct Side {
+    Handle array = nullptr;
+    Triple position;
+    Pitched memory;
+  };
+
+  Side from, to;
+  Triple extent;
+  Direction direction;
+};
+
+namespace {
+
+BoxCopy::Side side_for_driver(const RuntimeCopy::Side& side, bool must_be_on_device) {
+  const MemoryType type = side.array != nullptr ? MemoryType::kArray
+                          : must_be_on_device   ? MemoryType::kDevice
+                                                : MemoryType::kUnified;
+  return {.x = side.position.x,
+          .y = side.position.y,
+          .z = side.position.z,
+          .type = type,
+          .device = address_of(side.memory.start),
+          .pitch = side.memory.pitch,
+          .height = side.memory.height};
+}
+
+/// With no stream, the host waits for it.
+Result copy_3d(const RuntimeCopy& copy, std::optional<Handle> stream = std::nullopt) {
+  if (copy.direction > Direction::kInferred) return remembered(kInvalidDirection);
+  const bool within = copy.direction == Direction::kWithinDevice;
+  const BoxCopy box{side_for_driver(copy.from, within || copy.direction == Direction::kToHost),
+                    side_for_driver(copy.to, within || copy.direction == Direction::kToDevice),
+                    copy.extent.x, copy.extent.y, copy.extent.z};
+  if (box.height * box.depth > 1 && (box.width > box.from.pitch || box.width > box.to.pitch))
+    return remembered(kInvalidPitch);
+  return stream ? via_driver(cuMemcpy3DAsync_v2, &box, *stream) : via_driver(cuMemcpy3D_v2, &box);
+}
+
+RuntimeCopy rows_between(Pitched to, Pitched from, std::size_t width, std::size_t height,
+                         Direction direction) {
+  return {{.memory = from}, {.memory = to}, {width, height, 1}, direction};
+}
+
+/// `way` says on which side the symbol is, and `other` is the other side.
+Result copy_symbol(const void* symbol, std::size_t offset, const void* other, std::size_t size,
+                   Direction way, Direction direction, std::optional<Handle> stream) {
+  Address address = 0;
+  std::size_t room = 0;
+  if (const Result found = find_symbol(symbol, address, room); found != kSuccess)
+    return remembered(found);
+  if (offset > room || size > room - offset) return remembered(kInvalidValue);
+  if (direction != way && direction < Direction::kWithinDevice)
+    return remembered(kInvalidDirection);
+  const Pitched variable{pointer_to(address + offset)};
+  return copy_3d(way == Direction::kToDevice ? rows_between(variable, {other}, size, 1, direction)
+                                             : rows_between({other}, variable, size, 1, direction),
+                 stream);
+}
+
+}  // namespace
+
+extern "C" {
+
+// ---- Copies ----
+
+Result cudaMemcpy(void* to, const void* from, std::size_t size, Direction direction) {
+  return copy_3d(rows_between({to}, {from}, size, 1, direction));
+}
+Result cudaMemcpyAsync(void* to, const void* from, std::size_t size, Direction direction,
+                       Handle stream) {
+  return copy_3d(rows_between({to}, {from}, size, 1, direction), stream);
+}
+Result cudaMemcpy2D(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch,
+                    std::size_t width, std::size_t height, Direction direction) {
+  return copy_3d(rows_between({to, to_pitch}, {from, from_pitch}, width, height, direction));
+}
+Result cudaMemcpy2DAsync(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch,
+                         std::size_t width, std::size_t height, Direction direction,
+                         Handle stream) {
+  return copy_3d(rows_between({to, to_pitch}, {from, from_pitch}, width, height, direction),
+                 stream);
+}
+Result cudaMemcpy3D(const RuntimeCopy* copy) {
+  return copy != nullptr ? copy_3d(*copy) : remembered(kInvalidValue);
+}
+Result cudaMemcpy3DAsync(const RuntimeCopy* copy, Handle stream) {
+  return copy != nullptr ? copy_3d(*copy, stream) : remembered(kInvalidValue);
+}
+
+Result cudaMemcpyPeerAsync(void* to, int to_device, const void* from, int from_device,
+                           std::size_t size, Handle stream) {
+  if (to_device != 0 || from_device != 0) return remembered(kInvalidDevice);
+  return cudaMemcpyAsync(to, from, size, Direction::kWithinDevice, stream);
+}
+Result cudaMemcpyPeer(void* to, int to_device, const void* from, int from_device,
+                      std::size_t size) {
+  return cudaMemcpyPeerAsync(to, to_device, from, from_device, size, nullptr);
+}
+
+Result cudaMemcpyToSymbol(const void* symbol, const void* from, std::size_t size,
+                          std::size_t offset, Direction direction) {
+  return copy_symbol(symbol, offset, from, size, Direction::kToDevice, direction, std::nullopt);
+}
+Result cudaMemcpyToSymbolAsync(const void* symbol, const void* from, std::size_t size,
+                               std::size_t offset, Direction direction, Handle stream) {
+  return copy_symbol(symbol, offset, from, size, Direction::kToDevice, direction, stream);
+}
+Result cudaMemcpyFromSymbol(void* to, const void* symbol, std::size_t size, std::size_t offset,
+                            Direction direction) {
+  return copy_symbol(symbol, offset, to, size, Direction::kToHost, direction, std::nullopt);
+}
+Result cudaMemcpyFromSymbolAsync(void* to, const void* symbol, std::size_t size, std::size_t offset,
+                                 Direction direction, Handle stream) {
+  return copy_symbol(symbol, offset, to, size, Direction::kToHost, direction, stream);
+}
+
+Result cudaGetSymbolAddress(Address* address, const void* symbol) {
+  std::size_t size = 0;
+  return remembered(address != nullptr ? find_symbol(symbol, *address, size) : kInvalidValue);
+}
+Result cudaGetSymbolSize(std::size_t* size, const void* symbol) {
+  Address address = 0;
+  return remembered(size != nullptr ? find_symbol(symbol, address, *size) : kInvalidValue);
+}
+
+// ---- Memsets ----
+
+Result cudaMemset2DAsync(Address to, std::size_t pitch, int value, std::size_t width,
+                         std::size_t height, Handle stream) {
+  return via_driver(cuMemsetD2D8Async, to, pitch, static_cast<std::uint8_t>(value), width, height,
+                    stream);
+}
+Result cudaMemset2D(Address to, std::size_t pitch, int value, std::size_t width,
+                    std::size_t height) {
+  return cudaMemset2DAsync(to, pitch, value, width, height, nullptr);
+}
+Result cudaMemsetAsync(Address to, int value, std::size_t size, Handle stream) {
+  return cudaMemset2DAsync(to, 0, value, size, 1, stream);
+}
+Result cudaMemset(Address to, int value, std::size_t size) {
+  return cudaMemsetAsync(to, value, size, nullptr);
+}
+
+Result cudaMemset3DAsync(Pitched to, int value, Triple extent, Handle stream) {
+  if (extent.z > 1 && extent.y > to.height) return remembered(kInvalidValue);
+  Result result = kSuccess;
+  for (std::size_t z = 0; z < extent.z && result == kSuccess; ++z) {
+    result = cudaMemset2DAsync(address_of(to.start) + z * to.height * to.pitch, to.pitch, value,
+                               extent.x, extent.y, stream);
+  }
+  return result;
+}
+Result cudaMemset3D(Pitched to, int value, Triple extent) {
+  return cudaMemset3DAsync(to, value, extent, nullptr);
+}
+}
+
+}  // namespace gpusim::cuda

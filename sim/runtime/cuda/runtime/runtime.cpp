@@ -1,0 +1,173 @@
+// Errors, and the calls that only hand on their arguments.
+#include "sim/runtime/cuda/runtime/runtime.h"
+
+#include <utility>
+
+namespace gpusim::cuda {
+namespace {
+
+thread_local Result last_error = kSuccess;
+
+}  // namespace
+
+Result remembered(Result result) {
+  if (result != kSuccess) last_error = result;
+  return result;
+}
+
+Result enter_runtime() {
+  static Handle const primary = [] {
+    Handle context = nullptr;
+    cuInit(0);
+    cuDevicePrimaryCtxRetain(&context, 0);
+    return context;
+  }();
+  Handle current = nullptr;
+  const Result result = cuCtxGetCurrent(&current);
+  return result != kSuccess || current != nullptr ? result : cuCtxSetCurrent(primary);
+}
+
+extern "C" {
+
+Result cudaGetLastError() { return std::exchange(last_error, kSuccess); }
+Result cudaPeekAtLastError() { return last_error; }
+const char* cudaGetErrorName(Result code) { return gpusim_runtime_error_text(code, true); }
+const char* cudaGetErrorString(Result code) { return gpusim_runtime_error_text(code, false); }
+
+Result cudaDriverGetVersion(int* version) { return remembered(cuDriverGetVersion(version)); }
+
+Result cudaRuntimeGetVersion(int* version) {
+  if (version == nullptr) return remembered(kInvalidValue);
+  *version = kRuntimeVersion;
+  return kSuccess;
+}
+
+Result cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned version,
+                                        std::uint64_t flags, int* status) {
+  return via_driver(cuGetProcAddress_v2, name, function, static_cast<int>(version), flags, status);
+}
+
+Result cudaGetDriverEntryPoint(const char* name, void** function, std::uint64_t flags,
+                               int* status) {
+  return cudaGetDriverEntryPointByVersion(name, function, kRuntimeVersion, flags, status);
+}
+
+Result cudaProfilerStart() { return via_driver(cuProfilerStart); }
+Result cudaProfilerStop() { return via_driver(cuProfilerStop); }
+
+// ---- Streams ----
+
+Result cudaStreamCreate(Handle* stream) {
+  return via_driver(cuStreamCreateWithPriority, stream, 0U, 0);
+}
+Result cudaStreamCreateWithFlags(Handle* stream, unsigned flags) {
+  return via_driver(cuStreamCreateWithPriority, stream, flags, 0);
+}
+Result cudaStreamCreateWithPriority(Handle* stream, unsigned flags, int priority) {
+  return via_driver(cuStreamCreateWithPriority, stream, flags, priority);
+}
+Result cudaStreamDestroy(Handle stream) { return via_driver(cuStreamDestroy_v2, stream); }
+Result cudaStreamGetFlags(Handle stream, unsigned* flags) {
+  return via_driver(cuStreamGetFlags, stream, flags);
+}
+Result cudaStreamGetPriority(Handle stream, int* priority) {
+  return via_driver(cuStreamGetPriority, stream, priority);
+}
+Result cudaStreamGetId(Handle stream, std::uint64_t* id) {
+  return via_driver(cuStreamGetId, stream, id);
+}
+Result cudaStreamGetDevice(Handle /*stream*/, int* device) {
+  return via_driver(cuDeviceGet, device, 0);
+}
+Result cudaStreamSynchronize(Handle stream) { return via_driver(cuStreamSynchronize, stream); }
+Result cudaStreamQuery(Handle stream) { return cudaStreamSynchronize(stream); }
+Result cudaStreamWaitEvent(Handle stream, Handle event, unsigned flags) {
+  return via_driver(cuStreamWaitEvent, stream, event, flags);
+}
+Result cudaStreamAddCallback(Handle stream, StreamCallback callback, void* data, unsigned flags) {
+  return via_driver(cuStreamAddCallback, stream, callback, data, flags);
+}
+Result cudaLaunchHostFunc(Handle stream, HostFunction function, void* data) {
+  return via_driver(cuLaunchHostFunc, stream, function, data);
+}
+
+/// A stream's attributes only tune speed.
+Result cudaStreamSetAttribute(Handle stream, int /*attribute*/, const void* value) {
+  unsigned flags = 0;
+  return value != nullptr ? cudaStreamGetFlags(stream, &flags) : remembered(kInvalidValue);
+}
+
+// ---- Events ----
+
+Result cudaEventCreate(Handle* event) { return via_driver(cuEventCreate, event, 0U); }
+Result cudaEventCreateWithFlags(Handle* event, unsigned flags) {
+  return via_driver(cuEventCreate, event, flags);
+}
+Result cudaEventDestroy(Handle event) { return via_driver(cuEventDestroy_v2, event); }
+Result cudaEventRecord(Handle event, Handle stream) {
+  return via_driver(cuEventRecord, event, stream);
+}
+Result cudaEventRecordWithFlags(Handle event, Handle stream, unsigned flags) {
+  return via_driver(cuEventRecordWithFlags, event, stream, flags);
+}
+Result cudaEventSynchronize(Handle event) { return via_driver(cuEventSynchronize, event); }
+Result cudaEventQuery(Handle event) { return cudaEventSynchronize(event); }
+Result cudaEventElapsedTime(float* milliseconds, Handle start, Handle end) {
+  return via_driver(cuEventElapsedTime, milliseconds, start, end);
+}
+#if GPUSIM_CUDA_MAJOR == 12
+Result cudaEventElapsedTime_v2(float* milliseconds, Handle start, Handle end) {
+  return cudaEventElapsedTime(milliseconds, start, end);
+}
+#endif
+
+// ---- Graphs ----
+
+Result cudaStreamBeginCapture(Handle stream, int mode) {
+  return via_driver(cuStreamBeginCapture_v2, stream, mode);
+}
+Result cudaStreamBeginCapture_ptsz(Handle stream, int mode) {
+  return via_driver(cuStreamBeginCapture_v2_ptsz, stream, mode);
+}
+Result cudaStreamEndCapture(Handle stream, Handle* graph) {
+  return via_driver(cuStreamEndCapture, stream, graph);
+}
+Result cudaStreamIsCapturing(Handle stream, int* status) {
+  return via_driver(cuStreamIsCapturing, stream, status);
+}
+Result cudaGraphInstantiate(Handle* executable, Handle graph, std::uint64_t flags) {
+  return via_driver(cuGraphInstantiateWithFlags, executable, graph, flags);
+}
+Result cudaGraphInstantiateWithFlags(Handle* executable, Handle graph, std::uint64_t flags) {
+  return cudaGraphInstantiate(executable, graph, flags);
+}
+Result cudaGraphLaunch(Handle executable, Handle stream) {
+  return via_driver(cuGraphLaunch, executable, stream);
+}
+Result cudaGraphDestroy(Handle graph) { return via_driver(cuGraphDestroy, graph); }
+Result cudaGraphExecDestroy(Handle executable) { return cudaGraphDestroy(executable); }
+
+// ---- Libraries ----
+
+Result cudaLibraryLoadData(Handle* library, const void* image, const int* jit_options,
+                           void** jit_values, unsigned jit_count, const int* options, void** values,
+                           unsigned count) {
+  return via_driver(cuLibraryLoadData, library, image, jit_options, jit_values, jit_count, options,
+                    values, count);
+}
+Result cudaLibraryLoadFromFile(Handle* library, const char* file, const int* jit_options,
+                               void** jit_values, unsigned jit_count, const int* options,
+                               void** values, unsigned count) {
+  return via_driver(cuLibraryLoadFromFile, library, file, jit_options, jit_values, jit_count,
+                    options, values, count);
+}
+Result cudaLibraryUnload(Handle library) { return via_driver(cuLibraryUnload, library); }
+Result cudaLibraryGetKernel(Handle* kernel, Handle library, const char* name) {
+  return via_driver(cuLibraryGetKernel, kernel, library, name);
+}
+Result cudaLibraryGetGlobal(Address* address, std::size_t* size, Handle library, const char* name) {
+  return via_driver(cuLibraryGetGlobal, address, size, library, name);
+}
+}
+
+}  // namespace gpusim::cuda

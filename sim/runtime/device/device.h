@@ -1,0 +1,115 @@
+// A simulated GPU that lasts from launch to launch. Traces, `gpusim exec` and Python all use one.
+//
+//   Device device("sm_90a");
+//   const std::uint64_t x = device.allocate("buffer 'x'", 1024, Contents::kFiller).address;
+//   LoadedModule& module = device.load(text, "scale.ptx");
+//   const Report report = device.launch(module.kernel("scale"), config, {.check = true});
+//
+// It is not thread-safe. What goes wrong outside a kernel throws InputError.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <list>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "gpusim/run.h"
+#include "sim/core/machine/global_memory.h"
+#include "sim/core/machine/kernel.h"
+#include "sim/core/machine/launch.h"
+
+namespace gpusim {
+
+namespace check {
+class UnwrittenAllocations;
+}
+
+enum class Contents {
+  kWritten,   ///< Fresh memory is then zero.
+  kFiller,    ///< Bytes of kUninitializedByte, which a kernel's results must not depend on.
+  kConstant,  ///< Kernels may only read it. For wrap() alone.
+};
+
+struct LoadedModule {
+  std::string text;
+  std::string file;  ///< Names it in errors and reports.
+  std::unique_ptr<Module> code;
+  std::vector<std::uint64_t> allocations;  ///< Those that hold its variables.
+
+  /// Throws InputError if the module has none of that name, or if its code is malformed.
+  const Kernel& kernel(const std::string& name) const;
+};
+
+class Device {
+ public:
+  /// `arch` is as in a trace, such as "sm_90a" or "gfx942".
+  explicit Device(const std::string& arch);
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  ~Device();
+
+  const std::string& arch() const { return arch_; }
+  const Hardware& hardware() const { return hardware_; }
+  const GlobalMemory& memory() const { return memory_; }
+
+  /// `name` is for reports, such as "buffer 'a'".
+  const Allocation& allocate(std::string name, std::uint64_t size, Contents contents);
+  /// Zeroed memory that the host reaches at the same address, as pinned and managed memory is.
+  const Allocation& allocate_mapped(std::string name, std::uint64_t size);
+  /// `address` must be the start of what one of those two returned.
+  void free(std::uint64_t address);
+
+  /// Lets kernels reach the caller's memory, at its own address, which this returns. Loans that
+  /// overlap are one allocation while they do, named after the first. With kFiller, whatever holds
+  /// eight bytes of filler when a launch starts counts as unwritten; the bytes are left as they
+  /// are.
+  std::uint64_t wrap(std::string name, std::span<std::byte> bytes,
+                     Contents contents = Contents::kWritten);
+  /// Ends one loan of exactly these bytes.
+  void unwrap(std::span<const std::byte> bytes);
+
+  /// The host's view of a range, which must lie within one allocation.
+  std::span<const std::byte> readable(std::uint64_t address, std::uint64_t size) const;
+  /// The same, for a caller that is about to write all of it.
+  std::span<std::byte> writable(std::uint64_t address, std::uint64_t size);
+  /// What was unwritten stays so in its new place. The ranges may overlap.
+  void copy(std::uint64_t to, std::uint64_t from, std::uint64_t size);
+
+  /// PTX or AMDGCN assembly, as the arch demands. May throw UnsupportedError too.
+  LoadedModule& load(std::string text, std::string file);
+  /// Frees its variables.
+  void unload(const LoadedModule& module);
+
+  /// Runs a kernel to its end or its first fault, and reports on that launch alone. `seeds` is not
+  /// read, because a launch cannot be undone. Throws InputError if a GPU would refuse the launch,
+  /// and UnsupportedError if it executes what is not modelled. The device stays usable either way.
+  Report launch(const Kernel& kernel, const LaunchConfig& config, const RunOptions& options);
+
+ private:
+  friend class Launches;
+
+  struct Loan {
+    std::string name;
+    std::span<std::byte> bytes;
+    Contents contents;
+  };
+
+  const Allocation& holder_of(std::uint64_t address, std::uint64_t size) const;
+  void release(std::uint64_t address);
+  void place_loans();
+  void prepare_launch(bool checked);
+
+  std::string arch_;
+  Hardware hardware_;
+  GlobalMemory memory_;
+  std::unique_ptr<check::UnwrittenAllocations> unwritten_;
+  bool wrote_unseen_ = false;  ///< A launch has run without checks since the last one with them.
+  std::vector<Loan> loans_;
+  std::vector<std::uint64_t> lent_;  ///< The allocations that the loans make up.
+  std::list<LoadedModule> modules_;
+};
+
+}  // namespace gpusim

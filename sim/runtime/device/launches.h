@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+
+#include "sim/formats/report/policy.h"
+#include "sim/runtime/device/device.h"
+
+namespace gpusim {
+
+class Profiler;
+namespace check {
+class Checker;
+}
+
+/// Launches that share a report, in which a finding that comes up again is only counted.
+class Launches {
+ public:
+  /// Throws InputError for a bad `allow` or `deny`.
+  Launches(Device& device, const RunOptions& options);
+  Launches(const Launches&) = delete;
+  Launches& operator=(const Launches&) = delete;
+  ~Launches();
+
+  /// As Device::launch(). False if a fault stopped the kernel; no other may run after that.
+  bool run(const Kernel& kernel, const LaunchConfig& config);
+  void add_fault(Finding fault);
+  unsigned threads() const { return execution_.threads; }
+  /// The kernels that ran must still be loaded.
+  Report report() &&;
+
+ private:
+  void add_notes();
+
+  Device& device_;
+  Policy policy_;
+  std::unique_ptr<Observer> log_;
+  std::unique_ptr<check::Checker> checker_;
+  std::unique_ptr<Profiler> profiler_;
+  ExecutionOptions execution_;
+  Report report_;
+};
+
+}  // namespace gpusim

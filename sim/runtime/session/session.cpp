@@ -1,0 +1,131 @@
+#include "sim/runtime/session/session.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <type_traits>
+
+#include "sim/core/base/files.h"
+
+namespace gpusim::exec {
+namespace {
+
+/// Turns values into bytes, or back. Both ends are the same build, on the same machine.
+class Wire {
+ public:
+  Wire() = default;
+  explicit Wire(std::string bytes) : bytes_(std::move(bytes)), reading_(true) {}
+
+  const std::string& bytes() const { return bytes_; }
+
+  template <class... T>
+  void carry(T&... values) {
+    (carry_one(values), ...);
+  }
+
+ private:
+  void carry_bytes(void* data, std::size_t size) {
+    if (!reading_) return void(bytes_.append(static_cast<const char*>(data), size));
+    if (size > bytes_.size() - position_) throw InputError("the session's files are damaged");
+    position_ += bytes_.copy(static_cast<char*>(data), size, position_);
+  }
+  template <class Container>
+  void carry_size(Container& container) {
+    std::size_t size = container.size();
+    carry(size);
+    container.resize(size);
+  }
+
+  template <class T>
+  requires std::is_trivially_copyable_v<T>
+  void carry_one(T& value) { carry_bytes(&value, sizeof value); }
+  void carry_one(std::string& text) {
+    carry_size(text);
+    carry_bytes(text.data(), text.size());
+  }
+  template <class T>
+  void carry_one(std::vector<T>& all) {
+    carry_size(all);
+    for (T& one : all) carry_one(one);
+  }
+  void carry_one(Site& site) {
+    carry(site.module, site.line, site.instruction, site.source_file, site.source_line, site.block,
+          site.warp, site.lanes, site.label);
+  }
+  void carry_one(Finding& finding) {
+    carry(finding.kind, finding.severity, finding.message, finding.kernel, finding.sites,
+          finding.code, finding.help, finding.count);
+  }
+  void carry_one(Entry& entry) {
+    Report& report = entry.report;
+    carry(entry.kind, entry.text, report.findings, report.notes, report.stats, report.printed);
+  }
+  void carry_one(Settings& settings) {
+    RunOptions& options = settings.options;
+    carry(settings.arch, settings.kernels, settings.capture_folder, options.check, options.threads,
+          options.seed, options.max_steps);
+  }
+
+  std::string bytes_;
+  bool reading_ = false;
+  std::size_t position_ = 0;
+};
+
+template <class T>
+std::string to_wire(T value) {
+  Wire wire;
+  wire.carry(value);
+  return wire.bytes();
+}
+
+template <class T>
+T from_wire(std::string bytes) {
+  T value;
+  Wire(std::move(bytes)).carry(value);
+  return value;
+}
+
+}  // namespace
+
+void write_settings(const std::filesystem::path& folder, Settings settings) {
+  write_file(folder / "settings", to_wire(std::move(settings)));
+  write_file(folder / "journal", "");
+}
+
+Settings read_settings(const std::filesystem::path& folder) {
+  return from_wire<Settings>(read_file(folder / "settings"));
+}
+
+// One write to a file that is open for appending stays in one piece.
+void append_entry(const std::filesystem::path& folder, Entry entry) {
+  const std::string sized = to_wire(to_wire(std::move(entry)));
+  const std::filesystem::path journal = folder / "journal";
+  const int file = open(journal.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+  const bool written = file >= 0 && write(file, sized.data(), sized.size()) == std::ssize(sized);
+  const int cause = errno;
+  if (file >= 0) close(file);
+  if (!written) {
+    throw InputError(journal.string(), 0,
+                     std::string("cannot be written: ") + std::strerror(cause));
+  }
+}
+
+std::vector<Entry> read_entries(const std::filesystem::path& folder, std::uint64_t& position) {
+  std::ifstream journal = open_input(folder / "journal");
+  const std::uint64_t end = std::filesystem::file_size(folder / "journal");
+  journal.seekg(static_cast<std::streamoff>(position));
+  std::vector<Entry> entries;
+  for (std::size_t size = 0; end - position >= sizeof size; position += sizeof size + size) {
+    journal.read(reinterpret_cast<char*>(&size), sizeof size);
+    if (size > end - position - sizeof size) break;
+    std::string bytes(size, '\0');
+    journal.read(bytes.data(), std::ssize(bytes));
+    entries.push_back(from_wire<Entry>(std::move(bytes)));
+  }
+  return entries;
+}
+
+}  // namespace gpusim::exec

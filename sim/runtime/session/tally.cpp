@@ -1,0 +1,150 @@
+#include "sim/runtime/session/tally.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <ostream>
+#include <set>
+
+#include "sim/formats/report/escape.h"
+#include "sim/formats/report/finding_text.h"
+#include "sim/formats/report/text.h"
+#include "sim/runtime/session/kernel_names.h"
+
+namespace gpusim::exec {
+namespace {
+
+constexpr std::size_t kMostRemarks = 20;
+constexpr std::size_t kMostPrintedBytes = 32 << 20;
+
+/// The same for findings that are the same mistake.
+std::string identity_of(const Finding& finding) {
+  std::set<std::string> places;
+  for (const Site& site : finding.sites) {
+    places.insert(site.source_file.empty()
+                      ? fmt::format("{}:{}", site.module, site.line)
+                      : fmt::format("{}:{}", site.source_file, site.source_line));
+  }
+  std::string identity = finding.code + '\n' + finding.kernel;
+  for (const std::string& place : places) identity += '\n' + place;
+  return identity;
+}
+
+bool lacks_source(const Finding& finding) {
+  return !finding.sites.empty() && finding.sites.front().source_file.empty();
+}
+
+std::string note_line(const std::string& note) {
+  return fmt::format("note: {}\n", printable(note));
+}
+
+}  // namespace
+
+Tally::Tally(const Settings& settings, std::ostream& out)
+    : settings_(settings),
+      out_(out),
+      policy_(settings.options.allow, settings.options.deny),
+      report_{.seed = settings.options.seed} {}
+
+void Tally::print(const std::string& text) {
+  out_ << text << std::flush;
+  spoke_ = true;
+}
+
+void Tally::add(Entry entry) {
+  switch (entry.kind) {
+    case Entry::Kind::kSelectedLaunch:
+      ++selected_launches_;
+      for (const std::string& note : entry.report.notes) add_note(note);
+      return add_launch(entry.report);
+    case Entry::Kind::kOtherLaunch:
+      ++other_launches_;
+      return add_launch(entry.report);
+    case Entry::Kind::kRemark:
+      if (printed_notes_.size() < kMostRemarks) announce(entry.text, note_line(entry.text));
+      return;
+    case Entry::Kind::kUnsupported:
+      return add_stop(entry, describe_error(UnsupportedError(entry.text)));
+    case Entry::Kind::kBadInput:
+      return add_stop(entry, describe_error(InputError(entry.text)));
+  }
+}
+
+void Tally::add_launch(Report& launch) {
+  for (Finding& finding : launch.findings) add_finding(std::move(finding));
+  report_.stats.warp_instructions += launch.stats.warp_instructions;
+  report_.stats.thread_instructions += launch.stats.thread_instructions;
+  report_.stats.shared_wavefronts += launch.stats.shared_wavefronts;
+  if (report_.printed.size() < kMostPrintedBytes) report_.printed += launch.printed;
+}
+
+void Tally::add_stop(const Entry& entry, const std::string& message) {
+  if (!stop_) stop_ = entry.kind;
+  announce("the run stopped early: " + entry.text, message);
+}
+
+void Tally::announce(const std::string& note, const std::string& message) {
+  if (!add_note(note)) return;
+  printed_notes_.push_back(note);
+  print(message);
+}
+
+void Tally::add_finding(Finding finding) {
+  const auto [known, is_new] =
+      finding_index_.try_emplace(identity_of(finding), report_.findings.size());
+  if (!is_new) {
+    report_.findings[known->second].count += finding.count;
+    return;
+  }
+  Report alone{.findings = {finding}};
+  report_.findings.push_back(std::move(finding));
+  policy_.apply(alone);
+  for (Finding& kept : alone.findings) {
+    kept.kernel = brief_kernel_name(kept.kernel);
+    print(describe_finding(kept) + "\n");
+  }
+}
+
+bool Tally::add_note(const std::string& note) {
+  std::vector<std::string>& notes = report_.notes;
+  if (std::find(notes.begin(), notes.end(), note) != notes.end()) return false;
+  notes.push_back(note);
+  return true;
+}
+
+void Tally::add_closing_notes(const Child::Ending& ending) {
+  if (std::any_of(report_.findings.begin(), report_.findings.end(), lacks_source)) {
+    add_note("for source lines in place of lines of PTX, compile with -lineinfo");
+  }
+  if (other_launches_ != 0) {
+    add_note(fmt::format("--kernel '{}' matched {} of {} launches; the others were not checked",
+                         settings_.kernels, selected_launches_,
+                         selected_launches_ + other_launches_));
+    spoke_ |= selected_launches_ == 0;
+  } else if (selected_launches_ == 0 && !stop_) {
+    // A launch is counted when it ends, which a signal may have kept it from.
+    add_note(ending.signal == 0 ? "the program launched no kernel" : "no launch had finished");
+  }
+  if (ending.signal != 0) {
+    add_note(
+        fmt::format("signal {} ({}) ended the program", ending.signal, strsignal(ending.signal)));
+    spoke_ |= ending.signal != SIGPIPE;
+  }
+}
+
+Report Tally::finish(const Child::Ending& ending, bool terse) {
+  policy_.apply(report_);
+  add_closing_notes(ending);
+  if (spoke_ || !terse) {
+    for (const std::string& note : report_.notes) {
+      if (std::count(printed_notes_.begin(), printed_notes_.end(), note) == 0)
+        print(note_line(note));
+    }
+    // What was cut short is not "ok".
+    if (report_.has_errors() || (!stop_ && ending.signal == 0)) print(summarize(report_));
+  }
+  return std::move(report_);
+}
+
+}  // namespace gpusim::exec

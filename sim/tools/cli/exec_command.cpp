@@ -1,0 +1,127 @@
+#include "sim/tools/cli/exec_command.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <iostream>
+#include <optional>
+
+#include "sim/core/base/files.h"
+#include "sim/formats/trace/spellings.h"
+#include "sim/formats/trace/validate.h"
+#include "sim/isa/amd/target.h"
+#include "sim/runtime/session/kernel_names.h"
+#include "sim/runtime/session/tally.h"
+#include "sim/tools/cli/exit_status.h"
+#include "sim/tools/cli/output_path.h"
+
+namespace gpusim::cli {
+namespace {
+
+/// A GPU runs the code that is specific to it, so "sm_90" stands for "sm_90a".
+std::string whole_chip(const std::string& arch) {
+  if (amd::parse_target(arch)) {
+    throw UnsupportedError(
+        fmt::format("--arch {} is AMD's, but exec runs only CUDA programs; for Triton on it, use "
+                    "`python -m gpusim --arch {}`",
+                    arch, arch));
+  }
+  ptx::Target target = target_of({.arch = arch});
+  if (target.sm >= ptx::kSm90.sm) target.suffix = 'a';
+  return target.name();
+}
+
+/// The library that makes the dynamic linker take gpusim's CUDA libraries, which are beside it.
+std::string find_redirector() {
+  const std::filesystem::path home = std::filesystem::read_symlink("/proc/self/exe").parent_path();
+  for (const std::filesystem::path& prefix : {home, home.parent_path()}) {
+    std::string file = prefix / "lib/gpusim/redirect.so";
+    if (!std::filesystem::exists(file)) continue;
+    if (file.find(':') == std::string::npos) return file;
+    throw InputError(file, 0, "the dynamic linker takes no path with a colon in it");
+  }
+  throw InputError(fmt::format(
+      "gpusim's CUDA libraries are not in lib/gpusim, in or beside {}; building them takes "
+      "liblz4-dev and libzstd-dev",
+      home.string()));
+}
+
+void prepend_to_variable(const char* name, const std::string& item) {
+  const char* rest = std::getenv(name);
+  setenv(name, (rest == nullptr || *rest == '\0' ? item : item + ":" + rest).c_str(), 1);
+}
+
+class SessionFolder {
+ public:
+  SessionFolder() : path_(absolute(std::filesystem::temp_directory_path()) / "gpusim-XXXXXX") {
+    if (mkdtemp(path_.data()) != nullptr) return;
+    throw InputError(path_, 0, fmt::format("cannot make this folder: {}", std::strerror(errno)));
+  }
+  SessionFolder(const SessionFolder&) = delete;
+  SessionFolder& operator=(const SessionFolder&) = delete;
+  ~SessionFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+exec::Child::Ending supervise(const std::vector<std::string>& command,
+                              const exec::Settings& settings, exec::Tally& tally) {
+  const SessionFolder session;
+  exec::write_settings(session.path(), settings);
+  setenv(exec::kSessionVariable, session.path().c_str(), 1);
+  prepend_to_variable("LD_AUDIT", find_redirector());
+  exec::Child child(command);
+  for (std::uint64_t position = 0;;) {
+    const std::optional<exec::Child::Ending> ending = child.poll();
+    for (exec::Entry& entry : exec::read_entries(session.path(), position))
+      tally.add(std::move(entry));
+    if (ending) return *ending;
+  }
+}
+
+}  // namespace
+
+void take_program(int& argc, char** argv, ExecRequest& request) {
+  if (argc < 2 || std::string_view(argv[1]) != "exec") return;
+  char** const end = argv + argc;
+  char** const mark = std::find(argv, end, std::string_view("--"));
+  if (mark == end) return;
+  request.after_mark.assign(mark + 1, end);
+  argc = static_cast<int>(mark - argv);
+}
+
+int exec_command(const ExecRequest& request, const RunOptions& options) {
+  std::vector<std::string> command = request.command;
+  command.insert(command.end(), request.after_mark.begin(), request.after_mark.end());
+  if (command.empty()) throw InputError("name a program: gpusim exec -- PROGRAM ARGS...");
+  exec::Settings settings{whole_chip(usual_arch(request.arch)), request.kernels, "", options};
+  const exec::KernelPattern validated(request.kernels);
+  exec::Tally tally(settings, std::cerr);
+  check_output_path(request.report_file);
+  // The program must not inherit the file, so this only finds out early that it can be written.
+  if (!request.report_file.empty() && !std::filesystem::is_fifo(request.report_file)) {
+    const OutputFile trial(request.report_file);
+  }
+  if (!request.capture_folder.empty()) {
+    make_folder(request.capture_folder);
+    settings.capture_folder = std::filesystem::absolute(request.capture_folder);
+  }
+
+  const exec::Child::Ending ending = supervise(command, settings, tally);
+  const Report report = tally.finish(ending, /*terse=*/isatty(STDERR_FILENO) == 0);
+  if (!request.report_file.empty()) write_file(request.report_file, to_json(report));
+  if (report.has_errors()) return kFailed;
+  if (!tally.stop()) return ending.status;
+  return tally.stop() == exec::Entry::Kind::kUnsupported ? kUnsupported : kBadInput;
+}
+
+}  // namespace gpusim::cli

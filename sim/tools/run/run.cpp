@@ -1,0 +1,161 @@
+// One trace, from fresh memory to its report.
+#include "gpusim/run.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "sim/core/base/bytes.h"
+#include "sim/formats/snippet/expand.h"
+#include "sim/formats/trace/elements.h"
+#include "sim/formats/trace/validate.h"
+#include "sim/runtime/device/launches.h"
+#include "sim/tools/run/compare.h"
+#include "sim/tools/run/fill.h"
+#include "sim/tools/run/modules.h"
+#include "sim/tools/run/shown.h"
+
+namespace gpusim {
+namespace {
+
+/// Zeros cost nothing until they are written. Filling more than the host has would get us killed.
+void check_host_has_room(const Trace& trace) {
+  const auto available = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * getpagesize();
+  std::uint64_t needed = 0;
+  for (const Buffer& buffer : trace.buffers) {
+    if (!std::holds_alternative<Zeros>(buffer.init)) needed += byte_size(buffer);
+    if (needed > available) {
+      key_of(trace, buffer)["shape"].fail(fmt::format(
+          "the buffers need {} MiB, but this machine has {} MiB", needed >> 20, available >> 20));
+    }
+  }
+}
+
+/// A run of a validated trace with one seed.
+class Run {
+ public:
+  Run(const Trace& trace, const RunOptions& options)
+      : trace_(trace), device_(trace.arch), launches_(device_, options), modules_(trace, device_) {}
+
+  /// All bad input is found before the first kernel runs. `written` is the trace before its code
+  /// was expanded.
+  Report finish(const Trace& written) && {
+    for (const Buffer& buffer : trace_.buffers) allocate(buffer);
+    bool finished = true;
+    for (const TensorMap& map : trace_.tensor_maps) finished &= encode(map);
+    bindings_.copy_map = [this](const std::string& name) { return copy_map(name); };
+    std::vector<PreparedLaunch> prepared;
+    for (const Launch& launch : trace_.launches) {
+      prepared.push_back(modules_.prepare(launch, bindings_));
+    }
+    for (const Buffer& buffer : trace_.buffers) {
+      if (buffer.expect) expected(buffer);
+      fill(buffer);
+    }
+
+    for (const PreparedLaunch& launch : prepared) {
+      finished = finished && launches_.run(*launch.kernel, launch.config);
+    }
+    Report report = std::move(launches_).report();
+    for (const Buffer& buffer : trace_.buffers) report.buffers.push_back(contents_of(buffer));
+    if (finished) {
+      compare_buffers(report);
+    } else {
+      report.notes.emplace(report.notes.begin(),
+                           "the run stopped there: no later launch ran, no buffer was compared");
+    }
+    restore_view_of(written, finished, report);
+    return report;
+  }
+
+ private:
+  void allocate(const Buffer& buffer) {
+    if (!buffer.variable.empty()) {
+      bindings_.buffers[buffer.name] = modules_.variable_of(buffer).second.address;
+      return;
+    }
+    const Contents contents =
+        std::holds_alternative<Uninitialized>(buffer.init) ? Contents::kFiller : Contents::kWritten;
+    bindings_.buffers[buffer.name] = key_of(trace_, buffer).blame([&] {
+      return device_.allocate(fmt::format("buffer '{}'", buffer.name), byte_size(buffer), contents)
+          .address;
+    });
+  }
+
+  void fill(const Buffer& buffer) {
+    const std::uint64_t address = bindings_.buffers.at(buffer.name);
+    if (std::holds_alternative<Uninitialized>(buffer.init)) {
+      return store_references(buffer, bindings_, [&](std::uint64_t at, std::uint64_t size) {
+        return device_.writable(address + at, size).data();
+      });
+    }
+    const std::span<std::byte> bytes = device_.writable(address, byte_size(buffer));
+    if (!buffer.variable.empty()) std::fill(bytes.begin(), bytes.end(), std::byte{0});
+    fill_buffer(trace_, buffer, bindings_, bytes, launches_.threads());
+  }
+
+  /// False if the driver would reject it.
+  bool encode(const TensorMap& map) {
+    const TensorMapSpec spec = bindings_.spec_of(map);
+    const std::optional<TensorMapRejection> rejection = validate_tensor_map(spec);
+    bindings_.maps[map.name] = rejection ? tensor_map::MapBytes{} : tensor_map::encode(spec);
+    if (!rejection) return true;
+    launches_.add_fault({.kind = FindingKind::kTensorMap,
+                         .message = fmt::format("the driver rejects tensor map '{}': {}", map.name,
+                                                rejection->message())});
+    return false;
+  }
+
+  std::uint64_t copy_map(const std::string& name) {
+    const tensor_map::MapBytes& map = bindings_.maps.at(name);
+    const Allocation& copy =
+        device_.allocate(fmt::format("tensor map '{}'", name), sizeof map, Contents::kWritten);
+    store_as(copy.bytes.data(), map);
+    return copy.address;
+  }
+
+  BufferContents contents_of(const Buffer& buffer) const {
+    const std::uint64_t address = bindings_.buffers.at(buffer.name);
+    return {buffer.name, buffer.dtype, buffer.shape, device_.readable(address, byte_size(buffer)),
+            device_.memory().find(address)->storage};
+  }
+
+  ValueReader expected(const Buffer& buffer) const {
+    return {*buffer.expect, buffer, key_of(trace_, buffer)["expect"]};
+  }
+
+  void compare_buffers(Report& report) const {
+    for (const Buffer& buffer : trace_.buffers) {
+      if (!buffer.expect) continue;
+      std::optional<Mismatch> mismatch =
+          compare(buffer, contents_of(buffer).bytes, expected(buffer));
+      if (mismatch) report.mismatches.push_back(std::move(*mismatch));
+    }
+  }
+
+  const Trace& trace_;
+  Device device_;
+  Launches launches_;
+  Modules modules_;
+  Bindings bindings_;
+};
+
+}  // namespace
+
+Report run(const Trace& trace, const RunOptions& options) {
+  validate(trace);
+  const std::optional<Trace> expanded =
+      has_code(trace) ? std::optional(expand_code(trace)) : std::nullopt;
+  const Trace& ordinary = expanded ? *expanded : trace;
+  check_host_has_room(ordinary);
+  if (options.seeds == 0) throw InputError("'seeds' must be at least 1");
+  if (options.seeds > 1 && options.log != nullptr) throw InputError("a log takes only one seed");
+  RunOptions attempt = options;
+  for (std::uint64_t tried = 1;; ++tried, ++attempt.seed) {
+    Report report = Run(ordinary, attempt).finish(trace);
+    if (tried == options.seeds || !report.clean()) return report;
+  }
+}
+
+}  // namespace gpusim

@@ -1,0 +1,50 @@
+#include "tests/analysis/check/verdict.h"
+
+#include <fmt/format.h>
+
+#include <set>
+#include <utility>
+
+namespace gpusim::test {
+namespace {
+
+constexpr const char* kPrologue =
+    ".reg .pred %first, %leader, %block0, %warp0; "
+    "setp.eq.u32 %first, %thread, 0; setp.lt.u32 %warp0, %thread, 32; "
+    "mov.u32 %r0, %laneid; setp.eq.u32 %leader, %r0, 0; "
+    "mov.u32 %r0, %ctaid.x; setp.eq.u32 %block0, %r0, 0; ";
+
+/// In `expansion`, {0} and {1} are the arguments.
+void expand(std::string& body, const std::string& macro, const char* expansion) {
+  for (std::size_t at = 0; (at = body.find(macro + "(")) != std::string::npos;) {
+    const std::size_t open = at + macro.size() + 1;
+    const std::string arguments = body.substr(open, body.find(')', at) - open);
+    const std::size_t comma = arguments.find(',');
+    body.replace(at, open - at + arguments.size() + 1,
+                 fmt::format(fmt::runtime(expansion), arguments.substr(0, comma),
+                             arguments.substr(comma + 1)));
+  }
+}
+
+}  // namespace
+
+std::string verdict(Snippet snippet) {
+  expand(snippet.body, "WAIT",
+         "{{ .reg .pred ok; spin: mbarrier.try_wait.parity.shared.b64 ok, [{0}], {1}; "
+         "@!ok bra spin; }}");
+  expand(snippet.body, "CLUSTER_SYNC", "barrier.cluster.arrive; barrier.cluster.wait;");
+  snippet.body.insert(0, kPrologue);
+  snippet.declarations += " .shared .align 1024 .b8 tile[1024]; .shared .b64 full, empty;";
+  for (const char* name : {"out", "flags", "in"})
+    snippet.buffers.push_back(zeros<std::uint32_t>(name, 1024));
+  snippet.buffers.back().init = Iota{};
+
+  std::set<std::string> codes;
+  for (snippet.options.seed = 0; snippet.options.seed < 4; ++snippet.options.seed) {
+    for (const Finding& finding : run_snippet(snippet).findings)
+      codes.insert((finding.severity == Severity::kWarning ? "warning:" : "") + finding.code);
+  }
+  return fmt::format("{}", fmt::join(codes, ", "));
+}
+
+}  // namespace gpusim::test

@@ -1,0 +1,21 @@
+// What the checks say about a few lines of PTX.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <string>
+
+#include "tests/helpers/snippet.h"
+
+namespace gpusim::test {
+
+/// The codes of the findings under several seeds, sorted, as in "data-race, warning:cas-seed-load".
+///
+/// Besides what any snippet has, the body can use the buffers %in (which counts up), %out and
+/// %flags of 1024 words each, `tile` (1024 shared bytes), the mbarriers `full` and `empty`,
+/// %first (true in thread 0), %leader (in lane 0), %block0, %warp0, and these macros:
+///   WAIT(barrier, parity)   spins on an mbarrier
+///   CLUSTER_SYNC()          arrives at the cluster's barrier and waits
+std::string verdict(Snippet snippet);
+
+}  // namespace gpusim::test

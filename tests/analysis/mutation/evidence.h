@@ -1,0 +1,67 @@
+// What the synchronisation of an unmutated run had to order. It comes from the log alone, and
+// shares nothing with the checks whose verdicts it is to explain.
+#pragma once
+
+#include <compare>
+#include <map>
+#include <set>
+#include <string>
+#include <utility>
+
+#include "tests/analysis/mutation/timeline.h"
+
+namespace gpusim::test {
+
+struct Party {
+  enum Role { kPlain, kStrong, kMbarrier, kCpAsync, kAsyncProxy, kAsyncReduction, kExit };
+
+  Role role = kPlain;
+  int line = 0;
+  bool writes = false;
+
+  auto operator<=>(const Party&) const = default;  // NOLINT(modernize-use-nullptr)
+};
+
+/// A wait_group that has waited for an operation.
+struct Cover {
+  int line = 0;
+  bool with_slack = false;  ///< It would have with a count one higher.
+
+  auto operator<=>(const Cover&) const = default;  // NOLINT(modernize-use-nullptr)
+};
+
+/// Two accesses to one byte, of which one writes; or an access and the exit of the block whose
+/// shared memory it needs. Sets hold lines of the module.
+struct Dependence {
+  enum Reach { kThread, kWarp, kBlock, kGrid };
+
+  Party earlier;
+  Party later;
+  Reach reach = kThread;
+  bool warp_wide_read = false;  ///< By the later one's own warp.
+  std::set<int> between;        ///< Synchronisation that either warp executed between the two.
+  /// Where each warp was when they met at a barrier, once the earlier access was over.
+  std::set<std::pair<int, int>> meetings;
+  bool through_mbarrier = false;  ///< The later one waited for a phase that the earlier signalled.
+  std::set<Cover> covers;         ///< Of the earlier one, in time for the later.
+
+  auto operator<=>(const Dependence&) const = default;  // NOLINT(modernize-use-nullptr)
+};
+
+/// Of a line that synchronises and was executed.
+struct LineFacts {
+  std::string instruction;
+  bool found_work_pending = false;  ///< A wait_group was the first to wait for something.
+  bool saw_a_phase_complete = false;
+  bool followed_a_global_write = false;  ///< An ordinary one, by any thread of the launch.
+};
+
+struct Evidence {
+  std::map<int, LineFacts> lines;
+  std::set<Dependence> dependences;
+
+  /// Adds one launch of the module.
+  void add(const Timeline& timeline);
+};
+
+}  // namespace gpusim::test

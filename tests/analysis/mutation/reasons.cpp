@@ -1,0 +1,193 @@
+#include "tests/analysis/mutation/reasons.h"
+
+#include <algorithm>
+#include <functional>
+#include <initializer_list>
+#include <vector>
+
+#include "tests/analysis/mutation/statements.h"
+
+namespace gpusim::test {
+namespace {
+
+using Test = std::function<bool(const Dependence&)>;
+
+struct Excuse {
+  std::string_view reason;
+  Test applies;
+};
+
+bool is_ordinary(const Party& party) {
+  return party.role == Party::kPlain || party.role == Party::kStrong;
+}
+
+bool is_atomic(const Party& party) {
+  return party.role == Party::kStrong || party.role == Party::kAsyncReduction;
+}
+
+bool needs_order(const Dependence& pair) {
+  return pair.reach != Dependence::kThread && !(is_atomic(pair.earlier) && is_atomic(pair.later));
+}
+
+/// Each method looks at the dependences that the mutated line could have ordered.
+class Explainer {
+ public:
+  Explainer(const Mutant& mutant, const Evidence& evidence)
+      : mutant_(mutant), evidence_(evidence), facts_(evidence.lines.at(mutant.line)) {}
+
+  std::string_view barrier() const {
+    if (mutant_.change == Change::kRelaxed) return publication();
+    return excuse(
+        [&](const Dependence& pair) { return spans(pair) && needs_order(pair); },
+        "no two threads' accesses conflict across it",
+        {other_barrier(),
+         {"an mbarrier orders the same accesses",
+          [](const Dependence& pair) { return pair.through_mbarrier; }},
+         {"the same warp read with ldmatrix or wgmma, which all its lanes finish together",
+          [&](const Dependence& pair) { return pair.warp_wide_read; }}});
+  }
+
+  std::string_view mbarrier() const {
+    if (mutant_.change != Change::kDeleted) return publication();
+    return facts_.saw_a_phase_complete ? "" : "the wait passes at once on a fresh mbarrier";
+  }
+
+  std::string_view group_wait() const {
+    if (!facts_.found_work_pending) return "nothing is pending at the wait";
+    const bool read_only = mutant_.change == Change::kReadOnly;
+    const auto is_mutated = [&](const Cover& cover) { return cover.line == mutant_.line; };
+    const auto survives = [&](const Cover& cover) {
+      return !is_mutated(cover) || (cover.with_slack && mutant_.change == Change::kCountRaised);
+    };
+    return excuse(
+        [&](const Dependence& pair) {
+          return std::any_of(pair.covers.begin(), pair.covers.end(), is_mutated) &&
+                 (pair.earlier.writes || !read_only);
+        },
+        "the launch never touches the copy's destination again",
+        {{"another wait comes before the use", [&](const Dependence& pair) {
+            return std::any_of(pair.covers.begin(), pair.covers.end(), survives);
+          }}});
+  }
+
+  std::string_view proxy_fence() const {
+    return excuse(
+        [&](const Dependence& pair) {
+          return spans(pair) && pair.earlier.role <= Party::kCpAsync &&
+                 (pair.later.role == Party::kAsyncProxy ||
+                  pair.later.role == Party::kAsyncReduction);
+        },
+        "no ordinary access conflicts with an async-proxy one across it",
+        {{"another proxy fence lies between the same accesses",
+          [&](const Dependence& pair) { return has_other_proxy_fence(pair); }},
+         {"limit: a proxy fence after mbarrier.init is not required",
+          [](const Dependence& pair) { return pair.earlier.role == Party::kMbarrier; }}});
+  }
+
+  std::string_view tensor_map_fence() const {
+    if (mutant_.change == Change::kScopeNarrowed)
+      return "limit: the scopes of tensormap fences are not checked";
+    return facts_.followed_a_global_write
+               ? ""
+               : "limit: a tensor map that the launch has not written needs no fence";
+  }
+
+  /// Of a thread fence, or of an access with semantics or a scope.
+  std::string_view ordering() const {
+    const bool narrowed = mutant_.change == Change::kScopeNarrowed;
+    return excuse(
+        [&](const Dependence& pair) {
+          const bool own = pair.earlier.line == mutant_.line || pair.later.line == mutant_.line;
+          if (narrowed && pair.reach != Dependence::kGrid) return false;
+          return (narrowed && own) || (spans(pair) && needs_order(pair));
+        },
+        narrowed ? "nothing passes between blocks through it"
+                 : "no plain data passes between threads through it",
+        {other_barrier(),
+         {"only a load that seeds a compare-and-swap conflicts across it",
+          [&](const Dependence& pair) {
+            return seeds(pair.earlier, pair.later) || seeds(pair.later, pair.earlier);
+          }}});
+  }
+
+ private:
+  /// A relaxed or narrowed barrier still shows that what came before is over.
+  std::string_view publication() const {
+    return excuse(
+        [&](const Dependence& pair) {
+          return spans(pair) && needs_order(pair) && pair.later.role != Party::kExit;
+        },
+        "no two threads' accesses conflict across it",
+        {other_barrier(),
+         {"it only has to show that reads are over",
+          [](const Dependence& pair) { return !pair.earlier.writes; }},
+         {"limit: a copy's bytes and an mbarrier's init need no release and acquire",
+          [](const Dependence& pair) { return !is_ordinary(pair.earlier); }}});
+  }
+
+  /// Every relevant dependence needs an excuse. They go from the strongest to the weakest, and the
+  /// weakest that was needed is the reason.
+  std::string_view excuse(const Test& relevant, std::string_view if_none,
+                          const std::vector<Excuse>& excuses) const {
+    std::ptrdiff_t weakest = -1;
+    for (const Dependence& pair : evidence_.dependences) {
+      if (!relevant(pair)) continue;
+      const auto found = std::find_if(excuses.begin(), excuses.end(),
+                                      [&](const Excuse& one) { return one.applies(pair); });
+      if (found == excuses.end()) return "";
+      weakest = std::max(weakest, found - excuses.begin());
+    }
+    return weakest < 0 ? if_none : excuses[weakest].reason;
+  }
+
+  bool spans(const Dependence& pair) const { return pair.between.contains(mutant_.line); }
+
+  Excuse other_barrier() const {
+    return {"another barrier separates the same accesses", [this](const Dependence& pair) {
+              return std::any_of(pair.meetings.begin(), pair.meetings.end(), [&](auto lines) {
+                return lines.first != mutant_.line && lines.second != mutant_.line;
+              });
+            }};
+  }
+
+  bool seeds(const Party& load, const Party& atomic) const {
+    return load.role == Party::kPlain && !load.writes && atomic.role == Party::kStrong &&
+           has_part(evidence_.lines.at(atomic.line).instruction, "cas");
+  }
+
+  bool has_other_proxy_fence(const Dependence& pair) const {
+    return std::any_of(pair.between.begin(), pair.between.end(), [&](int line) {
+      return line != mutant_.line &&
+             evidence_.lines.at(line).instruction.starts_with("fence.proxy.async");
+    });
+  }
+
+  const Mutant& mutant_;
+  const Evidence& evidence_;
+  const LineFacts& facts_;
+};
+
+}  // namespace
+
+std::string_view reason_for(const Mutant& mutant, const Evidence& evidence) {
+  if (mutant.target == Target::kUncheckedFence)
+    return "limit: wgmma.fence and fence.mbarrier_init are not checked";
+  if (!evidence.lines.contains(mutant.line)) return "it is never executed";
+  const Explainer explain(mutant, evidence);
+  switch (mutant.target) {
+    case Target::kBarrier:
+      return explain.barrier();
+    case Target::kMbarrier:
+      return explain.mbarrier();
+    case Target::kGroupWait:
+      return explain.group_wait();
+    case Target::kProxyFence:
+      return explain.proxy_fence();
+    case Target::kTensorMapFence:
+      return explain.tensor_map_fence();
+    default:
+      return explain.ordering();
+  }
+}
+
+}  // namespace gpusim::test
