@@ -1,4 +1,4 @@
-// All the checks, as one listener. docs/checks.md gives their rules and limits.
+// All the checks, as one listener. docs/checks.md has their rules, and docs/checker.md the method.
 #pragma once
 
 #include <memory>
@@ -13,11 +13,11 @@ class UnwrittenAllocations;
 
 class Checker : public Observer {
  public:
-  /// Of all launches so far, in the order in which they first came up.
+  /// The findings of all launches so far, in the order in which they first came up.
   virtual const std::vector<Finding>& findings() const = 0;
 };
 
-/// `unwritten` must outlive it.
+/// `unwritten` must outlive the checker.
 std::unique_ptr<Checker> make_checker(UnwrittenAllocations& unwritten);
 
 }  // namespace gpusim::check

@@ -13,7 +13,7 @@
 namespace gpusim::check {
 
 inline constexpr unsigned kWordBytes = 4;
-using ByteMask = std::uint8_t;  ///< Within a word.
+using ByteMask = std::uint8_t;  ///< One bit for each byte of a word.
 inline constexpr ByteMask kWholeWord = 0xF;
 
 /// Consecutive words, of which the same bytes are covered.
@@ -26,7 +26,7 @@ struct Run {
 /// Appends the runs of `bytes` bytes at `offset`, which must not lie before the last run.
 void append_runs(std::vector<Run>& runs, std::int64_t offset, std::uint64_t bytes);
 
-/// Where a warp's lanes go, relative to the word in which the lowest lane starts.
+/// The offsets that a warp's lanes access, from the word in which the lowest lane starts.
 class Shape : public boost::intrusive_ref_counter<Shape, boost::thread_unsafe_counter> {
  public:
   using Offsets = std::array<std::int64_t, kMaxLanes>;
@@ -56,11 +56,11 @@ class Shape : public boost::intrusive_ref_counter<Shape, boost::thread_unsafe_co
 using ShapePtr = boost::intrusive_ptr<const Shape>;
 
 struct Footprint {
-  std::uint64_t base = 0;  ///< Generic, and the start of a word.
+  std::uint64_t base = 0;  ///< The generic address of the word that the shape counts from.
   const Shape* shape = nullptr;
 };
 
-/// An instruction tends to make the same shapes again and again.
+/// Caches shapes, because an instruction tends to make the same ones again and again.
 class ShapeCache {
  public:
   /// The result is good until the next call. Lane i is at `base + offsets[i]`.

@@ -17,22 +17,23 @@ enum class Role : std::uint8_t { kData, kMbarrierInit, kMbarrierUse, kMbarrierIn
 struct Record {
   const Op* op = nullptr;
   ClusterId cluster = 0;
-  std::uint64_t serial = 0;  ///< In the order of execution.
+  std::uint64_t serial = 0;  ///< Numbers the launch's records in the order of execution.
   LaneMask lanes = 0;
   std::uint64_t base = 0;
   ShapePtr shape;  ///< Null if all of `lanes` touch every byte.
-  /// Who knows of this moment is ordered after the access. For a transfer it is the completion.
+  /// The moment of the access, or of its completion if it is asynchronous. A thread whose clock
+  /// includes this moment is ordered after the access.
   Moment done;
   std::uint16_t warp = 0;  ///< Within the cluster.
   std::uint8_t rank = 0;
   AccessKind kind = AccessKind::kRead;
-  std::optional<Scope> scope;  ///< Of a strong access.
+  std::optional<Scope> scope;  ///< Set only for a strong access.
   Proxy proxy = Proxy::kGeneric;
   Role role = Role::kData;
   bool asynchronous = false;
   std::optional<GroupQueue> queue;
-  WaitQueues wait_queue = 0;  ///< If any, the one whose wait it needs: `done` is a place in that.
-  Epoch issue_epoch = 0;      ///< Then its warp's, when it was issued.
+  WaitQueues wait_queue = 0;  ///< The queue that counts it, or 0. `done` is then a place there.
+  Epoch issue_epoch = 0;      ///< With a wait queue, the warp's epoch at the issue.
   bool whole_warp = false;    ///< It is over for every lane as soon as it is over for one.
 
   Home home() const { return {cluster, rank}; }
@@ -40,7 +41,8 @@ struct Record {
   /// A load, store or atomic: neither part of a transfer nor an operation on an mbarrier.
   bool is_ordinary() const { return !asynchronous && role == Role::kData; }
   bool is_plain_store() const { return writes() && !scope && is_ordinary(); }
-  /// Whether it is a strong read of what strong writes left, so that they are over when it is.
+  /// Whether this is a strong read or atomic. A thread that is ordered after it is also ordered
+  /// after the strong writes that it saw.
   bool observes() const { return scope && kind != AccessKind::kWrite && !asynchronous; }
 
   LaneMask lanes_touching(std::uint64_t word, ByteMask bytes) const {

@@ -88,7 +88,7 @@ std::string_view message_for(const Rule& rule) {
   return "nothing orders the {later} of {place} with the {earlier} by {who}";
 }
 
-// The help of these goes on to name a barrier, which must reach all the threads involved.
+// Whether the rule's help ends by naming a barrier, which must reach all the threads involved.
 bool needs_barrier(const Rule& rule) {
   return &rule == &kDataRace || &rule == &kWarpRace || &rule == &kUnsharedWait ||
          &rule == &kEarlyCopy;
@@ -126,8 +126,9 @@ class Explanation {
     return distance == Scope::kCluster ? Reach::kCluster : Reach::kDevice;
   }
 
-  // Between warps, which side of a hazard ran first is chance. Within one it is the order of the
-  // program, which shows what the author meant. Of races, the one that is hardest to mend is shown.
+  // Ranks the occurrences of a finding, to pick the one to show. For a hazard, one within a warp is
+  // best: program order shows what the author meant, while order between warps is chance. For a
+  // race, the one that is hardest to mend is best.
   Weight weight(const Rule& rule) const {
     const bool is_error = rule.severity == Severity::kError;
     if (rule.kind == Kind::kAsyncHazard) {

@@ -27,7 +27,7 @@ struct Conflict {
     kUnordered,
     kSameValue,         ///< Unordered, but the bytes do not change.
     kUnfenced,          ///< Ordered, but the proxies differ.
-    kUnfencedAfterUse,  ///< The same for a write that has been read since.
+    kUnfencedAfterUse,  ///< As kUnfenced, for a write that has been read since.
     kUnusedRead,        ///< Unordered, but nothing depends on what was read.
     kTestedThenSet,     ///< Unordered, and the exchanging warp has made the same read.
   };
@@ -41,7 +41,7 @@ struct Conflict {
 
 void report(Findings& findings, const Probe& probe, const Conflict& conflict);
 
-/// Does what report() would have done, when the probe and the conflict are long gone.
+/// A call of report() that can be made after the probe and the conflict are gone.
 using PostponedReport = std::function<void(Findings&)>;
 PostponedReport postponed_report(const Probe& probe, const Conflict& conflict);
 

@@ -1,4 +1,4 @@
-// What to tell the author of two conflicting accesses to do, from the synchronisation around them.
+// Works out the advice for two conflicting accesses, from the synchronisation around them.
 #pragma once
 
 #include <string>
@@ -16,16 +16,16 @@ class Repairs {
   /// Whether the thread that issued the earlier, asynchronous access has waited for it.
   bool issuer_has_waited() const;
 
-  /// Whether the earlier access is a counted store that its warp has not waited for, although it
-  /// has synchronised with this one since.
+  /// Whether the earlier access is a store in a wait queue, and its warp has synchronised with the
+  /// later access's warp without first waiting for it.
   bool lacks_only_a_wait() const;
 
-  /// Empty if no flag or barrier passed between the two threads.
+  /// Advice on strengthening the flag or barrier between the two threads. Empty if there was none.
   std::string stronger_flag() const;
   std::string wider_scope() const;
   std::string wait() const;
   std::string proxy_fence() const;
-  /// The wait that the issuer has executed, as a noun.
+  /// Names the issuer's wait: "the wait at kernel.cu:28".
   std::string issuers_wait() const;
 
  private:

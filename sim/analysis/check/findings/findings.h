@@ -30,8 +30,8 @@ class Findings {
  public:
   /// What the occurrences of a conflict have shown so far.
   struct Tally {
-    std::size_t index = 0;  ///< Of its finding.
-    Weight weight{};        ///< Of the occurrence that the finding describes.
+    std::size_t index = 0;  ///< The finding's place in all().
+    Weight weight{};        ///< The weight of the occurrence that the finding describes.
     Reach reach = Reach::kWarp;
     std::string open_help;  ///< If the help ends by naming a barrier, the words before that.
   };
@@ -59,8 +59,8 @@ class Findings {
   using Line = std::pair<std::string_view, int>;
 
   std::vector<Finding> findings_;
-  // Copying results out after hand-written code is no part of that code, so it is in no conflict.
-  // The count makes it look described already.
+  // Receives the findings that involve generated code, which are never reported. Its count starts
+  // above 1, so that add() never describes it.
   Finding unreported_{.count = 2};
   Tally unreported_tally_;
   std::map<std::tuple<std::string_view, const Kernel*, Line, Line>, Tally> tallies_;

@@ -51,7 +51,7 @@ LaneMask LocalClock::known_of_split(Actor actor, Epoch epoch) const {
   return split == split_.end() ? 0 : lanes_at_least(split->second, epoch);
 }
 
-// Lifts the lanes of a split actor to `epochs`, and joins them again if they now agree.
+// Raises an actor's lanes to at least `epochs`. If they then agree, the actor is no longer split.
 void LocalClock::lift(Actor actor, const LaneEpochs& epochs) {
   const auto split = split_.try_emplace(actor).first;
   const Extremes extremes = kLift(split->second, epochs, floor_[actor]);

@@ -48,20 +48,21 @@ class LocalClock {
   LaneMask known_of_split(Actor actor, Epoch epoch) const;
   void lift(Actor actor, const LaneEpochs& epochs);
 
-  std::vector<Epoch> floor_;                             // Of the lane that is least known.
-  boost::container::flat_map<Actor, LaneEpochs> split_;  // Where the lanes differ.
+  std::vector<Epoch> floor_;                             // By actor, the lowest epoch of any lane.
+  boost::container::flat_map<Actor, LaneEpochs> split_;  // The actors whose lanes differ.
 };
 
 using LocalClockPtr = std::shared_ptr<const LocalClock>;
 
 LocalClockPtr join(const LocalClockPtr& a, const LocalClockPtr& b);
 
-/// What is known of any number of clusters: a trie on the digits of their numbers. Null is nothing.
+/// The LocalClocks of any number of clusters, in a trie on the digits of the clusters' numbers. A
+/// null pointer is the empty clock.
 struct GridClock;
 using GridClockPtr = std::shared_ptr<const GridClock>;
 
 GridClockPtr join(const GridClockPtr& a, const GridClockPtr& b);
-/// Frees what this thread's joins have kept to make later ones quick.
+/// Frees this host thread's cache of joins.
 void forget_joins();
 /// Null if nothing is known of that cluster.
 const LocalClockPtr* clock_of(const GridClockPtr& clock, ClusterId cluster);
@@ -79,7 +80,7 @@ struct Clock {
   }
   LaneMask known_lanes(ClusterId other, Actor actor, Epoch epoch) const;
 
-  /// To and from the form that means the same to every cluster.
+  /// Converts to and from a GridClock, which has no own cluster and so can pass between clusters.
   GridClockPtr exported(ClusterId holder) const;
   static Clock imported(const GridClockPtr& clock, ClusterId holder);
 };

@@ -142,7 +142,7 @@ void ClusterOrder::acquire_tensor_map(WarpOrder& warp, LaneMask lanes, std::uint
   for (const View& view : warp.views()) {
     if ((view.lanes & lanes) == 0) continue;
     const Clock& released = view.known[kMapsReleased];
-    // Acquiring the same again adds nothing: whoever knows of this time knows of the first.
+    // A repeated acquire needs no entry: a thread that is ordered after it is after the first too.
     const auto same = std::find_if(acquires.begin(), acquires.end(), [&](const MapAcquire& one) {
       return one.moment.actor == warp.actor() && one.released == released &&
              (one.moment.epoch == warp.epoch() || (one.lanes & view.lanes & lanes) != 0);

@@ -20,13 +20,13 @@ class ClusterOrder {
   ClusterId id() const { return id_; }
   WarpOrder& of(const Warp& warp) { return warps_[warp.index_in_cluster()]; }
   const WarpOrder& of(Actor warp) const { return warps_[warp]; }
-  /// What of this cluster's work a block's threads knew to be over, between them, when they exited.
+  /// The cluster's events that at least one thread of block `rank` knew to be over when it exited.
   Clock at_exit(unsigned rank) const { return {blocks_[rank].exited.over}; }
 
   void warp_exited(const Warp& warp);
   void synchronize_lanes(const Warp& warp, LaneMask lanes);
   void arrive(const Warp& warp, const BarrierArrival& arrival);
-  /// Returns whether every thread of the block waited at it.
+  /// Returns whether every thread of the block waited at it, with no access left in a wait queue.
   bool complete_barrier(const Block& block, unsigned number);
   void pass_barrier(const Warp& warp, unsigned number);
   void complete_cluster_barrier();
@@ -42,7 +42,7 @@ class ClusterOrder {
   void wait(const Warp& warp, const Op& op, LaneMask lanes, GroupQueue queue,
             std::uint32_t allowed_pending, Completion completion);
 
-  /// Only of a kernel that has wait queues.
+  /// The kernel must have wait queues.
   Counters& counters(const Warp& warp) { return counters_[warp.index_in_cluster()]; }
   const Counters& counters(Actor warp) const { return counters_[warp]; }
 

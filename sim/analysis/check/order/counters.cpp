@@ -47,7 +47,7 @@ void Counters::executing(Findings& findings, const Warp& warp, const Op& op, Lan
 
 void Counters::check(Findings& findings, const Warp& warp, const Op& op, const RegisterUse& use) {
   const Writer writer = std::exchange(writers_[use.number], {});
-  // Results that return in order overwrite each other in order.
+  // A load may overwrite a pending result of its own queue, if that queue returns in order.
   const WaitQueues excused =
       use.reads ? 0 : wait_queues_that(*kernel_, op, &WaitQueue::counts_in_order);
   auto number = writer.numbers.begin();

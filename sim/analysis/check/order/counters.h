@@ -1,5 +1,5 @@
-// One warp's counters of outstanding operations. Each wait queue numbers its operations, and a wait
-// says that all up to some number are over. Until then their results may not be used.
+// One warp's wait queues (AMD's wait counters). Each queue numbers its operations, and a wait shows
+// that all up to some number are over. Until then their results may not be used.
 #pragma once
 
 #include <array>
@@ -12,18 +12,18 @@
 
 namespace gpusim::check {
 
-/// Those of the operation's wait queues that have `property`.
+/// The wait queues that count `op` and have `property`.
 WaitQueues wait_queues_that(const Kernel& kernel, const Op& op, bool WaitQueue::*property);
 
-/// Where a function takes one `wait_queue`, that has one bit set.
+/// A parameter named `wait_queue` is a mask with exactly one bit set.
 class Counters {
  public:
-  /// The wait queues' actors are numbered from `first_actor`.
+  /// Each wait queue is an actor. They are numbered from `first_actor`.
   Counters(const Kernel& kernel, Actor first_actor);
 
   /// Checks the operation's registers, and then counts it.
   void executing(Findings& findings, const Warp& warp, const Op& op, LaneMask lanes);
-  /// The operation that is being executed accesses memory. Returns when it will be over.
+  /// Notes that the current operation accesses memory. Returns the moment of its completion.
   Moment note_access(WaitQueues wait_queue);
   void wait(WarpOrder& order, const Op& op, WaitQueues wait_queues, std::uint32_t allowed_pending);
 
@@ -31,7 +31,7 @@ class Counters {
     return progress_of(wait_queue).over >= number;
   }
   bool has_unwaited_access() const;
-  /// What a wait for everything in `wait_queues` would tell.
+  /// The knowledge that a wait for everything in `wait_queues` would give.
   Knowledge all_issued(WaitQueues wait_queues) const;
   /// For reports: the queue around operation `number`, and the wait that it needs.
   std::string explain(WaitQueues wait_queue, Epoch number) const;
@@ -43,8 +43,8 @@ class Counters {
     Epoch issued = 0;
     Epoch over = 0;
     Epoch last_access = 0;
-    std::array<const Op*, kRemembered> recent{};  // By number, modulo their count.
-    const Op* wait = nullptr;                     // The latest.
+    std::array<const Op*, kRemembered> recent{};  // The latest operations, by number.
+    const Op* wait = nullptr;                     // The latest wait.
     std::uint32_t allowed_pending = 0;
     Epoch issued_at_wait = 0;
   };

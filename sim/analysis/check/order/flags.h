@@ -11,19 +11,20 @@ namespace gpusim::check {
 
 class Flags {
  public:
-  /// `resident` are the clusters that could still acquire. `observes` is false for a store or a
-  /// red. Returns whether the access released anything to the whole device.
+  /// Performs a strong access's release and acquire. `resident` are the clusters that could still
+  /// acquire, and `observes` is false for a store or a red. Returns whether the access released
+  /// anything to the whole device.
   bool access(WarpOrder& warp, const Request& request, const Access& access, bool observes,
               const std::unordered_set<ClusterId>& resident);
 
  private:
-  /// Shared by all the addresses that have had the same history.
+  /// The releases that an address carries. Addresses with the same past writes share one Flag.
   struct Flag {
     Releases releases;
     Home writer;
     Actor writing_warp = 0;
     LaneMask writing_lanes = 0;
-    Publication own;  // What that writer has published, which its stores carry on.
+    Publication own;  // What the last writer has published. Its later stores publish it again.
   };
   using FlagPtr = std::shared_ptr<const Flag>;
 
@@ -31,7 +32,7 @@ class Flags {
              const Access& access, const std::unordered_set<ClusterId>& resident);
   void read(WarpOrder& warp, Ordering ordering, const Access& access);
 
-  std::unordered_map<std::uint64_t, FlagPtr> flags_;  // Only those that carry a release.
+  std::unordered_map<std::uint64_t, FlagPtr> flags_;  // By address, if it carries a release.
 };
 
 }  // namespace gpusim::check

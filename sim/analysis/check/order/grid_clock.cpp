@@ -14,8 +14,8 @@ struct GridClock {
   static constexpr unsigned kDigitBits = 3;
   static constexpr unsigned kRadix = 1 << kDigitBits;
 
-  unsigned digits = 0;  // It holds the numbers with at most so many.
-  LocalClockPtr leaf;   // If there are none.
+  unsigned digits = 0;  // The node holds cluster numbers of at most this many digits.
+  LocalClockPtr leaf;   // Set only when `digits` is 0.
   std::array<GridClockPtr, kRadix> below;
 
   friend bool operator==(const GridClock&, const GridClock&) = default;
@@ -40,8 +40,9 @@ GridClock widened(const GridClockPtr& node, unsigned digits) {
   return node && node->digits >= digits ? *node : GridClock{digits, nullptr, {node}};
 }
 
-/// Two flags that every block passes have clocks that differ everywhere, but that change little
-/// from one block to the next. Joining them afresh each time would be quadratic in the grid.
+/// Joins GridClocks, and caches the costly joins. Two flags that every block passes have clocks
+/// that differ everywhere, but change little from block to block. Joining them afresh each time
+/// would be quadratic in the grid.
 class Joiner {
  public:
   GridClockPtr join(const GridClockPtr& a, const GridClockPtr& b) {

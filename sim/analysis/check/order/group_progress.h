@@ -14,7 +14,7 @@ namespace gpusim::check {
 
 class GroupProgress {
  public:
-  /// The two actors stand for "its source has been read" and "it is complete".
+  /// A queue has two actors: one counts the sources read, the other the operations completed.
   GroupProgress(Actor source_read, Actor complete) : stages_{Stage{source_read}, Stage{complete}} {}
 
   Actor actor(Completion completion) const { return stage(completion).actor; }
@@ -27,15 +27,16 @@ class GroupProgress {
   /// The lanes that have waited for their own part of operation `number`.
   LaneMask waited_lanes(Actor actor, Epoch number) const;
   Epoch waited_by(unsigned lane) const { return stages_[1].waited[lane]; }
-  /// Tells `clock` what `lanes` have waited for. `absent` lanes do not exist, and may go along.
+  /// Adds to `clock` what `lanes` have waited for. The `absent` lanes, which the warp lacks, are
+  /// raised too, so that the clock need not split.
   void publish(LocalClock& clock, LaneMask lanes, LaneMask absent) const;
 
-  /// For reports: how far one lane has taken one operation.
+  /// For reports: whether one lane has committed one operation, and waited since.
   struct Status {
     const Op* commit = nullptr;  ///< Null if it is in no group yet.
-    const Op* wait = nullptr;    ///< The latest since the commit, if any.
+    const Op* wait = nullptr;    ///< The latest wait since the commit, if any.
     std::uint32_t allowed_pending = 0;
-    std::uint32_t newer_groups = 0;  ///< At the time of that wait.
+    std::uint32_t newer_groups = 0;  ///< The groups committed after it and before that wait.
   };
   Status status(unsigned lane, Epoch number) const;
 
@@ -57,7 +58,7 @@ class GroupProgress {
   std::array<Stage, 2> stages_;
   Epoch issued_ = 0;
   LaneMask committers_ = 0;
-  std::deque<Step> steps_;  // The most recent ones.
+  std::deque<Step> steps_;  // The most recent commits and waits.
 };
 
 }  // namespace gpusim::check

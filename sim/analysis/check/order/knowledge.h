@@ -1,5 +1,9 @@
-// Everything that synchronisation hands from thread to thread: one clock for each question that a
-// check can ask about an earlier access.
+// What synchronisation hands from thread to thread: one vector clock, or plane, for each question
+// that a check can ask about an earlier access.
+//
+// An access enters kExecuted and kVisible when its thread releases. Relaxed synchronisation hands
+// on every plane but kVisible. A proxy fence copies its thread's kExecuted into that proxy's plane,
+// which then travels with the rest. Acquiring is a join, plane by plane.
 #pragma once
 
 #include <array>
@@ -12,15 +16,15 @@
 namespace gpusim::check {
 
 enum Plane : std::uint8_t {
-  kExecuted,      ///< It is over. Even a relaxed barrier shows that, but see plane_for.
-  kVisible,       ///< It happens before, so what it wrote can be read.
+  kExecuted,      ///< The access is over. Even a relaxed barrier shows that; see plane_for.
+  kVisible,       ///< The access happens before, so what it wrote can be read.
   kAsyncShared,   ///< A proxy fence for shared memory has followed it.
   kAsyncGlobal,   ///< A proxy fence for global memory has followed it.
   kMapsReleased,  ///< A releasing tensormap fence has followed it.
   kPlanes,
 };
 
-/// Applies `change` plane by plane. Planes are mostly equal to their neighbours, and stay so.
+/// Applies `change` to each plane. Equal neighbours, the usual case, share one result.
 template <class Out, class In, class Change>
 std::array<Out, kPlanes> map_planes(const std::array<In, kPlanes>& planes, Change change) {
   std::array<Out, kPlanes> result;
@@ -42,7 +46,7 @@ std::array<T, kPlanes> join_planes(const std::array<T, kPlanes>& a,
   return result;
 }
 
-/// Immutable, and cheap to copy.
+/// A clock for each plane. Copies are cheap, because they share the immutable clocks.
 class Knowledge {
  public:
   using Clocks = std::array<Clock, kPlanes>;
@@ -54,7 +58,7 @@ class Knowledge {
   const Clocks& clocks() const { return clocks_ ? *clocks_ : kNothing; }
   const Clock& operator[](Plane plane) const { return clocks()[plane]; }
 
-  /// With more events, executed and visible. `add` raises them in a LocalClock.
+  /// A copy with more events in kExecuted and kVisible. `add` raises them in a LocalClock.
   template <class Add>
   Knowledge with_events(Add add) const {
     const auto extended = [&](const Clock& clock) {

@@ -56,7 +56,8 @@ LaneMask MbarrierOrder::lanes_in_step(const WarpOrder& warp, LaneMask lanes) con
   return in_step & lanes;
 }
 
-// With no wait for a phase, one arrival after it shows it to be complete, and so do all its own.
+// The lanes that know, without a wait, that the phase before the latest completed one is complete:
+// they are ordered after all of its arrivals, or after one arrival in the next phase.
 LaneMask MbarrierOrder::lanes_told_by_arrivals(const WarpOrder& warp, const View& view) const {
   const auto unknown_lanes = [&](const Arrivals::One& one) {
     return one.lanes & ~view.known[kExecuted].known_lanes(one.warp, one.epoch);

@@ -25,7 +25,7 @@ class MbarrierOrder {
   void update(WarpOrder& warp, LaneMask lanes, Ordering ordering);
   /// A transfer's signal, which shows `executed` to be over.
   void signal(const Knowledge& executed);
-  /// `phases` have completed since init().
+  /// Completes the open phase if `phases`, the machine's count since init(), has gone up.
   void advance_to(std::uint64_t phases);
   /// A wait that has succeeded.
   void pass(WarpOrder& warp, LaneMask lanes, Ordering ordering) const;
@@ -44,7 +44,7 @@ class MbarrierOrder {
     Releases releases;
   };
 
-  /// What went into one phase alone.
+  /// The arrivals and signals of one phase, without those of earlier phases.
   struct Arrivals {
     struct One {
       Actor warp = 0;
@@ -59,12 +59,13 @@ class MbarrierOrder {
   LaneMask lanes_told_by_arrivals(const WarpOrder& warp, const View& view) const;
 
   Actor actor_;
-  Epoch completed_ = 0;  // It goes on counting through a new init.
+  Epoch completed_ = 0;  // The completed phases. A new init does not reset this count.
   Epoch at_init_ = 0;
-  Phase open_;                                             // Each phase includes those before it.
-  std::array<Phase, 3> recent_;                            // The latest completed one first.
-  boost::container::flat_map<Actor, Epoch> last_arrival_;  // The phase, by warp.
-  std::array<Arrivals, 3> arrivals_;                       // The open phase first.
+  Phase open_;                   // Each phase includes those before it.
+  std::array<Phase, 3> recent_;  // The latest completed one first.
+  // By warp, the phase of its last arrival.
+  boost::container::flat_map<Actor, Epoch> last_arrival_;
+  std::array<Arrivals, 3> arrivals_;  // The open phase first.
 };
 
 }  // namespace gpusim::check

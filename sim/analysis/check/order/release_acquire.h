@@ -24,7 +24,7 @@ struct Publication {
 Publication strong_write(WarpOrder& warp, LaneMask lanes, Ordering ordering);
 void strong_read(WarpOrder& warp, LaneMask lanes, Ordering ordering, const Releases& releases);
 void thread_fence(WarpOrder& warp, LaneMask lanes, Ordering ordering);
-/// Everything that `lanes` know to be over gets into `planes`.
+/// Adds to `planes` everything that `lanes` know to be over.
 void proxy_fence(WarpOrder& warp, LaneMask lanes, std::initializer_list<Plane> planes);
 
 }  // namespace gpusim::check

@@ -27,7 +27,7 @@ struct Home {
 class Releases {
  public:
   void add(const Home& from, Scope scope, const Knowledge& knowledge);
-  /// What an acquire obtains: the releases whose scope holds it, and that its own scope holds.
+  /// What an acquire at `home` obtains: each release for which both scopes hold both threads.
   Knowledge visible_from(const Home& home, Scope scope) const;
   /// Frees what only clusters that have finished could have acquired.
   void keep_only(const std::unordered_set<ClusterId>& resident);

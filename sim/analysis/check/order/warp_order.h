@@ -15,12 +15,13 @@
 
 namespace gpusim::check {
 
-/// Block, cluster and device. The system is the device, since there is only one.
+/// The scopes are block, cluster and device. With one device, system scope is device scope.
 inline constexpr unsigned kScopes = 3;
 constexpr unsigned scope_index(Scope scope) {
   return static_cast<unsigned>(std::min(scope, Scope::kDevice));
 }
 
+/// What a set of lanes that have synchronised alike know.
 struct View {
   /// What a later strong write releases, because of a fence.
   struct Fenced {
@@ -65,7 +66,8 @@ class WarpOrder {
   void acquire(LaneMask lanes, const Knowledge& knowledge);
   /// What `lanes` know, with all that they have done and waited for. Ends the epoch.
   Knowledge release(LaneMask lanes);
-  /// The same for one view. Without `with_accesses`, the caller adds each lane's own later.
+  /// What one view would release; the epoch goes on. Without `with_accesses`, the lanes' own
+  /// accesses are left for the caller to add.
   Knowledge snapshot(const View& view, bool with_accesses) const;
   void end_epoch() { ++epoch_; }
 

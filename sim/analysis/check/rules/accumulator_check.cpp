@@ -41,8 +41,8 @@ void AccumulatorCheck::waited(const Warp& warp, Epoch up_to) {
 void AccumulatorCheck::executing(const Warp& warp, const Op& op, LaneMask lanes) {
   const Kernel& kernel = warp.kernel();
   const auto products = pending_.find(&warp);
-  // Compilers copy accumulators around freely, and the assembler removes those copies. It cannot
-  // remove one that takes them apart.
+  // A plain move is no use of the result: compilers copy accumulators freely, and the assembler
+  // removes those copies. It cannot remove a move that takes one apart.
   if (products == pending_.end() ||
       (kernel.traits_of(op).effect == Effect::kMovesBits && kernel.uses_of(op).size() == 2))
     return;

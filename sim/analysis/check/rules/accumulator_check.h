@@ -13,14 +13,14 @@ class AccumulatorCheck {
  public:
   explicit AccumulatorCheck(Findings& findings) : findings_(findings) {}
 
-  /// `number` is the product's in its queue.
+  /// `number` is the product's place in its queue.
   void issued(const InFlight& flight, Epoch number);
   void waited(const Warp& warp, Epoch up_to);
   void executing(const Warp& warp, const Op& op, LaneMask lanes);
   void warp_exited(const Warp& warp) { pending_.erase(&warp); }
 
  private:
-  /// By product, the number of its latest issue.
+  /// For each warp, its pending wgmma instructions, each with the number of its latest issue.
   std::unordered_map<const Warp*, boost::container::flat_map<const Op*, Epoch>> pending_;
   Findings& findings_;
 };

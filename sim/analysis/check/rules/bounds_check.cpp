@@ -27,7 +27,7 @@ inline Extent extent_of(const Warp& warp, std::int32_t variable) {
   return {placed.address, placed.address + placed.size};
 }
 
-// Where an address's origin is not certain, any variable will do.
+// Whether `bytes` lie in the variable that the address came from, or in any if that is unknown.
 inline bool fits(const Warp& warp, const Traits& traits, Extent bytes) {
   if (traits.variables[0] != Traits::kNoVariable) {
     return extent_of(warp, traits.variables[0]).holds(bytes) ||
@@ -85,7 +85,7 @@ void check_bounds(Findings& findings, const Warp& warp, const Op& op, AccessKind
 }
 
 void check_bounds(Findings& findings, const InFlight& flight) {
-  // A descriptor's addresses are beyond tracing, and a product may span neighbouring variables.
+  // wgmma is not checked: its descriptors cannot be traced to a variable, and may span several.
   if (flight.transfer.queue == GroupQueue::kMatrix) return;
   const Warp& warp = *flight.warp;
   const Traits& traits = warp.kernel().traits_of(*flight.op);

@@ -10,12 +10,12 @@
 
 namespace gpusim::check {
 
-/// For one cluster.
+/// Checks the exits of one cluster's blocks.
 class ExitCheck {
  public:
-  /// A transfer, or another block's thread, uses the shared memory of block `rank`.
+  /// Notes that a transfer, or another block's thread, uses the shared memory of block `rank`.
   void note(unsigned rank, const Record& record);
-  /// A strong read of shared memory, which shows the strong writes before it to be over.
+  /// Notes a strong read of shared memory, which shows the strong writes before it to be over.
   void note_observer(const Record& read);
   /// Warns of a remote access if nothing shows that block `rank` is running yet.
   void check_started(Findings& findings, const Warp& warp, const WarpOrder& order, unsigned rank,

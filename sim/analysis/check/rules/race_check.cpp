@@ -174,7 +174,8 @@ void RaceCheck::accessed(const Warp& warp, const Op& op, const Request& request,
     count_in_wait_queue(state, warp, record,
                         wait_queues_that(warp.kernel(), op, &WaitQueue::writes_need_wait));
   }
-  // Which of a wave's lanes wins in LDS is an open rule, of which the front end warns.
+  // Lanes that collide in AMD's LDS are not a race here. The front end warns that the winner is not
+  // known.
   const bool lanes_may_race = !in_shared || !warp.kernel().hardware.lockstep;
   if (plain_store && lanes_may_race && footprint.shape->lanes_overlap())
     check_colliding_lanes(state, warp, record);

@@ -1,4 +1,9 @@
 // Follows one launch's synchronisation, and checks each access against those that came before.
+//
+// Synchronisation updates the clocks in the cluster's ClusterOrder. An access becomes a Record,
+// stamped with the moment at which it is over, and Shadow::touch() compares that with the history
+// of each word. A strong access goes through Flags first, to release and acquire. docs/checker.md
+// follows a race from access to report.
 #pragma once
 
 #include <memory>
@@ -20,7 +25,7 @@ class RaceCheck {
 
   void cluster_started(const Cluster& cluster);
   void cluster_finished(const Cluster& cluster);
-  /// For the events that only order.
+  /// The cluster's clocks, for events that synchronise but access no memory.
   ClusterOrder& order(const Cluster& cluster) { return state_of(cluster).order; }
 
   void barrier_completed(const Block& block, unsigned barrier);
@@ -57,13 +62,14 @@ class RaceCheck {
     }
     return *latest_state_;
   }
-  /// Brings the region up to date, which adds records.
+  /// The histories of the shared memory at `address`. This first records the deferred reads, which
+  /// invalidates references to records.
   ShadowRegion shared_region(ClusterState& state, const Warp& warp, std::uint64_t address);
   RecordId new_record(ClusterState& state, const Warp& warp, const Op& op, LaneMask lanes,
                       AccessKind kind);
   RecordId access_record(ClusterState& state, const Warp& warp, const Op& op, AccessKind kind,
                          const Footprint& footprint);
-  /// Makes the access last until `wait_queue`, which may be none, has been waited for.
+  /// Makes the access last until a wait on `wait_queue` covers it. Does nothing if that is 0.
   static void count_in_wait_queue(ClusterState& state, const Warp& warp, Record& record,
                                   WaitQueues wait_queue);
   void note_shared_user(ClusterState& state, const Warp& warp, std::uint64_t address,

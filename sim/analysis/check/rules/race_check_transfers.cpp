@@ -14,7 +14,7 @@ std::uint64_t region_key(const Warp& warp, std::uint64_t address) {
   return warp.cluster().launch().memory.find(address)->address;
 }
 
-// Those that have this side.
+// The pieces that touch memory on `side`, in the order of their addresses.
 std::vector<const Piece*> pieces_by_address(const Transfer& transfer, Place Piece::*side) {
   std::vector<const Piece*> pieces;
   for (const Piece& piece : transfer.pieces) {
@@ -82,7 +82,7 @@ RecordId RaceCheck::transfer_record(ClusterState& state, const InFlight& flight,
   return id;
 }
 
-// Hands the record over to whatever still needs it.
+// Passes the record to the exit check, or keeps it until the transfer's signal gives it an epoch.
 void RaceCheck::finish_transfer_record(ClusterState& state, const InFlight& flight, RecordId id,
                                        std::uint64_t address) {
   const Record& record = shadow_.histories().record(id);

@@ -24,7 +24,7 @@ class DeferredReads {
     Epoch epoch;
   };
 
-  /// Not `possible` if other blocks or another proxy may write: a barrier does not settle those.
+  /// `possible` is false if other blocks or another proxy may write: no barrier settles those.
   explicit DeferredReads(bool possible) : possible_(possible), open_(possible) {}
 
   bool open() const { return open_ && reads_.size() < kMaxReads; }
@@ -34,10 +34,11 @@ class DeferredReads {
     reads_.clear();
     open_ = possible_;
   }
-  /// A transfer outlasts barriers.
+  /// Stops deferring for good. A transfer calls for this, because it outlasts barriers.
   void give_up() { possible_ = open_ = false; }
 
-  /// Before any other access to the memory: hands over the reads, and takes no more for now.
+  /// Passes the listed reads to `remember`, and defers no more until the whole block meets again.
+  /// Call it before any other access to shared memory.
   template <class Remember>
   void close(Remember remember) {
     open_ = false;

@@ -11,7 +11,7 @@
 
 namespace gpusim::check {
 
-using History = std::uint32_t;  ///< 0 is the empty one.
+using History = std::uint32_t;  ///< The index of a list's first node; 0 is the empty list.
 using RecordId = std::uint32_t;
 
 class Histories {
@@ -21,7 +21,7 @@ class Histories {
     History next = 0;
     History writes = 0;  ///< Where the writes start: here, or after the reads.
     std::uint32_t owners = 0;
-    std::uint16_t reads = 0;     ///< From here on.
+    std::uint16_t reads = 0;     ///< The number of reads from this node on.
     std::uint16_t prune_at = 0;  ///< The number of reads at which the list is next tidied.
     ByteMask bytes = 0;
   };
@@ -32,13 +32,13 @@ class Histories {
   Record& record(RecordId id) { return records_[id].record; }
   const Record& record(RecordId id) const { return records_[id].record; }
 
-  /// The caller owns what these two return. Adding a record moves the others.
+  /// The caller owns one reference to the new record. Adding it may move the other records.
   RecordId add_record() {
     const RecordId id = take(records_, free_records_);
     records_[id].owners = 1;
     return id;
   }
-  /// Takes over the caller's share in `next`.
+  /// Returns a new head for `next`. The caller owns it, and gives up its reference to `next`.
   History push(RecordId record, ByteMask bytes, History next, std::uint16_t prune_at = 0) {
     const History id = take(nodes_, free_nodes_);
     const Node& tail = nodes_[next];

@@ -9,7 +9,7 @@ namespace {
 constexpr std::size_t kMaxReads = 256;
 constexpr std::size_t kMaxWrites = 64;
 
-// Whether everything that races with `other` also races with `one`, other things being equal.
+// Whether, going by their scopes, everything that races with `other` also races with `one`.
 bool as_exposed(const Record& one, const Record& other) {
   return !one.scope || (other.scope && one.scope == other.scope && one.home() == other.home());
 }
@@ -21,7 +21,7 @@ bool precedes_for_any_writer(const Probe& probe, const Record& earlier) {
   return probe.record.is_ordinary() && wholly_ordered(probe, earlier, kVisible);
 }
 
-// The same lanes touch the same bytes again, and the later time will be over later.
+// Whether `later` repeats `earlier`, with the same lanes and bytes, and is over no sooner.
 bool supersedes(const Record& later, const Record& earlier) {
   return later.cluster == earlier.cluster && later.done.actor == earlier.done.actor &&
          later.warp == earlier.warp && later.lanes == earlier.lanes &&
@@ -44,8 +44,8 @@ History Recorder::after_crowded_read(History history, ByteMask bytes) {
   const Record& newest = histories_.record(head.record);
   const Record& read = probe_.record;
   if ((bytes & ~head.bytes) == 0) {
-    // Nothing can ever be ordered after a cluster that left without a word. Its read will give away
-    // any later write, so more of them need not be kept.
+    // No access can be ordered after a cluster that finished without releasing to the device. Its
+    // read will race with any later write, so further reads need not be kept.
     const bool orphaned =
         newest.cluster != read.cluster && !newest.scope && !reachable_.contains(newest.cluster);
     if (head.record == record_ || (orphaned && !read.scope)) return histories_.retain(history);
@@ -67,7 +67,7 @@ Recorder::Entries Recorder::surviving_reads(History history, ByteMask bytes) con
        at = histories_[at].next) {
     const Histories::Node& node = histories_[at];
     const Record& earlier = histories_.record(node.record);
-    // A strong read is also the evidence that its thread has seen the writes before it.
+    // Drop a read that the new one stands for. A strong read stays, for Judge::excused().
     if (last_view && !earlier.scope && (node.bytes & ~bytes) == 0 &&
         as_exposed(probe_.record, earlier) && precedes_for_any_writer(probe_, earlier)) {
       continue;
@@ -91,12 +91,12 @@ Recorder::Entries Recorder::surviving_writes(History history, ByteMask bytes, bo
        at = histories_[at].next) {
     const Histories::Node& node = histories_[at];
     const Record& earlier = histories_.record(node.record);
-    // One atomic stands for those before it that race with the same threads. From further away, one
-    // of each scope is enough to show that some block's scope is too narrow.
+    // A newer atomic replaces those of its own block and scope, which race with the same threads.
+    // Of other blocks' atomics, one of each scope is enough to show that a scope is too narrow.
     const auto stands_for_it = [&](const Entry& entry) {
       const Record& newer = histories_.record(entry.record);
       if ((node.bytes & ~entry.bytes) != 0) return false;
-      // An atomic is also the evidence that its thread has seen the writes before it.
+      // A store does not replace an atomic, which shows that its thread saw the earlier writes.
       if (supersedes(newer, earlier)) return newer.observes() || !earlier.observes();
       return earlier.scope && newer.scope == earlier.scope && !earlier.asynchronous &&
              newer.observes() && (newer.home() == earlier.home() || entry.record != record_);

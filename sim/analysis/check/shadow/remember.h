@@ -1,4 +1,8 @@
-// Adding an access to a word's history, and dropping what it makes redundant.
+// Adds an access to a word's history, and drops the entries that it makes redundant.
+//
+// An entry is redundant if whatever races with it would also race with an entry that stays. So a
+// weak write replaces all that its bytes held, having just been checked against it. A read replaces
+// the reads that are ordered before it, which are looked for only when the list has doubled.
 #pragma once
 
 #include <unordered_set>
@@ -14,7 +18,7 @@ class Recorder {
            RecordId record)
       : histories_(histories), reachable_(reachable), probe_(probe), record_(record) {}
 
-  /// Both return a history that the caller owns.
+  /// Returns the history with the probe's read added. The caller owns it, as with after_write().
   History after_read(History history, ByteMask bytes) {
     const Histories::Node& head = histories_[history];
     if (head.reads != 0) {
@@ -26,7 +30,7 @@ class Recorder {
     }
     return histories_.push(record_, bytes, histories_.retain(history));
   }
-  /// A write that `repeats` an unordered store of the same value stands beside it.
+  /// A write that `repeats` an unordered store's value is kept beside that store, not in its place.
   History after_write(History history, ByteMask bytes, bool repeats);
 
  private:

@@ -54,7 +54,7 @@ ByteMask changed_bytes(const Record& store, const ShadowRegion& region,
   return changed;
 }
 
-// One access on its way through the histories of its words.
+// Adds one access to the histories of its words.
 class Walk {
  public:
   Walk(Histories& histories, const std::unordered_set<ClusterId>& reachable, RecordId record,
@@ -71,7 +71,7 @@ class Walk {
     histories_.release(alone_);
   }
 
-  /// Moves `count` words that have one history on to the next.
+  /// Adds the access to `count` words that share one history.
   void advance(History* words, std::uint32_t count, ByteMask bytes, bool repeats) {
     const History old = *words;
     const History next = successor(old, bytes, repeats);
@@ -101,7 +101,7 @@ class Walk {
   Recorder recorder_;
   const Probe& probe_;
   RecordId record_;
-  History alone_ = 0;  // The record and nothing else: what a whole word is left with by a store.
+  History alone_ = 0;  // The history that a weak write of a whole word leaves: only this record.
   // The latest step, which the next words will probably take too.
   History from_ = 0;
   History to_ = 0;

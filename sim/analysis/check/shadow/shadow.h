@@ -1,4 +1,8 @@
 // A history for every word of memory, and the walk that checks an access against them.
+//
+// Neighbouring words mostly share a history, so touch() takes them a stretch at a time. It screens
+// the stretch's history once, examines single words only if that leaves doubt (verdict.h), and then
+// gives the words a new history that includes the access (remember.h).
 #pragma once
 
 #include <memory>
@@ -15,7 +19,7 @@ namespace gpusim::check {
 /// The histories of one allocation, or of one block's shared memory.
 struct ShadowRegion {
   History* words = nullptr;
-  std::uint64_t address = 0;  ///< Of the first.
+  std::uint64_t address = 0;  ///< The generic address of the first word.
   const std::byte* host = nullptr;
 };
 

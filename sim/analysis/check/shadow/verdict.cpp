@@ -8,7 +8,7 @@ using Problem = Conflict::Problem;
 
 namespace {
 
-// Of two operations by one warp, with no wait between them.
+// Whether the probe follows `earlier`, an operation of its own warp, with no wait between them.
 bool keeps_program_order(const Probe& probe, const Record& earlier) {
   if (earlier.wait_queue == 0) return !earlier.asynchronous;
   const Record& later = probe.record;
@@ -28,7 +28,7 @@ bool ordered_within_warp(const Probe& probe, const Record& earlier, Plane plane)
     return (same_warp && keeps_program_order(probe, earlier)) ||
            (known & first_lanes(probe.warp.width())) != 0;
   }
-  // Each lane comes back to its own bytes.
+  // Program order is enough if each lane accesses the same bytes as it did before.
   const bool lane_for_lane = (earlier.lanes == later.lanes && lane_count(later.lanes) == 1) ||
                              (earlier.shape && earlier.shape == later.shape &&
                               earlier.base == later.base && !earlier.shape->lanes_overlap());
@@ -77,8 +77,8 @@ LaneMask Judge::unfenced_lanes(const Record& earlier, bool in_shared) const {
              : earlier.lanes & ~fenced;
 }
 
-// A write that is not ordered before the probe may still be harmless, given the rest of the
-// history.
+// Whether an unordered `write` is harmless after all: the probe is ordered after a strong read that
+// saw it, or reads after another store of the same value.
 bool Judge::excused(History history, History write, std::uint64_t word, ByteMask bytes) const {
   const Record& earlier = histories_.record(histories_[write].record);
   bytes &= histories_[write].bytes;
@@ -86,10 +86,10 @@ bool Judge::excused(History history, History write, std::uint64_t word, ByteMask
     const Histories::Node& node = histories_[at];
     const Record& other = histories_.record(node.record);
     if (at == write || &other == &probe_.record || (bytes & ~node.bytes) != 0) continue;
-    // Whoever has seen a strong write's value is after it, and so is whatever follows them.
+    // A strong read that saw a strong write is ordered after it, and so is all that follows.
     const bool saw_it = !earlier.asynchronous && other.observes() &&
                         other.serial > earlier.serial && morally_strong(earlier, other);
-    // Plain stores stand side by side only if they stored the same.
+    // A history keeps two plain stores to one byte only if they stored the same value.
     const bool same_value =
         !probe_.record.writes() && earlier.is_plain_store() && other.is_plain_store();
     if (saw_it) {

@@ -1,4 +1,9 @@
-// Whether one access is properly ordered after those in a word's history.
+// Decides whether one access, the probe, is ordered after those in a word's history.
+//
+// A read is compared with the earlier writes, and a write with everything. An earlier access is
+// ordered if the probe's clock includes its `done` moment, or if program order covers it. screen()
+// asks that of whole accesses, which usually settles it. Otherwise examine() asks it of the lanes
+// that touch one word, and reports the conflicts.
 #pragma once
 
 #include <boost/container/small_vector.hpp>
@@ -23,8 +28,10 @@ inline bool crosses_proxies(const Record& earlier, const Record& later) {
          earlier.role == Role::kData;
 }
 
-/// True if all of `earlier` is ordered before all of the probe, which needs no look at addresses.
+/// Whether `earlier` is ordered before the probe by program order, or because any lane of its warp
+/// speaks for the rest.
 bool ordered_within_warp(const Probe& probe, const Record& earlier, Plane plane);
+/// True if all of `earlier` is ordered before all of the probe, which needs no look at addresses.
 inline bool wholly_ordered(const Probe& probe, const Record& earlier, Plane plane) {
   return (earlier.lanes & ~probe.known_lanes(probe.view.known, plane, earlier)) == 0 ||
          ordered_within_warp(probe, earlier, plane);
@@ -33,7 +40,7 @@ inline bool wholly_ordered(const Probe& probe, const Record& earlier, Plane plan
 /// What can be said of all the words that have one history, without knowing which lanes touch them.
 enum class Screening : std::uint8_t {
   kClear,
-  kAlike,  ///< They lack a proxy fence, and examining one of them will do.
+  kAlike,  ///< The words all lack a proxy fence, and examining one of them will do.
   kByWord,
 };
 
@@ -66,7 +73,7 @@ class Judge {
 
  private:
   struct Pairing {
-    LaneMask earlier = 0;  // Those not ordered; none if all is well.
+    LaneMask earlier = 0;  // The earlier access's unordered lanes; none if there is no conflict.
     LaneMask later = 0;
   };
 
