@@ -9,7 +9,7 @@
 
 namespace gpusim {
 
-/// With addresses that count from byte `origin` of the block's shared memory.
+/// The access's lanes, with addresses counted from byte `origin` of the block's shared memory.
 inline LaneAccess lanes_of(const Access& access, unsigned bytes, std::uint32_t origin = 0) {
   LaneAccess lanes{bytes, access.lanes};
   for (const unsigned lane : EachLane(access.lanes)) {

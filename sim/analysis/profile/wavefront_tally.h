@@ -11,7 +11,7 @@ namespace gpusim {
 
 /// One operation's passes through shared memory.
 struct WavefrontTally {
-  Wavefronts pattern_cost;  ///< Of its latest access.
+  Wavefronts pattern_cost;  ///< The cost of its latest access.
   std::uint64_t actual = 0;
   std::uint64_t ideal = 0;
   std::optional<ConflictingAccess> worst;

@@ -108,7 +108,7 @@ inline Region checked_region(Warp& warp, const Op& op, unsigned lane, std::uint6
   return region;
 }
 
-// Which address words lie in the same region as the first lane's, and are as well aligned.
+// The test of whether a lane's address is in the first lane's region, and aligned as it is.
 struct Fit {
   std::uint32_t lowest;
   std::uint32_t span;
@@ -254,7 +254,7 @@ void announce_after(Warp& warp, const Op& op, const Request& request, const Acce
 void note_access(Warp& warp, const Request& request, const Access& access) {
   const bool strong = request.ordering.semantics != Semantics::kWeak;
   if (strong && access.space == Space::kGlobal) warp.cluster().take_turn();
-  // Whether an atomic changed anything is for its instruction to say.
+  // An atomic may change nothing, so its instruction notes the write itself.
   if (request.kind != AccessKind::kWrite) return;
   warp.cluster().note_write(access.space);
   if (strong) warp.wrote_strongly(access.space);

@@ -46,7 +46,7 @@ struct LaneAddresses {
 
 /// The lanes of one instruction that fall into one allocation, or one block's shared memory.
 struct Access {
-  /// From `base`. Lanes outside `lanes` hold some valid offset, so they are safe to read.
+  /// Each lane's offset from `base`. Lanes outside `lanes` hold some offset that is safe to read.
   alignas(64) std::array<std::uint32_t, kMaxLanes> offsets;
   Place base;
   LaneMask lanes;
@@ -80,10 +80,10 @@ std::uint64_t window_of(const Warp& warp, Space space);
 /// Tells the observers of an access that is about to happen, or that has just happened.
 void announce_before(Warp& warp, const Op& op, const Request& request, const Access& access);
 void announce_after(Warp& warp, const Op& op, const Request& request, const Access& access);
-/// Keeps the schedule informed: a write may end another's wait, and a strong access to global
-/// memory can tell in which order blocks run.
+/// Tells the scheduler of an access: a write may end another thread's wait, and a strong access to
+/// global memory must wait for its cluster's turn.
 void note_access(Warp& warp, const Request& request, const Access& access);
-/// For a strong read, or an atomic that changed nothing: the lanes may be waiting for a change.
+/// Notes a strong read, or an atomic that changed nothing: the lanes may be waiting for a change.
 void note_poll(Warp& warp, const Op& op, const Access& access, std::uint32_t bytes);
 
 /// Performs an instruction's access: calls `body(access)` for each region that its lanes touch.

@@ -36,7 +36,7 @@ class BlockBarrier {
  public:
   void reset();
   void arrive(Warp& warp, const Op& op, const BarrierArrival& arrival);
-  /// For a warp that arrived without waiting, and whose lanes are now blocked.
+  /// Waits for a barrier at which the warp arrived earlier. Its lanes must already be blocked.
   void wait(Warp& warp, unsigned number);
   /// Releases the waiting warps if no more are to come.
   void complete_if_due(const Block& block);
@@ -62,12 +62,12 @@ class BlockBarrier {
   std::vector<Waiter> waiters_;
 };
 
-/// Split into an arrival and a wait. Warps are numbered through the cluster.
+/// The cluster's barrier, whose arrival and wait are separate. Warps go by index_in_cluster().
 class ClusterBarrier {
  public:
   void reset(unsigned warps);
   void arrive(Warp& warp, const Op& op, const BarrierArrival& arrival);
-  /// For a warp whose lanes are already blocked.
+  /// The warp's lanes must already be blocked.
   void wait(Warp& warp);
   void warp_exited(const Warp& warp);
 

@@ -18,7 +18,7 @@ namespace gpusim {
 class Block {
  public:
   static constexpr unsigned kBarriers = 16;
-  /// After those come the ones that keep each group of four warps in step, out of a kernel's reach.
+  /// Beyond kBarriers are hidden barriers, which keep each group of four warps in step.
   static constexpr unsigned kAllBarriers = kBarriers + 8;
 
   Block(Cluster& cluster, unsigned rank);
@@ -41,7 +41,7 @@ class Block {
   SharedRange usable_shared();
   BlockBarrier& barrier(unsigned number) { return barriers_[number]; }
   const BlockBarrier& barrier(unsigned number) const { return barriers_[number]; }
-  /// The valid ones, by shared address without the rank.
+  /// The initialised mbarriers, by shared address without the rank.
   using Mbarriers = boost::container::flat_map<std::uint32_t, Mbarrier>;
   Mbarriers& mbarriers() { return mbarriers_; }
   const Mbarriers& mbarriers() const { return mbarriers_; }

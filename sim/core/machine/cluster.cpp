@@ -15,13 +15,14 @@ namespace {
 
 constexpr std::uint32_t kSliceBranches = 1024;
 constexpr std::uint32_t kSeededSliceBranches = 16;
-// While some warps work and others wait, the waiting ones get help only this often, in rounds.
+// While some warps work and others wait, a transfer lands or other clusters run once in this many
+// rounds.
 constexpr std::uint64_t kPatience = 256;
 // A loop that waits without any poll that we can recognise is looked for after this many steps.
 // Where a warp loops without ever waiting, rounds are so long that looking costs little.
 constexpr std::uint64_t kSuspectSteps = 1 << 23;
 constexpr std::uint64_t kSuspectLoopSteps = 1 << 14;
-// Polls that wander over several addresses never repeat, so sheer number counts too.
+// Polls over changing addresses never repeat, so a cluster also gives way after this many.
 constexpr std::uint64_t kFirstGlobalPollAllowance = 1 << 12;
 // Once it has made this many strong writes, a cluster lets other warps, then also other clusters,
 // run after some of them. Which ones is random, because a fixed period can keep missing a lock's
@@ -103,7 +104,7 @@ bool Cluster::run_round() {
   return ran;
 }
 
-// Helps warps that wait. Returns a status if only other clusters can help.
+// Lands a transfer if warps are waiting. Returns a status if other clusters should run.
 std::optional<Cluster::Status> Cluster::judge_round(std::uint64_t steps) {
   const bool idle = !round_.active;
   // A loop that counts its way to an exit is working, however often it polls.

@@ -57,7 +57,7 @@ class Cluster {
     stats_.warp_instructions += steps;
     stats_.thread_instructions += steps * lanes;
   }
-  /// Something happened that a waiting thread could notice, or that is work in its own right.
+  /// Notes progress: real work, or an event that a waiting thread could notice.
   void note_activity() { round_.active = true; }
   /// A warp has used up its time slice.
   void note_long_run() { round_.active = round_.long_run = true; }
@@ -73,10 +73,10 @@ class Cluster {
   void warp_exited(const Warp& warp);
   void sleep(std::uint64_t nanoseconds) { slept_ += nanoseconds; }
   void print(const std::string& text);
-  /// Below `bound`. The seed and the cluster's index fix the sequence.
+  /// A random number below `bound`. The seed and the cluster's index fix the sequence.
   std::uint64_t random(std::uint64_t bound);
 
-  /// Simulated time, in nanoseconds and cycles alike. It repeats, and it never stands still.
+  /// Simulated time, in nanoseconds and cycles alike. It is deterministic, and grows at each call.
   std::uint64_t read_clock() { return stats_.warp_instructions + slept_ + ++clock_readings_; }
   std::uint64_t clock_readings() const { return clock_readings_; }
   const Stats& stats() const { return stats_; }
@@ -127,7 +127,7 @@ class Cluster {
   std::uint64_t waiting_rounds_ = 0;
   std::uint64_t global_polls_ = 0;
   std::uint64_t global_poll_allowance_ = 0;
-  bool watches_global_memory_ = false;  // Some poll of it has seen no change.
+  bool watches_global_memory_ = false;  // Some poll of global memory has seen no change.
 };
 
 }  // namespace gpusim

@@ -28,7 +28,8 @@ HWY_INLINE bool gather(const std::byte* base, const std::uint32_t* offsets, std:
                        std::uint32_t limit, std::uint32_t* to) {
   const Words words;
   const std::size_t step = hn::Lanes(words);
-  // If every vector's lanes take the same steps from its first, those are in both of these.
+  // The OR and the AND of each lane's distance from its vector's first lane. They are equal if all
+  // vectors have the same pattern.
   auto in_any = hn::Zero(words);
   auto in_all = hn::Not(in_any);
   std::array<std::uint32_t, kGatherLanes> starts;

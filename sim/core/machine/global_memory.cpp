@@ -17,7 +17,7 @@ constexpr std::uint64_t kMaxAllocation = std::uint64_t{1} << 40;
 constexpr std::uint64_t kCloseSpacing = 1 << 20;
 constexpr std::size_t kReleasesRemembered = 256;
 
-/// `guard` bytes after it are kept from other uses.
+/// An allocation of zeros, followed by `guard` bytes of host memory that nothing else may use.
 Allocation zeroed_allocation(std::string name, std::uint64_t size, std::uint64_t guard) {
   std::shared_ptr<void> storage = size <= kMaxAllocation ? map_zeroed(size + guard) : nullptr;
   if (!storage)
@@ -28,7 +28,7 @@ Allocation zeroed_allocation(std::string name, std::uint64_t size, std::uint64_t
 
 }  // namespace
 
-// The first few thousand lie gigabytes apart. Later ones go round again, into the gaps.
+// The first few thousand allocations lie gigabytes apart. Later ones go into the gaps.
 std::uint64_t GlobalMemory::take_address(std::uint64_t size) {
   for (int laps = 0; laps < 2;) {
     const std::uint64_t start = next_address_;
@@ -84,7 +84,7 @@ void GlobalMemory::release(std::uint64_t address) {
   const auto found = allocations_.find(address);
   if (found == allocations_.end()) return;
   Allocation& allocation = found->second;
-  // Memory that was only lent is still there.
+  // Lent memory is not freed, so it is not listed as released.
   if (allocation.storage) {
     released_.push_front({std::move(allocation.name), address, allocation.bytes.size()});
     if (released_.size() > kReleasesRemembered) released_.pop_back();

@@ -19,7 +19,7 @@ struct Allocation {
   std::string name;  ///< For reports, such as "buffer 'a'".
   std::uint64_t address = 0;
   std::span<std::byte> bytes;
-  bool read_only = false;         ///< To kernels: parameters and constants.
+  bool read_only = false;         ///< Kernels may not write it: parameters and constants.
   bool initialized = true;        ///< False if the bytes began as the filler for unwritten memory.
   std::shared_ptr<void> storage;  ///< Keeps `bytes` alive; a copy lets them outlive the device.
 
@@ -47,7 +47,7 @@ class GlobalMemory {
 
   /// By address.
   const std::map<std::uint64_t, Allocation>& allocations() const { return allocations_; }
-  /// The addresses of those that are mapped.
+  /// The addresses of the mapped allocations.
   const std::set<std::uint64_t>& mapped() const { return mapped_; }
   /// The allocation that holds `address`, or null.
   const Allocation* find(std::uint64_t address) const;
@@ -69,7 +69,7 @@ class GlobalMemory {
   std::set<std::uint64_t> mapped_;
   std::optional<std::vector<std::uint64_t>> together_;  ///< During allocate_together().
   std::deque<Released> released_;                       ///< The latest first.
-  /// The low half is no small number, so that no pair of indices or sizes looks like a pointer.
+  /// The low 32 bits start large, so that no pair of indices or sizes looks like a pointer.
   std::uint64_t next_address_ = kFirstAddress + 0x9E30'0000;
   std::uint64_t spacing_ = std::uint64_t{1} << 32;
 };

@@ -28,7 +28,8 @@ constexpr std::uint64_t kMaxLead = 4096;
 // Kernels rely on blocks starting roughly in order, so a seed only shuffles near neighbours.
 constexpr std::uint64_t kShuffleWindow = 8;
 constexpr std::size_t kMaxPrintedByGrid = 32 << 20;
-// Parked clusters may take this much memory for free. Beyond it, every few bytes cost a step.
+// Beyond this much memory in parked clusters, favour_oldest() runs the oldest one for a step per
+// kBytesPerStep.
 constexpr std::uint64_t kFreeParkedBytes = 32 << 20;
 constexpr std::uint64_t kBytesPerStep = 4;
 
@@ -71,7 +72,7 @@ class GridRunner {
   struct Parked {
     std::unique_ptr<Cluster> cluster;
     Cluster::Status status;
-    std::uint64_t epoch;  // When it last ran.
+    std::uint64_t epoch;  // The value of `epoch_` when it last ran.
   };
 
   enum class Sweep : std::uint8_t { kAsStarted, kDown, kUp };  // The order of retries.
@@ -195,7 +196,8 @@ class GridRunner {
     retire_finished();
   }
 
-  // A chain of waits unwinds in one sweep that goes its way, and by a link or so in any other.
+  // Changes the order of retries if the last sweep advanced few clusters. A chain of waits unwinds
+  // in one sweep in its own direction, but only by a link or so in any other.
   void choose_sweep(std::uint64_t advanced) {
     if (advanced > kShuffleWindow || parked_.size() < 4 * kShuffleWindow) return;
     sweep_ = sweep_ == Sweep::kAsStarted ? Sweep::kDown

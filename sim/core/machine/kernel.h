@@ -75,13 +75,14 @@ struct RegisterUse {
       0;  ///< Which register it is, below Kernel::registers. Only for wait queues.
 };
 
-/// One kind of operation that a warp keeps count of, so that it can wait until few enough are out.
+/// One of AMD's wait counters: a warp counts its outstanding operations of one kind, and can wait
+/// until few enough are left.
 struct WaitQueue {
   std::string_view counter;
   std::string_view wait;           ///< The instruction, with {} for the count.
-  bool counts_in_order = true;     ///< If not, only a wait for all of them says anything.
-  bool accesses_in_order = false;  ///< They also reach memory in the order of their issue.
-  bool writes_need_wait = false;   ///< Before a barrier can show them to other warps.
+  bool counts_in_order = true;     ///< If false, only a wait for zero shows any to be over.
+  bool accesses_in_order = false;  ///< The operations reach memory in the order of issue.
+  bool writes_need_wait = false;   ///< A barrier publishes a write only after a wait for it.
 };
 
 /// Bit i stands for Kernel::wait_queues[i].
@@ -143,8 +144,8 @@ struct Hardware {
   std::uint32_t multiprocessors = 0;
   std::uint32_t multiprocessor_threads = 0;
   std::uint32_t multiprocessor_blocks = 0;
-  /// A warp has one path for all its lanes, which program order therefore orders with each other.
-  /// Lanes beyond the block's threads exist too, and the front end masks them.
+  /// Whether a warp's lanes never diverge, so that program order holds between them too. Lanes
+  /// beyond the block's threads then exist, and the front end masks them.
   bool lockstep = false;
 };
 

@@ -91,7 +91,7 @@ class ParameterBank {
   GlobalMemory& memory_;
 };
 
-/// A GPU takes larger ones, which would need gigabytes for a block, or hours for an empty kernel.
+/// Refuses launches that a GPU takes, but that would need gigabytes for a block or hours to run.
 void check_size_is_bearable(const Kernel& kernel, const LaunchConfig& config) {
   constexpr std::uint64_t kMaxRegisters = 1 << 18;
   constexpr std::uint64_t kMaxWarps = 1 << 28;

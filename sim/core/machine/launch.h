@@ -23,7 +23,7 @@ struct LaunchConfig {
   std::optional<Dim3> cluster;  ///< Default: what the kernel declares, else none.
   std::uint64_t dynamic_shared_bytes = 0;
   std::vector<std::byte> parameters;  ///< Kernel::parameter_bytes of them.
-  bool cooperative = true;            ///< Only then has the grid a barrier.
+  bool cooperative = true;            ///< Only a cooperative launch has a grid barrier.
 };
 
 struct ExecutionOptions {

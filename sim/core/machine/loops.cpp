@@ -73,7 +73,8 @@ bool is_in_counting_loop(const Kernel& kernel, Pc pc) {
   std::sort(backwards.begin(), backwards.end(), [&](const Op* a, const Op* b) {
     return kernel.ranks[kernel.pc_of(*a)] > kernel.ranks[kernel.pc_of(*b)];
   });
-  // What the exits still need after going back several trips feeds on itself, or never changes.
+  // Slice backwards from the exits' guards. A register that is still needed after several trips
+  // either depends on its own earlier value, or is never written in the loop.
   constexpr int kTrips = 4;
   std::set<Slot> needed;
   for (int trip = 0; trip < kTrips; ++trip) {

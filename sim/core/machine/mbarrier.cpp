@@ -63,7 +63,8 @@ class Use {
 
   std::uint64_t update() const {
     Mbarrier& barrier = valid_barrier();
-    // A transfer that would long have landed on a GPU must not make this look like one too many.
+    // If the phase lacks only bytes, land them first, as a GPU long would have. Otherwise an
+    // arrival for the next phase would look like one too many.
     if (action_.transfer == nullptr) {
       land_while([&] { return barrier.pending == 0 && action_.deliver_bytes == 0; });
     }

@@ -13,7 +13,7 @@ struct InFlight;
 struct Mbarrier {
   static constexpr std::uint32_t kMaxCount = (1U << 20) - 1;
 
-  std::uint64_t phase = 0;     ///< How many have completed.
+  std::uint64_t phase = 0;     ///< How many phases have completed.
   std::uint32_t expected = 0;  ///< Arrivals in each later phase.
   std::uint32_t pending = 0;   ///< Arrivals that this phase still needs.
   std::uint64_t bytes_expected = 0;
@@ -26,7 +26,7 @@ struct Mbarrier {
   std::uint64_t bits() const;
   static unsigned parity_of(std::uint64_t bits);
   static std::uint32_t pending_of(std::uint64_t bits);
-  /// For reports: "phase 2 needs 1 more arrival; 512 of 1024 bytes delivered".
+  /// For reports: "phase 2 has 1 of 4 arrivals pending, and 512 bytes delivered of 1024 expected".
   std::string describe() const;
 };
 
@@ -38,7 +38,7 @@ struct MbarrierAction {
   std::uint64_t address = 0;  ///< Generic, from locate_mbarrier().
   LaneMask lanes = 0;         ///< Several only for a test.
   Ordering ordering;
-  const InFlight* transfer = nullptr;  ///< Whose signal this is, if not a thread's own doing.
+  const InFlight* transfer = nullptr;  ///< The signalling transfer; null for a thread's action.
 
   // An update applies these in order. For kInit, `arrivals` is the count.
   std::uint32_t expect_bytes = 0;
@@ -48,7 +48,7 @@ struct MbarrierAction {
   std::uint32_t arrivals = 0;
   bool must_not_complete = false;
 
-  unsigned parity = 0;  ///< Of the phase that a test asks about.
+  unsigned parity = 0;  ///< The parity of the phase that a test asks about.
 };
 
 /// The generic address of an mbarrier. Stops the run unless it is an aligned one in shared memory.

@@ -17,7 +17,7 @@ struct Meeting {
   LaneMask lanes = 0;
   boost::container::static_vector<Party, kMaxLanes> parties;  ///< The last to arrive comes first.
 
-  /// Those that are suspended, and must be resumed or blocked once the meeting is over.
+  /// The suspended lanes, which must be resumed or blocked once the meeting is over.
   LaneMask waiting() const { return lanes & ~parties.front().lanes; }
 };
 

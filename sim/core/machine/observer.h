@@ -20,12 +20,12 @@ struct MbarrierAction;
 
 struct Fence {
   Ordering ordering;
-  Proxy proxy = Proxy::kGeneric;  ///< Any other makes it a fence between that one and the generic.
-  Space space = Space::kGeneric;  ///< Any other limits it to that space.
+  Proxy proxy = Proxy::kGeneric;  ///< Any but kGeneric makes this a fence for that proxy.
+  Space space = Space::kGeneric;  ///< If not generic, the fence covers only this space.
   std::uint64_t address = 0;      ///< The tensor map that an acquiring tensormap fence names.
   bool only_mbarrier_init = false;
-  WaitQueues follows =
-      0;  ///< It also releases all of these that have been issued, waited for or not.
+  /// The fence also releases all that was issued to these queues, waited for or not.
+  WaitQueues follows = 0;
 };
 
 struct Caution {
@@ -42,17 +42,17 @@ class Observer {
  public:
   virtual ~Observer() = default;
 
-  /// A launch that a fault stops never finishes, and nor do its clusters.
+  /// If a fault stops the launch, its unfinished clusters get no cluster_finished().
   virtual void launch_started(const LaunchContext& launch) {}
   virtual void cluster_started(const Cluster& cluster) {}
   virtual void cluster_finished(const Cluster& cluster) {}
   virtual void warp_exited(const Warp& warp) {}
-  /// Before each operation, but only of a warp that is being watched. `lanes` may be none.
+  /// Comes before each operation of a warp, once Warp::watch() was called. `lanes` may be none.
   virtual void executing(const Warp& warp, const Op& op, LaneMask lanes) {}
   /// The operation is legal, but is a known trap.
   virtual void cautioned(const Warp& warp, const Op& op, LaneMask lanes, const Caution& caution) {}
 
-  /// Only of writes and atomics.
+  /// Comes only before writes and atomics.
   virtual void before_access(const Warp& warp, const Op& op, const Request& request,
                              const Access& access) {}
   virtual void after_access(const Warp& warp, const Op& op, const Request& request,
@@ -66,7 +66,7 @@ class Observer {
   virtual void waited(const Warp& warp, const Op& op, LaneMask lanes, GroupQueue queue,
                       std::uint32_t allowed_pending, Completion completion) {}
 
-  /// A wait until at most `allowed_pending` operations of each of `wait_queues` are out.
+  /// The warp has waited until at most `allowed_pending` operations are left in each queue.
   virtual void counted_down(const Warp& warp, const Op& op, WaitQueues wait_queues,
                             std::uint32_t allowed_pending) {}
 

@@ -18,8 +18,7 @@ class Orderer {
 
   std::vector<std::uint32_t> order() {
     std::vector<std::uint32_t> ordered;
-    // Each level of loops costs a pass over what it holds. Deeper ones only get their blocks in
-    // order.
+    // Each level of nesting costs a pass over its blocks, so deeper loops get reverse postorder.
     constexpr unsigned kDeepest = 256;
     // The head and depth of each region still to order, the next one last.
     std::vector<std::pair<std::uint32_t, unsigned>> regions{{0, 0}};

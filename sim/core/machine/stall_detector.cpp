@@ -12,8 +12,8 @@ constexpr std::uint64_t kLongestCycle = 16;  // In rounds.
 
 std::uint64_t fingerprint(const Cluster& cluster) {
   std::uint64_t digest = splitmix64(cluster.global_writes(), cluster.transfers().size());
-  // Strong writes let others in at random moments, and time goes on: a cycle with either is no
-  // proof.
+  // Strong writes hand over at random moments, and the clock advances, so a round with either must
+  // never look like a repeat.
   digest = splitmix64(digest, cluster.strong_writes() + cluster.clock_readings());
   for (unsigned rank = 0; rank < cluster.size(); ++rank) {
     const Block& block = cluster.block(rank);

@@ -48,7 +48,7 @@ Site site_of(const Warp& warp, const Path& path) {
   return warp.site(ops[path.pc], path.lanes, "is in a loop");
 }
 
-// One site for each line. Loops come first: those at barriers merely wait for them.
+// One site for each line. Looping paths come first, since those at barriers only wait for them.
 std::vector<Site> waiting_sites(const std::vector<const Cluster*>& clusters) {
   std::vector<Site> sites;
   for (const bool suspended : {false, true}) {

@@ -26,8 +26,8 @@ enum class Proxy : std::uint8_t { kGeneric, kAsync, kTensorMap };
 
 /// A contiguous run of bytes.
 struct Piece {
-  Place from;  ///< No host: the bytes are Transfer::literal, repeated.
-  Place to;    ///< No host: the operation only reads, as a matrix product does.
+  Place from;  ///< If its `host` is null, the bytes are Transfer::literal, repeated.
+  Place to;    ///< If its `host` is null, the operation only reads, as a matrix product does.
   std::uint32_t bytes = 0;
   std::uint32_t lane : 16 = 0;  ///< Which lane issued it.
   /// A swizzle within the piece: byte i goes to byte `i ^ twist`. A multiple of 16.

@@ -15,7 +15,7 @@ struct InFlight {
   std::uint64_t id = 0;  ///< Counts the cluster's transfers in the order of issue.
   Warp* warp = nullptr;
   const Op* op = nullptr;
-  LaneMask lanes = 0;  ///< Those whose part has not landed.
+  LaneMask lanes = 0;  ///< The lanes whose part has not landed.
   /// For each lane, how many groups it had committed to the queue before.
   std::array<std::uint32_t, kMaxLanes> group{};
 };
@@ -46,7 +46,7 @@ class TransferEngine {
   Flights::iterator land(Flights& flights, Flights::iterator flight, LaneMask lanes);
 
   std::vector<Queue> queues_;  // kGroupQueues for each warp.
-  Flights signalling_;         // Those that complete on an mbarrier.
+  Flights signalling_;         // The transfers that complete on an mbarrier.
   std::uint64_t next_id_ = 0;
   std::size_t in_flight_ = 0;
   std::size_t pieces_in_flight_ = 0;

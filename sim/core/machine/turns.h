@@ -22,7 +22,7 @@ class Turns {
   void await(std::uint64_t ticket);
   /// Gives up the turn, now or in advance. `stats` count once the turn has passed the ticket.
   void hand_in(std::uint64_t ticket, const Stats& stats);
-  /// For the holder of the turn.
+  /// Adds to the totals. Only the holder of the turn may call it.
   void count(const Stats& stats);
 
   void cancel();

@@ -212,7 +212,7 @@ void Warp::end_slice() {
   }
 }
 
-// By rank alone, the same path would win a lock every time.
+// Wakes a random path if it is polling. By rank alone, the same path would win a lock every time.
 bool Warp::wake_a_polling_path() {
   if (paths_.empty()) return false;
   const Path path = paths_[cluster_->random(paths_.size())];

@@ -49,7 +49,7 @@ class Warp {
   const SharedRange& own_shared() const { return own_shared_; }
   /// Who listens to this run. Usually nobody.
   std::span<Observer* const> observers() const { return observers_; }
-  /// Has every further operation of this warp announced, which is slow.
+  /// Makes the warp announce each further operation through Observer::executing(), which is slow.
   void watch() const { watched_ = true; }
 
   // Registers. A row has one word for each lane; a predicate is a mask in the first two words.

@@ -10,17 +10,17 @@
 
 namespace gpusim::tensor_map {
 
-/// Of the tile in shared memory.
+/// The alignment of the tile in shared memory.
 inline constexpr std::uint32_t kTileAlignment = 128;
-/// Of the map's own bytes.
+/// The alignment of the map itself.
 inline constexpr std::uint32_t kMapAlignment = 64;
 
 struct Copy {
   unsigned rank = 0;
   bool im2col = false;
-  bool stores = false;  ///< To global memory, as a reduction also does.
+  bool stores = false;  ///< Whether it writes global memory, as a reduction also does.
   PerDim<std::int32_t> coordinates{};
-  PerSpatialDim<std::uint16_t> offsets{};  ///< Of an im2col load.
+  PerSpatialDim<std::uint16_t> offsets{};  ///< Used only by an im2col load.
 };
 
 struct Refusal {

@@ -9,7 +9,7 @@ namespace gpusim::tensor_map {
 
 inline constexpr unsigned kMapBytes = 128;
 inline constexpr unsigned kMaxRank = 5;
-/// Of an im2col or interleaved map: channels, images, and at least one spatial dimension.
+/// The lowest rank of an im2col or interleaved map: channels, images and one spatial dimension.
 inline constexpr unsigned kMinImageRank = 3;
 inline constexpr unsigned kMaxSpatialRank = kMaxRank - 2;
 
@@ -19,7 +19,7 @@ inline constexpr std::uint32_t kMaxBoxDim = 256;
 /// All the shared memory of a multiprocessor.
 inline constexpr std::uint64_t kMaxBoxBytes = 228 * 1024;
 
-/// Of a tensor's address and strides.
+/// The alignment of a tensor's address and strides.
 constexpr std::uint32_t global_alignment(Interleave interleave) {
   return interleave == Interleave::k32B ? 2 * kChunkBytes : kChunkBytes;
 }

@@ -34,9 +34,9 @@ class Capture {
     std::string name;
     std::uint64_t address = 0;
     std::uint64_t size = 0;
-    std::uint64_t padding = 0;  ///< Before it, so that lent memory keeps its misalignment.
+    std::uint64_t padding = 0;  ///< Leading bytes that keep lent memory's misalignment.
     std::string variable;
-    std::uint64_t digest = 0;  ///< Of its bytes before the launch.
+    std::uint64_t digest = 0;  ///< A digest of its bytes before the launch.
   };
 
   std::string unique_name(std::string_view description);

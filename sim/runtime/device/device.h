@@ -37,7 +37,7 @@ struct LoadedModule {
   std::string text;
   std::string file;  ///< Names it in errors and reports.
   std::unique_ptr<Module> code;
-  std::vector<std::uint64_t> allocations;  ///< Those that hold its variables.
+  std::vector<std::uint64_t> allocations;  ///< The allocations that hold its variables.
 
   /// Throws InputError if the module has none of that name, or if its code is malformed.
   const Kernel& kernel(const std::string& name) const;
@@ -75,10 +75,10 @@ class Device {
   std::span<const std::byte> readable(std::uint64_t address, std::uint64_t size) const;
   /// The same, for a caller that is about to write all of it.
   std::span<std::byte> writable(std::uint64_t address, std::uint64_t size);
-  /// What was unwritten stays so in its new place. The ranges may overlap.
+  /// Copies bytes, and unwritten ones stay unwritten in their new place. The ranges may overlap.
   void copy(std::uint64_t to, std::uint64_t from, std::uint64_t size);
 
-  /// PTX or AMDGCN assembly, as the arch demands. May throw UnsupportedError too.
+  /// Loads PTX or AMDGCN assembly, as the arch demands. May also throw UnsupportedError.
   LoadedModule& load(std::string text, std::string file);
   /// Frees its variables.
   void unload(const LoadedModule& module);

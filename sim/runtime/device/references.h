@@ -21,8 +21,8 @@ struct Reference {
   std::uint64_t bytes() const;
 };
 
-/// In order. Each aligned 8 bytes count as a pointer if they point into an allocation, or close to
-/// one. A map that a kernel has edited counts only as its pointer.
+/// The references, in order. An aligned 8 bytes count as a pointer if they point into an
+/// allocation, or close to one. A map that a kernel has edited counts only as its pointer.
 std::vector<Reference> find_references(const GlobalMemory& memory,
                                        std::span<const std::byte> bytes);
 

@@ -11,7 +11,7 @@
 namespace gpusim::amd {
 namespace {
 
-/// Each operation is a commit group of its own. Nothing for a wait queue without copies.
+/// The commit-group queue behind a wait queue that counts copies. Each operation is one group.
 std::optional<GroupQueue> queue_of(const Warp& warp, unsigned wait_queue) {
   const bool is_gfx9 = warp.width() == wave_size(kGfx942);
   if (wait_queue == (is_gfx9 ? kVectorMemory : kAsyncLoads)) return GroupQueue::kCopy;
