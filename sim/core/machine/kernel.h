@@ -65,14 +65,16 @@ struct Origin {
   int source_line = 0;
 };
 
+/// Tells a kernel's registers apart, although several may share a slot. Below Kernel::registers.
+using RegisterNumber = std::uint32_t;
+
 /// What an operation does with one of its slots.
 struct RegisterUse {
-  std::uint8_t bits = 0;  ///< How many of them matter; 1 for a predicate.
+  std::uint8_t bits = 0;  ///< How many of the register's bits matter; 1 for a predicate.
   bool reads = false;
   bool writes = false;
   bool is_address = false;
-  std::uint16_t number =
-      0;  ///< Which register it is, below Kernel::registers. Only for wait queues.
+  RegisterNumber number = 0;
 };
 
 /// One of AMD's wait counters: a warp counts its outstanding operations of one kind, and can wait
@@ -96,21 +98,35 @@ enum class Effect : std::uint8_t {
   kSteers,     ///< Branches, returns or exits.
 };
 
-/// What analyses and checks know about an operation, whatever its instruction set.
+/// Which of an operation's inputs may be an address that its result is an offset from.
+enum class Offsets : std::uint8_t {
+  kNone,
+  kAny,     ///< As in an addition, or a mask.
+  kFirst,   ///< As in a subtraction.
+  kAddend,  ///< The third input, as in a multiply-add.
+  kEither,  ///< One of the first two is selected.
+};
+
+/// What analyses and checks know about an operation, whatever its instruction set. An instruction's
+/// row declares the first group of fields, and decoding and linking fill in the rest.
 struct Traits {
   static constexpr std::int32_t kNoVariable = -1;
   static constexpr std::int32_t kDynamicShared = -2;
 
-  std::uint32_t first_use = 0;  ///< In Kernel::slots and Kernel::uses.
-  std::uint32_t use_count = 0;
   Effect effect = Effect::kComputes;
-  bool guarded = false;
+  Offsets offsets = Offsets::kNone;
   bool collective = false;  ///< The warp as a whole accesses memory, and waits for the result.
-  bool exchanges_values = false;        ///< Between lanes: a shuffle or a vote.
-  bool overwrites = false;              ///< An atomic that does not compute with what it finds.
+  bool exchanges_values = false;    ///< A shuffle or a vote, which passes values between lanes.
+  bool overwrites = false;          ///< An atomic that does not compute with what it finds.
+  bool compares_and_swaps = false;  ///< An atomic whose first input is a guess of what it finds.
+  bool uses_async_proxy = false;
+  /// The queues that count the operation. Its results are not there before a wait for them.
+  WaitQueues wait_queues = 0;
+
+  std::uint32_t first_use = 0;  ///< An index into Kernel::slots and Kernel::uses.
+  std::uint32_t use_count = 0;
+  bool guarded = false;
   bool seeds_compare_and_swap = false;  ///< A load whose value is only a first guess.
-  WaitQueues wait_queues =
-      0;  ///< It is counted in these, and its results are not there before a wait.
   /// The shared variables that its addresses were derived from, if that is certain.
   std::array<std::int32_t, 2> variables{kNoVariable, kNoVariable};
 };

@@ -64,7 +64,7 @@ Slot Decoder::bind(const Operand& operand, Use use, unsigned bits) {
                                     .reads = use != Use::kWrite,
                                     .writes = use == Use::kWrite || use == Use::kUpdate,
                                     .is_address = use == Use::kAddress,
-                                    .number = static_cast<std::uint16_t>(operand.number + i)});
+                                    .number = operand.number + i});
   }
   return first;
 }

@@ -71,6 +71,8 @@ Ordering Decoder::ordering(Ordering implied) const {
                  implied.scope)};
 }
 
+Traits& Decoder::traits() { return scope_->traits(); }
+
 Target Decoder::target() const { return scope_->linker().target(); }
 
 unsigned Decoder::operand_count() const { return instruction_->operands.size(); }

@@ -109,6 +109,9 @@ class Decoder {
   /// operand_count() without that policy.
   unsigned operands_before_cache_policy() const;
 
+  /// Those of the row, for a decode function to refine by the operands.
+  Traits& traits();
+
   // The result: exactly one of these ends a decode function.
 
   void emit(Handler handler);

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/core/machine/kernel.h"
 #include "sim/isa/ptx/target.h"
 
 namespace gpusim::ptx {
@@ -23,7 +24,20 @@ struct Form {
   Target needs;
   /// Binds the operands and picks the handler.
   void (*decode)(Decoder& in);
+  /// What the analyses and checks need to know of it. The default suits arithmetic.
+  Traits traits{};
 };
+
+// The traits that many rows share.
+inline constexpr Traits kMovesBits{.effect = Effect::kMovesBits};
+inline constexpr Traits kKeepsAddress{.effect = Effect::kMovesBits, .offsets = Offsets::kAny};
+inline constexpr Traits kAdds{.offsets = Offsets::kAny};
+inline constexpr Traits kOffsetsFirst{.offsets = Offsets::kFirst};
+inline constexpr Traits kMultipliesAndAdds{.offsets = Offsets::kAddend};
+inline constexpr Traits kCarries{.effect = Effect::kCarries};
+inline constexpr Traits kCarriesTogether{.effect = Effect::kCarries, .collective = true};
+inline constexpr Traits kSteers{.effect = Effect::kSteers};
+inline constexpr Traits kBulkCopy{.uses_async_proxy = true};
 
 using Forms = std::vector<Form>;
 

@@ -122,9 +122,11 @@ void FunctionScope::decode_instruction(const Instruction& instruction) {
       reject(fmt::format("{} needs {}, but the module's .target is {}", instruction.mnemonic,
                          match.needs.name(), linker_.image().syntax().target.name()));
     }
+    traits_ = match.form->traits;
     Decoder decoder(*this, instruction, match.modifiers);
     match.form->decode(decoder);
   } catch (Unmodelled& unmodelled) {
+    traits_ = {};
     Op op{.execute = stop_unmodelled};
     op.set_detail(linker_.program().unmodelled.size());
     linker_.program().unmodelled.push_back(std::move(unmodelled.what));
@@ -138,7 +140,7 @@ const Variable* FunctionScope::variable(std::string_view name) const {
 
 RegisterId FunctionScope::register_of(const Variable& variable, std::string_view name,
                                       unsigned component) {
-  const auto entry = registers_.try_emplace({&variable, name, component});
+  const auto entry = linker_.program().numbers.try_emplace({&variable, name, component});
   if (entry.second)
     entry.first->second = linker_.registers().add(bit_width(*variable.type), index_);
   return entry.first->second;
@@ -225,8 +227,8 @@ RegisterId FunctionScope::bind_guard() {
 void FunctionScope::append(const Op& op) {
   Op guarded = op;
   guarded.guard_flip = instruction_->guard && instruction_->guard->negated ? -1 : 0;
-  linker_.append(guarded, bind_guard(), origin());
-  linker_.program().traits.back().guarded = instruction_->guard.has_value();
+  traits_.guarded = instruction_->guard.has_value();
+  linker_.append(guarded, bind_guard(), traits_, origin());
 }
 
 Origin FunctionScope::origin() const {

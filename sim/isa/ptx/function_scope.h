@@ -33,6 +33,7 @@ class FunctionScope {
   Linker& linker() const { return linker_; }
   const Function& function() const { return function_; }
   std::uint32_t function_index() const { return index_; }
+  Traits& traits() { return traits_; }
   RegisterId frame_pointer() const { return frame_pointer_; }
 
   const Variable* variable(std::string_view name) const;
@@ -70,7 +71,6 @@ class FunctionScope {
   const Function& function_;
   Pc entry_;
   RegisterId frame_pointer_;
-  std::map<std::tuple<const Variable*, std::string_view, unsigned>, RegisterId> registers_;
   std::unordered_map<const Variable*, std::uint32_t> frame_offsets_;
 
   struct BasicBlock {
@@ -82,6 +82,7 @@ class FunctionScope {
   std::string_view may_be_predicate_;
   bool block_ended_ = true;
   const Instruction* instruction_ = nullptr;
+  Traits traits_;
 };
 
 }  // namespace gpusim::ptx

@@ -31,6 +31,7 @@ Linker::Linker(const ModuleImage& image, Target arch)
       predicate_sink_(registers_.add(1)),
       carry_(registers_.add(1)),
       stack_pointer_(registers_.add(32)) {
+  program_->syntax = &image.syntax();
   program_->module = image.file();
   program_->hardware = hardware_of(arch);
   program_->constant_base = image.constant_base();
@@ -53,8 +54,10 @@ std::unique_ptr<Program> Linker::link(const ModuleImage& image, std::uint32_t ke
   }
   if (open_uses != nullptr) return std::move(linker.program_);
   program.has_calls = !program.call_sites.empty();
-  trace_shared_variables(program, linker.shared_operands_);
-  find_compare_and_swap_seeds(program);
+  program.registers = linker.registers_.count();
+  DefUse graph(program);
+  trace_shared_variables(program, graph, linker.shared_operands_);
+  find_compare_and_swap_seeds(program, graph);
   program.initial_registers = linker.registers_.allocate();
   linker.resolve_slots();
   linker.set_warp_start(program.routines[function_address(kernel)]);
@@ -153,6 +156,7 @@ std::optional<VariableAddress> Linker::address_of(const Variable& variable) {
 
 unsigned Linker::bind(RegisterId id, RegisterUse use) {
   program_->slots.push_back(id);
+  use.number = id;
   program_->uses.push_back(use);
   return program_->slots.size() - 1 - first_use_;
 }
@@ -164,21 +168,27 @@ void Linker::mark_address(Space space) {
   }
 }
 
+RegisterNumber Linker::number_of(const Variable& variable) {
+  const auto entry = program_->numbers.try_emplace({&variable, variable.name, 0});
+  if (entry.second) entry.first->second = registers_.add(0);
+  return entry.first->second;
+}
+
 void Linker::mark_symbol(const Variable& variable) {
+  program_->uses.back().number = number_of(variable);
   if (variable.space != Space::kShared) return;
-  shared_operands_.symbols[program_->uses.size() - 1] =
+  shared_operands_.symbols[number_of(variable)] =
       is_dynamic_shared(variable) ? Traits::kDynamicShared : shared_numbers_.at(&variable);
 }
 
-void Linker::append(const Op& op, RegisterId guard, const Origin& origin) {
+void Linker::append(const Op& op, RegisterId guard, Traits traits, const Origin& origin) {
   program_->ops.push_back(op);
   program_->ops.back().guard = guard;
   program_->origins.push_back(origin);
-  const std::uint32_t first = std::exchange(first_use_, program_->slots.size());
-  Traits& traits = program_->traits.emplace_back(traits_of_mnemonic(origin.mnemonic));
-  traits.first_use = first;
-  traits.use_count = first_use_ - first;
-  program_->has_async_writes |= origin.mnemonic.find(".bulk") != std::string_view::npos;
+  traits.first_use = std::exchange(first_use_, program_->slots.size());
+  traits.use_count = first_use_ - traits.first_use;
+  program_->traits.push_back(traits);
+  program_->has_async_writes |= traits.uses_async_proxy;
 }
 
 void Linker::resolve_slots() {

@@ -53,8 +53,9 @@ class Linker {
   void mark_address(Space space);
   /// Says that the slot just bound stands for the address of `variable`.
   void mark_symbol(const Variable& variable);
+  RegisterNumber number_of(const Variable& variable);
   /// Ends an operation. Until the link ends, `guard` and the slots are register numbers.
-  void append(const Op& op, RegisterId guard, const Origin& origin);
+  void append(const Op& op, RegisterId guard, Traits traits, const Origin& origin);
 
  private:
   Linker(const ModuleImage& image, Target arch);

@@ -9,6 +9,7 @@
 #include "sim/core/machine/kernel.h"
 #include "sim/core/machine/warp.h"
 #include "sim/isa/ptx/register_allocator.h"
+#include "sim/isa/ptx/syntax.h"
 
 namespace gpusim::ptx {
 
@@ -46,6 +47,10 @@ struct CallSite {
 };
 
 struct Program : Kernel {
+  const ModuleSyntax* syntax = nullptr;
+  /// The number of each register, by its declaration, name and vector component. A variable in
+  /// memory has one too, which stands for its address.
+  std::map<std::tuple<const Variable*, std::string_view, unsigned>, RegisterNumber> numbers;
   std::map<std::uint64_t, Routine> routines;  ///< By function address.
   std::vector<CallSite> call_sites;
   std::vector<std::vector<Pc>> branch_tables;

@@ -12,7 +12,7 @@
 
 namespace gpusim::ptx {
 
-using RegisterId = std::uint32_t;
+using RegisterId = RegisterNumber;
 
 enum class Use : std::uint8_t { kRead, kWrite, kUpdate };
 
@@ -31,6 +31,7 @@ class RegisterAllocator {
 
   /// Assigns the slots, and returns a new warp's register file.
   std::vector<std::uint32_t> allocate();
+  unsigned count() const { return registers_.size(); }
   Slot slot(RegisterId id) const { return registers_[id].slot; }
 
   /// What a recursive call has to save.

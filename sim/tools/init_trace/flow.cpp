@@ -1,5 +1,7 @@
 #include "sim/tools/init_trace/flow.h"
 
+#include "sim/isa/ptx/reach.h"
+
 #include <algorithm>
 #include <utility>
 
@@ -9,24 +11,11 @@ namespace {
 using ptx::Operand;
 using Kind = Operand::Kind;
 
-// Compiled code settles in three or four passes, with an origin or two for each register.
-constexpr unsigned kMaxPasses = 12;
+// Compiled code has an origin or two for each register.
 constexpr std::size_t kMaxOrigins = 32;
 
 const Operand& base_of(const Operand& operand) {
   return operand.kind == Kind::kAddress && !operand.parts.empty() ? operand.parts[0] : operand;
-}
-
-/// The operands whose value reaches the result as an address would: moved, or offset.
-std::vector<std::size_t> carried_operands(const Step& step) {
-  const Mnemonic& mnemonic = step.mnemonic;
-  const bool rounds_down = static_cast<std::int64_t>(step.operand(2).value) < 0;
-
-  if (mnemonic.is({"mov", "cvta", "sub"}) || (mnemonic.is({"and"}) && rounds_down)) return {1};
-  if (mnemonic.is({"add", "selp", "or"})) return {1, 2};
-  if (mnemonic.is({"mad"})) return {3};
-  if (mnemonic.is({"st"}) && mnemonic.has("param")) return {1};
-  return {};
 }
 
 std::set<Origin> moved_by(const std::set<Origin>& origins, std::uint64_t bytes) {
@@ -45,53 +34,55 @@ const Operand& Step::operand(std::size_t index) const {
   return index < instruction.operands.size() ? instruction.operands[index] : none;
 }
 
-Flow::Flow(const ptx::ModuleSyntax& module, const ptx::Function& kernel) : module_(module) {
-  gather_steps(kernel);
-  for (unsigned i = 0; i < kernel.parameters; ++i) {
-    add_origins({&kernel, 0, kernel.scopes[0].variables[i].name}, {{i, 0, true}});
+Flow::Flow(const ptx::Program& program) : program_(program), graph_(program) {
+  std::vector<const ptx::Routine*> routines;
+  for (const auto& entry : program.routines) routines.push_back(&entry.second);
+  // The kernel was linked last, and its own instructions say most.
+  std::sort(routines.begin(), routines.end(), [](auto* a, auto* b) { return a->entry > b->entry; });
+  std::vector<std::optional<std::size_t>> step_at(program.ops.size());
+  for (const ptx::Routine* routine : routines) {
+    const ptx::Function& function = program.syntax->functions[routine->function];
+    for (unsigned i = 0; function.is_kernel && i < function.parameters; ++i) {
+      const ptx::Variable& parameter = function.scopes[0].variables[i];
+      add_origins(name_of(&parameter, parameter.name), {{i, 0, true}});
+    }
+    for (Pc pc = routine->entry; const ptx::Instruction& instruction : function.instructions) {
+      step_at[pc] = steps_.size();
+      steps_.push_back({function, instruction, Mnemonic(instruction), pc++});
+    }
   }
   for (const Step& step : steps_) {
     note_arithmetic(step);
     note_guard(step);
   }
-  for (unsigned pass = 0; pass < kMaxPasses && std::exchange(changed_, false); ++pass) {
-    for (const Step& step : steps_) follow(step);
-  }
-}
-
-void Flow::gather_steps(const ptx::Function& kernel) {
-  std::vector<const ptx::Function*> functions{&kernel};
-  std::set<const ptx::Function*> seen{nullptr, &kernel};
-  for (std::size_t i = 0; i < functions.size(); ++i) {
-    for (const ptx::Instruction& instruction : functions[i]->instructions) {
-      steps_.push_back({*functions[i], instruction, Mnemonic(instruction)});
-      const ptx::Function* called = callee(steps_.back());
-      if (seen.insert(called).second) functions.push_back(called);
-    }
-  }
+  graph_.settle([&](Pc pc) {
+    if (step_at[pc]) follow(steps_[*step_at[pc]]);
+  });
 }
 
 const ptx::Function* Flow::callee(const Step& step) const {
   if (!step.mnemonic.is({"call"})) return nullptr;
   const bool has_results = step.operand(0).kind == Kind::kList;
-  const auto found = module_.function_index.find(step.operand(has_results ? 1 : 0).name);
-  return found == module_.function_index.end() ? nullptr : &module_.functions[found->second];
+  const ptx::ModuleSyntax& module = *program_.syntax;
+  const auto found = module.function_index.find(step.operand(has_results ? 1 : 0).name);
+  return found == module.function_index.end() ? nullptr : &module.functions[found->second];
 }
 
-Flow::Name Flow::name_of(const Step& step, const Operand& operand) {
+Flow::Name Flow::name_of(const ptx::Variable* variable, std::string_view name) const {
+  const auto found = program_.numbers.find({variable, name, 0});
+  return found == program_.numbers.end() ? Name{} : found->second;
+}
+
+Flow::Name Flow::name_of(const Step& step, const Operand& operand) const {
   const std::string_view name = base_of(operand).name;
-  const std::vector<ptx::LexicalScope>& scopes = step.function.scopes;
-  std::uint32_t scope = step.instruction.scope;
-  while (scope != 0 && !scopes[scope].variable_index.contains(name)) {
-    scope = scopes[scope].parent.value_or(0);
-  }
-  return {&step.function, scope, name};
+  return name_of(find_variable(*program_.syntax, step.function, step.instruction.scope, name),
+                 name);
 }
 
 const Flow::Facts& Flow::facts(const Step& step, const Operand& operand) const {
   static const Facts none;
   const auto found = facts_.find(name_of(step, operand));
-  return found == facts_.end() ? none : found->second;
+  return found == facts_.end() || !found->first ? none : found->second;
 }
 
 std::set<Origin> Flow::origins(const Step& step, const Operand& operand) const {
@@ -121,11 +112,11 @@ std::set<Origin> Flow::loaded(const Step& step, std::size_t element) const {
   return values;
 }
 
-void Flow::add_origins(const Name& name, const std::set<Origin>& origins) {
-  if (origins.empty() || std::get<std::string_view>(name).empty()) return;
+void Flow::add_origins(Name name, const std::set<Origin>& origins) {
+  if (origins.empty() || !name) return;
   std::set<Origin>& known = facts_[name].origins;
   for (const Origin& origin : origins) {
-    if (known.size() < kMaxOrigins && known.insert(origin).second) changed_ = true;
+    if (known.size() < kMaxOrigins && known.insert(origin).second) graph_.changed(*name);
   }
 }
 
@@ -133,9 +124,10 @@ void Flow::add_type(const Step& step, const Operand& operand, std::optional<DTyp
   if (!type) return;
   if (operand.kind == Kind::kVector) {
     for (const Operand& part : operand.parts) add_type(step, part, type);
-  } else if (operand.kind == Kind::kName && !facts(step, operand).type) {
-    facts_[name_of(step, operand)].type = type;
-    changed_ = true;
+  } else if (const Name name = name_of(step, operand);
+             name && operand.kind == Kind::kName && !facts_[name].type) {
+    facts_[name].type = type;
+    graph_.changed(*name);
   }
 }
 
@@ -169,8 +161,12 @@ void Flow::follow(const Step& step) {
   const Mnemonic& mnemonic = step.mnemonic;
   const std::uint64_t added =
       mnemonic.is({"add"}) ? constant(step, step.operand(2)).value_or(0) : 0;
-  for (const std::size_t index : carried_operands(step)) {
-    add_origins(name_of(step, result), moved_by(origins(step, step.operand(index)), added));
+  // A mask that keeps only low bits makes a number of an address.
+  const bool masks = mnemonic.is({"and"}) && static_cast<std::int64_t>(step.operand(2).value) >= 0;
+  const bool passes_argument = mnemonic.is({"st"}) && mnemonic.has("param");
+  for (unsigned input = 0; input < 3 && !masks; ++input) {
+    if (!graph_.offsets(step.pc, input) && !passes_argument) continue;
+    add_origins(name_of(step, result), moved_by(origins(step, step.operand(input + 1)), added));
   }
   if (mnemonic.is({"mov", "selp"})) {
     add_type(step, result, type(step, step.operand(1)));
@@ -194,7 +190,7 @@ void Flow::follow_call(const Step& step) {
   const std::vector<Operand>& arguments = step.operand(has_results ? 2 : 1).parts;
   for (std::size_t i = 0; i < std::min<std::size_t>(arguments.size(), called->parameters); ++i) {
     const ptx::Variable& parameter = called->scopes[0].variables[called->results + i];
-    add_origins({called, 0, parameter.name}, origins(step, arguments[i]));
+    add_origins(name_of(&parameter, parameter.name), origins(step, arguments[i]));
   }
 }
 

@@ -1,5 +1,5 @@
-// Where a kernel's parameters go, and what its registers hold. This reads the text in any order of
-// execution, so it is good for guesses only.
+// Where a kernel's parameters go, and what its registers hold. The def-use graph ignores the order
+// of execution, so this is good for guesses only.
 #pragma once
 
 #include <map>
@@ -7,6 +7,8 @@
 #include <tuple>
 #include <vector>
 
+#include "sim/core/machine/def_use.h"
+#include "sim/isa/ptx/program.h"
 #include "sim/tools/init_trace/mnemonic.h"
 
 namespace gpusim::init_trace {
@@ -28,6 +30,7 @@ struct Step {
   const ptx::Function& function;
   const ptx::Instruction& instruction;
   Mnemonic mnemonic;
+  Pc pc;
 
   /// A sink if there are too few.
   const ptx::Operand& operand(std::size_t index) const;
@@ -35,7 +38,7 @@ struct Step {
 
 class Flow {
  public:
-  Flow(const ptx::ModuleSyntax& module, const ptx::Function& kernel);
+  explicit Flow(const ptx::Program& program);
 
   const std::vector<Step>& steps() const { return steps_; }
   /// What the operand is, or differs from by an offset. For an address: what its base is.
@@ -55,23 +58,23 @@ class Flow {
     std::optional<std::uint64_t> constant;
     unsigned warps = 0;  // Of a predicate that picks the first few.
   };
-  using Name = std::tuple<const ptx::Function*, std::uint32_t, std::string_view>;
+  using Name = std::optional<RegisterNumber>;
 
-  void gather_steps(const ptx::Function& kernel);
   const ptx::Function* callee(const Step& step) const;
+  Name name_of(const ptx::Variable* variable, std::string_view name) const;
+  Name name_of(const Step& step, const ptx::Operand& operand) const;
   const Facts& facts(const Step& step, const ptx::Operand& operand) const;
   void note_arithmetic(const Step& step);
   void note_guard(const Step& step);
   void follow(const Step& step);
   void follow_call(const Step& step);
-  void add_origins(const Name& name, const std::set<Origin>& origins);
+  void add_origins(Name name, const std::set<Origin>& origins);
   void add_type(const Step& step, const ptx::Operand& operand, std::optional<DType> type);
-  static Name name_of(const Step& step, const ptx::Operand& operand);
 
-  const ptx::ModuleSyntax& module_;
+  const ptx::Program& program_;
+  DefUse graph_;
   std::vector<Step> steps_;
   std::map<Name, Facts> facts_;
-  bool changed_ = true;
 };
 
 }  // namespace gpusim::init_trace

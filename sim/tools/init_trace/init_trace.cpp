@@ -143,18 +143,19 @@ void add_launch(Starter& result, const LaunchText& launch_text, const std::strin
 struct Described {
   std::string arch_line;
   std::unique_ptr<Module> loaded;
-  std::function<LaunchText(const std::string& kernel, const init_trace::Setting&)> study;
+  std::function<LaunchText(const Kernel& kernel, const init_trace::Setting&)> study;
 };
 
 Described describe_ptx(const std::string& text, const fs::path& module, GlobalMemory& memory) {
-  const auto syntax = std::make_shared<ptx::ModuleSyntax>(ptx::parse_module(text, module.string()));
-  const ptx::Target arch = arch_for(*syntax, module);
-  return {fmt::format("arch = \"{}\"  # From .target {}.", arch.name(), syntax->target.name()),
+  const ptx::ModuleSyntax syntax = ptx::parse_module(text, module.string());
+  const ptx::Target arch = arch_for(syntax, module);
+  return {fmt::format("arch = \"{}\"  # From .target {}.", arch.name(), syntax.target.name()),
           ptx::load_module(text, module.string(), arch, memory),
-          [syntax](const std::string& kernel, const init_trace::Setting& setting) -> LaunchText {
-            const ptx::Function& function = syntax->functions[syntax->function_index.at(kernel)];
-            const init_trace::Subject subject{setting, function,
-                                              init_trace::usage_of(*syntax, function)};
+          [](const Kernel& kernel, const init_trace::Setting& setting) -> LaunchText {
+            const auto& program = static_cast<const ptx::Program&>(kernel);
+            const ptx::Function& function =
+                program.syntax->functions[program.syntax->function_index.at(kernel.name)];
+            const init_trace::Subject subject{setting, function, init_trace::usage_of(program)};
             return [subject](init_trace::Choice choice) { return launch_text(subject, choice); };
           }};
 }
@@ -165,9 +166,9 @@ Described describe_amdgcn(const std::string& text, const fs::path& module, Globa
   amd::read_module(*assembly, target);
   return {fmt::format("arch = \"{}\"  # The module's target.", to_string(target)),
           amd::load_module(text, module.string(), target, memory),
-          [assembly](const std::string& kernel, const init_trace::Setting& setting) -> LaunchText {
-            const init_trace::AmdSubject subject{setting, kernel,
-                                                 assembly->kernels.at(kernel).metadata.value()};
+          [assembly](const Kernel& kernel, const init_trace::Setting& setting) -> LaunchText {
+            const init_trace::AmdSubject subject{
+                setting, kernel.name, assembly->kernels.at(kernel.name).metadata.value()};
             return [subject](init_trace::Choice choice) { return launch_text(subject, choice); };
           }};
 }
@@ -184,10 +185,11 @@ Starter starter_trace(const fs::path& module, const std::string& kernel, const f
   const std::string head = fmt::format("{}version = 1\n{}\n", kIntroduction, described.arch_line);
   Starter result{.toml = head};
   for (std::size_t i = 0; i < names.size(); ++i) {
+    const Kernel& decoded = described.loaded->kernel(names[i]);
     const init_trace::Setting setting{path_from(folder, module),
                                       names.size() == 1 ? "" : fmt::format("k{}_", i),
-                                      free_shared_bytes(described.loaded->kernel(names[i]))};
-    add_launch(result, described.study(names[i], setting), names[i], head, module);
+                                      free_shared_bytes(decoded)};
+    add_launch(result, described.study(decoded, setting), names[i], head, module);
   }
   return result;
 }

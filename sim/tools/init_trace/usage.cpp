@@ -12,9 +12,8 @@ using Role = Use::Role;
 
 class UsageReader {
  public:
-  UsageReader(const ptx::ModuleSyntax& module, const ptx::Function& kernel)
-      : module_(module), flow_(module, kernel) {
-    usage_.parameters.resize(kernel.parameters);
+  explicit UsageReader(const ptx::Program& program) : module_(*program.syntax), flow_(program) {
+    usage_.parameters.resize(program.parameters.size());
   }
 
   Usage read() && {
@@ -189,8 +188,6 @@ class UsageReader {
 
 }  // namespace
 
-Usage usage_of(const ptx::ModuleSyntax& module, const ptx::Function& kernel) {
-  return UsageReader(module, kernel).read();
-}
+Usage usage_of(const ptx::Program& program) { return UsageReader(program).read(); }
 
 }  // namespace gpusim::init_trace

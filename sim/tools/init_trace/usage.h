@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "gpusim/dtype.h"
-#include "sim/isa/ptx/syntax.h"
+#include "sim/isa/ptx/program.h"
 
 namespace gpusim::init_trace {
 
@@ -46,6 +46,6 @@ struct Usage {
   bool clusters = false;
 };
 
-Usage usage_of(const ptx::ModuleSyntax& module, const ptx::Function& kernel);
+Usage usage_of(const ptx::Program& program);
 
 }  // namespace gpusim::init_trace

@@ -111,8 +111,14 @@ Forms atomic_forms() {
   const std::string hint = " {L2::cache_hint@80}";
   const std::string atom = "atom {relaxed|acquire|release|acq_rel}";
   Forms forms{
-      {atom + anywhere + " cas b16|b32|b64|b128@90", kSm75, decode_atomic<true>},
-      {atom + anywhere + hint + " exch b32|b64|b128@90", kSm75, decode_atomic<true>},
+      {atom + anywhere + " cas b16|b32|b64|b128@90",
+       kSm75,
+       decode_atomic<true>,
+       {.compares_and_swaps = true}},
+      {atom + anywhere + hint + " exch b32|b64|b128@90",
+       kSm75,
+       decode_atomic<true>,
+       {.overwrites = true}},
   };
   const auto add_both = [&](const std::string& pattern, Target needs) {
     forms.push_back({atom + pattern, needs, decode_atomic<true>});

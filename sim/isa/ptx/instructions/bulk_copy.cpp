@@ -163,11 +163,11 @@ Forms bulk_copy_forms() {
   const std::string st_async =
       "st.async {weak|cluster} {shared|shared::cta|shared::cluster}" + signalled;
   Forms forms{
-      {"cp.async.bulk shared::cta global" + signalled + hint, kSm90, decode_bulk_copy},
+      {"cp.async.bulk shared::cta global" + signalled + hint, kSm90, decode_bulk_copy, kBulkCopy},
       {"cp.async.bulk shared::cluster global" + signalled + " {multicast::cluster}" + hint, kSm90,
-       decode_bulk_copy},
-      {"cp.async.bulk" + to_peer, kSm90, decode_bulk_copy},
-      {"cp.async.bulk" + to_global, kSm90, decode_bulk_copy},
+       decode_bulk_copy, kBulkCopy},
+      {"cp.async.bulk" + to_peer, kSm90, decode_bulk_copy, kBulkCopy},
+      {"cp.async.bulk" + to_global, kSm90, decode_bulk_copy, kBulkCopy},
       {st_async + " {v2|v4} b32|u32|s32|f32", kSm90, decode_async_store<false>},
       {st_async + " {v2} b64|u64|s64|f64", kSm90, decode_async_store<false>},
   };
@@ -177,14 +177,14 @@ Forms bulk_copy_forms() {
   const std::string reduce_to_peer = "cp.reduce.async.bulk" + to_peer;
   for (const char* operation :
        {" add u32|s32|u64", " min|max u32|s32", " inc|dec u32", " and|or|xor b32"}) {
-    forms.push_back({reduce_to_peer + operation, kSm90, decode_bulk_copy});
+    forms.push_back({reduce_to_peer + operation, kSm90, decode_bulk_copy, kBulkCopy});
     forms.push_back({red_async + operation, kSm90, decode_async_store<true>});
   }
   const std::string reduce_to_global = "cp.reduce.async.bulk" + to_global;
   for (const char* operation :
        {" add u32|s32|u64|f32|f64", " add noftz f16|bf16", " min|max u32|s32|u64|s64|f16|bf16",
         " inc|dec u32", " and|or|xor b32|b64"}) {
-    forms.push_back({reduce_to_global + operation, kSm90, decode_bulk_copy});
+    forms.push_back({reduce_to_global + operation, kSm90, decode_bulk_copy, kBulkCopy});
   }
   return forms;
 }

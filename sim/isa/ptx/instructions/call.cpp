@@ -188,6 +188,9 @@ std::vector<CallValue> bind_values(Decoder& in, const Operand& list, Use use,
     if (const auto offset =
             variable != nullptr ? in.scope().frame_offset(*variable) : std::nullopt) {
       values.push_back({static_cast<std::uint32_t>(variable->bytes()), true, *offset});
+      // The call's operation does not touch this slot, but the def-use graph needs the edge.
+      in.scope().bind(in.scope().linker().sink(32), use, 0);
+      in.scope().linker().mark_symbol(*variable);
       continue;
     }
     if (variable != nullptr && variable->space) in.emit_unsupported();
@@ -301,9 +304,9 @@ void decode_stackrestore(Decoder& in) {
 
 Forms call_forms() {
   return {
-      {"call {uni}", kSm75, decode_call},
-      {"ret {uni}", kSm75, decode_return},
-      {"exit", kSm75, decode_exit},
+      {"call {uni}", kSm75, decode_call, kCarries},
+      {"ret {uni}", kSm75, decode_return, kSteers},
+      {"exit", kSm75, decode_exit, kSteers},
       {"alloca u32|u64", kSm75, decode_alloca},
       {"stacksave u32|u64", kSm75, decode_stacksave},
       {"stackrestore u32|u64", kSm75, decode_stackrestore},

@@ -244,15 +244,17 @@ void decode_activemask(Decoder& in) {
 Forms collective_forms() {
   using U32 = std::uint32_t;
   using S32 = std::int32_t;
+  constexpr Traits kShuffles{.effect = Effect::kMovesBits, .exchanges_values = true};
+  constexpr Traits kVotes{.exchanges_values = true};
   return {
-      {"shfl sync up b32", kSm75, decode_shuffle<Shuffle::kUp>},
-      {"shfl sync down b32", kSm75, decode_shuffle<Shuffle::kDown>},
-      {"shfl sync bfly b32", kSm75, decode_shuffle<Shuffle::kButterfly>},
-      {"shfl sync idx b32", kSm75, decode_shuffle<Shuffle::kIndex>},
-      {"vote sync all pred", kSm75, decode_vote<vote_all>},
-      {"vote sync any pred", kSm75, decode_vote<vote_any>},
-      {"vote sync uni pred", kSm75, decode_vote<vote_uniform>},
-      {"vote sync ballot b32", kSm75, decode_vote<ballot>},
+      {"shfl sync up b32", kSm75, decode_shuffle<Shuffle::kUp>, kShuffles},
+      {"shfl sync down b32", kSm75, decode_shuffle<Shuffle::kDown>, kShuffles},
+      {"shfl sync bfly b32", kSm75, decode_shuffle<Shuffle::kButterfly>, kShuffles},
+      {"shfl sync idx b32", kSm75, decode_shuffle<Shuffle::kIndex>, kShuffles},
+      {"vote sync all pred", kSm75, decode_vote<vote_all>, kVotes},
+      {"vote sync any pred", kSm75, decode_vote<vote_any>, kVotes},
+      {"vote sync uni pred", kSm75, decode_vote<vote_uniform>, kVotes},
+      {"vote sync ballot b32", kSm75, decode_vote<ballot>, kVotes},
       {"match any sync b32", kSm75, decode_unary<match_any<1>>},
       {"match any sync b64", kSm75, decode_unary<match_any<2>>},
       {"match all sync b32", kSm75, decode_unary<match_all<1>>},

@@ -74,9 +74,9 @@ void decode_pmevent(Decoder& in) {
 
 Forms control_forms() {
   return {
-      {"bra {uni}", kSm75, decode_branch},
-      {"brx.idx {uni}", kSm75, decode_branch_indexed},
-      {"trap", kSm75, decode_trap},
+      {"bra {uni}", kSm75, decode_branch, kSteers},
+      {"brx.idx {uni}", kSm75, decode_branch_indexed, kSteers},
+      {"trap", kSm75, decode_trap, kSteers},
       {"brkpt", kSm75, decode_trap},
       {"nanosleep u32", kSm75, decode_nanosleep},
       {"pmevent {mask}", kSm75, decode_pmevent},

@@ -191,18 +191,19 @@ Forms load_store_forms() {
   return {
       {"ld {weak} {" + coherent + "|local|const|param|param::entry|param::func} {ca|cg|cs|lu|cv|" +
            eviction + "}" + hint + prefetch + data,
-       kSm75, decode_load},
-      {"ld global nc {ca|cg|cs|" + eviction + "}" + hint + prefetch + data, kSm75, decode_load},
-      {"ld volatile {" + coherent + "|local}" + prefetch + data, kSm75, decode_load},
-      {"ld relaxed|acquire" + scoped + prefetch + data, kSm75, decode_load},
-      {"ld mmio relaxed sys {global}" + types, kSm75, decode_load},
-      {"ldu {global} {v2|v4}" + types, kSm75, decode_load},
+       kSm75, decode_load, kCarries},
+      {"ld global nc {ca|cg|cs|" + eviction + "}" + hint + prefetch + data, kSm75, decode_load,
+       kCarries},
+      {"ld volatile {" + coherent + "|local}" + prefetch + data, kSm75, decode_load, kCarries},
+      {"ld relaxed|acquire" + scoped + prefetch + data, kSm75, decode_load, kCarries},
+      {"ld mmio relaxed sys {global}" + types, kSm75, decode_load, kCarries},
+      {"ldu {global} {v2|v4}" + types, kSm75, decode_load, kCarries},
       {"st {weak} {" + coherent + "|local|param|param::func} {wb|cg|cs|wt|" + eviction + "}" +
            hint + data,
-       kSm75, decode_store},
-      {"st volatile {" + coherent + "|local}" + data, kSm75, decode_store},
-      {"st relaxed|release" + scoped + data, kSm75, decode_store},
-      {"st mmio relaxed sys {global}" + types, kSm75, decode_store},
+       kSm75, decode_store, kCarries},
+      {"st volatile {" + coherent + "|local}" + data, kSm75, decode_store, kCarries},
+      {"st relaxed|release" + scoped + data, kSm75, decode_store, kCarries},
+      {"st mmio relaxed sys {global}" + types, kSm75, decode_store, kCarries},
   };
 }
 

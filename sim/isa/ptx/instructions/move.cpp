@@ -82,6 +82,7 @@ void read_clock(Warp& warp, const Op& op, LaneMask lanes) {
 
 void decode_regroup(Decoder& in) {
   const unsigned bits = bit_width(in.type()) * in.vector_length();
+  if (in.length(1) > 1) in.traits().offsets = Offsets::kNone;  // What is packed is no address.
   const auto bind = [&](unsigned position) {
     const unsigned count = in.length(position);
     if (bits % (8 * count) != 0 || count > 4 || count == 3 || bits > 8 * sizeof(ValueBytes)) {
@@ -210,12 +211,12 @@ Forms move_forms() {
   const std::string spaces =
       " const|global|local|shared|shared::cta|shared::cluster@90|param|param::entry";
   return {
-      {"mov b128|" + types, kSm75, decode_move},
-      {"mov v2|v4 " + types, kSm75, decode_regroup},
-      {"mov pred", kSm75, decode_move_predicate},
-      {"cvta {to}" + spaces + " u32|u64", kSm75, decode_cvta},
+      {"mov b128|" + types, kSm75, decode_move, kKeepsAddress},
+      {"mov v2|v4 " + types, kSm75, decode_regroup, kMovesBits},
+      {"mov pred", kSm75, decode_move_predicate, kMovesBits},
+      {"cvta {to}" + spaces + " u32|u64", kSm75, decode_cvta, kKeepsAddress},
       {"isspacep" + spaces, kSm75, decode_isspacep},
-      {"mapa {shared::cluster} u32|u64", kSm90, decode_mapa},
+      {"mapa {shared::cluster} u32|u64", kSm90, decode_mapa, kOffsetsFirst},
       {"getctarank {shared::cluster} u32|u64", kSm90, decode_getctarank},
   };
 }

@@ -61,11 +61,12 @@ void decode_chain(Decoder& in) {
 
 Forms carry_forms() {
   return {
-      {"add cc u32|s32|u64|s64", kSm75, decode_chain<Sum::kAdd, false>},
+      {"add cc u32|s32|u64|s64", kSm75, decode_chain<Sum::kAdd, false>, kAdds},
       {"addc {cc} u32|s32|u64|s64", kSm75, decode_chain<Sum::kAdd, true>},
-      {"sub cc u32|s32|u64|s64", kSm75, decode_chain<Sum::kSubtract, false>},
+      {"sub cc u32|s32|u64|s64", kSm75, decode_chain<Sum::kSubtract, false>, kOffsetsFirst},
       {"subc {cc} u32|s32|u64|s64", kSm75, decode_chain<Sum::kSubtract, true>},
-      {"mad hi|lo cc u32|s32|u64|s64", kSm75, decode_chain<Sum::kMultiplyAdd, false>},
+      {"mad hi|lo cc u32|s32|u64|s64", kSm75, decode_chain<Sum::kMultiplyAdd, false>,
+       kMultipliesAndAdds},
       {"madc hi|lo {cc} u32|s32|u64|s64", kSm75, decode_chain<Sum::kMultiplyAdd, true>},
   };
 }

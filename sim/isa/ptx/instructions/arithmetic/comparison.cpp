@@ -195,7 +195,10 @@ Forms comparison_forms() {
       {"set" + on_floats + " u16|s16|u32|s32 bf16", kSm90, decode_set},
       {"set" + on_floats + " u32|s32|bf16x2 bf16x2", kSm90, decode_set},
 
-      {"selp" + any, kSm75, decode_selp},
+      {"selp" + any,
+       kSm75,
+       decode_selp,
+       {.effect = Effect::kMovesBits, .offsets = Offsets::kEither}},
       {"slct" + any + " s32", kSm75, decode_slct},
       {"slct {ftz}" + any + " f32", kSm75, decode_slct},
   };

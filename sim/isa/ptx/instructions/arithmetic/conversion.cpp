@@ -143,7 +143,7 @@ Forms conversion_forms() {
   const std::string rounded = "cvt rn|rz|rm|rp";
   const auto decode = decode_cvt<>;
   return {
-      {"cvt" + integer + integer, kSm75, decode},
+      {"cvt" + integer + integer, kSm75, decode, kKeepsAddress},
       // .sat is legal only where it can change a value.
       {"cvt sat u8|u16|u32|u64 s8|s16|s32|s64", kSm75, decode},
       {"cvt sat u8|s8 u16|u32|u64", kSm75, decode},

@@ -108,40 +108,40 @@ U32 funnel_right(const AmountMode& mode, U32 low, U32 high, U32 amount) {
 }
 
 template <class Logic>
-void add_logic_forms_of(const std::string& opcode, Forms& forms) {
-  forms.push_back({opcode + " pred", kSm75, decode_predicate_logic<Logic>});
-  forms.push_back({opcode + " b16|b32", kSm75, lanewise<bitwise<Logic>>});
-  forms.push_back({opcode + " b64", kSm75, lanewise<bitwise_words<Logic>>});
+void add_logic_forms_of(const std::string& opcode, const Traits& traits, Forms& forms) {
+  forms.push_back({opcode + " pred", kSm75, decode_predicate_logic<Logic>, traits});
+  forms.push_back({opcode + " b16|b32", kSm75, lanewise<bitwise<Logic>>, traits});
+  forms.push_back({opcode + " b64", kSm75, lanewise<bitwise_words<Logic>>, traits});
 }
 
 }  // namespace
 
 Forms logic_forms() {
   Forms forms{
-      {"not pred", kSm75, decode_predicate_not},
-      {"not b16|b32", kSm75, lanewise<complement>},
-      {"not b64", kSm75, lanewise<complement_words>},
+      {"not pred", kSm75, decode_predicate_not, kMovesBits},
+      {"not b16|b32", kSm75, lanewise<complement>, kMovesBits},
+      {"not b64", kSm75, lanewise<complement_words>, kMovesBits},
       {"cnot b16", kSm75, lane_by_lane<is_zero<U16>>},
       {"cnot b32", kSm75, lane_by_lane<is_zero<U32>>},
       {"cnot b64", kSm75, lane_by_lane<is_zero<U64>>},
-      {"lop3 b32", kSm75, lanewise<look_up>},
-      {"lop3 and|or b32", kSm75, decode_tested_look_up},
+      {"lop3 b32", kSm75, lanewise<look_up>, kMovesBits},
+      {"lop3 and|or b32", kSm75, decode_tested_look_up, kMovesBits},
 
-      {"shl b16", kSm75, lanewise<shift_left<U16>>},
-      {"shl b32", kSm75, lanewise_often_constant<shift_left<U32>>},
-      {"shl b64", kSm75, lanewise_often_constant<shift_words_left>},
-      {"shr b16|u16", kSm75, lanewise<shift_right<U16>>},
-      {"shr b32|u32", kSm75, lanewise_often_constant<shift_right<U32>>},
-      {"shr b64|u64", kSm75, lanewise_often_constant<shift_words_right<U32>>},
-      {"shr s16", kSm75, lanewise<shift_right<S16>>},
-      {"shr s32", kSm75, lanewise_often_constant<shift_right<S32>>},
-      {"shr s64", kSm75, lanewise_often_constant<shift_words_right<S32>>},
-      {"shf l clamp|wrap b32", kSm75, lanewise_often_constant<funnel_left>},
-      {"shf r clamp|wrap b32", kSm75, lanewise_often_constant<funnel_right>},
+      {"shl b16", kSm75, lanewise<shift_left<U16>>, kMovesBits},
+      {"shl b32", kSm75, lanewise_often_constant<shift_left<U32>>, kMovesBits},
+      {"shl b64", kSm75, lanewise_often_constant<shift_words_left>, kMovesBits},
+      {"shr b16|u16", kSm75, lanewise<shift_right<U16>>, kMovesBits},
+      {"shr b32|u32", kSm75, lanewise_often_constant<shift_right<U32>>, kMovesBits},
+      {"shr b64|u64", kSm75, lanewise_often_constant<shift_words_right<U32>>, kMovesBits},
+      {"shr s16", kSm75, lanewise<shift_right<S16>>, kMovesBits},
+      {"shr s32", kSm75, lanewise_often_constant<shift_right<S32>>, kMovesBits},
+      {"shr s64", kSm75, lanewise_often_constant<shift_words_right<S32>>, kMovesBits},
+      {"shf l clamp|wrap b32", kSm75, lanewise_often_constant<funnel_left>, kMovesBits},
+      {"shf r clamp|wrap b32", kSm75, lanewise_often_constant<funnel_right>, kMovesBits},
   };
-  add_logic_forms_of<std::bit_and<>>("and", forms);
-  add_logic_forms_of<std::bit_or<>>("or", forms);
-  add_logic_forms_of<std::bit_xor<>>("xor", forms);
+  add_logic_forms_of<std::bit_and<>>("and", kKeepsAddress, forms);
+  add_logic_forms_of<std::bit_or<>>("or", kKeepsAddress, forms);
+  add_logic_forms_of<std::bit_xor<>>("xor", kAdds, forms);
   return forms;
 }
 

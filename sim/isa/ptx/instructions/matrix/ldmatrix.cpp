@@ -113,10 +113,10 @@ void decode_movmatrix(Decoder& in) {
 Forms ldmatrix_forms() {
   return {
       {"ldmatrix sync aligned m8n8 x1|x2|x4 {trans} {shared|shared::cta} b16", kSm75,
-       decode_ldmatrix},
+       decode_ldmatrix, kCarriesTogether},
       {"stmatrix sync aligned m8n8 x1|x2|x4 {trans} {shared|shared::cta} b16", kSm90,
-       decode_stmatrix},
-      {"movmatrix sync aligned m8n8 trans b16", kSm75, decode_movmatrix},
+       decode_stmatrix, kCarriesTogether},
+      {"movmatrix sync aligned m8n8 trans b16", kSm75, decode_movmatrix, kMovesBits},
   };
 }
 

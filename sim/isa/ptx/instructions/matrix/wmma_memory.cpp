@@ -196,20 +196,22 @@ std::string pattern(const std::string& start, const std::string& middle, const s
 Forms wmma_memory_forms() {
   const std::string depth_16 = "row|col m16n16k16|m8n32k16|m32n8k16";
   Forms forms{
-      {pattern("wmma.load a|b", depth_16, "f16|bf16@80|s8|u8"), kSm75, decode_load},
-      {pattern("wmma.load a|b", "row|col m16n16k8", "tf32"), kSm80, decode_load},
-      {pattern("wmma.load a|b", "row|col m8n8k4", "f64"), kSm80, decode_load},
-      {pattern("wmma.load a", "row m8n8k32", "s4|u4"), kSm75, decode_load},
-      {pattern("wmma.load b", "col m8n8k32", "s4|u4"), kSm75, decode_load},
-      {pattern("wmma.load a", "row m8n8k128", "b1"), kSm75, decode_load},
-      {pattern("wmma.load b", "col m8n8k128", "b1"), kSm75, decode_load},
+      {pattern("wmma.load a|b", depth_16, "f16|bf16@80|s8|u8"), kSm75, decode_load,
+       kCarriesTogether},
+      {pattern("wmma.load a|b", "row|col m16n16k8", "tf32"), kSm80, decode_load, kCarriesTogether},
+      {pattern("wmma.load a|b", "row|col m8n8k4", "f64"), kSm80, decode_load, kCarriesTogether},
+      {pattern("wmma.load a", "row m8n8k32", "s4|u4"), kSm75, decode_load, kCarriesTogether},
+      {pattern("wmma.load b", "col m8n8k32", "s4|u4"), kSm75, decode_load, kCarriesTogether},
+      {pattern("wmma.load a", "row m8n8k128", "b1"), kSm75, decode_load, kCarriesTogether},
+      {pattern("wmma.load b", "col m8n8k128", "b1"), kSm75, decode_load, kCarriesTogether},
   };
   for (const auto& [start, decode] :
        {std::pair{"wmma.load c", &decode_load}, std::pair{"wmma.store d", &decode_store}}) {
-    forms.push_back({pattern(start, depth_16, "f16|f32|s32"), kSm75, decode});
-    forms.push_back({pattern(start, "row|col m16n16k8", "f32"), kSm80, decode});
-    forms.push_back({pattern(start, "row|col m8n8k4", "f64"), kSm80, decode});
-    forms.push_back({pattern(start, "row|col m8n8k32|m8n8k128", "s32"), kSm75, decode});
+    forms.push_back({pattern(start, depth_16, "f16|f32|s32"), kSm75, decode, kCarriesTogether});
+    forms.push_back({pattern(start, "row|col m16n16k8", "f32"), kSm80, decode, kCarriesTogether});
+    forms.push_back({pattern(start, "row|col m8n8k4", "f64"), kSm80, decode, kCarriesTogether});
+    forms.push_back(
+        {pattern(start, "row|col m8n8k32|m8n8k128", "s32"), kSm75, decode, kCarriesTogether});
   }
   return forms;
 }

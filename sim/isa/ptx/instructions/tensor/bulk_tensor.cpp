@@ -124,12 +124,12 @@ Forms tensor_forms() {
   forms.insert(
       forms.end(),
       {
-          {"cp.async.bulk.tensor" + common + "shared::cta" + loads, kSm90, decode_load},
+          {"cp.async.bulk.tensor" + common + "shared::cta" + loads, kSm90, decode_load, kBulkCopy},
           {"cp.async.bulk.tensor" + common + "shared::cluster" + loads + " {multicast::cluster}",
-           kSm90, decode_load},
-          {"cp.async.bulk.tensor" + common + stores, kSm90, decode_store},
+           kSm90, decode_load, kBulkCopy},
+          {"cp.async.bulk.tensor" + common + stores, kSm90, decode_store, kBulkCopy},
           {"cp.reduce.async.bulk.tensor" + common + stores + " add|min|max|inc|dec|and|or|xor",
-           kSm90, decode_reduce},
+           kSm90, decode_reduce, kBulkCopy},
           {"cp.async.bulk.prefetch.tensor" + common + "L2 global {tile|im2col}", kSm90,
            decode_prefetch},
       });
