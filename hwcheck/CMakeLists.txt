@@ -4,7 +4,6 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O0")
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/hwcheck/main.cpp$")
 add_library(gpusim_hwcheck STATIC ${sources})
-target_compile_definitions(gpusim_hwcheck PRIVATE BOOST_DLL_USE_STD_FS)
 target_link_libraries(gpusim_hwcheck PUBLIC gpusim_internals gpusim_ref rapidcheck
   PRIVATE ZLIB::ZLIB ${CMAKE_DL_LIBS})
 gpusim_precompile(gpusim_hwcheck)

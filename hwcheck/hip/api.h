@@ -6,11 +6,10 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "hwcheck/launch_abi.h"
+#include "hwcheck/gpu_library.h"
 
 namespace gpusim::hwcheck::hip {
 
-inline constexpr Status kNoDevice = 100;
 inline constexpr int kHostToDevice = 1;
 inline constexpr int kDeviceToHost = 2;
 
@@ -30,34 +29,28 @@ struct alignas(8) Properties {
 using Rocm5Properties = Properties<396, 792>;
 using Rocm6Properties = Properties<1160, 1472>;  ///< And those of ROCm 7.
 
-template <class Signature>
-struct Function {
-  using Type = Signature;
-  const char* name;
-};
-
-inline constexpr Function<Status(unsigned)> kInit{"hipInit"};
-inline constexpr Function<Status(int*)> kGetDeviceCount{"hipGetDeviceCount"};
-inline constexpr Function<Status(int*)> kRuntimeGetVersion{"hipRuntimeGetVersion"};
-inline constexpr Function<const char*(Status)> kGetErrorName{"hipGetErrorName"};
-inline constexpr Function<Status(Rocm5Properties*, int)> kGetRocm5Properties{
+inline constexpr Function<Result(unsigned)> kInit{"hipInit"};
+inline constexpr Function<Result(int*)> kGetDeviceCount{"hipGetDeviceCount"};
+inline constexpr Function<Result(int*)> kRuntimeGetVersion{"hipRuntimeGetVersion"};
+inline constexpr Function<const char*(Result)> kGetErrorName{"hipGetErrorName"};
+inline constexpr Function<Result(Rocm5Properties*, int)> kGetRocm5Properties{
     "hipGetDeviceProperties"};
-inline constexpr Function<Status(Rocm6Properties*, int)> kGetRocm6Properties{
+inline constexpr Function<Result(Rocm6Properties*, int)> kGetRocm6Properties{
     "hipGetDevicePropertiesR0600"};
-inline constexpr Function<Status(void**, std::size_t)> kMalloc{"hipMalloc"};
-inline constexpr Function<Status(void*)> kFree{"hipFree"};
-inline constexpr Function<Status(void*, const void*, std::size_t, int)> kMemcpy{"hipMemcpy"};
-inline constexpr Function<Status(Handle*, const void*)> kModuleLoadData{"hipModuleLoadData"};
-inline constexpr Function<Status(Handle)> kModuleUnload{"hipModuleUnload"};
-inline constexpr Function<Status(Handle*, Handle, const char*)> kModuleGetFunction{
+inline constexpr Function<Result(void**, std::size_t)> kMalloc{"hipMalloc"};
+inline constexpr Function<Result(void*)> kFree{"hipFree"};
+inline constexpr Function<Result(void*, const void*, std::size_t, int)> kMemcpy{"hipMemcpy"};
+inline constexpr Function<Result(Handle*, const void*)> kModuleLoadData{"hipModuleLoadData"};
+inline constexpr Function<Result(Handle)> kModuleUnload{"hipModuleUnload"};
+inline constexpr Function<Result(Handle*, Handle, const char*)> kModuleGetFunction{
     "hipModuleGetFunction"};
-inline constexpr Function<Status(Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+inline constexpr Function<Result(Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
                                  unsigned, Handle, void**, void**)>
     kModuleLaunchKernel{"hipModuleLaunchKernel"};
 /// Since ROCm 7.
-inline constexpr Function<Status(const LaunchSettings*, Handle, void**, void**)> kLaunchKernelEx{
+inline constexpr Function<Result(const LaunchSettings*, Handle, void**, void**)> kLaunchKernelEx{
     "hipDrvLaunchKernelEx"};
-inline constexpr Function<Status(Handle)> kStreamQuery{"hipStreamQuery"};
-inline constexpr Function<Status()> kDeviceSynchronize{"hipDeviceSynchronize"};
+inline constexpr Function<Result(Handle)> kStreamQuery{"hipStreamQuery"};
+inline constexpr Function<Result()> kDeviceSynchronize{"hipDeviceSynchronize"};
 
 }  // namespace gpusim::hwcheck::hip

@@ -13,10 +13,6 @@ namespace {
 
 constexpr int kDevice = 0;
 
-void* as_pointer(std::uintptr_t address) {
-  return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
-}
-
 class HipRun : public DeviceRun {
  public:
   HipRun(const Runtime& runtime, amd::Target target, std::chrono::milliseconds kernel_limit)
@@ -41,11 +37,11 @@ class HipRun : public DeviceRun {
   }
 
   void upload(std::uint64_t address, std::span<const std::byte> bytes) override {
-    runtime_.call(kMemcpy, as_pointer(address), bytes.data(), bytes.size(), kHostToDevice);
+    runtime_.call(kMemcpy, pointer_to(address), bytes.data(), bytes.size(), kHostToDevice);
   }
 
   void download(std::uint64_t address, std::span<std::byte> bytes) override {
-    runtime_.call(kMemcpy, bytes.data(), as_pointer(address), bytes.size(), kDeviceToHost);
+    runtime_.call(kMemcpy, bytes.data(), pointer_to(address), bytes.size(), kDeviceToHost);
   }
 
   Handle load(const std::string& text) {
@@ -59,8 +55,8 @@ class HipRun : public DeviceRun {
 
   void start(Handle function, LaunchConfig& config, Dim3 cluster) const {
     std::size_t bytes = config.parameters.size();
-    std::array<void*, 5> extra{as_pointer(kArgumentBuffer), config.parameters.data(),
-                               as_pointer(kArgumentBytes), &bytes, as_pointer(kEndOfExtra)};
+    std::array<void*, 5> extra{pointer_to(kArgumentBuffer), config.parameters.data(),
+                               pointer_to(kArgumentBytes), &bytes, pointer_to(kEndOfExtra)};
     const auto shared_bytes = static_cast<unsigned>(config.dynamic_shared_bytes);
     const Dim3 grid = config.grid;
     const Dim3 block = config.block;
@@ -68,7 +64,7 @@ class HipRun : public DeviceRun {
       return runtime_.call(kModuleLaunchKernel, function, grid.x, grid.y, grid.z, block.x, block.y,
                            block.z, shared_bytes, nullptr, nullptr, extra.data());
     }
-    const ClusterAttribute attribute{.extent = cluster};
+    const LaunchAttribute attribute = cluster_attribute(cluster);
     const LaunchSettings settings{grid, block, shared_bytes, nullptr, &attribute, 1};
     runtime_.call(kLaunchKernelEx, &settings, function, nullptr, extra.data());
   }
@@ -80,7 +76,7 @@ class HipRun : public DeviceRun {
     start(function, prepared.config,
           prepared.config.cluster.value_or(kernel.required_cluster.value_or(Dim3{})));
     await(kernel.name, kernel_limit_,
-          [this] { return runtime_.try_call(kStreamQuery, nullptr) == kNotReady; });
+          [this] { return runtime_.try_call(kStreamQuery, nullptr) == Result::kNotReady; });
     runtime_.check(runtime_.try_call(kDeviceSynchronize),
                    "on the GPU, kernel '" + kernel.name + "'");
   }
@@ -93,7 +89,7 @@ class HipRun : public DeviceRun {
 };
 
 template <class Layout>
-GpuIdentity identify(const Runtime& runtime, Function<Status(Layout*, int)> get_properties) {
+GpuIdentity identify(const Runtime& runtime, Function<Result(Layout*, int)> get_properties) {
   Layout properties;
   runtime.call(get_properties, &properties, kDevice);
   properties.name.back() = properties.target.back() = 0;

@@ -26,29 +26,14 @@ void* load_runtime_library() {
 
 }  // namespace
 
-Runtime::Runtime() : library_(load_runtime_library()) {
+Runtime::Runtime() : GpuLibrary(load_runtime_library(), "the HIP runtime") {
   int devices = 0;
-  Status status = try_call(kInit, 0U);
-  if (status == kSuccess) status = try_call(kGetDeviceCount, &devices);
+  Result result = try_call(kInit, 0U);
+  if (result == Result::kSuccess) result = try_call(kGetDeviceCount, &devices);
   if (devices == 0) {
-    throw NoGpu("HIP finds no AMD GPU (" + name_of(status == kSuccess ? kNoDevice : status) + ")");
+    throw NoGpu("HIP finds no AMD GPU (" +
+                name_of(result == Result::kSuccess ? Result::kNoDevice : result) + ")");
   }
-}
-
-void Runtime::check(Status status, const std::string& what) const {
-  if (status != kSuccess) throw GpuError(what + " failed with " + name_of(status));
-}
-
-std::string Runtime::name_of(Status status) const {
-  const char* name = try_call(kGetErrorName, status);
-  return name != nullptr ? name : std::to_string(status);
-}
-
-void* Runtime::find(const char* name) const { return dlsym(library_, name); }
-
-void* Runtime::require(const char* name) const {
-  if (void* function = find(name)) return function;
-  throw GpuError(std::string("the HIP runtime is too old: it lacks ") + name);
 }
 
 }  // namespace gpusim::hwcheck::hip

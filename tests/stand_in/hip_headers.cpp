@@ -23,9 +23,14 @@ template <class T>
 struct Ours<T*> {
   using Type = typename Ours<T>::Type*;
 };
-template <class Result, class... Parameters>
-struct Ours<Result(Parameters...)> {
-  using Type = typename Ours<Result>::Type(typename Ours<Parameters>::Type...);
+template <class Returned, class... Parameters>
+struct Ours<Returned(Parameters...)> {
+  using Type = typename Ours<Returned>::Type(typename Ours<Parameters>::Type...);
+};
+template <>
+struct Ours<hipError_t> {
+  static_assert(sizeof(hipError_t) == sizeof(Result));
+  using Type = Result;
 };
 template <>
 struct Ours<hipModule_t> : Ours<Handle> {};
@@ -62,8 +67,8 @@ static_assert(std::is_same_v<
               decltype(kMalloc)::Type*,
               Ours<decltype(static_cast<hipError_t (*)(void**, std::size_t)>(hipMalloc))>::Type>);
 
-static_assert(kSuccess == hipSuccess && kNoDevice == hipErrorNoDevice &&
-              kNotReady == hipErrorNotReady);
+static_assert(Result::kSuccess == int{hipSuccess} && Result::kNoDevice == int{hipErrorNoDevice} &&
+              Result::kNotReady == int{hipErrorNotReady});
 static_assert(kHostToDevice == hipMemcpyHostToDevice && kDeviceToHost == hipMemcpyDeviceToHost);
 
 // HIP casts its tags to pointers, which no constant expression may do.
@@ -91,8 +96,8 @@ GPUSIM_SAME_FUNCTION(kGetRocm5Properties, hipGetDeviceProperties);
 template <>
 struct Ours<const HIP_LAUNCH_CONFIG> : Ours<const LaunchSettings> {};
 GPUSIM_SAME_FUNCTION(kLaunchKernelEx, hipDrvLaunchKernelEx);
-static_assert(sizeof(ClusterAttribute) == sizeof(hipLaunchAttribute));
-static_assert(offsetof(ClusterAttribute, extent) == offsetof(hipLaunchAttribute, val));
+static_assert(sizeof(LaunchAttribute) == sizeof(hipLaunchAttribute));
+static_assert(offsetof(LaunchAttribute, value) == offsetof(hipLaunchAttribute, val));
 static_assert(sizeof(LaunchSettings) == sizeof(HIP_LAUNCH_CONFIG));
 static_assert(offsetof(LaunchSettings, block) == offsetof(HIP_LAUNCH_CONFIG, blockDimX));
 static_assert(offsetof(LaunchSettings, shared_bytes) ==

@@ -12,14 +12,14 @@
 #include <string>
 
 #include "hwcheck/hip/api.h"
+#include "sim/core/base/bytes.h"
 #include "sim/runtime/device/device.h"
 
 namespace gpusim::hwcheck::hip {
 namespace {
 
-constexpr Status kInvalidValue = 1;
-constexpr Status kInvalidImage = 200;
-constexpr Status kIllegalAddress = 700;
+using enum Result;
+using gpusim::cuda::address_of;
 
 std::string setting(const char* name) {
   const char* value = std::getenv(name);
@@ -33,15 +33,10 @@ Device& device() {
   return only;
 }
 
-Status last_launch = kSuccess;
-
-std::uint64_t address_of(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
-void* pointer_to(std::uint64_t address) {
-  return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
-}
+Result last_launch = kSuccess;
 
 template <class Action>
-Status attempt(Status failure, Action action) try {
+Result attempt(Result failure, Action action) try {
   action();
   return kSuccess;
 } catch (const Error& error) {
@@ -59,7 +54,7 @@ std::string code_object_at(const void* image) {
           header.e_shoff + std::size_t{header.e_shnum} * header.e_shentsize};
 }
 
-Status launch_packed(Handle function, LaunchConfig config, void** extra) {
+Result launch_packed(Handle function, LaunchConfig config, void** extra) {
   if (extra == nullptr || address_of(extra[0]) != kArgumentBuffer ||
       address_of(extra[2]) != kArgumentBytes || address_of(extra[4]) != kEndOfExtra) {
     return kInvalidValue;
@@ -79,42 +74,42 @@ Status launch_packed(Handle function, LaunchConfig config, void** extra) {
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 
-Status hipInit(unsigned /*flags*/) {
+Result hipInit(unsigned /*flags*/) {
   return setting("STAND_IN_TARGET").empty() ? kNoDevice : kSuccess;
 }
 
-Status hipGetDeviceCount(int* count) {
+Result hipGetDeviceCount(int* count) {
   *count = 1;
   return kSuccess;
 }
 
-Status hipRuntimeGetVersion(int* version) {
+Result hipRuntimeGetVersion(int* version) {
   *version = 70'100'000;
   return kSuccess;
 }
 
-const char* hipGetErrorName(Status status) {
-  if (status == kNoDevice) return "hipErrorNoDevice";
-  if (status == kInvalidImage) return "hipErrorInvalidImage";
-  return status == kIllegalAddress ? "hipErrorIllegalAddress" : "hipErrorInvalidValue";
+const char* hipGetErrorName(Result result) {
+  if (result == kNoDevice) return "hipErrorNoDevice";
+  if (result == kInvalidImage) return "hipErrorInvalidImage";
+  return result == kIllegalAddress ? "hipErrorIllegalAddress" : "hipErrorInvalidValue";
 }
 
-Status hipGetDevicePropertiesR0600(Rocm6Properties* properties, int /*device*/) {
+Result hipGetDevicePropertiesR0600(Rocm6Properties* properties, int /*device*/) {
   *properties = {.name = {"Stand-in"}};
   (setting("STAND_IN_TARGET") + ":xnack-").copy(properties->target.data(), 255);
   return kSuccess;
 }
 
-Status hipMalloc(void** pointer, std::size_t bytes) {
+Result hipMalloc(void** pointer, std::size_t bytes) {
   *pointer = pointer_to(device().allocate("an allocation", bytes, Contents::kFiller).address);
   return kSuccess;
 }
 
-Status hipFree(void* pointer) {
+Result hipFree(void* pointer) {
   return attempt(kInvalidValue, [&] { device().free(address_of(pointer)); });
 }
 
-Status hipMemcpy(void* to, const void* from, std::size_t bytes, int kind) {
+Result hipMemcpy(void* to, const void* from, std::size_t bytes, int kind) {
   return attempt(kInvalidValue, [&] {
     if (kind == kHostToDevice) {
       std::memcpy(device().writable(address_of(to), bytes).data(), from, bytes);
@@ -125,22 +120,22 @@ Status hipMemcpy(void* to, const void* from, std::size_t bytes, int kind) {
   });
 }
 
-Status hipModuleLoadData(Handle* module, const void* image) {
+Result hipModuleLoadData(Handle* module, const void* image) {
   return attempt(kInvalidImage, [&] { *module = &device().load(code_object_at(image), "image"); });
 }
 
-Status hipModuleUnload(Handle module) {
+Result hipModuleUnload(Handle module) {
   device().unload(*static_cast<LoadedModule*>(module));
   return kSuccess;
 }
 
-Status hipModuleGetFunction(Handle* function, Handle module, const char* name) {
+Result hipModuleGetFunction(Handle* function, Handle module, const char* name) {
   return attempt(kInvalidValue, [&] {
     *function = const_cast<Kernel*>(&static_cast<LoadedModule*>(module)->kernel(name));
   });
 }
 
-Status hipModuleLaunchKernel(Handle function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+Result hipModuleLaunchKernel(Handle function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                              unsigned block_x, unsigned block_y, unsigned block_z,
                              unsigned shared_bytes, Handle /*stream*/, void** /*arguments*/,
                              void** extra) {
@@ -148,18 +143,18 @@ Status hipModuleLaunchKernel(Handle function, unsigned grid_x, unsigned grid_y, 
       function, {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, {}, shared_bytes}, extra);
 }
 
-Status hipDrvLaunchKernelEx(const LaunchSettings* settings, Handle function, void** /*arguments*/,
+Result hipDrvLaunchKernelEx(const LaunchSettings* settings, Handle function, void** /*arguments*/,
                             void** extra) {
   if (settings->attribute_count != 1) return kInvalidValue;
-  return launch_packed(
-      function,
-      {settings->grid, settings->block, settings->attributes->extent, settings->shared_bytes},
-      extra);
+  return launch_packed(function,
+                       {settings->grid, settings->block,
+                        load_as<Dim3>(settings->attributes->value.data()), settings->shared_bytes},
+                       extra);
 }
 
-Status hipStreamQuery(Handle /*stream*/) { return is_planted("hang") ? kNotReady : last_launch; }
+Result hipStreamQuery(Handle /*stream*/) { return is_planted("hang") ? kNotReady : last_launch; }
 
-Status hipDeviceSynchronize() { return last_launch; }
+Result hipDeviceSynchronize() { return last_launch; }
 }
 // NOLINTEND(readability-identifier-naming)
 

@@ -6,21 +6,21 @@ namespace gpusim::hwcheck::hip {
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 
-Status hipInit(unsigned /*flags*/) { return kSuccess; }
+Result hipInit(unsigned /*flags*/) { return Result::kSuccess; }
 
-Status hipGetDeviceCount(int* count) {
+Result hipGetDeviceCount(int* count) {
   *count = 1;
-  return kSuccess;
+  return Result::kSuccess;
 }
 
-Status hipRuntimeGetVersion(int* version) {
+Result hipRuntimeGetVersion(int* version) {
   *version = 50'221'153;
-  return kSuccess;
+  return Result::kSuccess;
 }
 
-Status hipGetDeviceProperties(Rocm5Properties* properties, int /*device*/) {
+Result hipGetDeviceProperties(Rocm5Properties* properties, int /*device*/) {
   *properties = {.name = {"Stand-in"}, .target = {"gfx90a:sramecc+:xnack-"}};
-  return kSuccess;
+  return Result::kSuccess;
 }
 }
 // NOLINTEND(readability-identifier-naming)

@@ -1,6 +1,6 @@
 // The types in which programs talk to CUDA, laid out as in its headers, which building does not
-// need. tests/programs/cuda/test_abi.py holds them, and every function's parameters, to the real
-// ones.
+// need. hwcheck talks to a real driver in them too. tests/programs/cuda/test_abi.py holds them, and
+// every function's parameters, to the real ones.
 #pragma once
 
 #include <array>
@@ -11,7 +11,7 @@
 
 namespace gpusim::cuda {
 
-/// CUresult and cudaError_t, which number alike. Only those that gpusim returns.
+/// CUresult and cudaError_t, which number alike. Only those that gpusim returns or expects.
 enum Result : int {
   kSuccess = 0,
   kInvalidValue = 1,
@@ -23,6 +23,7 @@ enum Result : int {
   kInvalidDirection = 21,
   kMissingConfiguration = 52,
   kInvalidDeviceFunction = 98,
+  kNoDevice = 100,
   kInvalidDevice = 101,
   kInvalidImage = 200,
   kInvalidContext = 201,
@@ -32,6 +33,7 @@ enum Result : int {
   kInvalidHandle = 400,
   kIllegalState = 401,
   kNotFound = 500,
+  kNotReady = 600,
   kIllegalAddress = 700,
   kLaunchTimeout = 702,
   kAssert = 710,
@@ -60,6 +62,10 @@ inline void* pointer_to(Address address) {
 /// Streams that always exist, besides the null one.
 inline constexpr Address kLegacyStream = 1;
 inline constexpr Address kPerThreadStream = 2;
+
+/// Options of a just-in-time compilation. The one after each log's is its size.
+inline constexpr int kJitInfoLog = 3;
+inline constexpr int kJitErrorLog = 5;
 
 enum class MemoryType : int { kUnknown, kHost, kDevice, kArray, kUnified };
 

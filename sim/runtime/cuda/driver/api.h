@@ -1,4 +1,4 @@
-// The functions of libcuda that the runtime, or another file of the driver, calls.
+// The functions of libcuda that the runtime, hwcheck or another file of the driver calls.
 #pragma once
 
 #include "sim/runtime/cuda/abi.h"
@@ -17,6 +17,7 @@ const char* gpusim_runtime_error_text(Result code, bool name);
 
 Result cuInit(unsigned flags);
 Result cuDriverGetVersion(int* version);
+Result cuGetErrorName(Result code, const char** name);
 Result cuGetProcAddress_v2(const char* name, void** function, int version, std::uint64_t flags,
                            int* status);
 
@@ -33,6 +34,7 @@ Result cuDeviceGetDefaultMemPool(Handle* pool, int device);
 Result cuDevicePrimaryCtxRetain(Handle* context, int device);
 Result cuDevicePrimaryCtxReset_v2(int device);
 Result cuDevicePrimaryCtxSetFlags_v2(int device, unsigned flags);
+Result cuCtxCreate_v2(Handle* context, unsigned flags, int device);
 Result cuCtxGetCurrent(Handle* context);
 Result cuCtxSetCurrent(Handle context);
 Result cuCtxGetFlags(unsigned* flags);
@@ -67,11 +69,30 @@ Result cuMemAdvise(Address address, std::size_t size, int advice, int device);
 Result cuStreamAttachMemAsync(Handle stream, Address address, std::size_t size, unsigned flags);
 Result cuPointerGetAttribute(void* value, PointerAttribute attribute, Address address);
 
+Result cuMemcpyHtoD_v2(Address to, const void* from, std::size_t size);
+Result cuMemcpyDtoH_v2(void* to, Address from, std::size_t size);
 Result cuMemcpy3D_v2(const BoxCopy* copy);
 Result cuMemcpy3DAsync_v2(const BoxCopy* copy, Handle stream);
 Result cuMemsetD2D8Async(Address to, std::size_t pitch, std::uint8_t value, std::size_t width,
                          std::size_t height, Handle stream);
 
+Result cuTensorMapEncodeTiled(void* map, unsigned type, unsigned rank, void* tensor,
+                              const std::uint64_t* dims, const std::uint64_t* strides,
+                              const std::uint32_t* box, const std::uint32_t* element_strides,
+                              unsigned interleave, unsigned swizzle, unsigned promotion,
+                              unsigned fill);
+Result cuTensorMapEncodeIm2col(void* map, unsigned type, unsigned rank, void* tensor,
+                               const std::uint64_t* dims, const std::uint64_t* strides,
+                               const std::int32_t* lower, const std::int32_t* upper,
+                               unsigned channels, unsigned pixels,
+                               const std::uint32_t* element_strides, unsigned interleave,
+                               unsigned swizzle, unsigned promotion, unsigned fill);
+
+Result cuModuleLoadDataEx(Handle* module, const void* image, unsigned count, const int* options,
+                          void** values);
+Result cuModuleUnload(Handle module);
+Result cuModuleGetFunction(Handle* function, Handle module, const char* name);
+Result cuModuleGetGlobal_v2(Address* address, std::size_t* size, Handle module, const char* name);
 Result cuLibraryLoadData(Handle* library, const void* image, const int* jit_options,
                          void** jit_values, unsigned jit_count, const int* options, void** values,
                          unsigned count);
@@ -97,12 +118,16 @@ Result cuOccupancyMaxPotentialClusterSize(int* blocks, Handle function,
                                           const LaunchSettings* settings);
 Result cuLaunchKernelEx(const LaunchSettings* settings, Handle function, void** arguments,
                         void** extra);
+Result cuLaunchCooperativeKernel(Handle function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                                 unsigned block_x, unsigned block_y, unsigned block_z,
+                                 unsigned shared_bytes, Handle stream, void** arguments);
 
 Result cuStreamCreateWithPriority(Handle* stream, unsigned flags, int priority);
 Result cuStreamDestroy_v2(Handle stream);
 Result cuStreamGetFlags(Handle stream, unsigned* flags);
 Result cuStreamGetPriority(Handle stream, int* priority);
 Result cuStreamGetId(Handle stream, std::uint64_t* id);
+Result cuStreamQuery(Handle stream);
 Result cuStreamSynchronize(Handle stream);
 Result cuStreamWaitEvent(Handle stream, Handle event, unsigned flags);
 Result cuStreamAddCallback(Handle stream, StreamCallback callback, void* data, unsigned flags);

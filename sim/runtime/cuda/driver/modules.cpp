@@ -14,9 +14,6 @@ namespace {
 
 /// The options of a just-in-time compilation, of which only the logs matter.
 struct JitOptions {
-  static constexpr int kInfoLog = 3;
-  static constexpr int kErrorLog = 5;
-
   unsigned count = 0;
   const int* keys = nullptr;
   void** values = nullptr;
@@ -26,7 +23,6 @@ struct JitOptions {
     const int* found = std::find(keys, keys + count, key);
     return found == keys + count ? nullptr : &values[found - keys];
   }
-  /// The option after a log's is its size.
   void write_log(int log, const std::string& text) const {
     void** buffer = find(log);
     void** size = find(log + 1);
@@ -65,7 +61,7 @@ void unload_library(Driver& driver, Library& library) {
 [[noreturn]] void refuse_ptx(const Driver& driver, const InputError& error,
                              const JitOptions& options = {}) {
   driver.remark(fmt::format("the program's PTX was refused: {}", error.what()));
-  options.write_log(JitOptions::kErrorLog, error.what());
+  options.write_log(kJitErrorLog, error.what());
   throw Refusal{kInvalidPtx};
 }
 
@@ -82,8 +78,8 @@ Handle load_image(Driver& driver, const void* image, std::optional<std::size_t> 
                                                     ++driver.modules_made)});
   }
   require(!library.parts.empty(), kInvalidImage);
-  options.write_log(JitOptions::kInfoLog, "");
-  options.write_log(JitOptions::kErrorLog, "");
+  options.write_log(kJitInfoLog, "");
+  options.write_log(kJitErrorLog, "");
   try {
     if (library.parts.size() == 1) loaded(driver, library.parts.front());
   } catch (const InputError& error) {
@@ -260,7 +256,7 @@ Result cuModuleGetLoadingMode(int* mode) {
 
 Result cuLinkCreate_v2(unsigned count, const int* options, void** values, Handle* link) {
   return in_context([&](Driver& driver) {
-    for (const int log : {JitOptions::kInfoLog, JitOptions::kErrorLog})
+    for (const int log : {kJitInfoLog, kJitErrorLog})
       JitOptions{count, options, values}.write_log(log, "");
     given(link) = &driver.links.add({});
   });
