@@ -3,17 +3,19 @@
 #   make                build/gpusim and build/gpusim-hwcheck
 #   make demo           run a compiled kernel
 #   make test           the C++ tests; GPUSIM_CORPUS="DIR..." adds the traces under those folders
-#   make test-programs  CUDA programs, the Python package and Triton; installs torch and CUTLASS
+#   make test-programs  CUDA programs, the Python package and Triton; installs torch, CUTLASS and nvcc
 #   make test-install   each way of installing gpusim, outside the checkout
 #   make test-sanitized the C++ tests under ASan and UBSan, and the threaded ones under TSan
 #   make bench          speed and memory, beside their targets
 #   make lint           clang-format, clang-tidy, ruff and mypy
+#   make cuda           if no nvcc is on PATH, a CUDA toolkit from PyPI, which the other targets use
 
 BUILD ?= build
 JOBS ?= $(shell nproc)
 WERROR ?= OFF
 GPUSIM_CORPUS ?=
 VENV ?= $(abspath $(BUILD))/venv
+CUDA_FOLDER := $(abspath $(BUILD))/cuda
 DEMO := traces/examples/tile_matmul/trace.toml
 
 empty :=
@@ -26,7 +28,7 @@ compile = cmake --build $(BUILD) --parallel $(JOBS) --target
 with_clang = cmake -S . -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER=clang++-22
 ctest = ctest --parallel $(JOBS) --output-on-failure --no-tests=error --test-dir
 
-.PHONY: all demo test test-programs test-install test-sanitized bench lint clean
+.PHONY: all demo test test-programs test-install test-sanitized bench lint cuda clean
 .NOTPARALLEL:
 
 all:
@@ -47,7 +49,7 @@ test:
 	@$(compile) tests
 	$(ctest) $(BUILD)
 
-test-programs:
+test-programs: cuda
 	@scripts/setup.sh python
 	@scripts/setup.sh test
 	@test -x $(VENV)/bin/pip || python3 -m venv $(VENV)
@@ -83,6 +85,16 @@ lint:
 	@scripts/setup.sh lint
 	@$(configure) -B $(BUILD)/lint
 	scripts/lint.sh $(BUILD)/lint $(JOBS)
+
+ifeq ($(shell command -v nvcc),)
+export PATH := $(PATH):$(CUDA_FOLDER)/bin
+cuda: $(CUDA_FOLDER)/installed
+endif
+
+$(CUDA_FOLDER)/installed: scripts/install_cuda.sh tests/programs/cuda/toolkit.txt
+	@scripts/setup.sh python
+	scripts/install_cuda.sh $(CUDA_FOLDER)
+	@touch $@
 
 clean:
 	rm -rf $(BUILD)

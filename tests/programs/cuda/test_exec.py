@@ -228,5 +228,6 @@ def test_cublas_is_named(run: Exec, nvcc: Nvcc, require: Require, tmp_path: Path
     require((nvcc.root / "include/cublas_v2.h").exists(), "the toolkit has no cuBLAS")
     source = tmp_path / "blas.cpp"
     source.write_text("#include <cublas_v2.h>\nint main() { cublasHandle_t h; cublasCreate(&h); }")
-    outcome = run(Nvcc(nvcc.program, tmp_path)(source, *SHARED, "-lcublas"))
+    flags = (*SHARED, "-lcublas", f"-Xlinker=-rpath,{nvcc.root}/lib64")
+    outcome = run(Nvcc(nvcc.program, tmp_path)(source, *flags))
     assert (outcome.status, "the program calls libcublas" in outcome.err) == (3, True)
