@@ -60,7 +60,7 @@ RegisterRange FreeRegisters::take(char file, unsigned count) {
 }
 
 const Symbol* Operands::symbol_at(std::string_view text) const {
-  const std::string_view word = leading_word(text);
+  const std::string_view word = amd::leading_word(text);
   const auto found = request_.symbols.find(word);
   // A buffer may be called `a`, like the start of a[0:3], or `offset`.
   const bool goes_on = text.substr(word.size(), 1).find_first_of("[:(") == 0;
@@ -89,7 +89,8 @@ std::uint64_t Operands::lds_address(const Symbol& symbol) {
 std::string Operands::substitute(std::string_view text, bool must_fold) {
   std::string out;
   while (!text.empty()) {
-    std::string_view piece = text.substr(0, std::max<std::size_t>(1, leading_word(text).size()));
+    std::string_view piece =
+        text.substr(0, std::max<std::size_t>(1, amd::leading_word(text).size()));
     // Even if a buffer has its name.
     const bool is_modifier = must_fold && piece == "lds" && out.ends_with(' ');
     if (text.starts_with("$(")) {
@@ -148,17 +149,13 @@ std::string Operands::rewrite_instruction(std::string_view text, int line) {
 std::string Operands::rewrite(const SourceLine& line) {
   std::string_view text = line.written;
   std::string out;
-  const std::string_view label = leading_word(text);
-  if (!label.empty() && text.substr(label.size()).starts_with(':')) {
-    out = fmt::format("{}: ", label);
-    text = amd::trim(text.substr(label.size() + 1));
+  for (auto label = amd::take_label(text); !label.empty(); label = amd::take_label(text)) {
+    out += fmt::format("{}: ", label);
   }
   try {
-    for (std::size_t joint = text.find("::"); joint != kNone; joint = text.find("::")) {
-      out += rewrite_instruction(amd::trim(text.substr(0, joint)), line.line) + " :: ";
-      text = amd::trim(text.substr(joint + 2));
-    }
-    return out + rewrite_instruction(text, line.line);
+    const std::vector<std::string_view> parts = amd::split_pair(text);
+    out += rewrite_instruction(parts[0], line.line);
+    return parts.size() == 1 ? out : out + " :: " + rewrite_instruction(parts[1], line.line);
   } catch (const InputError& error) {
     throw InputError(request_.file, line.line, error.cause());
   }

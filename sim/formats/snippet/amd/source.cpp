@@ -7,7 +7,7 @@
 
 #include "gpusim/error.h"
 #include "sim/isa/amd/syntax/assembly.h"
-#include "sim/isa/amd/syntax/expression.h"
+#include "sim/isa/amd/syntax/comments.h"
 
 namespace gpusim::snippet {
 namespace {
@@ -36,21 +36,15 @@ std::vector<SourceLine> source_lines(const Request& request) {
   std::vector<SourceLine> lines;
   for (std::size_t start = 0; start < code.size();) {
     const std::string_view whole = code.substr(start, code.find('\n', start) - start);
-    const SourceLine line{request.lines.line_at(start),
-                          amd::trim(whole.substr(0, std::min(whole.find(';'), whole.find("//"))))};
-    if (line.written.find("/*") != std::string_view::npos) {
+    const std::size_t comment = amd::start_of_comment(whole);
+    const SourceLine line{request.lines.line_at(start), amd::trim(whole.substr(0, comment))};
+    if (whole.substr(comment).starts_with("/*")) {
       throw InputError(request.file, line.line, "in AMD code, start a comment with ; or //");
     }
     if (!line.written.empty()) lines.push_back(line);
     start += whole.size() + 1;
   }
   return lines;
-}
-
-std::string_view leading_word(std::string_view text) {
-  if (text.starts_with("$(")) return text.substr(0, 0);
-  return text.substr(
-      0, std::find_if_not(text.begin(), text.end(), amd::is_name_character) - text.begin());
 }
 
 std::string RegisterRange::name() const {
@@ -74,7 +68,7 @@ std::vector<RegisterRange> registers_named(const std::vector<SourceLine>& lines)
     for (std::string_view rest = line.written; !rest.empty();) {
       if (const std::optional<RegisterRange> range = leading_registers(rest))
         named.push_back(*range);
-      rest.remove_prefix(std::max<std::size_t>(1, leading_word(rest).size()));
+      rest.remove_prefix(std::max<std::size_t>(1, amd::leading_word(rest).size()));
     }
   }
   return named;

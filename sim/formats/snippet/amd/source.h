@@ -18,9 +18,6 @@ struct SourceLine {
 /// Leaves out those that are empty.
 std::vector<SourceLine> source_lines(const Request& request);
 
-/// The name or number at the start of `text`, which is empty if there is none.
-std::string_view leading_word(std::string_view text);
-
 /// Such as v3, a[0:15] or s[4:5].
 struct RegisterRange {
   char file = 'v';

@@ -30,6 +30,12 @@ struct Instruction {
   bool pairs_with_next = false;  ///< They were joined by `::`, and both read before either writes.
 };
 
+/// The name or number at the start of `text`, which is empty if there is none.
+std::string_view leading_word(std::string_view text);
+/// Removes a label and its colon from the start of `text`. It is empty if there is none.
+std::string_view take_label(std::string_view& text);
+/// The one instruction of a line, or the two that `::` joins.
+std::vector<std::string_view> split_pair(std::string_view text);
 /// Splits `text`, which has no label and no comment.
 Instruction split_instruction(std::string_view text);
 std::string_view trim(std::string_view text);

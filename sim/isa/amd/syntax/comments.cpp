@@ -7,7 +7,18 @@
 namespace gpusim::amd {
 namespace {
 
-/// The size of `text` if it has none.
+/// Past v255, LLVM writes `v3 /*v259*/`: the comment has the register that is really meant.
+/// Any other block comment stands for a space.
+void append_meaning(std::string& edited, std::string_view comment) {
+  const bool names_register =
+      comment.size() > 1 && comment[0] == 'v' && edited.ends_with(' ') &&
+      comment.find_first_not_of("0123456789[]:", 1) == std::string_view::npos;
+  if (names_register) edited.erase(std::min(edited.rfind('v'), edited.size()));
+  edited += names_register ? comment : " ";
+}
+
+}  // namespace
+
 std::size_t start_of_comment(std::string_view text) {
   bool quoted = false;
   for (std::size_t at = 0; at < text.size(); ++at) {
@@ -22,18 +33,6 @@ std::size_t start_of_comment(std::string_view text) {
   }
   return text.size();
 }
-
-/// Past v255, LLVM writes `v3 /*v259*/`: the comment has the register that is really meant.
-/// Any other block comment stands for a space.
-void append_meaning(std::string& edited, std::string_view comment) {
-  const bool names_register =
-      comment.size() > 1 && comment[0] == 'v' && edited.ends_with(' ') &&
-      comment.find_first_not_of("0123456789[]:", 1) == std::string_view::npos;
-  if (names_register) edited.erase(std::min(edited.rfind('v'), edited.size()));
-  edited += names_register ? comment : " ";
-}
-
-}  // namespace
 
 std::string_view Comments::strip(std::string_view line) {
   if (in_block_) {

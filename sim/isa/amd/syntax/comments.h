@@ -7,6 +7,9 @@
 
 namespace gpusim::amd {
 
+/// The size of `text` if it has no comment.
+std::size_t start_of_comment(std::string_view text);
+
 class Comments {
  public:
   /// A line that had a comment in its middle is kept in `edited_lines`.

@@ -111,8 +111,7 @@ class Evaluation {
       if (!take(")")) fail();
       return value;
     }
-    const std::string_view word = rest_.substr(
-        0, std::find_if_not(rest_.begin(), rest_.end(), is_name_character) - rest_.begin());
+    const std::string_view word = leading_word(rest_);
     if (word.empty()) fail();
     rest_.remove_prefix(word.size());
     if (std::isdigit(word[0]) != 0) return number(word);
@@ -147,9 +146,12 @@ class Evaluation {
 
 }  // namespace
 
-bool is_name_character(char character) {
-  return std::isalnum(static_cast<unsigned char>(character)) != 0 ||
-         std::string_view("_.$@").find(character) != std::string_view::npos;
+std::string_view leading_word(std::string_view text) {
+  const auto is_in_word = [](char character) {
+    return std::isalnum(static_cast<unsigned char>(character)) != 0 ||
+           std::string_view("_.$@").find(character) != std::string_view::npos;
+  };
+  return text.substr(0, std::find_if_not(text.begin(), text.end(), is_in_word) - text.begin());
 }
 
 std::int64_t evaluate(std::string_view text, const Resolver& resolve) {

@@ -13,6 +13,4 @@ using Resolver = std::function<std::int64_t(std::string_view name)>;
 /// Throws InputError, with no file or line.
 std::int64_t evaluate(std::string_view text, const Resolver& resolve);
 
-bool is_name_character(char character);
-
 }  // namespace gpusim::amd

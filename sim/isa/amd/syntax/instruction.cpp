@@ -62,6 +62,20 @@ std::vector<std::string_view> split_list(std::string_view text) {
   return split_where(text, [&](std::size_t at) { return text[at] == ','; });
 }
 
+std::string_view take_label(std::string_view& text) {
+  const std::string_view name = leading_word(text);
+  const std::string_view rest = trim(text.substr(name.size()));
+  if (name.empty() || !rest.starts_with(':')) return {};
+  text = trim(rest.substr(1));
+  return name;
+}
+
+std::vector<std::string_view> split_pair(std::string_view text) {
+  const std::size_t joint = text.find("::");
+  if (joint == std::string_view::npos) return {text};
+  return {trim(text.substr(0, joint)), trim(text.substr(joint + 2))};
+}
+
 Instruction split_instruction(std::string_view text) {
   Instruction instruction{.text = text, .mnemonic = text.substr(0, text.find_first_of(" \t"))};
   instruction.arguments = trim(text.substr(instruction.mnemonic.size()));

@@ -100,19 +100,15 @@ class Parser {
   }
 
   void statement(std::string_view text) {
-    while (!text.empty()) {
-      const std::string_view name = text.substr(
-          0, std::find_if_not(text.begin(), text.end(), is_name_character) - text.begin());
-      const std::string_view rest = trim(text.substr(name.size()));
-      if (name.empty())
-        throw InputError(
-            fmt::format("expected a label, a directive or an instruction, found '{}'", text));
-      if (rest.starts_with('=')) return define(name, rest.substr(1));
-      if (!rest.starts_with(':'))
-        return name[0] == '.' ? directive(name, rest) : instructions(text);
-      add_label(name);
-      text = trim(rest.substr(1));
-    }
+    for (auto label = take_label(text); !label.empty(); label = take_label(text)) add_label(label);
+    if (text.empty()) return;
+    const std::string_view name = leading_word(text);
+    const std::string_view rest = trim(text.substr(name.size()));
+    if (name.empty())
+      throw InputError(
+          fmt::format("expected a label, a directive or an instruction, found '{}'", text));
+    if (rest.starts_with('=')) return define(name, rest.substr(1));
+    name[0] == '.' ? directive(name, rest) : instructions(text);
   }
 
   void define(std::string_view name, std::string_view value) {
@@ -131,9 +127,9 @@ class Parser {
 
   void instructions(std::string_view text) {
     if (place_ != kCode) throw InputError("an instruction stands outside the text section");
-    const std::size_t joint = text.find("::");
-    add_instruction(trim(text.substr(0, joint)), text).pairs_with_next = joint != kNone;
-    if (joint != kNone) add_instruction(trim(text.substr(joint + 2)), text);
+    const std::vector<std::string_view> parts = split_pair(text);
+    add_instruction(parts[0], text).pairs_with_next = parts.size() == 2;
+    if (parts.size() == 2) add_instruction(parts[1], text);
   }
 
   Instruction& add_instruction(std::string_view text, std::string_view whole_line) {
