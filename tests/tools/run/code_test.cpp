@@ -168,6 +168,13 @@ TEST_F(Code, VariablesAndFunctionsMayStandAmongTheInstructions) {
   EXPECT_EQ(shown(report, 1)[1], 6);
 }
 
+TEST_F(Code, ADeclaredFamilyHidesOnlyItsMembers) {
+  const Report report = run_clean(
+      kTile + launch(".reg .b32 tile<2>;\n.loc 1 7 0\nld.shared.u32 tile1, [tile + $(lane * 4)];",
+                     "show = ['tile1']"));
+  EXPECT_EQ(shown(report), words(32, [](auto lane) { return lane; }));
+}
+
 TEST_F(Code, SharedBuffersMayExceedWhatCanBeStatic) {
   Trace trace{.arch = "sm_80"};
   for (const char* name : {"a", "b", "c"}) {
@@ -284,6 +291,13 @@ TEST_F(Code, BadCodeIsRefusedAtItsLine) {
       {"mov.u32 %$y, 1;", "names that start with %$ or $$ are gpusim's own"},
       {".section .debug { ret; }",
        "'code' is the inside of a kernel, so it has no .section; give a whole module as 'module'"},
+      {"mov.u32 %y,\n%x %x;", "expected ';' after '%x', found '%x'"},
+      {"ld.shared.u32 %y, tile[4];",
+       "an array cannot be indexed in this way; add an offset in bytes, as in [name + 16]"},
+      {"bra $( /* one */ 1);", "label '$( 1)' is not defined"},
+      {"mov.u32 %y, $(lane)|2;",
+       "mov.u32 needs a register of 32 bits where it has another kind of operand"},
+      {"}", "this '}' closes nothing"},
       {"{ ret;", "this '{' is never closed"},
       {"/* ret;", "this comment never ends"}};
   for (const auto& [code, cause] : cases) {

@@ -17,11 +17,11 @@ std::uint64_t alignment_of(const Buffer& buffer) {
 
 }  // namespace
 
-Addresses::Addresses(const Request& request, const Outline& outline)
+Addresses::Addresses(const Request& request, const Inferred& inferred)
     : request_(request), dynamic_bytes_(request.launch.shared_bytes) {
   std::map<const Buffer*, const Symbol*> named;
-  for (const Sum& sum : outline.sums) {
-    for (const Addend& addend : sum.addends) {
+  for (const auto& entry : inferred.sums) {
+    for (const AddendType& addend : entry.second.addends) {
       if (addend.symbol && addend.symbol->shared) named[addend.symbol->shared] = addend.symbol;
     }
   }

@@ -8,14 +8,14 @@
 #include <vector>
 
 #include "sim/formats/snippet/ptx/assembly.h"
-#include "sim/formats/snippet/ptx/outline.h"
+#include "sim/formats/snippet/ptx/inference.h"
 
 namespace gpusim::snippet {
 
 class Addresses {
  public:
   /// Makes room for the shared buffers that the code names. Throws InputError if there is none.
-  Addresses(const Request& request, const Outline& outline);
+  Addresses(const Request& request, const Inferred& inferred);
 
   /// Each returns a new 64-bit register. The first adds a parameter to the kernel, if need be.
   std::string global(Assembly& out, const std::string& name);

@@ -7,19 +7,13 @@ namespace {
 
 std::string mark_of(const Statement* statement) {
   if (statement == nullptr) return generated_mark();
-  return fmt::format("{}{} {}\n", ptx::kLineMark, statement->line, statement->written);
+  return fmt::format("{}{} {}\n", ptx::kLineMark, statement->line, statement->written());
 }
 
 }  // namespace
 
-std::string module_header(const Request& request) {
-  // The comment keeps launches with equal code from sharing one module's variables.
-  return fmt::format("// {}\n.version 9.0\n.target {}\n.address_size 64\n",
-                     key_of(request.trace, request.launch).path(), request.trace.arch);
-}
-
-std::string marked(const Statement& statement, std::string_view text) {
-  return fmt::format("{}{}\n", mark_of(&statement), text);
+std::string marked(const Statement& statement) {
+  return fmt::format("{}{}\n", mark_of(&statement), statement.written());
 }
 
 std::string generated_mark() { return fmt::format("{}0\n", ptx::kLineMark); }

@@ -9,15 +9,16 @@
 #include <utility>
 
 #include "sim/core/machine/address.h"
-#include "sim/formats/snippet/ptx/statement.h"
+#include "sim/formats/snippet/request.h"
+#include "sim/isa/ptx/syntax/fragment.h"
 #include "sim/isa/ptx/type.h"
 
 namespace gpusim::snippet {
 
-std::string module_header(const Request& request);
+using ptx::Statement;
 
-/// `text` as a line that reports attribute to `statement`.
-std::string marked(const Statement& statement, std::string_view text);
+/// `statement` as it was written, on a line that reports attribute to it.
+std::string marked(const Statement& statement);
 
 /// Starts lines that reports leave out.
 std::string generated_mark();

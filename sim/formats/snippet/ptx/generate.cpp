@@ -7,13 +7,35 @@
 #include "sim/core/base/bytes.h"
 #include "sim/formats/snippet/ptx/staging.h"
 #include "sim/formats/snippet/ptx/values.h"
+#include "sim/formats/trace/validate.h"
 
 namespace gpusim::snippet {
 namespace {
 
+using ptx::Definition;
 using ptx::Type;
 
 constexpr std::string_view kEndLabel = "$$end";
+
+ptx::Fragment parse_code(const Request& request) {
+  return ptx::parse_fragment(
+      *request.launch.code,
+      {.file = request.file,
+       .target = target_of(request.trace),
+       .line_at = [&](std::size_t offset) { return request.lines.line_at(offset); },
+       .is_external = [&](std::string_view name) { return request.symbols.contains(name); }});
+}
+
+std::string module_header(const Request& request) {
+  // The comment keeps launches with equal code from sharing one module's variables.
+  return fmt::format("// {}\n.version 9.0\n.target {}\n.address_size 64\n",
+                     key_of(request.trace, request.launch).path(), request.trace.arch);
+}
+
+bool ends_thread(const Statement& statement, bool in_kernel) {
+  const std::string& mnemonic = statement.mnemonic;
+  return mnemonic == "exit" || (in_kernel && (mnemonic == "ret" || mnemonic == "ret.uni"));
+}
 
 RegisterType buffer_type_of(Type type) {
   if (type == Type::kB128) return {DType::kU64, 2};
@@ -41,17 +63,17 @@ class Generator {
  public:
   explicit Generator(const Request& request)
       : request_(request),
-        outline_(outline_of(request)),
-        inferred_(infer_types(request, outline_)),
-        addresses_(request, outline_),
+        fragment_(parse_code(request)),
+        inferred_(infer_types(request, fragment_)),
+        addresses_(request, inferred_),
         kernel_(request.launch),
         staging_(request, kernel_, addresses_) {}
 
   GeneratedKernel generate() && {
     std::string text =
         module_header(request_) + generated_mark() + addresses_.shared_declarations();
-    for (const Definition& definition : outline_.definitions) {
-      text += marked(definition.head, definition.head.written);
+    for (const Definition& definition : fragment_.definitions) {
+      text += marked(definition.head);
       if (!definition.function.empty()) text += "{\n" + function_body(definition) + "}\n";
     }
     const std::string body = kernel_body();
@@ -80,8 +102,8 @@ class Generator {
 
   std::string kernel_body() {
     std::string declarations;
-    for (const Statement& statement : outline_.declarations) {
-      declarations += marked(statement, statement.written);
+    for (const Statement& statement : fragment_.declarations) {
+      declarations += marked(statement);
     }
     Registers& registers = inferred_.registers[""];
     for (const RegisterRequest& wanted : request_.registers) {
@@ -89,7 +111,7 @@ class Generator {
     }
     declare(kernel_, registers);
     staging_.fill_shared_buffers();
-    for (const Statement& statement : outline_.body) add(kernel_, statement);
+    for (const Statement& statement : fragment_.body) add(kernel_, statement);
     kernel_.attribute_to(nullptr);
     kernel_.add("{}:", kEndLabel);
     staging_.store_results(registers);
@@ -107,18 +129,18 @@ class Generator {
   }
 
   void check_in_function(const Statement& statement) const {
-    if (statement.ends_thread(false) && staging_.has_results()) {
+    if (ends_thread(statement, false) && staging_.has_results()) {
       throw UnsupportedError(request_.file, statement.line,
                              "registers and shared buffers cannot be shown or expected where a "
                              "thread may exit inside a function");
     }
-    for (const Sum* sum : statement.sums) {
-      for (const Addend& addend : sum->addends) {
+    for (const ptx::Sum* sum : statement.sums) {
+      for (const AddendType& addend : inferred_.sums.at(sum).addends) {
         if (addend.symbol == nullptr || addend.symbol->shared != nullptr) continue;
         throw InputError(request_.file, statement.line,
                          fmt::format("only the kernel knows the address of '{}'; pass it to the "
                                      "function as an argument",
-                                     addend.name));
+                                     addend.symbol->name));
       }
     }
   }
@@ -127,15 +149,15 @@ class Generator {
     out.attribute_to(&statement);
     std::vector<std::string> operands;
     try {
-      for (const Sum* sum : statement.sums) {
-        operands.push_back(compute_sum(out, addresses_, *sum, inferred_.sums[sum->index]));
+      for (const ptx::Sum* sum : statement.sums) {
+        operands.push_back(compute_sum(out, addresses_, *sum, inferred_.sums.at(sum)));
       }
     } catch (const InputError& error) {
       if (!error.file().empty()) throw;
       throw InputError(request_.file, statement.line, error.cause());
     }
-    std::string text = statement.spelled_with(operands);
-    if (statement.ends_thread(&out == &kernel_) && staging_.has_results()) {
+    std::string text = statement.written_with(operands);
+    if (ends_thread(statement, &out == &kernel_) && staging_.has_results()) {
       const std::size_t opcode = text.rfind(statement.mnemonic.starts_with("ret") ? "ret" : "exit");
       text = fmt::format("{}bra {};", text.substr(0, opcode), kEndLabel);
     }
@@ -143,7 +165,7 @@ class Generator {
   }
 
   const Request& request_;
-  Outline outline_;
+  ptx::Fragment fragment_;
   Inferred inferred_;
   Addresses addresses_;
   Assembly kernel_;

@@ -1,4 +1,4 @@
-// Finds what each undeclared register and each sum has to be, by decoding a draft of the module.
+// Finds what each undeclared register and each sum has to be, by asking the decoder.
 #pragma once
 
 #include <map>
@@ -7,7 +7,8 @@
 #include <vector>
 
 #include "sim/core/machine/address.h"
-#include "sim/formats/snippet/ptx/outline.h"
+#include "sim/formats/snippet/request.h"
+#include "sim/isa/ptx/syntax/fragment.h"
 #include "sim/isa/ptx/type.h"
 
 namespace gpusim::snippet {
@@ -23,9 +24,12 @@ using Registers = std::map<std::string, Register>;
 struct AddendType {
   unsigned bits = 0;           ///< Of a register.
   std::optional<Space> space;  ///< Of a variable or a symbol.
+  const Symbol* symbol = nullptr;
 };
 
 struct SumType {
+  Expression offset;
+  bool is_constant = false;
   std::optional<ptx::Type> type;  ///< None where the instruction demands a constant.
   std::optional<Space> address;   ///< The space, if it is used as an address.
   std::vector<AddendType> addends;
@@ -35,10 +39,11 @@ struct Inferred {
   /// The undeclared registers of each function by its name, which is empty for the kernel. That
   /// also has the declared ones that the request asks for.
   std::map<std::string, Registers> registers;
-  std::vector<SumType> sums;  ///< By Sum::index.
+  std::map<const ptx::Sum*, SumType> sums;
 };
 
-/// Throws InputError for code that is not PTX, or that no choice of widths would make so.
-Inferred infer_types(const Request& request, const Outline& outline);
+/// Readies the module of `fragment` for decoding, and decodes it. Throws InputError for code that
+/// is not PTX, or that no choice of widths would make so.
+Inferred infer_types(const Request& request, ptx::Fragment& fragment);
 
 }  // namespace gpusim::snippet

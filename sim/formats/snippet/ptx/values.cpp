@@ -99,14 +99,14 @@ bool takes_generic_address(std::string_view mnemonic) {
          mnemonic == "mapa.u64" || mnemonic == "getctarank.u64";
 }
 
-std::string value_of(Assembly& out, Addresses& addresses, const Addend& addend, AddendType type,
-                     std::optional<Space> wanted) {
+std::string value_of(Assembly& out, Addresses& addresses, const ptx::Addend& addend,
+                     AddendType type, std::optional<Space> wanted) {
   if (!type.space) {
     return out.compute(64, type.bits == 64 ? "mov.b64" : "cvt.s64.s32", addend.name);
   }
-  std::string address = addend.symbol == nullptr ? out.compute(64, "mov.u64", addend.name)
-                        : addend.symbol->shared  ? addresses.shared(out, *addend.symbol)
-                                                 : addresses.global(out, addend.name);
+  std::string address = type.symbol == nullptr ? out.compute(64, "mov.u64", addend.name)
+                        : type.symbol->shared  ? addresses.shared(out, *type.symbol)
+                                               : addresses.global(out, addend.name);
   if (!wanted || wanted == type.space || (is_shared(*wanted) && is_shared(*type.space))) {
     return address;
   }
@@ -125,16 +125,17 @@ std::string value_of(Assembly& out, Addresses& addresses, const Addend& addend, 
 
 }  // namespace
 
-std::string compute_sum(Assembly& out, Addresses& addresses, const Sum& sum, const SumType& type) {
-  if (sum.is_constant()) {
-    if (auto text = literal(sum.offset.value, type.type.value_or(Type::kS64))) return *text;
+std::string compute_sum(Assembly& out, Addresses& addresses, const ptx::Sum& sum,
+                        const SumType& type) {
+  if (type.is_constant) {
+    if (auto text = literal(type.offset.value, type.type.value_or(Type::kS64))) return *text;
   }
-  if (sum.addends.empty() && type.type == Type::kPred) return truth_of(out, sum.offset);
+  if (sum.addends.empty() && type.type == Type::kPred) return truth_of(out, type.offset);
   const std::optional<Space> wanted =
       takes_generic_address(out.statement()->mnemonic) ? Space::kGeneric : type.address;
-  std::string total = value_of(out, sum.offset);
+  std::string total = value_of(out, type.offset);
   for (std::size_t i = 0; i < sum.addends.size(); ++i) {
-    const Addend& addend = sum.addends[i];
+    const ptx::Addend& addend = sum.addends[i];
     const std::string value = value_of(out, addresses, addend, type.addends[i], wanted);
     total = total == "0" && !addend.subtracted
                 ? value

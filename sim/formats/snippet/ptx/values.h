@@ -10,6 +10,7 @@ namespace gpusim::snippet {
 
 /// Adds them for `out.statement()`, and returns the register or constant that takes the place of
 /// `sum`. Throws an InputError that has no line.
-std::string compute_sum(Assembly& out, Addresses& addresses, const Sum& sum, const SumType& type);
+std::string compute_sum(Assembly& out, Addresses& addresses, const ptx::Sum& sum,
+                        const SumType& type);
 
 }  // namespace gpusim::snippet

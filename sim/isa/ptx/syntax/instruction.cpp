@@ -18,29 +18,44 @@ bool prefixes_name(const Lexer& lexer) {
   return at_name(ahead);
 }
 
-Operand parse_operand(Lexer& lexer, bool in_call);
+struct OperandParser {
+  Lexer& lexer;
+  const OperandExtension& extension;
+  const std::string& mnemonic;
 
-Operand parse_group(Lexer& lexer, Kind kind, std::string_view closing) {
-  const Lexer::Nesting nesting(lexer);
-  Operand group{.kind = kind};
-  if (kind == Kind::kList && lexer.accept(closing)) return group;
-  do {
-    group.parts.push_back(parse_operand(lexer, false));
-  } while (lexer.accept(","));
-  lexer.expect(closing);
-  return group;
-}
+  Operand guard() const {
+    if (auto extended = extension ? extension(mnemonic) : std::nullopt) return *extended;
+    const bool negated = lexer.accept("!");
+    return {.kind = Kind::kName,
+            .negated = negated,
+            .name = lexer.expect(Token::Kind::kName, "a predicate")};
+  }
 
-Operand parse_operand(Lexer& lexer, bool in_call) {
-  if (lexer.accept("{")) return parse_group(lexer, Kind::kVector, "}");
-  if (in_call && lexer.accept("(")) return parse_group(lexer, Kind::kList, ")");
-  if (lexer.accept("[")) {
-    Operand address = parse_group(lexer, Kind::kAddress, "]");
+  Operand scalar() const {
+    if (auto extended = extension ? extension(mnemonic) : std::nullopt) return *extended;
+    return parse_scalar(lexer);
+  }
+
+  Operand group(Kind kind, std::string_view closing) const {
+    const Lexer::Nesting nesting(lexer);
+    Operand whole{.kind = kind};
+    if (kind == Kind::kList && lexer.accept(closing)) return whole;
+    do {
+      whole.parts.push_back(operand(false));
+    } while (lexer.accept(","));
+    lexer.expect(closing);
+    return whole;
+  }
+
+  Operand operand(bool in_call) const {
+    if (lexer.accept("{")) return group(Kind::kVector, "}");
+    if (in_call && lexer.accept("(")) return group(Kind::kList, ")");
+    if (!lexer.accept("[")) return scalar();
+    Operand address = group(Kind::kAddress, "]");
     lexer.accept(".unified");
     return address;
   }
-  return parse_scalar(lexer);
-}
+};
 
 }  // namespace
 
@@ -70,13 +85,11 @@ Operand parse_scalar(Lexer& lexer) {
   return operand;
 }
 
-Instruction parse_instruction(Lexer& lexer, const Token& first) {
+Instruction parse_instruction(Lexer& lexer, const Token& first, const OperandExtension& extension) {
   Instruction instruction{.line = first.line};
+  const OperandParser parser{lexer, extension, instruction.mnemonic};
   if (first.text == "@") {
-    const bool negated = lexer.accept("!");
-    instruction.guard = Operand{.kind = Kind::kName,
-                                .negated = negated,
-                                .name = lexer.expect(Token::Kind::kName, "a predicate")};
+    instruction.guard = parser.guard();
     instruction.mnemonic = lexer.expect(Token::Kind::kName, "an instruction");
   } else {
     instruction.mnemonic = first.text;
@@ -85,9 +98,9 @@ Instruction parse_instruction(Lexer& lexer, const Token& first) {
   while (lexer.at(Token::Kind::kDotted)) instruction.mnemonic += lexer.take().text;
   if (!lexer.at(";")) {
     do {
-      Operand operand = parse_operand(lexer, is_call);
+      Operand operand = parser.operand(is_call);
       if (lexer.accept("|")) {
-        operand = {.kind = Kind::kPair, .parts = {std::move(operand), parse_scalar(lexer)}};
+        operand = {.kind = Kind::kPair, .parts = {std::move(operand), parser.scalar()}};
       }
       instruction.operands.push_back(std::move(operand));
     } while (lexer.accept(","));

@@ -31,6 +31,11 @@ Token Lexer::take() {
   return previous_;
 }
 
+void Lexer::take_as_one(std::string_view text) {
+  while (token_.text.data() < text.data() + text.size()) take();
+  previous_.text = text;
+}
+
 bool Lexer::accept(std::string_view text) {
   if (!at(text)) return false;
   take();
@@ -63,6 +68,11 @@ std::string_view Lexer::rest_of_line() const {
 void Lexer::skip_line() {
   position_ += rest_of_line().size();
   advance();
+}
+
+void Lexer::count_as_line(int line) {
+  token_.line = line_ = line;
+  marked_ = true;
 }
 
 void Lexer::fail(const std::string& cause) const { throw InputError(file_, token_.line, cause); }
@@ -162,6 +172,18 @@ void Lexer::advance() {
   token_.text = text_.substr(start, position_ - start);
   token_.line = line_;
   token_.written = written_;
+}
+
+std::string on_one_line(std::string_view text) {
+  const std::string no_file;
+  std::string line;
+  const char* end = text.data();
+  for (Lexer lexer(text, no_file); !lexer.at(Token::Kind::kEnd);) {
+    const std::string_view token = lexer.take().text;
+    line.append(token.data() == end ? "" : " ").append(token);
+    end = token.data() + token.size();
+  }
+  return line;
 }
 
 }  // namespace gpusim::ptx

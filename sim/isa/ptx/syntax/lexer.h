@@ -32,9 +32,12 @@ class Lexer {
   Lexer(std::string_view text, const std::string& file);
 
   const Token& peek() const { return token_; }
+  const Token& previous() const { return previous_; }
   bool at(Token::Kind kind) const { return token_.kind == kind; }
   bool at(std::string_view text) const { return token_.text == text; }
   Token take();
+  /// Takes the tokens of `text`, which starts at the next one, as if they were one.
+  void take_as_one(std::string_view text);
   /// Takes the next token if it is `text`.
   bool accept(std::string_view text);
   void expect(std::string_view text);
@@ -46,6 +49,8 @@ class Lexer {
   std::string_view rest_of_line() const;
   /// Drops the next token and the rest of its line, which need not be PTX.
   void skip_line();
+  /// Gives this line to the next token and all after it.
+  void count_as_line(int line);
 
   const std::string& file() const { return file_; }
   [[noreturn]] void fail(const std::string& cause) const;
@@ -85,5 +90,8 @@ class Lexer {
   Token previous_;
   unsigned depth_ = 0;
 };
+
+/// The tokens of `text`, with one space for the blanks and comments that precede each.
+std::string on_one_line(std::string_view text);
 
 }  // namespace gpusim::ptx
