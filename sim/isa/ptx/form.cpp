@@ -99,20 +99,28 @@ const std::vector<const Form*>& forms_starting_with(std::string_view word) {
   return found != by_opcode.end() ? found->second : by_opcode.at("");
 }
 
+Forms joined(std::initializer_list<Forms (*)()> families) {
+  Forms forms;
+  for (const auto family : families) {
+    for (Form& form : family()) forms.push_back(std::move(form));
+  }
+  return forms;
+}
+
 }  // namespace
 
+Forms arithmetic_forms() {
+  using namespace arithmetic;
+  return joined({integer_forms, carry_forms, bit_field_forms, logic_forms, float_forms,
+                 float_sign_and_order_forms, approximate_forms, comparison_forms, conversion_forms,
+                 scalar_video_forms, simd_video_forms});
+}
+
 const Forms& all_forms() {
-  static const Forms table = [] {
-    Forms forms;
-    for (const auto family :
-         {arithmetic_forms, atomic_forms, barrier_forms, bulk_copy_forms, cache_forms, call_forms,
-          collective_forms, control_forms, cp_async_forms, load_store_forms, matrix_forms,
-          mbarrier_forms, move_forms, tensor_forms}) {
-      Forms rows = family();
-      std::move(rows.begin(), rows.end(), std::back_inserter(forms));
-    }
-    return forms;
-  }();
+  static const Forms table = joined(
+      {arithmetic_forms, atomic_forms, barrier_forms, bulk_copy_forms, cache_forms, call_forms,
+       collective_forms, control_forms, cp_async_forms, load_store_forms, ldmatrix_forms, mma_forms,
+       wgmma_forms, wmma_memory_forms, mbarrier_forms, move_forms, tensormap_forms, tensor_forms});
   return table;
 }
 

@@ -1,11 +1,10 @@
-// The instruction families, one to a file in this folder. all_forms() joins them.
+// The instruction families, one to a file in this folder or below. form.cpp joins them.
 #pragma once
 
 #include "sim/isa/ptx/form.h"
 
 namespace gpusim::ptx {
 
-Forms arithmetic_forms();
 Forms atomic_forms();
 Forms barrier_forms();
 Forms bulk_copy_forms();
@@ -14,10 +13,31 @@ Forms call_forms();
 Forms collective_forms();
 Forms control_forms();
 Forms cp_async_forms();
+Forms ldmatrix_forms();
 Forms load_store_forms();
-Forms matrix_forms();
 Forms mbarrier_forms();
+Forms mma_forms();
 Forms move_forms();
 Forms tensor_forms();
+Forms tensormap_forms();
+Forms wgmma_forms();
+Forms wmma_memory_forms();
+
+/// All the families of the namespace `arithmetic` together.
+Forms arithmetic_forms();
+
+namespace arithmetic {
+Forms approximate_forms();
+Forms bit_field_forms();
+Forms carry_forms();
+Forms comparison_forms();
+Forms conversion_forms();
+Forms float_forms();
+Forms float_sign_and_order_forms();
+Forms integer_forms();
+Forms logic_forms();
+Forms scalar_video_forms();
+Forms simd_video_forms();
+}  // namespace arithmetic
 
 }  // namespace gpusim::ptx

@@ -3,9 +3,9 @@
 #include <cstdlib>
 #include <limits>
 
-#include "sim/isa/ptx/instructions/arithmetic/groups.h"
 #include "sim/isa/ptx/instructions/arithmetic/integer.h"
 #include "sim/isa/ptx/instructions/arithmetic/shift.h"
+#include "sim/isa/ptx/instructions/families.h"
 
 namespace gpusim::ptx::arithmetic {
 namespace {

@@ -2,8 +2,8 @@
 //
 // The GPU subtracts by adding the complement, so after a subtraction the flag means "no borrow".
 // That shows only in code that mixes additions and subtractions in one chain.
-#include "sim/isa/ptx/instructions/arithmetic/groups.h"
 #include "sim/isa/ptx/instructions/arithmetic/integer.h"
+#include "sim/isa/ptx/instructions/families.h"
 
 namespace gpusim::ptx::arithmetic {
 namespace {

@@ -1,7 +1,7 @@
 // Comparison and selection: setp, set, selp and slct.
 #include "sim/isa/ptx/instructions/arithmetic/float_mode.h"
-#include "sim/isa/ptx/instructions/arithmetic/groups.h"
 #include "sim/isa/ptx/instructions/arithmetic/relation.h"
+#include "sim/isa/ptx/instructions/families.h"
 
 namespace gpusim::ptx::arithmetic {
 namespace {

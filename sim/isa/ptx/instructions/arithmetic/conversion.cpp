@@ -2,9 +2,9 @@
 #include <cmath>
 
 #include "sim/isa/ptx/instructions/arithmetic/float_mode.h"
-#include "sim/isa/ptx/instructions/arithmetic/groups.h"
 #include "sim/isa/ptx/instructions/arithmetic/integer.h"
 #include "sim/isa/ptx/instructions/arithmetic/plain_conversion.h"
+#include "sim/isa/ptx/instructions/families.h"
 
 namespace gpusim::ptx::arithmetic {
 namespace {

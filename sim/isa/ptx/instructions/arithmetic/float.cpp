@@ -7,7 +7,7 @@
 
 #include "sim/core/numeric/exact.h"
 #include "sim/isa/ptx/instructions/arithmetic/float_mode.h"
-#include "sim/isa/ptx/instructions/arithmetic/groups.h"
+#include "sim/isa/ptx/instructions/families.h"
 
 namespace gpusim::ptx::arithmetic {
 namespace {

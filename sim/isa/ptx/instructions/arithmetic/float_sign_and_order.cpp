@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "sim/isa/ptx/instructions/arithmetic/float_mode.h"
-#include "sim/isa/ptx/instructions/arithmetic/groups.h"
 #include "sim/isa/ptx/instructions/arithmetic/predicate.h"
+#include "sim/isa/ptx/instructions/families.h"
 
 namespace gpusim::ptx::arithmetic {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <bit>
 
-#include "sim/isa/ptx/instructions/arithmetic/groups.h"
+#include "sim/isa/ptx/instructions/families.h"
 #include "sim/isa/ptx/syntax.h"
 
 namespace gpusim::ptx::arithmetic {

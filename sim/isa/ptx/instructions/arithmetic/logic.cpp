@@ -1,9 +1,9 @@
 // Logic on bits and on predicates, and shifts.
 #include <functional>
 
-#include "sim/isa/ptx/instructions/arithmetic/groups.h"
 #include "sim/isa/ptx/instructions/arithmetic/predicate.h"
 #include "sim/isa/ptx/instructions/arithmetic/shift.h"
+#include "sim/isa/ptx/instructions/families.h"
 
 namespace gpusim::ptx::arithmetic {
 namespace {

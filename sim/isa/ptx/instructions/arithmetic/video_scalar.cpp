@@ -2,8 +2,8 @@
 //
 // No current GPU has them. The assembler expands each into ordinary instructions, which depart from
 // the manual's pseudocode in the ways noted below. This follows the expansion.
-#include "sim/isa/ptx/instructions/arithmetic/groups.h"
 #include "sim/isa/ptx/instructions/arithmetic/video.h"
+#include "sim/isa/ptx/instructions/families.h"
 
 namespace gpusim::ptx::arithmetic {
 namespace {

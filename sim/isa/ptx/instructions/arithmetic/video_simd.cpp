@@ -1,6 +1,6 @@
 // The SIMD video instructions: the same arithmetic on two halves or four bytes at once.
-#include "sim/isa/ptx/instructions/arithmetic/groups.h"
 #include "sim/isa/ptx/instructions/arithmetic/video.h"
+#include "sim/isa/ptx/instructions/families.h"
 
 namespace gpusim::ptx::arithmetic {
 namespace {

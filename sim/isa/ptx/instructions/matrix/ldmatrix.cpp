@@ -6,7 +6,7 @@
 #include "gpusim/layout/ldmatrix.h"
 #include "sim/core/base/simd.h"
 #include "sim/isa/ptx/decoder.h"
-#include "sim/isa/ptx/instructions/matrix/forms.h"
+#include "sim/isa/ptx/instructions/families.h"
 #include "sim/isa/ptx/instructions/matrix/rows.h"
 
 namespace gpusim::ptx {

@@ -6,7 +6,7 @@
 
 #include "gpusim/layout/quad_pair.h"
 #include "sim/core/base/simd.h"
-#include "sim/isa/ptx/instructions/matrix/forms.h"
+#include "sim/isa/ptx/instructions/families.h"
 #include "sim/isa/ptx/instructions/matrix/modifiers.h"
 #include "sim/isa/ptx/instructions/matrix/rows.h"
 #include "sim/isa/tensor_core/expansions.h"

@@ -11,7 +11,7 @@
 #include "sim/core/base/simd.h"
 #include "sim/core/machine/block.h"
 #include "sim/core/machine/transfer.h"
-#include "sim/isa/ptx/instructions/matrix/forms.h"
+#include "sim/isa/ptx/instructions/families.h"
 #include "sim/isa/ptx/instructions/matrix/modifiers.h"
 #include "sim/isa/ptx/instructions/matrix/rows.h"
 

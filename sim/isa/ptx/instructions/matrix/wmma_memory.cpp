@@ -9,7 +9,7 @@
 #include <string>
 
 #include "sim/core/base/simd.h"
-#include "sim/isa/ptx/instructions/matrix/forms.h"
+#include "sim/isa/ptx/instructions/families.h"
 #include "sim/isa/ptx/instructions/matrix/modifiers.h"
 #include "sim/isa/ptx/instructions/matrix/rows.h"
 

@@ -6,7 +6,6 @@
 #include "sim/isa/ptx/decoder.h"
 #include "sim/isa/ptx/instructions/bulk_copy.h"
 #include "sim/isa/ptx/instructions/families.h"
-#include "sim/isa/ptx/instructions/tensor/forms.h"
 #include "sim/isa/ptx/instructions/tensor/tensor_copy.h"
 #include "sim/isa/ptx/instructions/tensor/tensor_reduction.h"
 #include "sim/isa/tensor_map/element.h"
@@ -120,20 +119,16 @@ Forms tensor_forms() {
   const std::string common = " 1d|2d|3d|4d|5d {L2::cache_hint} ";
   const std::string loads = " global {tile|im2col} mbarrier::complete_tx::bytes";
   const std::string stores = "global shared::cta {tile|im2col_no_offs} bulk_group";
-  Forms forms = tensormap_forms();
-  forms.insert(
-      forms.end(),
-      {
-          {"cp.async.bulk.tensor" + common + "shared::cta" + loads, kSm90, decode_load, kBulkCopy},
-          {"cp.async.bulk.tensor" + common + "shared::cluster" + loads + " {multicast::cluster}",
-           kSm90, decode_load, kBulkCopy},
-          {"cp.async.bulk.tensor" + common + stores, kSm90, decode_store, kBulkCopy},
-          {"cp.reduce.async.bulk.tensor" + common + stores + " add|min|max|inc|dec|and|or|xor",
-           kSm90, decode_reduce, kBulkCopy},
-          {"cp.async.bulk.prefetch.tensor" + common + "L2 global {tile|im2col}", kSm90,
-           decode_prefetch},
-      });
-  return forms;
+  return {
+      {"cp.async.bulk.tensor" + common + "shared::cta" + loads, kSm90, decode_load, kBulkCopy},
+      {"cp.async.bulk.tensor" + common + "shared::cluster" + loads + " {multicast::cluster}", kSm90,
+       decode_load, kBulkCopy},
+      {"cp.async.bulk.tensor" + common + stores, kSm90, decode_store, kBulkCopy},
+      {"cp.reduce.async.bulk.tensor" + common + stores + " add|min|max|inc|dec|and|or|xor", kSm90,
+       decode_reduce, kBulkCopy},
+      {"cp.async.bulk.prefetch.tensor" + common + "L2 global {tile|im2col}", kSm90,
+       decode_prefetch},
+  };
 }
 
 }  // namespace gpusim::ptx

@@ -6,7 +6,7 @@
 #include "sim/core/base/bytes.h"
 #include "sim/core/machine/observer.h"
 #include "sim/isa/ptx/decoder.h"
-#include "sim/isa/ptx/instructions/tensor/forms.h"
+#include "sim/isa/ptx/instructions/families.h"
 #include "sim/isa/tensor_map/descriptor.h"
 
 namespace gpusim::ptx {
