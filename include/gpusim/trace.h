@@ -118,6 +118,8 @@ struct Launch {
   std::optional<std::string> code;  ///< Instructions, in place of `module`, `kernel` and `args`.
   std::vector<std::string> show;    ///< Registers and buffers that `code` leaves results in.
   std::map<std::string, Values> expect;  ///< Of registers, thread by thread.
+  /// Checks `module` as `code` is checked: a value that no instruction reads counts as a result.
+  bool hand_written = false;
 };
 
 /// Where a trace was written, so that errors can point there. Empty for one built in code.

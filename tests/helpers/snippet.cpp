@@ -64,7 +64,8 @@ Trace to_trace(const Snippet& snippet) {
                     .block = snippet.block,
                     .cluster = snippet.cluster,
                     .shared_bytes = snippet.shared_bytes,
-                    .args = {names.begin(), names.end()}}}};
+                    .args = {names.begin(), names.end()},
+                    .hand_written = snippet.hand_written}}};
 }
 
 Report run_snippet(const Snippet& snippet) { return run(to_trace(snippet), snippet.options); }

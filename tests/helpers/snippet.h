@@ -41,6 +41,7 @@ struct Snippet {
   std::optional<Dim3> cluster;
   std::uint64_t shared_bytes = 0;
   RunOptions options{.threads = 1, .max_steps = 5'000'000};
+  bool hand_written = true;  ///< False checks it as compiled code, where a dead value is dropped.
 };
 
 Trace to_trace(const Snippet& snippet);

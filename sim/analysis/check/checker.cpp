@@ -3,31 +3,61 @@
 #include <optional>
 
 #include "sim/analysis/check/order/shuffle_relay.h"
+#include "sim/analysis/check/replay/undo_log.h"
 #include "sim/analysis/check/rules/accumulator_check.h"
 #include "sim/analysis/check/rules/barrier_check.h"
 #include "sim/analysis/check/rules/bounds_check.h"
 #include "sim/analysis/check/rules/race_check.h"
-#include "sim/analysis/check/values/uninitialized_check.h"
+#include "sim/analysis/check/values/value_flow.h"
 #include "sim/core/machine/services.h"
 
 namespace gpusim::check {
 namespace {
 
+/// Thrown if a replay writes memory that the first run left alone.
+struct ReplayDiverged {};
+
 class AllChecks final : public Checker {
  public:
-  explicit AllChecks(UnwrittenAllocations& unwritten) : uninitialized_(findings_, unwritten) {}
+  /// `first_run` is null unless this checker listens to a replay.
+  AllChecks(SuspectAllocations& suspects, const AllChecks* first_run)
+      : suspects_(suspects), first_run_(first_run) {}
   ~AllChecks() override { forget_joins(); }
 
   const std::vector<Finding>& findings() const override { return findings_.all(); }
 
   // The end of a launch orders everything in it before the next.
-  void launch_started(const LaunchContext& /*launch*/) override {
-    races_.emplace(findings_, shapes_);
+  void launch_started(const LaunchContext& launch) override {
+    earlier_findings_ = findings_.all().size();
+    undo_ = {};
+    open_.emplace(findings_, first_run_ != nullptr ? &first_run_->open_->late_writes() : nullptr);
+    races_.emplace(findings_, shapes_, *open_);
+    values_.emplace(launch, findings_, suspects_, *open_);
+  }
+
+  void conclude(const GlobalMemory& memory, const Kernel& kernel, const LaunchConfig& config,
+                const ExecutionOptions& options, const LaunchResult& result) override {
+    races_.reset();
+    values_.reset();
+    if (!open_->needs_replay()) return;
+    SuspectAllocations no_suspects;
+    AllChecks replay(no_suspects, this);
+    GlobalMemory before = undo_.before(memory);
+    bool repeats = false;
+    try {
+      const LaunchResult again =
+          launch(before, kernel, config, {1, options.seed, options.max_steps, {&replay}});
+      repeats = again.stats.thread_instructions == result.stats.thread_instructions;
+    } catch (const ReplayDiverged&) {
+      // The host has changed mapped memory since the first run read it.
+    }
+    // If the launch does not repeat, nothing shows any race to be harmless.
+    (repeats ? replay.open_ : open_)->publish(findings_, earlier_findings_, repeats);
   }
 
   void cluster_started(const Cluster& cluster) override {
     races_->cluster_started(cluster);
-    uninitialized_.memory().cluster_started(cluster);
+    values_->cluster_started(cluster);
     for (unsigned rank = 0; rank < cluster.size(); ++rank) {
       for (const Warp& warp : cluster.block(rank).warps()) {
         if (!warp.kernel().wait_queues.empty()) warp.watch();
@@ -37,22 +67,32 @@ class AllChecks final : public Checker {
 
   void cluster_finished(const Cluster& cluster) override {
     races_->cluster_finished(cluster);
-    uninitialized_.memory().cluster_finished(cluster);
+    values_->cluster_finished(cluster);
   }
 
   void warp_exited(const Warp& warp) override {
     order(warp).warp_exited(warp);
-    uninitialized_.warp_exited(warp);
     accumulators_.warp_exited(warp);
     relay_.warp_exited(warp);
   }
 
   void executing(const Warp& warp, const Op& op, LaneMask lanes) override {
-    uninitialized_.executing(warp, op, lanes);
+    values_->executing(warp, op, lanes);
     if (!warp.kernel().wait_queues.empty())
       return order(warp).counters(warp).executing(findings_, warp, op, lanes);
     if (lanes != 0) accumulators_.executing(warp, op, lanes);
     if (relay_.concerns(warp, op)) relay_.executing(warp, order(warp).of(warp), op, lanes);
+  }
+
+  void exchanging(const Warp& warp, const Meeting& meeting) override {
+    values_->exchanging(warp, meeting);
+  }
+  void read_absent_lanes(const Warp& warp, const Op& op, LaneMask lanes) override {
+    values_->read_absent_lanes(warp, op, lanes);
+  }
+  void handed_over(const Warp& warp, const Op& op, unsigned lane,
+                   const Handover& handover) override {
+    values_->handed_over(warp, op, lane, handover);
   }
 
   void cautioned(const Warp& warp, const Op& op, LaneMask lanes, const Caution& caution) override {
@@ -64,31 +104,47 @@ class AllChecks final : public Checker {
                   });
   }
 
-  void before_access(const Warp& /*warp*/, const Op& /*op*/, const Request& request,
+  void before_access(const Warp& warp, const Op& op, const Request& request,
                      const Access& access) override {
-    if (request.kind == AccessKind::kWrite && access.space != Space::kLocal)
-      races_->before_store(request, access);
+    if (access.space == Space::kGlobal) {
+      if (access.allocation->address == kServiceMemory)
+        return values_->printing(warp, op, access.lanes);
+      const Footprint footprint = footprint_of(warp, op, request, access);
+      for (const Run& run : footprint.shape->runs()) {
+        // A run's first and last word may stick out of the allocation, but not its bytes.
+        const unsigned skipped = std::countr_zero(run.bytes);
+        before_write(*access.allocation, footprint.base + run.word * kWordBytes + skipped,
+                     (run.count - 1) * kWordBytes + std::bit_width(run.bytes) - skipped);
+      }
+    }
+    if (request.kind == AccessKind::kAtomic) return values_->updating(warp, op, request, access);
+    if (access.space != Space::kLocal) races_->before_store(request, access);
   }
 
   void after_access(const Warp& warp, const Op& op, const Request& request,
                     const Access& access) override {
-    if (access.space == Space::kLocal)
-      return uninitialized_.accessed(warp, op, request, access, {});
+    if (access.space == Space::kLocal) return values_->accessed(warp, op, request, access, {}, {});
     const Allocation* allocation = access.allocation;
     if (allocation != nullptr && (allocation->read_only || allocation->address == kServiceMemory))
       return;
-    const Footprint footprint = shapes_.footprint(op, access.base.address, access.offsets.data(),
-                                                  access.lanes, request.bytes, warp.width());
+    const Footprint footprint = footprint_of(warp, op, request, access);
     if (access.space == Space::kShared) check_bounds(findings_, warp, op, request.kind, footprint);
+    open_->clear_suspicions();
     races_->accessed(warp, op, request, access, footprint);
     if (acquires(request.ordering.semantics)) relay_.acquired(warp, access.lanes);
-    uninitialized_.accessed(warp, op, request, access, footprint);
+    values_->accessed(warp, op, request, access, footprint,
+                      open_->is_replay() ? open_->suspicions() : std::span<const Suspicion>());
   }
 
   void issued(const InFlight& flight) override {
     check_bounds(findings_, flight);
     races_->issued(flight);
-    uninitialized_.issued(flight);
+    values_->issued(flight);
+    for (const Piece& piece : flight.transfer.pieces) {
+      if (piece.to.host == nullptr || in_window(piece.to.address, kSharedWindow)) break;
+      before_write(*flight.warp->cluster().launch().memory.find(piece.to.address), piece.to.address,
+                   piece.bytes);
+    }
     if (flight.transfer.queue != GroupQueue::kMatrix) return;
     accumulators_.issued(flight,
                          order(*flight.warp).queue(*flight.warp, GroupQueue::kMatrix).issued());
@@ -146,10 +202,26 @@ class AllChecks final : public Checker {
  private:
   ClusterOrder& order(const Warp& warp) { return races_->order(warp.cluster()); }
 
+  Footprint footprint_of(const Warp& warp, const Op& op, const Request& request,
+                         const Access& access) {
+    return shapes_.footprint(op, access.base.address, access.offsets.data(), access.lanes,
+                             request.bytes, warp.width());
+  }
+
+  void before_write(const Allocation& allocation, std::uint64_t address, std::uint64_t bytes) {
+    if (first_run_ == nullptr) return undo_.save(allocation, address, bytes);
+    if (!first_run_->undo_.has_saved(allocation)) throw ReplayDiverged{};
+  }
+
+  SuspectAllocations& suspects_;
+  const AllChecks* first_run_;
   Findings findings_;
+  std::size_t earlier_findings_ = 0;  // Those of earlier launches.
   ShapeCache shapes_;
+  UndoLog undo_;
+  std::optional<OpenRaces> open_;
   std::optional<RaceCheck> races_;
-  UninitializedCheck uninitialized_;
+  std::optional<ValueFlow> values_;
   ShuffleRelay relay_;
   BarrierCheck barriers_{findings_};
   AccumulatorCheck accumulators_{findings_};
@@ -157,8 +229,8 @@ class AllChecks final : public Checker {
 
 }  // namespace
 
-std::unique_ptr<Checker> make_checker(UnwrittenAllocations& unwritten) {
-  return std::make_unique<AllChecks>(unwritten);
+std::unique_ptr<Checker> make_checker(SuspectAllocations& suspects) {
+  return std::make_unique<AllChecks>(suspects, nullptr);
 }
 
 }  // namespace gpusim::check

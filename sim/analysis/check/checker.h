@@ -5,19 +5,26 @@
 #include <vector>
 
 #include "gpusim/finding.h"
+#include "sim/core/machine/launch.h"
 #include "sim/core/machine/observer.h"
 
 namespace gpusim::check {
 
-class UnwrittenAllocations;
+class SuspectAllocations;
 
 class Checker : public Observer {
  public:
-  /// The findings of all launches so far, in the order in which they first came up.
+  /// Call it after each launch, with that launch's arguments. It decides which races have changed
+  /// a result, and may run the launch again for that, on a copy of the memory.
+  virtual void conclude(const GlobalMemory& memory, const Kernel& kernel,
+                        const LaunchConfig& config, const ExecutionOptions& options,
+                        const LaunchResult& result) = 0;
+
+  /// The findings of all launches so far.
   virtual const std::vector<Finding>& findings() const = 0;
 };
 
-/// `unwritten` must outlive the checker.
-std::unique_ptr<Checker> make_checker(UnwrittenAllocations& unwritten);
+/// `suspects` must outlive the checker.
+std::unique_ptr<Checker> make_checker(SuspectAllocations& suspects);
 
 }  // namespace gpusim::check

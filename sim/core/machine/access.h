@@ -30,6 +30,7 @@ struct Request {
   Ordering ordering;
   std::uint32_t bytes = 0;
   std::uint32_t alignment = 1;  ///< A power of two.
+  std::uint8_t part = 0;  ///< Counts the accesses of an instruction that makes two in each lane.
 };
 
 /// Lane i's address is `(high[i] << 32 | low[i]) + offset`. Both rows span the whole warp.

@@ -5,8 +5,14 @@ namespace gpusim {
 DefUse::DefUse(const Kernel& kernel)
     : kernel_(kernel), readers_(kernel.registers), writers_(kernel.registers) {
   for (const Op& op : kernel.ops) {
-    for (const RegisterUse& use : kernel.uses_of(op))
-      (use.writes ? writers_ : readers_)[use.number].push_back(kernel.pc_of(op));
+    const Pc pc = kernel.pc_of(op);
+    for (const RegisterUse& use : kernel.uses_of(op)) {
+      if (use.reads) readers_[use.number].push_back(pc);
+      if (use.writes) writers_[use.number].push_back(pc);
+    }
+    const RegisterNumber guard = kernel.traits[pc].guard;
+    for (unsigned word = 0; guard != kNoRegister && word < kernel.hardware.warp_size / 32; ++word)
+      readers_[guard + word].push_back(pc);
   }
 }
 

@@ -23,6 +23,10 @@ class DefUse {
   /// The registers that an operation reads as data: neither addresses nor predicates.
   Registers inputs(Pc pc) const;
   Registers results(Pc pc) const;
+  /// The operations that a register guards are among its readers.
+  std::span<const Pc> readers(RegisterNumber number) const {
+    return {readers_[number].data(), readers_[number].size()};
+  }
   std::span<const Pc> writers(RegisterNumber number) const {
     return {writers_[number].data(), writers_[number].size()};
   }

@@ -13,6 +13,8 @@
 #include <string>
 #include <vector>
 
+#include "sim/core/base/bytes.h"
+
 namespace gpusim {
 
 struct Allocation {
@@ -22,6 +24,9 @@ struct Allocation {
   bool read_only = false;         ///< Kernels may not write it: parameters and constants.
   bool initialized = true;        ///< False if the bytes began as the filler for unwritten memory.
   std::shared_ptr<void> storage;  ///< Keeps `bytes` alive; a copy lets them outlive the device.
+
+  /// What unwritten bytes hold, repeated. It shows which of them were written unseen.
+  std::uint64_t filler = 0x0101'0101'0101'0101 * std::uint64_t{kUninitializedByte};
 
   std::uint64_t end() const { return address + bytes.size(); }
   /// The host reaches it at the same address as kernels do.

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <cstring>
 #include <functional>
+#include <memory>
 #include <new>
 #include <optional>
 #include <span>
@@ -19,9 +20,11 @@
 #include "gpusim/dim3.h"
 #include "gpusim/finding.h"
 #include "sim/core/base/lanes.h"
+#include "sim/core/machine/traits.h"
 
 namespace gpusim {
 
+class CodeGraph;
 class Warp;
 struct LaunchConfig;
 struct Op;
@@ -65,18 +68,6 @@ struct Origin {
   int source_line = 0;
 };
 
-/// Tells a kernel's registers apart, although several may share a slot. Below Kernel::registers.
-using RegisterNumber = std::uint32_t;
-
-/// What an operation does with one of its slots.
-struct RegisterUse {
-  std::uint8_t bits = 0;  ///< How many of the register's bits matter; 1 for a predicate.
-  bool reads = false;
-  bool writes = false;
-  bool is_address = false;
-  RegisterNumber number = 0;
-};
-
 /// One of AMD's wait counters: a warp counts its outstanding operations of one kind, and can wait
 /// until few enough are left.
 struct WaitQueue {
@@ -85,50 +76,6 @@ struct WaitQueue {
   bool counts_in_order = true;     ///< If false, only a wait for zero shows any to be over.
   bool accesses_in_order = false;  ///< The operations reach memory in the order of issue.
   bool writes_need_wait = false;   ///< A barrier publishes a write only after a wait for it.
-};
-
-/// Bit i stands for Kernel::wait_queues[i].
-using WaitQueues = std::uint8_t;
-
-/// What an operation does with the values that it reads.
-enum class Effect : std::uint8_t {
-  kComputes,
-  kMovesBits,  ///< Rearranges or masks them, and touches nothing but registers.
-  kCarries,    ///< Takes them to or from memory, or to another function.
-  kSteers,     ///< Branches, returns or exits.
-};
-
-/// Which of an operation's inputs may be an address that its result is an offset from.
-enum class Offsets : std::uint8_t {
-  kNone,
-  kAny,     ///< As in an addition, or a mask.
-  kFirst,   ///< As in a subtraction.
-  kAddend,  ///< The third input, as in a multiply-add.
-  kEither,  ///< One of the first two is selected.
-};
-
-/// What analyses and checks know about an operation, whatever its instruction set. An instruction's
-/// row declares the first group of fields, and decoding and linking fill in the rest.
-struct Traits {
-  static constexpr std::int32_t kNoVariable = -1;
-  static constexpr std::int32_t kDynamicShared = -2;
-
-  Effect effect = Effect::kComputes;
-  Offsets offsets = Offsets::kNone;
-  bool collective = false;  ///< The warp as a whole accesses memory, and waits for the result.
-  bool exchanges_values = false;    ///< A shuffle or a vote, which passes values between lanes.
-  bool overwrites = false;          ///< An atomic that does not compute with what it finds.
-  bool compares_and_swaps = false;  ///< An atomic whose first input is a guess of what it finds.
-  bool uses_async_proxy = false;
-  /// The queues that count the operation. Its results are not there before a wait for them.
-  WaitQueues wait_queues = 0;
-
-  std::uint32_t first_use = 0;  ///< An index into Kernel::slots and Kernel::uses.
-  std::uint32_t use_count = 0;
-  bool guarded = false;
-  bool seeds_compare_and_swap = false;  ///< A load whose value is only a first guess.
-  /// The shared variables that its addresses were derived from, if that is certain.
-  std::array<std::int32_t, 2> variables{kNoVariable, kNoVariable};
 };
 
 struct Jump {
@@ -193,12 +140,21 @@ struct Kernel {
   std::vector<RegisterUse> uses;  ///< One for each of `slots`.
   std::vector<Traits> traits;
   std::vector<Jump> jumps;
-  bool has_calls = false;         ///< Calls write to local memory without announcing it.
-  bool has_async_writes = false;  ///< It may write through the async proxy.
+  std::vector<Jump> calls;          ///< To the entries of functions, where the callee is known.
+  std::vector<Pc> functions;        ///< The entries of those with registers of their own.
+  bool has_indirect_jumps = false;  ///< `jumps` is then incomplete.
+  bool has_async_writes = false;    ///< It may write through the async proxy.
 
+  bool has_strong_loads = false;
   std::span<const WaitQueue> wait_queues;
   unsigned registers = 0;
-  std::string (*register_name)(unsigned number) = nullptr;
+  std::function<std::string(RegisterNumber)> register_name;
+  /// By register: whether it holds nothing until an operation writes it.
+  std::vector<bool> starts_unwritten;
+  /// Any operation may use this many words at the start of the register file without naming them.
+  unsigned implicit_words = 0;
+  /// Kept by CodeGraph::of().
+  mutable std::shared_ptr<const CodeGraph> graph;
 
   /// Appends what the driver passes besides the user's arguments. May be empty.
   std::function<void(const LaunchConfig&, std::vector<std::byte>&)> add_hidden_parameters;

@@ -24,6 +24,7 @@ struct LaunchConfig {
   std::uint64_t dynamic_shared_bytes = 0;
   std::vector<std::byte> parameters;  ///< Kernel::parameter_bytes of them.
   bool cooperative = true;            ///< Only a cooperative launch has a grid barrier.
+  bool hand_written = false;          ///< See Launch::hand_written.
 };
 
 struct ExecutionOptions {

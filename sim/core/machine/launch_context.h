@@ -19,6 +19,8 @@ struct LaunchContext {
   bool explicit_cluster = false;
   std::uint64_t parameter_base = 0;
   std::uint32_t shared_end = 0;  ///< One past a block's last shared address.
+  /// By operation, whether observers have asked to hear of it; see Warp::watch().
+  mutable std::vector<std::uint8_t> watched_ops = std::vector<std::uint8_t>(kernel.ops.size());
 
   Dim3 clusters() const {
     return {config.grid.x / cluster.x, config.grid.y / cluster.y, config.grid.z / cluster.z};

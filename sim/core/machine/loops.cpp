@@ -6,15 +6,32 @@
 #include <vector>
 
 namespace gpusim {
+bool may_leave(const Kernel& kernel, const Loop& loop, Pc pc) {
+  if (kernel.traits[pc].effect != Effect::kSteers || !kernel.traits[pc].guarded) return false;
+  const auto stays = [&](const Jump& jump) {
+    return jump.from == pc && loop.holds(kernel.ranks[jump.to]);
+  };
+  return !loop.holds(kernel.ranks[pc + 1]) ||
+         std::none_of(kernel.jumps.begin(), kernel.jumps.end(), stays);
+}
+
 namespace {
 
-// A loop's operations have consecutive ranks, and end with the last jump back to the first.
-struct Loop {
-  std::uint32_t first = 0;
-  std::uint32_t last = 0;
+// One step of a backward slice: if `op` makes one of the `needed` registers, its inputs are needed.
+void trace_back(const Kernel& kernel, const Op& op, std::set<Slot>& needed) {
+  const std::span<const RegisterUse> uses = kernel.uses_of(op);
+  bool makes_one = false;
+  for (std::size_t i = 0; i < uses.size(); ++i) {
+    if (!uses[i].writes || !needed.contains(op.slots[i])) continue;
+    makes_one = true;
+    needed.erase(op.slots[i]);
+  }
+  for (std::size_t i = 0; makes_one && i < uses.size(); ++i) {
+    if (uses[i].reads) needed.insert(op.slots[i]);
+  }
+}
 
-  bool holds(std::uint32_t rank) const { return rank >= first && rank <= last; }
-};
+}  // namespace
 
 std::optional<Loop> innermost_loop(const Kernel& kernel, Pc pc) {
   std::map<std::uint32_t, std::uint32_t> ends;
@@ -37,31 +54,6 @@ std::optional<Loop> innermost_loop(const Kernel& kernel, Pc pc) {
   }
   return std::nullopt;
 }
-
-bool may_leave(const Kernel& kernel, const Loop& loop, Pc pc) {
-  if (kernel.traits[pc].effect != Effect::kSteers || !kernel.traits[pc].guarded) return false;
-  const auto stays = [&](const Jump& jump) {
-    return jump.from == pc && loop.holds(kernel.ranks[jump.to]);
-  };
-  return !loop.holds(kernel.ranks[pc + 1]) ||
-         std::none_of(kernel.jumps.begin(), kernel.jumps.end(), stays);
-}
-
-// One step of a backward slice: if `op` makes one of the `needed` registers, its inputs are needed.
-void trace_back(const Kernel& kernel, const Op& op, std::set<Slot>& needed) {
-  const std::span<const RegisterUse> uses = kernel.uses_of(op);
-  bool makes_one = false;
-  for (std::size_t i = 0; i < uses.size(); ++i) {
-    if (!uses[i].writes || !needed.contains(op.slots[i])) continue;
-    makes_one = true;
-    needed.erase(op.slots[i]);
-  }
-  for (std::size_t i = 0; makes_one && i < uses.size(); ++i) {
-    if (uses[i].reads) needed.insert(op.slots[i]);
-  }
-}
-
-}  // namespace
 
 bool is_in_counting_loop(const Kernel& kernel, Pc pc) {
   const std::optional<Loop> loop = innermost_loop(kernel, pc);

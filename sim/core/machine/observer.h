@@ -15,6 +15,7 @@ class Block;
 class Cluster;
 struct InFlight;
 struct LaunchContext;
+struct Meeting;
 struct Mbarrier;
 struct MbarrierAction;
 
@@ -26,6 +27,24 @@ struct Fence {
   bool only_mbarrier_init = false;
   /// The fence also releases all that was issued to these queues, waited for or not.
   WaitQueues follows = 0;
+};
+
+/// Values that one thread hands from place to place with no load or store, as in a call.
+struct Handover {
+  struct Value {
+    bool in_memory = false;
+    std::uint64_t where = 0;  ///< A generic address, or a RegisterNumber.
+    std::uint32_t bytes = 0;  ///< 0 for a predicate.
+  };
+  enum class Kind : std::uint8_t { kMove, kCall, kReturn, kPrint };
+
+  Kind kind = Kind::kMove;
+  std::span<const Value> from;
+  std::span<const Value> to;  ///< Those with no counterpart in `from` get a value that is sound.
+  bool is_recursive =
+      false;  ///< The call saves the callee's registers, or the return restores them.
+  Pc callee = 0;
+  Value frame;  ///< The callee's new local memory.
 };
 
 struct Caution {
@@ -47,8 +66,15 @@ class Observer {
   virtual void cluster_started(const Cluster& cluster) {}
   virtual void cluster_finished(const Cluster& cluster) {}
   virtual void warp_exited(const Warp& warp) {}
-  /// Comes before each operation of a warp, once Warp::watch() was called. `lanes` may be none.
+  /// Comes before the operations that Warp::watch() has asked for. `lanes` may be none.
   virtual void executing(const Warp& warp, const Op& op, LaneMask lanes) {}
+  /// The lanes have all come to a shuffle, a vote or the like, and their results are not yet
+  /// written.
+  virtual void exchanging(const Warp& warp, const Meeting& meeting) {}
+  /// A shuffle has given `lanes` the values of lanes that took no part in it.
+  virtual void read_absent_lanes(const Warp& warp, const Op& op, LaneMask lanes) {}
+  virtual void handed_over(const Warp& warp, const Op& op, unsigned lane,
+                           const Handover& handover) {}
   /// The operation is legal, but is a known trap.
   virtual void cautioned(const Warp& warp, const Op& op, LaneMask lanes, const Caution& caution) {}
 

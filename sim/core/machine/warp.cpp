@@ -22,6 +22,7 @@ constexpr unsigned kMaxSlicesHogged = 16;
 
 Warp::Warp(Block& block, unsigned index)
     : observers_(block.cluster().launch().options.observers),
+      watched_ops_(block.cluster().launch().watched_ops.data()),
       own_shared_(block.usable_shared()),
       block_(&block),
       cluster_(&block.cluster()),
@@ -44,6 +45,11 @@ void Warp::start(LaneMask lanes) {
   stacks_.clear();
   polls_.clear();
   kernel_->start_warp(*this);
+}
+
+void Warp::pose(LaneMask lanes) {
+  live_ = active_ = lanes;
+  paths_.clear();
 }
 
 void Warp::jump(LaneMask lanes, Pc target) {
@@ -160,6 +166,7 @@ template <bool kCareful>
 void Warp::run_path() {
   const Op* const first = &kernel_->ops[pc_];
   const std::uint32_t* rank = &kernel_->ranks[pc_];
+  const std::uint8_t* watched = watched_ops_ + pc_;
   const LaneMask active = active_;
   pc_ = kFallThrough;
   redirected_ = false;
@@ -169,7 +176,7 @@ void Warp::run_path() {
     do {
       const Op& op = *next++;
       const LaneMask lanes = active & (predicate(op.guard) ^ std::int64_t{op.guard_flip});
-      if (kCareful && watched_) {
+      if (kCareful && (watched_ || *watched++ != 0)) {
         for (Observer* observer : observers_) observer->executing(*this, op, lanes);
       }
       if (lanes != 0) op.execute(*this, op, lanes);

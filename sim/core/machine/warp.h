@@ -51,6 +51,9 @@ class Warp {
   std::span<Observer* const> observers() const { return observers_; }
   /// Makes the warp announce each further operation through Observer::executing(), which is slow.
   void watch() const { watched_ = true; }
+  /// Has one operation announced from now on, in every warp of the launch.
+  void watch(Pc pc) const { watched_ops_[pc] = 1; }
+  bool is_watched() const { return watched_; }
 
   // Registers. A row has one word for each lane; a predicate is a mask in the first two words.
 
@@ -101,6 +104,8 @@ class Warp {
   // For the scheduler.
 
   void start(LaneMask lanes);
+  /// For a warp that only tries single operations out: makes `lanes` all its lanes, and converged.
+  void pose(LaneMask lanes);
   /// Runs until every path waits, or `branch_budget` branches have been taken.
   void run_slice(std::uint32_t branch_budget);
   bool can_run() const;
@@ -137,6 +142,7 @@ class Warp {
 
   std::span<Observer* const> observers_;
   mutable bool watched_ = false;
+  std::uint8_t* watched_ops_;
   SharedRange own_shared_;
   Block* block_;
   Cluster* cluster_;

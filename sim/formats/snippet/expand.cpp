@@ -167,7 +167,8 @@ class Expander {
                                  .block = launch.block,
                                  .cluster = launch.cluster,
                                  .shared_bytes = kernel.shared_bytes,
-                                 .args = {names.begin(), names.end()}};
+                                 .args = {names.begin(), names.end()},
+                                 .hand_written = true};
   }
 
   const Trace& trace_;

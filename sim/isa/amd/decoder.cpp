@@ -59,14 +59,25 @@ Slot Decoder::bind(const Operand& operand, Use use, unsigned bits) {
   const Slot first = use == Use::kRead ? slot_to_read(operand) : program_.slot_of(operand.number);
   for (unsigned i = 0; i < operand.dwords; ++i) {
     program_.kernel.slots.push_back(first + i * (is_vector ? width() : 1));
-    // What follows uninitialised bytes knows only rows, and so is told of no bits in a scalar.
-    program_.kernel.uses.push_back({.bits = static_cast<std::uint8_t>(is_vector ? bits : 0),
+    program_.kernel.uses.push_back({.bits = static_cast<std::uint8_t>(bits),
                                     .reads = use != Use::kWrite,
                                     .writes = use == Use::kWrite || use == Use::kUpdate,
                                     .is_address = use == Use::kAddress,
+                                    .is_scalar = !is_vector,
                                     .number = operand.number + i});
   }
+  if (is_vector) traits_.guard = kExec;
   return first;
+}
+
+std::span<RegisterUse> Decoder::uses() {
+  return std::span(program_.kernel.uses).subspan(first_use_);
+}
+
+unsigned Decoder::use_of(Slot slot, bool RegisterUse::*how) {
+  unsigned index = 0;
+  while (program_.kernel.slots.at(first_use_ + index) != slot || !(uses()[index].*how)) ++index;
+  return index;
 }
 
 Slot Decoder::bind_scalar(Slot slot, unsigned dwords, Use use) {
@@ -200,6 +211,7 @@ void Decoder::decode_form() {
                     : std::string(instruction_.mnemonic));
   }
   form->decode(*this);
+  if (ignores_exec_) traits_.guard = kNoRegister;
   if (std::count(operands_seen_.begin(), operands_seen_.end(), false) != 0)
     reject("it has too many operands");
   for (std::size_t i = 0; i < modifiers_seen_.size(); ++i) {
@@ -210,7 +222,7 @@ void Decoder::decode_form() {
 
 void Decoder::decode() {
   Kernel& kernel = program_.kernel;
-  const std::size_t first_use = kernel.uses.size();
+  first_use_ = kernel.uses.size();
   try {
     decode_form();
   } catch (const InputError& error) {
@@ -218,13 +230,13 @@ void Decoder::decode() {
                      fmt::format("{}: {}", instruction_.mnemonic, error.cause()));
   } catch (const UnsupportedError& error) {
     op_ = {};
-    traits_ = {};
-    kernel.uses.resize(first_use);
-    kernel.slots.resize(first_use);
+    traits_ = {.effect = Effect::kActs};
+    kernel.uses.resize(first_use_);
+    kernel.slots.resize(first_use_);
     emit(stop_as_unsupported, keep(error.cause()));
   }
-  traits_.first_use = first_use;
-  traits_.use_count = kernel.uses.size() - first_use;
+  traits_.first_use = first_use_;
+  traits_.use_count = kernel.uses.size() - first_use_;
   kernel.ops.push_back(op_);
   kernel.traits.push_back(traits_);
   kernel.origins.push_back({instruction_.line, instruction_.text, instruction_.mnemonic,

@@ -80,6 +80,12 @@ class Decoder {
   // The result.
 
   Traits& traits() { return traits_; }
+  /// Those bound so far, for a decode function to refine.
+  std::span<RegisterUse> uses();
+  /// The index among uses() of a slot that has been bound in the way `how`.
+  unsigned use_of(Slot slot, bool RegisterUse::*how);
+  /// Without this, EXEC masks an instruction that names a vector register.
+  void ignore_exec() { ignores_exec_ = true; }
   /// The handler always runs, and reads EXEC itself.
   void emit(Handler handler) { op_.execute = handler; }
   template <class Detail>
@@ -100,6 +106,7 @@ class Decoder {
     return static_cast<const T*>(
         program_.kept.emplace_back(std::make_shared<const T>(std::move(value))).get());
   }
+  void note_indirect_jump() { traits_.is_opaque = program_.kernel.has_indirect_jumps = true; }
   void note_jump(Pc target) { program_.kernel.jumps.push_back({program_.pcs[index_], target}); }
   /// Returns what s_getpc gives here, from which later relocations count.
   std::uint64_t note_getpc() {
@@ -131,6 +138,8 @@ class Decoder {
   std::vector<bool> operands_seen_;
   std::vector<bool> modifiers_seen_;
   std::optional<Operand> spared_;
+  std::size_t first_use_ = 0;
+  bool ignores_exec_ = false;
   Op op_;
   Traits traits_;
 };

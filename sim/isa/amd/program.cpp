@@ -10,7 +10,6 @@
 #include "sim/core/base/bytes.h"
 #include "sim/isa/amd/decoder.h"
 #include "sim/isa/amd/polling.h"
-#include "sim/isa/amd/seeds.h"
 
 namespace gpusim::amd {
 namespace {
@@ -88,7 +87,8 @@ void run_off_the_end(Warp& warp, const Op& op, LaneMask lanes) {
 /// An operation that is no instruction of its own.
 Op& add_op(Kernel& kernel, Handler handler, const Origin& origin) {
   kernel.origins.push_back(origin);
-  kernel.traits.push_back({.first_use = static_cast<std::uint32_t>(kernel.uses.size())});
+  kernel.traits.push_back(
+      {.effect = Effect::kHints, .first_use = static_cast<std::uint32_t>(kernel.uses.size())});
   return kernel.ops.emplace_back(Op{handler});
 }
 
@@ -110,6 +110,12 @@ void lay_out(Program& program, const std::vector<bool>& own) {
   std::fill(file.begin() + kFirstTtmp, file.begin() + kFirstRow, 0);
   program.kernel.registers =
       program.agprs != 0 ? kFirstAgprNumber + program.agprs : kFirstVgprNumber + program.vgprs;
+  program.kernel.implicit_words = kFirstRow;
+  // Up to three vector registers start with the thread's index. Compilers read scalar registers
+  // that nothing wrote, as the lanes of a mask that are yet to be set.
+  program.kernel.starts_unwritten.assign(program.kernel.registers, true);
+  std::fill_n(program.kernel.starts_unwritten.begin(),
+              kFirstVgprNumber + std::min(program.vgprs, 3U), false);
 }
 
 }  // namespace
@@ -141,7 +147,8 @@ void decode_kernel(Program& program, std::string_view name) {
   add_op(kernel, run_off_the_end,
          kernel.origins.empty() ? Origin{} : Origin{kernel.origins.back()});
   for (Op& op : kernel.ops) op.slots = kernel.slots.data() + kernel.traits_of(op).first_use;
-  find_compare_and_swap_seeds(kernel);
+  kernel.functions = {kernel.entry};
+  kernel.has_strong_loads = true;  // Any load may be one, by its cache bits or as a poll.
   // A wave has one path, so ranks only have to tell loops, which the order of the text does.
   kernel.ranks.resize(kernel.ops.size() + 1);
   std::iota(kernel.ranks.begin(), kernel.ranks.end(), 0);

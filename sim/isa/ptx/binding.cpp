@@ -148,6 +148,8 @@ unsigned Decoder::read_constant(std::uint64_t value, Type type) {
 
 unsigned Decoder::update_carry() { return scope_->bind(scope_->linker().carry(), Use::kUpdate, 1); }
 
+void Decoder::mark_as_address() { scope_->linker().mark_address(Space::kGlobal); }
+
 void Decoder::skip_cache_policy() {
   if (has("L2::cache_hint")) read(operands_before_cache_policy(), Type::kB64);
 }

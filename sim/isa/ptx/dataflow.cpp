@@ -24,7 +24,7 @@ Source scrambled(Source a) { return a == kUnseen || a == kNumber ? a : kMixed; }
 
 Source result_of(const Traits& traits, const DefUse& graph, Pc pc,
                  const std::vector<Source>& sources) {
-  if (traits.effect == Effect::kCarries) return kNumber;
+  if (traits.effect == Effect::kLoads || traits.effect == Effect::kPasses) return kNumber;
   const DefUse::Registers inputs = graph.inputs(pc);
   if (traits.offsets == Offsets::kEither) return either(sources[inputs[0]], sources[inputs[1]]);
   Source result = kNumber;
@@ -67,26 +67,6 @@ void trace_shared_variables(Kernel& kernel, DefUse& graph, const SharedOperands&
     }
   });
   for (Traits& traits : kernel.traits) label(traits, kernel, operands, sources);
-}
-
-void find_compare_and_swap_seeds(Kernel& kernel, const DefUse& graph) {
-  std::vector<RegisterNumber> guesses;
-  for (Pc pc = 0; pc < kernel.ops.size(); ++pc) {
-    if (kernel.traits[pc].compares_and_swaps) guesses.push_back(graph.inputs(pc).front());
-  }
-  std::vector<bool> seen(kernel.registers);
-  while (!guesses.empty()) {
-    const RegisterNumber guess = guesses.back();
-    guesses.pop_back();
-    if (seen[guess]) continue;
-    seen[guess] = true;
-    for (const Pc pc : graph.writers(guess)) {
-      Traits& traits = kernel.traits[pc];
-      traits.seeds_compare_and_swap = traits.effect == Effect::kCarries;
-      if (traits.effect != Effect::kMovesBits) continue;
-      for (const RegisterNumber input : graph.inputs(pc)) guesses.push_back(input);
-    }
-  }
 }
 
 }  // namespace gpusim::ptx

@@ -20,7 +20,4 @@ struct SharedOperands {
 /// Fills in Traits::variables, by following addresses from the variables' names to their uses.
 void trace_shared_variables(Kernel& kernel, DefUse& graph, const SharedOperands& operands);
 
-/// Fills in Traits::seeds_compare_and_swap.
-void find_compare_and_swap_seeds(Kernel& kernel, const DefUse& graph);
-
 }  // namespace gpusim::ptx

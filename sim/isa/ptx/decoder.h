@@ -97,6 +97,8 @@ class Decoder {
   unsigned read_constant(std::uint64_t value, Type type);
   /// The thread's carry flag, as a predicate that is both read and written.
   unsigned update_carry();
+  /// Says of the slot just bound that it is no data; see RegisterUse::is_address.
+  void mark_as_address();
   /// An integer constant that the decoder needs itself. Binds no slot.
   std::int64_t immediate(unsigned position);
   /// [base + offset], where base is a register, a variable or nothing. Use the space of the

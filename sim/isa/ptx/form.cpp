@@ -109,6 +109,11 @@ Forms joined(std::initializer_list<Forms (*)()> families) {
 
 }  // namespace
 
+Forms all_with(const Traits& traits, Forms forms) {
+  for (Form& form : forms) form.traits = traits;
+  return forms;
+}
+
 Forms arithmetic_forms() {
   using namespace arithmetic;
   return joined({integer_forms, carry_forms, bit_field_forms, logic_forms, float_forms,

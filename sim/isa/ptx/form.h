@@ -34,12 +34,16 @@ inline constexpr Traits kKeepsAddress{.effect = Effect::kMovesBits, .offsets = O
 inline constexpr Traits kAdds{.offsets = Offsets::kAny};
 inline constexpr Traits kOffsetsFirst{.offsets = Offsets::kFirst};
 inline constexpr Traits kMultipliesAndAdds{.offsets = Offsets::kAddend};
-inline constexpr Traits kCarries{.effect = Effect::kCarries};
-inline constexpr Traits kCarriesTogether{.effect = Effect::kCarries, .collective = true};
+inline constexpr Traits kCompares{.effect = Effect::kCompares};
 inline constexpr Traits kSteers{.effect = Effect::kSteers};
-inline constexpr Traits kBulkCopy{.uses_async_proxy = true};
+inline constexpr Traits kActs{.effect = Effect::kActs};
+inline constexpr Traits kHints{.effect = Effect::kHints};
+inline constexpr Traits kBulkCopy{.effect = Effect::kActs, .uses_async_proxy = true};
 
 using Forms = std::vector<Form>;
+
+/// For a family whose rows all have the same traits.
+Forms all_with(const Traits& traits, Forms forms);
 
 /// Every form of every family in instructions/. No instruction matches two.
 const Forms& all_forms();

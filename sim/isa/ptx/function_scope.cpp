@@ -55,6 +55,7 @@ Routine FunctionScope::decode() {
   lay_out_frame(routine);
   if (!function_.is_kernel) routine.signature = signature();
   if (!function_.has_body) return routine;
+  linker_.program().functions.push_back(entry_);
 
   std::vector<bool> labelled(function_.instructions.size() + 1);
   for (const LexicalScope& scope : function_.scopes) {
@@ -103,7 +104,7 @@ Signature FunctionScope::signature() {
       throw UnsupportedError(linker_.image().file(), variable.line,
                              "gpusim models only scalar .reg parameters");
     } else {
-      value.position = register_of(variable, variable.name, 0);
+      value.position = value.number = register_of(variable, variable.name, 0);
       linker_.registers().pin(value.position);
       if (variable.type == Type::kPred) value.bytes = 0;
     }
@@ -126,7 +127,7 @@ void FunctionScope::decode_instruction(const Instruction& instruction) {
     Decoder decoder(*this, instruction, match.modifiers);
     match.form->decode(decoder);
   } catch (Unmodelled& unmodelled) {
-    traits_ = {};
+    traits_ = kActs;
     Op op{.execute = stop_unmodelled};
     op.set_detail(linker_.program().unmodelled.size());
     linker_.program().unmodelled.push_back(std::move(unmodelled.what));
@@ -228,7 +229,9 @@ void FunctionScope::append(const Op& op) {
   Op guarded = op;
   guarded.guard_flip = instruction_->guard && instruction_->guard->negated ? -1 : 0;
   traits_.guarded = instruction_->guard.has_value();
-  linker_.append(guarded, bind_guard(), traits_, origin());
+  const RegisterId guard = bind_guard();
+  if (traits_.guarded) traits_.guard = guard;
+  linker_.append(guarded, guard, traits_, origin());
 }
 
 Origin FunctionScope::origin() const {

@@ -53,11 +53,10 @@ std::unique_ptr<Program> Linker::link(const ModuleImage& image, std::uint32_t ke
     program.routines[function_address(function)] = FunctionScope(linker, function).decode();
   }
   if (open_uses != nullptr) return std::move(linker.program_);
-  program.has_calls = !program.call_sites.empty();
   program.registers = linker.registers_.count();
   DefUse graph(program);
   trace_shared_variables(program, graph, linker.shared_operands_);
-  find_compare_and_swap_seeds(program, graph);
+  linker.describe_registers();
   program.initial_registers = linker.registers_.allocate();
   linker.resolve_slots();
   linker.set_warp_start(program.routines[function_address(kernel)]);
@@ -189,6 +188,22 @@ void Linker::append(const Op& op, RegisterId guard, Traits traits, const Origin&
   traits.use_count = first_use_ - traits.first_use;
   program_->traits.push_back(traits);
   program_->has_async_writes |= traits.uses_async_proxy;
+}
+
+void Linker::describe_registers() {
+  program_->starts_unwritten.resize(program_->registers);
+  for (const auto& [name, number] : program_->numbers)
+    program_->starts_unwritten[number] = !std::get<const Variable*>(name)->space;
+  for (const auto& entry : program_->routines) {
+    for (const CallValue& parameter : entry.second.signature.parameters) {
+      if (!parameter.in_frame) program_->starts_unwritten[parameter.number] = false;
+    }
+  }
+  program_->register_name = [&numbers = program_->numbers](RegisterNumber wanted) {
+    const auto found = std::find_if(numbers.begin(), numbers.end(),
+                                    [&](const auto& entry) { return entry.second == wanted; });
+    return std::string(found != numbers.end() ? std::get<std::string_view>(found->first) : "_");
+  };
 }
 
 void Linker::resolve_slots() {

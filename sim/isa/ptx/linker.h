@@ -63,6 +63,7 @@ class Linker {
   void describe_kernel(const Function& kernel);
   void place_parameters(const Function& kernel);
   void place_shared(const std::vector<const Variable*>& variables);
+  void describe_registers();
   void resolve_slots();
   void set_warp_start(const Routine& kernel);
 

@@ -20,6 +20,7 @@ struct CallValue {
   /// An offset in the function's frame. For a register: its slot, or at a call site its index in
   /// Op::slots.
   std::uint32_t position = 0;
+  RegisterNumber number = 0;  ///< Of a register.
 };
 
 struct Signature {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "sim/analysis/check/values/unwritten_memory.h"
+#include "sim/analysis/check/values/suspect_allocations.h"
 #include "sim/core/base/bytes.h"
 #include "sim/core/base/spelling.h"
 #include "sim/formats/trace/spellings.h"
@@ -16,6 +16,13 @@
 
 namespace gpusim {
 namespace {
+
+using Exposure = check::SuspectAllocations::Exposure;
+
+/// Programs take most of a GPU for a pool, and touch little of it. Filler would touch all of it.
+constexpr std::uint64_t kLargestFilled = std::uint64_t{1} << 30;
+/// The host's writes to mapped memory show only in the bytes, so no memset may look like these.
+constexpr std::uint64_t kMappedFiller = 0xCDCD'CDCF'CDCD'CDCE;
 
 Hardware hardware_named(const std::string& arch) {
   const std::optional<amd::Target> amd_target = amd::parse_target(arch);
@@ -40,7 +47,7 @@ const Kernel& LoadedModule::kernel(const std::string& name) const {
 Device::Device(const std::string& arch)
     : arch_(usual_arch(arch)),
       hardware_(hardware_named(arch_)),
-      unwritten_(std::make_unique<check::UnwrittenAllocations>()) {}
+      suspects_(std::make_unique<check::SuspectAllocations>()) {}
 
 Device::~Device() = default;
 
@@ -49,12 +56,20 @@ Device::~Device() = default;
 const Allocation& Device::allocate(std::string name, std::uint64_t size, Contents contents) {
   Allocation& allocation = memory_.allocate(std::move(name), size);
   allocation.initialized = contents == Contents::kWritten;
-  if (!allocation.initialized) std::memset(allocation.bytes.data(), kUninitializedByte, size);
+  if (!allocation.initialized && size <= kLargestFilled)
+    std::memset(allocation.bytes.data(), kUninitializedByte, size);
   return allocation;
 }
 
 const Allocation& Device::allocate_mapped(std::string name, std::uint64_t size) {
-  return memory_.allocate_mapped(std::move(name), size);
+  Allocation& allocation = memory_.allocate_mapped(std::move(name), size);
+  if (size > kLargestFilled) return allocation;
+  allocation.initialized = false;
+  allocation.filler = kMappedFiller;
+  for (std::uint64_t at = 0; at < size; at += sizeof kMappedFiller)
+    std::memcpy(&allocation.bytes[at], &kMappedFiller,
+                std::min<std::uint64_t>(sizeof kMappedFiller, size - at));
+  return allocation;
 }
 
 void Device::free(std::uint64_t address) {
@@ -67,7 +82,7 @@ void Device::free(std::uint64_t address) {
 
 void Device::release(std::uint64_t address) {
   memory_.release(address);
-  unwritten_->forget(address);
+  suspects_->forget(address);
 }
 
 // ---- The caller's own memory ----
@@ -135,27 +150,28 @@ std::span<const std::byte> Device::readable(std::uint64_t address, std::uint64_t
 std::span<std::byte> Device::writable(std::uint64_t address, std::uint64_t size) {
   if (size == 0) return {};
   const Allocation& allocation = holder_of(address, size);
-  if (size == allocation.bytes.size()) {
-    unwritten_->set_written(allocation);
-  } else if (unwritten_->may_have_any(allocation)) {
-    unwritten_->of(allocation).clear(address, size);
-  }
+  suspects_->write(allocation, address, size);
   return allocation.bytes.subspan(address - allocation.address, size);
 }
 
 void Device::copy(std::uint64_t to, std::uint64_t from, std::uint64_t size) {
   if (size == 0) return;
-  const Allocation& source = holder_of(from, size);
-  std::vector<bool> unwritten;
-  if (unwritten_->may_have_any(source) && unwritten_->of(source).any(from, size)) {
-    const check::UnwrittenBytes& marks = unwritten_->of(source);
-    for (std::uint64_t i = 0; i < size; ++i) unwritten.push_back(marks.at(from + i));
-  }
+  const auto suspect = suspects_->read(holder_of(from, size), from, size);
   std::memmove(writable(to, size).data(), readable(from, size).data(), size);
-  if (unwritten.empty()) return;
-  wrote_unseen_ |= source.is_mapped();
-  check::UnwrittenBytes& marks = unwritten_->of(holder_of(to, size));
-  for (std::uint64_t i = 0; i < size; ++i) marks.set(to + i, unwritten[i]);
+  const Allocation& target = holder_of(to, size);
+  for (check::SuspectBytes::Stretch stretch : suspect) {
+    stretch.address += to - from;
+    suspects_->of(target).set(stretch, suspects_->sources().sets);
+  }
+  if (target.is_mapped()) suspects_->of(target).expect_unseen_writes(target);
+}
+
+std::vector<Finding> Device::check_copy_to_host(std::uint64_t address, std::uint64_t size) {
+  std::vector<Finding> findings;
+  const Allocation& source = holder_of(address, size);
+  // A program may copy its own pinned memory about as it likes.
+  if (!source.is_mapped()) suspects_->expose(source, address, size, Exposure::kCopied, findings);
+  return findings;
 }
 
 // ---- Modules and launches ----
@@ -176,20 +192,25 @@ void Device::unload(const LoadedModule& module) {
   modules_.remove_if([&](const LoadedModule& each) { return &each == &module; });
 }
 
-// The checks do not see what the host writes to mapped memory, nor what an unchecked launch writes.
-void Device::prepare_launch(bool checked) {
-  const bool wrote_unseen = std::exchange(wrote_unseen_, !checked);
-  if (!checked) return;
-  const auto look_for_filler = [this](const Allocation& allocation) {
-    if (unwritten_->may_have_any(allocation))
-      unwritten_->of(allocation).keep_only_filler(allocation);
-  };
-  for (const std::uint64_t address : memory_.mapped()) {
-    unwritten_->forget(address);
-    if (!wrote_unseen) look_for_filler(memory_.allocations().at(address));
+void Device::prepare_launch(bool checked, std::vector<Finding>& findings) {
+  if (checked) return;
+  for (const auto& [address, allocation] : memory_.allocations()) {
+    suspects_->expose(allocation, address, allocation.bytes.size(), Exposure::kUnchecked, findings);
+    suspects_->of(allocation).expect_unseen_writes(allocation);
   }
-  if (!wrote_unseen) return;
-  for (const auto& [address, allocation] : memory_.allocations()) look_for_filler(allocation);
+}
+
+void Device::expose_results(bool only_mapped, std::vector<Finding>& findings) {
+  const auto expose = [&](const Allocation& allocation) {
+    suspects_->expose(allocation, allocation.address, allocation.bytes.size(), Exposure::kVisible,
+                      findings);
+    if (allocation.is_mapped()) suspects_->of(allocation).expect_unseen_writes(allocation);
+  };
+  if (only_mapped) {
+    for (const std::uint64_t address : memory_.mapped()) expose(memory_.allocations().at(address));
+  } else {
+    for (const auto& entry : memory_.allocations()) expose(entry.second);
+  }
 }
 
 Report Device::launch(const Kernel& kernel, const LaunchConfig& config, const RunOptions& options) {

@@ -24,7 +24,7 @@
 namespace gpusim {
 
 namespace check {
-class UnwrittenAllocations;
+class SuspectAllocations;
 }
 
 enum class Contents {
@@ -57,7 +57,7 @@ class Device {
 
   /// `name` is for reports, such as "buffer 'a'".
   const Allocation& allocate(std::string name, std::uint64_t size, Contents contents);
-  /// Zeroed memory that the host reaches at the same address, as pinned and managed memory is.
+  /// Unwritten memory that the host reaches at the same address, as pinned and managed memory is.
   const Allocation& allocate_mapped(std::string name, std::uint64_t size);
   /// `address` must be the start of what one of those two returned.
   void free(std::uint64_t address);
@@ -77,6 +77,8 @@ class Device {
   std::span<std::byte> writable(std::uint64_t address, std::uint64_t size);
   /// Copies bytes, and unwritten ones stay unwritten in their new place. The ranges may overlap.
   void copy(std::uint64_t to, std::uint64_t from, std::uint64_t size);
+  /// The findings for a range that the program copies to the host.
+  std::vector<Finding> check_copy_to_host(std::uint64_t address, std::uint64_t size);
 
   /// Loads PTX or AMDGCN assembly, as the arch demands. May also throw UnsupportedError.
   LoadedModule& load(std::string text, std::string file);
@@ -100,13 +102,14 @@ class Device {
   const Allocation& holder_of(std::uint64_t address, std::uint64_t size) const;
   void release(std::uint64_t address);
   void place_loans();
-  void prepare_launch(bool checked);
+  /// These two add the findings for suspect bytes that pass out of the checks' sight.
+  void prepare_launch(bool checked, std::vector<Finding>& findings);
+  void expose_results(bool only_mapped, std::vector<Finding>& findings);
 
   std::string arch_;
   Hardware hardware_;
   GlobalMemory memory_;
-  std::unique_ptr<check::UnwrittenAllocations> unwritten_;
-  bool wrote_unseen_ = false;  ///< A launch has run without checks since the last one with them.
+  std::unique_ptr<check::SuspectAllocations> suspects_;
   std::vector<Loan> loans_;
   std::vector<std::uint64_t> lent_;  ///< The allocations that the loans make up.
   std::list<LoadedModule> modules_;

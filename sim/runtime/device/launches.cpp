@@ -25,7 +25,7 @@ Launches::Launches(Device& device, const RunOptions& options)
     execution_.observers.push_back(log_.get());
   }
   if (options.check) {
-    checker_ = check::make_checker(*device.unwritten_);
+    checker_ = check::make_checker(*device.suspects_);
     execution_.observers.push_back(checker_.get());
   }
   if (options.check || options.profile) {
@@ -41,14 +41,20 @@ bool Launches::run(const Kernel& kernel, const LaunchConfig& config) {
     throw InputError(fmt::format("kernel '{}' takes {} bytes of parameters, but is given {}",
                                  kernel.name, kernel.parameter_bytes, config.parameters.size()));
   }
-  device_.prepare_launch(checker_ != nullptr);
+  device_.prepare_launch(checker_ != nullptr, report_.findings);
   const LaunchResult result = launch(device_.memory_, kernel, config, execution_);
+  if (checker_ != nullptr) {
+    checker_->conclude(device_.memory_, kernel, config, execution_, result);
+    device_.expose_results(true, report_.findings);
+  }
   report_.stats.warp_instructions += result.stats.warp_instructions;
   report_.stats.thread_instructions += result.stats.thread_instructions;
   report_.printed += result.printed;
   if (result.fault) add_fault(*result.fault);
   return !result.fault;
 }
+
+void Launches::expose_all_memory() { device_.expose_results(false, report_.findings); }
 
 void Launches::add_fault(Finding fault) {
   std::erase_if(fault.sites, [](const Site& site) { return site.line == 0; });  // Generated.

@@ -23,6 +23,8 @@ class Launches {
 
   /// As Device::launch(). False if a fault stopped the kernel; no other may run after that.
   bool run(const Kernel& kernel, const LaunchConfig& config);
+  /// Checks what the launches have left in all of memory, as results that the host will read.
+  void expose_all_memory();
   void add_fault(Finding fault);
   unsigned threads() const { return execution_.threads; }
   /// The kernels that ran must still be loaded.

@@ -25,6 +25,7 @@ struct Entry {
   enum class Kind : std::uint8_t {
     kSelectedLaunch,
     kOtherLaunch,  ///< Of a kernel that does not match Settings::kernels.
+    kFindings,     ///< Of a call other than a launch.
     kRemark,       ///< Why a call was refused, for instance.
     kUnsupported,  ///< The process has ended on this.
     kBadInput,     ///< Likewise.

@@ -61,6 +61,8 @@ void Tally::add(Entry entry) {
     case Entry::Kind::kOtherLaunch:
       ++other_launches_;
       return add_launch(entry.report);
+    case Entry::Kind::kFindings:
+      return add_launch(entry.report);
     case Entry::Kind::kRemark:
       if (printed_notes_.size() < kMostRemarks) announce(entry.text, note_line(entry.text));
       return;

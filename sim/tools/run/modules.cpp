@@ -72,6 +72,7 @@ PreparedLaunch Modules::prepare(const Launch& launch, const Bindings& bindings) 
       loaded.code->kernel(choose_kernel(loaded.code->kernel_names(), launch.kernel, key));
   LaunchConfig config{launch.grid, launch.block, launch.cluster, launch.shared_bytes,
                       pack_arguments(launch.args, kernel, bindings, key["args"])};
+  config.hand_written = launch.hand_written;
   key.blame([&] { validate_launch(kernel, config); });
   return {&kernel, &loaded.text, std::move(config)};
 }

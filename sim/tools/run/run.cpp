@@ -57,6 +57,7 @@ class Run {
     for (const PreparedLaunch& launch : prepared) {
       finished = finished && launches_.run(*launch.kernel, launch.config);
     }
+    if (finished) launches_.expose_all_memory();
     Report report = std::move(launches_).report();
     for (const Buffer& buffer : trace_.buffers) report.buffers.push_back(contents_of(buffer));
     if (finished) {

@@ -35,6 +35,9 @@ struct Record {
   WaitQueues wait_queue = 0;  ///< The queue that counts it, or 0. `done` is then a place there.
   Epoch issue_epoch = 0;      ///< With a wait queue, the warp's epoch at the issue.
   bool whole_warp = false;    ///< It is over for every lane as soon as it is over for one.
+  /// It is strong but may carry data: it neither releases nor acquires, and is no poll.
+  bool relaxed_data = false;
+  bool follows_fence = false;  ///< Its thread has not synchronised since a releasing fence.
 
   Home home() const { return {cluster, rank}; }
   bool writes() const { return kind != AccessKind::kRead; }

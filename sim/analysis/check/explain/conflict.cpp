@@ -19,9 +19,8 @@ constexpr Rule kWarpRace{"warp-race", Kind::kRace};
 constexpr Rule kWeakFlag{"weak-flag", Kind::kRace};
 constexpr Rule kNarrowScope{"narrow-scope", Kind::kRace};
 constexpr Rule kSameValueStores{"same-value-stores", Kind::kRace, Severity::kWarning};
-constexpr Rule kCasSeedLoad{"cas-seed-load", Kind::kRace, Severity::kWarning};
-constexpr Rule kUnusedLoad{"unused-load", Kind::kRace, Severity::kWarning};
-constexpr Rule kTestThenExchange{"test-then-exchange", Kind::kRace, Severity::kWarning};
+constexpr Rule kStaleRead{"stale-read", Kind::kRace};
+constexpr Rule kWarpSynchronous{"warp-synchronous", Kind::kRace, Severity::kWarning};
 constexpr Rule kUnwaitedCopy{"unwaited-copy", Kind::kAsyncHazard};
 constexpr Rule kUnwaitedStore{"unwaited-store", Kind::kAsyncHazard};
 constexpr Rule kUnsharedWait{"unshared-wait", Kind::kAsyncHazard};
@@ -63,12 +62,11 @@ std::string noun_for(const Record& record) {
 std::string_view message_for(const Rule& rule) {
   if (&rule == &kSameValueStores)
     return "several threads store the same value to {place}, in no particular order";
-  if (&rule == &kCasSeedLoad)
-    return "a plain load of {place} seeds a compare-and-swap, and races with atomics";
-  if (&rule == &kUnusedLoad)
-    return "a load of {place} races with a write, but only in threads that drop its value";
-  if (&rule == &kTestThenExchange)
-    return "threads load {place} while one of them may already be exchanging it";
+  if (&rule == &kStaleRead)
+    return "the {later} of {place} and the {earlier} by {who} are volatile or relaxed, and nothing "
+           "orders them";
+  if (&rule == &kWarpSynchronous)
+    return "the {later} of {place} follows the {earlier} by {who} only while they run in step";
   if (&rule == &kMbarrierInitRace)
     return "nothing orders the {later} of the mbarrier at {place} with the {earlier} by {who}";
   if (&rule == &kNarrowScope)
@@ -105,15 +103,14 @@ class Explanation {
 
   const Rule& rule() const {
     if (conflict_.problem == Problem::kSameValue) return kSameValueStores;
-    if (conflict_.problem == Problem::kUnusedRead) return kUnusedLoad;
-    if (conflict_.problem == Problem::kTestedThenSet) return kTestThenExchange;
+    if (conflict_.problem == Problem::kStale) return kStaleRead;
+    if (conflict_.problem == Problem::kInStep) return kWarpSynchronous;
     if (conflict_.problem != Problem::kUnordered) return proxy_rule();
     if (earlier_.role != Role::kData && later_.role != Role::kData) return kMbarrierInitRace;
     if (earlier_.asynchronous) return repairs_.issuer_has_waited() ? kUnsharedWait : kUnwaitedCopy;
     if (repairs_.lacks_only_a_wait()) return kUnwaitedStore;
     if (later_.asynchronous) return kEarlyCopy;
     if (earlier_.scope && later_.scope) return kNarrowScope;
-    if (seeds(earlier_, later_) || seeds(later_, earlier_)) return kCasSeedLoad;
     if (same_warp()) return kWarpRace;
     return repairs_.stronger_flag().empty() ? kDataRace : kWeakFlag;
   }
@@ -152,11 +149,6 @@ class Explanation {
  private:
   bool same_warp() const { return reach() == Reach::kWarp; }
 
-  bool seeds(const Record& load, const Record& atomic) const {
-    return atomic.scope && !load.writes() &&
-           probe_.warp.kernel().traits_of(*load.op).seeds_compare_and_swap;
-  }
-
   const Rule& proxy_rule() const {
     if (later_.proxy == Proxy::kTensorMap) return kMissingTensormapFence;
     if (!earlier_.writes() || conflict_.problem == Problem::kUnfencedAfterUse)
@@ -186,18 +178,16 @@ class Explanation {
 
   std::string earlier_label() const {
     if (earlier_.asynchronous) return fmt::format("the {} was issued here", agent_of(earlier_));
-    const bool by_chance = conflict_.problem == Problem::kUnordered;
+    const bool by_chance =
+        conflict_.problem == Problem::kUnordered || conflict_.problem == Problem::kStale;
     return fmt::format("the {}{}", noun_for(earlier_), by_chance ? ", first in this run" : "");
   }
 
   std::string help(const Rule& rule) const {
     if (&rule == &kSameValueStores)
       return "this is harmless while the values agree; let one thread store, or use st.relaxed";
-    if (&rule == &kCasSeedLoad)
-      return "a stale value only costs a retry; ld.relaxed would make it legal";
-    if (&rule == &kUnusedLoad) return "this is harmless; only the threads that store need to load";
-    if (&rule == &kTestThenExchange)
-      return "unless either value will do for them, put a barrier after the load";
+    if (&rule == &kWarpSynchronous) return "between them, put __syncwarp() (bar.warp.sync)";
+    if (&rule == &kStaleRead) return repairs_.fresh_read();
     if (&rule == &kUnwaitedStore) return repairs_.wait();
     if (&rule == &kWeakFlag) return repairs_.stronger_flag();
     if (&rule == &kNarrowScope) return repairs_.wider_scope();
@@ -246,54 +236,37 @@ class Explanation {
   Repairs repairs_;
 };
 
-/// What the tally of a pair of lines needs to know of one conflict.
-struct Occurrence {
-  Occurrence(const Probe& probe, const Conflict& conflict, const Explanation& explanation)
-      : kernel(&probe.warp.kernel()),
-        later(probe.record.op),
-        earlier(conflict.earlier.op),
-        rule(&explanation.rule()),
-        weight(explanation.weight(*rule)),
-        reach(explanation.reach()) {}
-
-  void add_to(Findings& findings, const std::function<Finding()>& describe) const {
-    auto [finding, tally] = findings.count(to_string(rule->kind), *kernel, *later, *earlier);
-    if (finding.count == 1 || weight > tally.weight) {
-      const std::uint64_t count = finding.count;
-      finding = describe();
-      finding.count = count;
-      tally.weight = weight;
-      tally.open_help = needs_barrier(*rule) ? finding.help : "";
-    } else if (reach <= tally.reach) {
-      return;
-    }
-    tally.reach = std::max(tally.reach, reach);
-    if (!tally.open_help.empty())
-      finding.help = tally.open_help + std::string(barrier_for(tally.reach, kernel->hardware));
-  }
-
-  const Kernel* kernel;
-  const Op* later;
-  const Op* earlier;
-  const Rule* rule;
-  Weight weight;
-  Reach reach;
-};
-
 }  // namespace
 
-void report(Findings& findings, const Probe& probe, const Conflict& conflict) {
-  const Explanation explanation(probe, conflict);
-  const Occurrence occurrence(probe, conflict, explanation);
-  occurrence.add_to(findings, [&] { return explanation.describe(*occurrence.rule); });
+const WarpOrder::Flag* Probe::flag_after(const Record& write) const {
+  for (const auto& [read, flag] : cluster.flags_heard) {
+    const bool same_writer = flag.writer == write.home() &&
+                             (write.home() != record.home() || flag.writing_warp == write.warp);
+    if (same_writer && flag.serial > write.serial && read != record.op && flag.write != write.op)
+      return &flag;
+  }
+  return nullptr;
 }
 
-PostponedReport postponed_report(const Probe& probe, const Conflict& conflict) {
+void report(Findings& findings, const Probe& probe, const Conflict& conflict) {
+  const Kernel& kernel = probe.warp.kernel();
   const Explanation explanation(probe, conflict);
-  const Occurrence occurrence(probe, conflict, explanation);
-  return [occurrence, finding = explanation.describe(*occurrence.rule)](Findings& findings) {
-    occurrence.add_to(findings, [&] { return finding; });
-  };
+  const Rule& rule = explanation.rule();
+  const Weight weight = explanation.weight(rule);
+  auto [finding, tally] =
+      findings.count(to_string(rule.kind), kernel, *probe.record.op, *conflict.earlier.op);
+  if (finding.count == 1 || weight > tally.weight) {
+    const std::uint64_t count = finding.count;
+    finding = explanation.describe(rule);
+    finding.count = count;
+    tally.weight = weight;
+    tally.open_help = needs_barrier(rule) ? finding.help : "";
+  } else if (explanation.reach() <= tally.reach) {
+    return;
+  }
+  tally.reach = std::max(tally.reach, explanation.reach());
+  if (!tally.open_help.empty())
+    finding.help = tally.open_help + std::string(barrier_for(tally.reach, kernel.hardware));
 }
 
 Site site_of(const LaunchContext& launch, const Record& record, LaneMask lanes, std::string label) {

@@ -16,10 +16,14 @@ struct Probe {
 
   LaneMask known_lanes(const Knowledge& knowledge, Plane plane, const Record& earlier) const {
     const Clock& clock = knowledge[plane];
-    return earlier.cluster == cluster.id()
+    return earlier.cluster == record.cluster
                ? clock.known_lanes(earlier.done.actor, earlier.done.epoch)
                : clock.known_lanes(earlier.cluster, earlier.done.actor, earlier.done.epoch);
   }
+
+  /// A flag that was written after `write`, by its block, and that the probe's cluster has read
+  /// since. It shows that the flag was meant to publish the write. Null if there is none.
+  const WarpOrder::Flag* flag_after(const Record& write) const;
 };
 
 struct Conflict {
@@ -28,8 +32,8 @@ struct Conflict {
     kSameValue,         ///< Unordered, but the bytes do not change.
     kUnfenced,          ///< Ordered, but the proxies differ.
     kUnfencedAfterUse,  ///< As kUnfenced, for a write that has been read since.
-    kUnusedRead,        ///< Unordered, but nothing depends on what was read.
-    kTestedThenSet,     ///< Unordered, and the exchanging warp has made the same read.
+    kStale,             ///< Unordered, but both are strong.
+    kInStep,            ///< Unordered, but right while the lanes of their warp run in step.
   };
 
   Problem problem;
@@ -37,13 +41,14 @@ struct Conflict {
   LaneMask earlier_lanes;
   LaneMask lanes;
   std::uint64_t address;
+
+  bool is_unordered() const {
+    return problem == Problem::kUnordered || problem == Problem::kStale ||
+           problem == Problem::kInStep;
+  }
 };
 
 void report(Findings& findings, const Probe& probe, const Conflict& conflict);
-
-/// A call of report() that can be made after the probe and the conflict are gone.
-using PostponedReport = std::function<void(Findings&)>;
-PostponedReport postponed_report(const Probe& probe, const Conflict& conflict);
 
 /// Where a recorded access came from.
 Site site_of(const LaunchContext& launch, const Record& record, LaneMask lanes, std::string label);

@@ -111,6 +111,21 @@ std::string Repairs::stronger_flag() const {
       line_of(flag.write), line_of(flag.read), scope_name(distance()));
 }
 
+std::string Repairs::fresh_read() const {
+  if (const WarpOrder::Flag* flag = later_.writes() ? nullptr : probe_.flag_after(earlier_)) {
+    return fmt::format(
+        "the flag written at {} and read at {} can overtake the data: put a fence "
+        "(__threadfence()) between the two writes, or make the flag's write a release",
+        line_of(flag->write), line_of(flag->read));
+  }
+  const Reach reach = distance() == Scope::kDevice    ? Reach::kDevice
+                      : distance() == Scope::kCluster ? Reach::kCluster
+                      : earlier_.warp == later_.warp  ? Reach::kWarp
+                                                      : Reach::kBlock;
+  return fmt::format("volatile and relaxed accesses do not synchronise; between them, put {}",
+                     barrier_for(reach, probe_.warp.kernel().hardware));
+}
+
 std::string Repairs::wider_scope() const {
   return fmt::format("their scopes are {} and {}, but both need {} or wider{}",
                      scope_name(*later_.scope), scope_name(*earlier_.scope), scope_name(distance()),

@@ -22,6 +22,8 @@ class Repairs {
 
   /// Advice on strengthening the flag or barrier between the two threads. Empty if there was none.
   std::string stronger_flag() const;
+  /// Advice for a strong read of data that may be stale.
+  std::string fresh_read() const;
   std::string wider_scope() const;
   std::string wait() const;
   std::string proxy_fence() const;

@@ -30,6 +30,26 @@ std::pair<Finding&, Findings::Tally&> Findings::count(std::string_view problem,
   return {findings_[tally.index], tally};
 }
 
+void Findings::absorb(const Findings& other, std::size_t& position,
+                      const std::optional<Site>& last_site) {
+  for (const auto& [key, theirs] : other.tallies_) {
+    Finding finding = other.findings_[theirs.index];
+    if (last_site) finding.sites.push_back(*last_site);
+    const auto found = tallies_.find(key);
+    if (found == tallies_.end()) {
+      for (auto& entry : tallies_) entry.second.index += entry.second.index >= position ? 1 : 0;
+      findings_.insert(findings_.begin() + position, std::move(finding));
+      tallies_.emplace(key, theirs).first->second.index = position++;
+      continue;
+    }
+    Tally& mine = found->second;
+    finding.count = findings_[mine.index].count += finding.count;
+    if (std::tie(theirs.weight, theirs.reach) <= std::tie(mine.weight, mine.reach)) continue;
+    findings_[mine.index] = std::move(finding);
+    mine = {mine.index, theirs.weight, theirs.reach, theirs.open_help};
+  }
+}
+
 std::string describe_line(const Kernel& kernel, const Op& op) {
   const Origin& origin = kernel.origin_of(op);
   if (origin.source_line == 0) return fmt::format("line {}", origin.line);

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -52,6 +53,10 @@ class Findings {
   /// Counts an occurrence of `problem`. The first time, the finding is blank.
   std::pair<Finding&, Tally&> count(std::string_view problem, const Kernel& kernel, const Op& op,
                                     const Op& other);
+
+  /// Adds the findings of `other`. New ones go in at `position`, which moves past them, and get
+  /// `last_site` as well.
+  void absorb(const Findings& other, std::size_t& position, const std::optional<Site>& last_site);
 
   const std::vector<Finding>& all() const { return findings_; }
 

@@ -12,8 +12,7 @@ ClusterOrder::ClusterOrder(const Cluster& cluster)
   warps_.reserve(cluster.size() * cluster.launch().block_warps());
   for (unsigned rank = 0; rank < cluster.size(); ++rank) {
     for (const Warp& warp : cluster.block(rank).warps()) {
-      warps_.emplace_back(Home{id_, rank}, warp.index_in_cluster(), warp.live(),
-                          kernel.hardware.lockstep);
+      warps_.emplace_back(Home{id_, rank}, warp.index_in_cluster(), warp.live(), kernel);
     }
   }
   next_actor_ = warps_.size();

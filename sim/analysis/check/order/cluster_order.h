@@ -46,6 +46,9 @@ class ClusterOrder {
   Counters& counters(const Warp& warp) { return counters_[warp.index_in_cluster()]; }
   const Counters& counters(Actor warp) const { return counters_[warp]; }
 
+  /// For each strong read in the code, the latest flag that it brought to any of the warps.
+  boost::container::flat_map<const Op*, WarpOrder::Flag> flags_heard;
+
  private:
   /// AMD's fences act on caches that a workgroup shares. So past a barrier, one wave's fence serves
   /// the flag that another wave writes or has read.

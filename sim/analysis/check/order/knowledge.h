@@ -21,6 +21,9 @@ enum Plane : std::uint8_t {
   kAsyncShared,   ///< A proxy fence for shared memory has followed it.
   kAsyncGlobal,   ///< A proxy fence for global memory has followed it.
   kMapsReleased,  ///< A releasing tensormap fence has followed it.
+  /// A fence or a release has followed it. That is enough for a strong read, which skips the
+  /// caches that an acquire would empty. Even relaxed flags hand this plane on.
+  kPublished,
   kPlanes,
 };
 

@@ -2,6 +2,14 @@
 
 namespace gpusim::check {
 
+namespace {
+
+void publish(View& view, const Clock& clock) {
+  view.known.add(Knowledge{}.with_plane(kPublished, clock));
+}
+
+}  // namespace
+
 void Publication::add_to(Releases& releases, const Home& from) const {
   for (unsigned scope = 0; scope < kScopes; ++scope) {
     if (by_scope[scope] != Knowledge{})
@@ -17,7 +25,10 @@ Publication strong_write(WarpOrder& warp, LaneMask lanes, Ordering ordering) {
     return publication;
   }
   for (const View& view : warp.views()) {
-    for (unsigned scope = 0; scope <= widest && (view.lanes & lanes) != 0; ++scope) {
+    if ((view.lanes & lanes) == 0) continue;
+    if (const Clock& published = view.known[kPublished]; published != Clock{})
+      publication.by_scope[widest].add(Knowledge{}.with_plane(kPublished, published));
+    for (unsigned scope = 0; scope <= widest; ++scope) {
       const View::Fenced& fenced = view.fenced[scope];
       if (fenced == View::Fenced{} || (scope < widest && fenced == view.fenced[scope + 1]))
         continue;
@@ -34,8 +45,11 @@ void strong_read(WarpOrder& warp, LaneMask lanes, Ordering ordering, const Relea
   }
   for (unsigned scope = 0; scope <= scope_index(ordering.scope); ++scope) {
     const Knowledge visible = releases.visible_from(warp.home(), static_cast<Scope>(scope));
-    if (visible != Knowledge{})
-      warp.update(lanes, [&](View& view) { view.observed[scope].add(visible); });
+    if (visible == Knowledge{}) continue;
+    warp.update(lanes, [&](View& view) {
+      view.observed[scope].add(visible);
+      if (warp.reads_relaxed_data()) publish(view, join(visible[kVisible], visible[kPublished]));
+    });
   }
 }
 
@@ -48,6 +62,8 @@ void thread_fence(WarpOrder& warp, LaneMask lanes, Ordering ordering) {
     if (!releases(ordering.semantics)) return;
     std::fill_n(view.fenced.begin(), widest + 1,
                 View::Fenced{warp.snapshot(view, false), warp.epoch()});
+    if (warp.reads_relaxed_data() && widest == scope_index(Scope::kDevice))
+      publish(view, warp.snapshot(view, true)[kVisible]);
   });
   warp.end_epoch();
 }

@@ -21,7 +21,7 @@ void Releases::add(const Home& from, Scope scope, const Knowledge& knowledge) {
 
 Knowledge Releases::visible_from(const Home& home, Scope scope) const {
   Knowledge visible;
-  if (scope >= Scope::kDevice && device_wide_[kExecuted]) {
+  if (scope >= Scope::kDevice && (device_wide_[kExecuted] || device_wide_[kPublished])) {
     const auto imported = [&](const GridClockPtr& clock) {
       return Clock::imported(clock, home.cluster);
     };

@@ -2,8 +2,19 @@
 
 namespace gpusim::check {
 
-WarpOrder::WarpOrder(Home home, Actor actor, LaneMask lanes, bool lockstep)
-    : home_(home), actor_(actor), lanes_(lanes), lockstep_(lockstep), views_{View{lanes}} {}
+WarpOrder::WarpOrder(Home home, Actor actor, LaneMask lanes, const Kernel& kernel)
+    : home_(home),
+      actor_(actor),
+      lanes_(lanes),
+      lockstep_(kernel.hardware.lockstep),
+      reads_relaxed_data_(kernel.has_strong_loads),
+      views_{View{lanes}} {}
+
+bool WarpOrder::follows_fence(LaneMask lanes) const {
+  return epoch_ > 1 && std::any_of(views_.begin(), views_.end(), [&](const View& view) {
+           return (view.lanes & lanes) != 0 && view.fenced[0].epoch + 1 == epoch_;
+         });
+}
 
 void WarpOrder::acquire(LaneMask lanes, const Knowledge& knowledge) {
   update(lanes, [&](View& view) { view.known.add(knowledge); });

@@ -39,12 +39,16 @@ struct View {
 
 class WarpOrder {
  public:
-  WarpOrder(Home home, Actor actor, LaneMask lanes, bool lockstep);
+  WarpOrder(Home home, Actor actor, LaneMask lanes, const Kernel& kernel);
 
   const Home& home() const { return home_; }
   Actor actor() const { return actor_; }
   Epoch epoch() const { return epoch_; }
   LaneMask absent_lanes() const { return ~lanes_; }
+  /// If the kernel has no strong load, nothing needs the plane kPublished.
+  bool reads_relaxed_data() const { return reads_relaxed_data_; }
+  /// Whether `lanes` have executed a releasing fence, and no synchronisation since.
+  bool follows_fence(LaneMask lanes) const;
   std::span<const View> views() const { return views_; }
 
   /// Calls `change` on views that hold exactly `lanes`. In lockstep, one lane speaks for all.
@@ -81,12 +85,13 @@ class WarpOrder {
     return queues_[static_cast<int>(queue)];
   }
 
-  /// For reports: the latest flag through which this warp heard from another thread.
+  /// The latest flag through which this warp heard from another thread.
   struct Flag {
     const Op* read = nullptr;
     const Op* write = nullptr;
     Home writer;
     std::uint64_t serial = 0;  ///< Of the write.
+    Actor writing_warp = 0;
   };
   Flag last_flag;
 
@@ -98,6 +103,7 @@ class WarpOrder {
   Actor actor_;
   LaneMask lanes_;
   bool lockstep_;
+  bool reads_relaxed_data_;
   Epoch epoch_ = 1;
   std::vector<View> views_;
   std::array<std::optional<GroupProgress>, kGroupQueues> queues_;

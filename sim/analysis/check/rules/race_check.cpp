@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "sim/core/machine/code_graph.h"
 #include "sim/core/machine/describe.h"
 
 namespace gpusim::check {
@@ -17,9 +18,12 @@ bool store_alike(const Warp& warp, const Op& op, unsigned one, unsigned other) {
   const std::span<const RegisterUse> uses = warp.kernel().uses_of(op);
   for (std::size_t i = 0; i < uses.size(); ++i) {
     const std::uint32_t* row = warp.row(op.slots[i]);
-    for (unsigned done = 0; !uses[i].is_address && done < uses[i].bits;
+    for (unsigned done = 0; !uses[i].is_address && !uses[i].is_scalar && done < uses[i].bits;
          done += 32, row += warp.width()) {
-      if ((row[one] ^ row[other]) << (32 - std::min(uses[i].bits - done, 32U)) != 0) return false;
+      if ((row[one] ^ row[other]) >> uses[i].first_bit
+                                         << (32 - std::min(uses[i].bits - done, 32U)) !=
+          0)
+        return false;
     }
   }
   return true;
@@ -49,13 +53,14 @@ void report_excess_bytes(Findings& findings, const Warp& warp, const Op& op,
 
 }  // namespace
 
-RaceCheck::ClusterState::ClusterState(const Cluster& cluster)
+RaceCheck::ClusterState::ClusterState(const Cluster& cluster, bool is_replay)
     : order(cluster),
       shared(cluster.size(), std::vector<History>(cluster.launch().shared_end / kWordBytes + 1)),
-      deferred(cluster.size() == 1 && !cluster.launch().kernel.has_async_writes) {}
+      deferred(!is_replay && cluster.size() == 1 && !cluster.launch().kernel.has_async_writes) {}
 
 void RaceCheck::cluster_started(const Cluster& cluster) {
-  const auto& state = clusters_[&cluster] = std::make_unique<ClusterState>(cluster);
+  const auto& state = clusters_[&cluster] =
+      std::make_unique<ClusterState>(cluster, races_.is_replay());
   latest_cluster_ = nullptr;
   resident_.insert(state->order.id());
   shadow_.reachable().insert(state->order.id());
@@ -63,7 +68,6 @@ void RaceCheck::cluster_started(const Cluster& cluster) {
 
 void RaceCheck::cluster_finished(const Cluster& cluster) {
   const ClusterState& state = state_of(cluster);
-  shadow_.repeated_loads().cluster_finished(state.order.id());
   state.exits.finish(findings_, cluster, state.order);
   for (const std::vector<History>& words : state.shared) shadow_.forget(words);
   resident_.erase(state.order.id());
@@ -85,6 +89,7 @@ ShadowRegion RaceCheck::shared_region(ClusterState& state, const Warp& warp,
   state.deferred.close([&](const DeferredReads::Read& read) {
     const RecordId id = access_record(state, *read.warp, *read.op, AccessKind::kRead,
                                       {read.base, read.shape.get()});
+    --serial_;  // The read has its number, and a replay must count alike.
     shadow_.histories().record(id).serial = read.serial;
     shadow_.histories().record(id).done.epoch = read.epoch;
     shadow_.remember(*read.warp, state.order, id, region);
@@ -163,8 +168,12 @@ void RaceCheck::accessed(const Warp& warp, const Op& op, const Request& request,
   Record& record = shadow_.histories().record(id);
   if (request.ordering.semantics != Semantics::kWeak) {
     record.scope = std::min(request.ordering.scope, Scope::kDevice);
+    record.relaxed_data =
+        request.ordering.semantics == Semantics::kRelaxed &&
+        (record.writes() || !CodeGraph::of(warp.kernel()).is_poll(warp.kernel().pc_of(op)));
+    record.follows_fence = state.order.of(warp).follows_fence(access.lanes);
     if (record.observes())
-      note_flag(state.order.of(warp), op,
+      note_flag(state.order, warp, op,
                 region.words[(footprint.base - region.address) / kWordBytes]);
     // What an access acquires is ordered before the access itself.
     synchronize(state, warp, op, request, access);
@@ -179,7 +188,6 @@ void RaceCheck::accessed(const Warp& warp, const Op& op, const Request& request,
   const bool lanes_may_race = !in_shared || !warp.kernel().hardware.lockstep;
   if (plain_store && lanes_may_race && footprint.shape->lanes_overlap())
     check_colliding_lanes(state, warp, record);
-  if (!in_shared) shadow_.repeated_loads().accessed(record);
   shadow_.touch(warp, state.order, id, region, footprint.base, footprint.shape->runs(),
                 plain_store ? &overwritten_ : nullptr);
   if (in_shared && record.observes()) state.exits.note_observer(record);
@@ -191,25 +199,33 @@ void RaceCheck::check_colliding_lanes(ClusterState& state, const Warp& warp, con
   const WarpOrder& order = state.order.of(warp);
   const Probe probe{warp, state.order, order, order.views().front(), store};
   const bool comparable = !warp.kernel().traits_of(*store.op).collective;
-  std::optional<Conflict> worst;
+  std::array<bool, 2> counted{};  // By whether the values differ.
   for (LaneMask rest = store.lanes; rest != 0;) {
     const unsigned first = lowest_lane(rest);
     const std::uint64_t address = store.base + store.shape->offset(first);
     const LaneMask others =
         store.lanes_touching(address / kWordBytes, 1 << address % kWordBytes) & ~lane_bit(first);
     rest &= ~others & ~lane_bit(first);
-    for (const unsigned lane : EachLane(others)) {
-      if (comparable && !store_alike(warp, *store.op, first, lane)) {
-        return report(
-            findings_, probe,
-            {Conflict::Problem::kUnordered, store, lane_bit(first), lane_bit(lane), address});
-      }
+    if (others == 0) continue;
+    LaneMask differing = 0;
+    for (const unsigned lane : EachLane(comparable ? others : 0))
+      differing |= store_alike(warp, *store.op, first, lane) ? 0 : lane_bit(lane);
+    const bool counts = !std::exchange(counted[differing != 0 ? 1 : 0], true);
+    if (differing == 0) {
+      if (counts)
+        report(findings_, probe,
+               {Conflict::Problem::kSameValue, store, lane_bit(first), others, address});
+      continue;
     }
-    if (others != 0 && !worst)
-      worst.emplace(
-          Conflict{Conflict::Problem::kSameValue, store, lane_bit(first), others, address});
+    runs_.clear();
+    append_runs(runs_, address, store.shape->bytes());
+    for (std::uint64_t word = 0; word < runs_[0].count; ++word) {
+      races_.add(probe,
+                 {Conflict::Problem::kUnordered, store, lane_bit(first),
+                  lane_bit(lowest_lane(differing)), address + word * kWordBytes},
+                 runs_[0].bytes, counts && word == 0);
+    }
   }
-  if (worst) report(findings_, probe, *worst);
 }
 
 void RaceCheck::synchronize(ClusterState& state, const Warp& warp, const Op& op,
@@ -219,12 +235,14 @@ void RaceCheck::synchronize(ClusterState& state, const Warp& warp, const Op& op,
                                            returns_a_value(warp.kernel(), op), resident_);
 }
 
-void RaceCheck::note_flag(WarpOrder& order, const Op& op, History history) {
+void RaceCheck::note_flag(ClusterOrder& cluster, const Warp& warp, const Op& op, History history) {
+  WarpOrder& order = cluster.of(warp);
   const Histories& histories = shadow_.histories();
   for (History at = histories[history].writes; at != 0; at = histories[at].next) {
     const Record& write = histories.record(histories[at].record);
     if (!write.scope || (write.home() == order.home() && write.warp == order.actor())) continue;
-    order.last_flag = {&op, write.op, write.home(), write.serial};
+    order.last_flag = {&op, write.op, write.home(), write.serial, write.warp};
+    cluster.flags_heard[&op] = order.last_flag;
     return;
   }
 }

@@ -20,8 +20,8 @@ namespace gpusim::check {
 
 class RaceCheck {
  public:
-  RaceCheck(Findings& findings, ShapeCache& shapes)
-      : findings_(findings), shapes_(shapes), shadow_(findings) {}
+  RaceCheck(Findings& findings, ShapeCache& shapes, OpenRaces& races)
+      : findings_(findings), shapes_(shapes), races_(races), shadow_(races) {}
 
   void cluster_started(const Cluster& cluster);
   void cluster_finished(const Cluster& cluster);
@@ -44,7 +44,7 @@ class RaceCheck {
     Knowledge executed;
   };
   struct ClusterState {
-    explicit ClusterState(const Cluster& cluster);
+    ClusterState(const Cluster& cluster, bool is_replay);
 
     ClusterOrder order;
     std::vector<std::vector<History>> shared;  // By rank.
@@ -78,7 +78,7 @@ class RaceCheck {
   void check_colliding_lanes(ClusterState& state, const Warp& warp, const Record& store);
   void synchronize(ClusterState& state, const Warp& warp, const Op& op, const Request& request,
                    const Access& access);
-  void note_flag(WarpOrder& order, const Op& op, History history);
+  void note_flag(ClusterOrder& cluster, const Warp& warp, const Op& op, History history);
   void touch_mbarrier(ClusterState& state, const Warp& warp, const Op& op, LaneMask lanes,
                       std::uint64_t address, Role role);
 
@@ -96,6 +96,7 @@ class RaceCheck {
 
   Findings& findings_;
   ShapeCache& shapes_;
+  OpenRaces& races_;
   Shadow shadow_;
   Flags global_flags_;
   std::unordered_map<const Cluster*, std::unique_ptr<ClusterState>> clusters_;

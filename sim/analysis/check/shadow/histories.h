@@ -1,9 +1,11 @@
 // The accesses that each word of memory must still be checked against.
 //
-// A word's history is a list: its reads, newest first, then its writes. Lists are immutable and
-// share their tails, so all the words that one warp-wide access touched point to one node.
+// A word's history is a list of reads and a list of writes, each newest first. The newest read
+// points to the writes, so one number names both. Lists are immutable and share their tails, so
+// all the words that one warp-wide access touched point to one node.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -16,19 +18,32 @@ using RecordId = std::uint32_t;
 
 class Histories {
  public:
+  /// What is true of all the accesses in a list, from one node on. With it, an atomic on a counter
+  /// need not look at each of the threads that poll it.
+  struct Summary {
+    bool strong : 1 = false;
+    bool has_relaxed_data : 1 = false;
+    bool forgot_reads : 1 = false;        ///< See Recorder::pruned_reads().
+    Scope narrowest : 2 = Scope::kBlock;  ///< Of their scopes.
+    Scope spread : 2 = Scope::kBlock;     ///< The scope that holds all of their threads.
+  };
+
   struct Node {
     RecordId record = 0;
     History next = 0;
-    History writes = 0;  ///< Where the writes start: here, or after the reads.
+    History writes = 0;  ///< Of a read, the writes beside it. Of a write, this node.
     std::uint32_t owners = 0;
-    std::uint16_t reads = 0;     ///< The number of reads from this node on.
-    std::uint16_t prune_at = 0;  ///< The number of reads at which the list is next tidied.
+    std::uint32_t length = 0;   ///< Of the list from this node on.
+    std::uint8_t prune_at = 0;  ///< The list is next tidied at a length of 2 to this power.
     ByteMask bytes = 0;
+    Summary summary;
   };
 
   Histories() : nodes_(1) {}
 
   const Node& operator[](History history) const { return nodes_[history]; }
+  History reads(History history) const { return nodes_[history].writes == history ? 0 : history; }
+  History writes(History history) const { return nodes_[history].writes; }
   Record& record(RecordId id) { return records_[id].record; }
   const Record& record(RecordId id) const { return records_[id].record; }
 
@@ -38,33 +53,52 @@ class Histories {
     records_[id].owners = 1;
     return id;
   }
-  /// Returns a new head for `next`. The caller owns it, and gives up its reference to `next`.
-  History push(RecordId record, ByteMask bytes, History next, std::uint16_t prune_at = 0) {
-    const History id = take(nodes_, free_nodes_);
+
+  /// Returns a new head for the list `next`. The caller owns it, and gives up its reference to
+  /// `next`. `writes` matters only if the record is a read.
+  History push(RecordId id, ByteMask bytes, History next, History writes = 0) {
+    const History head = take(nodes_, free_nodes_);
     const Node& tail = nodes_[next];
-    const bool writes = records_[record].record.writes();
-    nodes_[id] = {record,
-                  next,
-                  writes ? id : tail.writes,
-                  1,
-                  static_cast<std::uint16_t>(writes ? 0 : tail.reads + 1),
-                  std::max(prune_at, tail.prune_at),
-                  bytes};
-    ++records_[record].owners;
-    return id;
+    const Record& pushed = record(id);
+    nodes_[head] = Node{
+        id,    next,     pushed.writes() ? head : retain(writes), 1, tail.length + 1, tail.prune_at,
+        bytes, Summary{}};
+    nodes_[head].summary.forgot_reads = tail.summary.forgot_reads;
+    if (pushed.scope && (next == 0 || tail.summary.strong)) summarise(nodes_[head]);
+    ++records_[id].owners;
+    return head;
+  }
+
+  /// For a head that nothing else refers to yet.
+  void annotate(History head, std::uint8_t prune_at, bool forgot_reads) {
+    nodes_[head].prune_at = prune_at;
+    nodes_[head].summary.forgot_reads = forgot_reads;
+  }
+
+  /// Whether `later` is morally strong with every access in `list`.
+  bool all_morally_strong(History list, const Record& later) const {
+    const Node& head = nodes_[list];
+    return head.summary.strong && later.scope &&
+           std::min(Scope{head.summary.narrowest}, *later.scope) >=
+               std::max(Scope{head.summary.spread},
+                        record(head.record).home().distance_to(later.home()));
   }
 
   History retain(History history, std::uint32_t count = 1) {
     nodes_[history].owners += count;
     return history;
   }
+
   void release(History history, std::uint32_t count = 1) {
     for (; history != 0 && (nodes_[history].owners -= count) == 0; count = 1) {
+      const Node& node = nodes_[history];
       free_nodes_.push_back(history);
-      release_record(nodes_[history].record);
-      history = nodes_[history].next;
+      release_record(node.record);
+      if (node.writes != history) release(node.writes);
+      history = node.next;
     }
   }
+
   void release_record(RecordId id) {
     if (--records_[id].owners == 0) free_records_.push_back(id);
   }
@@ -74,6 +108,20 @@ class Histories {
     Record record;
     std::uint32_t owners = 0;
   };
+
+  void summarise(Node& head) const {
+    const Record& newest = record(head.record);
+    Summary& all = head.summary;
+    all.strong = true;
+    all.has_relaxed_data = newest.relaxed_data;
+    all.narrowest = *newest.scope;
+    if (head.next == 0) return;
+    const Node& tail = nodes_[head.next];
+    all.has_relaxed_data = newest.relaxed_data || tail.summary.has_relaxed_data;
+    all.narrowest = std::min(*newest.scope, Scope{tail.summary.narrowest});
+    all.spread =
+        std::max(Scope{tail.summary.spread}, newest.home().distance_to(record(tail.record).home()));
+  }
 
   template <class T>
   static std::uint32_t take(std::vector<T>& pool, std::vector<std::uint32_t>& free) {

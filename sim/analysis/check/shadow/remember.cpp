@@ -1,17 +1,18 @@
 #include "sim/analysis/check/shadow/remember.h"
 
 #include <algorithm>
+#include <bit>
+
+#include "sim/core/base/splitmix.h"
 
 namespace gpusim::check {
 namespace {
 
-// Beyond these, a word forgets its oldest unordered accesses. docs/checks.md says so.
-constexpr std::size_t kMaxReads = 256;
-constexpr std::size_t kMaxWrites = 64;
-
-// Whether, going by their scopes, everything that races with `other` also races with `one`.
+// Whether everything that is reported for `other` would also be reported for `one`. A race of a
+// load is reported only if its value is used, so a load cannot stand for a copy.
 bool as_exposed(const Record& one, const Record& other) {
-  return !one.scope || (other.scope && one.scope == other.scope && one.home() == other.home());
+  return (!one.is_ordinary() || other.is_ordinary()) &&
+         (!one.scope || (one.scope == other.scope && one.home() == other.home()));
 }
 
 // Whether a write that is ordered after the probe's read is ordered after the `earlier` one too,
@@ -21,22 +22,26 @@ bool precedes_for_any_writer(const Probe& probe, const Record& earlier) {
   return probe.record.is_ordinary() && wholly_ordered(probe, earlier, kVisible);
 }
 
-// Whether `later` repeats `earlier`, with the same lanes and bytes, and is over no sooner.
+// Whether `later` repeats `earlier`, with the same lanes and bytes, and is over no sooner. A store
+// does not replace an atomic, which shows that its thread saw the earlier writes.
 bool supersedes(const Record& later, const Record& earlier) {
   return later.cluster == earlier.cluster && later.done.actor == earlier.done.actor &&
          later.warp == earlier.warp && later.lanes == earlier.lanes &&
          later.shape == earlier.shape && later.whole_warp == earlier.whole_warp &&
          (!later.shape || later.base == earlier.base) && later.done.epoch != kPending &&
-         later.done.epoch >= earlier.done.epoch && later.scope == earlier.scope;
+         later.done.epoch >= earlier.done.epoch && later.scope == earlier.scope &&
+         later.relaxed_data >= earlier.relaxed_data && later.observes() >= earlier.observes();
 }
 
 }  // namespace
 
-History Recorder::stacked(const Entries& newest_first, History tail, std::uint16_t prune_at) {
-  for (auto entry = newest_first.rbegin(); entry != newest_first.rend(); ++entry) {
-    tail = histories_.push(entry->record, entry->bytes, tail, prune_at);
-  }
-  return tail;
+History Recorder::stacked(const Entries& newest_first, History writes, bool forgot_reads) {
+  History head = 0;
+  for (auto entry = newest_first.rbegin(); entry != newest_first.rend(); ++entry)
+    head = histories_.push(entry->record, entry->bytes, head, writes);
+  if (head == 0) return histories_.retain(writes);
+  histories_.annotate(head, std::bit_width(newest_first.size() * 3 / 2), forgot_reads);
+  return head;
 }
 
 History Recorder::after_crowded_read(History history, ByteMask bytes) {
@@ -46,79 +51,120 @@ History Recorder::after_crowded_read(History history, ByteMask bytes) {
   if ((bytes & ~head.bytes) == 0) {
     // No access can be ordered after a cluster that finished without releasing to the device. Its
     // read will race with any later write, so further reads need not be kept.
-    const bool orphaned =
-        newest.cluster != read.cluster && !newest.scope && !reachable_.contains(newest.cluster);
-    if (head.record == record_ || (orphaned && !read.scope)) return histories_.retain(history);
+    const bool stands_for_it =
+        !newest.scope && !read.scope && is_orphan(newest) && as_exposed(newest, read);
+    if (head.record == record_ || stands_for_it) return histories_.retain(history);
   }
-  if ((head.bytes & ~bytes) == 0 && supersedes(read, newest)) {
-    return histories_.push(record_, bytes, histories_.retain(head.next), head.prune_at);
-  }
-  if (head.reads < std::max(head.prune_at, kFirstPrune)) {
-    return histories_.push(record_, bytes, histories_.retain(history));
-  }
-  const Entries reads = surviving_reads(history, bytes);
-  return stacked(reads, histories_.retain(head.writes), 2 * reads.size());
+  const bool repeats = (head.bytes & ~bytes) == 0 && supersedes(read, newest);
+  if (!repeats && is_due(history)) return pruned_reads(history, bytes);
+  const History next = histories_.push(
+      record_, bytes, histories_.retain(repeats ? head.next : history), head.writes);
+  histories_.annotate(next, head.prune_at, head.summary.forgot_reads);
+  return next;
 }
 
-Recorder::Entries Recorder::surviving_reads(History history, ByteMask bytes) const {
-  Entries kept{{record_, bytes}};
-  const bool last_view = probe_.order.views().size() == 1;
-  for (History at = history; histories_[at].reads != 0 && kept.size() < kMaxReads;
-       at = histories_[at].next) {
-    const Histories::Node& node = histories_[at];
-    const Record& earlier = histories_.record(node.record);
-    // Drop a read that the new one stands for. A strong read stays, for Judge::excused().
-    if (last_view && !earlier.scope && (node.bytes & ~bytes) == 0 &&
-        as_exposed(probe_.record, earlier) && precedes_for_any_writer(probe_, earlier)) {
-      continue;
+// The probe's access and then those of `list`, but for the ones that a newer one supersedes.
+Recorder::Entries Recorder::without_repeats(History list, ByteMask bytes) const {
+  Entries kept;
+  boost::container::small_vector<std::uint32_t, 128> slots(
+      std::bit_ceil(2 * histories_[list].length + 2));  // A hash table of places in `kept`, plus 1.
+  const auto add = [&](Entry entry) {
+    const Record& earlier = histories_.record(entry.record);
+    std::uint64_t at =
+        splitmix64(earlier.cluster << 16 ^ earlier.base ^ earlier.lanes, earlier.done.actor);
+    for (; slots[at &= slots.size() - 1] != 0; ++at) {
+      const Entry& newer = kept[slots[at] - 1];
+      if ((entry.bytes & ~newer.bytes) == 0 && supersedes(histories_.record(newer.record), earlier))
+        return;
     }
-    constexpr std::size_t kLookBack = 40;
-    const auto covers = [&](const Entry& entry) {
-      return (node.bytes & ~entry.bytes) == 0 &&
-             supersedes(histories_.record(entry.record), earlier);
-    };
-    if (std::none_of(kept.begin(), kept.begin() + std::min(kept.size(), kLookBack), covers)) {
-      kept.push_back({node.record, node.bytes});
-    }
-  }
+    kept.push_back(entry);
+    slots[at] = kept.size();
+  };
+  add({record_, bytes});
+  for (History at = list; at != 0; at = histories_[at].next)
+    add({histories_[at].record, histories_[at].bytes});
   return kept;
 }
 
-Recorder::Entries Recorder::surviving_writes(History history, ByteMask bytes, bool repeats) const {
-  const Record& write = probe_.record;
-  Entries kept{{record_, bytes}};
-  for (History at = histories_[history].writes; at != 0 && kept.size() < kMaxWrites;
-       at = histories_[at].next) {
-    const Histories::Node& node = histories_[at];
-    const Record& earlier = histories_.record(node.record);
-    // A newer atomic replaces those of its own block and scope, which race with the same threads.
-    // Of other blocks' atomics, one of each scope is enough to show that a scope is too narrow.
-    const auto stands_for_it = [&](const Entry& entry) {
-      const Record& newer = histories_.record(entry.record);
-      if ((node.bytes & ~entry.bytes) != 0) return false;
-      // A store does not replace an atomic, which shows that its thread saw the earlier writes.
-      if (supersedes(newer, earlier)) return newer.observes() || !earlier.observes();
-      return earlier.scope && newer.scope == earlier.scope && !earlier.asynchronous &&
-             newer.observes() && (newer.home() == earlier.home() || entry.record != record_);
-    };
-    const bool replaced = !write.scope && !repeats;
-    const auto left = static_cast<ByteMask>(replaced ? node.bytes & ~bytes : node.bytes);
-    if (left != 0 && std::none_of(kept.begin(), kept.end(), stands_for_it))
-      kept.push_back({node.record, left});
+// Every block may read the same weights, so a list keeps only the newest weak reads, and notes that
+// it forgot others. A write that meets such a list has the launch replayed, to find them again.
+History Recorder::pruned_reads(History history, ByteMask bytes) {
+  constexpr unsigned kMaxWeakReads = 160;
+  const bool one_view = probe_.order.views().size() == 1;
+  bool forgot_reads = histories_[history].summary.forgot_reads;
+  unsigned weak_reads = 0;
+  Entries kept;
+  for (const Entry& entry : without_repeats(history, bytes)) {
+    const Record& earlier = histories_.record(entry.record);
+    // A strong read always stays, for Judge::excused().
+    if (entry.record != record_ && !earlier.scope) {
+      if (one_view && (entry.bytes & ~bytes) == 0 && as_exposed(probe_.record, earlier) &&
+          precedes_for_any_writer(probe_, earlier)) {
+        continue;
+      }
+      // Readers of shared memory are few enough to keep.
+      const bool forgets = ++weak_reads > kMaxWeakReads && earlier.cluster != probe_.record.cluster;
+      forgot_reads |= forgets;
+      if (forgets) continue;
+    }
+    kept.push_back(entry);
   }
-  return kept;
+  return stacked(kept, histories_.writes(history), forgot_reads);
 }
 
-History Recorder::after_write(History history, ByteMask bytes, bool repeats) {
-  const bool replaces = !probe_.record.scope && !repeats;
-  Entries reads;
-  for (History at = history; histories_[at].reads != 0; at = histories_[at].next) {
-    const Histories::Node& node = histories_[at];
-    const auto left = static_cast<ByteMask>(replaces ? node.bytes & ~bytes : node.bytes);
-    if (left != 0) reads.push_back({node.record, left});
+// What is left of `list` once `bytes` have been overwritten.
+Recorder::Entries Recorder::outside(History list, ByteMask bytes) const {
+  Entries left;
+  for (History at = list; at != 0; at = histories_[at].next) {
+    const auto rest = static_cast<ByteMask>(histories_[at].bytes & ~bytes);
+    if (rest != 0) left.push_back({histories_[at].record, rest});
   }
-  return stacked(reads, stacked(surviving_writes(history, bytes, repeats), 0),
-                 histories_[history].prune_at);
+  return left;
+}
+
+History Recorder::writes_after(History writes, ByteMask bytes, bool replaces) {
+  if (replaces) {
+    Entries kept = outside(writes, bytes);
+    kept.insert(kept.begin(), {record_, bytes});
+    return stacked(kept, 0);
+  }
+  if (histories_[writes].length >> kFirstPrune != 0 && !is_due(writes))
+    return histories_.push(record_, bytes, histories_.retain(writes));
+
+  constexpr std::size_t kLookBack = 16;
+  Entries kept;
+  for (const Entry& entry : without_repeats(writes, bytes)) {
+    const Record& earlier = histories_.record(entry.record);
+    const auto stands_for_it = [&](const Entry& other) {
+      const Record& newer = histories_.record(other.record);
+      if ((entry.bytes & ~other.bytes) != 0 || newer.scope != earlier.scope || earlier.asynchronous)
+        return false;
+      // A thread that is ordered after an atomic is ordered after the writes that it saw, and one
+      // that is not races with it. Another block's stays, to show that a scope is too narrow.
+      if (newer.observes() && (newer.home() == earlier.home() || other.record != record_))
+        return true;
+      return newer.relaxed_data >= earlier.relaxed_data && is_orphan(newer) && is_orphan(earlier);
+    };
+    if (std::none_of(kept.end() - std::min(kept.size(), kLookBack), kept.end(), stands_for_it))
+      kept.push_back(entry);
+  }
+  return stacked(kept, 0);
+}
+
+History Recorder::after_write(History history, ByteMask bytes, bool contested) {
+  const bool replaces = !probe_.record.scope && !contested;
+  const History writes = writes_after(histories_.writes(history), bytes, replaces);
+  if (histories_.reads(history) == 0) return writes;
+  const Histories::Node head = histories_[history];
+  History next = 0;
+  if (replaces) {
+    next = stacked(outside(history, bytes), writes, head.summary.forgot_reads);
+  } else {
+    next = histories_.push(head.record, head.bytes, histories_.retain(head.next), writes);
+    histories_.annotate(next, head.prune_at, head.summary.forgot_reads);
+  }
+  histories_.release(writes);
+  return next;
 }
 
 }  // namespace gpusim::check

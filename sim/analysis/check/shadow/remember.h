@@ -5,9 +5,11 @@
 // the reads that are ordered before it, which are looked for only when the list has doubled.
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <unordered_set>
 
-#include "sim/analysis/check/shadow/verdict.h"
+#include "sim/analysis/check/shadow/histories.h"
+#include "sim/analysis/check/shadow/pairing.h"
 
 namespace gpusim::check {
 
@@ -20,21 +22,22 @@ class Recorder {
 
   /// Returns the history with the probe's read added. The caller owns it, as with after_write().
   History after_read(History history, ByteMask bytes) {
-    const Histories::Node& head = histories_[history];
-    if (head.reads != 0) {
-      const Record& newest = histories_.record(head.record);
+    const History reads = histories_.reads(history);
+    if (reads != 0) {
+      const Record& newest = histories_.record(histories_[reads].record);
       if (newest.cluster != probe_.record.cluster || newest.warp == probe_.record.warp ||
-          head.reads >= std::max(head.prune_at, kFirstPrune)) {
+          is_due(reads)) {
         return after_crowded_read(history, bytes);
       }
     }
-    return histories_.push(record_, bytes, histories_.retain(history));
+    return histories_.push(record_, bytes, histories_.retain(reads), histories_.writes(history));
   }
-  /// A write that `repeats` an unordered store's value is kept beside that store, not in its place.
-  History after_write(History history, ByteMask bytes, bool repeats);
+
+  /// A store that is `contested`, being unordered with another, is kept beside that one.
+  History after_write(History history, ByteMask bytes, bool contested);
 
  private:
-  static constexpr std::uint16_t kFirstPrune = 16;
+  static constexpr std::uint8_t kFirstPrune = 4;
 
   struct Entry {
     RecordId record;
@@ -42,10 +45,18 @@ class Recorder {
   };
   using Entries = boost::container::small_vector<Entry, 32>;
 
+  bool is_due(History list) const {
+    return histories_[list].length >> std::max(histories_[list].prune_at, kFirstPrune) != 0;
+  }
+  bool is_orphan(const Record& record) const {
+    return record.cluster != probe_.record.cluster && !reachable_.contains(record.cluster);
+  }
   History after_crowded_read(History history, ByteMask bytes);
-  Entries surviving_reads(History history, ByteMask bytes) const;
-  Entries surviving_writes(History history, ByteMask bytes, bool repeats) const;
-  History stacked(const Entries& newest_first, History tail, std::uint16_t prune_at = 0);
+  Entries without_repeats(History list, ByteMask bytes) const;
+  History pruned_reads(History history, ByteMask bytes);
+  History writes_after(History writes, ByteMask bytes, bool replaces);
+  Entries outside(History list, ByteMask bytes) const;
+  History stacked(const Entries& newest_first, History writes, bool forgot_reads = false);
 
   Histories& histories_;
   const std::unordered_set<ClusterId>& reachable_;

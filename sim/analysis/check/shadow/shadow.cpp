@@ -72,27 +72,27 @@ class Walk {
   }
 
   /// Adds the access to `count` words that share one history.
-  void advance(History* words, std::uint32_t count, ByteMask bytes, bool repeats) {
+  void advance(History* words, std::uint32_t count, ByteMask bytes, bool contested) {
     const History old = *words;
-    const History next = successor(old, bytes, repeats);
+    const History next = successor(old, bytes, contested);
     std::fill_n(words, count, histories_.retain(next, count));
     histories_.release(old, count);
   }
 
  private:
-  History successor(History old, ByteMask bytes, bool repeats) {
+  History successor(History old, ByteMask bytes, bool contested) {
     const Record& record = probe_.record;
-    if (record.writes() && !record.scope && !repeats && bytes == kWholeWord) {
+    if (record.writes() && !record.scope && !contested && bytes == kWholeWord) {
       if (alone_ == 0) alone_ = histories_.push(record_, bytes, 0);
       return alone_;
     }
-    if (to_ == 0 || old != from_ || bytes != bytes_ || repeats != repeats_) {
+    if (to_ == 0 || old != from_ || bytes != bytes_ || contested != contested_) {
       histories_.release(std::exchange(from_, histories_.retain(old)));
       histories_.release(std::exchange(to_, record.writes()
-                                                ? recorder_.after_write(old, bytes, repeats)
+                                                ? recorder_.after_write(old, bytes, contested)
                                                 : recorder_.after_read(old, bytes)));
       bytes_ = bytes;
-      repeats_ = repeats;
+      contested_ = contested;
     }
     return to_;
   }
@@ -106,21 +106,21 @@ class Walk {
   History from_ = 0;
   History to_ = 0;
   ByteMask bytes_ = 0;
-  bool repeats_ = false;
+  bool contested_ = false;
 };
 
 // Where the lanes of a warp know different things, each word is judged for each of its views.
-bool examine_by_view(const Histories& histories, Findings& findings, RepeatedLoads& repeated,
-                     const Probe& any, History history, std::uint64_t word, ByteMask bytes,
-                     ByteMask changed) {
+bool examine_by_view(const Histories& histories, OpenRaces& races, const Probe& any,
+                     History history, std::uint64_t word, ByteMask bytes, ByteMask changed) {
   const LaneMask lanes = any.record.lanes_touching(word, bytes);
-  bool repeats = false;
+  bool contested = false;
   for (const View& view : any.order.views()) {
     if ((view.lanes & lanes) == 0) continue;
     const Probe probe{any.warp, any.cluster, any.order, view, any.record};
-    repeats |= Judge(histories, findings, repeated, probe).examine(history, word, bytes, changed);
+    contested |= Judge(histories, races, probe, in_window(word * kWordBytes, kSharedWindow))
+                     .examine(history, word, bytes, changed);
   }
-  return repeats;
+  return contested;
 }
 
 }  // namespace
@@ -145,15 +145,15 @@ void Shadow::touch(const Warp& warp, const ClusterOrder& cluster, RecordId id,
   const bool one_view = (record.lanes & ~view->lanes) == 0;
   const bool in_shared = in_window(base, kSharedWindow);
   const Probe probe{warp, cluster, order, *view, record};
-  Judge judge(histories_, findings_, repeated_, probe);
+  Judge judge(histories_, races_, probe, in_shared);
   Walk walk(histories_, reachable_, id, probe);
   const auto screen = [&](History history, ByteMask bytes) {
-    if (one_view) return judge.screen(history, bytes, in_shared);
+    if (one_view) return judge.screen(history, bytes);
     const bool clear =
         std::all_of(order.views().begin(), order.views().end(), [&](const View& each) {
           const Probe part{warp, cluster, order, each, record};
           return (each.lanes & record.lanes) == 0 ||
-                 Judge(histories_, findings_, repeated_, part).screen(history, bytes, in_shared) ==
+                 Judge(histories_, races_, part, in_shared).screen(history, bytes) ==
                      Screening::kClear;
         });
     return clear ? Screening::kClear : Screening::kByWord;
@@ -167,11 +167,12 @@ void Shadow::touch(const Warp& warp, const ClusterOrder& cluster, RecordId id,
       const std::uint64_t number = region.address / kWordBytes + (word - region.words);
       const ByteMask changed = changed_bytes(record, region, overwritten, number, bytes);
       walk.advance(word, step, bytes,
-                   one_view ? judge.examine(*word, number, bytes, changed)
-                            : examine_by_view(histories_, findings_, repeated_, probe, *word,
-                                              number, bytes, changed));
+                   one_view
+                       ? judge.examine(*word, number, bytes, changed)
+                       : examine_by_view(histories_, races_, probe, *word, number, bytes, changed));
     }
   });
+  if (races_.is_replay()) races_.compare_with_later(probe, base, runs);
 }
 
 void Shadow::remember(const Warp& warp, const ClusterOrder& cluster, RecordId id,

@@ -11,7 +11,7 @@
 #include <unordered_set>
 
 #include "sim/analysis/check/shadow/remember.h"
-#include "sim/analysis/check/shadow/repeated_loads.h"
+#include "sim/analysis/check/shadow/verdict.h"
 #include "sim/core/machine/global_memory.h"
 
 namespace gpusim::check {
@@ -30,10 +30,9 @@ struct Overwritten {
 
 class Shadow {
  public:
-  explicit Shadow(Findings& findings) : findings_(findings), repeated_(findings) {}
+  explicit Shadow(OpenRaces& races) : races_(races) {}
 
   Histories& histories() { return histories_; }
-  RepeatedLoads& repeated_loads() { return repeated_; }
   /// The clusters that are resident, or that have released something to the whole device.
   std::unordered_set<ClusterId>& reachable() { return reachable_; }
   ShadowRegion region_of(const Allocation& allocation);
@@ -49,8 +48,7 @@ class Shadow {
   void forget(std::span<const History> words);
 
  private:
-  Findings& findings_;
-  RepeatedLoads repeated_;
+  OpenRaces& races_;
   Histories histories_;
   std::unordered_set<ClusterId> reachable_;
   std::unordered_map<std::uint64_t, std::shared_ptr<void>> allocations_;

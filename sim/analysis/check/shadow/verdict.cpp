@@ -1,77 +1,34 @@
 #include "sim/analysis/check/shadow/verdict.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace gpusim::check {
 
 using Problem = Conflict::Problem;
 
-namespace {
-
-// Whether the probe follows `earlier`, an operation of its own warp, with no wait between them.
-bool keeps_program_order(const Probe& probe, const Record& earlier) {
-  if (earlier.wait_queue == 0) return !earlier.asynchronous;
-  const Record& later = probe.record;
-  if (!earlier.asynchronous) return !later.asynchronous || later.writes();
-  return (earlier.wait_queue &
-          wait_queues_that(probe.warp.kernel(), *later.op, &WaitQueue::accesses_in_order)) != 0;
-}
-
-}  // namespace
-
-bool ordered_within_warp(const Probe& probe, const Record& earlier, Plane plane) {
-  const Record& later = probe.record;
-  const bool same_warp = earlier.cluster == later.cluster && earlier.warp == later.warp;
-  // Before it invalidates an mbarrier, libcu++ lets one lane sign off for its whole warp.
-  if (earlier.whole_warp || later.role == Role::kMbarrierInval) {
-    const LaneMask known = probe.known_lanes(probe.view.known, plane, earlier);
-    return (same_warp && keeps_program_order(probe, earlier)) ||
-           (known & first_lanes(probe.warp.width())) != 0;
-  }
-  // Program order is enough if each lane accesses the same bytes as it did before.
-  const bool lane_for_lane = (earlier.lanes == later.lanes && lane_count(later.lanes) == 1) ||
-                             (earlier.shape && earlier.shape == later.shape &&
-                              earlier.base == later.base && !earlier.shape->lanes_overlap());
-  return same_warp && lane_for_lane &&
-         (earlier.lanes & ~probe.order.own_lanes(earlier.done.actor, earlier.done.epoch)) == 0;
-}
-
-Judge::Pairing Judge::unordered_lanes(const Histories::Node& node, std::uint64_t word,
-                                      ByteMask bytes, Plane plane) const {
-  const Record& earlier = histories_.record(node.record);
+// Whether nothing in `list` needs an order before the probe, which is strong.
+bool Judge::can_skip(History list) const {
   const Record& later = probe_.record;
-  if (ordered_within_warp(probe_, earlier, plane)) return {};
-  const LaneMask known = probe_.known_lanes(probe_.view.known, plane, earlier);
-  if ((earlier.lanes & ~known) == 0) return {};
-  const bool same_warp = earlier.cluster == later.cluster && earlier.warp == later.warp;
-  const LaneMask own =
-      same_warp ? probe_.order.own_lanes(earlier.done.actor, earlier.done.epoch) : 0;
-  for (const unsigned byte : EachLane(bytes & node.bytes)) {
-    const LaneMask theirs = earlier.lanes_touching(word, 1 << byte);
-    LaneMask mine = later.lanes_touching(word, 1 << byte) & probe_.view.lanes;
-    const LaneMask unknown = theirs & ~known;
-    // Lanes that stored to one byte together stored one value, or have been reported. To a reader,
-    // any of them will do.
-    const bool any_will_do = earlier.is_plain_store() && !later.writes();
-    if (any_will_do && unknown != theirs) continue;
-    if (any_will_do || lane_count(unknown) == 1) mine &= ~(unknown & own);
-    if (unknown != 0 && mine != 0) return {unknown, mine};
-    // Accesses of whole words have the same lanes in every byte.
-    if ((!earlier.shape || earlier.shape->bytes() % kWordBytes == 0) &&
-        (!later.shape || later.shape->bytes() % kWordBytes == 0)) {
-      break;
-    }
-  }
-  return {};
+  const bool of_reads = histories_.reads(list) != 0;
+  const bool may_exchange_data = later.relaxed_data && histories_[list].summary.has_relaxed_data &&
+                                 later.kind == (of_reads ? AccessKind::kWrite : AccessKind::kRead);
+  return !may_exchange_data && histories_.all_morally_strong(list, later);
 }
 
-LaneMask Judge::unfenced_lanes(const Record& earlier, bool in_shared) const {
+Pairing Judge::open_lanes(History at, std::uint64_t word, ByteMask bytes, Plane plane) const {
+  const Histories::Node& node = histories_[at];
+  return unordered_lanes(probe_, histories_.record(node.record), word, bytes & node.bytes, plane);
+}
+
+LaneMask Judge::unfenced_lanes(const Record& earlier) const {
   const Record& later = probe_.record;
   const LaneMask fenced =
       later.proxy == Proxy::kTensorMap
           ? probe_.cluster.tensor_map_fenced(probe_.order, probe_.view, later.base, earlier.cluster,
                                              earlier.done)
-          : probe_.known_lanes(probe_.view.known, in_shared ? kAsyncShared : kAsyncGlobal, earlier);
+          : probe_.known_lanes(probe_.view.known, in_shared_ ? kAsyncShared : kAsyncGlobal,
+                               earlier);
   return earlier.whole_warp && (fenced & first_lanes(probe_.warp.width())) != 0
              ? 0
              : earlier.lanes & ~fenced;
@@ -80,28 +37,32 @@ LaneMask Judge::unfenced_lanes(const Record& earlier, bool in_shared) const {
 // Whether an unordered `write` is harmless after all: the probe is ordered after a strong read that
 // saw it, or reads after another store of the same value.
 bool Judge::excused(History history, History write, std::uint64_t word, ByteMask bytes) const {
+  const Record& later = probe_.record;
   const Record& earlier = histories_.record(histories_[write].record);
   bytes &= histories_[write].bytes;
-  for (History at = history; at != 0; at = histories_[at].next) {
-    const Histories::Node& node = histories_[at];
-    const Record& other = histories_.record(node.record);
-    if (at == write || &other == &probe_.record || (bytes & ~node.bytes) != 0) continue;
-    // A strong read that saw a strong write is ordered after it, and so is all that follows.
-    const bool saw_it = !earlier.asynchronous && other.observes() &&
-                        other.serial > earlier.serial && morally_strong(earlier, other);
-    // A history keeps two plain stores to one byte only if they stored the same value.
-    const bool same_value =
-        !probe_.record.writes() && earlier.is_plain_store() && other.is_plain_store();
-    if (saw_it) {
-      const LaneMask witnesses = other.lanes_touching(word, bytes);
-      const Pairing open = unordered_lanes(node, word, bytes, kVisible);
-      if (open.earlier != witnesses ||
-          (other.home() == probe_.record.home() && other.warp == probe_.record.warp &&
-           (open.later & ~witnesses) == 0)) {
+  if (earlier.asynchronous || (!earlier.scope && later.writes())) return false;
+  for (const History list :
+       {earlier.scope ? histories_.reads(history) : 0, histories_.writes(history)}) {
+    for (History at = list; at != 0; at = histories_[at].next) {
+      const Record& other = histories_.record(histories_[at].record);
+      // Only a later read can have seen the write, and a list has its newest access first.
+      if (earlier.scope && other.serial < earlier.serial && other.scope) break;
+      if (at == write || &other == &later || (bytes & ~histories_[at].bytes) != 0) continue;
+      if (other.observes() && morally_strong(earlier, other)) {
+        // A strong read that saw a strong write is ordered after it, and so is all that follows.
+        const LaneMask witnesses = other.lanes_touching(word, bytes);
+        const Pairing open = open_lanes(at, word, bytes, kVisible);
+        if (open.earlier != witnesses ||
+            (other.home() == later.home() && other.warp == later.warp &&
+             (open.later & ~witnesses) == 0)) {
+          return true;
+        }
+      } else if (earlier.is_plain_store() && other.is_plain_store() &&
+                 open_lanes(at, word, bytes, kVisible).earlier == 0) {
+        // A history keeps two plain stores to one byte only if they stored the same value, or if
+        // the byte is suspect already.
         return true;
       }
-    } else if (same_value && unordered_lanes(node, word, bytes, kVisible).earlier == 0) {
-      return true;
     }
   }
   return false;
@@ -109,63 +70,68 @@ bool Judge::excused(History history, History write, std::uint64_t word, ByteMask
 
 ByteMask Judge::read_since(History history, const Record& write) const {
   ByteMask bytes = 0;
-  for (History at = history; at != 0; at = histories_[at].next) {
-    const Record& other = histories_.record(histories_[at].record);
-    if (other.kind != AccessKind::kWrite && other.serial > write.serial)
-      bytes |= histories_[at].bytes;
+  for (const History list : {histories_.reads(history), histories_.writes(history)}) {
+    for (History at = list; at != 0; at = histories_[at].next) {
+      const Record& other = histories_.record(histories_[at].record);
+      if (other.kind != AccessKind::kWrite && other.serial > write.serial)
+        bytes |= histories_[at].bytes;
+    }
   }
   return bytes;
 }
 
-bool Judge::examine(History history, std::uint64_t word, ByteMask bytes, ByteMask changed) {
-  const Record& later = probe_.record;
-  const bool in_shared = in_window(word * kWordBytes, kSharedWindow);
-  const auto each_conflict = [&](History first, auto visit) {
-    for (History at = first; at != 0; at = histories_[at].next) {
-      const Record& earlier = histories_.record(histories_[at].record);
-      if ((histories_[at].bytes & bytes) != 0 && &earlier != &later &&
-          !morally_strong(earlier, later)) {
-        visit(at, earlier, unordered_lanes(histories_[at], word, bytes, plane_for(earlier, later)));
-      }
-    }
-  };
-
-  bool repeats = false;
-  if (later.is_plain_store() && (changed & bytes) == 0) {
-    each_conflict(histories_[history].writes,
-                  [&](History /*at*/, const Record& earlier, Pairing open) {
-                    repeats |= open.earlier != 0 && earlier.is_plain_store();
-                  });
-  }
-  each_conflict(
-      later.writes() ? history : histories_[history].writes,
-      [&](History at, const Record& earlier, Pairing open) {
-        const ByteMask overlap = bytes & histories_[at].bytes;
-        const std::uint64_t address = word * kWordBytes + std::countr_zero(overlap);
-        if (open.earlier != 0 && !(earlier.writes() && excused(history, at, word, bytes))) {
-          const bool harmless = repeats && !earlier.asynchronous && !earlier.scope;
-          if (harmless && !earlier.writes()) return;
-          report_once({harmless ? Problem::kSameValue : Problem::kUnordered, earlier, open.earlier,
-                       open.later, address});
-        } else if (open.earlier == 0 && crosses_proxies(earlier, later)) {
-          const LaneMask unfenced =
-              unfenced_lanes(earlier, in_shared) & earlier.lanes_touching(word, overlap);
-          if (unfenced == 0) return;
-          const bool used_up =
-              later.kind == AccessKind::kWrite && (overlap & ~read_since(history, earlier)) == 0;
-          report_once({used_up ? Problem::kUnfencedAfterUse : Problem::kUnfenced, earlier, unfenced,
-                       later.lanes, address});
-        }
-      });
-  return repeats;
+bool Judge::repeats_a_store(History history, std::uint64_t word, ByteMask bytes) const {
+  return !each_in(histories_.writes(history), bytes, [&](History at, const Record& earlier) {
+    return !earlier.is_plain_store() || open_lanes(at, word, bytes, kVisible).earlier == 0;
+  });
 }
 
-void Judge::report_once(const Conflict& conflict) {
-  if (conflict.problem == Problem::kUnordered && repeated_.takes_over(probe_, conflict)) return;
+void Judge::check_proxies(History history, const Record& earlier, std::uint64_t word,
+                          ByteMask bytes) {
+  const Record& later = probe_.record;
+  const LaneMask unfenced = unfenced_lanes(earlier) & earlier.lanes_touching(word, bytes);
+  if (unfenced == 0) return;
+  const bool used_up =
+      later.kind == AccessKind::kWrite && (bytes & ~read_since(history, earlier)) == 0;
+  pass_on({used_up ? Problem::kUnfencedAfterUse : Problem::kUnfenced, earlier, unfenced,
+           later.lanes, word * kWordBytes + std::countr_zero(bytes)},
+          bytes);
+}
+
+bool Judge::examine(History history, std::uint64_t word, ByteMask bytes, ByteMask changed) {
+  const Record& later = probe_.record;
+  const bool repeats =
+      later.is_plain_store() && (changed & bytes) == 0 && repeats_a_store(history, word, bytes);
+  if (!repeats && meets_forgotten_reads(history)) races_.met_forgotten_reads(probe_, word, bytes);
+  // A store that changes nothing can do no new harm, and every thread of a grid may make one. So
+  // it is compared with only enough of the others to name them in the warning.
+  constexpr unsigned kMostRepeats = 32;
+  unsigned repeated = 0;
+  bool contested = repeats;
+  each_rival(history, bytes, [&](History at, const Record& earlier) {
+    const Pairing open = open_lanes(at, word, bytes, plane_for(earlier, later));
+    if (open.earlier == 0) {
+      if (crosses_proxies(earlier, later))
+        check_proxies(history, earlier, word, bytes & histories_[at].bytes);
+      return true;
+    }
+    const bool harmless = repeats && !earlier.asynchronous && !earlier.scope;
+    if (earlier.writes() ? excused(history, at, word, bytes) : harmless) return true;
+    const bool waits =
+        pass_on({harmless ? Problem::kSameValue : problem_of(probe_, earlier, open), earlier,
+                 open.earlier, open.later, word * kWordBytes + std::countr_zero(open.bytes)},
+                open.bytes);
+    contested |= waits && earlier.writes() && later.writes();
+    return !harmless || ++repeated < kMostRepeats;
+  });
+  return contested;
+}
+
+bool Judge::pass_on(const Conflict& conflict, ByteMask bytes) {
   const std::pair key{conflict.earlier.op, conflict.problem};
-  if (std::find(reported_.begin(), reported_.end(), key) != reported_.end()) return;
-  reported_.push_back(key);
-  report(findings_, probe_, conflict);
+  const bool is_new = std::find(reported_.begin(), reported_.end(), key) == reported_.end();
+  if (is_new) reported_.push_back(key);
+  return races_.add(probe_, conflict, bytes, is_new);
 }
 
 }  // namespace gpusim::check

@@ -1,41 +1,18 @@
-// Decides whether one access, the probe, is ordered after those in a word's history.
+// Compares one access, the probe, with those in a word's history.
 //
-// A read is compared with the earlier writes, and a write with everything. An earlier access is
-// ordered if the probe's clock includes its `done` moment, or if program order covers it. screen()
-// asks that of whole accesses, which usually settles it. Otherwise examine() asks it of the lanes
-// that touch one word, and reports the conflicts.
+// A read is compared with the earlier writes, and a write with everything. screen() asks whether
+// whole accesses are ordered, which usually settles it. Otherwise examine() asks that of the lanes
+// that touch one word, and passes the conflicts on.
 #pragma once
 
 #include <boost/container/small_vector.hpp>
+#include <utility>
 
-#include "sim/analysis/check/explain/conflict.h"
 #include "sim/analysis/check/shadow/histories.h"
-#include "sim/analysis/check/shadow/repeated_loads.h"
+#include "sim/analysis/check/shadow/open_races.h"
+#include "sim/analysis/check/shadow/pairing.h"
 
 namespace gpusim::check {
-
-/// The plane in which `earlier` has to be known to `later`, which conflicts with it. Even a load
-/// needs a release before another block's store: without one, Hopper lets it see that store.
-inline Plane plane_for(const Record& earlier, const Record& later) {
-  const bool needs_release =
-      earlier.writes() || (later.is_ordinary() && later.home() != earlier.home());
-  return earlier.is_ordinary() && needs_release ? kVisible : kExecuted;
-}
-
-/// Whether `later` needs a proxy fence after `earlier`.
-inline bool crosses_proxies(const Record& earlier, const Record& later) {
-  return later.proxy != Proxy::kGeneric && earlier.proxy == Proxy::kGeneric &&
-         earlier.role == Role::kData;
-}
-
-/// Whether `earlier` is ordered before the probe by program order, or because any lane of its warp
-/// speaks for the rest.
-bool ordered_within_warp(const Probe& probe, const Record& earlier, Plane plane);
-/// True if all of `earlier` is ordered before all of the probe, which needs no look at addresses.
-inline bool wholly_ordered(const Probe& probe, const Record& earlier, Plane plane) {
-  return (earlier.lanes & ~probe.known_lanes(probe.view.known, plane, earlier)) == 0 ||
-         ordered_within_warp(probe, earlier, plane);
-}
 
 /// What can be said of all the words that have one history, without knowing which lanes touch them.
 enum class Screening : std::uint8_t {
@@ -46,48 +23,68 @@ enum class Screening : std::uint8_t {
 
 class Judge {
  public:
-  Judge(const Histories& histories, Findings& findings, RepeatedLoads& repeated, const Probe& probe)
-      : histories_(histories), findings_(findings), repeated_(repeated), probe_(probe) {}
+  Judge(const Histories& histories, OpenRaces& races, const Probe& probe, bool in_shared)
+      : histories_(histories), races_(races), probe_(probe), in_shared_(in_shared) {}
 
-  Screening screen(History history, ByteMask bytes, bool in_shared) const {
+  Screening screen(History history, ByteMask bytes) const {
     const Record& later = probe_.record;
+    if (meets_forgotten_reads(history)) return Screening::kByWord;
     Screening result = Screening::kClear;
-    for (History at = later.writes() ? history : histories_[history].writes; at != 0;
-         at = histories_[at].next) {
-      if ((histories_[at].bytes & bytes) == 0) continue;
-      const Record& earlier = histories_.record(histories_[at].record);
-      if (&earlier == &later || morally_strong(earlier, later)) continue;
-      if (!wholly_ordered(probe_, earlier, plane_for(earlier, later))) return Screening::kByWord;
-      const LaneMask unfenced =
-          crosses_proxies(earlier, later) ? unfenced_lanes(earlier, in_shared) : 0;
-      if (unfenced == 0) continue;
-      if (unfenced != earlier.lanes) return Screening::kByWord;
-      result = Screening::kAlike;
-    }
+    each_rival(history, bytes, [&](History /*at*/, const Record& earlier) {
+      if (!wholly_ordered(probe_, earlier, plane_for(earlier, later))) {
+        result = Screening::kByWord;
+      } else if (const LaneMask unfenced =
+                     crosses_proxies(earlier, later) ? unfenced_lanes(earlier) : 0) {
+        result = unfenced == earlier.lanes ? Screening::kAlike : Screening::kByWord;
+      }
+      return result != Screening::kByWord;
+    });
     return result;
   }
 
-  /// Reports one word's conflicts. `changed` are the bytes that a store gave another value.
-  /// Returns true if the probe only repeats what an unordered store has put there.
+  /// Passes on one word's conflicts. `changed` are the bytes that a store gave another value.
+  /// Returns true if the probe is a store, and another store may have been the last as well.
   bool examine(History history, std::uint64_t word, ByteMask bytes, ByteMask changed);
 
  private:
-  struct Pairing {
-    LaneMask earlier = 0;  // The earlier access's unordered lanes; none if there is no conflict.
-    LaneMask later = 0;
-  };
+  /// Calls `visit(node, record)` for the accesses that the probe must be ordered after, for as long
+  /// as it returns true.
+  template <class Visit>
+  void each_rival(History history, ByteMask bytes, Visit visit) const {
+    if (!probe_.record.writes() || each_in(histories_.reads(history), bytes, visit))
+      each_in(histories_.writes(history), bytes, visit);
+  }
 
-  Pairing unordered_lanes(const Histories::Node& node, std::uint64_t word, ByteMask bytes,
-                          Plane plane) const;
-  LaneMask unfenced_lanes(const Record& earlier, bool in_shared) const;
+  template <class Visit>
+  bool each_in(History list, ByteMask bytes, Visit visit) const {
+    const Record& later = probe_.record;
+    if (later.scope && list != 0 && can_skip(list)) return true;
+    for (History at = list; at != 0; at = histories_[at].next) {
+      if ((histories_[at].bytes & bytes) == 0) continue;
+      const Record& earlier = histories_.record(histories_[at].record);
+      if (&earlier != &later && needs_order(probe_, earlier, in_shared_) && !visit(at, earlier))
+        return false;
+    }
+    return true;
+  }
+
+  bool meets_forgotten_reads(History history) const {
+    return probe_.record.writes() && histories_[history].summary.forgot_reads;
+  }
+  bool can_skip(History list) const;
+  Pairing open_lanes(History at, std::uint64_t word, ByteMask bytes, Plane plane) const;
+  LaneMask unfenced_lanes(const Record& earlier) const;
+  bool repeats_a_store(History history, std::uint64_t word, ByteMask bytes) const;
   bool excused(History history, History write, std::uint64_t word, ByteMask bytes) const;
   ByteMask read_since(History history, const Record& write) const;
-  void report_once(const Conflict& conflict);
+  void check_proxies(History history, const Record& earlier, std::uint64_t word, ByteMask bytes);
+  /// Returns whether the report waits for a use of the value.
+  bool pass_on(const Conflict& conflict, ByteMask bytes);
 
   const Histories& histories_;
-  Findings& findings_;
-  RepeatedLoads& repeated_;
+  OpenRaces& races_;
   const Probe& probe_;
+  bool in_shared_;
   boost::container::small_vector<std::pair<const Op*, Conflict::Problem>, 4> reported_;
 };
 

@@ -118,10 +118,10 @@ wait:
     CodeEntry{
         .code = "uninitialized-use",
         .kind = FindingKind::kUninitialized,
-        .summary = "Bytes that nothing wrote reach arithmetic, an address or a branch",
-        .meaning = "A value was loaded from memory that nothing had written, and the kernel's "
-                   "behaviour now depends on it. Merely copying such bytes, as with the padding of "
-                   "a struct, is not reported.",
+        .summary = "A value that nothing wrote decides a result",
+        .meaning = "A value came from memory or a register that nothing had written, and an "
+                   "address, an output or a branch with an effect depends on it. Computing with "
+                   "such values and dropping the results, as with padding rows, is not reported.",
         .on_hardware = "Fresh memory often holds zeros, or what the previous run of the same "
                        "kernel left there. After another kernel it holds something else.",
         .repair =
@@ -132,6 +132,41 @@ wait:
   ld.shared.u32 %r0, [total];
   add.u32 %r0, %r0, 1;
   st.global.u32 [%data], %r0;
+)"}},
+
+    CodeEntry{
+        .code = "absent-lane",
+        .kind = FindingKind::kUninitialized,
+        .summary = "A value that was shuffled from an absent lane decides a result",
+        .meaning =
+            "A shuffle read from a lane that is not in its member mask, has exited, or never "
+            "existed. PTX calls that value undefined, and an address, an output or a branch "
+            "with an effect depends on it.",
+        .on_hardware = "An H100 gives 0, which a sum survives and a minimum does not.",
+        .repair = "Read only from lanes that take part, or drop the value that comes from others.",
+        .example = {.threads = 16, .diff = R"(
+- shfl.sync.down.b32 %r0, %thread, 8, 31, 0xffff;
++ shfl.sync.down.b32 %r0, %thread, 8, 15, 0xffff;
+  setp.eq.u32 %p0, %thread, 15;
+  @%p0 st.global.u32 [%data], %r0;
+)"}},
+
+    CodeEntry{
+        .code = "unwritten-output",
+        .kind = FindingKind::kUninitialized,
+        .severity = Severity::kWarning,
+        .summary = "Bytes that nothing wrote reach the host",
+        .meaning = "The program copies unwritten bytes to the host, or a kernel copies them to "
+                   "memory that the host reads. Gaps that look like the padding of a struct are "
+                   "not reported.",
+        .on_hardware = "The copy itself does no harm. It is a bug if the host goes on to use those "
+                       "bytes, which gpusim cannot see.",
+        .repair = "See that the launch covers the whole output, or copy only the written part.",
+        .example = {.diff = R"(
+  .shared .align 16 .u32 tile[4];
++ st.shared.v4.u32 [tile], {1, 2, 3, 4};
+  ld.shared.v4.u32 {%r0, %r1, %r2, %r3}, [tile];
+  st.global.v4.u32 [%data], {%r0, %r1, %r2, %r3};
 )"}},
 
     CodeEntry{

@@ -111,61 +111,47 @@ consumer:
 + @%p0 st.global.u32 [%data], 1;
 )"}},
 
-    CodeEntry{.code = "cas-seed-load",
-              .kind = FindingKind::kRace,
-              .severity = Severity::kWarning,
-              .summary = "A plain load races with atomics, only to seed a compare-and-swap",
-              .meaning = "A plain load reads a word that other threads update atomically. That is "
-                         "a race by the letter of the memory model, but the thread goes on to a "
-                         "compare-and-swap on the same word, which fails if the value was stale.",
-              .on_hardware = "A stale value costs one more turn of the loop and nothing else.",
-              .repair = "Make the first load relaxed, at the scope of the atomics.",
-              .example = {.blocks = 2, .diff = R"(
-- ld.global.u32 %r0, [%data];
-+ ld.relaxed.gpu.global.u32 %r0, [%data];
-again:
-  add.u32 %r1, %r0, 3;
-  atom.global.cas.b32 %r2, [%data], %r0, %r1;
-  setp.ne.u32 %p0, %r2, %r0;
-  mov.u32 %r0, %r2;
-  @%p0 bra again;
-)"}},
-
     CodeEntry{
-        .code = "unused-load",
+        .code = "stale-read",
         .kind = FindingKind::kRace,
-        .severity = Severity::kWarning,
-        .summary = "A load races with a write, but only in threads that drop its value",
-        .meaning = "Several threads of a block load the same global bytes, and one of them writes "
-                   "those. What the others loaded can reach only stores that they never execute. "
-                   "Triton does this when it updates a tensor that is smaller than its block.",
-        .on_hardware = "The other threads may load either value, and nothing depends on which.",
-        .repair = "None is needed. To be rid of it, load only in the threads that store.",
+        .summary = "Volatile or relaxed data is read with no barrier or fence to order it",
+        .meaning = "Volatile and relaxed accesses do not race, but nor do they synchronise. This "
+                   "load may see the old value or the new one, and a result depends on which. A "
+                   "value that is polled, or tested for equality as a flag is, is not reported.",
+        .on_hardware = "The threads usually keep the order that the author had in mind, until one "
+                       "of them is held up.",
+        .repair = "Put a barrier between the two accesses. If a flag is to publish the data, put a "
+                  "fence before the flag's write.",
         .example = {.threads = 64, .diff = R"(
+  .shared .u32 slot;
   setp.eq.u32 %p0, %thread, 0;
-- ld.global.u32 %r0, [%data];
-+ @%p0 ld.global.u32 %r0, [%data];
-  add.u32 %r1, %r0, 3;
-  @%p0 st.global.u32 [%data], %r1;
+  @%p0 st.volatile.shared.u32 [slot], 7;
++ bar.sync 0;
+  setp.eq.u32 %p1, %thread, 32;
+  @%p1 ld.volatile.shared.u32 %r0, [slot];
+  @%p1 st.global.u32 [%data], %r0;
 )"}},
 
     CodeEntry{
-        .code = "test-then-exchange",
+        .code = "warp-synchronous",
         .kind = FindingKind::kRace,
         .severity = Severity::kWarning,
-        .summary = "A block's threads load a word while one of them goes on to exchange it",
-        .meaning = "The threads of a block test a global word with one load, and one of them then "
-                   "sets it with an atomic exchange. A slow warp may see the new value, and take "
-                   "the other branch. The layer norm in Triton's tutorials does this, and is right "
-                   "on either branch; a kernel that copies the pattern may not be.",
-        .on_hardware = "The warps mostly load at about the same time, well before the exchange.",
-        .repair = "Put a block barrier between the load and the exchange.",
-        .example = {.threads = 64, .diff = R"(
+        .summary = "Lanes of a warp exchange values, and count on running in step",
+        .meaning = "Lanes that execute the same instructions pass values through volatile memory, "
+                   "as in the classic warp reduction, or one overwrites what they all have just "
+                   "loaded. Since Volta, PTX does not promise that they run in step.",
+        .on_hardware = "In the machine code, each access is one instruction for all the lanes that "
+                       "are converged. A warp issues its volatile accesses in order, and a store "
+                       "waits for the load that it depends on.",
+        .repair = "Put __syncwarp between the two accesses.",
+        .example = {.threads = 32, .diff = R"(
   ld.global.u32 %r0, [%data];
-+ bar.sync 0;
-  or.b32 %r1, %r0, %thread;
-  setp.eq.u32 %p0, %r1, 0;
-  @%p0 atom.global.exch.b32 %r2, [%data], 1;
++ bar.warp.sync 0xffffffff;
+  add.u32 %r1, %r0, 3;
+  setp.eq.u32 %p0, %thread, 0;
+  @%p0 st.global.u32 [%data], %r1;
+  setp.eq.u32 %p1, %thread, 1;
+  @%p1 st.global.u32 [%data + 4], %r1;
 )"}},
 
     CodeEntry{

@@ -83,7 +83,27 @@ WaitQueues wait_queues_of(const Decoder& in, bool returns) {
   return (returns ? kVectorMemory : kStores) | (segment == Segment::kFlat ? kLds : 0);
 }
 
+namespace {
+
+/// Marks all that is bound while it lives as part of an address, scalar bases and descriptors too.
+class AddressScope {
+ public:
+  explicit AddressScope(Decoder& in) : in_(in), first_(in.uses().size()) {}
+  AddressScope(const AddressScope&) = delete;
+  AddressScope& operator=(const AddressScope&) = delete;
+  ~AddressScope() {
+    for (RegisterUse& use : in_.uses().subspan(first_)) use.is_address = true;
+  }
+
+ private:
+  Decoder& in_;
+  std::size_t first_;
+};
+
+}  // namespace
+
 AddressOperands decode_address(Decoder& in, unsigned vector, unsigned scalars, unsigned bytes) {
+  const AddressScope scope(in);
   const Slot zeros = in.row_constant(0);
   AddressOperands operands{.segment = segment_of(in),
                            .low = zeros,
@@ -108,6 +128,7 @@ AddressOperands decode_address(Decoder& in, unsigned vector, unsigned scalars, u
 }
 
 AddressOperands decode_lane_address(Decoder& in) {
+  const AddressScope scope(in);
   const Segment segment = segment_of(in);
   return {.segment = segment,
           .scalar = segment == Segment::kLds ? in.bind_scalar(kM0, 1, Use::kAddress)

@@ -42,9 +42,11 @@ void execute_atomic(Warp& warp, const Op& op, LaneMask /*lanes*/) {
 }
 
 void emit(Decoder& in, const Atomic& atomic) {
-  in.traits() = {.effect = Effect::kCarries,
-                 .overwrites = atomic.kind.operation == kSwap,
-                 .wait_queues = wait_queues_of(in, atomic.result.has_value())};
+  in.traits().effect = Effect::kUpdates;
+  in.traits().overwrites = atomic.kind.operation == kSwap;
+  in.traits().wait_queues = wait_queues_of(in, atomic.result.has_value());
+  if (atomic.kind.operation == kCompareSwap || atomic.kind.operation == kFloatCompareSwap)
+    in.traits().guess = static_cast<std::int8_t>(in.use_of(atomic.second, &RegisterUse::reads));
   in.emit(execute_atomic, in.keep(atomic));
 }
 
@@ -99,7 +101,9 @@ void decode_exchange_pair(Decoder& in, std::uint8_t bytes) {
       (pair[1].value < result + size && result < pair[1].value + size))
     Decoder::unsupported(in.name() +
                          " with its first result in a register that its second exchange reads");
-  in.traits() = {.effect = Effect::kCarries, .overwrites = true, .wait_queues = kLds};
+  in.traits().effect = Effect::kUpdates;
+  in.traits().overwrites = true;
+  in.traits().wait_queues = kLds;
   in.emit(exchange_pair, in.keep(pair));
 }
 
@@ -132,7 +136,8 @@ void count_lanes(Warp& warp, const Op& op, LaneMask /*lanes*/) {
 }
 
 void decode_append(Decoder& in) {
-  in.traits() = {.effect = Effect::kCarries, .wait_queues = kLds};
+  in.traits().effect = Effect::kUpdates;
+  in.traits().wait_queues = kLds;
   in.emit(count_lanes, in.keep(Append{decode_lane_address(in), in.write_vector(0),
                                       in.name() == "ds_append" ? 1 : -1}));
 }

@@ -189,7 +189,7 @@ void decode_barrier_wait(Decoder& in) {
 }  // namespace
 
 Forms barrier_forms() {
-  return {
+  Forms forms{
       {"s_barrier", kGfx9, [](Decoder& in) { in.emit(arrive_and_wait); }},
       {"s_barrier_signal|s_barrier_signal_isfirst", kGfx1250, decode_signal},
       {"s_barrier_wait", kGfx1250, decode_barrier_wait},
@@ -201,6 +201,13 @@ Forms barrier_forms() {
          in.emit(leave_named);
        }},
   };
+  for (Form& form : forms) {
+    form.decode = [decode = form.decode](Decoder& in) {
+      in.traits().effect = Effect::kActs;
+      decode(in);
+    };
+  }
+  return forms;
 }
 
 }  // namespace gpusim::amd

@@ -29,9 +29,10 @@ void branch(Warp& warp, const Op& op, LaneMask lanes) {
 auto branch_on(Slot condition, bool if_zero) {
   return [=](Decoder& in) {
     const unsigned dwords = condition == kScc ? 1 : in.mask_dwords();
-    if (condition == kVcc) in.bind_scalar(condition, dwords, Use::kRead);
+    if (condition != kAlwaysSlot) in.bind_scalar(condition, dwords, Use::kRead);
     in.traits().effect = Effect::kSteers;
     in.traits().guarded = condition != kAlwaysSlot;
+    if (condition == kExec) in.traits().guard = kExec;
     in.note_jump(in.label(0));
     in.emit(branch, Branch{in.label(0), condition, dwords, if_zero});
   };
@@ -63,6 +64,7 @@ void decode_call(Decoder& in) {
   detail.target = in.read_scalar(in.operand_count() > 1 ? 1 : 0, 2);
   detail.is_relative = in.name() == "s_add_pc_i64";
   in.traits().effect = Effect::kSteers;
+  in.note_indirect_jump();
   in.emit(call, detail);
 }
 
@@ -71,6 +73,7 @@ void decode_call_of_label(Decoder& in) {
   in.label(1);  // Rejects what is no label of this kernel.
   const std::size_t callee = image.assembly().labels.at(in.operand_text(1)).position;
   in.traits().effect = Effect::kSteers;
+  in.note_indirect_jump();
   in.emit(call, Call{&in.program(), image.code_address(in.index() + 1), in.write_scalar(0, 2),
                      in.scalar_constant(image.code_address(callee))});
 }
@@ -102,6 +105,7 @@ void trap(Warp& warp, const Op& op, LaneMask /*lanes*/) {
 
 void decode_trap(Decoder& in) {
   in.ignore_arguments();
+  in.traits().effect = Effect::kActs;
   in.emit(trap);
 }
 
@@ -148,6 +152,7 @@ Field decode_field(Decoder& in, unsigned index, Slot other) {
 void decode_setreg(Decoder& in) {
   // It changes how the hardware tracks dependences between ALU instructions, which gpusim keeps.
   if (in.operand_text(0).starts_with("hwreg(HW_REG_WAVE_SCHED_MODE")) return in.emit_no_effect();
+  in.traits().effect = Effect::kActs;
   in.emit(set_field, decode_field(in, 0, in.read_scalar(1)));
 }
 
@@ -156,11 +161,13 @@ void read_clock(Warp& warp, const Op& op, LaneMask /*lanes*/) {
 }
 
 void decode_clock(Decoder& in) {
+  in.traits().effect = Effect::kHints;
   if (in.is_gfx9()) in.traits().wait_queues = kScalarMemory;
   in.emit(read_clock, in.write_scalar(0, 2));
 }
 
 void decode_message(Decoder& in) {
+  in.traits().effect = Effect::kActs;
   if (in.operand_text(0) == "sendmsg(MSG_INTERRUPT)") return in.emit(interrupt_host);
   if (in.is_gfx9() || in.operand_text(0) != "sendmsg(MSG_DEALLOC_VGPRS)")
     Decoder::unsupported(std::string(in.instruction().text));

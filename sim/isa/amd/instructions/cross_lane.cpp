@@ -15,6 +15,11 @@ using Row = std::array<std::uint32_t, kMaxLanes>;
 
 constexpr unsigned kRowLanes = 16;
 
+void declare_move(Decoder& in) {
+  in.traits().effect = Effect::kMovesBits;
+  in.traits().crosses_lanes = true;
+}
+
 struct LaneMove {
   Slot to;
   Slot from;
@@ -57,7 +62,7 @@ auto swap(unsigned distance) {
   return [=](Decoder& in) {
     // These two say what an inactive lane gives.
     if (distance != 0) in.number("fi"), in.number("bound_ctrl");
-    in.traits().effect = Effect::kMovesBits;
+    declare_move(in);
     in.emit_masked(swap_lanes,
                    Swap{in.vector(0, 1, Use::kUpdate), in.vector(1, 1, Use::kUpdate), distance});
   };
@@ -96,7 +101,7 @@ auto permute(unsigned other_row, bool by_lane) {
     const Slot from = in.read_vector(1);
     const std::array selectors = by_lane ? std::array{in.read_vector(2), kSink}
                                          : std::array{in.read_scalar(2), in.read_scalar(3)};
-    in.traits().effect = Effect::kMovesBits;
+    declare_move(in);
     in.emit_masked(permute_rows, RowPermutation{to, from, selectors, by_lane, other_row,
                                                 has_lane(op_sel, 0), has_lane(op_sel, 1)});
   };
@@ -125,7 +130,7 @@ void move_in_groups(Warp& warp, const Op& op, LaneMask lanes) {
 
 Form group_move(const std::string& name, GroupMove::Source source) {
   return {"v_permlane_" + name + "_b32", kGfx1250, [=](Decoder& in) {
-            in.traits().effect = Effect::kMovesBits;
+            declare_move(in);
             in.emit_masked(move_in_groups,
                            GroupMove{source,
                                      {in.write_vector(0), in.read_vector(1), in.read_scalar(2)},
@@ -147,9 +152,10 @@ unsigned xor_source(unsigned lane, unsigned place, std::uint32_t mask, unsigned 
   return (lane ^ mask) < lane - place + group ? lane ^ mask : lane;
 }
 
-/// The other lanes' values do not matter, so they may be uninitialised.
 void emit_move(Decoder& in, Handler handler, const LaneMove& move) {
-  in.traits().effect = Effect::kCarries;
+  declare_move(in);
+  if (handler != read_first_lane) in.ignore_exec();
+  if (handler == write_lane) in.uses().front().writes_partly = true;
   in.emit(handler, move);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/core/machine/observer.h"
 #include "sim/isa/amd/form.h"
 #include "sim/isa/amd/instructions/families.h"
 
@@ -37,9 +38,17 @@ Slot indexed_slot(const Warp& warp, const Op& op, Indexed which, unsigned stride
 
 void move_rows(Warp& warp, const Op& op, LaneMask lanes) {
   const bool reads_row = op.detail<IndexedMove>().reads_row;
-  const std::uint32_t* from = warp.row(indexed_slot(warp, op, kSource, warp.width()));
-  std::uint32_t* to = warp.row(indexed_slot(warp, op, kDestination, warp.width()));
-  for (const unsigned lane : EachLane(lanes)) to[lane] = from[reads_row ? lane : 0];
+  const Slot from = indexed_slot(warp, op, kSource, warp.width());
+  const Slot to = indexed_slot(warp, op, kDestination, warp.width());
+  const auto value_at = [&](Slot slot) {
+    return Handover::Value{false, kFirstVgprNumber + (slot - kFirstRow) / warp.width(), 4};
+  };
+  const std::array values{value_at(from), value_at(to)};
+  const Handover move{.from = {values.data(), reads_row ? 1U : 0U}, .to = {&values[1], 1}};
+  for (const unsigned lane : EachLane(lanes)) {
+    warp.row(to)[lane] = warp.row(from)[reads_row ? lane : 0];
+    for (Observer* observer : warp.observers()) observer->handed_over(warp, op, lane, move);
+  }
 }
 
 void move_scalars(Warp& warp, const Op& op, LaneMask /*lanes*/) {
@@ -50,8 +59,8 @@ void move_scalars(Warp& warp, const Op& op, LaneMask /*lanes*/) {
 
 void decode_vector(Decoder& in, unsigned indexed) {
   const bool reads_row = (indexed & kSource) != 0 || in.operand(1).kind == Kind::kVector;
-  in.bind_scalar(kM0, 1, Use::kRead);
-  in.traits().effect = Effect::kCarries;
+  in.bind_scalar(kM0, 1, Use::kAddress);
+  in.traits().effect = Effect::kPasses;
   in.emit_masked(move_rows,
                  IndexedMove{in.write_vector(0), reads_row ? in.read_vector(1) : in.read_scalar(1),
                              kFirstRow + in.program().vgprs * in.width(), indexed,
@@ -66,6 +75,7 @@ auto scalar_move(unsigned indexed) {
   return [=](Decoder& in) {
     const unsigned words = in.name().ends_with("64") ? 2 : 1;
     in.bind_scalar(kM0, 1, Use::kRead);
+    in.traits().effect = Effect::kActs;
     in.emit(move_scalars, IndexedMove{in.write_scalar(0, words), in.read_scalar(1, words), kVcc,
                                       indexed, ~0U, words});
   };
@@ -100,6 +110,7 @@ void decode_switch_on(Decoder& in) {
   if (end == last || !end->mnemonic.starts_with("s_set_gpr_idx_o"))
     Decoder::unsupported("register indexing of anything but a run of v_mov_b32");
   in.operand_text(1);
+  in.traits().effect = Effect::kActs;
   in.emit(set_index,
           std::array<Slot, 2>{in.read_scalar(0), indexed == kSource ? 0x1000U : 0x8000U});
 }

@@ -109,7 +109,9 @@ std::uint32_t swizzle_pattern(Decoder& in) {
 }
 
 void emit(Decoder& in, Handler handler, const Exchange& exchange) {
-  in.traits() = {.effect = Effect::kCarries, .wait_queues = kLds};
+  in.traits().effect = Effect::kMovesBits;
+  in.traits().wait_queues = kLds;
+  in.traits().crosses_lanes = true;
   in.emit(handler, exchange);
 }
 

@@ -104,10 +104,10 @@ class Planner {
     }
     field.is_row = operand.kind == Kind::kVector;
     if (field.is_row && plan_.is_scalar) in_.reject("it takes no vector register");
-    // Uninitialised bits are followed through a move. A calculation can only name its lowest ones.
-    const bool is_whole = is(kMoves | kPacked) || use == Use::kWrite;
-    const unsigned low_bits = std::min<unsigned>({field.bits, field.type.bits, 32});
-    field.slot = in_.bind(operand, use, is_whole ? 32 : field.shift == 0 ? low_bits : 0);
+    field.slot = in_.bind(operand, use);
+    if (row_.shape.d.bits != 0 || field.bits >= 32) return;
+    in_.uses().back().bits = field.bits;
+    in_.uses().back().first_bit = field.shift;
   }
 
   /// The first of its `elements`.
@@ -175,7 +175,7 @@ class Planner {
     const bool compares = row_.shape.d.bits == 0;
     plan_.writes_exec = is(kWritesExec);
     if (compares && plan_.is_scalar) {
-      plan_.flags_out = kScc;
+      plan_.flags_out = in_.bind_scalar(kScc, 1, Use::kWrite);
     } else if (is(kWritesFlags) || (compares && in_.operand_count() > source_count())) {
       plan_.flags_out = in_.write_scalar(next_++, in_.mask_dwords());
     } else if (compares && (in_.is_gfx9() || !plan_.writes_exec)) {
@@ -214,6 +214,7 @@ class Planner {
     const bool keeps_some = plan_.dpp || (field.keeps_rest && field.bits * plan_.part_count < 32);
     bind(field, operand, 0, (bits + 31) / 32,
          is(kMoves) && keeps_some ? Use::kUpdate : Use::kWrite);
+    for (RegisterUse& use : in_.uses().last((bits + 31) / 32)) use.writes_partly = keeps_some;
     plan_.parts[0].result = field;
     plan_.parts[1].result = advanced(field, field.bits);
     plan_output_modifiers();
@@ -229,10 +230,14 @@ class Planner {
   }
 
   void emit() {
-    // A comparison whose result is masked away does no harm, and flags cannot be followed.
-    in_.traits().effect = row_.shape.d.bits == 0 ? Effect::kCarries
-                          : is(kMoves)           ? Effect::kMovesBits
-                                                 : Effect::kComputes;
+    Traits& traits = in_.traits();
+    traits.effect = row_.shape.d.bits == 0 ? Effect::kCompares
+                    : is(kMoves)           ? Effect::kMovesBits
+                                           : Effect::kComputes;
+    traits.tests_equality = is(kTestsEquality);
+    traits.crosses_lanes = plan_.dpp.has_value();
+    if (!plan_.is_scalar) traits.guard = kExec;
+    if (plan_.writes_exec) in_.bind_scalar(kExec, in_.mask_dwords(), Use::kWrite);
     // With no lane active, flags are still cleared.
     if (plan_.is_scalar || plan_.flags_out) return in_.emit(plan_handler(), in_.keep(plan_));
     in_.emit_masked(plan_handler(), in_.keep(plan_));

@@ -62,6 +62,7 @@ enum Option : unsigned {
   kSelectsByte = 1 << 23,     ///< op_sel's bits 1:0 pick a source's byte, and 3:2 the result's.
   kRectifies = 1 << 24,       ///< `clamp` raises a negative result to zero.
   kSaturatesInfinity = 1 << 25,  ///< Where MODE saturates overflows.
+  kTestsEquality = 1 << 26,
 };
 
 /// As in a mnemonic.

@@ -75,11 +75,13 @@ void arrive_behind(Warp& warp, const Op& op, std::uint32_t barrier, WaitQueues w
 
 Forms lds_barrier_forms() {
   const auto decode_async = [](Decoder& in) {
-    in.traits() = {.effect = Effect::kCarries, .wait_queues = kAsyncLoads};
+    in.traits().effect = Effect::kActs;
+    in.traits().wait_queues = kAsyncLoads;
     in.emit(arrive_behind_loads, in.keep(Arrival{decode_address(in, 0, 0, kUpdate.bytes)}));
   };
   const auto decode_returning = [](Decoder& in) {
-    in.traits() = {.effect = Effect::kCarries, .wait_queues = kLds};
+    in.traits().effect = Effect::kActs;
+    in.traits().wait_queues = kLds;
     in.emit(arrive_and_return, in.keep(Arrival{decode_address(in, 1, 0, kUpdate.bytes),
                                                in.read_vector(2, 2), in.write_vector(0, 2)}));
   };

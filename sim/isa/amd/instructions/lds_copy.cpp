@@ -111,7 +111,8 @@ void execute(Warp& warp, const Op& op, LaneMask /*lanes*/) {
 
 void emit(Decoder& in, const Copy& copy, WaitQueues wait_queue) {
   decode_scope(in);
-  in.traits() = {.effect = Effect::kCarries, .wait_queues = wait_queue};
+  in.traits().effect = Effect::kActs;
+  in.traits().wait_queues = wait_queue;
   in.emit(execute, in.keep(copy));
 }
 

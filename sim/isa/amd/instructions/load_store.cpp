@@ -36,6 +36,7 @@ struct Move {
   unsigned count = 1;
   std::array<Slot, 2> rows{};
   std::array<std::int32_t, 2> offsets{};
+  unsigned width = 0;
 };
 
 /// `value` is a byte or a short, extended with zeros.
@@ -116,9 +117,10 @@ void warn_of_kept_halves(const Warp& warp, const Op& op, Data data, LaneMask lan
 
 /// The lanes that pass a buffer's range check in part make accesses of their own, by size.
 void move_valid(Warp& warp, const Op& op, const Move& move, AccessKind kind, const Addresses& at,
-                std::uint32_t* rows) {
+                std::uint8_t part) {
+  std::uint32_t* rows = warp.row(move.rows[part]);
   const auto move_lanes = [&](LaneMask lanes, Data data) {
-    perform(warp, op, at.lanes, lanes, {at.space, kind, move.ordering, data.bytes},
+    perform(warp, op, at.lanes, lanes, {at.space, kind, move.ordering, data.bytes, 1, part},
             [&](const Access& access) {
               (kind == AccessKind::kRead ? read_into : write_from)(data, access, rows,
                                                                    warp.width());
@@ -150,7 +152,7 @@ void load(Warp& warp, const Op& op, LaneMask /*lanes*/) {
     Addresses at(warp, op, move.address, lanes, move.data.bytes, move.offsets[i]);
     if (move.count == 2) at.lanes.low = kept.data();
     std::uint32_t* rows = warp.row(move.rows[i]);
-    move_valid(warp, op, move, AccessKind::kRead, at, rows);
+    move_valid(warp, op, move, AccessKind::kRead, at, i);
     for (const unsigned lane : EachLane(lanes & ~at.whole)) {
       if (move.data.bytes < 4) place_narrow(move.data, 0, rows[lane]);
       for (unsigned dword = at.valid_bytes(lane) / 4; dword < move.data.bytes / 4; ++dword)
@@ -181,20 +183,36 @@ void store(Warp& warp, const Op& op, LaneMask /*lanes*/) {
   const LaneMask lanes = storing_lanes(warp, move.address);
   for (unsigned i = 0; i < move.count; ++i) {
     const Addresses at(warp, op, move.address, lanes, move.data.bytes, move.offsets[i]);
-    move_valid(warp, op, move, AccessKind::kWrite, at, warp.row(move.rows[i]));
+    move_valid(warp, op, move, AccessKind::kWrite, at, i);
   }
 }
 
+/// Every decode function here binds the data first.
+Routes move_routes(const Op& op) {
+  const Move& move = *op.detail<const Move*>();
+  const unsigned dwords = move.data.dwords();
+  Routes routes;
+  for (std::uint16_t use = 0; use < move.count * dwords; ++use) {
+    add_routes(routes,
+               {.part = static_cast<std::uint8_t>(use / dwords),
+                .memory_bit = static_cast<std::uint16_t>(use % dwords * 32),
+                .use = use,
+                .shift = static_cast<std::uint8_t>(move.data.part == Data::kHighHalf ? 16 : 0)},
+               std::min<unsigned>(move.data.bytes, 4), move.width);
+  }
+  return routes;
+}
+
 Move start_move(Decoder& in, Data data, bool loads) {
-  Move move{.data = data};
+  Move move{.data = data, .width = in.width()};
   const Segment segment = segment_of(in);
   std::optional<Scope> scope = segment == Segment::kLds ? std::nullopt : decode_scope(in);
   if (!scope && in.program().flag_accesses[in.index()]) scope = Scope::kBlock;
   if (scope && segment != Segment::kScratch) move.ordering = {Semantics::kRelaxed, *scope};
   in.traits().wait_queues = wait_queues_of(in, loads);
-  in.traits().effect = Effect::kCarries;
-  // Unwritten bytes are then told by their filler, and not followed one by one.
-  in.traits().collective = loads || data.part == Data::kHighHalf;
+  in.traits().effect = loads ? Effect::kLoads : Effect::kStores;
+  in.traits().routes = move_routes;
+  if (segment == Segment::kScratch) in.traits().space = Space::kLocal;
   return move;
 }
 
@@ -203,6 +221,12 @@ void decode_load(Decoder& in, Data data) {
     return decode_direct_load(in, data.bytes, data.is_signed);
   Move move = start_move(in, data, true);
   move.rows[0] = in.write_vector(0, data.dwords());
+  if (data.part != Data::kWhole) {
+    RegisterUse& half = in.uses().back();
+    half.writes_partly = true;
+    half.bits = 16;
+    half.first_bit = data.part == Data::kHighHalf ? 16 : 0;
+  }
   move.address = decode_address(in, 1, 2, data.bytes);
   in.emit(load, in.keep(move));
 }
@@ -211,6 +235,7 @@ void decode_store(Decoder& in, Data data) {
   Move move = start_move(in, data, false);
   const unsigned source = segment_of(in) == Segment::kBuffer ? 0 : 1;
   move.rows[0] = in.vector(source, data.dwords(), Use::kRead, std::min(8 * data.bytes, 32));
+  if (data.part == Data::kHighHalf) in.uses().back().first_bit = 16;
   move.address = decode_address(in, 1 - source, 2, data.bytes);
   in.emit(store, in.keep(move));
 }

@@ -154,6 +154,7 @@ void decode_matrix(Decoder& in, const layout::NamedProduct& named) {
   product.d.slot = in.write_vector(0, product.d.dwords());
   decode_signs(in, product);
   for (const unsigned side : {0, 1}) in.has(wmma_modifier(side, "reuse"));  // Only hints.
+  in.traits() = {.effect = Effect::kMultiplies, .crosses_lanes = true};
   in.emit(execute, in.keep(std::move(product)));
 }
 

@@ -44,12 +44,14 @@ struct Shape {
 };
 
 enum Flags : unsigned {
-  kTests = 1,       ///< SCC says whether the result is not zero.
-  kCompares = 2,    ///< The result goes to SCC.
-  kUpdates = 4,     ///< It reads the destination.
-  kSigned16 = 8,    ///< The last operand is 16 bits that extend by their sign.
-  kSavesExec = 16,  ///< b is EXEC, which goes to the destination, and the result takes its place.
-  kWritesExec = 32  ///< b is EXEC, and the result goes there and to the destination.
+  kTests = 1,        ///< SCC says whether the result is not zero.
+  kCompares = 2,     ///< The result goes to SCC.
+  kUpdates = 4,      ///< It reads the destination.
+  kSigned16 = 8,     ///< The last operand is 16 bits that extend by their sign.
+  kSavesExec = 16,   ///< b is EXEC, which goes to the destination, and the result takes its place.
+  kWritesExec = 32,  ///< b is EXEC, and the result goes there and to the destination.
+  kTestsEquality = 64,
+  kUnites = 128,  ///< An or, with which compilers switch lanes on again.
 };
 
 struct Scalar {
@@ -72,6 +74,7 @@ void execute_scalar(Warp& warp, const Op& op, LaneMask /*lanes*/) {
 }
 
 void decode_scalar(Decoder& in, Scalar scalar) {
+  const bool compares = (scalar.flags & kCompares) != 0;
   const bool on_exec = (scalar.flags & (kSavesExec | kWritesExec)) != 0;
   unsigned next = 0;
   const auto source = [&](unsigned dwords) {
@@ -85,6 +88,12 @@ void decode_scalar(Decoder& in, Scalar scalar) {
   }
   scalar.a = source(scalar.shape.a);
   if (scalar.shape.b != 0) scalar.b = on_exec ? kExec : source(scalar.shape.b);
+  if (on_exec) in.bind_scalar(kExec, scalar.shape.d, Use::kUpdate);
+  // Any function may read or set SCC.
+  in.bind_scalar(kScc, 1, (scalar.flags & (kTests | kCompares)) != 0 ? Use::kWrite : Use::kUpdate);
+  in.traits().effect = compares ? Effect::kCompares : Effect::kComputes;
+  in.traits().tests_equality = (scalar.flags & kTestsEquality) != 0;
+  in.traits().rejoins = (scalar.flags & kUnites) != 0 && (on_exec || scalar.d == kExec);
   in.emit(execute_scalar, scalar);
 }
 
@@ -196,11 +205,12 @@ void add_moves(Table& table) {
 void add_logic(Table& table) {
   const auto add = [&](const std::string& old_name, const std::string& name, Function function,
                        bool has_plain = true) {
+    const unsigned flags = old_name == "or" ? kTests | kUnites : unsigned{kTests};
     const auto names = [&](const char* suffix) {
       return "s_" + old_name + suffix + (name.empty() ? "" : "|s_" + name + suffix);
     };
-    if (has_plain) table.add_both(names("_b#"), kBinary, kBinary64, kTests, function);
-    table.add_both(names("_saveexec_b#"), kBinary, kBinary64, kTests | kSavesExec, function);
+    if (has_plain) table.add_both(names("_b#"), kBinary, kBinary64, flags, function);
+    table.add_both(names("_saveexec_b#"), kBinary, kBinary64, flags | kSavesExec, function);
     if (old_name.starts_with("andn"))
       table.add_both(names("_wrexec_b#"), kBinary, kBinary64, kTests | kWritesExec, function);
   };
@@ -278,14 +288,16 @@ void add_bit_fields(Table& table) {
 
 void add_comparisons(Table& table) {
   constexpr Shape kPair{0, 1, 1};
-  const auto add = [&](const std::string& relation, Function function) {
-    table.add("s_cmp_" + relation, kPair, kCompares, function);
+  const auto add = [&](const std::string& relation, Function function, unsigned flags = kCompares) {
+    table.add("s_cmp_" + relation, kPair, flags, function);
     table.add("s_cmpk_" + relation, kPair,
-              kCompares | (relation.ends_with("i32") ? unsigned{kSigned16} : 0), function, kGfx9);
+              flags | (relation.ends_with("i32") ? unsigned{kSigned16} : 0), function, kGfx9);
   };
   for (const std::string type : {"_i32", "_u32"}) {
-    add("eq" + type, [](In in) -> U64 { return in.a == in.b; });
-    add("lg" + type, [](In in) -> U64 { return in.a != in.b; });
+    add(
+        "eq" + type, [](In in) -> U64 { return in.a == in.b; }, kCompares | kTestsEquality);
+    add(
+        "lg" + type, [](In in) -> U64 { return in.a != in.b; }, kCompares | kTestsEquality);
   }
   add("lt_i32", [](In in) -> U64 { return in.sa() < in.sb(); });
   add("le_i32", [](In in) -> U64 { return in.sa() <= in.sb(); });

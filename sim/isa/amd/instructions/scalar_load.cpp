@@ -56,6 +56,16 @@ void load_scalars(Warp& warp, const Op& op, LaneMask /*lanes*/) {
   if (load.is_signed) *to = load.bytes == 1 ? std::int8_t(*to) : std::int16_t(*to);
 }
 
+Routes scalar_routes(const Op& op) {
+  const auto& load = op.detail<ScalarLoad>();
+  Routes routes;
+  for (std::uint16_t use = 0; load.to != kSink && 4U * use < load.bytes; ++use) {
+    add_routes(routes, {.memory_bit = static_cast<std::uint16_t>(32 * use), .use = use},
+               std::min(load.bytes, 4U), 1);
+  }
+  return routes;
+}
+
 auto decode_load(unsigned bytes, bool is_signed = false) {
   return [=](Decoder& in) {
     decode_scope(in);
@@ -73,7 +83,7 @@ auto decode_load(unsigned bytes, bool is_signed = false) {
     } else if (in.operand_count() > 2) {
       detail.offset = in.read_scalar(2);
     }
-    in.traits().wait_queues = kScalarMemory;
+    in.traits() = {.effect = Effect::kLoads, .wait_queues = kScalarMemory, .routes = scalar_routes};
     in.emit(load_scalars, detail);
   };
 }

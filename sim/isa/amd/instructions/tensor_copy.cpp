@@ -140,7 +140,8 @@ void decode_copy(Decoder& in) {
   for (unsigned group = 0; group < copy.group_count; ++group)
     copy.groups[group] = in.read_scalar(group, kGroupStarts[group + 1] - kGroupStarts[group]);
   decode_scope(in);
-  in.traits() = {.effect = Effect::kCarries, .wait_queues = kTensorCopies};
+  in.traits().effect = Effect::kActs;
+  in.traits().wait_queues = kTensorCopies;
   in.emit(copy_tensor, copy);
 }
 

@@ -2,6 +2,8 @@
 #include <bit>
 #include <cstring>
 
+#include <numeric>
+
 #include "gpusim/layout/amd.h"
 #include "sim/core/base/bytes.h"
 #include "sim/isa/amd/instructions/address.h"
@@ -64,17 +66,38 @@ void load_transposed(Warp& warp, const Op& op, LaneMask all) {
     warn_of_misaligned_lds(warp, op, access, bytes);
     for (const unsigned lane : EachLane(access.lanes))
       std::memcpy(fetched[lane].data(), access.host(lane), bytes);
-    // The checks look at the registers as soon as the access is over.
-    deal_out(load, fetched, warp);
   });
+  deal_out(load, fetched, warp);
+}
+
+Routes transposed_routes(const Op& op) {
+  const Transposition& load = *op.detail<const Transposition*>();
+  const auto [lanes, elements, bits] = transposing_load_shape(load.kind);
+  const auto step = static_cast<std::uint8_t>(std::gcd(bits, 8));
+  Routes routes;
+  for (unsigned i = 0; i < lanes * elements; ++i) {
+    for (unsigned bit = 0; bit < bits; bit += step) {
+      const unsigned at = i % elements * bits + bit;
+      routes.push_back(
+          {.lane = static_cast<std::uint8_t>(load.sources[i].from_lane),
+           .memory_bit = static_cast<std::uint16_t>(load.sources[i].offset * bits + bit),
+           .use = static_cast<std::uint16_t>(at / 32),
+           .word = static_cast<std::uint16_t>(i / elements),
+           .shift = static_cast<std::uint8_t>(at % 32),
+           .bits = step});
+    }
+  }
+  return routes;
 }
 
 void decode_transposing(Decoder& in, TransposingLoad kind) {
   const auto [lanes, elements, bits] = transposing_load_shape(kind);
   const auto bytes = static_cast<std::uint8_t>(elements * bits / 8);
   decode_scope(in);
-  in.traits() = {
-      .effect = Effect::kCarries, .collective = true, .wait_queues = wait_queues_of(in, true)};
+  in.traits().effect = Effect::kLoads;
+  in.traits().collective = true;
+  in.traits().wait_queues = wait_queues_of(in, true);
+  in.traits().routes = transposed_routes;
   Transposition load{.rows = in.write_vector(0, bytes / 4), .kind = kind};
   load.address = decode_address(in, 1, 2, bytes);
   for (unsigned i = 0; i < lanes * elements; ++i)

@@ -100,6 +100,7 @@ void maintain_cache(Warp& warp, const Op& op, LaneMask /*lanes*/) {
 auto cache_fence(Semantics semantics) {
   return [=](Decoder& in) {
     in.traits().wait_queues = in.is_gfx9() || in.name() == "global_inv" ? kVectorMemory : kStores;
+    in.traits().effect = Effect::kActs;
     in.emit(maintain_cache, Ordering{semantics, decode_scope(in).value_or(Scope::kBlock)});
   };
 }

@@ -93,6 +93,7 @@ void decode_atomic(Decoder& in) {
                 .remote_substitute = remote_substitute(in),
                 .value = bind_elements(in, kAddress + 1, Use::kRead)};
   if (in.has("cas")) {
+    in.traits().guess = static_cast<std::int8_t>(effect.value.first);
     effect.replacement = bind_elements(in, kAddress + 2, Use::kRead);
   } else {
     effect.in_global = reduction(reduce_op_of(in), in.type(), ReduceUnit::kGlobalAtomic);
@@ -106,23 +107,21 @@ void decode_atomic(Decoder& in) {
 }  // namespace
 
 Forms atomic_forms() {
+  static constexpr Traits kUpdates{.effect = Effect::kUpdates};
   const std::string scope = " {cta|cluster@90|gpu|sys}";
   const std::string anywhere = scope + " {global|shared|shared::cta|shared::cluster@90}";
   const std::string hint = " {L2::cache_hint@80}";
   const std::string atom = "atom {relaxed|acquire|release|acq_rel}";
   Forms forms{
-      {atom + anywhere + " cas b16|b32|b64|b128@90",
-       kSm75,
-       decode_atomic<true>,
-       {.compares_and_swaps = true}},
+      {atom + anywhere + " cas b16|b32|b64|b128@90", kSm75, decode_atomic<true>, kUpdates},
       {atom + anywhere + hint + " exch b32|b64|b128@90",
        kSm75,
        decode_atomic<true>,
-       {.overwrites = true}},
+       {.effect = Effect::kUpdates, .overwrites = true}},
   };
   const auto add_both = [&](const std::string& pattern, Target needs) {
-    forms.push_back({atom + pattern, needs, decode_atomic<true>});
-    forms.push_back({"red {relaxed|release}" + pattern, needs, decode_atomic<false>});
+    forms.push_back({atom + pattern, needs, decode_atomic<true>, kUpdates});
+    forms.push_back({"red {relaxed|release}" + pattern, needs, decode_atomic<false>, kUpdates});
   };
   add_both(anywhere + hint + " and|or|xor b32|b64", kSm75);
   add_both(anywhere + hint + " add u32|s32|u64|f32|f64", kSm75);

@@ -152,7 +152,7 @@ void decode_acquire_tensor_map(Decoder& in) {
 Forms barrier_forms() {
   const std::string scope = " cta|cluster@90|gpu|sys";
   const std::string async_spaces = " {global|shared::cta|shared::cluster}";
-  return {
+  Forms forms{
       {"bar {cta} sync|arrive", kSm75, decode_block_barrier<true>},
       {"bar {cta} red popc u32", kSm75, decode_block_barrier<true>},
       {"bar {cta} red and|or pred", kSm75, decode_block_barrier<true>},
@@ -180,6 +180,7 @@ Forms barrier_forms() {
       {"fence.proxy tensormap::generic release" + scope, kSm90, decode_fence},
       {"fence.proxy tensormap::generic acquire" + scope, kSm90, decode_acquire_tensor_map},
   };
+  return all_with(kActs, std::move(forms));
 }
 
 }  // namespace gpusim::ptx

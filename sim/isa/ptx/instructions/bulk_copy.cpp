@@ -156,6 +156,9 @@ void issue_to_shared(Warp& warp, const Op& op, unsigned lane, Transfer transfer,
 }
 
 Forms bulk_copy_forms() {
+  constexpr Traits kStoresAsync{.effect = Effect::kStores, .routes = [](const Op& op) {
+                                  return op.detail<AsyncStore>().value.routes();
+                                }};
   const std::string signalled = " mbarrier::complete_tx::bytes";
   const std::string hint = " {L2::cache_hint}";
   const std::string to_peer = " shared::cluster shared::cta" + signalled;
@@ -168,17 +171,17 @@ Forms bulk_copy_forms() {
        decode_bulk_copy, kBulkCopy},
       {"cp.async.bulk" + to_peer, kSm90, decode_bulk_copy, kBulkCopy},
       {"cp.async.bulk" + to_global, kSm90, decode_bulk_copy, kBulkCopy},
-      {st_async + " {v2|v4} b32|u32|s32|f32", kSm90, decode_async_store<false>},
-      {st_async + " {v2} b64|u64|s64|f64", kSm90, decode_async_store<false>},
+      {st_async + " {v2|v4} b32|u32|s32|f32", kSm90, decode_async_store<false>, kStoresAsync},
+      {st_async + " {v2} b64|u64|s64|f64", kSm90, decode_async_store<false>, kStoresAsync},
   };
   const std::string red_async =
       "red.async relaxed cluster {shared::cluster} {mbarrier::complete_tx::bytes}";
-  forms.push_back({red_async + " add s64", kSm90, decode_async_store<true>});
+  forms.push_back({red_async + " add s64", kSm90, decode_async_store<true>, kStoresAsync});
   const std::string reduce_to_peer = "cp.reduce.async.bulk" + to_peer;
   for (const char* operation :
        {" add u32|s32|u64", " min|max u32|s32", " inc|dec u32", " and|or|xor b32"}) {
     forms.push_back({reduce_to_peer + operation, kSm90, decode_bulk_copy, kBulkCopy});
-    forms.push_back({red_async + operation, kSm90, decode_async_store<true>});
+    forms.push_back({red_async + operation, kSm90, decode_async_store<true>, kStoresAsync});
   }
   const std::string reduce_to_global = "cp.reduce.async.bulk" + to_global;
   for (const char* operation :

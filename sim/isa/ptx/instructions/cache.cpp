@@ -48,7 +48,7 @@ Forms cache_forms() {
   const std::string priorities =
       " L2::evict_last|L2::evict_normal|L2::evict_first|L2::evict_unchanged"
       " {L2::evict_first|L2::evict_unchanged} b64";
-  return {
+  Forms forms{
       {"prefetch {global|local} L1|L2", kSm75, decode_prefetch},
       {"prefetch {global} L2::evict_last|L2::evict_normal", kSm80, decode_prefetch},
       {"prefetch {const|param} tensormap", kSm90, decode_prefetch},
@@ -61,6 +61,7 @@ Forms cache_forms() {
       {"createpolicy fractional" + priorities, kSm80, decode_create_policy},
       {"createpolicy cvt L2 b64", kSm80, decode_create_policy},
   };
+  return all_with(kHints, std::move(forms));
 }
 
 }  // namespace gpusim::ptx

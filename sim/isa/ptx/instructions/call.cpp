@@ -9,6 +9,7 @@
 
 #include "sim/core/base/bytes.h"
 #include "sim/core/machine/block.h"
+#include "sim/core/machine/observer.h"
 #include "sim/isa/ptx/function_scope.h"
 #include "sim/isa/ptx/instructions/elements.h"
 #include "sim/isa/ptx/instructions/families.h"
@@ -21,6 +22,12 @@ using Kind = Operand::Kind;
 
 // What the threads of a block share for recursion, so that an endless one cannot exhaust the host.
 constexpr std::uint64_t kRecursionBytes = 32 << 20;
+
+using Places = std::vector<Handover::Value>;
+
+void announce(const Warp& warp, const Op& op, unsigned lane, const Handover& handover) {
+  for (Observer* observer : warp.observers()) observer->handed_over(warp, op, lane, handover);
+}
 
 // One thread's view of the values on one side of a call.
 class Values {
@@ -56,6 +63,21 @@ class Values {
         std::copy_n(&from[i][offset], size, part);
       });
     }
+  }
+
+  /// Where the values lie, for the observers; nothing if there are none.
+  Places places(const std::vector<CallValue>& values) const {
+    Places places;
+    for (const CallValue& value :
+         std::span(values).first(warp_.observers().empty() ? 0 : values.size())) {
+      places.push_back({value.in_frame,
+                        value.in_frame ? kLocalWindow + frame_ + value.position : value.number,
+                        value.bytes});
+    }
+    return places;
+  }
+  Handover::Value frame(const Routine& routine) const {
+    return {true, kLocalWindow + frame_, routine.frame_bytes};
   }
 
  private:
@@ -171,11 +193,17 @@ void call(Warp& warp, const Op& op, LaneMask lanes) {
     CallArguments arguments = caller.read(site.values.parameters);
     if (!callee.has_body) {
       caller.write(site.values.results, {system_call(warp, op, lane, callee.name, arguments)});
+      announce(warp, op, lane, {.to = caller.places(site.values.results)});
       continue;
     }
+    const bool recursive = has_lane(warp.predicate(callee.entered), lane);
     enter(warp, op, lane, callee);
-    Values(warp, lane, callee.frame_pointer, nullptr)
-        .write(callee.signature.parameters, std::move(arguments));
+    const Values inside(warp, lane, callee.frame_pointer, nullptr);
+    inside.write(callee.signature.parameters, std::move(arguments));
+    announce(warp, op, lane,
+             {Handover::Kind::kCall, caller.places(site.values.parameters),
+              inside.places(callee.signature.parameters), recursive, callee.entry,
+              inside.frame(callee)});
     warp.jump(lane_bit(lane), callee.entry);
   }
 }
@@ -196,9 +224,10 @@ std::vector<CallValue> bind_values(Decoder& in, const Operand& list, Use use,
     if (variable != nullptr && variable->space) in.emit_unsupported();
     if (variable == nullptr && values.size() < formals.size()) variable = &formals[values.size()];
     const Type type = variable != nullptr && variable->type ? *variable->type : Type::kB64;
+    const unsigned index =
+        use == Use::kRead ? in.bind_read(actual, type) : in.bind_write(actual, type);
     values.push_back(
-        {bit_width(type) / 8, false,
-         use == Use::kRead ? in.bind_read(actual, type) : in.bind_write(actual, type)});
+        {bit_width(type) / 8, false, index, in.scope().linker().program().uses.back().number});
   }
   return values;
 }
@@ -225,6 +254,10 @@ void decode_call(Decoder& in) {
       in.reject(fmt::format("'{}' takes {} arguments and returns {} values", callee.name,
                             callee.parameters, callee.results));
     }
+    Program& program = in.scope().linker().program();
+    const auto linked = program.routines.find(function_address(*function));
+    if (linked != program.routines.end() && linked->second.has_body)
+      program.calls.push_back({static_cast<Pc>(program.ops.size()), linked->second.entry});
     formal_results = std::span(callee.scopes[0].variables).first(callee.results);
     formals = std::span(callee.scopes[0].variables).subspan(callee.results, callee.parameters);
   } else {
@@ -240,11 +273,15 @@ void decode_call(Decoder& in) {
 void return_to_caller(Warp& warp, const Op& op, LaneMask lanes) {
   const Routine& callee = program_of(warp).routines.at(op.detail<std::uint64_t>());
   for (const unsigned lane : EachLane(lanes)) {
-    CallArguments results =
-        Values(warp, lane, callee.frame_pointer, nullptr).read(callee.signature.results);
+    const Values inside(warp, lane, callee.frame_pointer, nullptr);
+    CallArguments results = inside.read(callee.signature.results);
     const Op& call = leave(warp, lane, callee);
     const CallSite& site = site_of(warp, call);
-    Values(warp, lane, site.frame_pointer, &call).write(site.values.results, std::move(results));
+    const Values caller(warp, lane, site.frame_pointer, &call);
+    caller.write(site.values.results, std::move(results));
+    announce(warp, op, lane,
+             {Handover::Kind::kReturn, inside.places(callee.signature.results),
+              caller.places(site.values.results), has_lane(warp.predicate(callee.entered), lane)});
     warp.jump(lane_bit(lane), warp.kernel().pc_of(call) + 1);
   }
 }
@@ -304,12 +341,12 @@ void decode_stackrestore(Decoder& in) {
 
 Forms call_forms() {
   return {
-      {"call {uni}", kSm75, decode_call, kCarries},
+      {"call {uni}", kSm75, decode_call, {.effect = Effect::kPasses}},
       {"ret {uni}", kSm75, decode_return, kSteers},
       {"exit", kSm75, decode_exit, kSteers},
-      {"alloca u32|u64", kSm75, decode_alloca},
-      {"stacksave u32|u64", kSm75, decode_stacksave},
-      {"stackrestore u32|u64", kSm75, decode_stackrestore},
+      {"alloca u32|u64", kSm75, decode_alloca, kActs},
+      {"stacksave u32|u64", kSm75, decode_stacksave, kActs},
+      {"stackrestore u32|u64", kSm75, decode_stackrestore, kActs},
   };
 }
 

@@ -18,7 +18,9 @@ enum Slots : unsigned { kMembers, kResult, kFlag, kSource };
 // The operands of lanes that may have come by different instructions.
 class Group {
  public:
-  Group(Warp& warp, const Meeting& meeting) : warp_(warp), meeting_(meeting) {}
+  Group(Warp& warp, const Meeting& meeting) : warp_(warp), meeting_(meeting) {
+    for (Observer* observer : warp.observers()) observer->exchanging(warp, meeting);
+  }
 
   LaneMask lanes() const { return meeting_.lanes; }
 
@@ -57,6 +59,14 @@ class Group {
     }
   }
 
+  void announce_absent_sources(LaneMask readers) const {
+    for (Observer* observer : warp_.observers()) {
+      for (const Party& party : meeting_.parties) {
+        if ((party.lanes & readers) != 0)
+          observer->read_absent_lanes(warp_, *party.op, party.lanes & readers);
+      }
+    }
+  }
   void announce_barrier() const {
     for (Observer* observer : warp_.observers()) {
       observer->lanes_synchronized(warp_, *meeting_.parties[0].op, lanes());
@@ -107,6 +117,7 @@ void shuffle(const Group& group) {
   const Row limits = group.read(kSource + 2);
   Row result;
   LaneMask in_range = 0;
+  LaneMask from_absent = 0;
   for (int lane = 0; lane < int{kWarpSize}; ++lane) {
     const int offset = static_cast<int>(offsets[lane] & 31);
     const int segment = static_cast<int>(limits[lane] >> 8 & 31);
@@ -118,9 +129,11 @@ void shuffle(const Group& group) {
     const bool valid = kMode == Shuffle::kUp ? source >= bound : source <= bound;
     result[lane] = values[valid ? source : lane];
     in_range |= LaneMask{valid} << lane;
+    from_absent |= LaneMask{valid && !has_lane(group.lanes(), source)} << lane;
   }
   group.write(result);
   group.write_flags(in_range);
+  group.announce_absent_sources(from_absent);
 }
 
 // Lanes that shuffle at once can read each other whatever their masks; absent lanes read as 0.
@@ -197,6 +210,7 @@ void warp_barrier(const Group& group) { group.announce_barrier(); }
 // The member mask, then d or d|p, then `sources` operands.
 void bind_collective(Decoder& in, unsigned sources, Type type = Type::kB32) {
   in.read(sources + 1, Type::kB32);
+  in.mark_as_address();
   in.write(0, Type::kB32);
   in.write_paired_predicate(0);
   for (unsigned position = 1; position <= sources; ++position) in.read(position, type);
@@ -211,6 +225,7 @@ void decode_shuffle(Decoder& in) {
 template <void (*kVote)(const Group&)>
 void decode_vote(Decoder& in) {
   in.read(2, Type::kB32);
+  in.mark_as_address();
   in.write(0, in.type());  // Either kResult or kFlag, so it is bound as both.
   in.write(0, in.type());
   in.emit(collective<kVote>, in.read_negatable(1));
@@ -244,31 +259,33 @@ void decode_activemask(Decoder& in) {
 Forms collective_forms() {
   using U32 = std::uint32_t;
   using S32 = std::int32_t;
-  constexpr Traits kShuffles{.effect = Effect::kMovesBits, .exchanges_values = true};
-  constexpr Traits kVotes{.exchanges_values = true};
+  constexpr Traits kExchanges{
+      .effect = Effect::kMovesBits, .crosses_lanes = true, .meets = true, .exchanges_values = true};
+  constexpr Traits kMatches{.effect = Effect::kCompares, .crosses_lanes = true, .meets = true};
+  constexpr Traits kReduces{.crosses_lanes = true, .meets = true};
   return {
-      {"shfl sync up b32", kSm75, decode_shuffle<Shuffle::kUp>, kShuffles},
-      {"shfl sync down b32", kSm75, decode_shuffle<Shuffle::kDown>, kShuffles},
-      {"shfl sync bfly b32", kSm75, decode_shuffle<Shuffle::kButterfly>, kShuffles},
-      {"shfl sync idx b32", kSm75, decode_shuffle<Shuffle::kIndex>, kShuffles},
-      {"vote sync all pred", kSm75, decode_vote<vote_all>, kVotes},
-      {"vote sync any pred", kSm75, decode_vote<vote_any>, kVotes},
-      {"vote sync uni pred", kSm75, decode_vote<vote_uniform>, kVotes},
-      {"vote sync ballot b32", kSm75, decode_vote<ballot>, kVotes},
-      {"match any sync b32", kSm75, decode_unary<match_any<1>>},
-      {"match any sync b64", kSm75, decode_unary<match_any<2>>},
-      {"match all sync b32", kSm75, decode_unary<match_all<1>>},
-      {"match all sync b64", kSm75, decode_unary<match_all<2>>},
-      {"redux sync add u32|s32", kSm80, decode_unary<redux<U32, std::plus<>>>},
-      {"redux sync min u32", kSm80, decode_unary<redux<U32, Minimum>>},
-      {"redux sync min s32", kSm80, decode_unary<redux<S32, Minimum>>},
-      {"redux sync max u32", kSm80, decode_unary<redux<U32, Maximum>>},
-      {"redux sync max s32", kSm80, decode_unary<redux<S32, Maximum>>},
-      {"redux sync and b32", kSm80, decode_unary<redux<U32, std::bit_and<>>>},
-      {"redux sync or b32", kSm80, decode_unary<redux<U32, std::bit_or<>>>},
-      {"redux sync xor b32", kSm80, decode_unary<redux<U32, std::bit_xor<>>>},
-      {"elect sync", kSm90, decode_elect},
-      {"bar.warp sync", kSm75, decode_warp_barrier},
+      {"shfl sync up b32", kSm75, decode_shuffle<Shuffle::kUp>, kExchanges},
+      {"shfl sync down b32", kSm75, decode_shuffle<Shuffle::kDown>, kExchanges},
+      {"shfl sync bfly b32", kSm75, decode_shuffle<Shuffle::kButterfly>, kExchanges},
+      {"shfl sync idx b32", kSm75, decode_shuffle<Shuffle::kIndex>, kExchanges},
+      {"vote sync all pred", kSm75, decode_vote<vote_all>, kExchanges},
+      {"vote sync any pred", kSm75, decode_vote<vote_any>, kExchanges},
+      {"vote sync uni pred", kSm75, decode_vote<vote_uniform>, kExchanges},
+      {"vote sync ballot b32", kSm75, decode_vote<ballot>, kExchanges},
+      {"match any sync b32", kSm75, decode_unary<match_any<1>>, kMatches},
+      {"match any sync b64", kSm75, decode_unary<match_any<2>>, kMatches},
+      {"match all sync b32", kSm75, decode_unary<match_all<1>>, kMatches},
+      {"match all sync b64", kSm75, decode_unary<match_all<2>>, kMatches},
+      {"redux sync add u32|s32", kSm80, decode_unary<redux<U32, std::plus<>>>, kReduces},
+      {"redux sync min u32", kSm80, decode_unary<redux<U32, Minimum>>, kReduces},
+      {"redux sync min s32", kSm80, decode_unary<redux<S32, Minimum>>, kReduces},
+      {"redux sync max u32", kSm80, decode_unary<redux<U32, Maximum>>, kReduces},
+      {"redux sync max s32", kSm80, decode_unary<redux<S32, Maximum>>, kReduces},
+      {"redux sync and b32", kSm80, decode_unary<redux<U32, std::bit_and<>>>, kReduces},
+      {"redux sync or b32", kSm80, decode_unary<redux<U32, std::bit_or<>>>, kReduces},
+      {"redux sync xor b32", kSm80, decode_unary<redux<U32, std::bit_xor<>>>, kReduces},
+      {"elect sync", kSm90, decode_elect, kReduces},
+      {"bar.warp sync", kSm75, decode_warp_barrier, kActs},
       {"activemask b32", kSm75, decode_activemask},
   };
 }

@@ -73,16 +73,18 @@ void decode_pmevent(Decoder& in) {
 }  // namespace
 
 Forms control_forms() {
+  constexpr Traits kTraps{.effect = Effect::kSteers, .is_opaque = true};
   return {
       {"bra {uni}", kSm75, decode_branch, kSteers},
       {"brx.idx {uni}", kSm75, decode_branch_indexed, kSteers},
-      {"trap", kSm75, decode_trap, kSteers},
-      {"brkpt", kSm75, decode_trap},
-      {"nanosleep u32", kSm75, decode_nanosleep},
-      {"pmevent {mask}", kSm75, decode_pmevent},
-      {"setmaxnreg inc|dec sync aligned u32", kSm90a, decode_setmaxnreg},
+      {"trap", kSm75, decode_trap, kTraps},
+      {"brkpt", kSm75, decode_trap, kTraps},
+      {"nanosleep u32", kSm75, decode_nanosleep, kHints},
+      {"pmevent {mask}", kSm75, decode_pmevent, kHints},
+      {"setmaxnreg inc|dec sync aligned u32", kSm90a, decode_setmaxnreg, kActs},
       // Launches run one after another, so there is never a grid to wait for.
-      {"griddepcontrol launch_dependents|wait", kSm90, [](Decoder& in) { in.emit_no_effect(); }},
+      {"griddepcontrol launch_dependents|wait", kSm90, [](Decoder& in) { in.emit_no_effect(); },
+       kActs},
   };
 }
 

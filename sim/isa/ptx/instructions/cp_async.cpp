@@ -148,7 +148,7 @@ void decode_arrive_after_copies(Decoder& in) {
 }  // namespace
 
 Forms cp_async_forms() {
-  return {
+  Forms forms{
       {"cp.async ca|cg shared|shared::cta global {L2::cache_hint} {L2::64B|L2::128B|L2::256B}",
        kSm80, decode_cp_async},
       {"cp.async.commit_group", kSm80, decode_commit},
@@ -159,6 +159,7 @@ Forms cp_async_forms() {
       {"cp.async.bulk.commit_group", kSm90, decode_commit},
       {"cp.async.bulk.wait_group {read}", kSm90, decode_wait_group},
   };
+  return all_with(kActs, std::move(forms));
 }
 
 }  // namespace gpusim::ptx

@@ -57,6 +57,18 @@ struct Elements {
     }
   }
 
+  Routes routes() const {
+    Routes routes;
+    for (unsigned at = 0, size = std::min<unsigned>(bytes, 4); at < total_bytes(); at += size) {
+      add_routes(routes,
+                 {.memory_bit = static_cast<std::uint16_t>(8 * at),
+                  .use = static_cast<std::uint16_t>(first + at / bytes),
+                  .word = static_cast<std::uint16_t>(at % bytes / 4 * kWarpSize)},
+                 size, kWarpSize);
+    }
+    return routes;
+  }
+
   void read(Warp& warp, const Op& op, unsigned lane, std::byte* to) const {
     for_each_row(warp, op, [&](const std::uint32_t* row, unsigned offset, unsigned size) {
       std::memcpy(to + offset, row + lane, size);

@@ -136,6 +136,20 @@ void store(Warp& warp, const Op& op, LaneMask lanes) {
   access_memory(warp, op, store.address.of(warp, op), lanes, store.request, write);
 }
 
+Routes transaction_routes(const Op& op) {
+  const auto& transaction = op.detail<Transaction>();
+  Routes routes = transaction.data.routes();
+  // A signed byte or short also fills the rest of its word.
+  const unsigned bits = 8 * transaction.data.bytes;
+  for (std::size_t i = 0, count = transaction.is_signed ? routes.size() : 0; i < count; ++i) {
+    for (Route sign = routes[i]; sign.shift + 8U >= bits && sign.shift < 24;) {
+      sign.shift += 8;
+      routes.push_back(sign);
+    }
+  }
+  return routes;
+}
+
 Transaction decode_access(Decoder& in, AccessKind kind, Elements data, unsigned address_position) {
   if (data.total_bytes() > sizeof(ValueBytes)) {
     if (in.target().sm >= 100) in.emit_unsupported();
@@ -147,6 +161,9 @@ Transaction decode_access(Decoder& in, AccessKind kind, Elements data, unsigned 
   if (address.space == Space::kParameter && (own_parameters || in.has("param::func"))) {
     address.space = Space::kLocal;
   }
+  in.traits().space = address.space;
+  in.scope().linker().program().has_strong_loads |=
+      kind == AccessKind::kRead && (in.has("volatile") || in.has("relaxed"));
   in.skip_cache_policy();
   const Ordering implied{in.has("volatile") ? Semantics::kRelaxed : Semantics::kWeak,
                          Scope::kSystem};
@@ -180,6 +197,10 @@ void decode_store(Decoder& in) {
 }  // namespace
 
 Forms load_store_forms() {
+  constexpr Traits kLoads{.effect = Effect::kLoads, .routes = transaction_routes};
+  constexpr Traits kLoadsVolatile{
+      .effect = Effect::kLoads, .is_volatile = true, .routes = transaction_routes};
+  constexpr Traits kStores{.effect = Effect::kStores, .routes = transaction_routes};
   const std::string types = " b8|b16|b32|b64|b128|u8|u16|u32|u64|s8|s16|s32|s64|f32|f64";
   const std::string data = " {v2|v4|v8}" + types;
   const std::string coherent = "global|shared|shared::cta|shared::cluster@90";
@@ -191,19 +212,20 @@ Forms load_store_forms() {
   return {
       {"ld {weak} {" + coherent + "|local|const|param|param::entry|param::func} {ca|cg|cs|lu|cv|" +
            eviction + "}" + hint + prefetch + data,
-       kSm75, decode_load, kCarries},
+       kSm75, decode_load, kLoads},
       {"ld global nc {ca|cg|cs|" + eviction + "}" + hint + prefetch + data, kSm75, decode_load,
-       kCarries},
-      {"ld volatile {" + coherent + "|local}" + prefetch + data, kSm75, decode_load, kCarries},
-      {"ld relaxed|acquire" + scoped + prefetch + data, kSm75, decode_load, kCarries},
-      {"ld mmio relaxed sys {global}" + types, kSm75, decode_load, kCarries},
-      {"ldu {global} {v2|v4}" + types, kSm75, decode_load, kCarries},
+       kLoads},
+      {"ld volatile {" + coherent + "|local}" + prefetch + data, kSm75, decode_load,
+       kLoadsVolatile},
+      {"ld relaxed|acquire" + scoped + prefetch + data, kSm75, decode_load, kLoads},
+      {"ld mmio relaxed sys {global}" + types, kSm75, decode_load, kLoads},
+      {"ldu {global} {v2|v4}" + types, kSm75, decode_load, kLoads},
       {"st {weak} {" + coherent + "|local|param|param::func} {wb|cg|cs|wt|" + eviction + "}" +
            hint + data,
-       kSm75, decode_store, kCarries},
-      {"st volatile {" + coherent + "|local}" + data, kSm75, decode_store, kCarries},
-      {"st relaxed|release" + scoped + data, kSm75, decode_store, kCarries},
-      {"st mmio relaxed sys {global}" + types, kSm75, decode_store, kCarries},
+       kSm75, decode_store, kStores},
+      {"st volatile {" + coherent + "|local}" + data, kSm75, decode_store, kStores},
+      {"st relaxed|release" + scoped + data, kSm75, decode_store, kStores},
+      {"st mmio relaxed sys {global}" + types, kSm75, decode_store, kStores},
   };
 }
 

@@ -121,7 +121,7 @@ void decode_pending_count(Decoder& in) {
 Forms mbarrier_forms() {
   const std::string own = " {shared|shared::cta} b64";
   const std::string any = " {cta|cluster@90} {shared|shared::cta|shared::cluster@90} b64";
-  return {
+  Forms forms{
       {"mbarrier init|inval" + own, kSm80, decode_init},
       {"mbarrier expect_tx|complete_tx {relaxed}" + any, kSm90, decode_transaction},
       {"mbarrier arrive|arrive_drop {expect_tx@90} {release|relaxed@90}" + any, kSm80,
@@ -131,6 +131,7 @@ Forms mbarrier_forms() {
        decode_wait},
       {"mbarrier pending_count b64", kSm80, decode_pending_count},
   };
+  return all_with(kActs, std::move(forms));
 }
 
 }  // namespace gpusim::ptx

@@ -215,7 +215,7 @@ Forms move_forms() {
       {"mov v2|v4 " + types, kSm75, decode_regroup, kMovesBits},
       {"mov pred", kSm75, decode_move_predicate, kMovesBits},
       {"cvta {to}" + spaces + " u32|u64", kSm75, decode_cvta, kKeepsAddress},
-      {"isspacep" + spaces, kSm75, decode_isspacep},
+      {"isspacep" + spaces, kSm75, decode_isspacep, kCompares},
       {"mapa {shared::cluster} u32|u64", kSm90, decode_mapa, kOffsetsFirst},
       {"getctarank {shared::cluster} u32|u64", kSm90, decode_getctarank},
   };

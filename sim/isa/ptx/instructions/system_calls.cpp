@@ -10,6 +10,7 @@
 #include "sim/core/base/printf.h"
 #include "sim/core/machine/access.h"
 #include "sim/core/machine/cluster.h"
+#include "sim/core/machine/observer.h"
 
 namespace gpusim::ptx {
 namespace {
@@ -21,7 +22,11 @@ class ThreadMemory {
 
   template <class T>
   T read(std::uint64_t address) const {
-    return load_as<T>(locate(warp_, op_, lane_, address, {.bytes = sizeof(T)}).host);
+    const Place place = locate(warp_, op_, lane_, address, {.bytes = sizeof(T)});
+    const Handover::Value value{true, place.address, sizeof(T)};
+    for (Observer* observer : warp_.observers())
+      observer->handed_over(warp_, op_, lane_, {Handover::Kind::kPrint, {&value, 1}});
+    return load_as<T>(place.host);
   }
 
   std::string string(std::uint64_t address, std::size_t longest = std::string::npos) const {

@@ -43,8 +43,12 @@ Rows locate_rows(Driver& driver, const BoxCopy::Side& side, const BoxCopy& box) 
 
 bool is_empty(const BoxCopy& box) { return box.width == 0 || box.height == 0 || box.depth == 0; }
 
-void copy_row(Device& device, const Rows& to, const Rows& from, std::size_t y, std::size_t z,
+void copy_row(Driver& driver, const Rows& to, const Rows& from, std::size_t y, std::size_t z,
               std::size_t width) {
+  Device& device = driver.device;
+  const bool to_host = !to.is_known || device.memory().find(to.at(y, z))->is_mapped();
+  if (to_host && from.is_known && driver.settings.options.check)
+    driver.report(device.check_copy_to_host(from.at(y, z), width));
   if (to.is_known && from.is_known) return device.copy(to.at(y, z), from.at(y, z), width);
   std::memmove(
       to.is_known ? device.writable(to.at(y, z), width).data() : pointer_to(to.at(y, z)),
@@ -58,8 +62,7 @@ void submit_copy(Driver& driver, const BoxCopy& box, Handle stream) {
   const Rows from = locate_rows(driver, box.from, box);
   driver.submit(stream, [&driver, box, to, from] {
     for (std::size_t z = 0; z < box.depth; ++z) {
-      for (std::size_t y = 0; y < box.height; ++y)
-        copy_row(driver.device, to, from, y, z, box.width);
+      for (std::size_t y = 0; y < box.height; ++y) copy_row(driver, to, from, y, z, box.width);
     }
   });
 }

@@ -55,6 +55,12 @@ void Driver::remark(const std::string& text) const {
   exec::append_entry(session, {exec::Entry::Kind::kRemark, text});
 }
 
+void Driver::report(std::vector<Finding> findings) const {
+  if (!findings.empty())
+    exec::append_entry(session,
+                       {exec::Entry::Kind::kFindings, "", {.findings = std::move(findings)}});
+}
+
 // A thread_local object would be destroyed before the program's static ones, which may still call.
 HostThread& Driver::thread() {
   thread_local HostThread& own = threads.add({});

@@ -146,6 +146,8 @@ struct Driver {
 
   /// Tells the user, on standard error and in the report.
   void remark(const std::string& text) const;
+  /// Adds findings that are no launch's to the report.
+  void report(std::vector<Finding> findings) const;
   /// The calling one.
   HostThread& thread();
   /// The calling thread's.

@@ -7,8 +7,6 @@
 namespace gpusim::cuda {
 namespace {
 
-/// Programs take most of a GPU for a pool, and touch little of it. Filler would touch all of it.
-constexpr std::size_t kLargestFilled = std::size_t{1} << 30;
 constexpr std::size_t kPitchUnit = 512;
 constexpr unsigned kHostFlags = 0x7;
 constexpr unsigned kRegisterReadOnly = 0x8;
@@ -26,11 +24,11 @@ Address allocate(Driver& driver, MemoryKind kind, std::size_t size, unsigned fla
                                        : kind == MemoryKind::kPinned ? "pinned "
                                                                      : "",
                                        ++driver.allocations_made);
-  const Contents contents = size <= kLargestFilled ? Contents::kFiller : Contents::kWritten;
   Address address = 0;
   try {
-    address = kind == MemoryKind::kDevice ? driver.device.allocate(name, size, contents).address
-                                          : driver.device.allocate_mapped(name, size).address;
+    address = kind == MemoryKind::kDevice
+                  ? driver.device.allocate(name, size, Contents::kFiller).address
+                  : driver.device.allocate_mapped(name, size).address;
   } catch (const InputError& error) {
     driver.remark("this machine has " + error.cause());
     throw Refusal{kOutOfMemory};

@@ -33,6 +33,8 @@ unsigned class_of(numeric::FloatFormat format, U64 bits) {
 
 void add(Table& table, const std::string& name, std::initializer_list<Type> types, Shape shape,
          unsigned options, LaneFunction function, unsigned relation) {
+  // Such a relation holds for both of less and greater, or for neither.
+  if ((relation & 1) == (relation >> 2 & 1)) options |= kTestsEquality;
   table.add("v_cmp_" + name, types, shape, options, function, relation);
   table.add("v_cmpx_" + name, types, shape, options | kWritesExec, function, relation);
 }

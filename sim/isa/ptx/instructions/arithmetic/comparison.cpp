@@ -89,6 +89,8 @@ void set_two_predicates(Warp& warp, const Op& op, LaneMask lanes) {
 }
 
 void decode_setp(Decoder& in) {
+  in.traits().tests_equality = in.has("eq") || in.has("ne") || in.has("equ") || in.has("neu") ||
+                               in.has("nan") || in.has("num");
   in.write(0, Type::kPred);
   in.write_paired_predicate(0);
   const Comparison comparison = Comparison::bind(in, in.type());
@@ -178,22 +180,22 @@ Forms comparison_forms() {
   const std::string on_floats = " eq|ne|lt|le|gt|ge|equ|neu|ltu|leu|gtu|geu|num|nan {and|or|xor}";
   const std::string result = " u32|s32|f32|f16|bf16@90";
   return {
-      {"setp" + on_bits + bits, kSm75, decode_setp},
-      {"setp" + on_signed + signeds, kSm75, decode_setp},
-      {"setp" + on_unsigned + unsigneds, kSm75, decode_setp},
-      {"setp" + on_floats + " {ftz} f32|f16|f16x2", kSm75, decode_setp},
-      {"setp" + on_floats + " f64|bf16@90|bf16x2@90", kSm75, decode_setp},
+      {"setp" + on_bits + bits, kSm75, decode_setp, kCompares},
+      {"setp" + on_signed + signeds, kSm75, decode_setp, kCompares},
+      {"setp" + on_unsigned + unsigneds, kSm75, decode_setp, kCompares},
+      {"setp" + on_floats + " {ftz} f32|f16|f16x2", kSm75, decode_setp, kCompares},
+      {"setp" + on_floats + " f64|bf16@90|bf16x2@90", kSm75, decode_setp, kCompares},
 
-      {"set" + on_bits + result + bits, kSm75, decode_set},
-      {"set" + on_signed + result + signeds, kSm75, decode_set},
-      {"set" + on_unsigned + result + unsigneds, kSm75, decode_set},
-      {"set" + on_floats + result + " f32|f64", kSm75, decode_set},
-      {"set" + on_floats + " ftz u32|s32|f32|f16 f32", kSm75, decode_set},
-      {"set" + on_floats + " {ftz} u16|s16|u32|s32|f16 f16", kSm75, decode_set},
-      {"set" + on_floats + " {ftz} u32|s32|f16x2 f16x2", kSm75, decode_set},
-      {"set" + on_floats + " bf16 f16|bf16", kSm90, decode_set},
-      {"set" + on_floats + " u16|s16|u32|s32 bf16", kSm90, decode_set},
-      {"set" + on_floats + " u32|s32|bf16x2 bf16x2", kSm90, decode_set},
+      {"set" + on_bits + result + bits, kSm75, decode_set, kCompares},
+      {"set" + on_signed + result + signeds, kSm75, decode_set, kCompares},
+      {"set" + on_unsigned + result + unsigneds, kSm75, decode_set, kCompares},
+      {"set" + on_floats + result + " f32|f64", kSm75, decode_set, kCompares},
+      {"set" + on_floats + " ftz u32|s32|f32|f16 f32", kSm75, decode_set, kCompares},
+      {"set" + on_floats + " {ftz} u16|s16|u32|s32|f16 f16", kSm75, decode_set, kCompares},
+      {"set" + on_floats + " {ftz} u32|s32|f16x2 f16x2", kSm75, decode_set, kCompares},
+      {"set" + on_floats + " bf16 f16|bf16", kSm90, decode_set, kCompares},
+      {"set" + on_floats + " u16|s16|u32|s32 bf16", kSm90, decode_set, kCompares},
+      {"set" + on_floats + " u32|s32|bf16x2 bf16x2", kSm90, decode_set, kCompares},
 
       {"selp" + any,
        kSm75,

@@ -124,8 +124,10 @@ Forms float_sign_and_order_forms() {
   Forms forms{
       {"copysign f32", kSm75, lanewise<copy_sign<U32>>},
       {"copysign f64", kSm75, lane_by_lane<copy_sign<U64>>},
-      {"testp finite|infinite|number|notanumber|normal|subnormal f32|f64", kSm75,
-       decode_test_class},
+      {"testp finite|infinite|number|notanumber|normal|subnormal f32|f64",
+       kSm75,
+       decode_test_class,
+       {.effect = Effect::kCompares, .tests_equality = true}},
   };
   add_sign_forms<true>("abs", forms);
   add_sign_forms<false>("neg", forms);

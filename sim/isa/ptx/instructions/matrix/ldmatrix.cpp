@@ -88,6 +88,25 @@ void movmatrix(Warp& warp, const Op& op, LaneMask lanes) {
   Registers(0, 1).write(warp, op, &tile);
 }
 
+Routes tile_routes(const Op& op) {
+  const auto& form = op.detail<TileAccess>();
+  const MatrixMove move = form.trans ? MatrixMove::kM8N8Trans : MatrixMove::kM8N8;
+  Routes routes;
+  for (std::uint16_t lane = 0; lane < kWarpSize; ++lane) {
+    for (unsigned element = 0; element < 2U * form.registers.count; ++element) {
+      const LaneSource source = matrix_move_source(move, lane, element);
+      add_routes(routes,
+                 {.lane = static_cast<std::uint8_t>(source.from_lane),
+                  .memory_bit = static_cast<std::uint16_t>(16 * source.offset),
+                  .use = static_cast<std::uint16_t>(form.registers.first + element / 2),
+                  .word = lane,
+                  .shift = static_cast<std::uint8_t>(element % 2 * 16)},
+                 2, 1);
+    }
+  }
+  return routes;
+}
+
 unsigned matrix_count(const Decoder& in) { return in.choose<unsigned>({{"x2", 2}, {"x4", 4}}, 1); }
 
 void decode_ldmatrix(Decoder& in) {
@@ -112,11 +131,18 @@ void decode_movmatrix(Decoder& in) {
 
 Forms ldmatrix_forms() {
   return {
-      {"ldmatrix sync aligned m8n8 x1|x2|x4 {trans} {shared|shared::cta} b16", kSm75,
-       decode_ldmatrix, kCarriesTogether},
-      {"stmatrix sync aligned m8n8 x1|x2|x4 {trans} {shared|shared::cta} b16", kSm90,
-       decode_stmatrix, kCarriesTogether},
-      {"movmatrix sync aligned m8n8 trans b16", kSm75, decode_movmatrix, kMovesBits},
+      {"ldmatrix sync aligned m8n8 x1|x2|x4 {trans} {shared|shared::cta} b16",
+       kSm75,
+       decode_ldmatrix,
+       {.effect = Effect::kLoads, .collective = true, .routes = tile_routes}},
+      {"stmatrix sync aligned m8n8 x1|x2|x4 {trans} {shared|shared::cta} b16",
+       kSm90,
+       decode_stmatrix,
+       {.effect = Effect::kStores, .collective = true, .routes = tile_routes}},
+      {"movmatrix sync aligned m8n8 trans b16",
+       kSm75,
+       decode_movmatrix,
+       {.effect = Effect::kMovesBits, .crosses_lanes = true}},
   };
 }
 

@@ -143,7 +143,7 @@ Forms mma_forms() {
   const std::string any_layout = wmma + "row|col row|col ";
   const std::string depth_16 = any_layout + "m16n16k16|m8n32k16|m32n8k16 ";
   // clang-format off
-  return {
+  Forms forms{
       {mma + "m8n8k4 row|col row|col f16|f32 f16 f16 f16", kSm75, decode_quad_pair_mma},
       {mma + "m8n8k4 row|col row|col f32 f16 f16 f32", kSm75, decode_quad_pair_mma},
       {mma + "m16n8k8|m16n8k16@80 row col f16 f16 f16 f16", kSm75, kFloats},
@@ -172,6 +172,7 @@ Forms mma_forms() {
       {"wmma.mma xor|and@80 popc sync aligned row col m8n8k128 s32 b1 b1 s32", kSm75, kIntegers},
   };
   // clang-format on
+  return all_with({.effect = Effect::kMultiplies, .crosses_lanes = true}, std::move(forms));
 }
 
 }  // namespace gpusim::ptx

@@ -193,13 +193,16 @@ void decode_mma_async(Decoder& in) {
     in.read_vector(1, kRowTiles * kDepth, Type::kB32);
   } else {
     in.read(1, Type::kB64);
+    in.mark_as_address();
   }
   in.read(2, Type::kB64);
+  in.mark_as_address();
   if (in.is_immediate(3)) {
     in.read_constant(flag_at(in, 3, "scale-d", 0, 1) ? 1 : 0, Type::kPred);
   } else {
     form.negated_scale_d = in.read_negatable(3) != 0;
   }
+  in.mark_as_address();  // It says whether the accumulators are read.
   if (is_float(in.type(1))) decode_float_options(in, form);
   in.emit(widest<mma_async>(), form);
 }
@@ -216,8 +219,10 @@ Form product_form(unsigned k, unsigned wide_step, std::string_view types) {
   for (unsigned n = 8; n <= kMaxColumnTiles * kTileLines; n += n < 32 ? 8 : wide_step) {
     shapes += fmt::format("{}m64n{}k{}", shapes.empty() ? "" : "|", n, k);
   }
-  return {fmt::format("wgmma.mma_async sync aligned {} {}", shapes, types), kSm90a,
-          decode_mma_async};
+  return {fmt::format("wgmma.mma_async sync aligned {} {}", shapes, types),
+          kSm90a,
+          decode_mma_async,
+          {.effect = Effect::kMultiplies, .collective = true, .crosses_lanes = true}};
 }
 
 }  // namespace
@@ -230,9 +235,9 @@ Forms wgmma_forms() {
       product_form(32, 8, "f16|f32 e4m3|e5m2 e4m3|e5m2"),
       product_form(32, 16, "{satfinite} s32 s8|u8 s8|u8"),
       product_form(256, 16, "s32 b1 b1 and popc"),
-      {"wgmma.fence sync aligned", kSm90a, [](Decoder& in) { in.emit(fence); }},
-      {"wgmma.commit_group sync aligned", kSm90a, [](Decoder& in) { in.emit(commit); }},
-      {"wgmma.wait_group sync aligned", kSm90a, decode_wait},
+      {"wgmma.fence sync aligned", kSm90a, [](Decoder& in) { in.emit(fence); }, kActs},
+      {"wgmma.commit_group sync aligned", kSm90a, [](Decoder& in) { in.emit(commit); }, kActs},
+      {"wgmma.wait_group sync aligned", kSm90a, decode_wait, kActs},
   };
 }
 

@@ -124,6 +124,31 @@ void wmma_store(Warp& warp, const Op& op, LaneMask lanes) {
   for_each_line(warp, op, AccessKind::kWrite, staged, kUnstage);
 }
 
+Routes matrix_routes(const Op& op) {
+  const auto& form = op.detail<MatrixAccess>();
+  const unsigned rows_each = form.registers.rows_each;
+  Staged staged;
+  Rows rows;
+  Routes routes;
+  for_each_element(
+      form, rows, staged, [&](std::byte* in_rows, std::byte* in_staged, unsigned bytes) {
+        const std::size_t from = in_staged - staged.data();
+        const std::size_t to = in_rows - reinterpret_cast<std::byte*>(rows.data());
+        for (unsigned row = to / sizeof(Row); row < form.registers.count * rows_each;
+             row += form.distinct_rows) {
+          add_routes(
+              routes,
+              {.lane = static_cast<std::uint8_t>(from / form.line_bytes),
+               .memory_bit = static_cast<std::uint16_t>(from % form.line_bytes * 8),
+               .use = static_cast<std::uint16_t>(form.registers.first + row / rows_each),
+               .word = static_cast<std::uint16_t>(row % rows_each * kWarpSize + to / 4 % kWarpSize),
+               .shift = static_cast<std::uint8_t>(to % 4 * 8)},
+              bytes, 1);
+        }
+      });
+  return routes;
+}
+
 MmaOperand operand_of(const Decoder& in) {
   return in.choose<MmaOperand>({{"a", MmaOperand::kA}, {"b", MmaOperand::kB}},
                                MmaOperand::kAccumulator);
@@ -194,24 +219,24 @@ std::string pattern(const std::string& start, const std::string& middle, const s
 }  // namespace
 
 Forms wmma_memory_forms() {
+  constexpr Traits kLoads{.effect = Effect::kLoads, .collective = true, .routes = matrix_routes};
+  constexpr Traits kStores{.effect = Effect::kStores, .collective = true, .routes = matrix_routes};
   const std::string depth_16 = "row|col m16n16k16|m8n32k16|m32n8k16";
   Forms forms{
-      {pattern("wmma.load a|b", depth_16, "f16|bf16@80|s8|u8"), kSm75, decode_load,
-       kCarriesTogether},
-      {pattern("wmma.load a|b", "row|col m16n16k8", "tf32"), kSm80, decode_load, kCarriesTogether},
-      {pattern("wmma.load a|b", "row|col m8n8k4", "f64"), kSm80, decode_load, kCarriesTogether},
-      {pattern("wmma.load a", "row m8n8k32", "s4|u4"), kSm75, decode_load, kCarriesTogether},
-      {pattern("wmma.load b", "col m8n8k32", "s4|u4"), kSm75, decode_load, kCarriesTogether},
-      {pattern("wmma.load a", "row m8n8k128", "b1"), kSm75, decode_load, kCarriesTogether},
-      {pattern("wmma.load b", "col m8n8k128", "b1"), kSm75, decode_load, kCarriesTogether},
+      {pattern("wmma.load a|b", depth_16, "f16|bf16@80|s8|u8"), kSm75, decode_load, kLoads},
+      {pattern("wmma.load a|b", "row|col m16n16k8", "tf32"), kSm80, decode_load, kLoads},
+      {pattern("wmma.load a|b", "row|col m8n8k4", "f64"), kSm80, decode_load, kLoads},
+      {pattern("wmma.load a", "row m8n8k32", "s4|u4"), kSm75, decode_load, kLoads},
+      {pattern("wmma.load b", "col m8n8k32", "s4|u4"), kSm75, decode_load, kLoads},
+      {pattern("wmma.load a", "row m8n8k128", "b1"), kSm75, decode_load, kLoads},
+      {pattern("wmma.load b", "col m8n8k128", "b1"), kSm75, decode_load, kLoads},
   };
-  for (const auto& [start, decode] :
-       {std::pair{"wmma.load c", &decode_load}, std::pair{"wmma.store d", &decode_store}}) {
-    forms.push_back({pattern(start, depth_16, "f16|f32|s32"), kSm75, decode, kCarriesTogether});
-    forms.push_back({pattern(start, "row|col m16n16k8", "f32"), kSm80, decode, kCarriesTogether});
-    forms.push_back({pattern(start, "row|col m8n8k4", "f64"), kSm80, decode, kCarriesTogether});
-    forms.push_back(
-        {pattern(start, "row|col m8n8k32|m8n8k128", "s32"), kSm75, decode, kCarriesTogether});
+  for (const auto& [start, decode, traits] : {std::tuple{"wmma.load c", &decode_load, kLoads},
+                                              std::tuple{"wmma.store d", &decode_store, kStores}}) {
+    forms.push_back({pattern(start, depth_16, "f16|f32|s32"), kSm75, decode, traits});
+    forms.push_back({pattern(start, "row|col m16n16k8", "f32"), kSm80, decode, traits});
+    forms.push_back({pattern(start, "row|col m8n8k4", "f64"), kSm80, decode, traits});
+    forms.push_back({pattern(start, "row|col m8n8k32|m8n8k128", "s32"), kSm75, decode, traits});
   }
   return forms;
 }

@@ -126,8 +126,8 @@ Forms tensor_forms() {
       {"cp.async.bulk.tensor" + common + stores, kSm90, decode_store, kBulkCopy},
       {"cp.reduce.async.bulk.tensor" + common + stores + " add|min|max|inc|dec|and|or|xor", kSm90,
        decode_reduce, kBulkCopy},
-      {"cp.async.bulk.prefetch.tensor" + common + "L2 global {tile|im2col}", kSm90,
-       decode_prefetch},
+      {"cp.async.bulk.prefetch.tensor" + common + "L2 global {tile|im2col}", kSm90, decode_prefetch,
+       kHints},
   };
 }
 

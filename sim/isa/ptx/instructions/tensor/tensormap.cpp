@@ -140,7 +140,7 @@ void decode_publish(Decoder& in) {
 
 Forms tensormap_forms() {
   const std::string replace = "tensormap.replace tile {global|shared::cta} b1024 ";
-  return {
+  Forms forms{
       {replace + "global_address b64", kSm90a, decode_replace},
       {replace + "rank b32", kSm90a, decode_replace},
       {replace + "box_dim|global_dim|element_stride b32", kSm90a, decode_replace_entry},
@@ -151,6 +151,7 @@ Forms tensormap_forms() {
        "sync aligned",
        kSm90, decode_publish},
   };
+  return all_with(kActs, std::move(forms));
 }
 
 }  // namespace gpusim::ptx

@@ -1,0 +1,143 @@
+#include "sim/analysis/check/shadow/open_races.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "sim/analysis/check/shadow/pairing.h"
+#include "sim/core/machine/generated.h"
+
+namespace gpusim::check {
+namespace {
+
+bool is_followed_load(const Kernel& kernel, const Record& record) {
+  return !record.writes() && record.is_ordinary() && kernel.traits_of(*record.op).routes != nullptr;
+}
+
+bool waits_for_use(const Probe& probe, const Conflict& conflict) {
+  const Kernel& kernel = probe.warp.kernel();
+  const Record& earlier = conflict.earlier;
+  const Record& later = probe.record;
+  if (is_generated(kernel, *earlier.op) || is_generated(kernel, *later.op)) return false;
+  if (conflict.problem == Conflict::Problem::kUnordered && earlier.is_plain_store() &&
+      later.is_plain_store()) {
+    // Global memory outlives the launch, and hand-written stores are there to be judged.
+    return in_window(conflict.address, kSharedWindow) &&
+           !probe.warp.cluster().launch().config.hand_written;
+  }
+  return conflict.is_unordered() &&
+         (is_followed_load(kernel, earlier) || is_followed_load(kernel, later));
+}
+
+}  // namespace
+
+std::pair<RaceId, bool> OpenRaces::race_of(const Record& earlier, const Record& later,
+                                           Conflict::Problem problem) {
+  const auto [entry, is_new] = ids_.try_emplace({earlier.op, later.op, problem}, races_.size());
+  if (is_new) {
+    races_.push_back({.load = !earlier.writes() ? earlier.op
+                              : !later.writes() ? later.op
+                                                : nullptr,
+                      .is_strong = morally_strong(earlier, later)});
+  }
+  return {entry->second, is_new};
+}
+
+bool OpenRaces::add(const Probe& probe, const Conflict& conflict, ByteMask bytes, bool counts) {
+  const Record& later = probe.record;
+  const std::uint64_t word = conflict.address / kWordBytes;
+  if (!waits_for_use(probe, conflict)) {
+    if (counts) report(findings_, probe, conflict);
+    if (is_replay() && conflict.problem == Conflict::Problem::kSameValue)
+      suspicions_.push_back({word, bytes, conflict.lanes, std::nullopt});
+    return false;
+  }
+  const RaceId id = race_of(conflict.earlier, later, conflict.problem).first;
+  Race& race = races_[id];
+  if (counts) report(race.findings, probe, conflict);
+  if (!is_replay()) {
+    if (later.writes()) late_writes_.add(probe, word, bytes, false);
+  } else if (conflict.earlier.writes() && !race.is_settled()) {
+    suspicions_.push_back({word, bytes, conflict.lanes, id});
+  }
+  return true;
+}
+
+void OpenRaces::met_forgotten_reads(const Probe& probe, std::uint64_t word, ByteMask bytes) {
+  if (!is_replay()) late_writes_.add(probe, word, bytes, true);
+}
+
+void OpenRaces::compare_with_later(const Probe& probe, std::uint64_t base,
+                                   std::span<const Run> runs) {
+  if (probe.record.writes()) {
+    const auto [first, end] = awaited_.equal_range(probe.record.serial);
+    for (auto entry = first; entry != end; ++entry) {
+      const Awaited& one = entry->second;
+      Findings& findings = races_[one.race].findings;
+      if (!findings.all().empty()) continue;
+      report(findings, probe,
+             {one.problem, one.read, one.read_lanes, one.write_lanes, one.address});
+    }
+    return;
+  }
+  for (const Run& run : runs) {
+    std::span<const LateWrites::Series> line;
+    for (std::uint32_t done = 0; done < run.count; ++done) {
+      const std::uint64_t word = base / kWordBytes + run.word + done;
+      if (done == 0 || word % LateWrites::kLineWords == 0)
+        line = first_run_->around(probe.record, word);
+      if (!line.empty()) compare_word(probe, line, word, run.bytes);
+    }
+  }
+}
+
+void OpenRaces::compare_word(const Probe& probe, std::span<const LateWrites::Series> all,
+                             std::uint64_t word, ByteMask bytes) {
+  // A counter may have a racing write from every warp, and a few of them say as much as all.
+  constexpr unsigned kEnough = 16;
+  const Record& read = probe.record;
+  const bool is_followed = is_followed_load(probe.warp.kernel(), read);
+  const bool in_shared = in_window(word * kWordBytes, kSharedWindow);
+  unsigned found = 0;
+  for (auto series = all.rbegin(); series != all.rend() && found < kEnough; ++series) {
+    const ByteMask overlap = bytes & series->bytes[word % LateWrites::kLineWords];
+    const LateWrites::Write* write =
+        overlap != 0 ? first_run_->first_after(*series, read) : nullptr;
+    // The first run has reported the races of any other read that it remembered.
+    if (write == nullptr || (!is_followed && !write->met_forgotten_reads)) continue;
+    const View view{write->lanes, write->known};
+    const Probe writer{probe.warp, probe.cluster, probe.order, view, write->record};
+    if (!needs_order(writer, read, in_shared)) continue;
+    const Pairing open =
+        unordered_lanes(writer, read, word, overlap, plane_for(read, write->record));
+    if (open.earlier == 0) continue;
+
+    const Conflict::Problem problem = problem_of(writer, read, open);
+    const auto [id, is_new] = race_of(read, write->record, problem);
+    if (is_new) {
+      awaited_.emplace(write->record.serial,
+                       Awaited{id, problem, read, open.earlier, open.later,
+                               word * kWordBytes + std::countr_zero(open.bytes)});
+    }
+    if (!is_followed) ++races_[id].uses;
+    if (!races_[id].is_settled()) suspicions_.push_back({word, open.bytes, open.earlier, id});
+    const bool whole = open.bytes == bytes && open.earlier == read.lanes_touching(word, bytes);
+    if (whole && problem != Conflict::Problem::kInStep) ++found;
+  }
+}
+
+std::span<const Suspicion> OpenRaces::suspicions() {
+  if (suspicions_.size() > 1) {
+    std::sort(suspicions_.begin(), suspicions_.end(),
+              [](const Suspicion& a, const Suspicion& b) { return a.word < b.word; });
+  }
+  return suspicions_;
+}
+
+void OpenRaces::publish(Findings& findings, std::size_t position, bool only_used) const {
+  for (const Race& race : races_) {
+    if (!only_used || (race.uses != 0 && !race.is_flag))
+      findings.absorb(race.findings, position, race.first_use);
+  }
+}
+
+}  // namespace gpusim::check

@@ -1,0 +1,97 @@
+// Races that are errors only if the value which they put in doubt decides a result.
+//
+// Such a race is that of a load, or of two plain stores to shared memory. A launch's first run only
+// collects them. If there are any, the launch is replayed: this class then says which bytes of
+// each access are suspect, values/ follows them, and a race is reported if it comes to a use.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <span>
+#include <tuple>
+#include <vector>
+
+#include "sim/analysis/check/shadow/late_writes.h"
+
+namespace gpusim::check {
+
+using RaceId = std::uint32_t;
+
+/// Bytes that the current access loads or leaves behind, and that a race puts in doubt.
+struct Suspicion {
+  std::uint64_t word = 0;
+  ByteMask bytes = 0;
+  LaneMask lanes = 0;
+  /// None for a store that repeats an unordered one, and so leaves the bytes as suspect as before.
+  std::optional<RaceId> race;
+};
+
+class OpenRaces {
+ public:
+  /// All the conflicts of one pair of operations.
+  struct Race {
+    Findings findings;
+    const Op* load = nullptr;  ///< Null for two stores.
+    bool is_strong = false;    ///< The value can only be stale, which is fine for a flag.
+    bool is_flag = false;      ///< The value was tested as a flag is.
+    std::uint64_t uses = 0;
+    std::optional<Site> first_use;
+
+    /// Whether following its values can no longer change the report. A strong one stays open for a
+    /// while after a use, since its test may come later.
+    bool is_settled() const { return is_flag || uses > (is_strong ? 256 : 0); }
+  };
+
+  /// `first_run` is null unless this is the replay.
+  OpenRaces(Findings& findings, const LateWrites* first_run)
+      : findings_(findings), first_run_(first_run) {}
+
+  /// Takes every conflict, in `bytes` of one word. Returns whether its report waits for a use.
+  /// `counts` is false if the probe has had the same problem with the same operation already.
+  bool add(const Probe& probe, const Conflict& conflict, ByteMask bytes, bool counts);
+  void met_forgotten_reads(const Probe& probe, std::uint64_t word, ByteMask bytes);
+
+  bool needs_replay() const { return !races_.empty() || !late_writes_.empty(); }
+  const LateWrites& late_writes() const { return late_writes_; }
+
+  // For the replay.
+
+  bool is_replay() const { return first_run_ != nullptr; }
+  /// Call it for each access, once it has been compared with the earlier ones.
+  void compare_with_later(const Probe& probe, std::uint64_t base, std::span<const Run> runs);
+  /// What has been found since clear_suspicions(), by word.
+  std::span<const Suspicion> suspicions();
+  void clear_suspicions() { suspicions_.clear(); }
+  Race& operator[](RaceId id) { return races_[id]; }
+
+  /// Adds the races to `findings`, from `position` on: the used ones, or else all.
+  void publish(Findings& findings, std::size_t position, bool only_used) const;
+
+ private:
+  /// A conflict that only the replay has found. Its write will describe it.
+  struct Awaited {
+    RaceId race;
+    Conflict::Problem problem;
+    Record read;
+    LaneMask read_lanes;
+    LaneMask write_lanes;
+    std::uint64_t address;
+  };
+
+  /// The second result says whether the race is new.
+  std::pair<RaceId, bool> race_of(const Record& earlier, const Record& later,
+                                  Conflict::Problem problem);
+  void compare_word(const Probe& probe, std::span<const LateWrites::Series> all, std::uint64_t word,
+                    ByteMask bytes);
+
+  Findings& findings_;
+  const LateWrites* first_run_;
+  LateWrites late_writes_;
+  std::deque<Race> races_;
+  std::map<std::tuple<const Op*, const Op*, Conflict::Problem>, RaceId> ids_;
+  std::multimap<std::uint64_t, Awaited> awaited_;  // By the write's serial number.
+  std::vector<Suspicion> suspicions_;
+};
+
+}  // namespace gpusim::check

@@ -1,0 +1,101 @@
+#include "sim/analysis/check/shadow/pairing.h"
+
+#include "sim/core/machine/code_graph.h"
+
+namespace gpusim::check {
+namespace {
+
+// Whether the probe follows `earlier`, an operation of its own warp, with no wait between them.
+bool keeps_program_order(const Probe& probe, const Record& earlier) {
+  if (earlier.wait_queue == 0) return !earlier.asynchronous;
+  const Record& later = probe.record;
+  if (!earlier.asynchronous) return !later.asynchronous || later.writes();
+  return (earlier.wait_queue &
+          wait_queues_that(probe.warp.kernel(), *later.op, &WaitQueue::accesses_in_order)) != 0;
+}
+
+}  // namespace
+
+bool ordered_within_warp(const Probe& probe, const Record& earlier, Plane plane) {
+  const Record& later = probe.record;
+  const bool same_warp = earlier.cluster == later.cluster && earlier.warp == later.warp;
+  // Before it invalidates an mbarrier, libcu++ lets one lane sign off for its whole warp.
+  if (earlier.whole_warp || later.role == Role::kMbarrierInval) {
+    const LaneMask known = probe.known_lanes(probe.view.known, plane, earlier);
+    return (same_warp && keeps_program_order(probe, earlier)) ||
+           (known & first_lanes(probe.warp.width())) != 0;
+  }
+  // Program order is enough if each lane accesses the same bytes as it did before.
+  const bool lane_for_lane = (earlier.lanes == later.lanes && lane_count(later.lanes) == 1) ||
+                             (earlier.shape && earlier.shape == later.shape &&
+                              earlier.base == later.base && !earlier.shape->lanes_overlap());
+  return same_warp && lane_for_lane &&
+         (earlier.lanes & ~probe.order.own_lanes(earlier.done.actor, earlier.done.epoch)) == 0;
+}
+
+bool exchange_data(const Probe& probe, const Record& earlier, bool in_shared) {
+  const Record& later = probe.record;
+  if (!earlier.relaxed_data || !later.relaxed_data || earlier.writes() == later.writes())
+    return false;
+  if (earlier.writes() && probe.flag_after(earlier) != nullptr) return true;
+  const Record& write = earlier.writes() ? earlier : later;
+  const Record& read = earlier.writes() ? later : earlier;
+  if (write.kind == AccessKind::kAtomic || write.follows_fence) return false;
+  // Blocks that share relaxed words of global memory and nothing else mean them to be unordered.
+  return in_shared || probe.warp.kernel().traits_of(*read.op).is_volatile ||
+         (earlier.home() == later.home() &&
+          probe.view.known[kExecuted].known_lanes(earlier.warp, 1) != 0);
+}
+
+Pairing unordered_lanes(const Probe& probe, const Record& earlier, std::uint64_t word,
+                        ByteMask bytes, Plane plane) {
+  const Record& later = probe.record;
+  if (ordered_within_warp(probe, earlier, plane)) return {};
+  LaneMask known = probe.known_lanes(probe.view.known, plane, earlier);
+  if (morally_strong(earlier, later)) {
+    if (ordered_within_warp(probe, earlier, kPublished)) return {};
+    known |= probe.known_lanes(probe.view.known, kPublished, earlier);
+  }
+  if ((earlier.lanes & ~known) == 0) return {};
+
+  const bool same_warp = earlier.cluster == later.cluster && earlier.warp == later.warp;
+  const LaneMask own =
+      same_warp ? probe.order.own_lanes(earlier.done.actor, earlier.done.epoch) : 0;
+  // Accesses of whole words have the same lanes in every byte.
+  const bool whole_words = (!earlier.shape || earlier.shape->bytes() % kWordBytes == 0) &&
+                           (!later.shape || later.shape->bytes() % kWordBytes == 0);
+  Pairing open;
+  for (ByteMask rest = bytes, part = 0; rest != 0; rest &= ~part) {
+    const auto byte = static_cast<ByteMask>(rest & -rest);
+    part = whole_words ? rest : byte;
+    const LaneMask theirs = earlier.lanes_touching(word, byte);
+    LaneMask mine = later.lanes_touching(word, byte) & probe.view.lanes;
+    const LaneMask unknown = theirs & ~known;
+    // Lanes that stored to one byte together stored one value, or have been reported. To a reader,
+    // any of them will do.
+    const bool any_will_do = earlier.is_plain_store() && !later.writes();
+    if (any_will_do && unknown != theirs) continue;
+    if (any_will_do || lane_count(unknown) == 1) mine &= ~(unknown & own);
+    if (unknown == 0 || mine == 0) continue;
+    open = {open.earlier | unknown, open.later | mine, static_cast<ByteMask>(open.bytes | part)};
+  }
+  return open;
+}
+
+Conflict::Problem problem_of(const Probe& probe, const Record& earlier, const Pairing& open) {
+  const Record& later = probe.record;
+  const Kernel& kernel = probe.warp.kernel();
+  const bool one_warp = earlier.cluster == later.cluster && earlier.warp == later.warp &&
+                        earlier.is_ordinary() && later.is_ordinary();
+  if (morally_strong(earlier, later)) {
+    return one_warp && (earlier.lanes & later.lanes) != 0 ? Conflict::Problem::kInStep
+                                                          : Conflict::Problem::kStale;
+  }
+  // A load is one instruction for all its lanes, so it is over once one of them has its result.
+  const bool after_the_load =
+      one_warp && !earlier.writes() && (open.later & ~earlier.lanes) == 0 &&
+      CodeGraph::of(kernel).depends(kernel.pc_of(*later.op), kernel.pc_of(*earlier.op));
+  return after_the_load ? Conflict::Problem::kInStep : Conflict::Problem::kUnordered;
+}
+
+}  // namespace gpusim::check

@@ -1,0 +1,55 @@
+// Whether one earlier access is ordered before the probe, the access that is being checked.
+//
+// It is if the probe's clock includes its `done` moment, or if program order covers it.
+#pragma once
+
+#include "sim/analysis/check/explain/conflict.h"
+
+namespace gpusim::check {
+
+/// The plane in which `earlier` has to be known to `later`, which conflicts with it. Even a load
+/// needs a release before another block's store: without one, Hopper lets it see that store.
+inline Plane plane_for(const Record& earlier, const Record& later) {
+  const bool needs_release =
+      earlier.writes() || (later.is_ordinary() && later.home() != earlier.home());
+  return earlier.is_ordinary() && needs_release ? kVisible : kExecuted;
+}
+
+/// Whether `later` needs a proxy fence after `earlier`.
+inline bool crosses_proxies(const Record& earlier, const Record& later) {
+  return later.proxy != Proxy::kGeneric && earlier.proxy == Proxy::kGeneric &&
+         earlier.role == Role::kData;
+}
+
+/// Whether `earlier` is ordered before the probe by program order, or because any lane of its warp
+/// speaks for the rest.
+bool ordered_within_warp(const Probe& probe, const Record& earlier, Plane plane);
+/// True if all of `earlier` is ordered before all of the probe, which needs no look at addresses.
+inline bool wholly_ordered(const Probe& probe, const Record& earlier, Plane plane) {
+  return (earlier.lanes & ~probe.known_lanes(probe.view.known, plane, earlier)) == 0 ||
+         ordered_within_warp(probe, earlier, plane);
+}
+
+/// Whether two morally strong accesses look like a write of data and a read of it, which need an
+/// order after all. Polls, flags and counters do not.
+bool exchange_data(const Probe& probe, const Record& earlier, bool in_shared);
+
+/// Whether the probe must be ordered after `earlier`, given that one of them writes.
+inline bool needs_order(const Probe& probe, const Record& earlier, bool in_shared) {
+  return !morally_strong(earlier, probe.record) || exchange_data(probe, earlier, in_shared);
+}
+
+/// The lanes of two accesses that meet in a word with no order between them.
+struct Pairing {
+  LaneMask earlier = 0;  ///< None if there is no conflict.
+  LaneMask later = 0;
+  ByteMask bytes = 0;
+};
+
+Pairing unordered_lanes(const Probe& probe, const Record& earlier, std::uint64_t word,
+                        ByteMask bytes, Plane plane);
+
+/// kUnordered, kStale or kInStep.
+Conflict::Problem problem_of(const Probe& probe, const Record& earlier, const Pairing& open);
+
+}  // namespace gpusim::check

@@ -1,0 +1,224 @@
+#include "sim/analysis/check/values/detours.h"
+
+#include <set>
+#include <utility>
+
+namespace gpusim::check {
+
+/// Follows both ways of a branch for some lanes, with the values that are the same on both.
+class Detours::Explorer {
+ public:
+  Explorer(Detours& detours, const Detour& detour, const Warp& warp, SuspectRegisters& registers,
+           Rehearsal& rehearsal)
+      : detours_(detours),
+        detour_(detour),
+        warp_(warp),
+        kernel_(warp.kernel()),
+        graph_(CodeGraph::of(kernel_)),
+        registers_(registers),
+        rehearsal_(rehearsal) {}
+
+  bool finds_effect(LaneMask lanes) {
+    for (const Pc next : graph_.successors(detour_.branch)) reach(next, lanes);
+    while (!pending_.empty()) {
+      const Pc pc = pending_.back();
+      pending_.pop_back();
+      const LaneMask here = reached_[pc];
+      const auto [may_run, may_skip] = outcomes(pc, here);
+      if (may_run != 0 && has_effect(pc, may_run)) return true;
+      if (kernel_.traits[pc].effect != Effect::kSteers) {
+        reach(pc + 1, here);
+        continue;
+      }
+      if (kernel_.traits[pc].guarded) reach(pc + 1, may_skip);
+      for (const Jump& jump : graph_.jumps_from(pc)) reach(jump.to, may_run);
+    }
+    return false;
+  }
+
+ private:
+  struct Known {
+    Words words;
+    LaneMask lanes = 0;  // In the others, the value depends on the way taken.
+  };
+
+  void reach(Pc pc, LaneMask lanes) {
+    if (!detour_.holds(pc) || (lanes & ~reached_[pc]) == 0) return;
+    reached_[pc] |= lanes;
+    pending_.push_back(pc);
+  }
+
+  // The lanes in which an operation's guard may hold, and those in which it may not.
+  std::pair<LaneMask, LaneMask> outcomes(Pc pc, LaneMask lanes) {
+    const Op& op = kernel_.ops[pc];
+    const Traits& traits = kernel_.traits[pc];
+    if (!traits.guarded) return {lanes, 0};
+    if (kernel_.hardware.lockstep) return {lanes, lanes};
+    const Known& guard = value_of({.bits = 1, .number = traits.guard}, op.guard);
+    LaneMask holds = 0;
+    for (const unsigned lane : EachLane(guard.lanes))
+      holds |= LaneMask{(guard.words[lane] ^ op.guard_flip) & 1} << lane;
+    return {lanes & (holds | ~guard.lanes), lanes & ~holds};
+  }
+
+  bool has_effect(Pc pc, LaneMask lanes) {
+    if (!detours_.may_have_effects(pc)) return false;
+    const Op& op = kernel_.ops[pc];
+    const Traits& traits = kernel_.traits[pc];
+    const std::span<const RegisterUse> uses = kernel_.uses_of(op);
+    // A compare-and-swap does nothing if its guess is stale, so a loop may skip it or repeat it.
+    if (traits.guess >= 0)
+      return (value_of(uses[traits.guess], op.slots[traits.guess]).lanes & lanes) != 0;
+    for (unsigned i = 0; traits.effect == Effect::kStores && i < uses.size(); ++i) {
+      if (!uses[i].is_address || uses[i].bits != 64) continue;
+      const Known& address = value_of(uses[i], op.slots[i]);
+      for (const unsigned lane : EachLane(lanes & address.lanes)) {
+        if (address.words[warp_.width() + lane] == kLocalWindow >> 32) lanes &= ~lane_bit(lane);
+      }
+    }
+    return lanes != 0;
+  }
+
+  const Known& value_of(const RegisterUse& use, Slot slot) {
+    constexpr std::size_t kMostValues = 1000;
+    const auto [entry, is_new] = values_.try_emplace({use.number, use.bits});
+    if (!is_new || values_.size() > kMostValues) return entry->second;
+    const std::span<const Pc> writers = graph_.values().writers(use.number);
+    if (std::none_of(writers.begin(), writers.end(), [&](Pc pc) { return detour_.holds(pc); })) {
+      entry->second = {read_words(warp_, slot, use), clean_lanes(use)};
+    } else if (writers.size() == 1) {
+      entry->second = result_of(writers.front(), use);
+    }
+    return entry->second;
+  }
+
+  LaneMask clean_lanes(const RegisterUse& use) {
+    LaneMask clean = warp_.live();
+    if (!registers_.has(use.number)) return clean;
+    const std::span<const Mark> marks = registers_.marks(use);
+    for (unsigned word = 0; word < marks.size(); ++word) {
+      if (marks[word].bits != 0) clean &= use.is_scalar ? 0 : ~lane_bit(word % warp_.width());
+    }
+    return clean;
+  }
+
+  Known result_of(Pc pc, const RegisterUse& wanted) {
+    const Op& op = kernel_.ops[pc];
+    const Traits& traits = kernel_.traits[pc];
+    if (!traits.is_pure() || traits.crosses_lanes || traits.guard != kNoRegister) return {};
+    const std::span<const RegisterUse> uses = kernel_.uses_of(op);
+    std::vector<Rehearsal::Operand> operands(uses.size());
+    LaneMask known = warp_.live();
+    for (unsigned i = 0; i < uses.size(); ++i) {
+      if (!is_input(uses[i])) continue;
+      const Known& input = value_of(uses[i], op.slots[i]);
+      operands[i].values = input.words;
+      known &= input.lanes;
+    }
+    if (known == 0 || !rehearsal_.evaluate(warp_, op, known, operands)) return {};
+    for (unsigned i = 0; i < uses.size(); ++i) {
+      if (uses[i].writes && uses[i].number == wanted.number && uses[i].bits >= wanted.bits) {
+        operands[i].values.resize(word_count(wanted, warp_.width()));
+        return {operands[i].values, known};
+      }
+    }
+    return {};
+  }
+
+  Detours& detours_;
+  const Detour& detour_;
+  const Warp& warp_;
+  const Kernel& kernel_;
+  const CodeGraph& graph_;
+  SuspectRegisters& registers_;
+  Rehearsal& rehearsal_;
+  std::map<Pc, LaneMask> reached_;
+  std::vector<Pc> pending_;
+  std::map<std::pair<RegisterNumber, unsigned>, Known> values_;
+};
+
+bool Detours::may_have_effects(Pc pc) {
+  const Traits& traits = kernel_.traits[pc];
+  if (traits.effect == Effect::kStores) return traits.space != Space::kLocal;
+  if (traits.effect != Effect::kPasses)
+    return traits.effect == Effect::kUpdates || traits.effect == Effect::kActs || traits.is_opaque;
+  const auto call = std::find_if(kernel_.calls.begin(), kernel_.calls.end(),
+                                 [&](const Jump& each) { return each.from == pc; });
+  return call == kernel_.calls.end() || function_has_effects(call->to);
+}
+
+bool Detours::function_has_effects(Pc entry) {
+  const auto [known, is_new] = functions_.try_emplace(entry, true);
+  if (!is_new) return known->second;
+  std::set<Pc> seen{entry};
+  for (std::vector<Pc> pending{entry}; !pending.empty();) {
+    const Pc pc = pending.back();
+    pending.pop_back();
+    if (may_have_effects(pc)) return true;
+    for (const Pc next : CodeGraph::of(kernel_).successors(pc)) {
+      if (seen.insert(next).second) pending.push_back(next);
+    }
+  }
+  return known->second = false;
+}
+
+// Advances whichever way is furthest behind, until only one is left.
+void Detours::find_ops(Detour& detour) const {
+  const CodeGraph& graph = CodeGraph::of(kernel_);
+  std::set<std::pair<std::uint32_t, Pc>> pending;  // By rank.
+  std::set<Pc> seen;
+  bool leaves = false;
+  const auto advance = [&](Pc pc) {
+    const Traits& traits = kernel_.traits[pc];
+    leaves |= traits.effect == Effect::kSteers && !traits.is_opaque && graph.jumps_from(pc).empty();
+    for (const Pc next : graph.successors(pc)) {
+      if (!seen.contains(next)) pending.emplace(kernel_.ranks[next], next);
+    }
+  };
+  for (advance(detour.branch); pending.size() > (leaves ? 0 : 1);) {
+    const Pc pc = pending.extract(pending.begin()).value().second;
+    seen.insert(pc);
+    advance(pc);
+  }
+  if (!pending.empty()) detour.join = pending.begin()->second;
+  detour.ops.assign(seen.begin(), seen.end());
+}
+
+void Detours::find_results(Detour& detour) const {
+  const DefUse& graph = CodeGraph::of(kernel_).values();
+  std::set<RegisterNumber> listed;
+  // Lockstep code puts its mask of lanes back before the ways meet.
+  for (const Pc pc : detour.ops) {
+    const RegisterNumber mask = kernel_.traits[pc].guard;
+    if (kernel_.hardware.lockstep && mask != kNoRegister) listed.insert({mask, mask + 1});
+  }
+  for (const Pc pc : detour.ops) {
+    for (const RegisterUse& use : kernel_.uses_of(kernel_.ops[pc])) {
+      if (!use.writes || !listed.insert(use.number).second) continue;
+      const std::span<const Pc> readers = graph.readers(use.number);
+      // A function's result has no reader among the operations.
+      if (readers.empty() || !std::all_of(readers.begin(), readers.end(),
+                                          [&](Pc reader) { return detour.holds(reader); }))
+        detour.results.push_back(use);
+    }
+  }
+}
+
+const Detour& Detours::at(Pc branch) {
+  const auto [entry, is_new] = detours_.try_emplace(branch, Detour{branch});
+  Detour& detour = entry->second;
+  if (!is_new) return detour;
+  find_ops(detour);
+  find_results(detour);
+  detour.may_have_effects = std::any_of(detour.ops.begin(), detour.ops.end(),
+                                        [&](Pc pc) { return may_have_effects(pc); });
+  return detour;
+}
+
+bool Detours::has_effects_in(const Detour& detour, const Warp& warp, LaneMask lanes,
+                             SuspectRegisters& registers, Rehearsal& rehearsal) {
+  return detour.may_have_effects &&
+         Explorer(*this, detour, warp, registers, rehearsal).finds_effect(lanes);
+}
+
+}  // namespace gpusim::check

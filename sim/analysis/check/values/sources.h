@@ -1,0 +1,47 @@
+// Where values that nothing wrote came from. A source outlasts its launch and its module, because
+// the value may lie in global memory until a later launch or the host uses it.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "sim/analysis/check/findings/findings.h"
+#include "sim/analysis/check/values/causes.h"
+
+namespace gpusim::check {
+
+struct Source {
+  enum class Kind : std::uint8_t {
+    kMemory,
+    kRegister,
+    kAbsentLane,
+    kStore,  ///< No source of doubt; see CauseSets::Set::store.
+  };
+
+  Kind kind = Kind::kMemory;
+  std::string kernel;
+  Site site;         ///< The latest time that it happened, which a use most likely follows.
+  std::string what;  ///< Names the bytes or the register.
+
+  const Rule& rule() const;
+  /// Fills in the message and the help, and adds the site. `use` is as in "an address".
+  void describe(Finding& finding, std::string_view use) const;
+};
+
+class Sources {
+ public:
+  /// There is one source for each kind and source line of a kernel.
+  SourceId find(Source::Kind kind, const Kernel& kernel, const Op& op);
+  Source& operator[](SourceId id) { return sources_[id]; }
+
+  CauseSets sets;
+
+ private:
+  std::vector<Source> sources_;
+  std::map<std::tuple<Source::Kind, std::string, std::string, int>, SourceId> ids_;
+};
+
+}  // namespace gpusim::check

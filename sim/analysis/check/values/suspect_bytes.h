@@ -1,0 +1,81 @@
+// Which bytes of one allocation, one block's shared memory or one thread's local memory are
+// suspect.
+//
+// Every access asks that, so a word has just one bit for each of its bytes. Marks are kept only
+// once a suspect value has been stored; a suspect byte without one has never been written.
+#pragma once
+
+#include <cstdint>
+#include <cstdlib>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "sim/analysis/check/access/footprint.h"
+#include "sim/analysis/check/values/causes.h"
+#include "sim/core/machine/global_memory.h"
+
+namespace gpusim::check {
+
+class SuspectBytes {
+ public:
+  /// Consecutive bytes that have the same mark, of 8 bits.
+  struct Stretch {
+    std::uint64_t address = 0;
+    std::uint64_t bytes = 0;
+    Mark mark;
+  };
+
+  SuspectBytes() = default;
+  SuspectBytes(std::uint64_t address, std::uint64_t size, bool unwritten);
+
+  /// The runs count from the word at `base`.
+  bool any(std::uint64_t base, std::span<const Run> runs) const {
+    if (!flips_) return false;
+    ByteMask found = 0;
+    for (const Run& run : runs) found |= merged(index_of(base) + run.word, run.count) & run.bytes;
+    return found != 0;
+  }
+  bool any(std::uint64_t address, std::uint64_t bytes) const;
+  bool may_have_any() const { return flips_ != nullptr; }
+  bool has_marks() const { return marks_ != nullptr; }
+  Mark at(std::uint64_t address) const;
+  std::vector<Stretch> stretches(std::uint64_t address, std::uint64_t bytes) const;
+
+  void clear(std::uint64_t base, std::span<const Run> runs);
+  void clear(std::uint64_t address, std::uint64_t bytes);
+  void set(const Stretch& stretch, CauseSets& sets);
+  /// Adds to what is suspect in one byte.
+  void add(std::uint64_t address, Mark mark, CauseSets& sets);
+  /// The bytes that come new are as all were at first.
+  void grow_to(std::uint64_t size);
+
+  /// From now on, `allocation` may also be written where no check sees it. Drops the marks.
+  void expect_unseen_writes(const Allocation& allocation);
+  /// After that, call this before reading: bytes that no longer hold filler have been written.
+  void catch_up(std::uint64_t address, std::uint64_t bytes);
+
+ private:
+  struct Free {
+    void operator()(void* memory) const { std::free(memory); }
+  };
+  /// Zeros that cost nothing until they are touched.
+  template <class T>
+  using Zeroed = std::unique_ptr<T[], Free>;  // NOLINT(modernize-avoid-c-arrays)
+  template <class T>
+  static void regrow(Zeroed<T>& array, std::uint64_t old_count, std::uint64_t count);
+
+  std::uint64_t index_of(std::uint64_t address) const { return (address - address_) / kWordBytes; }
+  ByteMask suspect(std::uint64_t index) const { return flips_[index] ^ at_first_; }
+  ByteMask merged(std::uint64_t index, std::uint64_t count) const;
+  void clear_words(std::uint64_t index, std::uint64_t count, ByteMask bytes);
+
+  std::uint64_t address_ = 0;
+  std::uint64_t words_ = 0;
+  ByteMask at_first_ = 0;   // The bytes of each word that were suspect at first.
+  Zeroed<ByteMask> flips_;  // How each word differs from that. Null while nothing is suspect.
+  Zeroed<Mark> marks_;      // Only the bits of suspect bytes mean anything.
+  const Allocation* written_unseen_ = nullptr;
+};
+
+}  // namespace gpusim::check

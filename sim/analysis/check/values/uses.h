@@ -1,0 +1,66 @@
+// What becomes of a suspect value's sources when it decides a result.
+//
+// A launch's first run follows unwritten values, and a use is reported at once. Its replay follows
+// racing values, and a use confirms their races.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string_view>
+#include <unordered_map>
+
+#include "sim/analysis/check/shadow/open_races.h"
+#include "sim/analysis/check/values/detours.h"
+#include "sim/analysis/check/values/sources.h"
+
+namespace gpusim::check {
+
+/// Lanes in which something is suspect, and why.
+struct Doubt {
+  LaneMask lanes = 0;
+  Causes causes = kNoCauses;
+  explicit operator bool() const { return causes != kNoCauses; }
+};
+
+class Uses {
+ public:
+  Uses(Findings& findings, Sources& sources, OpenRaces& races)
+      : findings_(findings), sources_(sources), races_(races) {}
+
+  bool follows_races() const { return races_.is_replay(); }
+  CauseSets& sets() { return sources_.sets; }
+
+  // Sources. `address` is the first unwritten byte that was read.
+
+  Causes unwritten_memory(const Warp& warp, const Op& op, LaneMask lanes, std::uint64_t address);
+  Causes unwritten_register(const Warp& warp, const Op& op, LaneMask lanes, RegisterNumber number);
+  Causes absent_lane(const Warp& warp, const Op& op, LaneMask lanes);
+  /// The value has been put into global memory. A racing one is used by that, and kNoCauses is
+  /// left of it.
+  Causes stored(const Warp& warp, const Op& op, Doubt doubt);
+
+  /// Without the sources that need no more following.
+  Causes still_open(Causes causes);
+  /// Without the stale reads: volatile words are made to steer by.
+  Causes for_steering(Causes causes);
+  /// Whether a load that races is among the operations of `detour`, as in a spin on a plain flag.
+  bool is_reloaded_in(Causes causes, const Detour& detour, const Kernel& kernel);
+
+  /// `how` is as in "an address".
+  void use(const Warp& warp, const Op& op, Doubt doubt, std::string_view how);
+  /// The value is tested as a flag is, so a stale one would not be taken for data.
+  void tested(Causes causes);
+
+ private:
+  SourceId note(Source::Kind kind, const Warp& warp, const Op& op, LaneMask lanes);
+
+  Findings& findings_;
+  Sources& sources_;
+  OpenRaces& races_;
+  std::map<std::pair<Source::Kind, const Op*>, SourceId> noted_;
+  std::map<SourceId, RegisterNumber> named_;  // The register that a source's text names.
+  std::set<SourceId> reported_;
+  std::unordered_map<Causes, Causes> open_;  // Remembers still_open().
+};
+
+}  // namespace gpusim::check

@@ -1,0 +1,160 @@
+// Follows suspect values through one launch, until they decide a result.
+//
+// A value is suspect if nothing wrote it, if it came from an absent lane, or if it was loaded in a
+// race. Registers and memory carry marks for the suspect bits. Loads and stores move the marks
+// along their routes, Rehearsal takes them through arithmetic, and Detours through branches. Uses
+// hears of a value that reaches an address, global memory, or a branch with an effect.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "sim/analysis/check/values/suspect_allocations.h"
+#include "sim/analysis/check/values/uses.h"
+#include "sim/core/machine/meeting.h"
+#include "sim/core/machine/observer.h"
+
+namespace gpusim::check {
+
+/// Its events are those of Observer.
+class ValueFlow {
+ public:
+  ValueFlow(const LaunchContext& launch, Findings& findings, SuspectAllocations& allocations,
+            OpenRaces& races);
+
+  void cluster_started(const Cluster& cluster);
+  void cluster_finished(const Cluster& cluster);
+
+  void executing(const Warp& warp, const Op& op, LaneMask lanes) {
+    WarpState& state = state_of(warp);
+    if (!state.is_clean()) follow({state, warp, op}, lanes);
+  }
+  void exchanging(const Warp& warp, const Meeting& meeting);
+  void read_absent_lanes(const Warp& warp, const Op& op, LaneMask lanes);
+
+  // In value_flow_memory.cpp.
+
+  /// `footprint` has no shape for local memory.
+  void accessed(const Warp& warp, const Op& op, const Request& request, const Access& access,
+                const Footprint& footprint, std::span<const Suspicion> suspicions);
+  /// Comes before an atomic.
+  void updating(const Warp& warp, const Op& op, const Request& request, const Access& access);
+  void issued(const InFlight& flight);
+  /// The operation hands its data to the host, to be printed.
+  void printing(const Warp& warp, const Op& op, LaneMask lanes);
+
+  // In value_flow_calls.cpp.
+
+  void handed_over(const Warp& warp, const Op& op, unsigned lane, const Handover& handover);
+
+ private:
+  /// Lanes that have taken a suspect branch, and not yet come to its join.
+  struct Excursion {
+    const Detour* detour;
+    Doubt doubt;
+  };
+
+  struct WarpState {
+    SuspectRegisters registers;
+    std::vector<Excursion> excursions;
+    Doubt operands;  ///< Of the atomic that is about to run, but for a guess.
+    Doubt guess;     ///< Of the latest compare-and-swap, until its result is tested.
+    std::vector<SuspectBytes> local;                           ///< By lane.
+    std::vector<std::vector<SuspectRegisters::Saved>> frames;  ///< By lane, for recursive calls.
+
+    bool is_clean() const { return registers.empty() && excursions.empty() && !operands; }
+  };
+
+  struct Resident {
+    std::vector<SuspectBytes> shared;  ///< By rank.
+    std::vector<WarpState> warps;
+  };
+
+  /// One warp at one operation.
+  struct Step {
+    WarpState& state;
+    const Warp& warp;
+    const Op& op;
+    const Traits& traits = warp.kernel().traits_of(op);
+    std::span<const RegisterUse> uses = warp.kernel().uses_of(op);
+  };
+
+  Resident& resident(const Warp& warp) {
+    if (&warp.cluster() != latest_cluster_) {
+      latest_cluster_ = &warp.cluster();
+      latest_ = &clusters_.at(latest_cluster_);
+    }
+    return *latest_;
+  }
+  WarpState& state_of(const Warp& warp) { return resident(warp).warps[warp.index_in_cluster()]; }
+  Rehearsal& rehearsal();
+  Causes join(Causes a, Causes b) { return uses_.sets().join(a, b); }
+  Doubt join(Doubt a, Doubt b) { return {a.lanes | b.lanes, join(a.causes, b.causes)}; }
+  Doubt for_steering(Doubt doubt) { return {doubt.lanes, uses_.for_steering(doubt.causes)}; }
+
+  // Registers.
+
+  /// Empty if the register is clean. In `lanes`, every mark has causes, and all of them are open.
+  std::span<const Mark> read(const Step& step, const RegisterUse& use, LaneMask lanes);
+  Doubt doubt_in(const Step& step, const RegisterUse& use, LaneMask lanes);
+  /// Of the operands that are addresses, or else of those that are not.
+  Doubt doubt_in_inputs(const Step& step, LaneMask lanes, bool addresses);
+  Doubt doubt_in_guard(const Step& step);
+  void clear_results(const Step& step, LaneMask lanes);
+  /// Makes the register wholly suspect in the doubt's lanes.
+  void taint(const Step& step, const RegisterUse& use, Doubt doubt);
+  void taint_results(const Step& step, Doubt doubt);
+  void check_dead_end(const Step& step, const RegisterUse& use, Doubt doubt);
+
+  void follow(const Step& step, LaneMask lanes);
+  void follow_effect(const Step& step, LaneMask lanes, Doubt guard);
+  void compare(const Step& step, LaneMask lanes);
+  /// The lanes of `parties` run their operations together. The handler gets `handler_lanes`.
+  void compute(const Warp& warp, std::span<const Party> parties, LaneMask handler_lanes,
+               const Rehearsal::Tiles& tiles = {}, Causes in_tiles = kNoCauses);
+
+  // In value_flow_branches.cpp.
+
+  void branch(const Step& step, Doubt guard);
+  void rejoin(const Step& step);
+  Causes excursion_causes(const WarpState& state, unsigned lane);
+  void note_guess(const Step& step, LaneMask lanes);
+
+  // Memory.
+
+  SuspectBytes& region_at(const Warp& warp, unsigned lane, std::uint64_t address);
+  SuspectBytes& region_of(const Warp& warp, const Access& access, unsigned lane);
+  const Routes& routes_of(const Step& step);
+  /// The suspect bytes of a range, with causes that are open.
+  std::vector<SuspectBytes::Stretch> read_memory(const Warp& warp, const Op& op, unsigned lane,
+                                                 std::uint64_t address, std::uint64_t bytes);
+  void write_memory(const Step& step, unsigned lane, SuspectBytes::Stretch stretch);
+  void load(const Step& step, const Request& request, const Access& access,
+            std::span<const Suspicion> suspicions);
+  /// `address_of(lane)` is where the lane's bytes go. They must have been cleared.
+  template <class AddressOf>
+  void store(const Step& step, LaneMask lanes, const Request& request, AddressOf address_of);
+  void mark_contested(const Warp& warp, std::span<const Suspicion> suspicions);
+  void copy(const Step& step, const Transfer& transfer, const Piece& piece);
+  void multiply(const Step& step, const InFlight& flight);
+
+  // Calls.
+
+  void start_function(const Warp& warp, Pc entry, LaneMask lanes);
+
+  const LaunchContext& launch_;
+  const Kernel& kernel_;
+  SuspectAllocations& allocations_;
+  Uses uses_;
+  Detours detours_;
+  std::optional<Rehearsal> rehearsal_;
+  std::unordered_map<const Cluster*, Resident> clusters_;
+  const Cluster* latest_cluster_ = nullptr;
+  Resident* latest_ = nullptr;
+  SuspectBytes never_suspect_;  // Stands for global memory in a replay, where a store is a use.
+  std::unordered_map<const Op*, Routes> routes_;
+};
+
+}  // namespace gpusim::check

@@ -1,0 +1,289 @@
+// Suspect values on their way into and out of memory.
+#include <algorithm>
+#include <array>
+
+#include "sim/analysis/check/values/value_flow.h"
+
+namespace gpusim::check {
+namespace {
+
+using Stretch = SuspectBytes::Stretch;
+
+constexpr std::uint32_t kWholeByte = 0xFF;
+
+bool is_global(std::uint64_t address) {
+  return !in_window(address, kSharedWindow) && !in_window(address, kLocalWindow);
+}
+
+std::span<const Suspicion> suspicions_of(std::span<const Suspicion> all, std::uint64_t address) {
+  const auto [first, end] =
+      std::equal_range(all.begin(), all.end(), Suspicion{address / kWordBytes},
+                       [](const Suspicion& a, const Suspicion& b) { return a.word < b.word; });
+  return {first, end};
+}
+
+}  // namespace
+
+SuspectBytes& ValueFlow::region_at(const Warp& warp, unsigned lane, std::uint64_t address) {
+  if (in_window(address, kSharedWindow)) return resident(warp).shared[shared_rank(address)];
+  if (!in_window(address, kLocalWindow))
+    return uses_.follows_races() ? never_suspect_ : allocations_.of(*launch_.memory.find(address));
+  std::vector<SuspectBytes>& local = state_of(warp).local;
+  while (local.size() <= lane)
+    local.emplace_back(kLocalWindow, warp.stacks().local_size(), !uses_.follows_races());
+  local[lane].grow_to(warp.stacks().local_size());
+  return local[lane];
+}
+
+SuspectBytes& ValueFlow::region_of(const Warp& warp, const Access& access, unsigned lane) {
+  if (access.space != Space::kGlobal) return region_at(warp, lane, access.base.address);
+  return uses_.follows_races() ? never_suspect_ : allocations_.of(*access.allocation);
+}
+
+const Routes& ValueFlow::routes_of(const Step& step) {
+  const auto [entry, is_new] = routes_.try_emplace(&step.op);
+  if (is_new && step.traits.routes != nullptr) entry->second = step.traits.routes(step.op);
+  return entry->second;
+}
+
+std::vector<Stretch> ValueFlow::read_memory(const Warp& warp, const Op& op, unsigned lane,
+                                            std::uint64_t address, std::uint64_t bytes) {
+  SuspectBytes& region = region_at(warp, lane, address);
+  if (!region.any(address, bytes)) return {};
+  region.catch_up(address, bytes);
+  std::vector<Stretch> stretches = region.stretches(address, bytes);
+  for (Stretch& one : stretches) {
+    one.mark.causes = one.mark.causes != kNoCauses
+                          ? uses_.still_open(one.mark.causes)
+                          : uses_.unwritten_memory(warp, op, lane_bit(lane), one.address);
+  }
+  std::erase_if(stretches, [](const Stretch& one) { return one.mark.causes == kNoCauses; });
+  return stretches;
+}
+
+void ValueFlow::write_memory(const Step& step, unsigned lane, Stretch stretch) {
+  Causes& causes = stretch.mark.causes;
+  if (is_global(stretch.address))
+    causes = uses_.stored(step.warp, step.op, {lane_bit(lane), causes});
+  if (causes != kNoCauses) region_at(step.warp, lane, stretch.address).set(stretch, uses_.sets());
+}
+
+void ValueFlow::accessed(const Warp& warp, const Op& op, const Request& request,
+                         const Access& access, const Footprint& footprint,
+                         std::span<const Suspicion> suspicions) {
+  if (request.kind == AccessKind::kAtomic) return;
+  const Shape* shape = footprint.shape;
+  if (request.kind == AccessKind::kRead) {
+    bool any = !suspicions.empty() ||
+               (shape != nullptr && region_of(warp, access, 0).any(footprint.base, shape->runs()));
+    for (const unsigned lane : EachLane(shape == nullptr ? access.lanes : 0))
+      any |= region_of(warp, access, lane).any(access.address(lane), request.bytes);
+    if (any) load({state_of(warp), warp, op}, request, access, suspicions);
+    return;
+  }
+
+  std::vector<Stretch> kept;
+  for (const Suspicion& suspicion :
+       access.space == Space::kShared ? suspicions : suspicions.first(0)) {
+    for (const Stretch& one : read_memory(warp, op, 0, suspicion.word * kWordBytes, kWordBytes))
+      kept.push_back(one);
+  }
+  if (shape != nullptr) region_of(warp, access, 0).clear(footprint.base, shape->runs());
+  for (const unsigned lane : EachLane(shape == nullptr ? access.lanes : 0))
+    region_of(warp, access, lane).clear(access.address(lane), request.bytes);
+  if (WarpState& state = state_of(warp); !state.is_clean()) {
+    store({state, warp, op}, access.lanes, request,
+          [&](unsigned lane) { return access.address(lane); });
+  }
+  // Of two unordered stores either may come last, so the earlier one's doubts stay.
+  for (const Stretch& one : kept) region_of(warp, access, 0).set(one, uses_.sets());
+  mark_contested(warp, suspicions);
+}
+
+void ValueFlow::mark_contested(const Warp& warp, std::span<const Suspicion> suspicions) {
+  for (const Suspicion& suspicion : suspicions) {
+    for (const unsigned byte : EachLane(suspicion.race ? suspicion.bytes : 0)) {
+      const std::uint64_t address = suspicion.word * kWordBytes + byte;
+      region_at(warp, 0, address)
+          .add(address, {kWholeByte, uses_.sets().of(*suspicion.race)}, uses_.sets());
+    }
+  }
+}
+
+void ValueFlow::load(const Step& step, const Request& request, const Access& access,
+                     std::span<const Suspicion> suspicions) {
+  std::array<const SuspectBytes*, kMaxLanes> regions{};
+  LaneMask lanes = suspicions.empty() ? 0 : access.lanes;
+  for (const unsigned lane : EachLane(access.lanes)) {
+    SuspectBytes& region = region_of(step.warp, access, lane);
+    regions[lane] = &region;
+    region.catch_up(access.address(lane), request.bytes);
+    if (region.any(access.address(lane), request.bytes)) lanes |= lane_bit(lane);
+  }
+  if (lanes == 0) return;
+
+  std::optional<Causes> unwritten;
+  boost::container::small_vector<Doubt, 4> results(step.uses.size());
+  boost::container::small_vector<std::span<Mark>, 4> marks(step.uses.size());
+  for (const Route& route : routes_of(step)) {
+    if (route.part != request.part || !has_lane(lanes, route.lane) ||
+        route.memory_bit / 8U >= request.bytes) {
+      continue;
+    }
+    const std::uint64_t address = access.address(route.lane) + route.memory_bit / 8;
+    Mark mark = regions[route.lane]->at(address);
+    if (mark.bits != 0 && mark.causes == kNoCauses) {
+      if (!unwritten) unwritten = uses_.unwritten_memory(step.warp, step.op, lanes, address);
+      mark.causes = *unwritten;
+    }
+    for (const Suspicion& suspicion : suspicions_of(suspicions, address)) {
+      if (has_lane(suspicion.bytes, address % kWordBytes) && has_lane(suspicion.lanes, route.lane))
+        mark = {kWholeByte, join(mark.causes, uses_.sets().of(*suspicion.race))};
+    }
+    const std::uint32_t bits = mark.bits >> route.memory_bit % 8 & ((1U << route.bits) - 1);
+    if (bits == 0 || mark.causes == kNoCauses) continue;
+    if (marks[route.use].empty())
+      marks[route.use] = step.state.registers.marks(step.uses[route.use]);
+    if (route.word >= marks[route.use].size()) continue;
+    Mark& word = marks[route.use][route.word];
+    word = {word.bits | bits << route.shift,
+            join(word.bits != 0 ? word.causes : kNoCauses, mark.causes)};
+    results[route.use] = join(results[route.use], {lane_bit(route.lane), mark.causes});
+  }
+  for (unsigned i = 0; i < results.size(); ++i) {
+    if (results[i]) check_dead_end(step, step.uses[i], results[i]);
+  }
+}
+
+template <class AddressOf>
+void ValueFlow::store(const Step& step, LaneMask lanes, const Request& request,
+                      AddressOf address_of) {
+  const LaneMask readers = step.traits.collective ? step.warp.live() : lanes;
+  boost::container::small_vector<std::span<const Mark>, 8> data(step.uses.size());
+  bool any = false;
+  for (unsigned i = 0; i < data.size(); ++i) {
+    if (!step.uses[i].is_address) data[i] = read(step, step.uses[i], readers);
+    any |= !data[i].empty();
+  }
+  std::pair<Causes, Causes> latest;  // A mark's causes, and what they become in global memory.
+  for (const Route& route : any ? std::span(routes_of(step)) : std::span<const Route>()) {
+    if (route.part != request.part || !has_lane(lanes, route.lane) ||
+        route.memory_bit / 8U >= request.bytes || route.word >= data[route.use].size()) {
+      continue;
+    }
+    const Mark word = data[route.use][route.word];
+    Mark mark{word.bits >> route.shift & kWholeByte, word.causes};
+    if (mark.bits == 0 || mark.causes == kNoCauses) continue;
+    const std::uint64_t address = address_of(route.lane) + route.memory_bit / 8;
+    if (is_global(address)) {
+      if (mark.causes != latest.first) {
+        const Doubt doubt{doubt_in_inputs(step, lanes, false).lanes, mark.causes};
+        latest = {mark.causes, uses_.stored(step.warp, step.op, doubt)};
+      }
+      mark.causes = latest.second;
+    }
+    if (mark.causes != kNoCauses)
+      region_at(step.warp, route.lane, address).add(address, mark, uses_.sets());
+  }
+
+  // Only a store to local memory can be under a suspect condition and not be a use.
+  if (!in_window(address_of(lowest_lane(lanes)), kLocalWindow)) return;
+  const Doubt guard = for_steering(doubt_in_guard(step));
+  for (const unsigned lane : EachLane(guard || !step.state.excursions.empty() ? lanes : 0)) {
+    const Causes causes = join(excursion_causes(step.state, lane),
+                               has_lane(guard.lanes, lane) ? computed(guard.causes) : kNoCauses);
+    if (causes != kNoCauses)
+      write_memory(step, lane, {address_of(lane), request.bytes, {kWholeByte, causes}});
+  }
+}
+
+void ValueFlow::updating(const Warp& warp, const Op& op, const Request& request,
+                         const Access& access) {
+  WarpState& state = state_of(warp);
+  if (access.space != Space::kLocal && !state.operands &&
+      !region_of(warp, access, 0).may_have_any()) {
+    return;
+  }
+  const Step step{state, warp, op};
+  for (const unsigned lane : EachLane(access.lanes)) {
+    SuspectBytes& region = region_of(warp, access, lane);
+    const std::uint64_t address = access.address(lane);
+    Causes causes = has_lane(state.operands.lanes, lane) ? state.operands.causes : kNoCauses;
+    if (region.any(address, request.bytes)) {
+      Causes found = kNoCauses;
+      for (const Stretch& one : read_memory(warp, op, lane, address, request.bytes))
+        found = join(found, one.mark.causes);
+      // An exchange is also the way to write a word for the first time.
+      for (const RegisterUse& use : step.uses) {
+        if (use.writes && found != kNoCauses) taint(step, use, {lane_bit(lane), found});
+      }
+      if (!step.traits.overwrites) causes = join(causes, found);
+      region.clear(address, request.bytes);
+    }
+    if (causes != kNoCauses)
+      write_memory(step, lane, {address, request.bytes, {kWholeByte, computed(causes)}});
+  }
+}
+
+void ValueFlow::printing(const Warp& warp, const Op& op, LaneMask lanes) {
+  const Doubt doubt = doubt_in_inputs({state_of(warp), warp, op}, lanes, false);
+  // The packets have padding.
+  if (uses_.follows_races() || is_computed(doubt.causes))
+    uses_.use(warp, op, doubt, "printed text");
+}
+
+void ValueFlow::copy(const Step& step, const Transfer& transfer, const Piece& piece) {
+  const Warp& warp = step.warp;
+  std::vector<Stretch> moved;
+  if (piece.from.host != nullptr)
+    moved = read_memory(warp, step.op, piece.lane, piece.from.address, piece.bytes);
+  if (transfer.reduces) {
+    for (Stretch one : read_memory(warp, step.op, piece.lane, piece.to.address, piece.bytes)) {
+      one.mark = {kWholeByte, computed(one.mark.causes)};
+      write_memory(step, piece.lane, one);
+    }
+  } else {
+    region_at(warp, piece.lane, piece.to.address).clear(piece.to.address, piece.bytes);
+  }
+  constexpr std::uint64_t kChunk = sizeof Transfer::literal;  // A twist moves chunks of this size.
+  for (const Stretch& one : moved) {
+    const Mark mark = transfer.reduces ? Mark{kWholeByte, computed(one.mark.causes)} : one.mark;
+    const std::uint64_t end = one.address + one.bytes - piece.from.address;
+    for (std::uint64_t at = one.address - piece.from.address, bytes = 0; at < end; at += bytes) {
+      bytes = piece.twist == 0 ? end - at : std::min(end - at, kChunk - at % kChunk);
+      write_memory(step, piece.lane, {piece.to.address + (at ^ piece.twist), bytes, mark});
+    }
+  }
+  if (step.traits.routes != nullptr && !step.state.is_clean()) {
+    store(step, lane_bit(piece.lane), {.bytes = piece.bytes},
+          [&](unsigned /*lane*/) { return piece.to.address; });
+  }
+}
+
+// The product has run already, which changes the values of its accumulators but not their marks.
+void ValueFlow::multiply(const Step& step, const InFlight& flight) {
+  Rehearsal::Tiles tiles{flight.transfer.pieces};
+  Causes causes = kNoCauses;
+  for (const Piece& piece : tiles.pieces) {
+    for (const Stretch& one : read_memory(step.warp, step.op, 0, piece.from.address, piece.bytes)) {
+      tiles.suspect.push_back(one);
+      causes = join(causes, one.mark.causes);
+    }
+  }
+  const auto is_suspect = [&](const RegisterUse& use) {
+    return step.state.registers.has(use.number);
+  };
+  if (causes == kNoCauses && std::none_of(step.uses.begin(), step.uses.end(), is_suspect)) return;
+  const Party party{&step.op, flight.lanes};
+  compute(step.warp, {&party, 1}, flight.lanes, tiles, causes);
+}
+
+void ValueFlow::issued(const InFlight& flight) {
+  const Step step{state_of(*flight.warp), *flight.warp, *flight.op};
+  if (step.traits.effect == Effect::kMultiplies) return multiply(step, flight);
+  for (const Piece& piece : flight.transfer.pieces) {
+    if (piece.to.host != nullptr) copy(step, flight.transfer, piece);
+  }
+}
+
+}  // namespace gpusim::check

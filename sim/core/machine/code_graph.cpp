@@ -1,0 +1,176 @@
+#include "sim/core/machine/code_graph.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "sim/core/machine/loops.h"
+
+namespace gpusim {
+namespace {
+
+bool starts_earlier(const Jump& a, const Jump& b) { return a.from < b.from; }
+
+/// Searches backwards from a register's readers, a basic block at a time.
+class EarlyReadSearch {
+ public:
+  EarlyReadSearch(const Kernel& kernel, const CodeGraph& graph)
+      : kernel_(kernel), values_(graph.values()), block_of_(kernel.ops.size()) {
+    std::vector<bool> starts(kernel.ops.size() + 1);
+    for (const Jump& jump : kernel.jumps) starts[jump.to] = true;
+    for (const Pc entry : kernel.functions) starts[entry] = true;
+    for (Pc pc = 0; pc < kernel.ops.size(); ++pc) {
+      if (pc == 0 || starts[pc] || kernel.traits[pc - 1].effect == Effect::kSteers)
+        blocks_.emplace_back();
+      block_of_[pc] = blocks_.size() - 1;
+    }
+    for (Pc pc = 0; pc < kernel.ops.size(); ++pc) {
+      if (pc + 1 < kernel.ops.size() && block_of_[pc + 1] == block_of_[pc]) continue;
+      for (const Pc next : graph.successors(pc))
+        blocks_[block_of_[next]].predecessors.push_back(block_of_[pc]);
+    }
+    for (const Pc entry : kernel.functions) blocks_[block_of_[entry]].function = entry;
+    for (Pc pc = 0; kernel.hardware.lockstep && pc < kernel.ops.size(); ++pc) {
+      const RegisterNumber mask = kernel.traits[pc].guard;
+      if (mask != kNoRegister && !values_.writers(mask).empty())
+        first_masked_ = values_.writers(mask).front();
+    }
+  }
+
+  /// The entry of the function from which a read of the register is reached with no write.
+  std::optional<Pc> reached_from(RegisterNumber number) {
+    for (const Pc writer : values_.writers(number)) {
+      Block& block = blocks_[block_of_[writer]];
+      if (block.written != number && writes_all(writer, number)) {
+        block.written = number;
+        block.first_write = writer;
+      }
+    }
+    std::vector<std::uint32_t> pending;
+    for (const Pc reader : values_.readers(number)) {
+      const Block& block = blocks_[block_of_[reader]];
+      if (block.written != number || block.first_write >= reader)
+        pending.push_back(block_of_[reader]);
+    }
+    while (!pending.empty()) {
+      Block& block = blocks_[pending.back()];
+      pending.pop_back();
+      if (std::exchange(block.searched, number) == number) continue;
+      if (block.function) return block.function;
+      for (const std::uint32_t before : block.predecessors) {
+        if (blocks_[before].written != number) pending.push_back(before);
+      }
+    }
+    return std::nullopt;
+  }
+
+ private:
+  struct Block {
+    boost::container::small_vector<std::uint32_t, 2> predecessors;
+    std::optional<Pc> function;  // Set in the block that a function starts with.
+    RegisterNumber written = kNoRegister;
+    Pc first_write = 0;  // Of `written`.
+    RegisterNumber searched = kNoRegister;
+  };
+
+  bool writes_all(Pc pc, RegisterNumber number) const {
+    const std::span<const RegisterUse> uses = kernel_.uses_of(kernel_.ops[pc]);
+    const bool masked = kernel_.traits[pc].guard != kNoRegister && pc > first_masked_;
+    return !kernel_.traits[pc].guarded && !masked &&
+           std::none_of(uses.begin(), uses.end(), [&](const RegisterUse& use) {
+             return use.number == number && use.writes_partly;
+           });
+  }
+
+  const Kernel& kernel_;
+  const DefUse& values_;
+  std::vector<Block> blocks_;
+  std::vector<std::uint32_t> block_of_;
+  Pc first_masked_ = ~Pc{0};  // In lockstep, lanes may be switched off after this operation.
+};
+
+}  // namespace
+
+CodeGraph::CodeGraph(const Kernel& kernel)
+    : kernel_(kernel), values_(kernel), jumps_(kernel.jumps) {
+  std::stable_sort(jumps_.begin(), jumps_.end(), starts_earlier);
+  find_early_reads();
+}
+
+const CodeGraph& CodeGraph::of(const Kernel& kernel) {
+  if (!kernel.graph) kernel.graph = std::make_shared<const CodeGraph>(kernel);
+  return *kernel.graph;
+}
+
+std::span<const Jump> CodeGraph::jumps_from(Pc pc) const {
+  const auto [first, end] =
+      std::equal_range(jumps_.begin(), jumps_.end(), Jump{pc}, starts_earlier);
+  return {first, end};
+}
+
+boost::container::small_vector<Pc, 2> CodeGraph::successors(Pc pc) const {
+  boost::container::small_vector<Pc, 2> found;
+  const Traits& traits = kernel_.traits[pc];
+  const bool steers = traits.effect == Effect::kSteers;
+  if ((!steers || traits.guarded) && pc + 1 < kernel_.ops.size()) found.push_back(pc + 1);
+  if (!steers) return found;
+  for (const Jump& jump : jumps_from(pc)) found.push_back(jump.to);
+  return found;
+}
+
+void CodeGraph::find_early_reads() {
+  EarlyReadSearch search(kernel_, *this);
+  for (RegisterNumber number = 0; number < kernel_.starts_unwritten.size(); ++number) {
+    if (!kernel_.starts_unwritten[number] || values_.readers(number).empty()) continue;
+    const std::optional<Pc> function =
+        kernel_.has_indirect_jumps ? kernel_.entry : search.reached_from(number);
+    if (!function) continue;
+    RegisterUse widest{.bits = 1, .number = number};  // A guard is among no operation's uses.
+    for (const Pc reader : values_.readers(number)) {
+      for (const RegisterUse& use : kernel_.uses_of(kernel_.ops[reader])) {
+        if (use.number == number) widest.bits = std::max(widest.bits, use.bits);
+      }
+    }
+    early_reads_.push_back({widest, *function});
+  }
+}
+
+std::vector<bool> CodeGraph::dependents(Pc load) const {
+  std::vector<bool> seen(kernel_.ops.size());
+  for (std::vector<Pc> pending{load}; !pending.empty();) {
+    const DefUse::Registers results = values_.results(pending.back());
+    pending.pop_back();
+    for (const RegisterNumber result : results) {
+      for (const Pc reader : values_.readers(result)) {
+        if (!seen[reader]) pending.push_back(reader);
+        seen[reader] = true;
+      }
+    }
+  }
+  return seen;
+}
+
+bool CodeGraph::depends(Pc op, Pc load) const {
+  const auto [known, is_new] = dependences_.try_emplace({op, load});
+  if (!is_new) return known->second;
+  const std::vector<bool> reached = dependents(load);
+  for (Pc pc = 0; pc < reached.size(); ++pc) {
+    const bool on_the_way = kernel_.traits[pc].effect == Effect::kSteers &&
+                            kernel_.ranks[load] < kernel_.ranks[pc] &&
+                            kernel_.ranks[pc] < kernel_.ranks[op];
+    known->second |= reached[pc] && (pc == op || on_the_way);
+  }
+  return known->second;
+}
+
+bool CodeGraph::is_poll(Pc load) const {
+  const auto [known, is_new] = polls_.try_emplace(load);
+  const std::optional<Loop> loop = is_new ? innermost_loop(kernel_, load) : std::nullopt;
+  // Lockstep code reuses its registers, so the graph finds dependences that are not there.
+  if (!loop || kernel_.hardware.lockstep) return known->second;
+  const std::vector<bool> reached = dependents(load);
+  for (Pc pc = 0; pc < reached.size(); ++pc)
+    known->second |= reached[pc] && loop->holds(kernel_.ranks[pc]) && may_leave(kernel_, *loop, pc);
+  return known->second;
+}
+
+}  // namespace gpusim

@@ -1,0 +1,50 @@
+// What the checks ask about a kernel's code: where control and values can go.
+#pragma once
+
+#include <map>
+#include <span>
+#include <vector>
+
+#include "sim/core/machine/def_use.h"
+
+namespace gpusim {
+
+class CodeGraph {
+ public:
+  /// A register that some path from the entry of its function reads before it writes it.
+  struct EarlyRead {
+    RegisterUse use;
+    Pc function;
+  };
+
+  explicit CodeGraph(const Kernel& kernel);
+  /// Builds the kernel's graph on first use.
+  static const CodeGraph& of(const Kernel& kernel);
+
+  const DefUse& values() const { return values_; }
+  /// Within the function. A call goes on to the next operation.
+  boost::container::small_vector<Pc, 2> successors(Pc pc) const;
+  std::span<const Jump> jumps_from(Pc pc) const;
+  std::span<const EarlyRead> early_reads() const { return early_reads_; }
+  /// Whether the operands of `op`, or a branch on the way to it, are computed from a result of
+  /// `load`.
+  bool depends(Pc op, Pc load) const;
+
+  /// Whether the innermost loop around `load` has an exit that depends on its result.
+  bool is_poll(Pc load) const;
+
+ private:
+  /// By operation, whether it reads something that is computed from a result of `load`.
+  std::vector<bool> dependents(Pc load) const;
+  void find_early_reads();
+
+  const Kernel& kernel_;
+  DefUse values_;
+  std::vector<Jump> jumps_;  // Sorted by where they start.
+  std::vector<EarlyRead> early_reads_;
+  // Answers given so far.
+  mutable std::map<std::pair<Pc, Pc>, bool> dependences_;
+  mutable std::map<Pc, bool> polls_;
+};
+
+}  // namespace gpusim
