@@ -29,6 +29,14 @@ enum class FindingKind {
 
 enum class Severity { kError, kWarning };
 
+/// Who decided that an instruction is there.
+enum class Author : std::uint8_t {
+  kUser,
+  kToolkitCall,  ///< A header of the CUDA toolkit, within a call from the user's code.
+  kToolkit,      ///< Such a header, in a function that is all its own.
+  kCompiler,     ///< Triton, for its scratch memory, its pipelines or its replicas of a value.
+};
+
 /// The spelling in traces and reports, such as "out-of-bounds".
 std::string_view to_string(FindingKind kind);
 std::string_view to_string(Severity severity);
@@ -44,6 +52,7 @@ struct Site {
   std::uint32_t warp = 0;   ///< Within the block.
   std::uint64_t lanes = 0;  ///< Bit i stands for lane i.
   std::string label;        ///< This site's part in the finding; may be empty.
+  Author author = Author::kUser;
 };
 
 struct Finding {

@@ -68,6 +68,8 @@ struct Report {
   std::vector<BufferContents> buffers;  ///< Those in global memory.
   std::vector<Shown> shown;             ///< Empty if a fault stopped the run.
   std::optional<Profile> profile;       ///< If RunOptions::profile asked for it.
+  /// Warnings in code that the user cannot change. One of `notes` counts them.
+  std::vector<Finding> counted;
 
   bool has_errors() const;
   bool clean() const { return !has_errors() && mismatches.empty(); }

@@ -33,6 +33,8 @@ struct RunOptions {
   bool profile = false;  ///< Count bank conflicts and sectors by line, into Report::profile.
   /// Called as each block or cluster of a launch starts, from any thread.
   std::function<void(std::uint64_t started, std::uint64_t total)> progress;
+  /// Report the warnings in code that the user cannot change, instead of counting them in a note.
+  bool all_warnings = false;
 };
 
 /// Throws InputError or UnsupportedError. What a kernel does wrong is a finding in the report.

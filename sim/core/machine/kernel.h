@@ -66,6 +66,7 @@ struct Origin {
   std::string_view mnemonic;     ///< With its modifiers.
   std::string_view source_file;  ///< The user's own code; empty if unknown.
   int source_line = 0;
+  Author author = Author::kUser;
 };
 
 /// One of AMD's wait counters: a warp counts its outstanding operations of one kind, and can wait
@@ -116,6 +117,8 @@ struct Kernel {
   std::string name;
   std::string module;  ///< The file, for reports.
   Hardware hardware;
+  /// Its source speaks of whole tiles, and a compiler has spread them over threads, as in Triton.
+  bool is_tile_program = false;
 
   std::vector<Parameter> parameters;
   std::uint32_t parameter_bytes = 0;
@@ -186,7 +189,8 @@ struct Kernel {
             block,
             warp,
             lanes,
-            std::move(label)};
+            std::move(label),
+            origin.author};
   }
 };
 

@@ -29,6 +29,8 @@ struct CodeEntry {
   std::string_view on_hardware;  ///< Why a GPU hides it, or how it shows there.
   std::string_view repair;
   Example example;
+  /// The cause lies in the launch's data, so the user can mend it whoever wrote the instruction.
+  bool blames_data = false;
 
   /// Such a fault is the machine's to find, and is named after its kind.
   bool stops_the_run() const { return code == to_string(kind); }

@@ -60,7 +60,9 @@ bool Policy::Rule::matches(const Finding& finding) const {
          (line == 0 || std::any_of(finding.sites.begin(), finding.sites.end(), is_here));
 }
 
-Policy::Policy(const std::vector<std::string>& allow, const std::vector<std::string>& deny) {
+Policy::Policy(const std::vector<std::string>& allow, const std::vector<std::string>& deny,
+               bool all_warnings)
+    : all_warnings_(all_warnings) {
   for (const std::string& text : allow) rules_.emplace_back(Verdict::kAllow, text);
   for (const std::string& text : deny) rules_.emplace_back(Verdict::kDeny, text);
   // A rule with a line is an exception to those without.

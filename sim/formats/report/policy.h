@@ -1,4 +1,4 @@
-// What --allow and --deny do to a report.
+// What --allow, --deny and --all-warnings do to a report.
 #pragma once
 
 #include <filesystem>
@@ -13,9 +13,11 @@ namespace gpusim {
 class Policy {
  public:
   /// Each is CODE, CODE:LINE or CODE:FILE:LINE. Throws InputError for anything else.
-  Policy(const std::vector<std::string>& allow, const std::vector<std::string>& deny);
+  Policy(const std::vector<std::string>& allow, const std::vector<std::string>& deny,
+         bool all_warnings = false);
 
   /// Drops the findings that are allowed, with a note, and makes errors of those that are denied.
+  /// Of the remaining warnings, those that the user cannot mend go to Report::counted.
   void apply(Report& report) const;
 
  private:
@@ -35,6 +37,7 @@ class Policy {
   Verdict verdict_on(const Finding& finding) const;
 
   std::vector<Rule> rules_;  ///< Of those that match, the last decides.
+  bool all_warnings_;
 };
 
 }  // namespace gpusim

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "gpusim/dim3.h"
+#include "gpusim/finding.h"
 #include "sim/core/machine/address.h"
 #include "sim/isa/ptx/target.h"
 #include "sim/isa/ptx/type.h"
@@ -42,6 +43,7 @@ struct Operand {
 struct SourceLocation {
   std::string_view file;
   int line = 0;
+  Author author = Author::kUser;
 };
 inline constexpr int kNoLocation = -1;
 

@@ -53,7 +53,7 @@ class Wire {
   }
   void carry_one(Site& site) {
     carry(site.module, site.line, site.instruction, site.source_file, site.source_line, site.block,
-          site.warp, site.lanes, site.label);
+          site.warp, site.lanes, site.label, site.author);
   }
   void carry_one(Finding& finding) {
     carry(finding.kind, finding.severity, finding.message, finding.kernel, finding.sites,

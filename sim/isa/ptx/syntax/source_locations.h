@@ -30,6 +30,7 @@ class SourceLocations {
   struct File {
     std::string_view name;
     Relevance relevance = Relevance::kNone;
+    bool is_toolkit = false;
   };
   struct Frame {
     std::uint32_t file = 0;
@@ -43,6 +44,7 @@ class SourceLocations {
   static Position parse_position(Lexer& lexer);
   int add_frame(const Position& position, int inlined_at);
   File file_of(const Frame& frame) const;
+  std::vector<Author> find_authors() const;
   void detach_if_long(const std::vector<int>& function);
 
   std::map<std::uint32_t, File> files_;
