@@ -162,6 +162,25 @@ bool CodeGraph::depends(Pc op, Pc load) const {
   return known->second;
 }
 
+bool CodeGraph::is_read_after(Pc pc, RegisterNumber number) const {
+  const auto is_among = [](std::span<const Pc> ascending, Pc one) {
+    return std::binary_search(ascending.begin(), ascending.end(), one);
+  };
+  std::vector<bool> seen(kernel_.ops.size());
+  for (std::vector<Pc> pending{pc}; !pending.empty();) {
+    const auto next_ones = successors(pending.back());
+    pending.pop_back();
+    for (const Pc next : next_ones) {
+      if (is_among(values_.readers(number), next)) return true;
+      const bool ends =
+          is_among(values_.writers(number), next) && kernel_.traits[next].guard == kNoRegister;
+      if (!seen[next] && !ends) pending.push_back(next);
+      seen[next] = true;
+    }
+  }
+  return false;
+}
+
 bool CodeGraph::is_poll(Pc load) const {
   const auto [known, is_new] = polls_.try_emplace(load);
   const std::optional<Loop> loop = is_new ? innermost_loop(kernel_, load) : std::nullopt;

@@ -30,6 +30,8 @@ class CodeGraph {
   /// `load`.
   bool depends(Pc op, Pc load) const;
 
+  /// Whether some path from `pc` reads the register before it overwrites it.
+  bool is_read_after(Pc pc, RegisterNumber number) const;
   /// Whether the innermost loop around `load` has an exit that depends on its result.
   bool is_poll(Pc load) const;
 

@@ -180,7 +180,8 @@ TEST(Idioms, UnwrittenBytesAreShuffledAndCopiedAsPadding) {
   bfe.u32 %r4, %r2, 0, 8; add.u32 %r3, %r3, %r4;
   cvt.u16.u32 %h0, %r2; cvt.s32.s8 %r4, %h0; add.u32 %r3, %r3, %r4;
   prmt.b32 %r4, %r2, 0, 0x4440; add.u32 %r3, %r3, %r4;
-  @%first st.global.v2.u32 [%out], {%r2, %r3};)"}),
+  @%first st.global.v2.u32 [%out], {%r2, %r3};
+  @%first st.global.v2.u32 [%out+8], {%r2, %r3};)"}),
             "");
 }
 
@@ -201,11 +202,12 @@ TEST(Idioms, OneLaneSignsOffForItsWarpBeforeAnInval) {
 
 TEST(Idioms, ATileOffItsPeriodAndARaggedStoreAreWarnings) {
   const auto store = [](const std::string& source, const TensorMap& map) {
-    return verdict(
-        {.body = "cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%map, {0, 0}], [" +
-                 source + "]; cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;",
-         .tensor_maps = {map},
-         .block = {1}});
+    return verdict({.body = R"(mov.u32 %r1, tile; add.u32 %r2, %r1, 1024;
+fill: st.shared.u32 [%r1], 0; add.u32 %r1, %r1, 4; setp.lt.u32 %p0, %r1, %r2; @%p0 bra fill;
+fence.proxy.async; cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%map, {0, 0}], [)" +
+                            source + "]; cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;",
+                    .tensor_maps = {map},
+                    .block = {1}});
   };
   EXPECT_EQ(store("tile+128", map_of_out(128, Swizzle::k128B)), "warning:swizzle-off-period");
   EXPECT_EQ(store("tile", map_of_out(21)), "warning:ragged-store");
@@ -222,55 +224,6 @@ TEST(Idioms, OnlyPlainStoresMayRepeatAValue) {
             "early-copy, unshared-wait");
 }
 
-TEST(Idioms, APlainLoadSeedsACompareAndSwap) {
-  EXPECT_EQ(verdict({.body = R"(
-  ld.global.u32 %r1, [%out];
-retry:
-  mov.u32 %r2, %r1; add.u32 %r3, %r2, 3;
-  atom.global.cas.b32 %r1, [%out], %r2, %r3;
-  setp.ne.u32 %p0, %r1, %r2; @%p0 bra retry;)",
-                     .grid = {2}}),
-            "warning:cas-seed-load");
-}
-
-TEST(Idioms, AllThreadsLoadWhatOneUpdates) {
-  const auto with = [](const std::string& use) {
-    return verdict({.body = R"(
-  ld.global.u32 %r1, [%in];
-  add.u32 %r2, %r1, 3;
-  @%first st.global.u32 [%in], %r2;
-  mad.wide.u32 %rd1, %thread, 4, %out; setp.eq.u32 %p1, %thread, 40;)" +
-                            use,
-                    .block = {64}});
-  };
-  EXPECT_EQ(with(""), "warning:unused-load");
-  EXPECT_EQ(with("mov.u32 %r2, 1; st.global.u32 [%rd1], %r2;"), "warning:unused-load");
-  EXPECT_EQ(with("@%first st.global.u32 [%out], %r1;"), "warning:unused-load");
-  for (const char* use : {
-           "@%p1 st.global.u32 [%rd1], %r2;",
-           "@%first mov.u32 %r2, 1; st.global.u32 [%rd1], %r2;",
-           "setp.eq.u32 %p2, %r1, 77; @%p2 st.global.u32 [%rd1], 1;",
-           "setp.eq.u32 %p2, %r1, 77; @%p2 bra skip; st.global.u32 [%rd1], 1; skip:",
-           "mad.wide.u32 %rd2, %r1, 4, %out; ld.global.u32 %r4, [%rd2];",
-           "@%p1 st.shared.u32 [tile], %r1;",
-           "bra late; early: st.global.u32 [%rd1], %r4; ret; late: mov.u32 %r4, %r1; bra early;",
-           "shfl.sync.idx.b32 %r4, %r1, 9, 31, -1; @%first st.global.u32 [%rd1], %r4;",
-       }) {
-    const std::string codes = with(use);
-    EXPECT_TRUE(codes.starts_with("data-race") || codes.starts_with("warp-race")) << use << codes;
-  }
-}
-
-TEST(Idioms, AWarpReducesWhatHalfOfItThenOverwrites) {
-  EXPECT_EQ(verdict({.body = R"(
-  and.b32 %r1, %thread, 15; mad.wide.u32 %rd1, %r1, 4, %in;
-  ld.global.u32 %r2, [%rd1];
-  shfl.sync.bfly.b32 %r3, %r2, 1, 31, -1;
-  setp.lt.u32 %p1, %thread, 16; @%p1 st.global.u32 [%rd1], %r3;)",
-                     .block = {64}}),
-            "warning:unused-load");
-}
-
 TEST(Idioms, AllThreadsTestAWordThatOneThenExchanges) {
   const auto with = [](const std::string& guard) {
     return verdict({.body = guard + R"( ld.global.u32 %r1, [%flags];
@@ -278,8 +231,8 @@ TEST(Idioms, AllThreadsTestAWordThatOneThenExchanges) {
   @%first atom.global.exch.b32 %r2, [%flags], 1;)",
                     .block = {64}});
   };
-  EXPECT_EQ(with(""), "warning:test-then-exchange");
-  EXPECT_EQ(with("@!%warp0"), "data-race");
+  EXPECT_EQ(with(""), "data-race");
+  EXPECT_EQ(with("mov.u32 %r1, 0; @!%warp0"), "data-race");
   const char* const too_late = R"(@%first atom.global.exch.b32 %r2, [%flags], 1;
   ld.global.u32 %r1, [%flags]; setp.eq.u32 %p1, %r1, 77; @%p1 trap;)";
   EXPECT_EQ(verdict({.body = too_late, .block = {32}}), "warp-race");

@@ -35,8 +35,8 @@ TEST(Uninitialized, ButNothingMayDependOnThem) {
        "a calculation"},
       {"and.b32 %r2, %r1, 0x200; or.b32 %r2, %r2, 0x400; ld.shared.u8 %r2, [%r2];", "an address"},
       {"setp.eq.u32 %p0, %r1, 0; @%p0 trap;", "a branch"},
-      {"setp.eq.u32 %p0, %r1, 0; not.pred %p1, %p0; selp.u32 %r2, 1, 2, %p1;", "a branch"},
-      {"red.shared.add.u32 [s+4], 1;", "an atomic update"},
+      {"setp.eq.u32 %p0, %r1, 0; not.pred %p1, %p0; selp.u32 %r2, 1, 2, %p1;", "a calculation"},
+      {"red.shared.add.u32 [s+4], 1; ld.shared.u32 %r2, [s+4];", "a calculation"},
       {".local .b32 l; ld.local.u32 %r2, [l]; add.u32 %r2, %r2, 1;", "a calculation"},
   };
   for (const auto& one : cases) {

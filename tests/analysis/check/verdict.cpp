@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
+#include <sstream>
 #include <utility>
 
 namespace gpusim::test {
@@ -26,9 +28,8 @@ void expand(std::string& body, const std::string& macro, const char* expansion) 
   }
 }
 
-}  // namespace
-
-std::string verdict(Snippet snippet) {
+template <class Describe>
+std::string findings_under_seeds(Snippet snippet, Describe describe) {
   expand(snippet.body, "WAIT",
          "{{ .reg .pred ok; spin: mbarrier.try_wait.parity.shared.b64 ok, [{0}], {1}; "
          "@!ok bra spin; }}");
@@ -42,9 +43,34 @@ std::string verdict(Snippet snippet) {
   std::set<std::string> codes;
   for (snippet.options.seed = 0; snippet.options.seed < 4; ++snippet.options.seed) {
     for (const Finding& finding : run_snippet(snippet).findings)
-      codes.insert((finding.severity == Severity::kWarning ? "warning:" : "") + finding.code);
+      codes.insert((finding.severity == Severity::kWarning ? "warning:" : "") + finding.code +
+                   describe(finding));
   }
   return fmt::format("{}", fmt::join(codes, ", "));
+}
+
+}  // namespace
+
+std::string verdict(Snippet snippet) {
+  return findings_under_seeds(std::move(snippet), [](const Finding& /*finding*/) { return ""; });
+}
+
+std::string marked_lines(Snippet snippet) {
+  std::vector<std::string> marks{"?"};  // By line.
+  std::istringstream body(snippet.body);
+  for (std::string line; std::getline(body, line);) {
+    const std::size_t comment = line.rfind("// ");
+    marks.push_back(comment != std::string::npos ? line.substr(comment + 3) : "?");
+  }
+  snippet.hand_written = false;
+  return findings_under_seeds(std::move(snippet), [&](const Finding& finding) {
+    std::vector<std::string> found;
+    for (const Site& site : finding.sites) found.push_back(marks.at(site.line));
+    // Which access of a race comes first depends on the seed.
+    if (finding.kind != FindingKind::kUninitialized && found.size() > 1)
+      std::sort(found.begin(), found.begin() + 2);
+    return fmt::format(": {}", fmt::join(found, " "));
+  });
 }
 
 }  // namespace gpusim::test

@@ -9,7 +9,7 @@
 
 namespace gpusim::test {
 
-/// The codes of the findings under several seeds, sorted, as in "data-race, warning:cas-seed-load".
+/// The codes of the findings under several seeds, sorted, as in "data-race, warning:ragged-store".
 ///
 /// Besides what any snippet has, the body can use the buffers %in (which counts up), %out and
 /// %flags of 1024 words each, `tile` (1024 shared bytes), the mbarriers `full` and `empty`,
@@ -17,5 +17,9 @@ namespace gpusim::test {
 ///   WAIT(barrier, parity)   spins on an mbarrier
 ///   CLUSTER_SYNC()          arrives at the cluster's barrier and waits
 std::string verdict(Snippet snippet);
+
+/// The findings of `snippet` as compiled code, under several seeds, each with the marks of its
+/// lines. A line is marked by a comment at its end: "data-race: write read use".
+std::string marked_lines(Snippet snippet);
 
 }  // namespace gpusim::test

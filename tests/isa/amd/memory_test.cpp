@@ -25,7 +25,8 @@ std::uint32_t fifth_lane_after(const std::string& arch, const std::string& code)
                                                 (is_gfx9 ? "\ns_waitcnt 0" : "\ns_wait_idle") +
                                                 "\nglobal_store_dword v2, v1, s[0:1]",
                                         .arch = arch});
-  EXPECT_TRUE(report.findings.empty()) << to_text(report);
+  // Some lanes may load LDS that no lane has written.
+  for (const Finding& finding : report.findings) EXPECT_EQ(finding.code, "unwritten-output");
   return report.buffer("data").as<std::uint32_t>()[5];
 }
 

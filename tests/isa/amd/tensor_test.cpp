@@ -352,8 +352,10 @@ TEST(LdsBarriers, AnArrivalThatNobodySeesIsNoWait) {
       global_load_async_to_lds_b32 v0, v0, s[2:3]
       ds_atomic_async_barrier_arrive_b64 v0 offset:16
       ds_load_b32 v1, v0
+      s_wait_dscnt 0
+      global_store_b32 v0, v1, s[2:3] offset:4
   )",
-                                 {77});
+                                 {77, 0});
   EXPECT_EQ(error_kinds(report), "async-hazard") << to_text(report);
 }
 

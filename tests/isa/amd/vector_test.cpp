@@ -387,27 +387,28 @@ TEST(Polling, AFlagInLdsOrdersWhatWasStoredBeforeIt) {
   EXPECT_EQ(findings(flag + data), 1);
 }
 
-TEST(CompareAndSwap, OnlyTheLoadOfItsGuessIsExcused) {
+TEST(CompareAndSwap, ARacingValueMayOnlyBeItsGuess) {
   const auto loading_into = [](const std::string& row) {
     return codes_of(
         "v_mov_b32 v2, 1\nv_mov_b32 v3, 0\nglobal_load_dword v1, v0, s[0:1]\n"
         "s_waitcnt vmcnt(0)\nv_mov_b32 " +
         row + ", v1\nglobal_atomic_cmpswap v0, v[2:3], s[0:1]");
   };
-  EXPECT_EQ(loading_into("v3"), "cas-seed-load");
+  EXPECT_EQ(loading_into("v3"), "");
   EXPECT_EQ(loading_into("v2"), "data-race");
 }
 
 TEST(CompareAndSwap, ItsGuessMayGoThroughTheStack) {
-  const auto reloading = [](const std::string& offset) {
+  const auto reloading = [](const std::string& row) {
     Trace trace = to_trace({.body = R"(v_mov_b32 v2, 1
+                                       v_mov_b32 v3, 0
                                        s_mov_b32 s4, 0
                                        scratch_store_dword off, v0, s4 offset:8
                                        global_load_dword v1, v0, s[0:1]
                                        s_waitcnt 0
                                        scratch_store_dword off, v1, s4 offset:4
-                                       scratch_load_dword v3, off, s4 offset:)" +
-                                    offset + R"(
+                                       scratch_load_dword )" +
+                                    row + R"(, off, s4 offset:4
                                        s_waitcnt 0
                                        global_atomic_cmpswap v0, v[2:3], s[0:1])",
                             .buffers = {zeros<std::uint32_t>("data", 1)},
@@ -417,10 +418,10 @@ TEST(CompareAndSwap, ItsGuessMayGoThroughTheStack) {
     std::string text = trace.launches[0].module_text.value_or("");
     trace.launches[0].module_text =
         text.insert(text.find(".end_amdhsa_kernel"), ".amdhsa_private_segment_fixed_size 16\n");
-    return run(trace).findings.at(0).code;
+    return error_kinds(run(trace));
   };
-  EXPECT_EQ(reloading("4"), "cas-seed-load");
-  EXPECT_EQ(reloading("8"), "data-race");
+  EXPECT_EQ(reloading("v3"), "");
+  EXPECT_EQ(reloading("v2"), "race");
 }
 
 }  // namespace

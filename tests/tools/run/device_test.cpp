@@ -83,8 +83,12 @@ class DeviceTest : public testing::Test {
                 const std::string& kernel = "words", unsigned threads = 32) {
     return device.launch(module.kernel(kernel), config_for({to, from}, threads), options);
   }
-  /// The errors from computing with all of `from`.
-  std::string errors_using(std::uint64_t from) { return error_kinds(launch(allocate(), from)); }
+  /// The errors from computing with all of `from`, and copying the result to the host.
+  std::string errors_using(std::uint64_t from) {
+    const std::uint64_t to = allocate();
+    EXPECT_TRUE(launch(to, from).findings.empty());
+    return error_kinds({.findings = device.check_copy_to_host(to, kBytes)});
+  }
   std::uint64_t variable(const std::string& name) const {
     for (const ModuleVariable& each : module.code->variables()) {
       if (each.name == name) return each.address;
@@ -104,7 +108,9 @@ TEST_F(DeviceTest, ReportsOnEachLaunchAlone) {
   EXPECT_TRUE(report.findings.empty());
   EXPECT_FALSE(report.profile->empty());
   EXPECT_EQ(launch(allocate(), zeros).stats.warp_instructions, report.stats.warp_instructions);
-  EXPECT_TRUE(launch(allocate(), allocate(), {.allow = {"uninitialized-use"}}).clean());
+  const std::uint64_t mapped = device.allocate_mapped("buffer 'y'", kBytes).address;
+  EXPECT_EQ(error_kinds(launch(mapped, allocate())), "uninitialized");
+  EXPECT_TRUE(launch(mapped, allocate(), {.allow = {"uninitialized-use"}}).clean());
 }
 
 TEST_F(DeviceTest, FollowsUnwrittenBytesThroughTheHostsWritesAndCopies) {
@@ -130,6 +136,30 @@ TEST_F(DeviceTest, LearnsWhatAnUncheckedLaunchWrote) {
   launch(half, from, {.check = false}, "words", 16);
   EXPECT_EQ(errors_using(whole), "");
   EXPECT_EQ(errors_using(half), "uninitialized");
+}
+
+TEST_F(DeviceTest, WarnsOfUnwrittenBytesThatAreCopiedToTheHost) {
+  const std::uint64_t x = allocate();
+  launch(x, allocate(Contents::kWritten), {}, "words", 24);
+  EXPECT_TRUE(device.check_copy_to_host(x, 96).empty());
+  const std::vector<Finding> findings = device.check_copy_to_host(x, kBytes);
+  ASSERT_EQ(findings.size(), 1);
+  EXPECT_EQ(findings[0].severity, Severity::kWarning);
+  EXPECT_THAT(findings[0].message, HasSubstr("32 bytes from byte 96 of buffer 'x' on"));
+}
+
+TEST_F(DeviceTest, TakesMappedMemoryForUnwrittenUntilTheHostWritesIt) {
+  const Allocation& mapped = device.allocate_mapped("buffer 'y'", kBytes);
+  std::memset(mapped.bytes.data(), kUninitializedByte, kBytes / 2);
+  EXPECT_EQ(errors_using(mapped.address), "uninitialized");
+  std::memset(mapped.bytes.data(), kUninitializedByte, kBytes);
+  EXPECT_EQ(errors_using(mapped.address), "");
+}
+
+TEST_F(DeviceTest, ReportsWhatAnUncheckedLaunchMayGoOnToUse) {
+  const std::uint64_t x = allocate();
+  EXPECT_TRUE(launch(x, allocate()).findings.empty());
+  EXPECT_EQ(error_kinds(launch(allocate(), x, {.check = false})), "uninitialized");
 }
 
 TEST_F(DeviceTest, SaysThatMemoryWasFreed) {
@@ -162,7 +192,7 @@ TEST_F(DeviceTest, WorksOnTheCallersMemoryAtAnyAlignment) {
   EXPECT_EQ(error_kinds(launch(to + 1, from, {}, "bytes")), "out-of-bounds");
 
   device.wrap("view", bytes.subspan(30, 10));
-  EXPECT_EQ(error_kinds(launch(to + 1, to, {}, "bytes")), "race");
+  EXPECT_EQ(launch(to + 1, to, {}, "bytes").findings.at(0).code, "warp-synchronous");
   device.unwrap(bytes.subspan(30, 10));
   EXPECT_EQ(error_kinds(launch(to + 1, from, {}, "bytes")), "out-of-bounds");
 }

@@ -70,12 +70,13 @@ Pairing unordered_lanes(const Probe& probe, const Record& earlier, std::uint64_t
     part = whole_words ? rest : byte;
     const LaneMask theirs = earlier.lanes_touching(word, byte);
     LaneMask mine = later.lanes_touching(word, byte) & probe.view.lanes;
-    const LaneMask unknown = theirs & ~known;
+    LaneMask unknown = theirs & ~known;
     // Lanes that stored to one byte together stored one value, or have been reported. To a reader,
     // any of them will do.
     const bool any_will_do = earlier.is_plain_store() && !later.writes();
     if (any_will_do && unknown != theirs) continue;
     if (any_will_do || lane_count(unknown) == 1) mine &= ~(unknown & own);
+    if (lane_count(mine) == 1) unknown &= ~(mine & own);
     if (unknown == 0 || mine == 0) continue;
     open = {open.earlier | unknown, open.later | mine, static_cast<ByteMask>(open.bytes | part)};
   }

@@ -58,6 +58,12 @@ Causes Uses::for_steering(Causes causes) {
   return sets().without(causes, [&](RaceId id) { return races_[id].is_strong; });
 }
 
+Causes Uses::loaded(Causes causes) {
+  if (follows_races()) return causes;
+  return sets().without(causes,
+                        [&](SourceId id) { return sources_[id].kind != Source::Kind::kMemory; });
+}
+
 bool Uses::is_reloaded_in(Causes causes, const Detour& detour, const Kernel& kernel) {
   const std::vector<SourceId>& ids = sets()[causes].sources;
   return follows_races() && std::any_of(ids.begin(), ids.end(), [&](RaceId id) {

@@ -43,6 +43,8 @@ class Uses {
   Causes still_open(Causes causes);
   /// Without the stale reads: volatile words are made to steer by.
   Causes for_steering(Causes causes);
+  /// Without unwritten registers and absent lanes.
+  Causes loaded(Causes causes);
   /// Whether a load that races is among the operations of `detour`, as in a spin on a plain flag.
   bool is_reloaded_in(Causes causes, const Detour& detour, const Kernel& kernel);
 

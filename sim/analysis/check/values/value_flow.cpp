@@ -153,18 +153,22 @@ void ValueFlow::taint_results(const Step& step, Doubt doubt) {
   }
 }
 
+bool ValueFlow::is_read_after(const Op& op, RegisterNumber number) {
+  const auto [known, is_new] = read_after_.try_emplace({&op, number});
+  if (is_new) known->second = CodeGraph::of(kernel_).is_read_after(kernel_.pc_of(op), number);
+  return known->second;
+}
+
 // Hand-written code often stops at the instruction that it is about. A compiler would have removed
-// a result that nothing reads, so such a result counts as used.
+// a result that nothing reads, so such a result counts as a use of what was loaded.
 void ValueFlow::check_dead_end(const Step& step, const RegisterUse& use, Doubt doubt) {
   if (!launch_.config.hand_written || (!uses_.follows_races() && !is_computed(doubt.causes)))
     return;
   const bool is_named = kernel_.hardware.lockstep
                             ? !use.is_scalar || step.traits.effect == Effect::kLoads
                             : kernel_.starts_unwritten[use.number];
-  const std::span<const Pc> readers = CodeGraph::of(kernel_).values().readers(use.number);
-  const Pc pc = kernel_.pc_of(step.op);
-  if (is_named && std::all_of(readers.begin(), readers.end(), [&](Pc one) { return one == pc; }))
-    uses_.use(step.warp, step.op, doubt, "a calculation");
+  if (is_named && !is_read_after(step.op, use.number))
+    uses_.use(step.warp, step.op, {doubt.lanes, uses_.loaded(doubt.causes)}, "a calculation");
 }
 
 void ValueFlow::follow(const Step& step, LaneMask lanes) {

@@ -6,6 +6,7 @@
 // hears of a value that reaches an address, global memory, or a branch with an effect.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <span>
 #include <unordered_map>
@@ -106,6 +107,7 @@ class ValueFlow {
   /// Makes the register wholly suspect in the doubt's lanes.
   void taint(const Step& step, const RegisterUse& use, Doubt doubt);
   void taint_results(const Step& step, Doubt doubt);
+  bool is_read_after(const Op& op, RegisterNumber number);
   void check_dead_end(const Step& step, const RegisterUse& use, Doubt doubt);
 
   void follow(const Step& step, LaneMask lanes);
@@ -155,6 +157,7 @@ class ValueFlow {
   Resident* latest_ = nullptr;
   SuspectBytes never_suspect_;  // Stands for global memory in a replay, where a store is a use.
   std::unordered_map<const Op*, Routes> routes_;
+  std::map<std::pair<const Op*, RegisterNumber>, bool> read_after_;
 };
 
 }  // namespace gpusim::check

@@ -1,0 +1,168 @@
+// A race of a load is an error where the value decides a result, and nowhere else.
+#include <gtest/gtest.h>
+
+#include <string>
+
+#include "tests/analysis/check/verdict.h"
+
+namespace gpusim::test {
+namespace {
+
+// Every thread loads a word into %r1, and thread 0 updates it. %p1 is true in thread 40.
+std::string after_racing_load(const std::string& code) {
+  return marked_lines({.body = R"(
+  ld.global.u32 %r1, [%in];  // load
+  add.u32 %r2, %r1, 3; mad.wide.u32 %rd1, %thread, 4, %out; setp.eq.u32 %p1, %thread, 40;
+  @%first st.global.u32 [%in], %r2;  // store
+)" + code,
+                       .block = {64}});
+}
+
+TEST(RacingValues, MayBeDropped) {
+  for (const char* code : {"", "mov.u32 %r2, 1; st.global.u32 [%rd1], %r2;",
+                           "@%first st.global.u32 [%out], %r1;", "@%p1 st.shared.u32 [tile], %r1;",
+                           "selp.u32 %r3, %r1, 0, %first; st.global.u32 [%rd1], %r3;",
+                           "setp.eq.u32 %p2, %r1, 77; @%p2 bra on; add.u32 %r2, %r2, 1; on: "
+                           "@%first st.global.u32 [%out], %r2;"}) {
+    EXPECT_EQ(after_racing_load(code), "") << code;
+  }
+}
+
+TEST(RacingValues, AreErrorsWhereTheyDecideAResult) {
+  for (const std::string code :
+       {"@%p1 st.global.u32 [%rd1], %r2;", "@%first mov.u32 %r2, 1; st.global.u32 [%rd1], %r2;",
+        "setp.eq.u32 %p2, %r1, 77; @%p2 st.global.u32 [%rd1], 1;",
+        "setp.eq.u32 %p2, %r1, 77; @%p2 bra skip; st.global.u32 [%rd1], 1; skip:",
+        "mad.wide.u32 %rd2, %r1, 4, %out; ld.global.u32 %r4, [%rd2];",
+        "@%p1 st.shared.u32 [tile], %r1; bar.sync 0; ld.shared.u32 %r3, [tile]; @%first "
+        "st.global.u32 [%out], %r3;",
+        "shfl.sync.idx.b32 %r4, %r1, 9, 31, -1; @%p1 red.global.add.u32 [%rd1], %r4;"}) {
+    EXPECT_EQ(after_racing_load(code + "  // use"), "data-race: load store use") << code;
+  }
+}
+
+TEST(RacingValues, OfOneConvergedLoadAreAWarningIfTheStoreDependsOnIt) {
+  const auto storing =
+      [](const std::string& value) {
+        return marked_lines({.body = R"(
+  ld.global.u32 %r1, [%in];  // load
+  @%first st.global.u32 [%in], )" + value +
+                                     R"(;  // store
+  mad.wide.u32 %rd1, %thread, 4, %out; st.global.u32 [%rd1], %r1;  // use)"});
+      };
+  EXPECT_EQ(storing("%r1"), "warning:warp-synchronous: load store use");
+  EXPECT_EQ(storing("5"), "warp-race: load store use");
+}
+
+TEST(RacingValues, AreFoundInALoadThatALaterOneHasReplacedInTheHistory) {
+  EXPECT_EQ(marked_lines({.body = R"(
+  @!%leader ret;
+  @%warp0 ld.global.u32 %r1, [%in];  // used
+  @%warp0 st.global.u32 [%out], %r1;  // use
+  @%warp0 ld.global.u32 %r2, [%in];
+  @!%warp0 st.global.u32 [%in], 9;  // store)",
+                          .block = {64}}),
+            "data-race: store used use");
+}
+
+std::string adding_by_compare_and_swap(const std::string& afterwards) {
+  return marked_lines({.body = R"(
+  ld.global.u32 %r5, [%flags];  // seed
+  mov.u32 %r1, %r5;
+retry:
+  mov.u32 %r2, %r1; add.u32 %r3, %r2, 3;
+  atom.global.cas.b32 %r1, [%flags], %r2, %r3;  // swap
+  setp.ne.u32 %p0, %r1, %r2; @%p0 bra retry;
+  mov.u32 %r6, %ctaid.x; mad.wide.u32 %rd1, %r6, 4, %out;
+)" + afterwards,
+                       .grid = {3},
+                       .block = {1}});
+}
+
+TEST(RacingValues, MayBeTheGuessOfACompareAndSwap) {
+  EXPECT_EQ(adding_by_compare_and_swap(""), "");
+  EXPECT_EQ(adding_by_compare_and_swap("st.global.u32 [%rd1], %r3;"), "");
+  EXPECT_EQ(adding_by_compare_and_swap("st.global.u32 [%rd1], %r5;  // use"),
+            "data-race: seed swap use");
+}
+
+TEST(RacingValues, MayNotEndALoopThatLoadsThem) {
+  EXPECT_EQ(marked_lines({.body = R"(
+  @!%leader ret;
+  @%first st.global.u32 [%flags], 1;  // store
+  @%first ret;
+again:
+  ld.global.u32 %r1, [%flags];  // load
+  setp.eq.u32 %p0, %r1, 2; @%p0 bra again;  // test)",
+                          .block = {64}}),
+            "data-race: load store test");
+}
+
+TEST(RacingValues, MayBeAPrefetchThatIsDropped) {
+  const auto storing = [](const std::string& value) {
+    return marked_lines({.body = R"(
+  st.shared.u32 [tile], 1; st.shared.u32 [tile+4], 2;
+  cp.async.ca.shared.global [tile+4], [%in], 4;  // copy
+  ld.shared.v2.u32 {%r1, %r2}, [tile];  // load
+  cp.async.wait_all; st.global.u32 [%out], )" +
+                                 value + ";  // use",
+                         .block = {1}});
+  };
+  EXPECT_EQ(storing("%r1"), "");
+  EXPECT_EQ(storing("%r2"), "unwaited-copy: copy load use");
+}
+
+TEST(RacingValues, AreLeftByUnorderedStoresToSharedMemory) {
+  const auto then = [](const std::string& code) {
+    return marked_lines({.body = R"(
+  @%leader st.shared.u32 [tile], %thread;  // store
+  bar.sync 0;)" + code + R"(bar.sync 0; ld.shared.u32 %r1, [tile];
+  @%first st.global.u32 [%out], %r1;  // use)",
+                         .block = {64}});
+  };
+  EXPECT_EQ(then("@%first st.shared.u32 [tile], 5;"), "");
+  EXPECT_EQ(then(""), "data-race: store store use");
+}
+
+TEST(RacingValues, AreFollowedWithoutRunningTheLaunchTwiceOnItsMemory) {
+  const Report report = run_snippet({.body = R"(
+  ld.global.u32 %r1, [%data]; add.u32 %r1, %r1, 3;
+  setp.eq.u32 %p0, %thread, 0; @%p0 st.global.u32 [%data], %r1;)",
+                                     .buffers = {holding<std::uint32_t>("data", {4})},
+                                     .block = {64},
+                                     .hand_written = false});
+  EXPECT_TRUE(report.findings.empty());
+  EXPECT_EQ(report.buffer("data").as<std::uint32_t>()[0], 7);
+}
+
+// 700 blocks read a word and release a counter, and the last one then overwrites the word. The
+// first block releases `first_counter`.
+std::string overwriting_after_many_readers(const std::string& read,
+                                           const std::string& first_counter) {
+  return marked_lines({.body = R"(
+  mov.u32 %r9, %ctaid.x; mad.wide.u32 %rd1, %r9, 4, %out;
+  )" + read + R"(  // read
+  st.global.u32 [%rd1], %r1;  // use
+  @%block0 red.release.gpu.global.add.u32 [)" +
+                               first_counter + R"(], 1;
+  @!%block0 red.release.gpu.global.add.u32 [%flags], 1000;
+  setp.ne.u32 %p0, %r9, 699; @%p0 ret;
+poll:
+  ld.acquire.gpu.u32 %r2, [%flags]; setp.lt.u32 %p0, %r2, 699000; @%p0 bra poll;
+  st.global.u32 [%in], 5;  // store)",
+                       .grid = {700},
+                       .block = {1}});
+}
+
+TEST(RacingValues, AreFoundAmongAnyNumberOfReaders) {
+  const std::string load = "ld.global.u32 %r1, [%in];";
+  EXPECT_EQ(overwriting_after_many_readers(load, "%flags"), "");
+  EXPECT_EQ(overwriting_after_many_readers(load, "%flags+4"), "data-race: read store use");
+  const std::string copy =
+      "cp.async.ca.shared.global [tile], [%in], 4; cp.async.wait_all; mov.u32 %r1, 0;";
+  EXPECT_EQ(overwriting_after_many_readers(copy, "%flags"), "");
+  EXPECT_EQ(overwriting_after_many_readers(copy, "%flags+4"), "unwaited-copy: read store");
+}
+
+}  // namespace
+}  // namespace gpusim::test

@@ -1,0 +1,186 @@
+// Values that nothing wrote are an error where they decide a result, and nowhere else.
+#include <gtest/gtest.h>
+
+#include <string>
+
+#include "tests/analysis/check/verdict.h"
+
+namespace gpusim::test {
+namespace {
+
+// Five lanes write their slot of `tile`, and every lane loads its own into %r2. %p5 is true in the
+// first `users` lanes, and %rd1 is the lane's word of the output.
+std::string after_loading_slots(unsigned users, const std::string& code,
+                                const std::string& declarations = "") {
+  return marked_lines({.body = R"(
+  mov.u32 %r1, tile; mad.lo.u32 %r1, %thread, 4, %r1; mad.wide.u32 %rd1, %thread, 4, %out;
+  setp.lt.u32 %p0, %thread, 5; @%p0 st.shared.u32 [%r1], %thread; bar.warp.sync -1;
+  ld.shared.u32 %r2, [%r1];  // read
+  setp.lt.u32 %p5, %thread, )" +
+                               std::to_string(users) + ";\n" + code,
+                       .declarations = declarations});
+}
+
+void expect_use_only_in_sixth_lane(const std::string& code, const std::string& declarations = "") {
+  EXPECT_EQ(after_loading_slots(5, code, declarations), "") << code;
+  EXPECT_EQ(after_loading_slots(6, code, declarations), "uninitialized-use: use read") << code;
+}
+
+TEST(UnwrittenValues, PassThroughAScan) {
+  expect_use_only_in_sixth_lane(R"(
+  shfl.sync.up.b32 %r3|%p1, %r2, 1, 0, -1; @%p1 add.u32 %r2, %r2, %r3;
+  shfl.sync.up.b32 %r3|%p1, %r2, 2, 0, -1; @%p1 add.u32 %r2, %r2, %r3;
+  @%p5 st.global.u32 [%rd1], %r2;  // use)");
+}
+
+TEST(UnwrittenValues, AreFoundInArithmeticThatFillerWouldSurvive) {
+  for (const std::string operation :
+       {"max.f32 %r3, %r2, 0f3F800000;", "max.s32 %r3, %r2, 7;", "min.u32 %r3, %r2, 7;",
+        "mul.f32 %r3, %r2, 0f00000000;", "mov.u32 %r4, %r2; add.u32 %r3, %r2, %r4;",
+        "popc.b32 %r3, %r2;", "setp.eq.u32 %p1, %r2, 12345; selp.u32 %r3, 1, 2, %p1;"}) {
+    expect_use_only_in_sixth_lane(operation + "\n@%p5 st.global.u32 [%rd1], %r3;  // use");
+  }
+}
+
+TEST(UnwrittenValues, EndWhereTheyCannotChangeTheResult) {
+  for (const std::string operation :
+       {"mul.lo.u32 %r3, %r2, 0;", "add.u32 %r4, %r2, 1; selp.u32 %r3, %r4, 0, %p0;",
+        "add.u32 %r4, %r2, 1; and.b32 %r3, %r4, 0;",
+        "mov.f32 %f1, 0f3F800000; cvt.rn.f16x2.f32 %r4, %r2, %f1; and.b32 %r3, %r4, 0xFFFF;"}) {
+    EXPECT_EQ(after_loading_slots(32, operation + "st.global.u32 [%rd1], %r3;"), "") << operation;
+  }
+}
+
+TEST(UnwrittenValues, PassThroughMemoryAndAtomics) {
+  expect_use_only_in_sixth_lane(R"(
+  .local .u32 spill; add.u32 %r2, %r2, 1; st.local.u32 [spill], %r2; ld.local.u32 %r3, [spill];
+  st.shared.u32 [%r1+512], 0; red.shared.add.u32 [%r1+512], %r3; ld.shared.u32 %r4, [%r1+512];
+  @%p5 st.global.u32 [%rd1], %r4;  // use)");
+}
+
+TEST(UnwrittenValues, PassThroughCallsAndRecursion) {
+  expect_use_only_in_sixth_lane(
+      R"(
+  { .param .b32 a; .param .b32 r; st.param.b32 [a], %r2; call (r), twice, (a); ld.param.b32 %r3, [r]; }
+  @%p5 st.global.u32 [%rd1], %r3;  // use)",
+      ".func (.param .b32 r) twice(.param .b32 a) { .reg .b32 x; "
+      "ld.param.b32 x, [a]; add.u32 x, x, x; st.param.b32 [r], x; ret; }");
+  // Only the outermost call has the suspect argument, and adds it after the inner one returns.
+  expect_use_only_in_sixth_lane(
+      R"(
+  call (%r3), sum, (%r2, 2);
+  @%p5 st.global.u32 [%rd1], %r3;  // use)",
+      ".func (.reg .b32 r) sum(.reg .b32 a, .reg .b32 n) { .reg .pred p; "
+      ".reg .b32 m, s; mov.u32 s, 0; setp.eq.u32 p, n, 0; sub.u32 m, n, 1; "
+      "@!p call (s), sum, (m, m); add.u32 r, s, a; ret; }");
+}
+
+TEST(UnwrittenValues, PassThroughBranchesThatOnlyCompute) {
+  expect_use_only_in_sixth_lane(R"(
+  mov.u32 %r3, 1; setp.eq.u32 %p1, %r2, 77; @!%p1 bra joined; mov.u32 %r3, 2;
+joined:
+  @%p5 st.global.u32 [%rd1], %r3;  // use)");
+}
+
+TEST(UnwrittenValues, DecideAnEffectOnlyInLanesThatCanReachIt) {
+  expect_use_only_in_sixth_lane(R"(
+  setp.eq.u32 %p1, %r2, 77;
+  @!%p1 bra done;  // use
+  not.pred %p2, %p5; @%p2 bra done; st.global.u32 [%rd1], 1;
+done:)");
+}
+
+TEST(UnwrittenValues, DecideAnAddress) {
+  expect_use_only_in_sixth_lane(R"(
+  and.b32 %r3, %r2, 7; mad.wide.u32 %rd2, %r3, 4, %in;
+  @%p5 ld.global.u32 %r4, [%rd2];  // use)");
+}
+
+// Rows 0 to 7 of a 16 x 16 tile are written. %f0 is a result of such a row, and %f2 of another.
+std::string product_storing(const std::string& result) {
+  return marked_lines(
+      {.body = R"(
+  mov.u32 %r1, tile; mad.lo.u32 %r2, %thread, 8, %r1; st.shared.u64 [%r2], 0; bar.warp.sync -1;
+  and.b32 %r2, %thread, 15; shr.u32 %r3, %thread, 4; mad.lo.u32 %r1, %r2, 32, %r1; mad.lo.u32 %r1, %r3, 16, %r1;
+  ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%r4, %r5, %r6, %r7}, [%r1];  // read
+  mov.u32 %r8, 0; mov.f32 %f9, 0f00000000; mad.wide.u32 %rd1, %thread, 4, %out;
+  mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%f0, %f1, %f2, %f3}, {%r4, %r5, %r6, %r7}, {%r8, %r8}, {%f9, %f9, %f9, %f9};
+  cvt.rn.f16x2.f32 %r9, )" +
+               result +
+               R"(, %f1; mov.u32 %r1, tile; mad.lo.u32 %r1, %thread, 16, %r1; bar.warp.sync -1;
+  stmatrix.sync.aligned.m8n8.x1.shared.b16 [%r1+512], {%r9}; bar.warp.sync -1;
+  ld.shared.u32 %r10, [tile+512];
+  st.global.u32 [%rd1], %r10;  // use)"});
+}
+
+TEST(UnwrittenValues, StayInTheirRowOfAProduct) {
+  EXPECT_EQ(product_storing("%f0"), "");
+  EXPECT_EQ(product_storing("%f2"), "uninitialized-use: use read");
+}
+
+// Of the 64 rows of A, the first 16 are written; those are the first warp's.
+std::string warpgroup_product_stored_by(const std::string& guard) {
+  return marked_lines({.body = R"(
+  mov.u32 %r1, rows; mad.lo.u32 %r2, %thread, 4, %r1; st.shared.u32 [%r2], 0; fence.proxy.async; bar.sync 0;
+  shr.u32 %r1, %r1, 4; cvt.u64.u32 %rd2, %r1; or.b64 %rd2, %rd2, 0x1000080000; wgmma.fence.sync.aligned;
+  wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%f0, %f1, %f2, %f3}, %rd2, %rd2, 0, 1, 1, 0, 0;  // read
+  wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0; mad.wide.u32 %rd1, %thread, 4, %out;
+  )" + guard + " st.global.f32 [%rd1], %f2;  // use",
+                       .declarations = ".shared .align 128 .b8 rows[2048];",
+                       .block = {128}});
+}
+
+TEST(UnwrittenValues, StayInTheirRowOfAWarpgroupsProduct) {
+  EXPECT_EQ(warpgroup_product_stored_by("@%warp0"), "");
+  EXPECT_EQ(warpgroup_product_stored_by("@!%warp0"), "uninitialized-use: use read");
+}
+
+TEST(UnwrittenValues, ComeFromRegistersToo) {
+  const auto maximum = [](const std::string& start) {
+    return marked_lines({.body = start + R"(
+  ld.global.f32 %f1, [%in];
+  max.f32 %f0, %f0, %f1;  // read
+  st.global.f32 [%out], %f0;  // use)",
+                         .block = {1}});
+  };
+  EXPECT_EQ(maximum("mov.f32 %f0, 0fFF800000;"), "");
+  EXPECT_EQ(maximum("@%first mov.f32 %f0, 0fFF800000;"), "");
+  EXPECT_EQ(maximum("@!%first mov.f32 %f0, 0fFF800000;"), "uninitialized-use: use read");
+}
+
+TEST(UnwrittenValues, AreInLocalMemoryAtEveryCall) {
+  const std::string function =
+      ".func (.reg .b32 r) keep(.reg .b32 writes) { .local .u32 slot; .reg .pred p; "
+      "setp.ne.u32 p, writes, 0; @p st.local.u32 [slot], 1; ld.local.u32 r, [slot]; "
+      "add.u32 r, r, 1; ret; }";
+  const auto calling_again = [&](const std::string& writes) {
+    return verdict({.body = "call (%r1), keep, (1); call (%r1), keep, (" + writes +
+                            "); st.global.u32 [%out], %r1;",
+                    .declarations = function,
+                    .block = {1},
+                    .hand_written = false});
+  };
+  EXPECT_EQ(calling_again("1"), "");
+  EXPECT_EQ(calling_again("0"), "uninitialized-use");
+}
+
+TEST(UnwrittenValues, ComeFromAbsentLanes) {
+  const auto stored_by = [](const std::string& lane) {
+    return marked_lines({.body = R"(
+  shfl.sync.down.b32 %r1, %thread, 16, 31, 0xFFFFF;  // shuffle
+  min.u32 %r2, %r1, %thread; setp.eq.u32 %p0, %thread, )" +
+                                 lane + R"(;
+  @%p0 st.global.u32 [%out], %r2;  // use)",
+                         .block = {20}});
+  };
+  EXPECT_EQ(stored_by("3"), "");
+  EXPECT_EQ(stored_by("4"), "absent-lane: use shuffle");
+}
+
+TEST(UnwrittenValues, ThatAreOnlyCopiedOutAreAWarning) {
+  EXPECT_EQ(after_loading_slots(32, "st.global.u32 [%rd1], %r2;  // store"),
+            "warning:unwritten-output: store read");
+}
+
+}  // namespace
+}  // namespace gpusim::test
