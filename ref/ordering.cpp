@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ref/ordering_graph.h"
+#include "ref/ordering_intent.h"
 
 namespace gpusim::ref::ordering {
 namespace {
@@ -18,16 +19,20 @@ class Checker {
 
   std::set<Violation> violations() {
     std::set<Violation> found;
-    const auto add = [&](Kind kind, int a, int b) {
+    const auto add = [&](Kind kind, int a, int b, bool certain = true) {
       const auto [first, second] = std::minmax(events_[a].line, events_[b].line);
-      found.insert({kind, first, second});
+      found.insert({kind, first, second, certain});
     };
     for (const int a : accesses_) {
       for (const int b : accesses_) {
         if (!conflict(a, b)) continue;
-        if (a < b && races(a, b))
-          add(events_[a].is_copy() || events_[b].is_copy() ? Kind::kAsyncHazard : Kind::kRace, a,
-              b);
+        if (!morally_strong(events_[a], events_[b])) {
+          if (a < b && races(a, b))
+            add(kind_of_race(a, b), a, b, !is_replaced(a, b) && !is_replaced(b, a));
+        } else if (const Intent intent = unordered_exchange(a, b); intent != Intent::kFlag) {
+          add(run_in_step(a, b) ? Kind::kWarpSynchronous : Kind::kStaleRead, a, b,
+              intent == Intent::kData);
+        }
         if (lacks_proxy_fence(a, b)) add(Kind::kProxyFence, a, b);
       }
     }
@@ -92,15 +97,94 @@ class Checker {
                [&](int read) { return events_[read].reads() && ordered(read, second); });
   }
 
-  bool races(int a, int b) {
-    if (morally_strong(events_[a], events_[b]) || ordered(a, b) || ordered(b, a)) return false;
-    return !all_common_bytes(a, b, [&](int byte) {
-      return overwritten_between(a, b, byte) || overwritten_between(b, a, byte);
+  // Whether what `writes` leave in one byte decides a result, before it is overwritten.
+  bool is_used(const std::vector<int>& writes, int byte) {
+    const int memory = events_[writes.front()].place.memory;
+    if (memory == Place::kGlobal) return true;
+    const auto hides = [&](int other, int read) {
+      const Event& event = events_[other];
+      return event.writes() && event.action != Action::kReduction &&
+             event.place.holds(memory, byte) && ordered(other, read) &&
+             !any(writes, [&](int write) { return !ordered(write, other); });
+    };
+    return any(accesses_, [&](int read) {
+      const Event& event = events_[read];
+      if (!event.reads() || !event.place.holds(memory, byte) ||
+          any(writes, [&](int write) { return ordered(read, write); }) ||
+          any(accesses_, [&](int other) { return hides(other, read); }))
+        return false;
+      if (event.engine != Engine::kBulk) return event.use != Use::kDropped;
+      const int copy = graph_.next(read);
+      return is_used({copy}, events_[copy].place.offset + byte - event.place.offset);
     });
   }
 
+  // The race of a load, or of two plain stores, puts only a value in doubt.
+  bool matters(int a, int b, int byte) {
+    for (const int one : {a, b}) {
+      if (events_[one].action == Action::kLoad) return events_[one].use != Use::kDropped;
+    }
+    return !events_[a].is_plain_store() || !events_[b].is_plain_store() || is_used({a, b}, byte);
+  }
+
+  bool races(int a, int b) {
+    return !ordered(a, b) && !ordered(b, a) && !all_common_bytes(a, b, [&](int byte) {
+      return overwritten_between(a, b, byte) || overwritten_between(b, a, byte) ||
+             !matters(a, b, byte);
+    });
+  }
+
+  // Whether a plain store overwrites `write` before its race with `rival` is over. That store's own
+  // race then says all that matters.
+  bool is_replaced(int write, int rival) {
+    if (events_[write].reads() || !events_[rival].is_plain_store()) return false;
+    return all_common_bytes(write, rival, [&](int byte) {
+      return any(successors(write, byte), [&](int store) {
+        return events_[store].is_plain_store() && !ordered(rival, store);
+      });
+    });
+  }
+
+  // A load is over for all its lanes once one of them has its result.
+  bool waits_for_load(const Event& store, const Event& load) const {
+    return store.computed_from == load.line && store.thread.same_warp(load.thread) &&
+           executes(events_, store.thread, load.line);
+  }
+
+  Kind kind_of_race(int a, int b) const {
+    if (events_[a].is_copy() || events_[b].is_copy()) return Kind::kAsyncHazard;
+    return waits_for_load(events_[a], events_[b]) || waits_for_load(events_[b], events_[a])
+               ? Kind::kWarpSynchronous
+               : Kind::kRace;
+  }
+
+  // For morally strong accesses. kFlag also stands for those that are ordered well enough.
+  Intent unordered_exchange(int write, int read) {
+    const auto follows = [&](int first, int second) {
+      return ordered(first, second) || graph_.flushed_before(first, second);
+    };
+    if (events_[read].writes() || events_[read].use != Use::kData || follows(write, read) ||
+        follows(read, write) || all_common_bytes(write, read, [&](int byte) {
+          return overwritten_between(write, read, byte) || overwritten_between(read, write, byte);
+        }))
+      return Intent::kFlag;
+    return intent_of(events_, events_[write], events_[read]);
+  }
+
+  // Whether the two belong to one warp, and some lane of it executes both.
+  bool run_in_step(int a, int b) const {
+    return events_[a].thread.same_warp(events_[b].thread) && any(accesses_, [&](int index) {
+             const Event& event = events_[index];
+             return event.line == events_[a].line && event.thread.same_warp(events_[a].thread) &&
+                    executes(events_, event.thread, events_[b].line);
+           });
+  }
+
   bool lacks_proxy_fence(int write, int copy) {
-    if (!events_[write].writes() || events_[write].bulk || !events_[copy].bulk) return false;
+    if (!events_[write].writes() || events_[write].async_proxy() || !events_[copy].async_proxy())
+      return false;
+    // A warning.
+    if (events_[write].is_copy() && events_[copy].engine == Engine::kMatrix) return false;
     const auto fences = [&](int index) {
       const Event& fence = events_[index];
       return (events_[write].place.shared() ? fence.fences_shared : fence.fences_global) &&
@@ -115,7 +199,8 @@ class Checker {
   bool outlives_block(int index) {
     const Event& event = events_[index];
     const int owner = event.place.memory;
-    if (!event.place.shared() || (owner == event.thread.block && !event.bulk)) return false;
+    const bool leaves_block = event.engine == Engine::kBulk || event.signal.bytes > 0;
+    if (!event.place.shared() || (owner == event.thread.block && !leaves_block)) return false;
     return !any(all_, [&](int exit) {
       return events_[exit].action == Action::kExit && events_[exit].thread.block == owner &&
              graph_.before(index, exit, Strength::kOver);

@@ -1,6 +1,7 @@
 // An execution of a kernel, as a list of what each thread did.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 namespace gpusim::ref::ordering {
@@ -14,7 +15,7 @@ enum class Action {
   kProxyFence,
   kArrive,  ///< At a barrier of any kind. `bar.sync` is an arrival and then a wait.
   kWait,
-  kCopyRead,  ///< A copy is two events, one for each of its ends.
+  kCopyRead,  ///< A copy reads and then writes. `wgmma` only reads, and `st.async` only writes.
   kCopyWrite,
   kCommit,
   kWaitGroup,
@@ -25,11 +26,24 @@ enum class Action {
 enum class Sem { kWeak, kRelaxed, kAcquire, kRelease, kAcqRel };
 enum class Scope { kCta, kCluster, kGpu, kSys };
 
+/// What carries out an asynchronous operation. Each has its own groups.
+enum class Engine { kCpAsync, kBulk, kMatrix, kAsyncStore };
+
+/// What becomes of the value that a load or an atomic returns.
+enum class Use {
+  kDropped,
+  kData,    ///< It ends up in a result.
+  kTested,  ///< It decides a result as a flag does: by a test for equality, or by ending a loop.
+};
+
 struct Thread {
   int cluster = 0;
   int block = 0;  ///< In the grid.
   int index = 0;  ///< In the block.
 
+  bool same_warp(const Thread& other) const {
+    return block == other.block && index / 32 == other.index / 32;
+  }
   bool operator==(const Thread&) const = default;
 };
 
@@ -60,17 +74,22 @@ struct Event {
 
   int phase = 0;  ///< That an arrival or a copy counts towards. A wait names only its parity.
   Place signal;   ///< The mbarrier of a copy. With no bytes, the copy belongs to a group instead.
-  bool bulk = false;        ///< Of copies and their groups. Bulk copies use the async proxy.
-  int pending = 0;          ///< How many groups a wait leaves out.
-  bool reads_only = false;  ///< wait_group.read
+  Engine engine = Engine::kCpAsync;  ///< Of copies and their groups.
+  int pending = 0;                   ///< How many groups a wait leaves out.
+  bool reads_only = false;           ///< wait_group.read
   bool fences_shared = false;
   bool fences_global = false;
+  bool is_volatile = false;
+  Use use = Use::kDropped;
+  int computed_from = 0;  ///< For a store, the line of a load that its value depends on.
 
   Thread thread;
   int line = 0;
   int time = 0;  ///< When an access met memory. It says which write a read saw, and nothing else.
 
   bool is_copy() const { return action == Action::kCopyRead || action == Action::kCopyWrite; }
+  bool async_proxy() const { return engine == Engine::kBulk || engine == Engine::kMatrix; }
+  bool is_plain_store() const { return action == Action::kStore && !strong(); }
   bool updates() const { return action == Action::kAtomic || action == Action::kReduction; }
   bool reads() const { return action == Action::kLoad || action == Action::kCopyRead || updates(); }
   bool writes() const {
@@ -90,7 +109,14 @@ inline bool morally_strong(const Event& a, const Event& b) {
   return a.strong() && b.strong() && a.scope_holds(b.thread) && b.scope_holds(a.thread);
 }
 
-/// Each thread's events are in its program order. How threads interleave here means nothing.
+/// Each thread's events are in its program order. How threads interleave here means nothing. The
+/// kernel has no jump but for its polls, and its clusters start from a barrier.
 using Execution = std::vector<Event>;
+
+inline bool executes(const Execution& events, const Thread& thread, int line) {
+  return std::any_of(events.begin(), events.end(), [&](const Event& event) {
+    return event.line == line && event.thread == thread;
+  });
+}
 
 }  // namespace gpusim::ref::ordering

@@ -26,6 +26,9 @@ Graph::Graph(const Execution& events)
       acquire(event);
     }
     if (events[event].action == Action::kWaitGroup) complete_groups(event);
+    if (events[event].action == Action::kFence && events[event].releases() &&
+        events[event].scope >= Scope::kGpu)
+      flushes_.emplace_back(event, event);
   }
   pass_phases();
 }
@@ -35,6 +38,13 @@ bool Graph::before(int first, int second, Strength strength) {
   // This is no edge, because it holds for the write alone and not for what came before it.
   return std::any_of(observers_[first].begin(), observers_[first].end(),
                      [&](int read) { return path(read, second, strength); });
+}
+
+bool Graph::flushed_before(int first, int second) {
+  return std::any_of(flushes_.begin(), flushes_.end(), [&](std::pair<int, int> flush) {
+    return path(first, flush.first, Strength::kPublished) &&
+           path(flush.second, second, Strength::kHeard);
+  });
 }
 
 // Latest first.
@@ -65,7 +75,6 @@ std::vector<int> Graph::release_heads(int write) const {
 // The last operations of the acquire patterns that start with `read`. The manual also lets a later
 // acquire of the same address be one, which docs/checks.md lists as a limit.
 std::vector<int> Graph::acquire_tails(int read) const {
-  if (events_[read].action == Action::kReduction) return {};
   std::vector<int> tails = later_in_thread(read);
   tails.push_back(read);
   std::erase_if(tails, [&](int index) {
@@ -108,8 +117,12 @@ void Graph::add_edge(int from, int to, Strength strength) {
 }
 
 void Graph::synchronize(int write, int read) {
+  if (events_[read].action == Action::kReduction) return;
+  add_edge(write, read, Strength::kHeard);
   const std::vector<int> tails = acquire_tails(read);
   for (const int head : release_heads(write)) {
+    if (!events_[read].acquires() && morally_strong(events_[head], events_[read]))
+      flushes_.emplace_back(head, read);
     for (const int tail : tails) {
       if (morally_strong(events_[head], events_[tail])) add_edge(head, tail);
     }
@@ -135,10 +148,16 @@ void Graph::complete_groups(int wait) {
   int commits = 0;  // Between the event at hand and the wait.
   for (const int index : earlier_in_thread(wait)) {
     const Event& event = events_[index];
-    if (event.bulk != events_[wait].bulk) continue;
+    if (event.engine != events_[wait].engine) continue;
     if (event.action == Action::kCommit) ++commits;
     if (!event.is_copy() || event.signal.bytes > 0 || commits <= events_[wait].pending) continue;
     if (event.reads() || !events_[wait].reads_only) add_edge(end_of(index), wait);
+    // The four warps of a group share one product.
+    for (int other = 0; other < count_ && event.engine == Engine::kMatrix; ++other) {
+      if (events_[other].line == event.line && events_[other].thread.block == event.thread.block &&
+          events_[other].is_copy())
+        add_edge(end_of(other), wait);
+    }
   }
 }
 
@@ -150,7 +169,8 @@ void Graph::pass_phase(int wait, int phase) {
       add_edge(end_of(index), wait);
     } else if (event.action == Action::kArriveAfterCopies) {
       for (const int copy : earlier_in_thread(index)) {
-        if (events_[copy].is_copy() && !events_[copy].bulk) add_edge(end_of(copy), wait);
+        if (events_[copy].is_copy() && events_[copy].engine == Engine::kCpAsync)
+          add_edge(end_of(copy), wait);
       }
     } else if (morally_strong(event, events_[wait])) {
       synchronize(index, wait);

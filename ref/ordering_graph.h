@@ -10,7 +10,11 @@
 namespace gpusim::ref::ordering {
 
 /// What an edge says of the accesses before it. A path says as much as its weakest edge.
-enum class Strength { kOver, kPublished };
+enum class Strength {
+  kHeard,  ///< Nothing, unless they were flushed beforehand. A relaxed flag says this much.
+  kOver,
+  kPublished,
+};
 
 /// Events are named by their index in the execution.
 class Graph {
@@ -19,6 +23,11 @@ class Graph {
 
   /// Whether `first` has finished when `second` starts.
   bool before(int first, int second, Strength strength);
+  /// Whether a fence or a release has flushed `first`, and `second` has heard of that. This is
+  /// order enough between strong accesses, which need no acquire.
+  bool flushed_before(int first, int second);
+  /// The next event of the same thread.
+  int next(int event) const { return next_[event]; }
 
  private:
   struct Edge {
@@ -52,7 +61,10 @@ class Graph {
   std::vector<int> previous_;  // In the same thread, or -1.
   std::vector<int> next_;
   std::vector<std::vector<int>> observers_;  // The reads that saw each write, or a later one.
-  std::map<int, int> passed_;                // The latest phase that each wait counts for.
+  // Releases, each with the event from which its effect spreads: a fence for the whole GPU with
+  // itself, and any release with the relaxed reads that saw it.
+  std::vector<std::pair<int, int>> flushes_;
+  std::map<int, int> passed_;  // The latest phase that each wait counts for.
   std::map<std::pair<int, Strength>, std::vector<char>> reached_;  // Searches made so far.
 };
 

@@ -16,10 +16,26 @@ namespace gpusim::test::ordering {
 namespace {
 
 /// In the order of Kind.
-constexpr std::array kKinds{FindingKind::kRace, FindingKind::kAsyncHazard, FindingKind::kProxyFence,
-                            FindingKind::kEarlyExit};
+constexpr std::array kKindNames{"race",         "stale-read",  "warp-synchronous",
+                                "async-hazard", "proxy-fence", "early-exit"};
 
-FindingKind kind_of(const Violation& violation) { return kKinds[static_cast<int>(violation.kind)]; }
+std::string name_of(const Violation& violation) {
+  return kKindNames[static_cast<int>(violation.kind)];
+}
+
+/// The naive checker tells two codes apart from the rest of their kind.
+std::string name_of(const Finding& finding) {
+  const bool by_code = std::ranges::find(kKindNames, finding.code) != kKindNames.end();
+  return by_code ? finding.code : std::string(to_string(finding.kind));
+}
+
+bool is_error(const Violation& violation) {
+  return violation.certain && violation.kind != Kind::kWarpSynchronous;
+}
+
+bool has_error(const std::set<Violation>& violations) {
+  return std::any_of(violations.begin(), violations.end(), is_error);
+}
 
 struct Verdicts {
   Report fast;
@@ -43,20 +59,26 @@ bool describes(const Finding& finding, const Violation& violation) {
     return std::any_of(finding.sites.begin(), finding.sites.end(),
                        [&](const Site& site) { return site.line == line; });
   };
-  return finding.kind == kind_of(violation) && names(violation.first_line) &&
+  return name_of(finding) == name_of(violation) && names(violation.first_line) &&
          names(violation.second_line);
 }
 
 /// Empty if there is none.
 std::string disagreement(const Verdicts& verdicts) {
+  bool warns = false;
   for (const Finding& finding : verdicts.fast.findings) {
-    if (finding.severity == Severity::kError &&
+    const bool in_step = finding.code == "warp-synchronous";
+    warns |= in_step;
+    if ((finding.severity == Severity::kError || in_step) &&
         std::none_of(verdicts.naive.begin(), verdicts.naive.end(),
                      [&](const Violation& violation) { return describes(finding, violation); }))
       return (verdicts.naive.empty() ? "false " : "wrong pair in ") + finding.code;
   }
-  if (verdicts.fast.has_errors() || verdicts.naive.empty()) return "";
-  return fmt::format("missed {}", to_string(kind_of(*verdicts.naive.begin())));
+  if (verdicts.fast.has_errors()) return "";
+  for (const Violation& violation : verdicts.naive) {
+    if (is_error(violation) || (violation.certain && !warns)) return "missed " + name_of(violation);
+  }
+  return "";
 }
 
 /// Drops steps for as long as the checkers disagree in the same way.
@@ -64,6 +86,7 @@ Program shrink(Program program, std::uint64_t schedule, const std::string& compl
   for (std::size_t before = 0; before != program.steps.size();) {
     before = program.steps.size();
     for (auto index = static_cast<std::ptrdiff_t>(before) - 2; index >= 0; --index) {
+      if (program.steps[index + 1].needs_previous) continue;
       Program smaller = program;
       smaller.steps.erase(smaller.steps.begin() + index);
       const Verdicts verdicts = judge(smaller, schedule);
@@ -83,8 +106,8 @@ std::string explain(const Program& program, std::uint64_t schedule) {
   for (const Step& step : program.steps) text += fmt::format("{:3} {}\n", ++line, step.text);
   const Verdicts verdicts = judge(program, schedule);
   for (const Violation& violation : verdicts.naive) {
-    text += fmt::format("naive: {} of lines {} and {}\n", to_string(kind_of(violation)),
-                        violation.first_line, violation.second_line);
+    text += fmt::format("naive: {}{} of lines {} and {}\n", violation.certain ? "" : "perhaps ",
+                        name_of(violation), violation.first_line, violation.second_line);
   }
   for (const Finding& finding : verdicts.fast.findings) {
     text += fmt::format("fast: {} {} of lines", to_string(finding.severity), finding.code);
@@ -103,8 +126,28 @@ bool only_just_clean(const Execution& execution) {
   return std::any_of(lines.begin(), lines.end(), [&](int line) {
     Execution weaker = execution;
     std::erase_if(weaker, [&](const Event& event) { return event.line == line; });
-    return !find_violations(weaker).empty();
+    return has_error(find_violations(weaker));
   });
+}
+
+constexpr std::array kAsyncInstructions{"wgmma.mma_async", "cp.async.bulk.tensor", "st.async"};
+
+/// Whether an error names a line that has `instruction`.
+bool is_blamed(const char* instruction, const Program& program, const Report& report) {
+  return std::ranges::any_of(report.findings, [&](const Finding& finding) {
+    return finding.severity == Severity::kError &&
+           std::ranges::any_of(finding.sites, [&](const Site& site) {
+             return program.steps.at(site.line - kFirstStepLine).text.find(instruction) !=
+                    std::string::npos;
+           });
+  });
+}
+
+bool saved_by_a_dropped_load(Execution execution) {
+  for (Event& event : execution) {
+    if (event.action == Action::kLoad && event.use == Use::kDropped) event.use = Use::kData;
+  }
+  return has_error(find_violations(execution));
 }
 
 int setting(const char* name, int fallback) {
@@ -127,10 +170,15 @@ TEST(Ordering, FastCheckerAgreesWithNaiveOne) {
         break;
       }
       if (schedule != 0) continue;
-      ++mix[verdicts.naive.empty() ? "clean" : "broken"];
-      if (verdicts.naive.empty() && only_just_clean(verdicts.execution)) ++mix["only just clean"];
+      const bool clean = !has_error(verdicts.naive);
+      ++mix[clean ? "clean" : "broken"];
+      if (clean && only_just_clean(verdicts.execution)) ++mix["only just clean"];
+      if (clean && saved_by_a_dropped_load(verdicts.execution)) ++mix["clean by a dropped load"];
       std::set<std::string> codes;
       for (const Finding& finding : verdicts.fast.findings) codes.insert(finding.code);
+      for (const char* instruction : kAsyncInstructions) {
+        if (is_blamed(instruction, program, verdicts.fast)) codes.insert(instruction);
+      }
       for (const std::string& code : codes) ++mix[code];
     }
   }
@@ -140,8 +188,11 @@ TEST(Ordering, FastCheckerAgreesWithNaiveOne) {
   EXPECT_GT(mix["only just clean"], count / 4);
   for (const char* code :
        {"data-race", "warp-race", "weak-flag", "narrow-scope", "unwaited-copy", "unshared-wait",
-        "early-copy", "missing-proxy-fence", "exit-during-copy", "exit-during-remote-access"})
+        "early-copy", "missing-proxy-fence", "exit-during-copy", "exit-during-remote-access",
+        "stale-read", "warp-synchronous", "clean by a dropped load"})
     EXPECT_GT(mix[code], count / 200) << code;
+  for (const char* instruction : kAsyncInstructions)
+    EXPECT_GT(mix[instruction], count / 200) << instruction;
 }
 
 }  // namespace

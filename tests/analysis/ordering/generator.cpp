@@ -1,6 +1,8 @@
 #include "tests/analysis/ordering/generator.h"
 
 #include <array>
+#include <bit>
+#include <utility>
 
 #include "tests/analysis/ordering/handover.h"
 
@@ -47,12 +49,12 @@ class Generator {
 
   void take_turn(Token& token, const Team& next) {
     const bool same_cluster = handover_.cluster_of(token.holder) == handover_.cluster_of(next);
-    switch (dice_.below(8)) {
+    switch (dice_.below(11)) {
       case 0:
-        copy_in_groups(token, false);
+        copy_in_groups(token, Engine::kCpAsync);
         break;
       case 1:
-        copy_in_groups(token, true);
+        copy_in_groups(token, Engine::kBulk);
         break;
       case 2:
         if (same_cluster) return load_in_bulk(token, next);
@@ -62,6 +64,14 @@ class Generator {
         break;
       case 4:
         return share(token, next);
+      case 5:
+        if (program_.extras != 0) multiply(token);
+        break;
+      case 6:
+        if (same_cluster) return store_async(token, next);
+        break;
+      case 7:
+        return exchange(token, next);
       default:
         break;
     }
@@ -97,7 +107,42 @@ class Generator {
     const bool writes = may_write && !dice_.one_in(3);
     Spread at = spread(token, team, memory_for(team), dice_.pick({4, 1, 2, 16}));
     if (!writes && dice_.one_in(4)) at.stride = 0;
-    writer_.access(team, writes ? Action::kStore : Action::kLoad, at, {});
+    writes ? writer_.write(team, Action::kStore, at, {}) : writer_.load(team, at, {}, any_use());
+  }
+
+  Use any_use() { return dice_.pick({Use::kData, Use::kData, Use::kTested, Use::kDropped}); }
+
+  Order relaxed(const Team& team, const Team& other) {
+    return dice_.one_in(2) ? Order{Sem::kRelaxed, Scope::kSys, true}
+                           : Order{Sem::kRelaxed, handover_.scope_for(team, other)};
+  }
+
+  // Data goes through volatile or relaxed words, to the next team or among the holder's lanes.
+  void exchange(Token& token, const Team& next) {
+    const Team team = token.holder;
+    const int memory = handover_.cluster_of(team) == handover_.cluster_of(next) ? memory_for(team)
+                                                                                : Place::kGlobal;
+    const Spread own = spread(token, team, memory, 4);
+    Spread neighbours = own;
+    neighbours.first.offset += own.stride;
+    // As in touch_strongly(), lanes must not release each other's accesses.
+    if (team != team.leader()) writer_.warp_barrier(team);
+    if (dice_.one_in(3)) {
+      writer_.move(team, own, neighbours, dice_.one_in(2) ? relaxed(team, team) : Order{});
+      handover_.pass(team, next);
+    } else {
+      writer_.write(team, dice_.pick({Action::kStore, Action::kStore, Action::kReduction}), own,
+                    {Sem::kRelaxed, handover_.scope_for(team, next)});
+      if (dice_.one_in(4)) writer_.load(team, neighbours, relaxed(team, team), any_use());
+      if (dice_.one_in(2)) handover_.pass_strong_data(team, next);
+      const bool early = dice_.one_in(2);
+      if (!early) handover_.pass(team, next);
+      Spread first = own;
+      first.first.offset += std::countr_zero(team.lanes) * std::exchange(first.stride, 0);
+      writer_.load(next, first, relaxed(next, team), any_use());
+      if (early) handover_.pass(team, next);
+    }
+    token.holder = next;
   }
 
   void touch_strongly(const Token& token, const Team& team, bool may_write, const Team& other) {
@@ -113,8 +158,11 @@ class Generator {
       writer_.warp_barrier(lanes);
       sem = Sem::kRelaxed;
     }
-    writer_.access(lanes, action, spread(token, lanes, memory_for(team), 4),
-                   {dice_.pick({Sem::kRelaxed, sem}), handover_.scope_for(team, other)});
+    const Spread at = spread(token, lanes, memory_for(team), 4);
+    Order order{dice_.pick({Sem::kRelaxed, sem}), handover_.scope_for(team, other)};
+    if (order.sem == Sem::kRelaxed && action <= Action::kStore) order = relaxed(team, other);
+    action == Action::kLoad ? writer_.load(lanes, at, order, any_use())
+                            : writer_.write(lanes, action, at, order);
   }
 
   // Two teams use the memory at once: both only read, or both use strong accesses.
@@ -148,6 +196,8 @@ class Generator {
   void store_in_bulk(const Token& token) {
     const int bytes = dice_.pick({16, 32, 512});
     const Place to = bulk_place(token, Place::kGlobal, bytes);
+    if (dice_.one_in(2))
+      return writer_.tensor_copy(token.holder.leader(), to, {token.holder.block, token.offset});
     writer_.bulk_copy(token.holder.leader(), to, bulk_place(token, token.holder.block, bytes));
   }
 
@@ -165,7 +215,8 @@ class Generator {
     if (in_writers) handover_.gather(team);
   }
 
-  void copy_in_groups(const Token& token, bool bulk) {
+  void copy_in_groups(const Token& token, Engine engine) {
+    const bool bulk = engine == Engine::kBulk;
     const Team issuer = bulk ? token.holder.leader() : token.holder;
     if (bulk) {
       enter_async_proxy(token.holder);
@@ -175,10 +226,43 @@ class Generator {
     const int later_groups = dice_.between(0, 2);
     for (int group = 0; group <= later_groups; ++group) {
       if (group == 0 || handover_.slips()) bulk ? store_in_bulk(token) : copy(token);
-      writer_.commit(handover_.slips() ? issuer.leader() : issuer, bulk);
+      writer_.commit(handover_.slips() ? issuer.leader() : issuer, engine);
     }
-    writer_.wait_group(issuer, bulk, later_groups + (handover_.slips() ? 1 : 0),
+    writer_.wait_group(issuer, engine, later_groups + (handover_.slips() ? 1 : 0),
                        bulk && dice_.one_in(3));
+  }
+
+  // The proxy fence is in the writers before the barrier, or in everyone after it.
+  void multiply(const Token& token) {
+    const Team& team = token.holder;
+    const bool in_writers = dice_.one_in(2);
+    if (in_writers && !handover_.slips()) writer_.proxy_fence(team, true, dice_.one_in(2));
+    if (!handover_.slips()) writer_.block_barrier(team.block);
+    for (int warp = 0; warp < kWarpsPerBlock && !in_writers; ++warp) {
+      if (!handover_.slips()) writer_.proxy_fence({team.block, warp, kAllLanes}, true, false);
+    }
+    const int later_groups = dice_.between(0, 2);
+    for (int group = 0; group <= later_groups; ++group) {
+      if (group == 0 || handover_.slips()) writer_.multiply(bulk_place(token, team.block, 256));
+      writer_.commit(team, Engine::kMatrix);
+    }
+    writer_.wait_group(team, Engine::kMatrix, later_groups + (handover_.slips() ? 1 : 0), false);
+    if (dice_.one_in(2))
+      writer_.write(team, Action::kStore, spread(token, team, team.block, 4), {});
+  }
+
+  void store_async(Token& token, const Team& next) {
+    const Team from = token.holder;
+    const int bytes = dice_.pick({4, 16});
+    handover_.gather(from);
+    const Phase phase = handover_.next_phase(from, next);
+    handover_.arrive(from, next, phase, bytes);
+    const Spread to = spread(token, from, next.block, bytes);
+    writer_.store_async(from, to, phase);
+    if (handover_.slips()) touch(token, dice_.pick({from, next}), true);
+    handover_.wait(from, next, phase);
+    if (dice_.one_in(2)) writer_.load(next, {to.first}, {}, any_use());
+    token.holder = next;
   }
 
   void copy_to_mbarrier(Token& token, const Team& next) {
@@ -197,13 +281,18 @@ class Generator {
 
   void load_in_bulk(Token& token, const Team& next) {
     const Team issuer = token.holder.leader();
-    const int bytes = dice_.pick({16, 32, 512});
     const bool between_blocks = issuer.block != next.block && dice_.one_in(2);
+    const bool tensor = !between_blocks && dice_.one_in(2);
+    const int bytes = tensor ? kBoxWidth * kBoxRows : dice_.pick({16, 32, 512});
     const Place from = bulk_place(token, between_blocks ? issuer.block : Place::kGlobal, bytes);
     enter_async_proxy(token.holder);
     const Phase phase = handover_.next_phase(issuer, next);
     handover_.arrive(issuer, next, phase, bytes);
-    writer_.bulk_copy(issuer, bulk_place(token, next.block, bytes), from, phase);
+    if (tensor) {
+      writer_.tensor_copy(issuer, {next.block, token.offset}, from, phase);
+    } else {
+      writer_.bulk_copy(issuer, bulk_place(token, next.block, bytes), from, phase);
+    }
     if (handover_.slips()) touch(token, dice_.pick({issuer, next}), true);
     handover_.wait(issuer, next, phase);
     token.holder = next;
@@ -217,10 +306,36 @@ class Generator {
   unsigned shared_share_;  // How many of four accesses go to shared memory.
 };
 
+// Every warp of a large grid reads one word and signs off, and then the word is overwritten. One
+// more reader, somewhere in the crowd, may fail to sign off.
+Program crowd_of_readers(hwcheck::Dice& dice) {
+  Program program{.blocks = static_cast<int>(dice.between(70, 90)), .extras = 1};
+  const Team crowd{Team::kEverywhere};
+  const Team stray{static_cast<int>(dice.between(0, program.blocks - 2)),
+                   static_cast<int>(dice.below(kWarpsPerBlock)), 2};
+  const Team last{program.blocks - 1};
+  program.cast = {stray};
+  const Spread word{{Place::kGlobal, 0, 4}};
+  const Place counter{Place::kGlobal, kFlagsStart, 4};
+
+  Writer writer(program);
+  writer.load(stray, word, {}, dice.pick({Use::kData, Use::kData, Use::kDropped}));
+  if (dice.one_in(3)) writer.warp_barrier(stray.whole_warp());
+  writer.load(crowd, word, {}, dice.pick({Use::kData, Use::kDropped}));
+  writer.raise(crowd, Action::kReduction, counter, {Sem::kRelease, Scope::kGpu}, 0);
+  writer.poll(last, Action::kLoad, counter, {Sem::kAcquire, Scope::kGpu},
+              program.blocks * kWarpsPerBlock);
+  writer.write(last, Action::kStore, word, {});
+  writer.exit();
+  return program;
+}
+
 }  // namespace
 
 Program random_program(hwcheck::Dice& dice) {
+  if (dice.one_in(40)) return crowd_of_readers(dice);
   Program program;
+  if (dice.one_in(2)) program.extras = 1U << 20;
   program.cluster_size = dice.pick({1, 1, 2, 2, 3});
   program.blocks = program.cluster_size * dice.pick({1, 1, 2});
   for (int teams = dice.between(2, 4); teams > 0; --teams) {

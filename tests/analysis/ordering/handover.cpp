@@ -45,6 +45,17 @@ void Handover::pass(const Team& from, const Team& to) {
   }
 }
 
+void Handover::pass_strong_data(const Team& from, const Team& to) {
+  Flag flag = new_flag(Place::kGlobal);
+  if (dice_.one_in(4)) {
+    gather(from);
+    raise(from.leader(), flag, Action::kStore, kRelaxed);
+  } else {
+    release(from, to, flag, scope_for(from, to));
+  }
+  writer_.poll(to, Action::kLoad, flag.place, {Sem::kRelaxed, scope_for(from, to)}, flag.value);
+}
+
 bool Handover::gather(const Team& team) {
   if (team == team.leader()) return true;
   if (slips()) return false;

@@ -22,7 +22,9 @@ class Handover {
 
   /// Orders what `from` has done before what `to` will do.
   void pass(const Team& from, const Team& to);
-  /// Does so among the lanes of a team. Returns false if it slipped.
+  /// Does so for volatile and relaxed accesses only, with a flag that nobody acquires.
+  void pass_strong_data(const Team& from, const Team& to);
+  /// Orders the lanes of a team. Returns false if it slipped.
   bool gather(const Team& team);
   void cluster_barrier(int cluster);
 

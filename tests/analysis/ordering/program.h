@@ -12,15 +12,26 @@ namespace gpusim::test::ordering {
 
 using namespace ref::ordering;
 
-constexpr int kWarpsPerBlock = 3;
+constexpr int kFirstStepLine = 2;
+constexpr int kWarpsPerBlock = 4;
 constexpr std::uint32_t kAllLanes = ~0U;
 
 // Global memory and each block's shared memory are laid out alike: data, flags, mbarriers.
-constexpr int kFlagsStart = 1152;
-constexpr int kMbarriersStart = 1536;
+constexpr int kFlagsStart = 1280;
+constexpr int kMbarriersStart = 2048;
+
+// The tensor map %map sees global memory as rows, and moves a box of half rows.
+constexpr int kRowPitch = 32;
+constexpr int kBoxWidth = 16;
+constexpr int kBoxRows = 4;
+
+/// The spelling of the stores that make a value a result. They go to %sink, and are no events.
+constexpr const char* kSinkStore = "st.global.wt";
 
 /// Some lanes of one warp.
 struct Team {
+  static constexpr int kEverywhere = -1;  ///< As the block: these lanes of every warp in the grid.
+
   int block = 0;
   int warp = 0;
   std::uint32_t lanes = 1;
@@ -36,6 +47,7 @@ struct Team {
 struct Step {
   std::string text;
   Execution events;
+  bool needs_previous = false;  ///< It uses what the step before has loaded.
 };
 
 /// The PTX can use %lane, %cluster, %block, the teams' predicates, and the addresses %global,
@@ -45,6 +57,8 @@ struct Program {
   int cluster_size = 1;
   /// The other threads have no events. They only join barriers that the cast joins too.
   std::vector<Team> cast;
+  /// In every warp, lanes that stand for the others where all take part, as in a `wgmma`.
+  std::uint32_t extras = 0;
   std::vector<Team> guards;          ///< Whose predicates the steps use.
   std::vector<int> mbarrier_counts;  ///< The same in every block.
   std::vector<Step> steps;

@@ -18,6 +18,7 @@ std::string name_of(Sem sem) {
 }
 
 std::string name_of(Order order) {
+  if (order.is_volatile) return ".volatile";
   return order.sem == Sem::kWeak ? "" : name_of(order.sem) + name_of(order.scope);
 }
 
@@ -26,54 +27,106 @@ std::string space_of(const Team& team, const Place& place) {
   return place.memory == team.block ? ".shared::cta" : ".shared::cluster";
 }
 
-// `operation` is that of an atomic or a reduction. A result goes to %r1.
+// `operation` is that of an atomic or a reduction. `result` names four registers.
 std::string instruction(Action action, const std::string& modifiers, int bytes,
-                        const std::string& operation, const std::string& address, unsigned value) {
+                        const std::string& operation, const std::string& address,
+                        const std::string& source, const std::string& result = "%r1") {
   const bool vector = bytes == 16;
   const std::string type = vector ? ".v4.u32" : fmt::format(".u{}", 8 * bytes);
-  const std::string source = fmt::format("{:#x}", bytes < 4 ? value % (1U << 8 * bytes) : value);
   switch (action) {
     case Action::kLoad:
-      return fmt::format("ld{}{} {}, {};", modifiers, type, vector ? "{%r1, %r2, %r3, %r4}" : "%r1",
+      return fmt::format("ld{}{} {}, {};", modifiers, type,
+                         vector ? fmt::format("{{{0}0, {0}1, {0}2, {0}3}}", result) : result + "0",
                          address);
     case Action::kStore:
       return fmt::format("st{}{} {}, {};", modifiers, type, address,
                          vector ? fmt::format("{{{0}, {0}, {0}, {0}}}", source) : source);
     case Action::kAtomic:
-      return fmt::format("atom{}.{} %r1, {}, {};", modifiers, operation, address, source);
+      return fmt::format("atom{}.{} {}0, {}, {};", modifiers, operation, result, address, source);
     default:
       return fmt::format("red{}.{} {}, {};", modifiers, operation, address, source);
   }
 }
 
+std::string aimed_address(const Spread& at) { return fmt::format("[%at+{}]", at.first.offset); }
+
+Event event_of(Action action, const Place& place, Order order, Use use = Use::kDropped) {
+  return {.action = action,
+          .place = place,
+          .sem = order.sem,
+          .scope = order.scope,
+          .is_volatile = order.is_volatile,
+          .use = use};
+}
+
+Event end_of_copy(Action action, const Place& place, Engine engine, const Phase& phase = {}) {
+  return {.action = action,
+          .place = place,
+          .phase = phase.number,
+          .signal = phase.mbarrier,
+          .engine = engine};
+}
+
 }  // namespace
 
-void Writer::access(const Team& team, Action action, const Spread& at, Order order) {
-  const Event event{action, at.first, order.sem, order.scope};
+void Writer::load(const Team& team, const Spread& at, Order order, Use use) {
+  const std::string result = new_result();
+  std::string text = fmt::format(".reg .b32 {}<4>; ", result) + aim(team, at) + guard(team) +
+                     instruction(Action::kLoad, name_of(order) + space_of(team, at.first),
+                                 at.first.bytes, "", aimed_address(at), "", result);
+  for (int word = 0; use != Use::kDropped && 4 * word < at.first.bytes; ++word) {
+    std::string value = fmt::format("{}{}", result, word);
+    if (use == Use::kTested) {
+      text += fmt::format(" {0}setp.eq.u32 %p2, {1}, 0; {0}selp.u32 %r2, 1, 2, %p2;", guard(team),
+                          std::exchange(value, "%r2"));
+    }
+    text += fmt::format(" {}{}.u32 [%sink+{}], {};", guard(team), kSinkStore, 4 * word, value);
+  }
+  add_line(text);
+  add_events({team}, event_of(Action::kLoad, at.first, order, use), at.stride);
+}
+
+void Writer::write(const Team& team, Action action, const Spread& at, Order order) {
   // A reduction flips the top bit of each byte, which no other write sets.
   const bool flips = action == Action::kReduction;
-  const unsigned value = 0x01010101U * (flips ? 0x80 : event.writes() ? ++writes_ : 0);
-  add_line(fmt::format("mad.wide.u32 %at, %lane, {}, {}; ", at.stride, base(team, at.first)) +
-           guard(team) +
+  const unsigned value = (flips ? 0x80808080 : new_value()) >> 8 * std::max(4 - at.first.bytes, 0);
+  add_line(aim(team, at) + guard(team) +
            instruction(action, name_of(order) + space_of(team, at.first), at.first.bytes,
-                       flips ? "xor.b32" : "exch.b32", fmt::format("[%at+{}]", at.first.offset),
-                       value));
-  add_events({team}, event, at.stride);
+                       flips ? "xor.b32" : "exch.b32", aimed_address(at),
+                       fmt::format("{:#x}", value)));
+  add_events({team}, event_of(action, at.first, order), at.stride);
+}
+
+void Writer::move(const Team& team, const Spread& to, const Spread& from, Order order) {
+  const std::string result = new_result();
+  Event store = event_of(Action::kStore, to.first, order);
+  load(team, from, order, Use::kData);
+  // Counted values stay below 0x40, so these still differ from all others.
+  add_line(fmt::format("{0}and.b32 %r3, {1}0, 0x40404040; {0}or.b32 %r3, %r3, {2:#x}; ",
+                       guard(team), result, new_value()) +
+           aim(team, to) + guard(team) +
+           instruction(Action::kStore, name_of(order) + space_of(team, to.first), 4, "",
+                       aimed_address(to), "%r3"));
+  program_.steps.back().needs_previous = true;
+  add_events({team}, store, to.stride);
 }
 
 void Writer::raise(const Team& team, Action action, const Place& flag, Order order, int value) {
   add_line(guard(team) + instruction(action, name_of(order) + space_of(team, flag), flag.bytes,
                                      "add.u32", address(team, flag),
-                                     action == Action::kStore ? value : 1));
-  add_events({team}, {action, flag, order.sem, order.scope});
+                                     std::to_string(action == Action::kStore ? value : 1)));
+  add_events({team}, event_of(action, flag, order));
 }
 
 void Writer::poll(const Team& team, Action action, const Place& flag, Order order, int value) {
+  const std::string result = new_result();
   const std::string read = instruction(action, name_of(order) + space_of(team, flag), flag.bytes,
-                                       "add.u32", address(team, flag), 0);
-  add_line(fmt::format("L{0}: {1}{2} setp.lt.and.u32 %p1, %r1, {3}, {4}; @%p1 bra L{0};",
-                       program_.steps.size(), guard(team), read, value, team.predicate()));
-  add_events({team}, {action, flag, order.sem, order.scope});
+                                       "add.u32", address(team, flag), "0", result);
+  add_line(
+      fmt::format(".reg .b32 {5}0; mov.u32 {5}0, 0; "
+                  "L{0}: {1}{2} setp.lt.and.u32 %p1, {5}0, {3}, {4}; @%p1 bra L{0};",
+                  program_.steps.size(), guard(team), read, value, team.predicate(), result));
+  add_events({team}, event_of(action, flag, order, Use::kTested));
 }
 
 void Writer::fence(const Team& team, Order order, bool sequential) {
@@ -95,7 +148,7 @@ void Writer::warp_barrier(const Team& team) {
 }
 
 void Writer::block_barrier(int block) {
-  add_line(fmt::format("setp.eq.u32 %p1, %block, {}; @%p1 barrier.sync 0;", block));
+  add_line(block_guard(block) + "barrier.sync 0;");
   add_meeting(warps_of(block, 1), warps_of(block, 1), new_barrier());
 }
 
@@ -173,27 +226,59 @@ void Writer::bulk_copy(const Team& team, const Place& to, const Place& from, con
            ? fmt::format("cp.async.bulk.shared::cluster{}.mbarrier::complete_tx::bytes {}, {};",
                          space_of(team, from), operands, address(team, phase.mbarrier))
            : fmt::format("cp.async.bulk.global.shared::cta.bulk_group {};", operands)));
-  Event end{Action::kCopyRead, from};
-  end.phase = phase.number;
-  end.signal = phase.mbarrier;
-  end.bulk = true;
-  add_events({team}, end);
-  end.action = Action::kCopyWrite;
-  end.place = to;
-  add_events({team}, end);
+  add_events({team}, end_of_copy(Action::kCopyRead, from, Engine::kBulk, phase));
+  add_events({team}, end_of_copy(Action::kCopyWrite, to, Engine::kBulk, phase));
 }
 
-void Writer::commit(const Team& team, bool bulk) {
-  add_line(fmt::format("{}cp.async{}.commit_group;", guard(team), bulk ? ".bulk" : ""));
-  add_events({team}, {.action = Action::kCommit, .bulk = bulk});
+void Writer::tensor_copy(const Team& team, const Place& to, const Place& from, const Phase& phase) {
+  const int corner = (to.shared() ? from : to).offset;
+  const std::string box = fmt::format("[%map, {{{}, {}}}]", corner % kRowPitch, corner / kRowPitch);
+  add_line(guard(team) + "cp.async.bulk.tensor.2d" +
+           (to.shared()
+                ? fmt::format(".shared::cluster.global.mbarrier::complete_tx::bytes {}, {}, {};",
+                              address(team, to), box, address(team, phase.mbarrier))
+                : fmt::format(".global.shared::cta.bulk_group {}, {};", box, address(team, from))));
+  for (int row = 0; row < kBoxRows; ++row) {
+    const auto row_of = [&](const Place& first) {
+      return Place{first.memory, first.offset + row * (first.shared() ? kBoxWidth : kRowPitch),
+                   kBoxWidth};
+    };
+    add_events({team}, end_of_copy(Action::kCopyRead, row_of(from), Engine::kBulk, phase));
+    add_events({team}, end_of_copy(Action::kCopyWrite, row_of(to), Engine::kBulk, phase));
+  }
 }
 
-void Writer::wait_group(const Team& team, bool bulk, int pending, bool reads_only) {
-  add_line(fmt::format("{}cp.async{}.wait_group{} {};", guard(team), bulk ? ".bulk" : "",
-                       reads_only ? ".read" : "", pending));
-  add_events(
-      {team},
-      {.action = Action::kWaitGroup, .bulk = bulk, .pending = pending, .reads_only = reads_only});
+void Writer::store_async(const Team& team, const Spread& to, const Phase& phase) {
+  std::string text =
+      instruction(Action::kStore, ".async.shared::cluster.mbarrier::complete_tx::bytes",
+                  to.first.bytes, "", aimed_address(to), "%r3");
+  text.insert(text.size() - 1, ", " + address(team, phase.mbarrier));
+  add_line(fmt::format("mov.u32 %r3, {:#x}; ", new_value()) + aim(team, to) + guard(team) + text);
+  add_events({team}, end_of_copy(Action::kCopyWrite, to.first, Engine::kAsyncStore, phase),
+             to.stride);
+}
+
+void Writer::multiply(const Place& tile) {
+  // The descriptor counts in 16 bytes, and puts the second core matrix 128 bytes after the first.
+  add_line(
+      fmt::format("add.u64 %rd0, %own, {0}; and.b64 %rd0, %rd0, 0x3ffff; shr.u64 %rd0, %rd0, 4; "
+                  "or.b64 %rd0, %rd0, 0x80000; {1}wgmma.fence.sync.aligned; "
+                  "@%p1 wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {{%f0, %f1, %f2, %f3}}, "
+                  "{{%thread, %thread, %thread, %thread}}, %rd0, 0, 1, 1, 0;",
+                  tile.offset, block_guard(tile.memory)));
+  add_events(warps_of(tile.memory, 1), end_of_copy(Action::kCopyRead, tile, Engine::kMatrix));
+}
+
+void Writer::commit(const Team& team, Engine engine) {
+  add_group_step(team, "commit_group", {.action = Action::kCommit, .engine = engine});
+}
+
+void Writer::wait_group(const Team& team, Engine engine, int pending, bool reads_only) {
+  add_group_step(team, reads_only ? "wait_group.read" : "wait_group",
+                 {.action = Action::kWaitGroup,
+                  .engine = engine,
+                  .pending = pending,
+                  .reads_only = reads_only});
 }
 
 void Writer::exit_warp(const Team& team) {
@@ -212,6 +297,17 @@ std::string Writer::guard(const Team& team) {
   if (std::find(guards.begin(), guards.end(), team) == guards.end()) guards.push_back(team);
   return "@" + team.predicate() + " ";
 }
+
+std::string Writer::block_guard(int block) {
+  return fmt::format("setp.eq.u32 %p1, %block, {}; @%p1 ", block);
+}
+
+std::string Writer::aim(const Team& team, const Spread& at) const {
+  return fmt::format("mad.wide.u32 %at, %lane, {}, {}; ", at.stride, base(team, at.first));
+}
+
+// Each load has registers of its own, so that nothing seems to depend on it but what does.
+std::string Writer::new_result() const { return fmt::format("%v{}_", program_.steps.size()); }
 
 std::string Writer::base(const Team& team, const Place& place) const {
   if (!place.shared()) return "%global";
@@ -245,6 +341,18 @@ void Writer::add_events(const std::vector<Team>& teams, const Event& event, int 
       added.place.offset += thread.index % 32 * stride;
     }
   }
+}
+
+void Writer::add_group_step(const Team& team, const std::string& operation, const Event& event) {
+  const std::string count =
+      event.action == Action::kWaitGroup ? fmt::format(" {};", event.pending) : ";";
+  if (event.engine == Engine::kMatrix) {
+    add_line(block_guard(team.block) + "wgmma." + operation + ".sync.aligned" + count);
+    return add_events(warps_of(team.block, 1), event);
+  }
+  add_line(guard(team) + (event.engine == Engine::kBulk ? "cp.async.bulk." : "cp.async.") +
+           operation + count);
+  add_events({team}, event);
 }
 
 void Writer::add_meeting(const std::vector<Team>& arriving, const std::vector<Team>& waiting,
