@@ -16,6 +16,7 @@
 #include "sim/formats/report/escape.h"
 #include "sim/formats/report/finding_text.h"
 #include "sim/formats/report/policy.h"
+#include "sim/formats/report/problems.h"
 #include "sim/formats/trace/elements.h"
 #include "sim/formats/trace/spellings.h"
 #include "sim/isa/amd/module.h"
@@ -138,6 +139,7 @@ void bind_launches(nb::module_& core) {
       .def_rw("max_steps", &RunOptions::max_steps)
       .def_rw("allow", &RunOptions::allow)
       .def_rw("deny", &RunOptions::deny)
+      .def_rw("all_warnings", &RunOptions::all_warnings)
       .def("validate", [](const RunOptions& options) { Policy(options.allow, options.deny); });
   nb::class_<LaunchConfig>(core, "Config")
       .def("__init__", make_config, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
@@ -185,18 +187,21 @@ void replace_init(Trace& trace, const std::string& name, const nb::bytes& bytes)
   for (Launch& launch : trace.launches) launch.expect.clear();
 }
 
-std::vector<std::string> finding_texts(const Report& report) {
-  std::vector<std::string> texts;
-  texts.reserve(report.findings.size());
-  for (const Finding& finding : report.findings) texts.push_back(describe_finding(finding));
-  return texts;
+/// The text and the identity of each finding, and then of each counted warning.
+std::vector<std::tuple<std::string, std::string>> finding_details(const Report& report) {
+  std::vector<std::tuple<std::string, std::string>> details;
+  for (const std::vector<Finding>* list : {&report.findings, &report.counted}) {
+    for (const Finding& finding : *list)
+      details.emplace_back(describe_finding(finding), printable(identity_of(finding)));
+  }
+  return details;
 }
 
 void bind_traces(nb::module_& core) {
   nb::class_<Report>(core, "Report")
       .def("json", [](const Report& report) { return to_json(report); })
       .def("text", [](const Report& report) { return to_text(report); })
-      .def("finding_texts", finding_texts)
+      .def("finding_details", finding_details)
       .def("buffer", [](const Report& report, const std::string& name) {
         const std::span<const std::byte> bytes = report.buffer(name).bytes;
         return nb::bytearray(bytes.data(), bytes.size());
@@ -205,6 +210,10 @@ void bind_traces(nb::module_& core) {
       .def("buffers", global_buffers)
       .def("replace_init", replace_init)
       .def("run", run, nb::call_guard<nb::gil_scoped_release>());
+  core.def("describe_counted",
+           [](const std::vector<std::string>& codes, const std::string& option) {
+             return describe_counted(codes, option);
+           });
   core.def("read_trace", [](const std::string& file) { return read_trace(file); });
 }
 

@@ -12,7 +12,7 @@ from typing import NoReturn
 from . import __version__
 from ._errors import Error, InputError, KernelError
 from ._scripts import flags, hooks
-from ._scripts.session import Session
+from ._scripts.session import Session, counting_note
 
 _FINDING, _BAD_INPUT, _UNSUPPORTED = 1, 2, 3
 
@@ -77,9 +77,10 @@ class _Verdict:
     def __init__(self) -> None:
         self._seen = mmap.mmap(-1, _UNSUPPORTED + 1)  # A flag for each status.
 
-    def add(self, failure: Error) -> None:
+    def add(self, failure: Error, is_news: bool) -> None:
         self._seen[_FINDING if isinstance(failure, KernelError) else _UNSUPPORTED] = True
-        _show(f"{failure}\n")
+        if is_news:
+            _show(f"{failure}\n")
 
     def status(self, scripts_own: int) -> int:
         return next((each for each in (_FINDING, _UNSUPPORTED) if self._seen[each]), scripts_own)
@@ -95,13 +96,15 @@ def main() -> NoReturn:
         parser.error(f"cannot find the script '{command[0]}'")
     verdict = _Verdict()
     try:
-        session = flags.session_from(given, _show, on_failure=verdict.add)
+        session = flags.session_from(given, lambda text, key: _show(text), verdict.add)
     except InputError as error:
         parser.exit(_BAD_INPUT, f"error: {error}\n")
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python would first let a long launch finish.
     hooks.install(session)
     status = _status_of_script(command, given.m, session)
+    if session.counted:
+        _show(counting_note(session.counted.values(), "--all-warnings"))
     _show(session.summary())
     if verdict.status(0) and not session.failures:
         _show("gpusim: the failure was in a forked process, which these counts leave out")

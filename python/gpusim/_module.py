@@ -30,6 +30,17 @@ class Module:
         else:
             file = os.fspath(source)
             code = _core.read_module(file)
+        self._load(code, file, arch)
+
+    @classmethod
+    def _annotated(cls, file: os.PathLike[str], arch: str, comment: str) -> "Module":
+        """The module in a file, with one more line at its end."""
+        module = cls.__new__(cls)
+        name = os.fspath(file)
+        module._load(_core.read_module(name) + f"\n{comment}\n".encode(), name, arch)
+        return module
+
+    def _load(self, code: bytes, file: str, arch: str | None) -> None:
         arch = arch or _core.amd_target(code, file) or _ptx_target(code, file)
         self.arch = _core.usual_arch(arch)
         self._native = _core.Module(self.arch, code, file)

@@ -18,6 +18,7 @@ class Options(TypedDict, total=False):
     max_steps: int
     allow: str | Sequence[str]
     deny: str | Sequence[str]
+    all_warnings: bool
 
 
 def integer(what: str, value: Any, bits: int, least: int = 0) -> int:
@@ -47,6 +48,7 @@ def native_options(options: Options) -> _core.Options:
     native.max_steps = integer("max_steps", options.get("max_steps", native.max_steps), 64, 1)
     native.allow = _rules(options.get("allow", ()))
     native.deny = _rules(options.get("deny", ()))
+    native.all_warnings = bool(options.get("all_warnings", native.all_warnings))
     native.validate()
     return native
 

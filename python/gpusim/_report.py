@@ -35,6 +35,7 @@ class Finding:
     kernel: str
     sites: list[Site]
     _text: str = field(repr=False, compare=False)
+    _identity: str = field(repr=False, compare=False)  # The same for one mistake in any launch.
 
     def __str__(self) -> str:
         return self._text
@@ -45,6 +46,7 @@ class Report:
     """It is true if it is `ok`, and prints as `gpusim run` prints it."""
 
     findings: list[Finding]
+    counted: list[Finding]
     mismatches: list[dict[str, Any]]
     notes: list[str]
     stats: dict[str, int]
@@ -71,13 +73,26 @@ class Report:
 
 
 def read_report(native: _core.Report, buffers: dict[str, Any] | None = None) -> Report:
-    data = {"profile": [], "shown": [], **json.loads(native.json())}
+    data = {"counted": [], "profile": [], "shown": [], **json.loads(native.json())}
+    listed = data["findings"] + data["counted"]
     findings = [
-        _build(Finding, each, sites=[_build(Site, site) for site in each["sites"]], _text=text)
-        for each, text in zip(data["findings"], native.finding_texts(), strict=True)
+        _build(
+            Finding,
+            each,
+            sites=[_build(Site, site) for site in each["sites"]],
+            _text=text,
+            _identity=identity,
+        )
+        for each, (text, identity) in zip(listed, native.finding_details(), strict=True)
     ]
+    shown = len(data["findings"])
     report: Report = _build(
-        Report, data, findings=findings, buffers=buffers or {}, _text=native.text()
+        Report,
+        data,
+        findings=findings[:shown],
+        counted=findings[shown:],
+        buffers=buffers or {},
+        _text=native.text(),
     )
     return report
 

@@ -153,6 +153,43 @@ def test_a_warning_is_shown_once_and_can_be_denied(script, gpusim, tmp_path):
     assert script("warn", "--deny", "same-value-stores").returncode == 1
 
 
+@pytest.mark.parametrize(
+    ("case", "code"), [("weigh", "same-value-stores"), ("take", "warp-synchronous")]
+)
+def test_the_compilers_replicas_are_only_counted(script, gpusim, tmp_path, case, code):
+    file = SUITE / "replicas.py"
+    run = script(case, "--capture", tmp_path, file=file)
+    assert run.returncode == 0 and "warning[" not in run.stderr, run.stderr
+    (note,) = re.findall(r"note: .*", run.stderr)
+    assert code in note and "--all-warnings" in note
+    replayed = gpusim.run_trace(min(tmp_path.glob("*/trace.toml")))
+    assert not replayed.findings and {each.code for each in replayed.counted} == {code}
+    assert f"warning[{code}]" in script(case, "--all-warnings", file=file).stderr
+    denied = script(case, "--deny", code, file=file)
+    assert denied.returncode == 1 and f"error[{code}]" in denied.stderr
+
+
+def test_replicas_are_quiet_on_amd(script):
+    run = script("weigh", "--arch", "gfx942", file=SUITE / "replicas.py")
+    assert run.returncode == 0 and "warning[" not in run.stderr, run.stderr
+
+
+def test_blocks_are_no_replicas(script):
+    run = script("take-in-two-blocks", file=SUITE / "replicas.py")
+    assert run.returncode == 1 and "error[data-race]" in run.stderr
+    assert all(place_of("replicas.py", mark) in run.stderr for mark in ("# looks", "# takes"))
+
+
+def test_a_problem_is_shown_once_for_all_specialisations(script):
+    run = script("specialisations", file=SUITE / "replicas.py")
+    assert re.findall(r"(?m)^\w+\[.*?]", run.stderr) == [
+        "warning[same-value-stores]",
+        "error[data-race]",
+    ]
+    assert run.returncode == 1 and place_of("replicas.py", "# shifts") in run.stderr
+    assert run.stderr.endswith("4 launches on sm_90a, 1 error, 1 warning\n")
+
+
 def test_unsupported_code_gives_status_3(script):
     run = script("unsupported")
     assert run.returncode == 3 and "txq" in run.stderr, run.stderr

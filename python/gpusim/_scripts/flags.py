@@ -5,10 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from .._errors import Error, InputError
+from .._errors import InputError
 from .._options import Options, native_options
 from .gpu import describe_gpu
-from .session import Session, Settings
+from .session import OnFailure, Session, Settings, Show
 
 _RULE = {"action": "append", "metavar": "CODE[[:FILE]:LINE]", "default": []}
 _FLAGS: dict[str, dict[str, Any]] = {
@@ -19,6 +19,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
     },
     "allow": {**_RULE, "help": "leave out these findings"},
     "deny": {**_RULE, "help": "make errors of these warnings"},
+    "all-warnings": {"action": "store_true", "help": "also show warnings in the compiler's code"},
     "autotune": {
         "choices": ["all", "first"],
         "default": "all",
@@ -37,9 +38,7 @@ def declare(add: Callable[..., object], prefix: str) -> None:
         add(prefix + name, dest="gpusim_" + name.replace("-", "_"), **details)
 
 
-def session_from(
-    given: argparse.Namespace, show: Callable[[str], None], on_failure: Callable[[Error], None]
-) -> Session:
+def session_from(given: argparse.Namespace, show: Show, on_failure: OnFailure) -> Session:
     """Raises InputError for a bad value."""
     options = Options(
         check=not given.gpusim_no_check,
@@ -47,6 +46,7 @@ def session_from(
         seed=given.gpusim_seed,
         allow=given.gpusim_allow,
         deny=given.gpusim_deny,
+        all_warnings=given.gpusim_all_warnings,
     )
     if given.gpusim_max_steps is not None:
         options["max_steps"] = given.gpusim_max_steps

@@ -8,7 +8,7 @@ import pytest
 
 from .._errors import InputError
 from . import flags, hooks
-from .session import Session, counted
+from .session import Session, counted, counting_note
 
 _NAME = "gpusim-verdicts"
 
@@ -47,20 +47,29 @@ class _Verdicts:
     """
 
     def __init__(self, given: Any) -> None:
-        self._unshown: list[str] = []
-        self.session = flags.session_from(given, self._unshown.append, lambda error: None)
+        self._unshown: dict[str, str] = {}
+        self.session = flags.session_from(given, self._remember, lambda error, is_news: None)
         self._failures_seen = 0
         self._launches_seen = 0
         self._launches = 0
-        self._remarks: dict[str, None] = {}
+        self._remarks: dict[str, str] = {}
+        self._counted: dict[str, str] = {}
+
+    def _remember(self, text: str, key: str) -> None:
+        self._unshown[key] = text
 
     def _judge(self, report: Any, raised: BaseException | None) -> None:
         failures = self.session.failures[self._failures_seen :]
         self._failures_seen += len(failures)
         launches = self.session.launches - self._launches_seen
         self._launches_seen += launches
-        report.gpusim = {"launches": launches, "remarks": self._unshown.copy()}
+        report.gpusim = {
+            "launches": launches,
+            "remarks": self._unshown.copy(),
+            "counted": self.session.counted.copy(),
+        }
         self._unshown.clear()
+        self.session.counted.clear()
         swallowed = "\n\n".join(str(each) for each in failures if each is not raised)
         if swallowed and report.failed:
             report.sections.append(("gpusim", swallowed))
@@ -84,20 +93,24 @@ class _Verdicts:
     def pytest_runtest_logreport(self, report: Any) -> None:
         results = getattr(report, "gpusim", {})
         self._launches += results.get("launches", 0)
-        self._remarks |= dict.fromkeys(results.get("remarks", ()))
+        for key, text in results.get("remarks", {}).items():
+            self._remarks.setdefault(key, text)
+        self._counted |= results.get("counted", {})
 
     pytest_collectreport = pytest_runtest_logreport
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         for failure in self.session.failures[self._failures_seen :]:
-            self._remarks[str(failure)] = None
+            self._remarks[str(failure)] = str(failure)
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         launches = counted(self._launches, "launch", "launches")
         terminalreporter.section(f"gpusim: {launches} on {self.session.gpu.arch}")
-        for remark in self._remarks:
+        for remark in self._remarks.values():
             terminalreporter.line(remark)
+        if self._counted:
+            terminalreporter.line(counting_note(self._counted.values(), "--gpusim-all-warnings"))
 
 
 @pytest.fixture

@@ -4,12 +4,13 @@ import linecache
 import sys
 import traceback
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
 
+from .. import _core
 from .._arguments import Arguments
 from .._arrays import storage_memory
 from .._errors import Error, KernelError, UnsupportedError
@@ -19,6 +20,9 @@ from .._report import Finding, Report
 from .gpu import Gpu
 
 _LIBRARIES = {"gpusim", "triton", "torch"}
+
+Show = Callable[[str, str], None]  # Takes a text, and a key that repeats of it would share.
+OnFailure = Callable[[Error, bool], None]  # Takes the error, and whether it says anything new.
 
 
 def __tracebackhide__(raised: Any) -> bool:
@@ -52,18 +56,18 @@ class Settings:
 class Session:
     """It remembers each failure that it raises, since the program may swallow the exception."""
 
-    def __init__(
-        self, settings: Settings, show: Callable[[str], None], on_failure: Callable[[Error], None]
-    ) -> None:
+    def __init__(self, settings: Settings, show: Show, on_failure: OnFailure) -> None:
         self.settings = settings
         self.gpu = settings.gpu
         self.failures: list[Error] = []
         self.launches = 0
+        # The warnings that are only counted: the code for each identity.
+        self.counted: dict[str, str] = {}
         # Storages whose addresses have become numbers, which any kernel may find in its data.
         self.exposed: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
         self._show = show
         self._on_failure = on_failure
-        self._shown: set[object] = set()
+        self._shown: set[str] = set()
         self._warnings = 0
         self._errors = 0
         self._watchers: list[list[tuple[str, Report]]] = []
@@ -84,8 +88,9 @@ class Session:
             watcher.append((origin, report))
         self._show_news(report, origin)
         if not report.ok:
-            self._errors += len(report.errors)
-            self._fail(KernelError("\n".join([*map(str, report.errors), origin])))
+            news = self._new_among(report.errors)
+            self._errors += len(news)
+            self._fail(KernelError("\n".join([*map(str, report.errors), origin])), bool(news))
 
     def refuse(self, cause: str, label: str = "needed here") -> NoReturn:
         self._fail(UnsupportedError(f"unsupported: {cause}\n{_callers_line(label)}"))
@@ -138,26 +143,32 @@ class Session:
                 folder.mkdir()
                 return str(folder)
 
-    def _fail(self, error: Error) -> NoReturn:
+    def _fail(self, error: Error, is_news: bool = True) -> NoReturn:
         self.failures.append(error)
-        self._on_failure(error)
+        self._on_failure(error, is_news)
         raise error from None
 
     def _show_news(self, report: Report, origin: str) -> None:
         """A loop of launches says each thing once."""
-        warnings = [each for each in report.findings if each.severity == "warning"]
-        warnings = [each for each in warnings if self._is_new(_identity(each))]
+        warnings = self._new_among([each for each in report.findings if each.severity == "warning"])
         self._warnings += len(warnings)
+        self.counted |= {each._identity: each.code for each in report.counted}
         if self.settings.options["profile"] and report.ok:
             if self._is_new(origin):
-                self._show(f"{report}\n{origin}\n")
+                self._show(f"{report}\n{origin}\n", origin)
             return
-        if warnings:
-            self._show("\n".join([*map(str, warnings), origin, ""]))
-        for note in filter(self._is_new, report.notes):
-            self._show(f"note: {note}")
+        for warning in warnings:
+            self._show(f"{warning}\n{origin}\n", warning._identity)
+        # One note at the end counts the warnings of all launches.
+        own_count = counting_note([each.code for each in report.counted], "--all-warnings")
+        for note in (f"note: {each}" for each in report.notes):
+            if note != own_count and self._is_new(note):
+                self._show(note, note)
 
-    def _is_new(self, news: object) -> bool:
+    def _new_among(self, findings: list[Finding]) -> list[Finding]:
+        return [each for each in findings if self._is_new(each._identity)]
+
+    def _is_new(self, news: str) -> bool:
         is_new = news not in self._shown
         self._shown.add(news)
         return is_new
@@ -167,9 +178,8 @@ def counted(count: int, one: str, many: str) -> str:
     return f"{count} {one if count == 1 else many}"
 
 
-def _identity(finding: Finding) -> object:
-    places = frozenset((site.source_file, site.source_line or site.line) for site in finding.sites)
-    return finding.code, finding.kernel, places
+def counting_note(codes: Iterable[str], option: str) -> str:
+    return f"note: {_core.describe_counted(list(codes), option)}"
 
 
 def _callers_line(label: str) -> str:

@@ -191,8 +191,11 @@ class _Launcher:
         first_stage = self._compiled("source" if hasattr(self._source, "fn") else self._source.ext)
         self._leaks_addresses = "tt.ptr_to_int" in first_stage.read_text()
         self._swaps_words = bool(re.search(r"cmpswap|atomic_pk_|\.cas\.", assembly.read_text()))
+        # In Gluon, and in a kernel that starts from its IR, the user manages shared memory.
+        is_triton = hasattr(self._source, "fn") and self._source.language.name == "TRITON"
+        comment = f"{';' if gpu.is_amd else '//'} gpusim: {'Triton' if is_triton else 'Gluon'}"
         try:
-            return Module(assembly, gpu.arch)
+            return Module._annotated(assembly, gpu.arch, comment)
         except Error as error:  # The vendor's assembler has taken it, so it is not malformed.
             self._session.refuse(str(error), f"launch of kernel '{self._metadata.name}'")
 

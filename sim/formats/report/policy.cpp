@@ -8,6 +8,7 @@
 #include "gpusim/error.h"
 #include "sim/core/base/words.h"
 #include "sim/formats/report/catalogue.h"
+#include "sim/formats/report/problems.h"
 #include "sim/formats/report/prose.h"
 #include "sim/formats/report/source.h"
 
@@ -23,18 +24,28 @@ bool names(const fs::path& name, const fs::path& file) {
          file.lexically_normal().string().ends_with("/" + name.lexically_normal().string());
 }
 
-std::string describe_dropped(const std::map<std::string, int>& counts) {
+/// "2 data-race, 1 warp-race".
+std::string count_by_code(const std::vector<std::string>& codes) {
+  std::map<std::string_view, int> counts;
+  for (const std::string& code : codes) ++counts[code];
   std::vector<std::string> parts;
-  int total = 0;
-  for (const auto& [code, count] : counts) {
-    parts.push_back(fmt::format("{} {}", count, code));
-    total += count;
-  }
-  return fmt::format("{} allowed and not shown: {}", counted(total, "finding"),
-                     fmt::join(parts, ", "));
+  parts.reserve(counts.size());
+  for (const auto& [code, count] : counts) parts.push_back(fmt::format("{} {}", count, code));
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::vector<std::string> codes_of(const Problems& problems) {
+  std::vector<std::string> codes;
+  for (const Finding& finding : problems.all()) codes.push_back(finding.code);
+  return codes;
 }
 
 }  // namespace
+
+std::string describe_counted(const std::vector<std::string>& codes, std::string_view option) {
+  return fmt::format("{} in a compiler's or the toolkit's code not shown: {}; see {}",
+                     counted(codes.size(), "warning"), count_by_code(codes), option);
+}
 
 Policy::Rule::Rule(Verdict verdict, std::string_view text) : verdict(verdict) {
   const std::size_t first = text.find(':');
@@ -77,23 +88,32 @@ Policy::Verdict Policy::verdict_on(const Finding& finding) const {
 }
 
 void Policy::apply(Report& report) const {
-  std::vector<Finding> kept;
-  std::map<std::string, int> dropped;
+  Problems kept;
+  Problems allowed;
+  Problems unmendable;
   for (Finding& finding : report.findings) {
     const Verdict verdict = verdict_on(finding);
     if (verdict == Verdict::kDeny) finding.severity = Severity::kError;
     if (verdict == Verdict::kAllow) {
       if (!require_code(finding.code).stops_the_run()) {
-        ++dropped[finding.code];
+        allowed.add(std::move(finding));
         continue;
       }
       report.notes.push_back(
           fmt::format("'{}' stops a run, so it cannot be allowed", finding.code));
     }
-    kept.push_back(std::move(finding));
+    const bool is_shown =
+        all_warnings_ || finding.severity == Severity::kError || user_can_mend(finding);
+    (is_shown ? kept : unmendable).add(std::move(finding));
   }
-  report.findings = std::move(kept);
-  if (!dropped.empty()) report.notes.push_back(describe_dropped(dropped));
+  report.findings = kept.all();
+  report.counted = unmendable.all();
+  if (!allowed.all().empty()) {
+    report.notes.push_back(fmt::format("{} allowed and not shown: {}",
+                                       counted(allowed.all().size(), "finding"),
+                                       count_by_code(codes_of(allowed))));
+  }
+  if (!report.counted.empty()) report.notes.push_back(describe_counted(codes_of(unmendable)));
 }
 
 }  // namespace gpusim

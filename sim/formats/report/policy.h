@@ -10,6 +10,10 @@
 
 namespace gpusim {
 
+/// The note on Report::counted, from the code of each of its findings. `option` shows them.
+std::string describe_counted(const std::vector<std::string>& codes,
+                             std::string_view option = "--all-warnings");
+
 class Policy {
  public:
   /// Each is CODE, CODE:LINE or CODE:FILE:LINE. Throws InputError for anything else.
@@ -18,6 +22,7 @@ class Policy {
 
   /// Drops the findings that are allowed, with a note, and makes errors of those that are denied.
   /// Of the remaining warnings, those that the user cannot mend go to Report::counted.
+  /// Findings that are one mistake become one.
   void apply(Report& report) const;
 
  private:

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "gpusim/error.h"
+#include "sim/core/machine/tile_programs.h"
 #include "sim/isa/amd/code_object/disassemble.h"
 #include "sim/isa/amd/host_calls.h"
 #include "sim/isa/amd/llvm_tools.h"
@@ -51,6 +52,8 @@ class AmdModule final : public Module {
     kernel.register_name = target_ == kGfx1250 ? register_name_gfx1250 : register_name_gfx9;
     decode_kernel(*program, name);
     describe_kernel(*program, assembly_.kernels.at(name));
+    credit_compiler(kernel, tile_language_of(assembly_.text),
+                    [](std::string_view mnemonic) { return mnemonic.starts_with("ds_"); });
     return program;
   }
 

@@ -238,8 +238,12 @@ Origin FunctionScope::origin() const {
   const int at = instruction_->location;
   const SourceLocation source =
       at == kNoLocation ? SourceLocation{} : linker_.image().syntax().locations[at];
-  return {instruction_->line != 0 ? instruction_->line : function_.last_line, instruction_->text,
-          instruction_->mnemonic, source.file, source.line};
+  return {instruction_->line != 0 ? instruction_->line : function_.last_line,
+          instruction_->text,
+          instruction_->mnemonic,
+          source.file,
+          source.line,
+          source.author};
 }
 
 void FunctionScope::reject(const std::string& cause) const {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "gpusim/error.h"
+#include "sim/isa/ptx/authors.h"
 #include "sim/isa/ptx/linker.h"
 #include "sim/isa/ptx/module_image.h"
 #include "sim/isa/ptx/syntax.h"
@@ -39,7 +40,10 @@ class PtxModule final : public Module {
 
   const Kernel& kernel(const std::string& name) override {
     std::unique_ptr<Program>& program = programs_[name];
-    if (!program) program = Linker::link(image_, syntax_.function_index.at(name), arch_);
+    if (!program) {
+      program = Linker::link(image_, syntax_.function_index.at(name), arch_);
+      credit_authors(*program, language_);
+    }
     return *program;
   }
 
@@ -59,6 +63,7 @@ class PtxModule final : public Module {
   ModuleSyntax syntax_;
   ModuleImage image_;
   Target arch_;
+  TileLanguage language_ = tile_language_of(text_);
   std::map<std::string, std::unique_ptr<Program>> programs_;
 };
 

@@ -16,7 +16,7 @@ namespace gpusim {
 
 Launches::Launches(Device& device, const RunOptions& options)
     : device_(device),
-      policy_(options.allow, options.deny),
+      policy_(options.allow, options.deny, options.all_warnings),
       execution_{
           threads_or_cores(options.threads), options.seed, options.max_steps, {}, options.progress},
       report_{.seed = options.seed} {

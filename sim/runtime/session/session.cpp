@@ -96,7 +96,9 @@ void write_settings(const std::filesystem::path& folder, Settings settings) {
 }
 
 Settings read_settings(const std::filesystem::path& folder) {
-  return from_wire<Settings>(read_file(folder / "settings"));
+  auto settings = from_wire<Settings>(read_file(folder / "settings"));
+  settings.options.all_warnings = true;  // The journal's reader applies the user's policy.
+  return settings;
 }
 
 // One write to a file that is open for appending stays in one piece.

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstring>
 #include <ostream>
-#include <set>
 
 #include "sim/formats/report/escape.h"
 #include "sim/formats/report/finding_text.h"
@@ -17,19 +16,6 @@ namespace {
 
 constexpr std::size_t kMostRemarks = 20;
 constexpr std::size_t kMostPrintedBytes = 32 << 20;
-
-/// The same for findings that are the same mistake.
-std::string identity_of(const Finding& finding) {
-  std::set<std::string> places;
-  for (const Site& site : finding.sites) {
-    places.insert(site.source_file.empty()
-                      ? fmt::format("{}:{}", site.module, site.line)
-                      : fmt::format("{}:{}", site.source_file, site.source_line));
-  }
-  std::string identity = finding.code + '\n' + finding.kernel;
-  for (const std::string& place : places) identity += '\n' + place;
-  return identity;
-}
 
 bool lacks_source(const Finding& finding) {
   return !finding.sites.empty() && finding.sites.front().source_file.empty();
@@ -44,7 +30,7 @@ std::string note_line(const std::string& note) {
 Tally::Tally(const Settings& settings, std::ostream& out)
     : settings_(settings),
       out_(out),
-      policy_(settings.options.allow, settings.options.deny),
+      policy_(settings.options.allow, settings.options.deny, settings.options.all_warnings),
       report_{.seed = settings.options.seed} {}
 
 void Tally::print(const std::string& text) {
@@ -103,6 +89,7 @@ void Tally::add_finding(Finding finding) {
   report_.findings.push_back(std::move(finding));
   policy_.apply(alone);
   for (Finding& kept : alone.findings) {
+    if (!printed_findings_.add(kept)) continue;
     kept.kernel = brief_kernel_name(kept.kernel);
     print(describe_finding(kept) + "\n");
   }

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "sim/formats/report/policy.h"
+#include "sim/formats/report/problems.h"
 #include "sim/runtime/session/child.h"
 #include "sim/runtime/session/session.h"
 
@@ -40,6 +41,7 @@ class Tally {
   Policy policy_;
   Report report_;  ///< Before the policy.
   std::map<std::string, std::size_t> finding_index_;
+  Problems printed_findings_;
   std::uint64_t selected_launches_ = 0;
   std::uint64_t other_launches_ = 0;
   std::vector<std::string> printed_notes_;

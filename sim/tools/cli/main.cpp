@@ -35,6 +35,8 @@ void add_policy_options(CLI::App& command, RunOptions& options) {
   };
   add("--allow", options.allow, "Leave out these findings; may be repeated");
   add("--deny", options.deny, "Make errors of these warnings; may be repeated");
+  command.add_flag("--all-warnings", options.all_warnings,
+                   "Also show the warnings in a compiler's or the toolkit's code");
 }
 
 void add_log_options(CLI::App& command, std::string& file, LogFilter& filter) {

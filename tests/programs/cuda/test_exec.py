@@ -72,6 +72,19 @@ def test_a_clean_program_keeps_its_output_and_status(run: Exec, small: Path) -> 
     assert outcome.report["stats"]["warp_instructions"] > 0
 
 
+@pytest.mark.parametrize("flags", [("-lineinfo",), ()])
+def test_a_problem_is_reported_once_for_all_instances_of_a_template(
+    run: Exec, nvcc: Nvcc, flags: tuple[str, ...]
+) -> None:
+    outcome = run(nvcc("instances.cu", *SHARED, *ptx_only(), *flags))
+    codes = [each["code"] for each in outcome.report["findings"]]
+    for code in ("data-race", "same-value-stores"):
+        assert codes.count(code) == outcome.err.count(f"[{code}]") == 1, outcome.err
+    if flags:
+        marks = {line.partition("// ")[2] for line in outcome.lines("data-race")}
+        assert marks == {"The write.", "The read."}
+
+
 def test_a_race_is_reported_once_for_all_launches_and_processes(run: Exec, small: Path) -> None:
     once = run(small, "race")
     twice = run("sh", "-c", '"$0" race 2>/dev/null & "$0" race 2>/dev/null; wait; exit 0', small)

@@ -136,18 +136,27 @@ class Explanation {
 
   Finding describe(const Rule& rule) const {
     const LaunchContext& launch = probe_.warp.cluster().launch();
-    return {.kind = rule.kind,
-            .severity = rule.severity,
-            .message = message(rule),
-            .kernel = launch.kernel.name,
-            .sites = {site_of(launch, later_, conflict_.lanes, "this " + noun_for(later_)),
-                      site_of(launch, earlier_, conflict_.earlier_lanes, earlier_label())},
-            .code = std::string(rule.code),
-            .help = help(rule)};
+    Finding finding{.kind = rule.kind,
+                    .severity = rule.severity,
+                    .message = message(rule),
+                    .kernel = launch.kernel.name,
+                    .sites = {site_of(launch, later_, conflict_.lanes, "this " + noun_for(later_)),
+                              site_of(launch, earlier_, conflict_.earlier_lanes, earlier_label())},
+                    .code = std::string(rule.code),
+                    .help = help(rule)};
+    // A tile program has no say in which lanes hold a value, nor in how many.
+    if (stores_replicas() || (&rule == &kWarpSynchronous && launch.kernel.is_tile_program)) {
+      for (Site& site : finding.sites) site.author = Author::kCompiler;
+    }
+    return finding;
   }
 
  private:
   bool same_warp() const { return reach() == Reach::kWarp; }
+
+  bool stores_replicas() const {
+    return conflict_.problem == Problem::kSameValue && probe_.replicates(earlier_);
+  }
 
   const Rule& proxy_rule() const {
     if (later_.proxy == Proxy::kTensorMap) return kMissingTensormapFence;
@@ -165,6 +174,10 @@ class Explanation {
   }
 
   std::string message(const Rule& rule) const {
+    if (stores_replicas()) {
+      return fmt::format("several threads store their replicas of one value to {}",
+                         describe_address(probe_.warp, conflict_.address));
+    }
     const std::string by = later_.asynchronous ? fmt::format(" by a {}", agent_of(later_)) : "";
     return fmt::format(fmt::runtime(message_for(rule)), fmt::arg("who", other_party()),
                        fmt::arg("place", describe_address(probe_.warp, conflict_.address)),

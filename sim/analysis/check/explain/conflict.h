@@ -21,6 +21,16 @@ struct Probe {
                : clock.known_lanes(earlier.cluster, earlier.done.actor, earlier.done.epoch);
   }
 
+  /// Whether this store and `other` hold a tile compiler's replicas of one element. Its layouts
+  /// give each element a word of its own, so threads that one store sends to one word of shared
+  /// memory hold the same element. They may have rounded it differently, and any of them is right.
+  bool replicates(const Record& other) const {
+    const Kernel& kernel = warp.kernel();
+    return kernel.is_tile_program && other.op == record.op && other.home() == record.home() &&
+           record.is_plain_store() && in_window(record.base, kSharedWindow) &&
+           shared_offset(record.base) >= kernel.dynamic_shared_start;
+  }
+
   /// A flag that was written after `write`, by its block, and that the probe's cluster has read
   /// since. It shows that the flag was meant to publish the write. Null if there is none.
   const WarpOrder::Flag* flag_after(const Record& write) const;

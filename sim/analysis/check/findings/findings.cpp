@@ -13,8 +13,8 @@ std::pair<Finding&, Findings::Tally&> Findings::count(std::string_view problem,
                                                       const Op& other) {
   const auto line_of = [&](const Op& one) {
     const Origin& origin = kernel.origin_of(one);
-    return origin.source_line != 0 ? Line{origin.source_file, origin.source_line}
-                                   : Line{"", origin.line};
+    return origin.source_line != 0 ? Line{origin.source_file, origin.source_line, origin.author}
+                                   : Line{"", origin.line, origin.author};
   };
   if (is_generated(kernel, op) || is_generated(kernel, other)) {
     return {unreported_, unreported_tally_};

@@ -61,7 +61,8 @@ class Findings {
   const std::vector<Finding>& all() const { return findings_; }
 
  private:
-  using Line = std::pair<std::string_view, int>;
+  /// With its author, so that a compiler's warning cannot hide the user's on the same line.
+  using Line = std::tuple<std::string_view, int, Author>;
 
   std::vector<Finding> findings_;
   // Receives the findings that involve generated code, which are never reported. Its count starts

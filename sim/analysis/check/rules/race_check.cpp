@@ -198,7 +198,8 @@ void RaceCheck::accessed(const Warp& warp, const Op& op, const Request& request,
 void RaceCheck::check_colliding_lanes(ClusterState& state, const Warp& warp, const Record& store) {
   const WarpOrder& order = state.order.of(warp);
   const Probe probe{warp, state.order, order, order.views().front(), store};
-  const bool comparable = !warp.kernel().traits_of(*store.op).collective;
+  const bool comparable =
+      !warp.kernel().traits_of(*store.op).collective && !probe.replicates(store);
   std::array<bool, 2> counted{};  // By whether the values differ.
   for (LaneMask rest = store.lanes; rest != 0;) {
     const unsigned first = lowest_lane(rest);

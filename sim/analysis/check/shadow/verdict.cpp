@@ -80,9 +80,12 @@ ByteMask Judge::read_since(History history, const Record& write) const {
   return bytes;
 }
 
-bool Judge::repeats_a_store(History history, std::uint64_t word, ByteMask bytes) const {
+bool Judge::repeats_a_store(History history, std::uint64_t word, ByteMask bytes,
+                            bool changes) const {
+  if (changes && !probe_.replicates(probe_.record)) return false;
   return !each_in(histories_.writes(history), bytes, [&](History at, const Record& earlier) {
-    return !earlier.is_plain_store() || open_lanes(at, word, bytes, kVisible).earlier == 0;
+    return !earlier.is_plain_store() || (changes && !probe_.replicates(earlier)) ||
+           open_lanes(at, word, bytes, kVisible).earlier == 0;
   });
 }
 
@@ -101,7 +104,7 @@ void Judge::check_proxies(History history, const Record& earlier, std::uint64_t 
 bool Judge::examine(History history, std::uint64_t word, ByteMask bytes, ByteMask changed) {
   const Record& later = probe_.record;
   const bool repeats =
-      later.is_plain_store() && (changed & bytes) == 0 && repeats_a_store(history, word, bytes);
+      later.is_plain_store() && repeats_a_store(history, word, bytes, (changed & bytes) != 0);
   if (!repeats && meets_forgotten_reads(history)) races_.met_forgotten_reads(probe_, word, bytes);
   // A store that changes nothing can do no new harm, and every thread of a grid may make one. So
   // it is compared with only enough of the others to name them in the warning.

@@ -74,7 +74,7 @@ class Judge {
   bool can_skip(History list) const;
   Pairing open_lanes(History at, std::uint64_t word, ByteMask bytes, Plane plane) const;
   LaneMask unfenced_lanes(const Record& earlier) const;
-  bool repeats_a_store(History history, std::uint64_t word, ByteMask bytes) const;
+  bool repeats_a_store(History history, std::uint64_t word, ByteMask bytes, bool changes) const;
   bool excused(History history, History write, std::uint64_t word, ByteMask bytes) const;
   ByteMask read_since(History history, const Record& write) const;
   void check_proxies(History history, const Record& earlier, std::uint64_t word, ByteMask bytes);

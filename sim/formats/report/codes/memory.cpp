@@ -69,7 +69,8 @@ constexpr std::array kMemoryCodes{
 + cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%map, {0}], [tile];
   cp.async.bulk.commit_group;
   cp.async.bulk.wait_group 0;
-)"}},
+)"},
+        .blames_data = true},
 
     CodeEntry{
         .code = "misaligned",
@@ -167,7 +168,8 @@ wait:
 + st.shared.v4.u32 [tile], {1, 2, 3, 4};
   ld.shared.v4.u32 {%r0, %r1, %r2, %r3}, [tile];
   st.global.v4.u32 [%data], {%r0, %r1, %r2, %r3};
-)"}},
+)"},
+        .blames_data = true},
 
     CodeEntry{
         .code = "tensor-map",

@@ -3,19 +3,41 @@
 #include <algorithm>
 #include <set>
 
+#include "sim/core/base/contains.h"
 #include "sim/isa/ptx/syntax/expression.h"
 
 namespace gpusim::ptx {
 
+namespace {
+
+/// Whether a header of the toolkit has algorithms or protocols of its own. The others only spell an
+/// instruction that their caller asks for.
+bool is_toolkit_logic(std::string_view path) {
+  const std::size_t folder = path.rfind("/include/");
+  if (folder == path.npos) return false;
+  path.remove_prefix(folder);
+  if (contains_any(path, {"/include/cuda/", "/cccl/cuda/"})) {
+    return !contains_any(path, {"/__ptx/"}) &&
+           contains_any(path, {"barrier", "pipeline", "memcpy_async", "latch", "semaphore"});
+  }
+  return contains_any(path, {"/cub/", "/thrust/", "/cooperative_groups"}) &&
+         !contains_any(path, {"/cub/thread/"});
+}
+
+bool is_system_header(std::string_view path) {
+  return contains_any(path, {"/include/cuda/", "/cccl/cuda/", "/include/cuda_", "/cub/thread/",
+                             "/include/crt/", "/include/c++/", "/include/sm_", "/include/device_",
+                             "/include/vector_", "/include/__clang_"});
+}
+
+}  // namespace
+
 SourceLocations::Relevance SourceLocations::relevance_of(std::string_view path) {
-  const auto has_any = [&](std::initializer_list<std::string_view> marks) {
-    return std::any_of(marks.begin(), marks.end(),
-                       [&](std::string_view mark) { return path.find(mark) != path.npos; });
-  };
-  if (!has_any({"/include/", "site-packages/", "dist-packages/", "triton/language/"})) {
+  if (!contains_any(path, {"/include/", "site-packages/", "dist-packages/", "triton/language/"})) {
     return Relevance::kOwnCode;
   }
-  return has_any({"/cute/", "/arch/", "/cuda/__", "/cuda/std/", "/cub/thread/", "_intrinsics.h"})
+  return contains_any(
+             path, {"/cute/", "/arch/", "/cuda/__", "/cuda/std/", "/cub/thread/", "_intrinsics.h"})
              ? Relevance::kWrapperOfInstruction
              : Relevance::kLibrary;
 }
@@ -25,7 +47,7 @@ void SourceLocations::parse_file(Lexer& lexer) {
   std::string_view name = lexer.expect(Token::Kind::kString, "a file name");
   if (lexer.at(Token::Kind::kString)) name = lexer.take().text;  // The first was its folder.
   name = name.substr(1, name.size() - 2);
-  files_[index] = {name, relevance_of(name)};
+  files_[index] = {name, relevance_of(name), is_toolkit_logic(name), is_system_header(name)};
   while (lexer.accept(",")) parse_integer(lexer);
 }
 
@@ -64,6 +86,24 @@ SourceLocations::File SourceLocations::file_of(const Frame& frame) const {
   return file == files_.end() || frame.line == 0 ? File{} : file->second;
 }
 
+// An instruction belongs to the innermost frame that does more than pass its caller's wish on.
+std::vector<Author> SourceLocations::find_authors() const {
+  std::vector<Author> authors;
+  for (const Frame& frame : frames_) {
+    const auto entry = files_.find(frame.file);
+    const File file = entry == files_.end() ? File{} : entry->second;
+    const bool is_outermost = frame.inlined_at == kNoLocation;
+    const Author caller = is_outermost ? Author::kUser : authors[frame.inlined_at];
+    if (!file.is_toolkit) {
+      authors.push_back(file.is_system_header ? caller : Author::kUser);
+    } else {
+      authors.push_back(is_outermost || caller == Author::kToolkit ? Author::kToolkit
+                                                                   : Author::kToolkitCall);
+    }
+  }
+  return authors;
+}
+
 // A call says the most about a short function, but would hide which line of a long one is meant.
 void SourceLocations::detach_if_long(const std::vector<int>& function) {
   constexpr std::size_t kLongFunctionLines = 6;
@@ -80,6 +120,7 @@ void SourceLocations::detach_if_long(const std::vector<int>& function) {
 // Of an inlined call's frames, the outermost one in the user's own code says the most. Failing
 // that, it is the innermost one that does more than wrap the instruction.
 std::vector<SourceLocation> SourceLocations::resolve() && {
+  const std::vector<Author> authors = find_authors();
   for (const auto& function : inlined_) detach_if_long(function.second);
   std::vector<SourceLocation> best;
   std::vector<Relevance> relevances;
@@ -92,6 +133,7 @@ std::vector<SourceLocation> SourceLocations::resolve() && {
     } else {
       best.push_back({own.name, own.relevance == Relevance::kNone ? 0 : frame.line});
     }
+    best.back().author = authors[best.size() - 1];
     relevances.push_back(std::max(outer, own.relevance));
   }
   return best;

@@ -31,6 +31,7 @@ class SourceLocations {
     std::string_view name;
     Relevance relevance = Relevance::kNone;
     bool is_toolkit = false;
+    bool is_system_header = false;
   };
   struct Frame {
     std::uint32_t file = 0;
