@@ -1,4 +1,5 @@
 // A race of a load is an error where the value decides a result, and nowhere else.
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <string>
@@ -84,6 +85,44 @@ TEST(RacingValues, MayBeTheGuessOfACompareAndSwap) {
   EXPECT_EQ(adding_by_compare_and_swap("st.global.u32 [%rd1], %r3;"), "");
   EXPECT_EQ(adding_by_compare_and_swap("st.global.u32 [%rd1], %r5;  // use"),
             "data-race: seed swap use");
+}
+
+TEST(RacingValues, AreNoGuessIfTheyComeFromAnotherAddress) {
+  const auto comparing = [](const std::string& barrier) {
+    return marked_lines({.body = R"(
+  @%first st.shared.u32 [tile], 7;  // store
+  )" + barrier + R"(ld.shared.u32 %r1, [tile];  // load
+  mad.wide.u32 %rd1, %thread, 4, %out; atom.global.cas.b32 %r2, [%rd1], %r1, 1;  // use)",
+                         .block = {64}});
+  };
+  EXPECT_EQ(comparing("bar.sync 0;"), "");
+  EXPECT_EQ(comparing(""), "data-race: load store use");
+}
+
+TEST(RacingValues, AreUsedByBecomingATensorMap) {
+  const auto publishing = [](const std::string& barrier) {
+    return marked_lines({.body = R"(
+  mov.u32 %r1, tile; mad.lo.u32 %r1, %thread, 4, %r1; st.shared.u32 [%r1], 0;  // clear
+  )" + barrier + R"(@%first st.shared.u32 [tile+32], 7;  // field
+  bar.warp.sync -1;
+  tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned [%out], [tile], 128;  // use)"});
+  };
+  EXPECT_EQ(publishing("bar.warp.sync -1;"), "");
+  EXPECT_EQ(publishing(""), "warp-race: clear field use");
+}
+
+TEST(RacingValues, DoNotHideACopyThatAnEarlierStoreHasReplacedInTheHistory) {
+  const auto overwriting = [](const std::string& barrier) {
+    return marked_lines({.body = R"(
+  @%first st.shared.v4.u32 [tile], {1, 1, 1, 1}; fence.proxy.async; bar.sync 0;
+  @%first cp.async.bulk.global.shared::cta.bulk_group [%out], [tile], 16;  // copy
+  cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;
+  @%first st.shared.u32 [tile], 2;
+  )" + barrier + R"(setp.eq.u32 %p1, %thread, 32; @%p1 st.shared.u32 [tile], 3;  // store)",
+                         .block = {64}});
+  };
+  EXPECT_EQ(overwriting("bar.sync 0;"), "");
+  EXPECT_THAT(overwriting(""), testing::EndsWith(": copy store"));
 }
 
 TEST(RacingValues, MayNotEndALoopThatLoadsThem) {

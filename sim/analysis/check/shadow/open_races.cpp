@@ -55,7 +55,8 @@ bool OpenRaces::add(const Probe& probe, const Conflict& conflict, ByteMask bytes
   Race& race = races_[id];
   if (counts) report(race.findings, probe, conflict);
   if (!is_replay()) {
-    if (later.writes()) late_writes_.add(probe, word, bytes, false);
+    // An earlier store has replaced the reads before it.
+    if (later.writes()) late_writes_.add(probe, word, bytes, conflict.earlier.writes());
   } else if (conflict.earlier.writes() && !race.is_settled()) {
     suspicions_.push_back({word, bytes, conflict.lanes, id});
   }

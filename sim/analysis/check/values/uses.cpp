@@ -88,6 +88,26 @@ void Uses::use(const Warp& warp, const Op& op, Doubt doubt, std::string_view how
   }
 }
 
+void Uses::note_racing_words(std::span<const Suspicion> suspicions) {
+  for (const Suspicion& suspicion : suspicions) {
+    if (suspicion.race) racing_words_.emplace(*suspicion.race, suspicion.word);
+  }
+}
+
+void Uses::guessed(const Warp& warp, const Op& op, Doubt doubt, const Request& request,
+                   const Access& access) {
+  if (!follows_races()) return;
+  for (const unsigned lane : EachLane(doubt.lanes & access.lanes)) {
+    for (std::uint64_t offset = 0; offset < request.bytes; offset += kWordBytes) {
+      const std::uint64_t word = (access.address(lane) + offset) / kWordBytes;
+      doubt.causes = sets().without(doubt.causes, [&](RaceId id) {
+        return racing_words_.contains({id, word});
+      });
+    }
+  }
+  use(warp, op, doubt, "an operand");
+}
+
 void Uses::tested(Causes causes) {
   if (!follows_races()) return;
   for (const RaceId id : sets()[causes].sources) {

@@ -12,6 +12,7 @@
 #include "sim/analysis/check/shadow/open_races.h"
 #include "sim/analysis/check/values/detours.h"
 #include "sim/analysis/check/values/sources.h"
+#include "sim/core/machine/access.h"
 
 namespace gpusim::check {
 
@@ -52,6 +53,12 @@ class Uses {
   void use(const Warp& warp, const Op& op, Doubt doubt, std::string_view how);
   /// The value is tested as a flag is, so a stale one would not be taken for data.
   void tested(Causes causes);
+  /// A compare-and-swap takes the value for its guess. That is harmless only if it was loaded from
+  /// the same address: any other value says whether the swap is meant to happen.
+  void guessed(const Warp& warp, const Op& op, Doubt doubt, const Request& request,
+               const Access& access);
+  /// Tells guessed() where races are.
+  void note_racing_words(std::span<const Suspicion> suspicions);
 
  private:
   SourceId note(Source::Kind kind, const Warp& warp, const Op& op, LaneMask lanes);
@@ -62,6 +69,7 @@ class Uses {
   std::map<std::pair<Source::Kind, const Op*>, SourceId> noted_;
   std::map<SourceId, RegisterNumber> named_;  // The register that a source's text names.
   std::set<SourceId> reported_;
+  std::set<std::pair<RaceId, std::uint64_t>> racing_words_;
   std::unordered_map<Causes, Causes> open_;  // Remembers still_open().
 };
 

@@ -29,7 +29,10 @@ ValueFlow::ValueFlow(const LaunchContext& launch, Findings& findings,
       kernel_(launch.kernel),
       allocations_(allocations),
       uses_(findings, allocations.sources(), races),
-      detours_(launch.kernel) {}
+      detours_(launch.kernel),
+      guesses_(races.is_replay() &&
+               std::any_of(kernel_.traits.begin(), kernel_.traits.end(),
+                           [](const Traits& traits) { return traits.guess >= 0; })) {}
 
 void ValueFlow::cluster_started(const Cluster& cluster) {
   Resident& resident = clusters_[&cluster] = {};

@@ -60,8 +60,9 @@ class ValueFlow {
   struct WarpState {
     SuspectRegisters registers;
     std::vector<Excursion> excursions;
-    Doubt operands;  ///< Of the atomic that is about to run, but for a guess.
-    Doubt guess;     ///< Of the latest compare-and-swap, until its result is tested.
+    Doubt operands;         ///< Of the atomic that is about to run, but for a guess.
+    Doubt guess;            ///< Of the latest compare-and-swap, until its result is tested.
+    bool guessing = false;  ///< That compare-and-swap is about to run.
     std::vector<SuspectBytes> local;                           ///< By lane.
     std::vector<std::vector<SuspectRegisters::Saved>> frames;  ///< By lane, for recursive calls.
 
@@ -151,6 +152,7 @@ class ValueFlow {
   SuspectAllocations& allocations_;
   Uses uses_;
   Detours detours_;
+  bool guesses_;  // This is a replay, and the kernel has a compare-and-swap.
   std::optional<Rehearsal> rehearsal_;
   std::unordered_map<const Cluster*, Resident> clusters_;
   const Cluster* latest_cluster_ = nullptr;

@@ -68,6 +68,7 @@ void ValueFlow::note_guess(const Step& step, LaneMask lanes) {
   WarpState& state = step.state;
   const Doubt guess = state.guess = doubt_in(step, step.uses[step.traits.guess], lanes);
   if (!guess) return;
+  state.guessing = true;
   uses_.tested(guess.causes);
   const std::vector<SourceId>& guessed = uses_.sets()[guess.causes].sources;
   const auto verified = [&](Causes causes) {

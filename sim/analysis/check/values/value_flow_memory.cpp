@@ -1,6 +1,7 @@
 // Suspect values on their way into and out of memory.
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "sim/analysis/check/values/value_flow.h"
 
@@ -72,6 +73,7 @@ void ValueFlow::accessed(const Warp& warp, const Op& op, const Request& request,
                          const Access& access, const Footprint& footprint,
                          std::span<const Suspicion> suspicions) {
   if (request.kind == AccessKind::kAtomic) return;
+  if (!suspicions.empty() && guesses_) uses_.note_racing_words(suspicions);
   const Shape* shape = footprint.shape;
   if (request.kind == AccessKind::kRead) {
     bool any = !suspicions.empty() ||
@@ -121,6 +123,14 @@ void ValueFlow::load(const Step& step, const Request& request, const Access& acc
     if (region.any(access.address(lane), request.bytes)) lanes |= lane_bit(lane);
   }
   if (lanes == 0) return;
+  if (step.traits.routes == nullptr && uses_.follows_races()) {
+    // The bytes go where they cannot be followed, as into a tensor map.
+    for (const unsigned lane : EachLane(lanes)) {
+      for (const Stretch& one :
+           read_memory(step.warp, step.op, lane, access.address(lane), request.bytes))
+        uses_.use(step.warp, step.op, {lane_bit(lane), one.mark.causes}, "an operand");
+    }
+  }
 
   std::optional<Causes> unwritten;
   boost::container::small_vector<Doubt, 4> results(step.uses.size());
@@ -200,6 +210,7 @@ void ValueFlow::store(const Step& step, LaneMask lanes, const Request& request,
 void ValueFlow::updating(const Warp& warp, const Op& op, const Request& request,
                          const Access& access) {
   WarpState& state = state_of(warp);
+  if (std::exchange(state.guessing, false)) uses_.guessed(warp, op, state.guess, request, access);
   if (access.space != Space::kLocal && !state.operands &&
       !region_of(warp, access, 0).may_have_any()) {
     return;
