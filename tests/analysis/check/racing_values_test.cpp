@@ -1,5 +1,4 @@
 // A race of a load is an error where the value decides a result, and nowhere else.
-#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <string>
@@ -112,17 +111,22 @@ TEST(RacingValues, AreUsedByBecomingATensorMap) {
 }
 
 TEST(RacingValues, DoNotHideACopyThatAnEarlierStoreHasReplacedInTheHistory) {
-  const auto overwriting = [](const std::string& barrier) {
+  const auto overwriting = [](const std::string& fence) {
     return marked_lines({.body = R"(
   @%first st.shared.v4.u32 [tile], {1, 1, 1, 1}; fence.proxy.async; bar.sync 0;
-  @%first cp.async.bulk.global.shared::cta.bulk_group [%out], [tile], 16;  // copy
+  @!%leader ret;
+  @!%first bra wait;
+  cp.async.bulk.global.shared::cta.bulk_group [%out], [tile], 16;  // copy
   cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;
-  @%first st.shared.u32 [tile], 2;
-  )" + barrier + R"(setp.eq.u32 %p1, %thread, 32; @%p1 st.shared.u32 [tile], 3;  // store)",
+  st.shared.u32 [tile], 2; )" + fence +
+                                 R"(st.relaxed.cta.u32 [%flags], 1; ret;
+wait:
+  ld.relaxed.cta.u32 %r1, [%flags]; setp.eq.u32 %p1, %r1, 0; @%p1 bra wait;
+  fence.cta; st.shared.u32 [tile], 3;  // store)",
                          .block = {64}});
   };
-  EXPECT_EQ(overwriting("bar.sync 0;"), "");
-  EXPECT_THAT(overwriting(""), testing::EndsWith(": copy store"));
+  EXPECT_EQ(overwriting("fence.cta;"), "");
+  EXPECT_EQ(overwriting(""), "unshared-wait: copy store");
 }
 
 TEST(RacingValues, MayNotEndALoopThatLoadsThem) {

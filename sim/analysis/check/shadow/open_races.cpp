@@ -105,6 +105,9 @@ void OpenRaces::compare_word(const Probe& probe, std::span<const LateWrites::Ser
         overlap != 0 ? first_run_->first_after(*series, read) : nullptr;
     // The first run has reported the races of any other read that it remembered.
     if (write == nullptr || (!is_followed && !write->met_forgotten_reads)) continue;
+    // A warp's waits for its own copies are not in its clock, and are still to come in the replay.
+    if (read.queue && read.cluster == write->record.cluster && read.warp == write->record.warp)
+      continue;
     const View view{write->lanes, write->known};
     const Probe writer{probe.warp, probe.cluster, probe.order, view, write->record};
     if (!needs_order(writer, read, in_shared)) continue;
