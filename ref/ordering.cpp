@@ -199,8 +199,9 @@ class Checker {
   bool outlives_block(int index) {
     const Event& event = events_[index];
     const int owner = event.place.memory;
-    const bool leaves_block = event.engine == Engine::kBulk || event.signal.bytes > 0;
-    if (!event.place.shared() || (owner == event.thread.block && !leaves_block)) return false;
+    // Hopper lets a block's own copies finish if they belong to a group.
+    if (!event.place.shared() || (owner == event.thread.block && event.signal.bytes == 0))
+      return false;
     return !any(all_, [&](int exit) {
       return events_[exit].action == Action::kExit && events_[exit].thread.block == owner &&
              graph_.before(index, exit, Strength::kOver);

@@ -4,9 +4,11 @@
 
 #include "sim/analysis/check/order/shuffle_relay.h"
 #include "sim/analysis/check/replay/undo_log.h"
-#include "sim/analysis/check/rules/accumulator_check.h"
 #include "sim/analysis/check/rules/barrier_check.h"
 #include "sim/analysis/check/rules/bounds_check.h"
+#include "sim/analysis/check/rules/init_fence_check.h"
+#include "sim/analysis/check/rules/map_fence_check.h"
+#include "sim/analysis/check/rules/product_register_check.h"
 #include "sim/analysis/check/rules/race_check.h"
 #include "sim/analysis/check/values/value_flow.h"
 #include "sim/core/machine/services.h"
@@ -30,6 +32,8 @@ class AllChecks final : public Checker {
   void launch_started(const LaunchContext& launch) override {
     earlier_findings_ = findings_.all().size();
     undo_ = {};
+    map_fences_.launch_started();
+    products_.launch_started();
     open_.emplace(findings_, first_run_ != nullptr ? &first_run_->open_->late_writes() : nullptr);
     races_.emplace(findings_, shapes_, *open_);
     values_.emplace(launch, findings_, suspects_, *open_);
@@ -58,6 +62,7 @@ class AllChecks final : public Checker {
   void cluster_started(const Cluster& cluster) override {
     races_->cluster_started(cluster);
     values_->cluster_started(cluster);
+    init_fences_.cluster_started(cluster);
     for (unsigned rank = 0; rank < cluster.size(); ++rank) {
       for (const Warp& warp : cluster.block(rank).warps()) {
         if (!warp.kernel().wait_queues.empty()) warp.watch();
@@ -72,7 +77,7 @@ class AllChecks final : public Checker {
 
   void warp_exited(const Warp& warp) override {
     order(warp).warp_exited(warp);
-    accumulators_.warp_exited(warp);
+    products_.warp_exited(warp);
     relay_.warp_exited(warp);
   }
 
@@ -80,7 +85,7 @@ class AllChecks final : public Checker {
     values_->executing(warp, op, lanes);
     if (!warp.kernel().wait_queues.empty())
       return order(warp).counters(warp).executing(findings_, warp, op, lanes);
-    if (lanes != 0) accumulators_.executing(warp, op, lanes);
+    if (lanes != 0) products_.executing(warp, op, lanes);
     if (relay_.concerns(warp, op)) relay_.executing(warp, order(warp).of(warp), op, lanes);
   }
 
@@ -96,7 +101,7 @@ class AllChecks final : public Checker {
   }
 
   void cautioned(const Warp& warp, const Op& op, LaneMask lanes, const Caution& caution) override {
-    findings_.add({caution.code, caution.kind, Severity::kWarning}, warp.kernel(), op, op,
+    findings_.add({caution.code, caution.kind, caution.severity}, warp.kernel(), op, op,
                   [&](Finding& finding) {
                     finding.message = caution.message;
                     finding.help = caution.help;
@@ -123,6 +128,8 @@ class AllChecks final : public Checker {
 
   void after_access(const Warp& warp, const Op& op, const Request& request,
                     const Access& access) override {
+    if (warp.kernel().traits_of(op).array != Traits::kNoVariable)
+      check_array_bounds(findings_, warp, op, request, access);
     if (access.space == Space::kLocal) return values_->accessed(warp, op, request, access, {}, {});
     const Allocation* allocation = access.allocation;
     if (allocation != nullptr && (allocation->read_only || allocation->address == kServiceMemory))
@@ -138,6 +145,7 @@ class AllChecks final : public Checker {
 
   void issued(const InFlight& flight) override {
     check_bounds(findings_, flight);
+    check_fences(flight);
     races_->issued(flight);
     values_->issued(flight);
     for (const Piece& piece : flight.transfer.pieces) {
@@ -146,19 +154,19 @@ class AllChecks final : public Checker {
                    piece.bytes);
     }
     if (flight.transfer.queue != GroupQueue::kMatrix) return;
-    accumulators_.issued(flight,
-                         order(*flight.warp).queue(*flight.warp, GroupQueue::kMatrix).issued());
+    products_.issued(flight, order(*flight.warp).queue(*flight.warp, GroupQueue::kMatrix).issued());
   }
 
   void committed(const Warp& warp, const Op& op, LaneMask lanes, GroupQueue queue) override {
     order(warp).queue(warp, queue).commit(op, lanes);
+    if (queue == GroupQueue::kMatrix) products_.committed(warp);
   }
 
   void waited(const Warp& warp, const Op& op, LaneMask lanes, GroupQueue queue,
               std::uint32_t allowed_pending, Completion completion) override {
     order(warp).wait(warp, op, lanes, queue, allowed_pending, completion);
     if (queue == GroupQueue::kMatrix)
-      accumulators_.waited(warp, order(warp).queue(warp, queue).waited_by(0));
+      products_.waited(warp, order(warp).queue(warp, queue).waited_by(0));
   }
 
   void counted_down(const Warp& warp, const Op& op, WaitQueues wait_queues,
@@ -168,13 +176,23 @@ class AllChecks final : public Checker {
 
   void mbarrier_used(const Warp& warp, const Op& op, const MbarrierAction& action,
                      const Mbarrier& barrier) override {
+    if (action.kind == MbarrierAction::Kind::kInit) {
+      init_fences_.initialised(warp, order(warp).of(warp), op, action.lanes, action.address);
+    } else if (action.transfer == nullptr) {
+      init_fences_.used(warp, order(warp).of(warp), op, action.lanes, action.address);
+    }
     races_->mbarrier_used(warp, op, action, barrier);
   }
 
-  void fenced(const Warp& warp, const Op& /*op*/, LaneMask lanes, const Fence& fence) override {
+  void fenced(const Warp& warp, const Op& op, LaneMask lanes, const Fence& fence) override {
+    if (fence.only_mbarrier_init) init_fences_.fenced(warp, order(warp).of(warp), lanes);
+    if (fence.proxy == Proxy::kTensorMap)
+      map_fences_.fenced(warp, order(warp).of(warp).home(), op, lanes, fence);
     order(warp).fence(warp, lanes, fence);
     if (fence.proxy == Proxy::kGeneric) relay_.acquired(warp, lanes);
   }
+
+  void fenced_registers(const Warp& warp) override { products_.fenced(warp); }
 
   void arrived(const Warp& warp, const Op& /*op*/, const BarrierArrival& arrival) override {
     barriers_.arrived(warp, arrival);
@@ -208,6 +226,19 @@ class AllChecks final : public Checker {
                              request.bytes, warp.width());
   }
 
+  void check_fences(const InFlight& flight) {
+    const Warp& warp = *flight.warp;
+    const Transfer& transfer = flight.transfer;
+    if (transfer.signal)
+      init_fences_.used(warp, order(warp).of(warp), *flight.op, flight.lanes,
+                        transfer.signal->barrier);
+    if (transfer.descriptor == 0) return;
+    const Allocation& allocation = *warp.cluster().launch().memory.find(transfer.descriptor);
+    if (allocation.read_only) return;
+    map_fences_.used(flight, order(warp).of(warp).home(),
+                     races_->latest_write(allocation, transfer.descriptor));
+  }
+
   void before_write(const Allocation& allocation, std::uint64_t address, std::uint64_t bytes) {
     if (first_run_ == nullptr) return undo_.save(allocation, address, bytes);
     if (!first_run_->undo_.has_saved(allocation)) throw ReplayDiverged{};
@@ -224,7 +255,9 @@ class AllChecks final : public Checker {
   std::optional<ValueFlow> values_;
   ShuffleRelay relay_;
   BarrierCheck barriers_{findings_};
-  AccumulatorCheck accumulators_{findings_};
+  InitFenceCheck init_fences_{findings_};
+  MapFenceCheck map_fences_{findings_};
+  ProductRegisterCheck products_{findings_};
 };
 
 }  // namespace

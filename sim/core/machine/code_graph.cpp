@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 
 #include "sim/core/machine/loops.h"
 
@@ -179,6 +180,26 @@ bool CodeGraph::is_read_after(Pc pc, RegisterNumber number) const {
     }
   }
   return false;
+}
+
+bool CodeGraph::outlasts_synchronisation(Pc load) const {
+  const auto [known, is_new] = outlasting_.try_emplace(load);
+  if (!is_new) return known->second;
+  const std::vector<bool> reached = dependents(load);
+  std::set<std::pair<Pc, bool>> seen;  // With whether the path there has synchronised.
+  for (std::vector pending{std::pair(load + 1, false)}; !pending.empty();) {
+    const auto [pc, synchronised] = pending.back();
+    pending.pop_back();
+    if (pc == load || !seen.emplace(pc, synchronised).second) continue;
+    const Traits& traits = kernel_.traits[pc];
+    if (reached[pc] && (traits.crosses_lanes || !traits.is_pure())) {
+      known->second |= synchronised;
+      continue;
+    }
+    const bool synchronises = traits.effect == Effect::kActs || traits.effect == Effect::kUpdates;
+    for (const Pc next : successors(pc)) pending.emplace_back(next, synchronised || synchronises);
+  }
+  return known->second;
 }
 
 bool CodeGraph::is_poll(Pc load) const {

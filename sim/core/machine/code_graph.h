@@ -34,6 +34,9 @@ class CodeGraph {
   bool is_read_after(Pc pc, RegisterNumber number) const;
   /// Whether the innermost loop around `load` has an exit that depends on its result.
   bool is_poll(Pc load) const;
+  /// Whether the result of `load` can stay in registers until after a barrier, a fence or an
+  /// atomic. Nothing but the load's own semantics then keeps it before that.
+  bool outlasts_synchronisation(Pc load) const;
 
  private:
   /// By operation, whether it reads something that is computed from a result of `load`.
@@ -47,6 +50,7 @@ class CodeGraph {
   // Answers given so far.
   mutable std::map<std::pair<Pc, Pc>, bool> dependences_;
   mutable std::map<Pc, bool> polls_;
+  mutable std::map<Pc, bool> outlasting_;
 };
 
 }  // namespace gpusim

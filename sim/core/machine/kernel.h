@@ -96,6 +96,15 @@ struct SharedVariable {
   std::uint32_t size = 0;
 };
 
+/// A variable in local or constant memory, where others lie right beside it.
+struct PackedArray {
+  std::string name;  ///< Of a local one, that of the variable into which the compiler packed it.
+  Space space = Space::kLocal;
+  std::uint32_t offset = 0;  ///< In the function's frame, or in the constant bank.
+  std::uint32_t size = 0;
+  Slot frame_pointer = 0;  ///< For a local one.
+};
+
 /// The limits of the simulated GPU.
 struct Hardware {
   unsigned warp_size = 0;
@@ -132,6 +141,7 @@ struct Kernel {
   std::uint32_t static_shared_end = 0;
   std::uint32_t dynamic_shared_start = 0;
   std::uint64_t constant_base = 0;  ///< The address of the module's constant bank.
+  std::vector<PackedArray> arrays;
 
   std::vector<Op> ops;
   Pc entry = 0;

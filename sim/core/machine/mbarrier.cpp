@@ -91,9 +91,13 @@ class Use {
 
  private:
   void check_counts(const Mbarrier& barrier) const {
-    if (action_.arrivals > barrier.pending || action_.dropped > barrier.expected) {
+    if (action_.arrivals > barrier.pending) {
       fail(fmt::format("gets an arrival of {} too many: {}", action_.arrivals - barrier.pending,
                        barrier.describe()));
+    }
+    if (action_.dropped > barrier.expected) {
+      fail(fmt::format("has {} more arrivals dropped than it expects: {}",
+                       action_.dropped - barrier.expected, barrier.describe()));
     }
     if (barrier.pending > Mbarrier::kMaxCount ||
         std::abs(barrier.bytes_outstanding()) > Mbarrier::kMaxCount) {

@@ -36,7 +36,7 @@ struct MbarrierAction {
 
   Kind kind = Kind::kUpdate;
   std::uint64_t address = 0;  ///< Generic, from locate_mbarrier().
-  LaneMask lanes = 0;         ///< Several only for a test.
+  LaneMask lanes = 0;         ///< Several for a test, or for an init that all repeat.
   Ordering ordering;
   const InFlight* transfer = nullptr;  ///< The signalling transfer; null for a thread's action.
 

@@ -52,6 +52,7 @@ struct Caution {
   FindingKind kind;
   std::string message;
   std::string help;
+  Severity severity = Severity::kWarning;
 };
 
 // NOLINTBEGIN(misc-unused-parameters): the names document the events.
@@ -100,6 +101,8 @@ class Observer {
   virtual void mbarrier_used(const Warp& warp, const Op& op, const MbarrierAction& action,
                              const Mbarrier& barrier) {}
   virtual void fenced(const Warp& warp, const Op& op, LaneMask lanes, const Fence& fence) {}
+  /// The warp's accesses to registers so far come before its later matrix products.
+  virtual void fenced_registers(const Warp& warp) {}
   virtual void arrived(const Warp& warp, const Op& op, const BarrierArrival& arrival) {}
   virtual void barrier_completed(const Block& block, unsigned barrier) {}
   /// A warp that arrived without waiting has waited after all.

@@ -96,6 +96,7 @@ struct Traits {
   bool exchanges_values = false;  ///< A shuffle or a vote.
   bool overwrites = false;        ///< An atomic that does not compute with what it finds.
   bool is_volatile = false;
+  bool is_noncoherent = false;  ///< A load that takes its bytes to be constant during the launch.
   bool uses_async_proxy = false;
   bool is_opaque = false;  ///< It steers out of the known code: a trap, or an indirect jump.
   /// The queues that count the operation. Its results are not there before a wait for them.
@@ -113,8 +114,10 @@ struct Traits {
   bool rejoins = false;    ///< It gives the mask of active lanes back the lanes that left it.
   std::int8_t guess = -1;  ///< For a compare-and-swap, the use that memory is compared with.
   Space space = Space::kGeneric;  ///< Of a load's or store's address.
-  /// The shared variables that its addresses were derived from, if that is certain.
+  /// The shared variables that its addresses were derived from, if that is certain. Those of a
+  /// matrix product go by Piece::operand.
   std::array<std::int32_t, 2> variables{kNoVariable, kNoVariable};
+  std::int32_t array = kNoVariable;  ///< The same for Kernel::arrays.
 
   bool is_pure() const { return effect <= Effect::kMultiplies; }
 };

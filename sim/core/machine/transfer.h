@@ -29,9 +29,10 @@ struct Piece {
   Place from;  ///< If its `host` is null, the bytes are Transfer::literal, repeated.
   Place to;    ///< If its `host` is null, the operation only reads, as a matrix product does.
   std::uint32_t bytes = 0;
-  std::uint32_t lane : 16 = 0;  ///< Which lane issued it.
+  std::uint32_t lane : 8 = 0;  ///< Which lane issued it.
   /// A swizzle within the piece: byte i goes to byte `i ^ twist`. A multiple of 16.
   std::uint32_t twist : 16 = 0;
+  std::uint32_t operand : 8 = 0;  ///< For a matrix product, which of its descriptors led here.
 };
 
 /// Replaces the plain copy of a piece: a conversion, or a reduction into `to`.

@@ -14,8 +14,9 @@ namespace gpusim {
 struct Example {
   std::uint32_t threads = 1;  ///< In each block.
   std::uint32_t blocks = 1;
-  bool is_cluster = false;  ///< Whether the blocks form one.
-  std::string_view arch;    ///< An AMD target. Without one, the example is PTX.
+  bool is_cluster = false;   ///< Whether the blocks form one.
+  std::string_view arch;     ///< An AMD target. Without one, the example is PTX.
+  bool is_compiled = false;  ///< It is judged as a compiled kernel, not as a hand-written launch.
   /// A line that starts with '-' is in the broken kernel only, one with '+' in the repaired one.
   std::string_view diff;
 };

@@ -180,7 +180,7 @@ AddressOperand Decoder::bind_address(const Operand& operand, Space space) {
     const VariableAddress place = scope_->address_of(*variable);
     offset += place.offset;
     address.index = scope_->bind(place.base, Use::kRead, 64);
-    scope_->linker().mark_symbol(*variable);
+    scope_->linker().mark_symbol(*variable, place);
     address.wide = place.space == Space::kGlobal;
     if (space != Space::kClusterShared) address.space = place.space;
   } else {

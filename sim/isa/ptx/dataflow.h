@@ -10,14 +10,23 @@
 
 namespace gpusim::ptx {
 
-struct SharedOperands {
-  /// For the number that stands for a variable's name: its value of Traits::variables.
-  std::unordered_map<RegisterNumber, std::int32_t> symbols;
-  /// The space of each shared or generic address, by its index into Kernel::uses.
+/// A variable that an address can be derived from.
+struct AddressOrigin {
+  bool is_array = false;
+  std::int32_t number = 0;  ///< A value of Traits::array if `is_array`, else of Traits::variables.
+};
+
+struct AddressOperands {
+  /// By the number that stands for a variable's name.
+  std::unordered_map<RegisterNumber, AddressOrigin> symbols;
+  /// The operations whose result is the start of an array in a depot; see local_depot.h.
+  std::unordered_map<Pc, AddressOrigin> starts;
+  /// The space of each address that may lie in a variable, by its index into Kernel::uses.
   std::unordered_map<std::uint32_t, Space> addresses;
 };
 
-/// Fills in Traits::variables, by following addresses from the variables' names to their uses.
-void trace_shared_variables(Kernel& kernel, DefUse& graph, const SharedOperands& operands);
+/// Fills in Traits::variables and Traits::array, by following addresses from the variables' names
+/// to their uses.
+void trace_variables(Kernel& kernel, DefUse& graph, const AddressOperands& operands);
 
 }  // namespace gpusim::ptx

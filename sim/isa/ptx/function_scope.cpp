@@ -8,6 +8,7 @@
 #include "sim/core/base/bytes.h"
 #include "sim/core/machine/path_order.h"
 #include "sim/isa/ptx/decoder.h"
+#include "sim/isa/ptx/local_depot.h"
 #include "sim/isa/ptx/reach.h"
 #include "sim/isa/ptx/typo.h"
 
@@ -63,10 +64,17 @@ Routine FunctionScope::decode() {
   }
   // Running off the end of a function returns from it.
   static const Instruction final_return{.mnemonic = "ret", .text = "}"};
+  const LocalDepot depot(function_);
   for (std::uint32_t i = 0; i < labelled.size(); ++i) {
     if (std::exchange(block_ended_, false) || labelled[i]) blocks_.push_back({i});
-    decode_instruction(i < function_.instructions.size() ? function_.instructions[i]
-                                                         : final_return);
+    const Instruction& instruction =
+        i < function_.instructions.size() ? function_.instructions[i] : final_return;
+    if (const auto array = depot.array_of(instruction)) {
+      VariableAddress place = address_of(*depot.variable());
+      place.offset += array->offset;
+      linker_.mark_array_start(*depot.variable(), place, array->size);
+    }
+    decode_instruction(instruction);
   }
   rank_operations();
   return routine;

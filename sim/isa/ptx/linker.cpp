@@ -55,7 +55,7 @@ std::unique_ptr<Program> Linker::link(const ModuleImage& image, std::uint32_t ke
   if (open_uses != nullptr) return std::move(linker.program_);
   program.registers = linker.registers_.count();
   DefUse graph(program);
-  trace_shared_variables(program, graph, linker.shared_operands_);
+  trace_variables(program, graph, linker.address_operands_);
   linker.describe_registers();
   program.initial_registers = linker.registers_.allocate();
   linker.resolve_slots();
@@ -162,9 +162,8 @@ unsigned Linker::bind(RegisterId id, RegisterUse use) {
 
 void Linker::mark_address(Space space) {
   program_->uses.back().is_address = true;
-  if (is_shared(space) || space == Space::kGeneric) {
-    shared_operands_.addresses[program_->uses.size() - 1] = space;
-  }
+  if (space != Space::kGlobal && space != Space::kParameter)
+    address_operands_.addresses[program_->uses.size() - 1] = space;
 }
 
 RegisterNumber Linker::number_of(const Variable& variable) {
@@ -173,11 +172,31 @@ RegisterNumber Linker::number_of(const Variable& variable) {
   return entry.first->second;
 }
 
-void Linker::mark_symbol(const Variable& variable) {
-  program_->uses.back().number = number_of(variable);
-  if (variable.space != Space::kShared) return;
-  shared_operands_.symbols[number_of(variable)] =
-      is_dynamic_shared(variable) ? Traits::kDynamicShared : shared_numbers_.at(&variable);
+AddressOrigin Linker::add_array(const Variable& variable, const VariableAddress& place,
+                                std::uint32_t size) {
+  program_->arrays.push_back({std::string(variable.name), place.space,
+                              static_cast<std::uint32_t>(place.offset), size, place.base});
+  return {true, static_cast<std::int32_t>(program_->arrays.size() - 1)};
+}
+
+void Linker::mark_symbol(const Variable& variable, const VariableAddress& place) {
+  const RegisterNumber number = program_->uses.back().number = number_of(variable);
+  auto& symbols = address_operands_.symbols;
+  if (symbols.contains(number)) return;
+  if (variable.space == Space::kShared) {
+    symbols[number].number =
+        is_dynamic_shared(variable) ? Traits::kDynamicShared : shared_numbers_.at(&variable);
+  } else if (variable.space == Space::kLocal || variable.space == Space::kConstant) {
+    symbols[number] = add_array(variable, place, variable.bytes());
+  }
+}
+
+void Linker::mark_array_start(const Variable& depot, const VariableAddress& place,
+                              std::uint32_t size) {
+  // All operations that name one array must have the same origin, or their results could not merge.
+  const auto [entry, is_new] = depot_arrays_.try_emplace({&depot, place.offset});
+  if (is_new) entry->second = add_array(depot, place, size);
+  address_operands_.starts[program_->ops.size()] = entry->second;
 }
 
 void Linker::append(const Op& op, RegisterId guard, Traits traits, const Origin& origin) {
@@ -213,6 +232,7 @@ void Linker::resolve_slots() {
     op.slots = program_->slots.data() + program_->traits_of(op).first_use;
     resolve(op.guard);
   }
+  for (PackedArray& array : program_->arrays) resolve(array.frame_pointer);
   for (CallSite& site : program_->call_sites) resolve(site.frame_pointer);
   for (auto& entry : program_->routines) {
     Routine& routine = entry.second;

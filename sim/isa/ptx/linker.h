@@ -51,8 +51,10 @@ class Linker {
   unsigned bind(RegisterId id, RegisterUse use);
   /// Says that the slot just bound is the base of an address in `space`.
   void mark_address(Space space);
-  /// Says that the slot just bound stands for the address of `variable`.
-  void mark_symbol(const Variable& variable);
+  /// Says that the slot just bound stands for the address of `variable`, which lies at `place`.
+  void mark_symbol(const Variable& variable, const VariableAddress& place);
+  /// Says that the next operation forms the address of `size` bytes at `place`, within `depot`.
+  void mark_array_start(const Variable& depot, const VariableAddress& place, std::uint32_t size);
   RegisterNumber number_of(const Variable& variable);
   /// Ends an operation. Until the link ends, `guard` and the slots are register numbers.
   void append(const Op& op, RegisterId guard, Traits traits, const Origin& origin);
@@ -63,6 +65,7 @@ class Linker {
   void describe_kernel(const Function& kernel);
   void place_parameters(const Function& kernel);
   void place_shared(const std::vector<const Variable*>& variables);
+  AddressOrigin add_array(const Variable& variable, const VariableAddress& place, std::uint32_t size);
   void describe_registers();
   void resolve_slots();
   void set_warp_start(const Routine& kernel);
@@ -80,7 +83,8 @@ class Linker {
   std::unordered_map<const Variable*, std::int32_t>
       shared_numbers_;  // In Kernel::shared_variables.
   std::unordered_map<std::string_view, FormMatch> matches_;
-  SharedOperands shared_operands_;
+  std::map<std::pair<const Variable*, std::uint64_t>, AddressOrigin> depot_arrays_;  // By offset.
+  AddressOperands address_operands_;
   std::uint32_t first_use_ = 0;  // Of the operation that is being decoded.
 };
 

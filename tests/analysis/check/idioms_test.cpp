@@ -103,7 +103,7 @@ TEST(Idioms, SpecialisedWarpsReachABarrierAtDifferentPlaces) {
                     .block = {64}});
   };
   EXPECT_EQ(with("barrier.sync 0;"), "");
-  EXPECT_EQ(with("bar.sync 0;"), "barrier-mismatch");
+  EXPECT_EQ(with("bar.sync 0;"), "warning:barrier-in-each-role");
 }
 
 TEST(Idioms, AWaitOfBlockScopeReceivesAMulticast) {

@@ -4,19 +4,9 @@
 namespace gpusim::test {
 namespace {
 
-/// Lines that start with + are only in the repaired kernel, those with - only in the broken one.
 void expect_repair(const Snippet& diff, const std::string& codes) {
-  const auto without = [&](char mark) {
-    Snippet snippet = diff;
-    std::string& body = snippet.body;
-    for (std::size_t at = 0; (at = body.find('\n', at)) != std::string::npos;) {
-      if (body[++at] == mark) body.erase(at, body.find('\n', at) - at);
-      if (body[at] == '+' || body[at] == '-') body[at] = ' ';
-    }
-    return snippet;
-  };
-  EXPECT_EQ(verdict(without('+')), codes);
-  EXPECT_EQ(verdict(without('-')), "");
+  EXPECT_EQ(verdict(without_lines(diff, '+')), codes);
+  EXPECT_EQ(verdict(without_lines(diff, '-')), "");
 }
 
 TEST(Mistakes, InvalidatingAnMbarrierThatAnotherWarpStillWaitsOn) {
@@ -44,7 +34,7 @@ TEST(Mistakes, A64BitMaximumInAnotherBlock) {
 )",
                  .grid = {2},
                  .cluster = Dim3{2}},
-                "warning:remote-atomic");
+                "remote-atomic");
 }
 
 TEST(Mistakes, OverrunningASharedArrayIntoItsNeighbour) {
@@ -135,7 +125,7 @@ TEST(Mistakes, WaitingInAnotherLaneThanTheOneThatIssued) {
 + @%first cp.async.bulk.wait_group.read 0;
   bar.sync 0;
 )"},
-                "exit-during-copy");
+                "warning:exit-during-bulk-store");
 }
 
 TEST(Mistakes, FencingTheWrongSpace) {

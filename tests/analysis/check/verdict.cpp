@@ -55,6 +55,15 @@ std::string verdict(Snippet snippet) {
   return findings_under_seeds(std::move(snippet), [](const Finding& /*finding*/) { return ""; });
 }
 
+Snippet without_lines(Snippet diff, char mark) {
+  std::string& body = diff.body;
+  for (std::size_t at = 0; (at = body.find('\n', at)) != std::string::npos;) {
+    if (body[++at] == mark) body.erase(at, body.find('\n', at) - at);
+    if (body[at] == '+' || body[at] == '-') body[at] = ' ';
+  }
+  return diff;
+}
+
 std::string marked_lines(Snippet snippet) {
   std::vector<std::string> marks{"?"};  // By line.
   std::istringstream body(snippet.body);

@@ -22,4 +22,8 @@ std::string verdict(Snippet snippet);
 /// lines. A line is marked by a comment at its end: "data-race: write read use".
 std::string marked_lines(Snippet snippet);
 
+/// One side of a diff, in which lines that start with + are only in the repaired kernel, and those
+/// with - only in the broken one.
+Snippet without_lines(Snippet diff, char mark);
+
 }  // namespace gpusim::test

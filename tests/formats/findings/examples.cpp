@@ -34,7 +34,8 @@ Snippet snippet_of(const Example& example, char mark_to_drop) {
                         .swizzle = Swizzle::k128B}}},
       .grid = {example.blocks},
       .block = {example.threads},
-      .options = {.max_steps = 10'000}};
+      .options = {.max_steps = 10'000},
+      .hand_written = !example.is_compiled};
   if (example.is_cluster) snippet.cluster = snippet.grid;
   if (!example.arch.empty()) {
     snippet.arch = example.arch;

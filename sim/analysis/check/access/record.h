@@ -37,7 +37,10 @@ struct Record {
   bool whole_warp = false;    ///< It is over for every lane as soon as it is over for one.
   /// It is strong but may carry data: it neither releases nor acquires, and is no poll.
   bool relaxed_data = false;
-  bool follows_fence = false;  ///< Its thread has not synchronised since a releasing fence.
+  bool noncoherent = false;       ///< See Traits::is_noncoherent.
+  bool updates_mbarrier = false;  ///< A thread's arrival, or its change to the byte count.
+  std::uint32_t init_count = 0;   ///< The arrivals that an mbarrier.init sets.
+  bool follows_fence = false;     ///< Its thread has not synchronised since a releasing fence.
 
   Home home() const { return {cluster, rank}; }
   bool writes() const { return kind != AccessKind::kRead; }

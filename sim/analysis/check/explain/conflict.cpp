@@ -26,6 +26,10 @@ constexpr Rule kUnwaitedStore{"unwaited-store", Kind::kAsyncHazard};
 constexpr Rule kUnsharedWait{"unshared-wait", Kind::kAsyncHazard};
 constexpr Rule kEarlyCopy{"early-copy", Kind::kAsyncHazard};
 constexpr Rule kMbarrierInitRace{"mbarrier-init-race", Kind::kMbarrier};
+constexpr Rule kMbarrierAsData{"mbarrier-as-data", Kind::kMbarrier};
+constexpr Rule kNoncoherentLoad{"noncoherent-load", Kind::kRace};
+constexpr Rule kWriteAfterNoncoherentLoad{"write-after-noncoherent-load", Kind::kRace,
+                                          Severity::kWarning};
 constexpr Rule kMissingProxyFence{"missing-proxy-fence", Kind::kProxyFence};
 constexpr Rule kMissingTensormapFence{"missing-tensormap-fence", Kind::kProxyFence};
 constexpr Rule kRefillWithoutProxyFence{"refill-without-proxy-fence", Kind::kProxyFence,
@@ -69,6 +73,10 @@ std::string_view message_for(const Rule& rule) {
     return "the {later} of {place} follows the {earlier} by {who} only while they run in step";
   if (&rule == &kMbarrierInitRace)
     return "nothing orders the {later} of the mbarrier at {place} with the {earlier} by {who}";
+  if (&rule == &kMbarrierAsData)
+    return "{place} is both an mbarrier and data: this {later} follows the {earlier}";
+  if (&rule == &kNoncoherentLoad || &rule == &kWriteAfterNoncoherentLoad)
+    return "{place} is read by a non-coherent load, but the same launch writes it";
   if (&rule == &kNarrowScope)
     return "the {later} of {place} is not atomic with respect to the one by {who}";
   if (&rule == &kUnwaitedCopy)
@@ -105,6 +113,9 @@ class Explanation {
     if (conflict_.problem == Problem::kSameValue) return kSameValueStores;
     if (conflict_.problem == Problem::kStale) return kStaleRead;
     if (conflict_.problem == Problem::kInStep) return kWarpSynchronous;
+    if (conflict_.problem == Problem::kNoncoherent) return kNoncoherentLoad;
+    if (conflict_.problem == Problem::kConsumedFirst) return kWriteAfterNoncoherentLoad;
+    if (conflict_.problem == Problem::kOnMbarrier) return kMbarrierAsData;
     if (conflict_.problem != Problem::kUnordered) return proxy_rule();
     if (earlier_.role != Role::kData && later_.role != Role::kData) return kMbarrierInitRace;
     if (earlier_.asynchronous) return repairs_.issuer_has_waited() ? kUnsharedWait : kUnwaitedCopy;
@@ -200,6 +211,11 @@ class Explanation {
     if (&rule == &kSameValueStores)
       return "this is harmless while the values agree; let one thread store, or use st.relaxed";
     if (&rule == &kWarpSynchronous) return "between them, put __syncwarp() (bar.warp.sync)";
+    if (&rule == &kNoncoherentLoad || &rule == &kWriteAfterNoncoherentLoad)
+      return "use a plain load: drop __ldg(), or the __restrict__ of a pointer that has an alias";
+    if (&rule == &kMbarrierAsData)
+      return "keep the data clear of the mbarrier; to reuse its bytes, mbarrier.inval it after its "
+             "last use";
     if (&rule == &kStaleRead) return repairs_.fresh_read();
     if (&rule == &kUnwaitedStore) return repairs_.wait();
     if (&rule == &kWeakFlag) return repairs_.stronger_flag();

@@ -44,6 +44,9 @@ struct Conflict {
     kUnfencedAfterUse,  ///< As kUnfenced, for a write that has been read since.
     kStale,             ///< Unordered, but both are strong.
     kInStep,            ///< Unordered, but right while the lanes of their warp run in step.
+    kNoncoherent,       ///< Ordered, but the read is non-coherent and need not heed the order.
+    kConsumedFirst,     ///< As kNoncoherent, but the load's value is used before the order arises.
+    kOnMbarrier,        ///< Ordered, but one takes for data what the other takes for an mbarrier.
   };
 
   Problem problem;
@@ -52,9 +55,11 @@ struct Conflict {
   LaneMask lanes;
   std::uint64_t address;
 
-  bool is_unordered() const {
+  /// Whether a load that takes part may get a value that it was not meant to.
+  bool puts_load_in_doubt() const {
     return problem == Problem::kUnordered || problem == Problem::kStale ||
-           problem == Problem::kInStep;
+           problem == Problem::kInStep || problem == Problem::kNoncoherent ||
+           problem == Problem::kOnMbarrier;
   }
 };
 

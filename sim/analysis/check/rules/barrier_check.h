@@ -23,6 +23,8 @@ class BarrierCheck {
     LaneMask lanes;
   };
 
+  void compare(const Arrival& one, const Arrival& first, unsigned barrier);
+
   Findings& findings_;
   std::map<std::pair<const Block*, unsigned>, Arrival> first_arrivals_;
 };

@@ -11,6 +11,9 @@ namespace gpusim::check {
 namespace {
 
 constexpr Rule kSharedOverrun{"shared-overrun", FindingKind::kOutOfBounds};
+constexpr Rule kArrayOverrun{"array-overrun", FindingKind::kOutOfBounds};
+
+using Variables = decltype(Traits::variables);
 
 struct Extent {
   std::uint32_t start = 0;
@@ -28,11 +31,10 @@ inline Extent extent_of(const Warp& warp, std::int32_t variable) {
 }
 
 // Whether `bytes` lie in the variable that the address came from, or in any if that is unknown.
-inline bool fits(const Warp& warp, const Traits& traits, Extent bytes) {
-  if (traits.variables[0] != Traits::kNoVariable) {
-    return extent_of(warp, traits.variables[0]).holds(bytes) ||
-           (traits.variables[1] != Traits::kNoVariable &&
-            extent_of(warp, traits.variables[1]).holds(bytes));
+inline bool fits(const Warp& warp, const Variables& variables, Extent bytes) {
+  if (variables[0] != Traits::kNoVariable) {
+    return extent_of(warp, variables[0]).holds(bytes) ||
+           (variables[1] != Traits::kNoVariable && extent_of(warp, variables[1]).holds(bytes));
   }
   for (std::size_t variable = 0; variable < warp.kernel().shared_variables.size(); ++variable) {
     if (extent_of(warp, variable).holds(bytes)) return true;
@@ -41,16 +43,15 @@ inline bool fits(const Warp& warp, const Traits& traits, Extent bytes) {
 }
 
 [[gnu::noinline]] void report_overrun(Findings& findings, const Warp& warp, const Op& op,
-                                      unsigned lane, bool writes, Extent bytes) {
+                                      std::int32_t variable, unsigned lane, bool writes,
+                                      Extent bytes) {
   findings.add(kSharedOverrun, warp.kernel(), op, op, [&](Finding& finding) {
-    const Traits& traits = warp.kernel().traits_of(op);
     const std::string access =
         fmt::format("{} of {} bytes", writes ? "write" : "read", bytes.end - bytes.start);
     const std::string place =
         describe_address(warp, kSharedWindow + shared_address(warp.block().rank(), bytes.start));
     finding.sites = {warp.site(op, lane_bit(lane), "this access")};
     finding.help = "check the index, and the size that the variable was declared or launched with";
-    const std::int32_t variable = traits.variables[0];
     if (variable == Traits::kNoVariable) {
       finding.message = fmt::format("{} at {} is not within any shared variable", access, place);
       return;
@@ -69,35 +70,80 @@ inline bool fits(const Warp& warp, const Traits& traits, Extent bytes) {
   });
 }
 
+// Each of a product's descriptors has a variable of its own.
+void check_tiles(Findings& findings, const InFlight& flight) {
+  constexpr std::uint32_t kLineBytes = 16;
+  const Warp& warp = *flight.warp;
+  for (const Piece& piece : flight.transfer.pieces) {
+    const std::int32_t variable = warp.kernel().traits_of(*flight.op).variables.at(piece.operand);
+    const Variables only{variable, Traits::kNoVariable};
+    const std::uint32_t start = shared_offset(piece.from.address);
+    if (fits(warp, only, {start, start + piece.bytes})) continue;
+    for (std::uint32_t line = start; line < start + piece.bytes; line += kLineBytes) {
+      if (!fits(warp, only, {line, line + kLineBytes}))
+        return report_overrun(findings, warp, *flight.op, variable, 0, false,
+                              {line, line + kLineBytes});
+    }
+  }
+}
+
+std::string name_of(const PackedArray& array) {
+  if (array.space == Space::kConstant)
+    return fmt::format("constant variable '{}'", readable_name(array.name));
+  return array.name.starts_with("__local_depot") ? "a local array"
+                                                 : fmt::format("local variable '{}'", array.name);
+}
+
 }  // namespace
 
 void check_bounds(Findings& findings, const Warp& warp, const Op& op, AccessKind kind,
                   const Footprint& footprint) {
-  const Traits& traits = warp.kernel().traits_of(op);
+  const Variables& variables = warp.kernel().traits_of(op).variables;
   const Shape& shape = *footprint.shape;
   const auto at = [&](std::int64_t offset) { return shared_offset(footprint.base + offset); };
-  if (fits(warp, traits, {at(shape.lowest()), at(shape.end())})) return;
+  if (fits(warp, variables, {at(shape.lowest()), at(shape.end())})) return;
   for (const unsigned lane : EachLane(shape.lanes())) {
     const Extent bytes{at(shape.offset(lane)), at(shape.offset(lane)) + shape.bytes()};
-    if (fits(warp, traits, bytes)) continue;
-    return report_overrun(findings, warp, op, lane, kind != AccessKind::kRead, bytes);
+    if (fits(warp, variables, bytes)) continue;
+    return report_overrun(findings, warp, op, variables[0], lane, kind != AccessKind::kRead, bytes);
   }
 }
 
 void check_bounds(Findings& findings, const InFlight& flight) {
-  // wgmma is not checked: its descriptors cannot be traced to a variable, and may span several.
-  if (flight.transfer.queue == GroupQueue::kMatrix) return;
+  if (flight.transfer.queue == GroupQueue::kMatrix) return check_tiles(findings, flight);
   const Warp& warp = *flight.warp;
-  const Traits& traits = warp.kernel().traits_of(*flight.op);
+  const Variables& variables = warp.kernel().traits_of(*flight.op).variables;
   for (const Piece& piece : flight.transfer.pieces) {
     for (const Place* place : {&piece.from, &piece.to}) {
       if (place->host == nullptr || !in_window(place->address, kSharedWindow)) continue;
       const Extent bytes{shared_offset(place->address),
                          shared_offset(place->address) + piece.bytes};
-      if (!fits(warp, traits, bytes)) {
-        return report_overrun(findings, warp, *flight.op, piece.lane, place == &piece.to, bytes);
+      if (!fits(warp, variables, bytes)) {
+        return report_overrun(findings, warp, *flight.op, variables[0], piece.lane,
+                              place == &piece.to, bytes);
       }
     }
+  }
+}
+
+void check_array_bounds(Findings& findings, const Warp& warp, const Op& op, const Request& request,
+                        const Access& access) {
+  const Kernel& kernel = warp.kernel();
+  const PackedArray& array = kernel.arrays[kernel.traits_of(op).array];
+  const bool is_local = array.space == Space::kLocal;
+  if (is_local != (access.space == Space::kLocal)) return;
+  const std::uint64_t start = window_of(warp, array.space) + array.offset;
+  for (const unsigned lane : EachLane(access.lanes)) {
+    const auto at = static_cast<std::int64_t>(access.address(lane) - start -
+                                              (is_local ? warp.row(array.frame_pointer)[lane] : 0));
+    if (at >= 0 && at + request.bytes <= array.size) continue;
+    return findings.add(kArrayOverrun, kernel, op, op, [&](Finding& finding) {
+      finding.message = fmt::format("{} of {} bytes at byte {} of {}, which holds {} bytes",
+                                    request.kind == AccessKind::kRead ? "read" : "write",
+                                    request.bytes, at, name_of(array), array.size);
+      finding.sites = {warp.site(op, lane_bit(lane), "this access")};
+      finding.help = "check the index, and the size that the array was declared with";
+    });
   }
 }
 

@@ -1,5 +1,5 @@
-// The machine stops an access that leaves the block's shared memory. This finds the ones that stay
-// inside it, but leave the variable that their address was derived from.
+// The machine stops an access that leaves shared memory, the stack or the constant bank. This finds
+// the ones that stay inside, but leave the variable that their address was derived from.
 #pragma once
 
 #include <cstdint>
@@ -13,5 +13,8 @@ namespace gpusim::check {
 void check_bounds(Findings& findings, const Warp& warp, const Op& op, AccessKind kind,
                   const Footprint& footprint);
 void check_bounds(Findings& findings, const InFlight& flight);
+/// For an operation that has a Traits::array.
+void check_array_bounds(Findings& findings, const Warp& warp, const Op& op, const Request& request,
+                        const Access& access);
 
 }  // namespace gpusim::check

@@ -13,6 +13,8 @@ constexpr Rule kExitDuringCopy{"exit-during-copy", FindingKind::kEarlyExit};
 constexpr Rule kExitDuringRemoteAccess{"exit-during-remote-access", FindingKind::kEarlyExit};
 constexpr Rule kExitDuringCpAsync{"exit-during-cp-async", FindingKind::kEarlyExit,
                                   Severity::kWarning};
+constexpr Rule kExitDuringBulkStore{"exit-during-bulk-store", FindingKind::kEarlyExit,
+                                    Severity::kWarning};
 constexpr Rule kUnstartedPeer{"unstarted-peer", FindingKind::kRace, Severity::kWarning};
 
 std::string_view help_for(const Record& record, unsigned owner) {
@@ -40,6 +42,7 @@ void check_exit(Findings& findings, const Cluster& cluster, const Clock& at_exit
   if ((record.lanes & ~known) == 0) return;
   const Rule& rule = !record.asynchronous                ? kExitDuringRemoteAccess
                      : record.queue == GroupQueue::kCopy ? kExitDuringCpAsync
+                     : record.queue == GroupQueue::kBulk ? kExitDuringBulkStore
                                                          : kExitDuringCopy;
   findings.add(rule, launch.kernel, *record.op, *record.op, [&](Finding& finding) {
     finding.message = fmt::format("block {} may exit while {} still {} its shared memory",

@@ -107,6 +107,7 @@ RecordId RaceCheck::access_record(ClusterState& state, const Warp& warp, const O
   const Kernel& kernel = warp.kernel();
   record.whole_warp =
       kernel.hardware.lockstep || (!record.writes() && kernel.traits_of(op).collective);
+  record.noncoherent = kernel.traits_of(op).is_noncoherent;
   return id;
 }
 
@@ -250,12 +251,17 @@ void RaceCheck::note_flag(ClusterOrder& cluster, const Warp& warp, const Op& op,
 
 // To the shadow memory an init or inval is a write, and every other use a read between them.
 void RaceCheck::touch_mbarrier(ClusterState& state, const Warp& warp, const Op& op, LaneMask lanes,
-                               std::uint64_t address, Role role) {
+                               std::uint64_t address, Role role, const MbarrierAction* action) {
   const ShadowRegion region = shared_region(state, warp, address);
   const RecordId id = new_record(
       state, warp, op, lanes, role == Role::kMbarrierUse ? AccessKind::kRead : AccessKind::kWrite);
   Record& record = shadow_.histories().record(id);
   record.role = role;
+  if (action != nullptr) {
+    record.init_count = role == Role::kMbarrierInit ? action->arrivals : 0;
+    record.updates_mbarrier = action->kind == MbarrierAction::Kind::kUpdate;
+  }
+  record.whole_warp = role == Role::kMbarrierInit && lanes == warp.live();
   const Run run{0, sizeof(std::uint64_t) / kWordBytes, kWholeWord};
   shadow_.touch(warp, state.order, id, region, address, {&run, 1});
   note_shared_user(state, warp, address, record);
@@ -271,10 +277,12 @@ void RaceCheck::mbarrier_used(const Warp& warp, const Op& op, const MbarrierActi
   MbarrierOrder& order = state.order.mbarrier(action.address);
   if (action.transfer != nullptr) {
     signalled(state, *action.transfer, order);
+  } else if (action.kind == Kind::kInit) {
+    touch_mbarrier(state, warp, op, action.lanes, action.address, Role::kMbarrierInit, &action);
+    state.deferred.give_up();  // From now on, any load may hit the barrier.
+    order.init();
   } else {
-    touch_mbarrier(state, warp, op, action.lanes, action.address,
-                   action.kind == Kind::kInit ? Role::kMbarrierInit : Role::kMbarrierUse);
-    if (action.kind == Kind::kInit) order.init();
+    touch_mbarrier(state, warp, op, action.lanes, action.address, Role::kMbarrierUse, &action);
     if (action.kind == Kind::kUpdate)
       order.update(state.order.of(warp), action.lanes, action.ordering);
   }

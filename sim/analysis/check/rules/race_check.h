@@ -35,6 +35,8 @@ class RaceCheck {
   void issued(const InFlight& flight);
   void mbarrier_used(const Warp& warp, const Op& op, const MbarrierAction& action,
                      const Mbarrier& barrier);
+  /// The launch's latest write to the tensor map at `address`, or null. Good until the next event.
+  const Record* latest_write(const Allocation& allocation, std::uint64_t address);
 
  private:
   /// A transfer whose signal will say when it is complete.
@@ -80,7 +82,7 @@ class RaceCheck {
                    const Access& access);
   void note_flag(ClusterOrder& cluster, const Warp& warp, const Op& op, History history);
   void touch_mbarrier(ClusterState& state, const Warp& warp, const Op& op, LaneMask lanes,
-                      std::uint64_t address, Role role);
+                      std::uint64_t address, Role role, const MbarrierAction* action = nullptr);
 
   // In race_check_transfers.cpp.
   void touch_side(ClusterState& state, const InFlight& flight, Epoch number, Place Piece::*side);

@@ -111,6 +111,19 @@ void RaceCheck::touch_descriptor(ClusterState& state, const InFlight& flight, Ep
   finish_transfer_record(state, flight, id, address);
 }
 
+const Record* RaceCheck::latest_write(const Allocation& allocation, std::uint64_t address) {
+  const ShadowRegion region = shadow_.region_of(allocation);
+  const Histories& histories = shadow_.histories();
+  const Record* latest = nullptr;
+  for (const History word : std::span(region.words + (address - region.address) / kWordBytes,
+                                      tensor_map::kMapBytes / kWordBytes)) {
+    if (histories.writes(word) == 0) continue;
+    const Record& write = histories.record(histories[histories.writes(word)].record);
+    if (latest == nullptr || write.serial > latest->serial) latest = &write;
+  }
+  return latest;
+}
+
 void RaceCheck::touch_side(ClusterState& state, const InFlight& flight, Epoch number,
                            Place Piece::*side) {
   const Warp& warp = *flight.warp;

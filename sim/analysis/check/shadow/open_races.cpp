@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "sim/analysis/check/shadow/pairing.h"
+#include "sim/analysis/check/shadow/misuse.h"
 #include "sim/core/machine/generated.h"
 
 namespace gpusim::check {
@@ -24,7 +24,7 @@ bool waits_for_use(const Probe& probe, const Conflict& conflict) {
     return in_window(conflict.address, kSharedWindow) &&
            !probe.warp.cluster().launch().config.hand_written;
   }
-  return conflict.is_unordered() &&
+  return conflict.puts_load_in_doubt() &&
          (is_followed_load(kernel, earlier) || is_followed_load(kernel, later));
 }
 
@@ -111,11 +111,12 @@ void OpenRaces::compare_word(const Probe& probe, std::span<const LateWrites::Ser
     const View view{write->lanes, write->known};
     const Probe writer{probe.warp, probe.cluster, probe.order, view, write->record};
     if (!needs_order(writer, read, in_shared)) continue;
-    const Pairing open =
-        unordered_lanes(writer, read, word, overlap, plane_for(read, write->record));
+    Pairing open = unordered_lanes(writer, read, word, overlap, plane_for(read, write->record));
+    const auto misuse = open.earlier == 0 ? misuse_of(writer, read, word, overlap) : std::nullopt;
+    if (misuse && misuse->problem == Conflict::Problem::kNoncoherent) open = misuse->lanes;
     if (open.earlier == 0) continue;
 
-    const Conflict::Problem problem = problem_of(writer, read, open);
+    const Conflict::Problem problem = misuse ? misuse->problem : problem_of(writer, read, open);
     const auto [id, is_new] = race_of(read, write->record, problem);
     if (is_new) {
       awaited_.emplace(write->record.serial,

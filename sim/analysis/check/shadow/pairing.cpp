@@ -26,10 +26,7 @@ bool ordered_within_warp(const Probe& probe, const Record& earlier, Plane plane)
            (known & first_lanes(probe.warp.width())) != 0;
   }
   // Program order is enough if each lane accesses the same bytes as it did before.
-  const bool lane_for_lane = (earlier.lanes == later.lanes && lane_count(later.lanes) == 1) ||
-                             (earlier.shape && earlier.shape == later.shape &&
-                              earlier.base == later.base && !earlier.shape->lanes_overlap());
-  return same_warp && lane_for_lane &&
+  return repeats_lanes(later, earlier) &&
          (earlier.lanes & ~probe.order.own_lanes(earlier.done.actor, earlier.done.epoch)) == 0;
 }
 

@@ -21,6 +21,15 @@ inline bool crosses_proxies(const Record& earlier, const Record& later) {
          earlier.role == Role::kData;
 }
 
+/// Whether each lane of `later` accesses the bytes that it did in `earlier`, and no other lane
+/// does.
+inline bool repeats_lanes(const Record& later, const Record& earlier) {
+  return earlier.cluster == later.cluster && earlier.warp == later.warp &&
+         ((earlier.lanes == later.lanes && lane_count(later.lanes) == 1) ||
+          (earlier.shape && earlier.shape == later.shape && earlier.base == later.base &&
+           !earlier.shape->lanes_overlap()));
+}
+
 /// Whether `earlier` is ordered before the probe by program order, or because any lane of its warp
 /// speaks for the rest.
 bool ordered_within_warp(const Probe& probe, const Record& earlier, Plane plane);

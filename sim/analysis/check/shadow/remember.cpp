@@ -11,7 +11,7 @@ namespace {
 // Whether everything that is reported for `other` would also be reported for `one`. A race of a
 // load is reported only if its value is used, so a load cannot stand for a copy.
 bool as_exposed(const Record& one, const Record& other) {
-  return (!one.is_ordinary() || other.is_ordinary()) &&
+  return (!one.is_ordinary() || other.is_ordinary()) && one.noncoherent >= other.noncoherent &&
          (!one.scope || (one.scope == other.scope && one.home() == other.home()));
 }
 
@@ -30,7 +30,8 @@ bool supersedes(const Record& later, const Record& earlier) {
          later.shape == earlier.shape && later.whole_warp == earlier.whole_warp &&
          (!later.shape || later.base == earlier.base) && later.done.epoch != kPending &&
          later.done.epoch >= earlier.done.epoch && later.scope == earlier.scope &&
-         later.relaxed_data >= earlier.relaxed_data && later.observes() >= earlier.observes();
+         later.relaxed_data >= earlier.relaxed_data && later.observes() >= earlier.observes() &&
+         later.noncoherent >= earlier.noncoherent;
 }
 
 }  // namespace

@@ -101,6 +101,21 @@ void Judge::check_proxies(History history, const Record& earlier, std::uint64_t 
           bytes);
 }
 
+void Judge::check_misuse(History history, History at, std::uint64_t word, ByteMask bytes) {
+  const Record& earlier = histories_.record(histories_[at].record);
+  // Of an mbarrier's bytes, only the latest use and the latest write say what they hold now.
+  const History list = earlier.writes() ? histories_.writes(history) : histories_.reads(history);
+  for (History newer = list; earlier.role != Role::kData && newer != at;
+       newer = histories_[newer].next)
+    bytes &= ~histories_[newer].bytes;
+  if (const auto misuse = misuse_of(probe_, earlier, word, bytes & histories_[at].bytes)) {
+    const Pairing& lanes = misuse->lanes;
+    pass_on({misuse->problem, earlier, lanes.earlier, lanes.later,
+             word * kWordBytes + std::countr_zero(lanes.bytes)},
+            lanes.bytes);
+  }
+}
+
 bool Judge::examine(History history, std::uint64_t word, ByteMask bytes, ByteMask changed) {
   const Record& later = probe_.record;
   const bool repeats =
@@ -116,15 +131,17 @@ bool Judge::examine(History history, std::uint64_t word, ByteMask bytes, ByteMas
     if (open.earlier == 0) {
       if (crosses_proxies(earlier, later))
         check_proxies(history, earlier, word, bytes & histories_[at].bytes);
+      if (may_be_misuse(probe_, earlier)) check_misuse(history, at, word, bytes);
       return true;
     }
-    const bool harmless = repeats && !earlier.asynchronous && !earlier.scope;
+    const bool same_init = later.init_count != 0 && later.init_count == earlier.init_count;
+    const bool harmless = same_init || (repeats && !earlier.asynchronous && !earlier.scope);
     if (earlier.writes() ? excused(history, at, word, bytes) : harmless) return true;
     const bool waits =
         pass_on({harmless ? Problem::kSameValue : problem_of(probe_, earlier, open), earlier,
                  open.earlier, open.later, word * kWordBytes + std::countr_zero(open.bytes)},
                 open.bytes);
-    contested |= waits && earlier.writes() && later.writes();
+    contested |= same_init || (waits && earlier.writes() && later.writes());
     return !harmless || ++repeated < kMostRepeats;
   });
   return contested;

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "sim/analysis/check/shadow/histories.h"
+#include "sim/analysis/check/shadow/misuse.h"
 #include "sim/analysis/check/shadow/open_races.h"
 #include "sim/analysis/check/shadow/pairing.h"
 
@@ -31,7 +32,8 @@ class Judge {
     if (meets_forgotten_reads(history)) return Screening::kByWord;
     Screening result = Screening::kClear;
     each_rival(history, bytes, [&](History /*at*/, const Record& earlier) {
-      if (!wholly_ordered(probe_, earlier, plane_for(earlier, later))) {
+      if (!wholly_ordered(probe_, earlier, plane_for(earlier, later)) ||
+          may_be_misuse(probe_, earlier)) {
         result = Screening::kByWord;
       } else if (const LaneMask unfenced =
                      crosses_proxies(earlier, later) ? unfenced_lanes(earlier) : 0) {
@@ -78,6 +80,7 @@ class Judge {
   bool excused(History history, History write, std::uint64_t word, ByteMask bytes) const;
   ByteMask read_since(History history, const Record& write) const;
   void check_proxies(History history, const Record& earlier, std::uint64_t word, ByteMask bytes);
+  void check_misuse(History history, History at, std::uint64_t word, ByteMask bytes);
   /// Returns whether the report waits for a use of the value.
   bool pass_on(const Conflict& conflict, ByteMask bytes);
 

@@ -80,6 +80,41 @@ constexpr std::array kAsyncCodes{
 )"}},
 
     CodeEntry{
+        .code = "wgmma-registers-reused",
+        .kind = FindingKind::kAsyncHazard,
+        .summary = "A loop refills a wgmma's A registers while it may still read them",
+        .meaning = "A wgmma reads its A registers at some time before the wait that covers it."
+                   " Each trip of a loop uses the same registers, so that wait must come "
+                   "before the next A is loaded or computed.",
+        .on_hardware = "ptxas 13.0 adds no wait. On an H100, such loops gave wrong products in up "
+                       "to four fifths of their threads, and in none when the timing was "
+                       "different.",
+        .repair = "Wait for the wgmma before making the next A, or unroll the loop over two "
+                  "sets of registers and wait for each set.",
+        .example = {.threads = 128, .diff = R"(
+  .shared .align 128 .b8 tile[128];
+  mov.u32 %r0, tile;
+  add.u32 %r0, %r0, %thread;
+  st.shared.u8 [%r0], 0;
+  fence.proxy.async;
+  bar.sync 0;
+  mov.u64 %rd0, tile;
+  shr.u64 %rd0, %rd0, 4;  // the descriptor
+  mov.u32 %r1, 0;
+again:
+  add.u32 %r2, %r1, %thread;
+  wgmma.fence.sync.aligned;
+  wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 {%r4, %r5},
+      {%r2, %r2, %r2, %r2}, %rd0, 0, 1, 1, 0;
+  wgmma.commit_group.sync.aligned;
++ wgmma.wait_group.sync.aligned 0;
+  add.u32 %r1, %r1, 1;
+  setp.lt.u32 %p0, %r1, 2;
+  @%p0 bra again;
+  wgmma.wait_group.sync.aligned 0;
+)"}},
+
+    CodeEntry{
         .code = "accumulator-before-wait",
         .kind = FindingKind::kAsyncHazard,
         .severity = Severity::kWarning,
@@ -105,6 +140,62 @@ constexpr std::array kAsyncCodes{
 - add.f32 %f4, %f0, %f1;
   wgmma.wait_group.sync.aligned 0;
 + add.f32 %f4, %f0, %f1;
+)"}},
+
+    CodeEntry{.code = "operand-before-wait",
+              .kind = FindingKind::kAsyncHazard,
+              .severity = Severity::kWarning,
+              .summary = "A wgmma's A registers are written before the wait for it",
+              .meaning = "The manual forbids writing the A registers of a wgmma until a "
+                         "wgmma.wait_group has covered it.",
+              .on_hardware =
+                  "Where the write follows the wgmma in the code, ptxas 13.0 gives the new "
+                  "value other registers, or waits after each wgmma and says so (C7513). "
+                  "Triton's pipelines refill A at the top of their loop instead; three of "
+                  "them gave no wrong value in 140 million on an H100.",
+              .repair = "Write the registers only after a wgmma.wait_group that covers the wgmma.",
+              .example = {.threads = 128, .diff = R"(
+  .shared .align 128 .b8 tile[128];
+  mov.u32 %r0, tile;
+  add.u32 %r0, %r0, %thread;
+  st.shared.u8 [%r0], 0;
+  fence.proxy.async;
+  bar.sync 0;
+  mov.u64 %rd0, tile;
+  shr.u64 %rd0, %rd0, 4;  // the descriptor
+  add.u32 %r2, %thread, 1;
+  wgmma.fence.sync.aligned;
+  wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 {%r4, %r5},
+      {%r2, %r2, %r2, %r2}, %rd0, 0, 1, 1, 0;
+  wgmma.commit_group.sync.aligned;
+- add.u32 %r2, %thread, 2;
+  wgmma.wait_group.sync.aligned 0;
++ add.u32 %r2, %thread, 2;
+)"}},
+
+    CodeEntry{.code = "missing-wgmma-fence",
+              .kind = FindingKind::kAsyncHazard,
+              .severity = Severity::kWarning,
+              .summary = "No wgmma.fence stands before a wgmma that needs one",
+              .meaning = "The manual asks for wgmma.fence before a warp's first wgmma, and between "
+                         "any other access to a wgmma's registers and the wgmma.",
+              .on_hardware = "ptxas 13.0 adds the fence, a WARPGROUP.ARRIVE, where it is missing.",
+              .repair = "Put wgmma.fence.sync.aligned before each group of wgmma instructions.",
+              .example = {.threads = 128, .diff = R"(
+  .shared .align 128 .b8 tile[128];
+  mov.u32 %r0, tile;
+  add.u32 %r0, %r0, %thread;
+  st.shared.u8 [%r0], 0;
+  fence.proxy.async;
+  bar.sync 0;
+  mov.u64 %rd0, tile;
+  shr.u64 %rd0, %rd0, 4;  // the descriptor
+  add.u32 %r2, %thread, 1;
++ wgmma.fence.sync.aligned;
+  wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 {%r4, %r5},
+      {%r2, %r2, %r2, %r2}, %rd0, 0, 1, 1, 0;
+  wgmma.commit_group.sync.aligned;
+  wgmma.wait_group.sync.aligned 0;
 )"}},
 };
 

@@ -47,6 +47,47 @@ constexpr std::array kBarrierCodes{
 )"}},
 
     CodeEntry{
+        .code = "mbarrier-as-data",
+        .kind = FindingKind::kMbarrier,
+        .summary = "The bytes of a live mbarrier are read or written as data",
+        .meaning = "A store or a copy overwrites an mbarrier that is used again, or whose last"
+                   " arrival no wait has followed. Or a load or a copy takes an mbarrier's "
+                   "opaque bits for data.",
+        .on_hardware = "The barrier's counts are in those bytes, so it completes early or never. "
+                       "On an H100, a store that followed an arrival and a block barrier, but no "
+                       "wait, was spoilt in 987 of 2 million words.",
+        .repair = "Keep data and mbarriers apart. To reuse the bytes, execute mbarrier.inval "
+                  "first, and mbarrier.init before they serve as a barrier again.",
+        .example = {.diff = R"(
+  .shared .u64 full;
++ st.shared.u64 [full], 0;
+  mbarrier.init.shared.b64 [full], 1;
+- st.shared.u64 [full], 0;
+  mbarrier.arrive.shared.b64 _, [full];
+)"}},
+
+    CodeEntry{.code = "missing-mbarrier-init-fence",
+              .kind = FindingKind::kMbarrier,
+              .severity = Severity::kWarning,
+              .summary = "Only relaxed synchronisation publishes an mbarrier's init",
+              .meaning = "A relaxed barrier shows that the mbarrier.init has been executed, but "
+                         "releases it only after a fence.mbarrier_init.",
+              .on_hardware = "For sm_90a, ptxas 13.0 emits only a NOP for that fence.",
+              .repair = "Put fence.mbarrier_init.release.cluster between the init and the relaxed "
+                        "arrival.",
+              .example = {.blocks = 2, .is_cluster = true, .diff = R"(
+  .shared .u64 full;
+  mbarrier.init.shared.b64 [full], 2;
++ fence.mbarrier_init.release.cluster;
+  barrier.cluster.arrive.relaxed;
+  barrier.cluster.wait;
+  mapa.shared::cluster.u32 %r0, full, 0;
+  mbarrier.arrive.release.cluster.shared::cluster.b64 _, [%r0];
+  barrier.cluster.arrive;
+  barrier.cluster.wait;
+)"}},
+
+    CodeEntry{
         .code = "mbarrier-byte-count",
         .kind = FindingKind::kMbarrier,
         .summary = "Copies deliver more bytes to an mbarrier than it was told to expect",
@@ -114,22 +155,42 @@ wait:
 
     CodeEntry{.code = "barrier-mismatch",
               .kind = FindingKind::kDivergence,
-              .summary = "The warps of a block meet at different bar.sync instructions",
-              .meaning = "All threads of a block must execute the same bar.sync (__syncthreads). "
-                         "Here one is under a condition that differs between warps, so it pairs up "
-                         "with another, and from then on the warps are a barrier apart.",
-              .on_hardware = "The hardware counts arrivals without asking where they come from, "
-                             "and stops waiting for warps that exit. Nothing hangs, but the "
-                             "barriers no longer separate what they were meant to.",
-              .repair = "Move the barrier out of the condition. Warps with different roles should "
-                        "use barrier.sync, or a barrier of their own with a thread count.",
-              .example = {.threads = 64, .diff = R"(
-  setp.ge.u32 %p0, %thread, 32;
+              .summary = "The lanes of a warp meet at different bar.sync instructions",
+              .meaning = "All lanes of a warp must execute the same bar.sync (__syncthreads). Here "
+                         "one is under a condition that differs between lanes, so it pairs up with "
+                         "another.",
+              .on_hardware =
+                  "The assembler takes the warp to be converged at a bar.sync. One part of it"
+                  " can then arrive for the whole warp, or the kernel hangs.",
+              .repair = "Move the barrier out of the condition, or use barrier.sync.",
+              .example = {.threads = 32, .diff = R"(
+  setp.ge.u32 %p0, %thread, 16;
   @%p0 bra skip;
 - bar.sync 0;
 skip:
 + bar.sync 0;
   bar.sync 0;
+)"}},
+
+    CodeEntry{.code = "barrier-in-each-role",
+              .kind = FindingKind::kDivergence,
+              .severity = Severity::kWarning,
+              .summary = "The warps of a block meet at different bar.sync instructions",
+              .meaning = "The manual wants all threads of a block to execute the same bar.sync "
+                         "(__syncthreads). Here whole warps are at different ones, as in a "
+                         "warp-specialised kernel, or because one is under a condition.",
+              .on_hardware =
+                  "The hardware counts warps without asking where they come from, and such "
+                  "kernels give right results on an H100. If the barriers pair up otherwise "
+                  "than was meant, that shows as a race.",
+              .repair = "Move the barrier out of the condition. Warps with different roles should "
+                        "use barrier.sync, or a barrier of their own with a thread count.",
+              .example = {.threads = 64, .diff = R"(
+  setp.ge.u32 %p0, %thread, 32;
+- @%p0 bar.sync 0;
+- @!%p0 bar.sync 0;
++ @%p0 barrier.sync 0;
++ @!%p0 barrier.sync 0;
 )"}},
 };
 

@@ -12,18 +12,21 @@ constexpr std::array kEndingCodes{
         .kind = FindingKind::kEarlyExit,
         .summary = "A block exits while a bulk copy still uses its shared memory",
         .meaning = "A block's shared memory is given up when its last thread exits. A bulk or "
-                   "tensor (TMA) copy that nobody waited for may still be reading or writing it.",
-        .on_hardware = "The memory keeps its contents until another block takes it over, so a grid "
-                       "that fits on the GPU at once gives the right result.",
-        .repair = "Before exiting, wait for stores with cp.async.bulk.commit_group and "
-                  "cp.async.bulk.wait_group.read 0, and for loads on their mbarrier.",
+                   "tensor (TMA) copy that nobody waited for may still be writing it, or "
+                   "reading it for another block.",
+        .on_hardware = "The memory keeps its contents until another block takes it over, so a grid"
+                       " that fits on the GPU at once gives the right result.",
+        .repair = "Before exiting, wait on the copy's mbarrier. A block that sends to another"
+                  " must stay until that one has waited.",
         .example = {.diff = R"(
   .shared .align 16 .b8 tile[16];
-  st.shared.v4.u32 [tile], {1, 2, 3, 4};
-  fence.proxy.async;
-  cp.async.bulk.global.shared::cta.bulk_group [%data], [tile], 16;
-  cp.async.bulk.commit_group;
-+ cp.async.bulk.wait_group.read 0;
+  .shared .u64 full;
+  mbarrier.init.shared.b64 [full], 1;
+  mbarrier.arrive.expect_tx.shared.b64 _, [full], 16;
+  cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [tile], [%data], 16, [full];
++wait:
++ mbarrier.try_wait.parity.shared.b64 %p0, [full], 0;
++ @!%p0 bra wait;
 )"}},
 
     CodeEntry{
@@ -61,6 +64,27 @@ constexpr std::array kEndingCodes{
   cp.async.cg.shared.global [tile], [%data], 16;
   cp.async.commit_group;
 + cp.async.wait_all;
+)"}},
+
+    CodeEntry{.code = "exit-during-bulk-store",
+              .kind = FindingKind::kEarlyExit,
+              .severity = Severity::kWarning,
+              .summary = "A block exits with a bulk store to global memory in flight",
+              .meaning = "A bulk or tensor store that nobody waited for may still be reading the "
+                         "block's shared memory when the block gives that up.",
+              .on_hardware =
+                  "An H200 gave right values in all of 152,896 such blocks, although the next"
+                  " block overwrote the tile at once. Overwriting it from the same block did "
+                  "corrupt the output.",
+              .repair = "Before exiting, execute cp.async.bulk.commit_group and "
+                        "cp.async.bulk.wait_group.read 0.",
+              .example = {.diff = R"(
+  .shared .align 16 .b8 tile[16];
+  st.shared.v4.u32 [tile], {1, 2, 3, 4};
+  fence.proxy.async;
+  cp.async.bulk.global.shared::cta.bulk_group [%data], [tile], 16;
+  cp.async.bulk.commit_group;
++ cp.async.bulk.wait_group.read 0;
 )"}},
 
     CodeEntry{

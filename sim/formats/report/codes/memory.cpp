@@ -42,6 +42,24 @@ constexpr std::array kMemoryCodes{
   mov.u32 %r1, total;
 )"}},
 
+    CodeEntry{.code = "array-overrun",
+              .kind = FindingKind::kOutOfBounds,
+              .summary = "An access leaves its local or constant array",
+              .meaning = "The address was derived from one array in local or constant memory, but "
+                         "the bytes lie beyond it, though still in the thread's stack or the "
+                         "module's constants.",
+              .on_hardware =
+                  "Nothing checks it. The access lands in whichever array the compiler put "
+                  "next to this one.",
+              .repair = "Check the index in the lanes named, or enlarge the array.",
+              .example = {.diff = R"(
+- .local .u32 counts[8];
++ .local .u32 counts[9];
+  .local .u32 sums[8];
+  mov.u64 %rd0, counts;
+  st.local.u32 [%rd0 + 32], 1;
+)"}},
+
     CodeEntry{
         .code = "ragged-store",
         .kind = FindingKind::kOutOfBounds,

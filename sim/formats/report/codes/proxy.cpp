@@ -56,6 +56,60 @@ wait:
   @!%p0 bra wait;
 )"}},
 
+    CodeEntry{.code = "narrow-tensormap-fence",
+              .kind = FindingKind::kProxyFence,
+              .severity = Severity::kWarning,
+              .summary = "A tensormap fence's scope leaves out the map's writer or its user",
+              .meaning = "One block changes a tensor map and another uses it. The scopes of the "
+                         "releasing and the acquiring fence must each hold both.",
+              .on_hardware = "For sm_90a, ptxas 13.0 emits the same code for .cta as for .gpu.",
+              .repair = "Give both fences the scope .gpu, or .cluster within a cluster.",
+              .example = {.blocks = 2, .is_cluster = true, .diff = R"(
+  .shared .align 128 .b8 tile[128];
+  mov.u32 %r0, %ctaid.x;
+  setp.eq.u32 %p1, %r0, 0;
+  @%p1 tensormap.replace.tile.global_address.global.b1024.b64 [%map], %data;
+- fence.proxy.tensormap::generic.release.cta;
++ fence.proxy.tensormap::generic.release.gpu;
+  barrier.cluster.arrive;
+  barrier.cluster.wait;
+  fence.proxy.tensormap::generic.acquire.gpu [%map], 128;
+  .shared .u64 full;
+  mbarrier.init.shared.b64 [full], 1;
+  fence.proxy.async;
+  mbarrier.arrive.expect_tx.shared.b64 _, [full], 128;
+  cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes [tile], [%map, {0}], [full];
+wait:
+  mbarrier.try_wait.parity.shared.b64 %p0, [full], 0;
+  @!%p0 bra wait;
+)"}},
+
+    CodeEntry{.code = "unacquired-tensormap",
+              .kind = FindingKind::kProxyFence,
+              .severity = Severity::kWarning,
+              .summary = "A block uses a tensor map in global memory without acquiring it",
+              .meaning = "The host or an earlier launch wrote the map, through the generic proxy. "
+                         "CUDA's programming guide asks each block to acquire such a map before it "
+                         "uses it.",
+              .on_hardware =
+                  "On an H100, none of 1.6 million blocks saw an old map after a copy from "
+                  "the host or an ordinary launch had changed it. Between two kernels of one "
+                  "graph, half of the blocks did.",
+              .repair = "Pass the map as a __grid_constant__ parameter, or execute "
+                        "fence.proxy.tensormap::generic.acquire.sys on it in each block.",
+              .example = {.is_compiled = true, .diff = R"(
+  .shared .align 128 .b8 tile[128];
++ fence.proxy.tensormap::generic.acquire.sys [%map], 128;
+  .shared .u64 full;
+  mbarrier.init.shared.b64 [full], 1;
+  fence.proxy.async;
+  mbarrier.arrive.expect_tx.shared.b64 _, [full], 128;
+  cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes [tile], [%map, {0}], [full];
+wait:
+  mbarrier.try_wait.parity.shared.b64 %p0, [full], 0;
+  @!%p0 bra wait;
+)"}},
+
     CodeEntry{
         .code = "refill-without-proxy-fence",
         .kind = FindingKind::kProxyFence,

@@ -94,6 +94,24 @@ consumer:
 + red.relaxed.gpu.global.add.u32 [%data], 1;
 )"}},
 
+    CodeEntry{.code = "noncoherent-load",
+              .kind = FindingKind::kRace,
+              .summary = "A non-coherent load reads bytes that the same launch writes",
+              .meaning = "ld.global.nc (__ldg, or a load through a const __restrict__ pointer) and "
+                         "ldu are for bytes that stay unchanged during the launch. No barrier or "
+                         "fence orders them with a write.",
+              .on_hardware =
+                  "ptxas 13.0 treats the bytes as constant: in a loop with barriers, one load"
+                  " serves several rounds. The cache that serves such loads may also keep old"
+                  " bytes.",
+              .repair = "Use a plain load, or write the results to another buffer.",
+              .example = {.diff = R"(
+  st.global.u32 [%data], 7;
+- ld.global.nc.u32 %r0, [%data];
++ ld.global.u32 %r0, [%data];
+  st.global.u32 [%data + 4], %r0;
+)"}},
+
     CodeEntry{.code = "same-value-stores",
               .kind = FindingKind::kRace,
               .severity = Severity::kWarning,
@@ -178,16 +196,37 @@ consumer:
 )"}},
 
     CodeEntry{
-        .code = "remote-atomic",
+        .code = "write-after-noncoherent-load",
         .kind = FindingKind::kRace,
         .severity = Severity::kWarning,
+        .summary = "A launch overwrites what another thread has read with a non-coherent load",
+        .meaning = "A thread reads with ld.global.nc and stores or tests the value before it "
+                   "synchronises. Another thread then overwrites the bytes. The manual wants "
+                   "them unchanged for the whole launch.",
+        .on_hardware = "The instruction that takes the value has to wait for the load, so the load"
+                       " is over before the barrier.",
+        .repair = "Use a plain load.",
+        .example = {.threads = 64, .diff = R"(
+  .shared .u32 staged;
+  setp.eq.u32 %p0, %thread, 0;
+  setp.eq.u32 %p1, %thread, 32;
+- @%p0 ld.global.nc.u32 %r0, [%data];
++ @%p0 ld.global.u32 %r0, [%data];
+  @%p0 st.shared.u32 [staged], %r0;
+  bar.sync 0;
+  @%p1 st.global.u32 [%data], 7;
+)"}},
+
+    CodeEntry{
+        .code = "remote-atomic",
+        .kind = FindingKind::kRace,
         .summary = "An atomic that CUDA gets wrong there goes to another block's shared memory",
         .meaning = "The instruction is valid PTX, and gpusim computes what the manual says. CUDA "
                    "13.0 assembles it wrongly for an address in another block of the cluster.",
         .on_hardware =
             "An f16x2 or bf16x2 add becomes an integer add that is not atomic. A 64-bit and, or, "
-            "xor, "
-            "min or max becomes a load and a store, and loses updates. The same instruction is "
+            "xor, min or max becomes a load and a store, and loses updates. The same instruction "
+            "is "
             "right on the block's own shared memory, so a test with one block passes.",
         .repair = "Use a 32-bit type, or let the block that owns the memory do the update.",
         .example = {.blocks = 2, .is_cluster = true, .diff = R"(

@@ -49,7 +49,7 @@ Substitute remote_substitute(const Decoder& in) {
   return bit_width(in.type()) == 64 && !is_native ? Substitute::kLoadAndStore : Substitute::kNone;
 }
 
-void warn_of_remote_substitute(const Warp& warp, const Op& op, LaneMask lanes,
+void report_remote_substitute(const Warp& warp, const Op& op, LaneMask lanes,
                                const Atomic& atomic) {
   caution(warp, op, lanes,
           {"remote-atomic", FindingKind::kRace,
@@ -57,7 +57,7 @@ void warn_of_remote_substitute(const Warp& warp, const Op& op, LaneMask lanes,
                (atomic.remote_substitute == Substitute::kIntegerAdd ? "a non-atomic integer add"
                                                                     : "a plain load and store") +
                "; gpusim follows the manual",
-           "use a compare-and-swap loop, or let the block that owns the memory do the update"});
+           "use a compare-and-swap loop, or let the block that owns the memory do the update", Severity::kError});
 }
 
 void atomic(Warp& warp, const Op& op, LaneMask lanes) {
@@ -70,7 +70,7 @@ void atomic(Warp& warp, const Op& op, LaneMask lanes) {
     }
     if (atomic.remote_substitute != Substitute::kNone && access.space == Space::kShared &&
         shared_rank(access.base.address) != warp.block().rank()) {
-      warn_of_remote_substitute(warp, op, access.lanes, atomic);
+      report_remote_substitute(warp, op, access.lanes, atomic);
     }
     bool changed = false;
     for (const unsigned lane : EachLane(access.lanes))

@@ -218,7 +218,7 @@ std::vector<CallValue> bind_values(Decoder& in, const Operand& list, Use use,
       values.push_back({static_cast<std::uint32_t>(variable->bytes()), true, *offset});
       // The call's operation does not touch this slot, but the def-use graph needs the edge.
       in.scope().bind(in.scope().linker().sink(32), use, 0);
-      in.scope().linker().mark_symbol(*variable);
+      in.scope().linker().mark_symbol(*variable, in.scope().address_of(*variable));
       continue;
     }
     if (variable != nullptr && variable->space) in.emit_unsupported();

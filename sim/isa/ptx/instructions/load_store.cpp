@@ -200,6 +200,8 @@ Forms load_store_forms() {
   constexpr Traits kLoads{.effect = Effect::kLoads, .routes = transaction_routes};
   constexpr Traits kLoadsVolatile{
       .effect = Effect::kLoads, .is_volatile = true, .routes = transaction_routes};
+  constexpr Traits kLoadsConstants{
+      .effect = Effect::kLoads, .is_noncoherent = true, .routes = transaction_routes};
   constexpr Traits kStores{.effect = Effect::kStores, .routes = transaction_routes};
   const std::string types = " b8|b16|b32|b64|b128|u8|u16|u32|u64|s8|s16|s32|s64|f32|f64";
   const std::string data = " {v2|v4|v8}" + types;
@@ -214,12 +216,12 @@ Forms load_store_forms() {
            eviction + "}" + hint + prefetch + data,
        kSm75, decode_load, kLoads},
       {"ld global nc {ca|cg|cs|" + eviction + "}" + hint + prefetch + data, kSm75, decode_load,
-       kLoads},
+       kLoadsConstants},
       {"ld volatile {" + coherent + "|local}" + prefetch + data, kSm75, decode_load,
        kLoadsVolatile},
       {"ld relaxed|acquire" + scoped + prefetch + data, kSm75, decode_load, kLoads},
       {"ld mmio relaxed sys {global}" + types, kSm75, decode_load, kLoads},
-      {"ldu {global} {v2|v4}" + types, kSm75, decode_load, kLoads},
+      {"ldu {global} {v2|v4}" + types, kSm75, decode_load, kLoadsConstants},
       {"st {weak} {" + coherent + "|local|param|param::func} {wb|cg|cs|wt|" + eviction + "}" +
            hint + data,
        kSm75, decode_store, kStores},

@@ -47,14 +47,31 @@ void change(Warp& warp, const Op& op, LaneMask lanes) {
   }
 }
 
+/// Those of `lanes` that have the first one's barrier, and its word in `values`.
+LaneMask lanes_alike(const LaneAddresses& addresses, const std::uint32_t* values, LaneMask lanes) {
+  const LaneMask group = lanes_like_first(values, lanes_like_first(addresses.low, lanes));
+  return addresses.high != nullptr ? lanes_like_first(addresses.high, group) : group;
+}
+
+// Lanes that give one barrier the same count make a single store.
+void init(Warp& warp, const Op& op, LaneMask lanes) {
+  const LaneAddresses addresses = op.detail<Usage>().address.of(warp, op);
+  const std::uint32_t* counts = warp.row(op.slots[kValue]);
+  for (LaneMask group = 0; lanes != 0; lanes &= ~group) {
+    group = lanes_alike(addresses, counts, lanes);
+    MbarrierAction action = action_for(warp, op, group);
+    action.arrivals = counts[lowest_lane(group)];
+    apply(warp, op, action);
+  }
+}
+
 void wait(Warp& warp, const Op& op, LaneMask lanes) {
   const auto& use = op.detail<Usage>();
   const LaneAddresses addresses = use.address.of(warp, op);
   // A token's phase is in its upper word.
   const std::uint32_t* phases = warp.row(op.slots[kValue]) + (use.by_parity ? 0 : kWarpSize);
   for (LaneMask group = 0; lanes != 0; lanes &= ~group) {
-    group = lanes_like_first(phases, lanes_like_first(addresses.low, lanes));
-    if (addresses.high != nullptr) group = lanes_like_first(addresses.high, group);
+    group = lanes_alike(addresses, phases, lanes);
     MbarrierAction action = action_for(warp, op, group);
     const std::uint64_t phase = phases[lowest_lane(group)];
     action.parity = use.by_parity ? phase % 2 : Mbarrier::parity_of(phase << 32);
@@ -70,7 +87,7 @@ void decode_init(Decoder& in) {
   const Usage use = bind_barrier(
       in, 0, in.has("init") ? ActionKind::kInit : ActionKind::kInvalidate, Semantics::kWeak);
   in.has("init") ? in.read(1, Type::kU32) : in.read_constant(0, Type::kU32);
-  in.emit(change<false>, use);
+  in.emit(in.has("init") ? init : change<false>, use);
 }
 
 void decode_transaction(Decoder& in) {

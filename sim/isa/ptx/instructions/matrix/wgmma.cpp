@@ -10,6 +10,7 @@
 
 #include "sim/core/base/simd.h"
 #include "sim/core/machine/block.h"
+#include "sim/core/machine/observer.h"
 #include "sim/core/machine/transfer.h"
 #include "sim/isa/ptx/instructions/families.h"
 #include "sim/isa/ptx/instructions/matrix/modifiers.h"
@@ -61,28 +62,33 @@ class TileReader {
       read_lines(addresses, std::min(count - done, 2U) * kDepth * kTileLines,
                  tiles + done * kDepth);
     }
+    merge_lines();
     if (contiguity == Contiguity::kMnContig)
       std::for_each(tiles, tiles + count * kDepth, transpose);
   }
 
   /// Tells the observers that these bytes are in use until the operation's group is waited for.
   void announce() {
-    if (lines_.empty()) return;
-    std::sort(lines_.begin(), lines_.end(),
-              [](const Place& x, const Place& y) { return x.address < y.address; });
-    Transfer transfer;
-    transfer.queue = GroupQueue::kMatrix;
-    for (const Place& line : lines_) {
-      std::vector<Piece>& pieces = transfer.pieces;
-      if (pieces.empty() || pieces.back().from.address + pieces.back().bytes < line.address) {
-        pieces.push_back({.from = line});
-      }
-      pieces.back().bytes = line.address + kTileLineBytes - pieces.back().from.address;
-    }
-    issue(warp_, op_, kFullWarp, std::move(transfer));
+    if (pieces_.empty()) return;
+    issue(warp_, op_, kFullWarp, {.pieces = std::move(pieces_), .queue = GroupQueue::kMatrix});
   }
 
  private:
+  /// Turns the lines that one descriptor has led to into pieces.
+  void merge_lines() {
+    std::sort(lines_.begin(), lines_.end(),
+              [](const Place& x, const Place& y) { return x.address < y.address; });
+    const std::size_t first = pieces_.size();
+    for (const Place& line : lines_) {
+      if (pieces_.size() == first ||
+          pieces_.back().from.address + pieces_.back().bytes < line.address) {
+        pieces_.push_back({.from = line, .operand = first == 0 ? 0U : 1U});
+      }
+      pieces_.back().bytes = line.address + kTileLineBytes - pieces_.back().from.address;
+    }
+    lines_.clear();
+  }
+
   void read_lines(const Row& addresses, unsigned count, Row* tiles) {
     const LaneAddresses in_block{addresses.data(), nullptr,
                                  shared_address(warp_.block().rank(), 0)};
@@ -99,6 +105,7 @@ class TileReader {
   Warp& warp_;
   const Op& op_;
   std::vector<Place> lines_;
+  std::vector<Piece> pieces_;
 };
 
 void require_whole_warpgroup(const Warp& warp, const Op& op) {
@@ -139,7 +146,10 @@ void mma_async(Warp& warp, const Op& op, LaneMask lanes) {
 }
 
 /// It orders only register accesses, and those are never late here.
-void fence(Warp& warp, const Op& op, LaneMask lanes) { warp.converge(op, lanes); }
+void fence(Warp& warp, const Op& op, LaneMask lanes) {
+  if (!warp.converge(op, lanes)) return;
+  for (Observer* observer : warp.observers()) observer->fenced_registers(warp);
+}
 
 /// Kernels free a tile once any one warp has waited, so by then all four must have read it.
 void commit(Warp& warp, const Op& op, LaneMask lanes) {

@@ -1,0 +1,33 @@
+#include "sim/analysis/check/shadow/misuse.h"
+
+#include "sim/core/machine/code_graph.h"
+
+namespace gpusim::check {
+
+std::optional<Misuse> misuse_of(const Probe& probe, const Record& earlier, std::uint64_t word,
+                                ByteMask bytes) {
+  using Problem = Conflict::Problem;
+  const Record& later = probe.record;
+  // A product may read rows of padding, whatever they hold.
+  if (!may_be_misuse(probe, earlier) || later.queue == GroupQueue::kMatrix) return std::nullopt;
+  Pairing meeting;
+  for (const unsigned byte : EachLane(bytes)) {
+    const auto mask = static_cast<ByteMask>(1 << byte);
+    const LaneMask mine = later.lanes_touching(word, mask) & probe.view.lanes;
+    LaneMask theirs = earlier.lanes_touching(word, mask);
+    // In-place kernels with __restrict__ pointers have each thread overwrite what it has read.
+    if (earlier.noncoherent && earlier.cluster == later.cluster && earlier.warp == later.warp)
+      theirs &= ~mine;
+    if (mine == 0 || theirs == 0) continue;
+    meeting = {meeting.earlier | theirs, meeting.later | mine,
+               static_cast<ByteMask>(meeting.bytes | mask)};
+  }
+  if (meeting.earlier == 0) return std::nullopt;
+  if (!earlier.noncoherent)
+    return Misuse{later.noncoherent ? Problem::kNoncoherent : Problem::kOnMbarrier, meeting};
+  const Kernel& kernel = probe.warp.kernel();
+  const bool may_move = CodeGraph::of(kernel).outlasts_synchronisation(kernel.pc_of(*earlier.op));
+  return Misuse{may_move ? Problem::kNoncoherent : Problem::kConsumedFirst, meeting};
+}
+
+}  // namespace gpusim::check
