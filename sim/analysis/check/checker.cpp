@@ -146,8 +146,9 @@ class AllChecks final : public Checker {
   void issued(const InFlight& flight) override {
     check_bounds(findings_, flight);
     check_fences(flight);
+    open_->clear_suspicions();
     races_->issued(flight);
-    values_->issued(flight);
+    values_->issued(flight, open_->suspicions());
     for (const Piece& piece : flight.transfer.pieces) {
       if (piece.to.host == nullptr || in_window(piece.to.address, kSharedWindow)) break;
       before_write(*flight.warp->cluster().launch().memory.find(piece.to.address), piece.to.address,

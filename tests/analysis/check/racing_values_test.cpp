@@ -28,6 +28,31 @@ TEST(RacingValues, MayBeDropped) {
   }
 }
 
+// One warpgroup multiplies, while the other overwrites a word in the rows of its second warp.
+std::string product_over_racing_rows(const std::string& multiplier, const std::string& guard) {
+  return marked_lines({.body = R"(
+  mov.u32 %r1, rows; mad.lo.u32 %r2, %thread, 8, %r1; st.shared.v2.u32 [%r2], {0, 0}; fence.proxy.async; bar.sync 0;
+  shr.u32 %r3, %thread, 7; setp.eq.u32 %p1, %r3, )" +
+                               multiplier + R"(; @%p1 bra multiply;
+  and.b32 %r3, %thread, 127; setp.eq.u32 %p2, %r3, 0;
+  @%p2 st.shared.u32 [%r1 + 512], 0x3c00; ret;  // write
+  multiply: shr.u32 %r1, %r1, 4; cvt.u64.u32 %rd2, %r1; or.b64 %rd2, %rd2, 0x1000080000; wgmma.fence.sync.aligned;
+  wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%f0, %f1, %f2, %f3}, %rd2, %rd2, 0, 1, 1, 0, 0;  // read
+  wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0; mad.wide.u32 %rd1, %thread, 4, %out;
+  and.b32 %r3, %thread, 96; setp.eq.u32 %p3, %r3, 32;
+  )" + guard + " st.global.f32 [%rd1], %f0;  // use",
+                       .declarations = ".shared .align 128 .b8 rows[2048];",
+                       .block = {256}});
+}
+
+TEST(RacingValues, StayInTheirRowOfAWarpgroupsProduct) {
+  for (const char* multiplier : {"0", "1"}) {
+    EXPECT_EQ(product_over_racing_rows(multiplier, "@!%p3"), "");
+    EXPECT_NE(product_over_racing_rows(multiplier, "@%p3").find("read write use"),
+              std::string::npos);
+  }
+}
+
 TEST(RacingValues, AreErrorsWhereTheyDecideAResult) {
   for (const std::string code :
        {"@%p1 st.global.u32 [%rd1], %r2;", "@%first mov.u32 %r2, 1; st.global.u32 [%rd1], %r2;",

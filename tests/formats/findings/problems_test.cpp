@@ -19,7 +19,7 @@ Report run_authored(const std::string& body, const RunOptions& options = {},
                     const std::string& name = "k", const std::string& ending = "") {
   Device device("sm_90a");
   const std::string text = fmt::format(
-      ".version 8.0\n.target sm_90a\n.address_size 64\n.global .u32 out;\n"
+      ".version 8.0\n.target sm_90a\n.address_size 64\n.global .u32 out, words[64];\n"
       ".extern .shared .align 16 .b8 tile[];\n"
       ".visible .entry {0}() {{\n.reg .u32 %r<3>;\nmov.u32 %r0, %tid.x;\n{1}\nret;\n}}\n"
       ".file 1 \"/src/k.cu\"\n.file 2 \"{2}cub/block/block_scan.cuh\"\n"
@@ -108,6 +108,21 @@ TEST(Replicas, MayDifferOnlyInATileProgramAndFromOneStore) {
     EXPECT_EQ(outline(run_authored(".loc 1 7 1\nst.global.u32 [out], %r0;", {}, "k", comment)),
               "error 7;");
   }
+}
+
+TEST(Replicas, OfALoadPrecedeTheirWarpsStoreUnlessTheAssemblerMaySwapThem) {
+  const auto after_load = [](const std::string& load, const std::string& store,
+                             const std::string& comment = "// gpusim: Triton") {
+    return outline(run_authored(
+        ".reg .u64 %a, %b; .reg .pred %p; setp.ge.u32 %p, %r0, 32; @%p ret;\n"
+        "mov.u64 %b, words; mad.wide.u32 %a, %r0, 4, %b;\n.loc 1 6 1\nld.global.u32 %r1, " +
+            load + ";\n.loc 1 7 1\nst.global.u32 " + store + ";\nred.global.add.u32 [out], %r1;",
+        {}, "k", comment));
+  };
+  EXPECT_EQ(after_load("[%b + 8]", "[%a], 0"), "counted 7;");
+  EXPECT_EQ(after_load("[%b + 8]", "[%a], 0", ""), "error 7;");
+  EXPECT_EQ(after_load("[%a + 4]", "[%a], %r1"), "counted 7;");
+  EXPECT_EQ(after_load("[%a + 4]", "[%a], 0"), "error 7;");
 }
 
 TEST(CountedWarnings, InTritonAreThoseOfSharedMemoryButInGluonOnlyReplicas) {

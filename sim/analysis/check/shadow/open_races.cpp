@@ -9,11 +9,37 @@
 namespace gpusim::check {
 namespace {
 
-bool is_followed_load(const Kernel& kernel, const Record& record) {
-  return !record.writes() && record.is_ordinary() && kernel.traits_of(*record.op).routes != nullptr;
+// Whether anything but another product reads the first of the registers that `product` writes.
+bool has_consumer(const Kernel& kernel, const Op& product) {
+  const std::span<const RegisterUse> uses = kernel.uses_of(product);
+  const auto result = std::ranges::find_if(uses, &RegisterUse::writes);
+  if (result == uses.end()) return false;
+  return std::ranges::any_of(kernel.ops, [&](const Op& op) {
+    return kernel.traits_of(op).effect != Effect::kMultiplies &&
+           std::ranges::any_of(kernel.uses_of(op), [&](const RegisterUse& use) {
+             return use.reads && use.number == result->number;
+           });
+  });
 }
 
-bool waits_for_use(const Probe& probe, const Conflict& conflict) {
+}  // namespace
+
+// A product that is taller than its tile reads whatever lies behind that, into rows that are then
+// dropped. One whose whole result is dropped can only be there to be judged.
+bool OpenRaces::is_followed_load(const Probe& probe, const Record& record) {
+  const Kernel& kernel = probe.warp.kernel();
+  if (record.writes()) return false;
+  if (record.queue != GroupQueue::kMatrix)
+    return record.is_ordinary() && kernel.traits_of(*record.op).routes != nullptr;
+  const auto [known, is_new] = followed_products_.try_emplace(record.op);
+  if (is_new) {
+    known->second =
+        !probe.warp.cluster().launch().config.hand_written && has_consumer(kernel, *record.op);
+  }
+  return known->second;
+}
+
+bool OpenRaces::waits_for_use(const Probe& probe, const Conflict& conflict) {
   const Kernel& kernel = probe.warp.kernel();
   const Record& earlier = conflict.earlier;
   const Record& later = probe.record;
@@ -25,10 +51,8 @@ bool waits_for_use(const Probe& probe, const Conflict& conflict) {
            !probe.warp.cluster().launch().config.hand_written;
   }
   return conflict.puts_load_in_doubt() &&
-         (is_followed_load(kernel, earlier) || is_followed_load(kernel, later));
+         (is_followed_load(probe, earlier) || is_followed_load(probe, later));
 }
-
-}  // namespace
 
 std::pair<RaceId, bool> OpenRaces::race_of(const Record& earlier, const Record& later,
                                            Conflict::Problem problem) {
@@ -96,7 +120,7 @@ void OpenRaces::compare_word(const Probe& probe, std::span<const LateWrites::Ser
   // A counter may have a racing write from every warp, and a few of them say as much as all.
   constexpr unsigned kEnough = 16;
   const Record& read = probe.record;
-  const bool is_followed = is_followed_load(probe.warp.kernel(), read);
+  const bool is_followed = is_followed_load(probe, read);
   const bool in_shared = in_window(word * kWordBytes, kSharedWindow);
   unsigned found = 0;
   for (auto series = all.rbegin(); series != all.rend() && found < kEnough; ++series) {

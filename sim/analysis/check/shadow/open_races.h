@@ -1,8 +1,9 @@
 // Races that are errors only if the value which they put in doubt decides a result.
 //
-// Such a race is that of a load, or of two plain stores to shared memory. A launch's first run only
-// collects them. If there are any, the launch is replayed: this class then says which bytes of
-// each access are suspect, values/ follows them, and a race is reported if it comes to a use.
+// Such a race is that of a load or a wgmma, or of two plain stores to shared memory. A launch's
+// first run only collects them. If there are any, the launch is replayed: this class then says
+// which bytes of each access are suspect, values/ follows them, and a race is reported if it comes
+// to a use.
 #pragma once
 
 #include <deque>
@@ -79,6 +80,8 @@ class OpenRaces {
     std::uint64_t address;
   };
 
+  bool is_followed_load(const Probe& probe, const Record& record);
+  bool waits_for_use(const Probe& probe, const Conflict& conflict);
   /// The second result says whether the race is new.
   std::pair<RaceId, bool> race_of(const Record& earlier, const Record& later,
                                   Conflict::Problem problem);
@@ -92,6 +95,7 @@ class OpenRaces {
   std::map<std::tuple<const Op*, const Op*, Conflict::Problem>, RaceId> ids_;
   std::multimap<std::uint64_t, Awaited> awaited_;  // By the write's serial number.
   std::vector<Suspicion> suspicions_;
+  std::map<const Op*, bool> followed_products_;
 };
 
 }  // namespace gpusim::check

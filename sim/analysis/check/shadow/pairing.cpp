@@ -14,6 +14,21 @@ bool keeps_program_order(const Probe& probe, const Record& earlier) {
           wait_queues_that(probe.warp.kernel(), *later.op, &WaitQueue::accesses_in_order)) != 0;
 }
 
+// Whether every lane's two addresses lie the same distance apart. The assembler may then see that
+// they differ, and swap the accesses.
+bool is_constant_shift(const Record& first, const Record& second) {
+  const LaneMask both = first.lanes & second.lanes;
+  if (lane_count(both) < 2) return false;
+  const auto distance = [&](unsigned lane) {
+    return second.base + second.shape->offset(lane) - first.base - first.shape->offset(lane);
+  };
+  const std::uint64_t shift = distance(lowest_lane(both));
+  for (const unsigned lane : EachLane(both)) {
+    if (distance(lane) != shift) return false;
+  }
+  return shift != 0;
+}
+
 }  // namespace
 
 bool ordered_within_warp(const Probe& probe, const Record& earlier, Plane plane) {
@@ -89,9 +104,14 @@ Conflict::Problem problem_of(const Probe& probe, const Record& earlier, const Pa
     return one_warp && (earlier.lanes & later.lanes) != 0 ? Conflict::Problem::kInStep
                                                           : Conflict::Problem::kStale;
   }
+  if (!one_warp || earlier.writes()) return Conflict::Problem::kUnordered;
+  // A tile program's warps make each access to global memory together, and in the assembler's
+  // order.
+  const bool is_converged = kernel.is_tile_program && !in_window(earlier.base, kSharedWindow);
+  if (is_converged && !is_constant_shift(earlier, later)) return Conflict::Problem::kInStep;
   // A load is one instruction for all its lanes, so it is over once one of them has its result.
   const bool after_the_load =
-      one_warp && !earlier.writes() && (open.later & ~earlier.lanes) == 0 &&
+      (is_converged || (open.later & ~earlier.lanes) == 0) &&
       CodeGraph::of(kernel).depends(kernel.pc_of(*later.op), kernel.pc_of(*earlier.op));
   return after_the_load ? Conflict::Problem::kInStep : Conflict::Problem::kUnordered;
 }

@@ -42,7 +42,7 @@ class ValueFlow {
                 const Footprint& footprint, std::span<const Suspicion> suspicions);
   /// Comes before an atomic.
   void updating(const Warp& warp, const Op& op, const Request& request, const Access& access);
-  void issued(const InFlight& flight);
+  void issued(const InFlight& flight, std::span<const Suspicion> suspicions);
   /// The operation hands its data to the host, to be printed.
   void printing(const Warp& warp, const Op& op, LaneMask lanes);
 
@@ -141,7 +141,7 @@ class ValueFlow {
   void store(const Step& step, LaneMask lanes, const Request& request, AddressOf address_of);
   void mark_contested(const Warp& warp, std::span<const Suspicion> suspicions);
   void copy(const Step& step, const Transfer& transfer, const Piece& piece);
-  void multiply(const Step& step, const InFlight& flight);
+  void multiply(const Step& step, const InFlight& flight, std::span<const Suspicion> suspicions);
 
   // Calls.
 

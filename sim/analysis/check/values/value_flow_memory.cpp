@@ -272,7 +272,8 @@ void ValueFlow::copy(const Step& step, const Transfer& transfer, const Piece& pi
 }
 
 // The product has run already, which changes the values of its accumulators but not their marks.
-void ValueFlow::multiply(const Step& step, const InFlight& flight) {
+void ValueFlow::multiply(const Step& step, const InFlight& flight,
+                         std::span<const Suspicion> suspicions) {
   Rehearsal::Tiles tiles{flight.transfer.pieces};
   Causes causes = kNoCauses;
   for (const Piece& piece : tiles.pieces) {
@@ -280,6 +281,12 @@ void ValueFlow::multiply(const Step& step, const InFlight& flight) {
       tiles.suspect.push_back(one);
       causes = join(causes, one.mark.causes);
     }
+  }
+  for (const Suspicion& suspicion : suspicions) {
+    const Mark mark{kWholeByte, uses_.sets().of(*suspicion.race)};
+    for (const unsigned byte : EachLane(suspicion.bytes))
+      tiles.suspect.push_back({suspicion.word * kWordBytes + byte, 1, mark});
+    causes = join(causes, mark.causes);
   }
   const auto is_suspect = [&](const RegisterUse& use) {
     return step.state.registers.has(use.number);
@@ -289,9 +296,9 @@ void ValueFlow::multiply(const Step& step, const InFlight& flight) {
   compute(step.warp, {&party, 1}, flight.lanes, tiles, causes);
 }
 
-void ValueFlow::issued(const InFlight& flight) {
+void ValueFlow::issued(const InFlight& flight, std::span<const Suspicion> suspicions) {
   const Step step{state_of(*flight.warp), *flight.warp, *flight.op};
-  if (step.traits.effect == Effect::kMultiplies) return multiply(step, flight);
+  if (step.traits.effect == Effect::kMultiplies) return multiply(step, flight, suspicions);
   for (const Piece& piece : flight.transfer.pieces) {
     if (piece.to.host != nullptr) copy(step, flight.transfer, piece);
   }
