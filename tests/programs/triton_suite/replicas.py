@@ -16,10 +16,11 @@ def weigh_kernel(x, weights, totals, ROWS: tl.constexpr, WIDTH: tl.constexpr):
 
 
 @triton.jit
-def take_kernel(stock):
+def take_kernel(stock, seen):
     left = tl.load(stock)  # looks
     if left > 0:
         tl.store(stock, left - 1)  # takes
+    tl.store(seen + 32 * tl.program_id(0) + tl.arange(0, 32), left)
 
 
 @triton.jit
@@ -34,6 +35,7 @@ def mark_kernel(x, BLOCK: tl.constexpr):
 
 
 torch.manual_seed(1)
+stock, seen = torch.tensor([5], device="cuda"), torch.empty(64, device="cuda")
 match sys.argv[1]:
     case "weigh":
         for warps in (1, 4):
@@ -43,9 +45,9 @@ match sys.argv[1]:
             weigh_kernel[(1,)](x, weights, totals, 32, 4, num_warps=warps)
             torch.testing.assert_close(totals, (x * weights).sum(1))
     case "take":
-        take_kernel[(1,)](torch.tensor([5], device="cuda"), num_warps=1)
+        take_kernel[(1,)](stock, seen, num_warps=1)
     case "take-in-two-blocks":
-        take_kernel[(2,)](torch.tensor([5], device="cuda"), num_warps=1)
+        take_kernel[(2,)](stock, seen, num_warps=1)
     case "specialisations":
         for block in (128, 256):
             mark_kernel[(2,)](torch.empty(block, device="cuda"), block)
