@@ -193,11 +193,11 @@ void Device::unload(const LoadedModule& module) {
 }
 
 void Device::prepare_launch(bool checked, std::vector<Finding>& findings) {
-  if (checked) return;
+  if (!std::exchange(checked_last_launch_, checked) || checked) return;
   for (const auto& [address, allocation] : memory_.allocations()) {
     suspects_->expose(allocation, address, allocation.bytes.size(), Exposure::kUnchecked, findings);
-    suspects_->of(allocation).expect_unseen_writes(allocation);
   }
+  suspects_->expect_unseen_writes(memory_);
 }
 
 void Device::expose_results(bool only_mapped, std::vector<Finding>& findings) {

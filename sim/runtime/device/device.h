@@ -110,6 +110,7 @@ class Device {
   Hardware hardware_;
   GlobalMemory memory_;
   std::unique_ptr<check::SuspectAllocations> suspects_;
+  bool checked_last_launch_ = true;
   std::vector<Loan> loans_;
   std::vector<std::uint64_t> lent_;  ///< The allocations that the loans make up.
   std::list<LoadedModule> modules_;

@@ -169,7 +169,7 @@ TEST(Mistakes, ReusingAnMbarriersBytesWhileAnotherWarpWaits) {
   @%first st.shared.u32 [tile], 0;
 )",
                  .block = {64}},
-                "data-race, warp-race");
+                "data-race");
 }
 
 }  // namespace

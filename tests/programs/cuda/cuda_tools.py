@@ -63,6 +63,7 @@ class Outcome:
     def lines(self, code: str) -> list[str]:
         """The text of the source lines that errors with this code point at."""
         sites = [site for each in self.errors() if each["code"] == code for site in each["sites"]]
+        sites = [site for site in sites if site["source_file"]]
         files = {
             name: Path(name).read_text().splitlines() for name in {s["source_file"] for s in sites}
         }

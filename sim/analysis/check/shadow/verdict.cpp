@@ -148,7 +148,9 @@ bool Judge::examine(History history, std::uint64_t word, ByteMask bytes, ByteMas
 }
 
 bool Judge::pass_on(const Conflict& conflict, ByteMask bytes) {
-  const std::pair key{conflict.earlier.op, conflict.problem};
+  // A conflict with another warp needs another barrier than one within the warp.
+  const std::tuple key{conflict.earlier.op, conflict.problem,
+                       conflict.earlier.warp == probe_.record.warp};
   const bool is_new = std::find(reported_.begin(), reported_.end(), key) == reported_.end();
   if (is_new) reported_.push_back(key);
   return races_.add(probe_, conflict, bytes, is_new);

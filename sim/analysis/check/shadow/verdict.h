@@ -6,7 +6,7 @@
 #pragma once
 
 #include <boost/container/small_vector.hpp>
-#include <utility>
+#include <tuple>
 
 #include "sim/analysis/check/shadow/histories.h"
 #include "sim/analysis/check/shadow/misuse.h"
@@ -88,7 +88,7 @@ class Judge {
   OpenRaces& races_;
   const Probe& probe_;
   bool in_shared_;
-  boost::container::small_vector<std::pair<const Op*, Conflict::Problem>, 4> reported_;
+  boost::container::small_vector<std::tuple<const Op*, Conflict::Problem, bool>, 4> reported_;
 };
 
 }  // namespace gpusim::check

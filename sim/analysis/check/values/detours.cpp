@@ -137,9 +137,34 @@ class Detours::Explorer {
   std::map<std::pair<RegisterNumber, unsigned>, Known> values_;
 };
 
+// Unoptimised code reaches its own stack by generic addresses.
+bool Detours::points_to_local(RegisterNumber number) {
+  // A pointer that a loop advances is as good as its start.
+  const auto [known, is_new] = local_pointers_.try_emplace(number, true);
+  if (!is_new) return known->second;
+  const DefUse& graph = CodeGraph::of(kernel_).values();
+  const auto makes_one = [&](Pc pc) {
+    if (!kernel_.traits[pc].is_pure()) return false;
+    if (kernel_.traits[pc].space == Space::kLocal) return true;
+    const DefUse::Registers inputs = graph.inputs(pc);
+    for (unsigned i = 0; i < inputs.size() && kernel_.traits[pc].offsets != Offsets::kEither; ++i) {
+      if (graph.offsets(pc, i) && points_to_local(inputs[i])) return true;
+    }
+    return false;
+  };
+  const std::span<const Pc> writers = graph.writers(number);
+  return known->second = !writers.empty() && std::all_of(writers.begin(), writers.end(), makes_one);
+}
+
 bool Detours::may_have_effects(Pc pc) {
   const Traits& traits = kernel_.traits[pc];
-  if (traits.effect == Effect::kStores) return traits.space != Space::kLocal;
+  if (traits.effect == Effect::kStores) {
+    const std::span<const RegisterUse> uses = kernel_.uses_of(kernel_.ops[pc]);
+    const auto is_local = [&](const RegisterUse& use) {
+      return use.is_address && traits.space == Space::kGeneric && points_to_local(use.number);
+    };
+    return traits.space != Space::kLocal && std::none_of(uses.begin(), uses.end(), is_local);
+  }
   if (traits.effect != Effect::kPasses)
     return traits.effect == Effect::kUpdates || traits.effect == Effect::kActs || traits.is_opaque;
   const auto call = std::find_if(kernel_.calls.begin(), kernel_.calls.end(),
@@ -154,7 +179,7 @@ bool Detours::function_has_effects(Pc entry) {
   for (std::vector<Pc> pending{entry}; !pending.empty();) {
     const Pc pc = pending.back();
     pending.pop_back();
-    if (may_have_effects(pc)) return true;
+    if (kernel_.traits[pc].guess < 0 && may_have_effects(pc)) return true;
     for (const Pc next : CodeGraph::of(kernel_).successors(pc)) {
       if (seen.insert(next).second) pending.push_back(next);
     }

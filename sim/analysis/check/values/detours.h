@@ -39,6 +39,7 @@ class Detours {
  private:
   class Explorer;
 
+  bool points_to_local(RegisterNumber number);
   bool may_have_effects(Pc pc);
   bool function_has_effects(Pc entry);
   void find_ops(Detour& detour) const;
@@ -46,6 +47,7 @@ class Detours {
 
   const Kernel& kernel_;
   std::map<Pc, Detour> detours_;
+  std::map<RegisterNumber, bool> local_pointers_;
   std::map<Pc, bool> functions_;  // By entry.
 };
 

@@ -47,14 +47,24 @@ void add_once(std::vector<Finding>& findings, Finding finding) {
 SuspectBytes& SuspectAllocations::of(const Allocation& allocation) {
   const auto [entry, is_new] = allocations_.try_emplace(
       allocation.address, allocation.address, allocation.bytes.size(), !allocation.initialized);
-  if (is_new && allocation.is_mapped()) entry->second.expect_unseen_writes(allocation);
+  if (is_new && (all_written_unseen_ || allocation.is_mapped()))
+    entry->second.expect_unseen_writes(allocation);
   return entry->second;
+}
+
+void SuspectAllocations::expect_unseen_writes(const GlobalMemory& memory) {
+  all_written_unseen_ = true;
+  for (auto& [address, bytes] : allocations_) {
+    if (const Allocation* allocation = memory.find(address))
+      bytes.expect_unseen_writes(*allocation);
+  }
 }
 
 void SuspectAllocations::write(const Allocation& allocation, std::uint64_t address,
                                std::uint64_t size) {
   if (size != allocation.bytes.size()) return of(allocation).clear(address, size);
-  allocations_[allocation.address] = {allocation.address, size, false};
+  SuspectBytes& bytes = allocations_[allocation.address] = {allocation.address, size, false};
+  if (all_written_unseen_ || allocation.is_mapped()) bytes.expect_unseen_writes(allocation);
 }
 
 std::vector<Stretch> SuspectAllocations::read(const Allocation& allocation, std::uint64_t address,

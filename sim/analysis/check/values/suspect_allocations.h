@@ -15,6 +15,9 @@ class SuspectAllocations {
   Sources& sources() { return sources_; }
   void forget(std::uint64_t address) { allocations_.erase(address); }
 
+  /// From now on any allocation may be written where no check sees it.
+  void expect_unseen_writes(const GlobalMemory& memory);
+
   // The host's accesses.
 
   void write(const Allocation& allocation, std::uint64_t address, std::uint64_t size);
@@ -39,6 +42,7 @@ class SuspectAllocations {
 
   std::unordered_map<std::uint64_t, SuspectBytes> allocations_;
   Sources sources_;
+  bool all_written_unseen_ = false;
 };
 
 }  // namespace gpusim::check

@@ -8,7 +8,9 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
+#include <tuple>
 #include <unordered_map>
 #include <vector>
 
@@ -55,6 +57,8 @@ class ValueFlow {
   struct Excursion {
     const Detour* detour;
     Doubt doubt;
+    /// The lane, address and size of each store to local memory on the way.
+    std::set<std::tuple<unsigned, std::uint64_t, std::uint32_t>> stores;
   };
 
   struct WarpState {
@@ -122,7 +126,8 @@ class ValueFlow {
 
   void branch(const Step& step, Doubt guard);
   void rejoin(const Step& step);
-  Causes excursion_causes(const WarpState& state, unsigned lane);
+  /// Makes what `lanes` have stored on the way suspect.
+  void end_excursion(const Step& step, Excursion& excursion, LaneMask lanes);
   void note_guess(const Step& step, LaneMask lanes);
 
   // Memory.

@@ -44,7 +44,7 @@ void ValueFlow::rejoin(const Step& step) {
     const Detour& detour = *excursion.detour;
     const Doubt back{excursion.doubt.lanes & step.warp.active(), excursion.doubt.causes};
     if (detour.join != kernel_.pc_of(step.op) || back.lanes == 0) continue;
-    excursion.doubt.lanes &= ~back.lanes;
+    end_excursion(step, excursion, back.lanes);
     // A branch around code that no lane is active in leaves the scalars as they would have been.
     const bool skips_lanes = kernel_.traits[detour.branch].guard != kNoRegister;
     for (const RegisterUse& result : detour.results) {
@@ -54,12 +54,14 @@ void ValueFlow::rejoin(const Step& step) {
   std::erase_if(step.state.excursions, [](const Excursion& one) { return one.doubt.lanes == 0; });
 }
 
-Causes ValueFlow::excursion_causes(const WarpState& state, unsigned lane) {
-  Causes causes = kNoCauses;
-  for (const Excursion& excursion : state.excursions) {
-    if (has_lane(excursion.doubt.lanes, lane)) causes = join(causes, excursion.doubt.causes);
-  }
-  return uses_.still_open(causes);
+void ValueFlow::end_excursion(const Step& step, Excursion& excursion, LaneMask lanes) {
+  excursion.doubt.lanes &= ~lanes;
+  std::erase_if(excursion.stores, [&](const auto& store) {
+    const auto [lane, address, bytes] = store;
+    if (has_lane(lanes, lane))
+      write_memory(step, lane, {address, bytes, {0xFF, excursion.doubt.causes}});
+    return has_lane(lanes, lane);
+  });
 }
 
 // The swap happens only if the guess was right, so what was computed from the guess is right then.

@@ -36,7 +36,7 @@ void ValueFlow::handed_over(const Warp& warp, const Op& op, unsigned lane,
       continue;
     }
     steered = join(steered, excursion.doubt.causes);
-    excursion.doubt.lanes &= ~lane_bit(lane);
+    end_excursion(step, excursion, lane_bit(lane));
   }
 
   // The addresses of these stretches count from the start of their value.

@@ -199,11 +199,12 @@ void ValueFlow::store(const Step& step, LaneMask lanes, const Request& request,
   // Only a store to local memory can be under a suspect condition and not be a use.
   if (!in_window(address_of(lowest_lane(lanes)), kLocalWindow)) return;
   const Doubt guard = for_steering(doubt_in_guard(step));
-  for (const unsigned lane : EachLane(guard || !step.state.excursions.empty() ? lanes : 0)) {
-    const Causes causes = join(excursion_causes(step.state, lane),
-                               has_lane(guard.lanes, lane) ? computed(guard.causes) : kNoCauses);
-    if (causes != kNoCauses)
-      write_memory(step, lane, {address_of(lane), request.bytes, {kWholeByte, causes}});
+  for (const unsigned lane : EachLane(guard ? guard.lanes & lanes : 0))
+    write_memory(step, lane,
+                 {address_of(lane), request.bytes, {kWholeByte, computed(guard.causes)}});
+  for (Excursion& excursion : step.state.excursions) {
+    for (const unsigned lane : EachLane(excursion.doubt.lanes & lanes))
+      excursion.stores.emplace(lane, address_of(lane), request.bytes);
   }
 }
 

@@ -144,6 +144,7 @@ void decode_cvta(Decoder& in) {
   in.write(0, in.type());
   AddressOperand source = in.value_or_address(1, in.type());
   if (source.space == Space::kGeneric) source.space = in.space();
+  in.traits().space = source.space;
   if (source.space == Space::kGlobal) return emit_move(in, source);
   in.emit(in.has("to") ? from_generic : to_generic, source);
 }
