@@ -18,6 +18,8 @@ namespace {
 
 /// Thrown if a replay writes memory that the first run left alone.
 struct ReplayDiverged {};
+/// Thrown once the rest of a replay can change nothing.
+struct ReplaySettled {};
 
 class AllChecks final : public Checker {
  public:
@@ -52,11 +54,13 @@ class AllChecks final : public Checker {
       const LaunchResult again =
           launch(before, kernel, config, {1, options.seed, options.max_steps, {&replay}});
       repeats = again.stats.thread_instructions == result.stats.thread_instructions;
+    } catch (const ReplaySettled&) {
+      repeats = true;
     } catch (const ReplayDiverged&) {
       // The host has changed mapped memory since the first run read it.
     }
     // If the launch does not repeat, nothing shows any race to be harmless.
-    (repeats ? replay.open_ : open_)->publish(findings_, earlier_findings_, repeats);
+    open_->publish(repeats ? &*replay.open_ : nullptr, findings_, earlier_findings_);
   }
 
   void cluster_started(const Cluster& cluster) override {
@@ -73,6 +77,7 @@ class AllChecks final : public Checker {
   void cluster_finished(const Cluster& cluster) override {
     races_->cluster_finished(cluster);
     values_->cluster_finished(cluster);
+    if (first_run_ != nullptr && first_run_->open_->are_settled_in(*open_)) throw ReplaySettled{};
   }
 
   void warp_exited(const Warp& warp) override {
@@ -149,11 +154,7 @@ class AllChecks final : public Checker {
     open_->clear_suspicions();
     races_->issued(flight);
     values_->issued(flight, open_->suspicions());
-    for (const Piece& piece : flight.transfer.pieces) {
-      if (piece.to.host == nullptr || in_window(piece.to.address, kSharedWindow)) break;
-      before_write(*flight.warp->cluster().launch().memory.find(piece.to.address), piece.to.address,
-                   piece.bytes);
-    }
+    before_landing(flight);
     if (flight.transfer.queue != GroupQueue::kMatrix) return;
     products_.issued(flight, order(*flight.warp).queue(*flight.warp, GroupQueue::kMatrix).issued());
   }
@@ -238,6 +239,16 @@ class AllChecks final : public Checker {
     if (allocation.read_only) return;
     map_fences_.used(flight, order(warp).of(warp).home(),
                      races_->latest_write(allocation, transfer.descriptor));
+  }
+
+  void before_landing(const InFlight& flight) {
+    const Allocation* target = nullptr;
+    for (const Piece& piece : flight.transfer.pieces) {
+      if (piece.to.host == nullptr || in_window(piece.to.address, kSharedWindow)) return;
+      if (target == nullptr || piece.to.address - target->address >= target->bytes.size())
+        target = flight.warp->cluster().launch().memory.find(piece.to.address);
+      before_write(*target, piece.to.address, piece.bytes);
+    }
   }
 
   void before_write(const Allocation& allocation, std::uint64_t address, std::uint64_t bytes) {

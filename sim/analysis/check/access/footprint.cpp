@@ -60,7 +60,12 @@ Shape::Shape(LaneMask lanes, std::uint32_t bytes, const Offsets& offsets)
       offsets_(offsets.begin(), offsets.begin() + std::bit_width(lanes)) {
   Offsets sorted{};
   unsigned count = 0;
-  for (const unsigned lane : EachLane(lanes)) sorted[count++] = offsets[lane];
+  const unsigned first = lowest_lane(lanes);
+  side_by_side_ = std::has_single_bit(bytes);
+  for (const unsigned lane : EachLane(lanes)) {
+    sorted[count++] = offsets[lane];
+    side_by_side_ &= offsets[lane] == offsets[first] + std::int64_t{lane - first} * bytes;
+  }
   std::sort(sorted.begin(), sorted.begin() + count);
   lowest_ = end_ = sorted[0];
   for (const std::int64_t offset : std::span(sorted).first(count)) {
@@ -74,6 +79,14 @@ Shape::Shape(LaneMask lanes, std::uint32_t bytes, const Offsets& offsets)
 LaneMask Shape::lanes_touching(std::int64_t word, ByteMask bytes) const {
   const std::int64_t start = word * kWordBytes + std::countr_zero(bytes);
   const std::int64_t end = word * kWordBytes + std::bit_width(bytes);
+  if (side_by_side_) {
+    // The lanes that start below `end`, and not at or below `start - bytes_`.
+    const auto starting_below = [&](std::int64_t limit) {
+      const std::int64_t count = (limit - lowest_ + bytes_ - 1) >> std::countr_zero(bytes_);
+      return first_lanes(std::clamp<std::int64_t>(count + lowest_lane(lanes_), 0, kMaxLanes));
+    };
+    return lanes_ & starting_below(end) & ~starting_below(start - bytes_ + 1);
+  }
   LaneMask touching = 0;
   for (unsigned lane = 0; lane < offsets_.size(); ++lane) {
     touching |= LaneMask{offsets_[lane] < end && offsets_[lane] + bytes_ > start} << lane;

@@ -47,6 +47,7 @@ class Shape : public boost::intrusive_ref_counter<Shape, boost::thread_unsafe_co
   LaneMask lanes_;
   std::uint32_t bytes_;
   bool lanes_overlap_ = false;
+  bool side_by_side_ = false;  // Each lane's bytes follow those of the lane before it.
   std::int64_t lowest_ = 0;
   std::int64_t end_ = 0;
   std::vector<Run> runs_;

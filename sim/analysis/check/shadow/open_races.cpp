@@ -88,6 +88,7 @@ bool OpenRaces::add(const Probe& probe, const Conflict& conflict, ByteMask bytes
 }
 
 void OpenRaces::met_forgotten_reads(const Probe& probe, std::uint64_t word, ByteMask bytes) {
+  forgot_reads_ = true;
   if (!is_replay()) late_writes_.add(probe, word, bytes, true);
 }
 
@@ -162,10 +163,28 @@ std::span<const Suspicion> OpenRaces::suspicions() {
   return suspicions_;
 }
 
-void OpenRaces::publish(Findings& findings, std::size_t position, bool only_used) const {
-  for (const Race& race : races_) {
-    if (!only_used || (race.uses != 0 && !race.is_flag))
-      findings.absorb(race.findings, position, race.first_use);
+bool OpenRaces::are_settled_in(const OpenRaces& replay) const {
+  const auto is_settled = [&](const auto& entry) {
+    const auto found = replay.ids_.find(entry.first);
+    return found != replay.ids_.end() && replay.races_[found->second].is_settled();
+  };
+  return !forgot_reads_ && std::all_of(ids_.begin(), ids_.end(), is_settled);
+}
+
+void OpenRaces::publish(const OpenRaces* replay, Findings& findings, std::size_t position) const {
+  if (replay == nullptr) {
+    for (const Race& race : races_) findings.absorb(race.findings, position, std::nullopt);
+    return;
+  }
+  // A replay may stop early, so only the first run has counted every occurrence.
+  std::vector<const Findings*> described(replay->races_.size());
+  for (const auto& [key, id] : replay->ids_) {
+    const auto own = ids_.find(key);
+    described[id] = &(own != ids_.end() ? races_[own->second] : replay->races_[id]).findings;
+  }
+  for (RaceId id = 0; id < described.size(); ++id) {
+    const Race& race = replay->races_[id];
+    if (race.uses != 0 && !race.is_flag) findings.absorb(*described[id], position, race.first_use);
   }
 }
 

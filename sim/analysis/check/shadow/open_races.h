@@ -66,8 +66,12 @@ class OpenRaces {
   void clear_suspicions() { suspicions_.clear(); }
   Race& operator[](RaceId id) { return races_[id]; }
 
-  /// Adds the races to `findings`, from `position` on: the used ones, or else all.
-  void publish(Findings& findings, std::size_t position, bool only_used) const;
+  // For the first run, about its replay.
+
+  /// Whether the rest of the replay can change nothing.
+  bool are_settled_in(const OpenRaces& replay) const;
+  /// Adds the races that `replay` saw used to `findings`, from `position` on. With none, adds all.
+  void publish(const OpenRaces* replay, Findings& findings, std::size_t position) const;
 
  private:
   /// A conflict that only the replay has found. Its write will describe it.
@@ -91,6 +95,7 @@ class OpenRaces {
   Findings& findings_;
   const LateWrites* first_run_;
   LateWrites late_writes_;
+  bool forgot_reads_ = false;
   std::deque<Race> races_;
   std::map<std::tuple<const Op*, const Op*, Conflict::Problem>, RaceId> ids_;
   std::multimap<std::uint64_t, Awaited> awaited_;  // By the write's serial number.

@@ -34,6 +34,12 @@ bool supersedes(const Record& later, const Record& earlier) {
          later.noncoherent >= earlier.noncoherent;
 }
 
+// Whether `later` is an atomic that speaks for the write `earlier`. A thread that is ordered after
+// an atomic is ordered after the writes that it saw, and one that is not races with it.
+bool speaks_for(const Record& later, const Record& earlier) {
+  return later.observes() && later.scope == earlier.scope && !earlier.asynchronous;
+}
+
 }  // namespace
 
 History Recorder::stacked(const Entries& newest_first, History writes, bool forgot_reads) {
@@ -66,13 +72,16 @@ History Recorder::after_crowded_read(History history, ByteMask bytes) {
 
 // The probe's access and then those of `list`, but for the ones that a newer one supersedes.
 Recorder::Entries Recorder::without_repeats(History list, ByteMask bytes) const {
+  constexpr std::uint32_t kFewEntries = 8;
+  const bool hashes = histories_[list].length > kFewEntries;
   Entries kept;
   boost::container::small_vector<std::uint32_t, 128> slots(
       std::bit_ceil(2 * histories_[list].length + 2));  // A hash table of places in `kept`, plus 1.
   const auto add = [&](Entry entry) {
     const Record& earlier = histories_.record(entry.record);
-    std::uint64_t at =
-        splitmix64(earlier.cluster << 16 ^ earlier.base ^ earlier.lanes, earlier.done.actor);
+    std::uint64_t at = hashes ? splitmix64(earlier.cluster << 16 ^ earlier.base ^ earlier.lanes,
+                                           earlier.done.actor)
+                              : 0;
     for (; slots[at &= slots.size() - 1] != 0; ++at) {
       const Entry& newer = kept[slots[at] - 1];
       if ((entry.bytes & ~newer.bytes) == 0 && supersedes(histories_.record(newer.record), earlier))
@@ -129,6 +138,13 @@ History Recorder::writes_after(History writes, ByteMask bytes, bool replaces) {
     kept.insert(kept.begin(), {record_, bytes});
     return stacked(kept, 0);
   }
+  // The usual history of a counter is one atomic, of the same block.
+  if (const Histories::Node& only = histories_[writes];
+      only.length == 1 && (only.bytes & ~bytes) == 0 &&
+      speaks_for(probe_.record, histories_.record(only.record)) &&
+      probe_.record.home() == histories_.record(only.record).home()) {
+    return histories_.push(record_, bytes, 0);
+  }
   if (histories_[writes].length >> kFirstPrune != 0 && !is_due(writes))
     return histories_.push(record_, bytes, histories_.retain(writes));
 
@@ -140,9 +156,8 @@ History Recorder::writes_after(History writes, ByteMask bytes, bool replaces) {
       const Record& newer = histories_.record(other.record);
       if ((entry.bytes & ~other.bytes) != 0 || newer.scope != earlier.scope || earlier.asynchronous)
         return false;
-      // A thread that is ordered after an atomic is ordered after the writes that it saw, and one
-      // that is not races with it. Another block's stays, to show that a scope is too narrow.
-      if (newer.observes() && (newer.home() == earlier.home() || other.record != record_))
+      // Another block's write stays, to show that a scope is too narrow.
+      if (speaks_for(newer, earlier) && (newer.home() == earlier.home() || other.record != record_))
         return true;
       return newer.relaxed_data >= earlier.relaxed_data && is_orphan(newer) && is_orphan(earlier);
     };

@@ -66,8 +66,7 @@ ByteMask SuspectBytes::merged(std::uint64_t index, std::uint64_t count) const {
   return eight;
 }
 
-bool SuspectBytes::any(std::uint64_t address, std::uint64_t bytes) const {
-  if (!flips_) return false;
+bool SuspectBytes::any_of_range(std::uint64_t address, std::uint64_t bytes) const {
   ByteMask found = 0;
   for_each_part(address, bytes, [&](std::uint64_t at, std::uint64_t words, ByteMask part) {
     found |= merged(index_of(at), words) & part;
@@ -120,8 +119,7 @@ void SuspectBytes::clear(std::uint64_t base, std::span<const Run> runs) {
   for (const Run& run : runs) clear_words(index_of(base) + run.word, run.count, run.bytes);
 }
 
-void SuspectBytes::clear(std::uint64_t address, std::uint64_t bytes) {
-  if (!flips_) return;
+void SuspectBytes::clear_range(std::uint64_t address, std::uint64_t bytes) {
   for_each_part(address, bytes, [&](std::uint64_t at, std::uint64_t words, ByteMask part) {
     clear_words(index_of(at), words, part);
   });

@@ -36,14 +36,21 @@ class SuspectBytes {
     for (const Run& run : runs) found |= merged(index_of(base) + run.word, run.count) & run.bytes;
     return found != 0;
   }
-  bool any(std::uint64_t address, std::uint64_t bytes) const;
-  bool may_have_any() const { return flips_ != nullptr; }
+  bool any(std::uint64_t address, std::uint64_t bytes) const {
+    if (!flips_) return false;
+    return is_one_word(address, bytes) ? suspect(index_of(address)) != 0
+                                       : any_of_range(address, bytes);
+  }
   bool has_marks() const { return marks_ != nullptr; }
   Mark at(std::uint64_t address) const;
   std::vector<Stretch> stretches(std::uint64_t address, std::uint64_t bytes) const;
 
   void clear(std::uint64_t base, std::span<const Run> runs);
-  void clear(std::uint64_t address, std::uint64_t bytes);
+  void clear(std::uint64_t address, std::uint64_t bytes) {
+    if (!flips_) return;
+    if (!is_one_word(address, bytes)) return clear_range(address, bytes);
+    flips_[index_of(address)] = at_first_;
+  }
   void set(const Stretch& stretch, CauseSets& sets);
   /// Adds to what is suspect in one byte.
   void add(std::uint64_t address, Mark mark, CauseSets& sets);
@@ -65,6 +72,11 @@ class SuspectBytes {
   template <class T>
   static void regrow(Zeroed<T>& array, std::uint64_t old_count, std::uint64_t count);
 
+  static bool is_one_word(std::uint64_t address, std::uint64_t bytes) {
+    return bytes == kWordBytes && address % kWordBytes == 0;
+  }
+  bool any_of_range(std::uint64_t address, std::uint64_t bytes) const;
+  void clear_range(std::uint64_t address, std::uint64_t bytes);
   std::uint64_t index_of(std::uint64_t address) const { return (address - address_) / kWordBytes; }
   ByteMask suspect(std::uint64_t index) const { return flips_[index] ^ at_first_; }
   ByteMask merged(std::uint64_t index, std::uint64_t count) const;

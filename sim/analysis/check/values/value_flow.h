@@ -70,6 +70,8 @@ class ValueFlow {
     std::vector<SuspectBytes> local;                           ///< By lane.
     std::vector<std::vector<SuspectRegisters::Saved>> frames;  ///< By lane, for recursive calls.
 
+    std::uint32_t local_size = 0;
+
     bool is_clean() const { return registers.empty() && excursions.empty() && !operands; }
   };
 
@@ -132,6 +134,9 @@ class ValueFlow {
 
   // Memory.
 
+  std::span<SuspectBytes> local_of(const Warp& warp);
+  SuspectBytes& global_region(const Allocation& allocation);
+  bool any_in_lanes(const Warp& warp, const Request& request, const Access& access);
   SuspectBytes& region_at(const Warp& warp, unsigned lane, std::uint64_t address);
   SuspectBytes& region_of(const Warp& warp, const Access& access, unsigned lane);
   const Routes& routes_of(const Step& step);
@@ -162,6 +167,8 @@ class ValueFlow {
   std::unordered_map<const Cluster*, Resident> clusters_;
   const Cluster* latest_cluster_ = nullptr;
   Resident* latest_ = nullptr;
+  const Allocation* latest_allocation_ = nullptr;
+  SuspectBytes* latest_region_ = nullptr;
   SuspectBytes never_suspect_;  // Stands for global memory in a replay, where a store is a use.
   std::unordered_map<const Op*, Routes> routes_;
   std::map<std::pair<const Op*, RegisterNumber>, bool> read_after_;

@@ -25,20 +25,45 @@ std::span<const Suspicion> suspicions_of(std::span<const Suspicion> all, std::ui
 
 }  // namespace
 
+std::span<SuspectBytes> ValueFlow::local_of(const Warp& warp) {
+  WarpState& state = state_of(warp);
+  if (state.local.empty() || state.local_size != warp.stacks().local_size()) {
+    state.local_size = warp.stacks().local_size();
+    while (state.local.size() < warp.width())
+      state.local.emplace_back(kLocalWindow, state.local_size, !uses_.follows_races());
+    for (SuspectBytes& one : state.local) one.grow_to(state.local_size);
+  }
+  return state.local;
+}
+
+SuspectBytes& ValueFlow::global_region(const Allocation& allocation) {
+  if (&allocation != latest_allocation_) {
+    latest_allocation_ = &allocation;
+    latest_region_ = uses_.follows_races() ? &never_suspect_ : &allocations_.of(allocation);
+  }
+  return *latest_region_;
+}
+
 SuspectBytes& ValueFlow::region_at(const Warp& warp, unsigned lane, std::uint64_t address) {
   if (in_window(address, kSharedWindow)) return resident(warp).shared[shared_rank(address)];
-  if (!in_window(address, kLocalWindow))
-    return uses_.follows_races() ? never_suspect_ : allocations_.of(*launch_.memory.find(address));
-  std::vector<SuspectBytes>& local = state_of(warp).local;
-  while (local.size() <= lane)
-    local.emplace_back(kLocalWindow, warp.stacks().local_size(), !uses_.follows_races());
-  local[lane].grow_to(warp.stacks().local_size());
-  return local[lane];
+  if (in_window(address, kLocalWindow)) return local_of(warp)[lane];
+  const bool is_latest = latest_allocation_ != nullptr &&
+                         address - latest_allocation_->address < latest_allocation_->bytes.size();
+  return is_latest ? *latest_region_ : global_region(*launch_.memory.find(address));
 }
 
 SuspectBytes& ValueFlow::region_of(const Warp& warp, const Access& access, unsigned lane) {
-  if (access.space != Space::kGlobal) return region_at(warp, lane, access.base.address);
-  return uses_.follows_races() ? never_suspect_ : allocations_.of(*access.allocation);
+  return access.space == Space::kGlobal ? global_region(*access.allocation)
+                                        : region_at(warp, lane, access.base.address);
+}
+
+bool ValueFlow::any_in_lanes(const Warp& warp, const Request& request, const Access& access) {
+  const bool is_local = access.space == Space::kLocal;
+  const SuspectBytes* first = &region_of(warp, access, 0);
+  bool any = false;
+  for (const unsigned lane : EachLane(access.lanes))
+    any |= first[is_local ? lane : 0].any(access.address(lane), request.bytes);
+  return any;
 }
 
 const Routes& ValueFlow::routes_of(const Step& step) {
@@ -76,10 +101,10 @@ void ValueFlow::accessed(const Warp& warp, const Op& op, const Request& request,
   if (!suspicions.empty() && guesses_) uses_.note_racing_words(suspicions);
   const Shape* shape = footprint.shape;
   if (request.kind == AccessKind::kRead) {
-    bool any = !suspicions.empty() ||
-               (shape != nullptr && region_of(warp, access, 0).any(footprint.base, shape->runs()));
-    for (const unsigned lane : EachLane(shape == nullptr ? access.lanes : 0))
-      any |= region_of(warp, access, lane).any(access.address(lane), request.bytes);
+    const bool any =
+        !suspicions.empty() ||
+        (shape != nullptr ? region_of(warp, access, 0).any(footprint.base, shape->runs())
+                          : any_in_lanes(warp, request, access));
     if (any) load({state_of(warp), warp, op}, request, access, suspicions);
     return;
   }
@@ -90,9 +115,13 @@ void ValueFlow::accessed(const Warp& warp, const Op& op, const Request& request,
     for (const Stretch& one : read_memory(warp, op, 0, suspicion.word * kWordBytes, kWordBytes))
       kept.push_back(one);
   }
-  if (shape != nullptr) region_of(warp, access, 0).clear(footprint.base, shape->runs());
-  for (const unsigned lane : EachLane(shape == nullptr ? access.lanes : 0))
-    region_of(warp, access, lane).clear(access.address(lane), request.bytes);
+  if (shape != nullptr) {
+    region_of(warp, access, 0).clear(footprint.base, shape->runs());
+  } else {
+    const std::span<SuspectBytes> local = local_of(warp);
+    for (const unsigned lane : EachLane(access.lanes))
+      local[lane].clear(access.address(lane), request.bytes);
+  }
   if (WarpState& state = state_of(warp); !state.is_clean()) {
     store({state, warp, op}, access.lanes, request,
           [&](unsigned lane) { return access.address(lane); });
@@ -212,10 +241,7 @@ void ValueFlow::updating(const Warp& warp, const Op& op, const Request& request,
                          const Access& access) {
   WarpState& state = state_of(warp);
   if (std::exchange(state.guessing, false)) uses_.guessed(warp, op, state.guess, request, access);
-  if (access.space != Space::kLocal && !state.operands &&
-      !region_of(warp, access, 0).may_have_any()) {
-    return;
-  }
+  if (!state.operands && !any_in_lanes(warp, request, access)) return;
   const Step step{state, warp, op};
   for (const unsigned lane : EachLane(access.lanes)) {
     SuspectBytes& region = region_of(warp, access, lane);
@@ -247,7 +273,8 @@ void ValueFlow::printing(const Warp& warp, const Op& op, LaneMask lanes) {
 void ValueFlow::copy(const Step& step, const Transfer& transfer, const Piece& piece) {
   const Warp& warp = step.warp;
   std::vector<Stretch> moved;
-  if (piece.from.host != nullptr)
+  if (piece.from.host != nullptr &&
+      region_at(warp, piece.lane, piece.from.address).any(piece.from.address, piece.bytes))
     moved = read_memory(warp, step.op, piece.lane, piece.from.address, piece.bytes);
   if (transfer.reduces) {
     for (Stretch one : read_memory(warp, step.op, piece.lane, piece.to.address, piece.bytes)) {

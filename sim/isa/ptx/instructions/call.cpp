@@ -3,6 +3,7 @@
 // A call copies its arguments into the callee's registers or frame, and a return copies the results
 // back. Registers are saved only when a thread enters a function that it is already in.
 #include <fmt/format.h>
+#include <boost/container/small_vector.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -23,7 +24,11 @@ using Kind = Operand::Kind;
 // What the threads of a block share for recursion, so that an endless one cannot exhaust the host.
 constexpr std::uint64_t kRecursionBytes = 32 << 20;
 
-using Places = std::vector<Handover::Value>;
+/// Lives until the end of the expression that announces it.
+struct Places : boost::container::small_vector<Handover::Value, 8> {
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  operator std::span<const Handover::Value>() const { return {data(), size()}; }
+};
 
 void announce(const Warp& warp, const Op& op, unsigned lane, const Handover& handover) {
   for (Observer* observer : warp.observers()) observer->handed_over(warp, op, lane, handover);
