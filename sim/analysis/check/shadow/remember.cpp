@@ -138,12 +138,12 @@ History Recorder::writes_after(History writes, ByteMask bytes, bool replaces) {
     kept.insert(kept.begin(), {record_, bytes});
     return stacked(kept, 0);
   }
-  // The usual history of a counter is one atomic, of the same block.
-  if (const Histories::Node& only = histories_[writes];
-      only.length == 1 && (only.bytes & ~bytes) == 0 &&
-      speaks_for(probe_.record, histories_.record(only.record)) &&
-      probe_.record.home() == histories_.record(only.record).home()) {
-    return histories_.push(record_, bytes, 0);
+  // A counter's newest write is usually an atomic of the same block.
+  const Histories::Node head = histories_[writes];
+  if (writes != 0 && (head.bytes & ~bytes) == 0) {
+    const Record& newest = histories_.record(head.record);
+    if (speaks_for(probe_.record, newest) && probe_.record.home() == newest.home())
+      return histories_.push(record_, bytes, histories_.retain(head.next));
   }
   if (histories_[writes].length >> kFirstPrune != 0 && !is_due(writes))
     return histories_.push(record_, bytes, histories_.retain(writes));
