@@ -27,17 +27,23 @@ bool is_copy(const Kernel& kernel, const Op& op) {
 
 bool is_of_a(const RegisterUse& use) { return !use.writes && !use.is_address; }
 
-bool reads_result_of(const Kernel& kernel, const Op& op, const Op& product) {
-  const std::span<const RegisterUse> uses = kernel.uses_of(op);
-  const std::span<const RegisterUse> made = kernel.uses_of(product);
+std::vector<std::uint32_t> values_of_a(const Warp& warp, const Op& product) {
+  const std::span<const RegisterUse> uses = warp.kernel().uses_of(product);
+  std::vector<std::uint32_t> values;
   for (std::size_t i = 0; i < uses.size(); ++i) {
-    // An operand that is also written belongs to the next product, which may follow at once.
-    if (!uses[i].reads || uses[i].writes || uses[i].bits != 32) continue;
-    const auto found =
-        std::find(product.slots, product.slots + made.size(), op.slots[i]) - product.slots;
-    if (found < std::ssize(made) && made[found].writes) return true;
+    if (!is_of_a(uses[i])) continue;
+    const std::uint32_t* row = warp.row(product.slots[i]);
+    values.insert(values.end(), row, row + warp.width());
   }
-  return false;
+  return values;
+}
+
+// One product may take over another's accumulators with neither a fence nor a wait.
+bool accumulates_in(const Kernel& kernel, Pc pc, RegisterNumber number) {
+  const std::span<const RegisterUse> uses = kernel.uses_of(kernel.ops[pc]);
+  return std::any_of(uses.begin(), uses.end(), [&](const RegisterUse& use) {
+    return use.number == number && use.reads && use.writes;
+  });
 }
 
 // Adds the operations that compute what `reader` finds in register `number`, looking through
@@ -56,7 +62,7 @@ void add_makers(std::set<Pc>& makers, const Kernel& kernel, Pc reader, RegisterN
       if (is_copy(kernel, kernel.ops[writer]) && !inputs.empty() &&
           !values.writers(inputs[0]).empty()) {
         pending.emplace_back(writer, inputs[0]);
-      } else {
+      } else if (!accumulates_in(kernel, writer, wanted)) {
         makers.insert(writer);
       }
     }
@@ -75,6 +81,22 @@ void report_operand(Findings& findings, const Rule& rule, const Warp& warp, cons
   });
 }
 
+void report_accumulator(Findings& findings, const Warp& warp, const Op& op, LaneMask lanes,
+                        const Op& product) {
+  const Kernel& kernel = warp.kernel();
+  // Generated code reads it for a launch's `show`, and has no line to point at.
+  const bool shown = is_generated(kernel, op);
+  findings.add(
+      kAccumulatorBeforeWait, kernel, shown ? product : op, product, [&](Finding& finding) {
+        finding.message = "a wgmma's accumulator is read before its group has been waited for";
+        finding.sites = {warp.site(op, lanes, "this read"), warp.site(product, lanes, "the wgmma")};
+        if (shown) finding.sites = {warp.site(product, lanes, "its result is shown")};
+        finding.help =
+            "commit and wgmma.wait_group first; otherwise the assembler inserts waits of its "
+            "own, and the products no longer overlap";
+      });
+}
+
 }  // namespace
 
 void ProductRegisterCheck::launch_started() {
@@ -88,34 +110,42 @@ const ProductRegisterCheck::Neighbours& ProductRegisterCheck::neighbours_of(cons
   if (!is_new) return entry->second;
   const DefUse& values = CodeGraph::of(kernel).values();
   const Pc pc = kernel.pc_of(product);
+  std::vector<std::uint8_t> roles(kernel.ops.size());
   std::set<Pc> make_a;
-  std::set<Pc> overwrite_a;
   std::set<Pc> need_fence;
   for (const RegisterUse& use : kernel.uses_of(product)) {
     if (use.is_address) continue;
     add_makers(need_fence, kernel, pc, use.number, false);
-    if (is_of_a(use)) add_makers(make_a, kernel, pc, use.number, true);
-    for (const Pc other : is_of_a(use) ? values.writers(use.number) : values.readers(use.number)) {
-      if (is_copy(kernel, kernel.ops[other])) continue;
-      if (!is_of_a(use)) need_fence.insert(other);
-      if (is_of_a(use) && kernel.ranks[other] > kernel.ranks[pc]) overwrite_a.insert(other);
+    if (is_of_a(use)) {
+      add_makers(make_a, kernel, pc, use.number, true);
+      for (const Pc writer : values.writers(use.number)) {
+        if (kernel.ranks[writer] > kernel.ranks[pc] && !is_copy(kernel, kernel.ops[writer]))
+          roles[writer] |= Neighbours::kOverwritesA;
+      }
+      continue;
+    }
+    for (const Pc reader : values.readers(use.number)) {
+      if (is_copy(kernel, kernel.ops[reader]) || accumulates_in(kernel, reader, use.number))
+        continue;
+      roles[reader] |= Neighbours::kReadsResult;
+      need_fence.insert(reader);
     }
   }
-  // One product may take over another's accumulators with no fence.
-  std::erase_if(need_fence, [&](Pc other) {
-    return kernel.traits[other].effect == Effect::kMultiplies && kernel.traits[other].collective;
-  });
-  return entry->second = {{make_a.begin(), make_a.end()},
-                          {overwrite_a.begin(), overwrite_a.end()},
-                          {need_fence.begin(), need_fence.end()}};
+  for (const Pc maker : make_a) roles[maker] |= Neighbours::kMakesA;
+  return entry->second = {std::move(roles), {need_fence.begin(), need_fence.end()}};
 }
 
 void ProductRegisterCheck::issued(const InFlight& flight, Epoch number) {
-  WarpState& state = warps_[flight.warp];
+  const Warp& warp = *flight.warp;
+  WarpState& state = warps_[&warp];
   if (!state.is_fenced) check_fence(state, flight);
-  check_operand(state, flight);
-  state.pending[flight.op] = number;
-  flight.warp->watch();
+  Product& last = state.products[flight.op];
+  const bool in_flight = std::count(state.pending.begin(), state.pending.end(), &last) != 0;
+  std::vector<std::uint32_t> a = values_of_a(warp, *flight.op);
+  if (a != last.a) check_new_a(flight, last, in_flight);
+  last = {&neighbours_of(warp.kernel(), *flight.op), flight.op, number, std::move(a)};
+  if (!in_flight) state.pending.push_back(&last);
+  warp.watch();
 }
 
 // Compilers move arithmetic past a fence, so any fence since the latest commit will do.
@@ -143,28 +173,19 @@ void ProductRegisterCheck::check_fence(WarpState& state, const InFlight& flight)
   });
 }
 
-void ProductRegisterCheck::check_operand(WarpState& state, const InFlight& flight) {
+void ProductRegisterCheck::check_new_a(const InFlight& flight, const Product& last,
+                                       bool in_flight) {
   const Warp& warp = *flight.warp;
   const Op& op = *flight.op;
-  const std::span<const RegisterUse> uses = warp.kernel().uses_of(op);
-  std::vector<std::uint32_t> values;
-  for (std::size_t i = 0; i < uses.size(); ++i) {
-    if (is_of_a(uses[i]))
-      values.insert(values.end(), warp.row(op.slots[i]), warp.row(op.slots[i]) + warp.width());
-  }
-  if (values.empty()) return;
-  RegisterOperand& last = state.operands[&op];
-  const bool in_flight = state.pending.contains(&op);
-  if (values != last.values && last.remade_by != nullptr) {
+  if (last.remade_by != nullptr) {
     // Triton places the waits of its pipelines itself, and relies on each product having read A by
     // the time that the next tile has come from shared memory.
     const bool pipelined = !in_flight && warp.kernel().origin_of(op).author == Author::kCompiler;
     report_operand(findings_, pipelined ? kOperandBeforeWait : kWgmmaRegistersReused, warp,
                    *last.remade_by, flight.lanes, op);
-  } else if (values != last.values && in_flight) {
+  } else if (in_flight) {
     report_operand(findings_, kOperandBeforeWait, warp, op, flight.lanes, op);
   }
-  last = {&neighbours_of(warp.kernel(), op), std::move(values)};
 }
 
 void ProductRegisterCheck::committed(const Warp& warp) {
@@ -175,47 +196,26 @@ void ProductRegisterCheck::committed(const Warp& warp) {
 }
 
 void ProductRegisterCheck::waited(const Warp& warp, Epoch up_to) {
-  std::erase_if(warps_[&warp].pending, [&](const auto& product) { return product.second <= up_to; });
+  std::erase_if(warps_[&warp].pending,
+                [&](const Product* product) { return product->number <= up_to; });
 }
 
 void ProductRegisterCheck::executing(const Warp& warp, const Op& op, LaneMask lanes) {
   const auto found = warps_.find(&warp);
   if (found == warps_.end()) return;
   WarpState& state = found->second;
-  if (!state.executed.empty()) state.executed[warp.kernel().pc_of(op)] = true;
-  if (state.pending.empty() || is_copy(warp.kernel(), op)) return;
-  for (const auto& product : state.pending) {
-    check_accumulators(warp, op, lanes, *product.first);
-    if (const auto operand = state.operands.find(product.first); operand != state.operands.end())
-      note_operand_write(warp, op, lanes, *product.first, operand->second);
+  const Pc pc = warp.kernel().pc_of(op);
+  if (!state.executed.empty()) state.executed[pc] = true;
+  const Op* read = nullptr;  // Products share their accumulators, and one report serves them all.
+  for (Product* product : state.pending) {
+    const std::uint8_t role = product->neighbours->roles[pc];
+    if ((role & Neighbours::kReadsResult) != 0 && read == nullptr) read = product->op;
+    if ((role & Neighbours::kMakesA) != 0 && product->remade_by == nullptr)
+      product->remade_by = &op;
+    if ((role & Neighbours::kOverwritesA) != 0)
+      report_operand(findings_, kOperandBeforeWait, warp, op, lanes, *product->op);
   }
-}
-
-void ProductRegisterCheck::note_operand_write(const Warp& warp, const Op& op, LaneMask lanes,
-                                              const Op& product, RegisterOperand& operand) {
-  const auto is_among = [pc = warp.kernel().pc_of(op)](const std::vector<Pc>& list) {
-    return std::binary_search(list.begin(), list.end(), pc);
-  };
-  if (operand.remade_by == nullptr && is_among(operand.neighbours->make_a)) operand.remade_by = &op;
-  if (is_among(operand.neighbours->overwrite_a))
-    report_operand(findings_, kOperandBeforeWait, warp, op, lanes, product);
-}
-
-void ProductRegisterCheck::check_accumulators(const Warp& warp, const Op& op, LaneMask lanes,
-                                              const Op& product) {
-  const Kernel& kernel = warp.kernel();
-  if (!reads_result_of(kernel, op, product)) return;
-  // Generated code reads it for a launch's `show`, and has no line to point at.
-  const bool shown = is_generated(kernel, op);
-  findings_.add(
-      kAccumulatorBeforeWait, kernel, shown ? product : op, product, [&](Finding& finding) {
-        finding.message = "a wgmma's accumulator is read before its group has been waited for";
-        finding.sites = {warp.site(op, lanes, "this read"), warp.site(product, lanes, "the wgmma")};
-        if (shown) finding.sites = {warp.site(product, lanes, "its result is shown")};
-        finding.help =
-            "commit and wgmma.wait_group first; otherwise the assembler inserts waits of its "
-            "own, and the products no longer overlap";
-      });
+  if (read != nullptr) report_accumulator(findings_, warp, op, lanes, *read);
 }
 
 }  // namespace gpusim::check

@@ -6,7 +6,6 @@
 // whether or not the product of the last trip is done with them.
 #pragma once
 
-#include <map>
 #include <unordered_map>
 #include <vector>
 
@@ -30,34 +29,36 @@ class ProductRegisterCheck {
   void warp_exited(const Warp& warp) { warps_.erase(&warp); }
 
  private:
-  /// The operations that have to do with one product's registers, each list in ascending order.
+  /// What operations have to do with one product's registers.
   struct Neighbours {
-    std::vector<Pc> make_a;       ///< They compute A for the product that follows in their trip.
-    std::vector<Pc> overwrite_a;  ///< They write a register of A, later in the code.
-    std::vector<Pc> need_fence;   ///< They make A or an accumulator, or read an accumulator.
+    enum Role : std::uint8_t {
+      kReadsResult = 1,
+      kMakesA = 2,       ///< For the product that follows in its trip of a loop.
+      kOverwritesA = 4,  ///< It comes after the product in the code.
+    };
+    std::vector<std::uint8_t> roles;  ///< By operation.
+    std::vector<Pc> need_fence;       ///< They make A or an accumulator, or read an accumulator.
   };
 
-  /// The latest issue of an instruction that takes A from registers.
-  struct RegisterOperand {
+  /// The latest issue of one instruction.
+  struct Product {
     const Neighbours* neighbours = nullptr;
-    std::vector<std::uint32_t> values;
-    const Op* remade_by = nullptr;  ///< One of Neighbours::make_a that has run in its flight.
+    const Op* op = nullptr;
+    Epoch number = 0;
+    std::vector<std::uint32_t> a;   ///< Empty if A is in shared memory.
+    const Op* remade_by = nullptr;  ///< An operation that has made a new A in its flight.
   };
 
   struct WarpState {
-    /// The pending instructions, each with the number of its latest issue.
-    std::map<const Op*, Epoch> pending;
-    std::map<const Op*, RegisterOperand> operands;
+    std::unordered_map<const Op*, Product> products;
+    std::vector<Product*> pending;
     bool is_fenced = false;      ///< Since the latest commit.
     std::vector<bool> executed;  ///< By operation, since the latest commit. Empty before the first.
   };
 
   const Neighbours& neighbours_of(const Kernel& kernel, const Op& product);
   void check_fence(WarpState& state, const InFlight& flight);
-  void check_operand(WarpState& state, const InFlight& flight);
-  void note_operand_write(const Warp& warp, const Op& op, LaneMask lanes, const Op& product,
-                          RegisterOperand& operand);
-  void check_accumulators(const Warp& warp, const Op& op, LaneMask lanes, const Op& product);
+  void check_new_a(const InFlight& flight, const Product& last, bool in_flight);
 
   Findings& findings_;
   std::unordered_map<const Warp*, WarpState> warps_;
