@@ -53,6 +53,23 @@ TEST(RacingValues, StayInTheirRowOfAWarpgroupsProduct) {
   }
 }
 
+TEST(RacingValues, IncludeRowsThatAWarpOverwritesUnderItsOwnProduct) {
+  const auto overwritten = [](const std::string& wait) {
+    return marked_lines({.body = R"(
+  mov.u32 %r1, rows; mad.lo.u32 %r2, %thread, 16, %r1; st.shared.v4.u32 [%r2], {0, 0, 0, 0}; fence.proxy.async; bar.sync 0;
+  shr.u32 %r3, %r1, 4; cvt.u64.u32 %rd2, %r3; or.b64 %rd2, %rd2, 0x1000080000; wgmma.fence.sync.aligned; setp.eq.u32 %p2, %thread, 32;
+  wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%f0, %f1, %f2, %f3}, %rd2, %rd2, 0, 1, 1, 0, 0;  // read
+  wgmma.commit_group.sync.aligned; )" +
+                                 wait + R"(
+  @%p2 st.shared.u32 [%r1 + 512], 0x3c00;  // write
+  wgmma.wait_group.sync.aligned 0; mad.wide.u32 %rd1, %thread, 4, %out; st.global.f32 [%rd1], %f0;)",
+                         .declarations = ".shared .align 128 .b8 rows[2048];",
+                         .block = {128}});
+  };
+  EXPECT_EQ(overwritten(""), "unwaited-copy: read write");
+  EXPECT_EQ(overwritten("wgmma.wait_group.sync.aligned 0;"), "");
+}
+
 TEST(RacingValues, AreErrorsWhereTheyDecideAResult) {
   for (const std::string code :
        {"@%p1 st.global.u32 [%rd1], %r2;", "@%first mov.u32 %r2, 1; st.global.u32 [%rd1], %r2;",

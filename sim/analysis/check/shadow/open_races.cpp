@@ -50,6 +50,11 @@ bool OpenRaces::waits_for_use(const Probe& probe, const Conflict& conflict) {
     return in_window(conflict.address, kSharedWindow) &&
            !probe.warp.cluster().launch().config.hand_written;
   }
+  // A replay cannot foresee that a warp will overwrite its own product's tile; see compare_word().
+  if (earlier.queue && !earlier.writes() && earlier.cluster == later.cluster &&
+      earlier.warp == later.warp) {
+    return false;
+  }
   return conflict.puts_load_in_doubt() &&
          (is_followed_load(probe, earlier) || is_followed_load(probe, later));
 }
