@@ -43,7 +43,7 @@ class Subject {
 
   Trace trace_;
   unsigned seeds_;
-  RunOptions options_{.threads = 1};
+  RunOptions options_{.threads = 1, .all_warnings = true};
   std::map<std::filesystem::path, std::string> modules_;
   Report original_;
   /// Buffers that have no `expect`, but that the original leaves the same under every seed.
