@@ -28,7 +28,9 @@ class Checker {
         if (!conflict(a, b)) continue;
         if (!morally_strong(events_[a], events_[b])) {
           if (a < b && races(a, b))
-            add(kind_of_race(a, b), a, b, !is_replaced(a, b) && !is_replaced(b, a));
+            add(kind_of_race(a, b), a, b,
+                !is_replaced(a, b) && !is_replaced(b, a) && !may_be_harmless(a, b) &&
+                    !may_be_harmless(b, a));
         } else if (const Intent intent = unordered_exchange(a, b); intent != Intent::kFlag) {
           add(run_in_step(a, b) ? Kind::kWarpSynchronous : Kind::kStaleRead, a, b,
               intent == Intent::kData);
@@ -37,7 +39,10 @@ class Checker {
       }
     }
     for (const int event : all_) {
-      if (outlives_block(event)) add(Kind::kEarlyExit, event, event);
+      if (outlives_block(event))
+        add(Kind::kEarlyExit, event, event);
+      else if (is_overtaken(event))
+        add(Kind::kEarlyExit, event, event, !is_followed_up(event));
     }
     return found;
   }
@@ -58,7 +63,10 @@ class Checker {
     const Event& later = events_[second];
     const bool overwrites_from_afar =
         later.writes() && !later.is_copy() && later.thread.block != earlier.thread.block;
-    const bool needs_release = !earlier.is_copy() && (earlier.writes() || overwrites_from_afar);
+    const bool may_be_cached =
+        later.action == Action::kLoad && !later.strong() && !later.place.shared();
+    const bool needs_release = earlier.is_copy() ? earlier.writes() && may_be_cached
+                                                 : earlier.writes() || overwrites_from_afar;
     return graph_.before(first, second, needs_release ? Strength::kPublished : Strength::kOver);
   }
 
@@ -145,6 +153,18 @@ class Checker {
     });
   }
 
+  // Whether the machine code may order a race, which is then a warning: a fence has flushed the
+  // first access and an acquire has followed, or it is a load that relaxed flags have followed.
+  bool may_be_harmless(int first, int second) {
+    if (events_[first].action == Action::kLoad && graph_.heard_before(first, second)) return true;
+    return any(all_, [&](int acquire) {
+      const Event& event = events_[acquire];
+      return event.acquires() && event.scope >= Scope::kGpu &&
+             graph_.flushed_before(first, acquire) &&
+             (acquire == second || graph_.heard_before(acquire, second));
+    });
+  }
+
   // A load is over for all its lanes once one of them has its result.
   bool waits_for_load(const Event& store, const Event& load) const {
     return store.computed_from == load.line && store.thread.same_warp(load.thread) &&
@@ -206,6 +226,39 @@ class Checker {
       return events_[exit].action == Action::kExit && events_[exit].thread.block == owner &&
              graph_.before(index, exit, Strength::kOver);
     });
+  }
+
+  // Whether a write or an arrival goes to another block, whose exit no release orders after it.
+  bool is_overtaken(int index) {
+    const Event& event = events_[index];
+    const int owner = event.place.memory;
+    const bool sends = event.writes() || event.action == Action::kArrive;
+    if (!sends || event.is_copy() || !event.place.shared() || owner == event.thread.block)
+      return false;
+    return !any(all_, [&](int exit) {
+      return events_[exit].action == Action::kExit && events_[exit].thread.block == owner &&
+             graph_.before(index, exit, Strength::kPublished);
+    });
+  }
+
+  // Whether anything but a relaxed cluster barrier may have brought it in: its result, a fence or a
+  // release in its block, or for an arrival a wait in the other block.
+  bool is_followed_up(int index) {
+    const Event& sent = events_[index];
+    return sent.reads() || any(all_, [&](int later) {
+             const Event& event = events_[later];
+             const bool fences = event.releases() || event.action == Action::kProxyFence ||
+                                 event.action == Action::kExit;
+             const bool receives = sent.action == Action::kArrive &&
+                                   event.action == Action::kWait &&
+                                   event.place.memory == sent.place.memory;
+             if (!graph_.heard_before(index, later) && later != index) return false;
+             return receives ||
+                    (fences && event.thread.block == sent.thread.block && any(all_, [&](int exit) {
+                       return events_[exit].thread.block == sent.place.memory &&
+                              graph_.heard_before(later, exit);
+                     }));
+           });
   }
 
   const Execution& events_;

@@ -72,14 +72,14 @@ std::vector<int> Graph::release_heads(int write) const {
   return heads;
 }
 
-// The last operations of the acquire patterns that start with `read`. The manual also lets a later
-// acquire of the same address be one, which docs/checks.md lists as a limit.
+// The last operations of the acquire patterns that start with `read`.
 std::vector<int> Graph::acquire_tails(int read) const {
   std::vector<int> tails = later_in_thread(read);
   tails.push_back(read);
   std::erase_if(tails, [&](int index) {
     const Event& tail = events_[index];
-    return !tail.acquires() || (tail.action != Action::kFence && index != read);
+    const bool reads_again = tail.reads() && tail.place == events_[read].place;
+    return !tail.acquires() || (tail.action != Action::kFence && index != read && !reads_again);
   });
   return tails;
 }

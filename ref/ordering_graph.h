@@ -26,6 +26,8 @@ class Graph {
   /// Whether a fence or a release has flushed `first`, and `second` has heard of that. This is
   /// order enough between strong accesses, which need no acquire.
   bool flushed_before(int first, int second);
+  /// Whether any path, however weak, leads from `first` to `second`.
+  bool heard_before(int first, int second) { return path(first, second, Strength::kHeard); }
   /// The next event of the same thread.
   int next(int event) const { return next_[event]; }
 

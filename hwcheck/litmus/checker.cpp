@@ -22,6 +22,18 @@ Tally tally_of(const Program& program, const Report& report) {
 
 }  // namespace
 
+bool checker_forbids(const Stage& stage) {
+  const Report report = run(stage_trace(stage, 2, 0), {.threads = 1});
+  for (const Finding& finding : report.findings) {
+    if (finding.kind != FindingKind::kRace && finding.kind != FindingKind::kAsyncHazard &&
+        finding.kind != FindingKind::kProxyFence) {
+      throw Error("litmus test " + stage.shape + ", " + stage.variant +
+                  " is broken: " + finding.message);
+    }
+  }
+  return !report.has_errors();
+}
+
 bool checker_forbids(const Program& program) {
   const std::string name = "litmus test " + program.shape + ", " + program.variant;
   const Report report = run(staggered_trace(program), {.threads = 1});

@@ -1,6 +1,8 @@
 #include "hwcheck/litmus/launch.h"
 
 #include <algorithm>
+#include <array>
+#include <cstring>
 
 #include "hwcheck/litmus/kernel.h"
 
@@ -32,6 +34,31 @@ Trace stressed_trace(const Program& program, unsigned instances, std::uint32_t s
 Trace staggered_trace(const Program& program) {
   constexpr std::int64_t kLongerThanATimeSlice = 1000;
   return trace_of(program, 1, 0, 0, kLongerThanATimeSlice);
+}
+
+Trace stage_trace(const Stage& stage, unsigned rounds, std::uint32_t seed) {
+  const unsigned clusters = std::clamp(rounds / 128, 1U, 256U);
+  return {.arch = "sm_90a",
+          .buffers = {{.name = "tiles", .shape = {clusters, kStageStride}},
+                      {.name = "ones",
+                       .shape = {kStageBytes},
+                       .init = Values{Bytes(kStageBytes, std::byte{1})}},
+                      {.name = "tally", .dtype = DType::kU32, .shape = {2}}},
+          .launches = {{.module = "stage.ptx",
+                        .module_text = kernel_text(stage),
+                        .grid = {2 * clusters},
+                        .block = {kStageThreads},
+                        .cluster = Dim3{2},
+                        .args = {"tiles", "ones", "tally", std::int64_t{rounds / clusters},
+                                 std::int64_t{seed}}}}};
+}
+
+void Tally::add(const Stage& /*stage*/, const std::vector<Bytes>& buffers) {
+  std::array<std::uint32_t, 2> counts{};
+  std::memcpy(counts.data(), buffers.at(2).data(), sizeof counts);
+  runs += counts[0];
+  primed += counts[0];
+  weak += counts[1];
 }
 
 void Tally::add(const Program& program, const std::vector<Bytes>& buffers) {

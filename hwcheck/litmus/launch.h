@@ -6,6 +6,7 @@
 
 #include "gpusim/trace.h"
 #include "hwcheck/litmus/program.h"
+#include "hwcheck/litmus/stages.h"
 
 namespace gpusim::hwcheck::litmus {
 
@@ -13,6 +14,8 @@ namespace gpusim::hwcheck::litmus {
 Trace stressed_trace(const Program& program, unsigned instances, std::uint32_t seed);
 /// A few instances, in which each thread starts long after the one before it.
 Trace staggered_trace(const Program& program);
+/// At least one cluster plays the stage, for about `rounds` rounds in all.
+Trace stage_trace(const Stage& stage, unsigned rounds, std::uint32_t seed);
 
 struct Tally {
   std::uint64_t runs = 0;
@@ -21,6 +24,7 @@ struct Tally {
 
   /// Counts the instances in the final buffers of one of those traces.
   void add(const Program& program, const std::vector<Bytes>& buffers);
+  void add(const Stage& stage, const std::vector<Bytes>& buffers);
 };
 
 }  // namespace gpusim::hwcheck::litmus

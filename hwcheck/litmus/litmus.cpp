@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <functional>
 #include <ostream>
 
 #include "hwcheck/litmus/launch.h"
@@ -14,9 +15,11 @@ namespace gpusim::hwcheck {
 namespace {
 
 struct Test {
-  litmus::Program program;
+  std::string shape;
+  std::string variant;
   bool checker_forbids;
   bool axioms_forbid;
+  std::function<void(litmus::Tally& tally, std::uint32_t seed)> launch;
   litmus::Tally tally;
 
   bool is_forbidden() const { return checker_forbids || axioms_forbid; }
@@ -28,12 +31,11 @@ const char* verdict_of(const Test& test) {
   return test.axioms_forbid ? "forbidden by checker and PTX" : "forbidden by checker";
 }
 
-constexpr const char* kRow = "{:<15} {:<41} {:>10} {:>10} {:>9}  {}{}\n";
+constexpr const char* kRow = "{:<15} {:<48} {:>10} {:>10} {:>9}  {}{}\n";
 
 void print_row(const Test& test, std::ostream& out) {
-  out << fmt::format(kRow, test.program.shape, test.program.variant, test.tally.runs,
-                     test.tally.primed, test.tally.weak, verdict_of(test),
-                     test.failed() ? ": FAILED" : "");
+  out << fmt::format(kRow, test.shape, test.variant, test.tally.runs, test.tally.primed,
+                     test.tally.weak, verdict_of(test), test.failed() ? ": FAILED" : "");
 }
 
 void print_summary(const std::vector<Test>& tests, std::ostream& out) {
@@ -61,15 +63,25 @@ bool run_litmus(Gpu& gpu, const LitmusOptions& options, std::ostream& out) {
   };
   std::vector<Test> tests;
   for (const litmus::Program& program : litmus::all_programs()) {
-    tests.push_back({program, litmus::checker_forbids(program), litmus::axioms_forbid(program)});
+    tests.push_back({program.shape, program.variant, litmus::checker_forbids(program),
+                     litmus::axioms_forbid(program), [&, program](litmus::Tally& tally, auto seed) {
+                       tally.add(program,
+                                 gpu.run(stressed_trace(program, options.instances, seed)));
+                     }});
+  }
+  for (const litmus::Stage& stage : litmus::all_stages()) {
+    tests.push_back({stage.shape, stage.variant,
+                     litmus::checker_forbids(stage) && !stage.is_excused, false,
+                     [&, stage](litmus::Tally& tally, auto seed) {
+                       tally.add(stage, gpu.run(stage_trace(stage, options.instances, seed)));
+                     }});
   }
   out << fmt::format("Running {} litmus tests\n\n", tests.size()) << std::flush;
 
   for (std::uint64_t launch = 0; launch < tests.size() || has_time(); ++launch) {
     Test& test = tests[launch % tests.size()];
     const auto seed = static_cast<std::uint32_t>(splitmix64(options.seed, launch));
-    test.tally.add(test.program,
-                   gpu.run(litmus::stressed_trace(test.program, options.instances, seed)));
+    test.launch(test.tally, seed);
   }
 
   out << fmt::format(kRow, "shape", "variant", "runs", "primed", "weak", "the weak outcome is", "");

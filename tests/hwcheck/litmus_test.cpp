@@ -33,7 +33,7 @@ class StandIn : public Gpu {
     std::vector<Bytes> buffers;
     buffers.reserve(trace.buffers.size());
     for (const Buffer& buffer : trace.buffers)
-      buffers.emplace_back(byte_size(buffer), std::byte{9});
+      buffers.emplace_back(byte_size(buffer), std::byte(buffer.name == "tally" ? 0 : 9));
     if (trace.launches[0].module_text == text_)
       std::copy(seen_.begin(), seen_.end(), buffers[1].begin());
     return buffers;
@@ -89,6 +89,22 @@ TEST(Litmus, KnowsWhoForbidsWhat) {
     EXPECT_EQ(checker_forbids(program), each.checker) << each.shape << ", " << each.variant;
     EXPECT_EQ(axioms_forbid(program), each.axioms) << each.shape << ", " << each.variant;
   }
+}
+
+TEST(Litmus, KnowsWhichStagesAreSafe) {
+  const std::vector<Stage> stages = all_stages();
+  const auto forbids = [&](const std::string& shape, const std::string& variant) {
+    const auto found = std::find_if(stages.begin(), stages.end(), [&](const Stage& one) {
+      return one.shape == shape && one.variant == variant;
+    });
+    return checker_forbids(stages.at(found - stages.begin()));
+  };
+  EXPECT_FALSE(forbids("refill", "bar.sync, own tile"));
+  EXPECT_TRUE(forbids("refill", "used, own tile"));
+  EXPECT_TRUE(forbids("refill", "issuer fences, own tile"));
+  EXPECT_FALSE(forbids("refill", "issuer fences, own tile, peer"));
+  EXPECT_TRUE(forbids("one lane posts", "shfl, global, peer"));
+  EXPECT_FALSE(forbids("neighbours", "shfl, own tile"));
 }
 
 TEST(Litmus, CountsTheOutcomeThatTheKernelHad) {

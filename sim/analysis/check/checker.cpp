@@ -2,7 +2,6 @@
 
 #include <optional>
 
-#include "sim/analysis/check/order/shuffle_relay.h"
 #include "sim/analysis/check/replay/undo_log.h"
 #include "sim/analysis/check/rules/barrier_check.h"
 #include "sim/analysis/check/rules/bounds_check.h"
@@ -11,6 +10,7 @@
 #include "sim/analysis/check/rules/product_register_check.h"
 #include "sim/analysis/check/rules/race_check.h"
 #include "sim/analysis/check/values/value_flow.h"
+#include "sim/core/machine/meeting.h"
 #include "sim/core/machine/services.h"
 
 namespace gpusim::check {
@@ -83,7 +83,6 @@ class AllChecks final : public Checker {
   void warp_exited(const Warp& warp) override {
     order(warp).warp_exited(warp);
     products_.warp_exited(warp);
-    relay_.warp_exited(warp);
   }
 
   void executing(const Warp& warp, const Op& op, LaneMask lanes) override {
@@ -91,10 +90,10 @@ class AllChecks final : public Checker {
     if (!warp.kernel().wait_queues.empty())
       return order(warp).counters(warp).executing(findings_, warp, op, lanes);
     if (lanes != 0) products_.executing(warp, op, lanes);
-    if (relay_.concerns(warp, op)) relay_.executing(warp, order(warp).of(warp), op, lanes);
   }
 
   void exchanging(const Warp& warp, const Meeting& meeting) override {
+    meet(warp, meeting.lanes);
     values_->exchanging(warp, meeting);
   }
   void read_absent_lanes(const Warp& warp, const Op& op, LaneMask lanes) override {
@@ -143,7 +142,7 @@ class AllChecks final : public Checker {
     if (access.space == Space::kShared) check_bounds(findings_, warp, op, request.kind, footprint);
     open_->clear_suspicions();
     races_->accessed(warp, op, request, access, footprint);
-    if (acquires(request.ordering.semantics)) relay_.acquired(warp, access.lanes);
+    if (warp.kernel().traits_of(op).collective) meet(warp, warp.live());
     values_->accessed(warp, op, request, access, footprint,
                       open_->is_replay() ? open_->suspicions() : std::span<const Suspicion>());
   }
@@ -161,7 +160,9 @@ class AllChecks final : public Checker {
 
   void committed(const Warp& warp, const Op& op, LaneMask lanes, GroupQueue queue) override {
     order(warp).queue(warp, queue).commit(op, lanes);
-    if (queue == GroupQueue::kMatrix) products_.committed(warp);
+    if (queue != GroupQueue::kMatrix) return;
+    products_.committed(warp);
+    meet(warp, lanes);
   }
 
   void waited(const Warp& warp, const Op& op, LaneMask lanes, GroupQueue queue,
@@ -191,14 +192,13 @@ class AllChecks final : public Checker {
     if (fence.proxy == Proxy::kTensorMap)
       map_fences_.fenced(warp, order(warp).of(warp).home(), op, lanes, fence);
     order(warp).fence(warp, lanes, fence);
-    if (fence.proxy == Proxy::kGeneric) relay_.acquired(warp, lanes);
   }
 
   void fenced_registers(const Warp& warp) override { products_.fenced(warp); }
 
-  void arrived(const Warp& warp, const Op& /*op*/, const BarrierArrival& arrival) override {
+  void arrived(const Warp& warp, const Op& op, const BarrierArrival& arrival) override {
     barriers_.arrived(warp, arrival);
-    order(warp).arrive(warp, arrival);
+    order(warp).arrive(warp, op, arrival);
   }
 
   void barrier_completed(const Block& block, unsigned barrier) override {
@@ -221,6 +221,10 @@ class AllChecks final : public Checker {
 
  private:
   ClusterOrder& order(const Warp& warp) { return races_->order(warp.cluster()); }
+
+  void meet(const Warp& warp, LaneMask lanes) {
+    if (!warp.kernel().hardware.lockstep) order(warp).of(warp).meet(lanes);
+  }
 
   Footprint footprint_of(const Warp& warp, const Op& op, const Request& request,
                          const Access& access) {
@@ -265,7 +269,6 @@ class AllChecks final : public Checker {
   std::optional<OpenRaces> open_;
   std::optional<RaceCheck> races_;
   std::optional<ValueFlow> values_;
-  ShuffleRelay relay_;
   BarrierCheck barriers_{findings_};
   InitFenceCheck init_fences_{findings_};
   MapFenceCheck map_fences_{findings_};

@@ -1,10 +1,9 @@
 #include "sim/core/machine/code_graph.h"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <set>
-
-#include "sim/core/machine/loops.h"
 
 namespace gpusim {
 namespace {
@@ -200,6 +199,86 @@ bool CodeGraph::outlasts_synchronisation(Pc load) const {
     for (const Pc next : successors(pc)) pending.emplace_back(next, synchronised || synchronises);
   }
   return known->second;
+}
+
+bool CodeGraph::steers(Pc op) const {
+  const auto [known, is_new] = steering_.try_emplace(op);
+  if (!is_new) return known->second;
+  const std::vector<bool> reached = dependents(op);
+  for (Pc pc = 0; pc < reached.size(); ++pc) {
+    const Traits& traits = kernel_.traits[pc];
+    const bool only_reports = traits.effect == Effect::kStores && traits.space == Space::kGlobal;
+    known->second |= reached[pc] && !traits.is_pure() && (traits.guarded || !only_reports);
+  }
+  return known->second;
+}
+
+const std::vector<std::uint32_t>& CodeGraph::first_uses(Pc load) const {
+  const auto [known, is_new] = first_uses_.try_emplace(load);
+  if (!is_new) return known->second;
+  std::vector<bool> seen(kernel_.ops.size());
+  for (std::vector<Pc> pending{load}; !pending.empty();) {
+    const DefUse::Registers results = values_.results(pending.back());
+    pending.pop_back();
+    for (const RegisterNumber result : results) {
+      for (const Pc reader : values_.readers(result)) {
+        if (seen[reader]) continue;
+        seen[reader] = true;
+        // The assembler removes plain moves.
+        const Traits& traits = kernel_.traits[reader];
+        if (traits.effect == Effect::kMovesBits && traits.use_count == 2) {
+          pending.push_back(reader);
+        } else {
+          known->second.push_back(kernel_.ranks[reader]);
+        }
+      }
+    }
+  }
+  std::sort(known->second.begin(), known->second.end());
+  return known->second;
+}
+
+bool CodeGraph::is_used_between(Pc load, Pc from, Pc to) const {
+  const std::vector<std::uint32_t>& uses = first_uses(load);
+  const auto any_within = [&](std::uint32_t first, std::uint32_t last) {
+    const auto use = std::lower_bound(uses.begin(), uses.end(), first);
+    return use != uses.end() && *use <= last;
+  };
+  const std::uint32_t start = kernel_.ranks[from] + 1;
+  const std::uint32_t end = kernel_.ranks[to];
+  const auto starts_between = [&](Pc entry) { return (entry <= from) != (entry <= to); };
+  if (uses.empty() ||
+      std::any_of(kernel_.functions.begin(), kernel_.functions.end(), starts_between))
+    return true;
+  if (start <= end) return any_within(start, end);
+  const auto [known, is_new] = loops_.try_emplace(to);
+  if (is_new) known->second = innermost_loop(kernel_, to);
+  const std::optional<Loop>& loop = known->second;
+  return !loop || !loop->holds(start - 1) || any_within(start, loop->last) ||
+         any_within(loop->first, end);
+}
+
+bool CodeGraph::is_used_before_flags(Pc load) const {
+  const auto [known, is_new] = used_before_flags_.try_emplace(load);
+  if (!is_new) return known->second;
+  const std::vector<bool> reached = dependents(load);
+  std::array<std::vector<bool>, 2> seen;  // By whether the value has been used.
+  seen.fill(std::vector<bool>(kernel_.ops.size()));
+  for (std::vector<std::pair<Pc, bool>> pending{{load, false}}; !pending.empty();) {
+    const auto [pc, was_used] = pending.back();
+    pending.pop_back();
+    const Traits& traits = kernel_.traits[pc];
+    if (was_used && traits.effect == Effect::kActs) continue;
+    const bool writes = traits.effect == Effect::kStores || traits.effect == Effect::kUpdates;
+    const bool is_public = traits.space == Space::kGlobal || traits.space == Space::kGeneric;
+    if (writes && is_public && !reached[pc]) return false;
+    const bool is_used = was_used || (reached[pc] && (traits.meets || !traits.is_pure()));
+    for (const Pc next : successors(pc)) {
+      if (!seen[is_used][next]) pending.emplace_back(next, is_used);
+      seen[is_used][next] = true;
+    }
+  }
+  return known->second = true;
 }
 
 bool CodeGraph::is_poll(Pc load) const {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sim/core/machine/def_use.h"
+#include "sim/core/machine/loops.h"
 
 namespace gpusim {
 
@@ -37,8 +38,17 @@ class CodeGraph {
   /// Whether the result of `load` can stay in registers until after a barrier, a fence or an
   /// atomic. Nothing but the load's own semantics then keeps it before that.
   bool outlasts_synchronisation(Pc load) const;
+  /// Whether a result of `op` can reach a branch or a guard, if need be by way of memory or a call.
+  bool steers(Pc op) const;
+  /// Whether a result of `load` may be needed on the way from `from` to `to`, or is never needed.
+  bool is_used_between(Pc load, Pc from, Pc to) const;
+  /// Whether a result of `load` always has an effect, and a barrier follows that, before the next
+  /// write that other blocks could see.
+  bool is_used_before_flags(Pc load) const;
 
  private:
+  /// The ranks of the operations that read a result of `load`, or a copy of one, in order.
+  const std::vector<std::uint32_t>& first_uses(Pc load) const;
   /// By operation, whether it reads something that is computed from a result of `load`.
   std::vector<bool> dependents(Pc load) const;
   void find_early_reads();
@@ -51,6 +61,10 @@ class CodeGraph {
   mutable std::map<std::pair<Pc, Pc>, bool> dependences_;
   mutable std::map<Pc, bool> polls_;
   mutable std::map<Pc, bool> outlasting_;
+  mutable std::map<Pc, bool> steering_;
+  mutable std::map<Pc, bool> used_before_flags_;
+  mutable std::map<Pc, std::vector<std::uint32_t>> first_uses_;
+  mutable std::map<Pc, std::optional<Loop>> loops_;
 };
 
 }  // namespace gpusim

@@ -93,9 +93,9 @@ struct Traits {
   bool collective = false;     ///< The warp as a whole accesses memory, and waits for the result.
   bool crosses_lanes = false;  ///< One lane's result may depend on another's inputs.
   bool meets = false;          ///< Its lanes wait for each other; see Observer::exchanging().
-  bool exchanges_values = false;  ///< A shuffle or a vote.
-  bool overwrites = false;        ///< An atomic that does not compute with what it finds.
+  bool overwrites = false;     ///< An atomic that does not compute with what it finds.
   bool is_volatile = false;
+  bool skips_cache = false;     ///< A load that never uses its multiprocessor's own cache.
   bool is_noncoherent = false;  ///< A load that takes its bytes to be constant during the launch.
   bool uses_async_proxy = false;
   bool is_opaque = false;  ///< It steers out of the known code: a trap, or an indirect jump.

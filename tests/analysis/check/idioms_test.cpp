@@ -197,7 +197,7 @@ TEST(Idioms, OneLaneSignsOffForItsWarpBeforeAnInval) {
   setp.eq.u32 %p0, %r1, 1;
   @%p0 mbarrier.inval.shared.b64 [full];)",
                      .block = {64}}),
-            "");
+            "warning:warp-synchronous");
 }
 
 TEST(Idioms, ATileOffItsPeriodAndARaggedStoreAreWarnings) {

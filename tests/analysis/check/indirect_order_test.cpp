@@ -113,6 +113,138 @@ TEST(IndirectOrder, AStoreCarriesOnOnlyItsOwnThreadsReleases) {
   EXPECT_EQ(verdict_on_relay("st.relaxed.cta.u32 [%flags], 3;"), "weak-flag");
 }
 
+// Thread 0 writes the tile, and thread 32 reads it. Thread 64 is there to meddle with the flag.
+std::string verdict_in_turns(const std::string& writer, const std::string& reader,
+                             const std::string& meddler) {
+  return marked_lines({.body = R"(
+  @!%leader ret;
+  setp.eq.u32 %p1, %thread, 32; @%p1 bra reader;
+  @!%first bra meddler;
+  st.shared.u32 [tile], 1; // store
+  st.release.cta.u32 [%flags], 1;)" +
+                               writer + "ret;\nmeddler:" + meddler + "ret;\nreader:" + reader + R"(
+  ld.shared.u32 %r3, [tile]; // load
+  st.global.u32 [%out], %r3; // use)",
+                       .block = {96}});
+}
+
+std::string await(const std::string& address, int value, const std::string& sem = "relaxed") {
+  return "{ again: ld." + sem + ".cta.u32 %r1, [" + address + "]; setp.ne.u32 %p0, %r1, " +
+         std::to_string(value) + "; @%p0 bra again; }";
+}
+
+TEST(IndirectOrder, AnAcquireCompletesAnEarlierRelaxedReadOfItsAddress) {
+  const auto with = [](const std::string& address) {
+    return verdict_in_turns("",
+                            await("%flags", 1) + "st.relaxed.cta.u32 [%flags+4], 1;" +
+                                await("%flags", 2) + "ld.acquire.cta.u32 %r1, [" + address + "];",
+                            await("%flags+4", 1) + "st.relaxed.cta.u32 [%flags], 2;");
+  };
+  EXPECT_EQ(with("%flags"), "");
+  EXPECT_EQ(with("%flags+8"), "weak-flag: load store use");
+}
+
+TEST(IndirectOrder, ARelaxedWriteRepeatsItsThreadsReleaseAfterAnothersStore) {
+  const std::string overwrite = await("%flags", 1) + "st.relaxed.cta.u32 [%flags], 2;";
+  const std::string again = await("%flags", 2) + "st.relaxed.cta.u32 [%flags], 3;";
+  EXPECT_EQ(verdict_in_turns(again, await("%flags", 3, "acquire"), overwrite), "");
+  const std::string late = await("%flags+4", 1) + await("%flags", 2, "acquire");
+  EXPECT_NE(verdict_in_turns("", late, overwrite + "st.relaxed.cta.u32 [%flags+4], 1;")
+                .find("load store use"),
+            std::string::npos);
+}
+
+TEST(IndirectOrder, AnAtomicReleasesWhatItAcquiresAtANarrowerScope) {
+  const auto with = [](const std::string& sem) {
+    return marked_lines({.body = R"(
+  @!%leader ret;
+  @!%block0 bra consume;
+  @%first st.global.u32 [%in], 7; // store
+  @%first red.release.cta.add.u32 [%flags], 1;
+  @%first ret;)" + await("%flags", 1) +
+                                 "atom." + sem + R"(.gpu.add.u32 %r1, [%flags], 1;
+  st.relaxed.gpu.u32 [%flags+4], 1;
+  ret;
+consume:
+  @!%first ret;
+poll:
+  ld.relaxed.gpu.u32 %r1, [%flags+4]; setp.eq.u32 %p0, %r1, 0; @%p0 bra poll;
+  ld.acquire.gpu.u32 %r1, [%flags];
+  ld.global.u32 %r3, [%in]; // load
+  st.global.u32 [%out], %r3; // use)",
+                         .grid = {2},
+                         .block = {64}});
+  };
+  EXPECT_EQ(with("acq_rel"), "");
+  EXPECT_EQ(with("release"), "warning:weak-flag: load store");
+  EXPECT_NE(with("acquire"), "");
+}
+
+TEST(IndirectOrder, ALanesArrivalTellsOnlyThatLaneOfThePhaseBefore) {
+  const auto with = [](const std::string& barrier) {
+    return marked_lines({.body = R"(
+  @%first mbarrier.init.shared.b64 [full], 2;
+  bar.sync 0;
+  @%warp0 bra consume;
+  @!%leader ret;
+  mbarrier.arrive.shared.b64 _, [full]; WAIT(full, 0)
+  st.shared.u32 [tile], 1; // store
+  mbarrier.arrive.shared.b64 _, [full];
+  st.relaxed.cta.u32 [%flags], 1;
+  ret;
+consume:
+  @!%first bra all;
+  mbarrier.arrive.shared.b64 _, [full]; WAIT(full, 0)
+  mbarrier.arrive.shared.b64 _, [full];
+  st.relaxed.cta.u32 [%flags+4], 1;
+all:)" + await("%flags", 1) + await("%flags+4", 1) +
+                                 barrier + R"(WAIT(full, 1)
+  ld.shared.u32 %r3, [tile]; // load
+  mad.wide.u32 %rd0, %thread, 4, %out; st.global.u32 [%rd0], %r3; // use)",
+                         .block = {64}});
+  };
+  EXPECT_EQ(with("bar.warp.sync -1;"), "");
+  EXPECT_EQ(with(""), "weak-flag: load store use");
+}
+
+TEST(IndirectOrder, ABlockMayExitOnceItHasSeenEachLanesFlag) {
+  const auto with = [](const std::string& pollers) {
+    return marked_lines({.body = R"(
+  mov.u32 %r1, tile; mad.lo.u32 %r1, %thread, 4, %r1;
+  st.shared.u32 [%r1], 0;
+  CLUSTER_SYNC()
+  @%block0 bra owner;
+  mapa.shared::cluster.u32 %r1, %r1, 0;
+  st.relaxed.cluster.shared::cluster.u32 [%r1], 1; // flag
+  ret;
+owner:
+  setp.ge.u32 %p0, %thread, )" + pollers +
+                                 R"(; @%p0 ret;
+poll:
+  ld.relaxed.cluster.shared.u32 %r2, [%r1]; setp.eq.u32 %p0, %r2, 0; @%p0 bra poll;)",
+                         .grid = {2},
+                         .cluster = Dim3{2}});
+  };
+  EXPECT_EQ(with("32"), "");
+  EXPECT_EQ(with("31"), "exit-during-remote-access: flag");
+}
+
+TEST(IndirectOrder, ACommitIsRememberedHoweverManyOtherLanesMake) {
+  const auto with = [](const std::string& pending) {
+    return verdict({.body = R"(
+  @%first cp.async.ca.shared.global [tile], [%in], 4;
+  @%first cp.async.commit_group;
+  mov.u32 %r1, 0;
+more:
+  @!%first cp.async.commit_group;
+  add.u32 %r1, %r1, 1; setp.lt.u32 %p0, %r1, 10000; @%p0 bra more;
+  cp.async.wait_group )" + pending +
+                            "; @%first ld.shared.u32 %r2, [tile]; cp.async.wait_all;"});
+  };
+  EXPECT_EQ(with("0"), "");
+  EXPECT_EQ(with("1"), "unwaited-copy");
+}
+
 TEST(IndirectOrder, ABlockFenceAndARelaxedClusterBarrierPublishWithinTheBlock) {
   const auto verdict_on = [](const std::string& reader) {
     return verdict({.body = R"(

@@ -186,7 +186,7 @@ TEST(Protocols, OneLaneAcquiresAndTellsItsWarpWithAShuffle) {
                             telling + R"(
   setp.eq.u32 %p0, %r2, 1; xor.b32 %r1, %r1, 128;
   @%p0 ld.shared.u32 %r3, [%r1];
-  vote.sync.any.pred %p0, %p0, -1;
+  bar.warp.sync -1;
   xor.b32 %r1, %r1, 4; @%p0 st.shared.u32 [%r1], 2;)",
                     .block = {64}});
   };

@@ -41,6 +41,9 @@ struct Record {
   bool updates_mbarrier = false;  ///< A thread's arrival, or its change to the byte count.
   std::uint32_t init_count = 0;   ///< The arrivals that an mbarrier.init sets.
   bool follows_fence = false;     ///< Its thread has not synchronised since a releasing fence.
+  /// It is a library's store to global memory, and changed nothing. In-place algorithms put back
+  /// the elements that stay where they are, while a neighbouring block reads them.
+  bool restores = false;
 
   Home home() const { return {cluster, rank}; }
   bool writes() const { return kind != AccessKind::kRead; }

@@ -19,8 +19,12 @@ constexpr Rule kWarpRace{"warp-race", Kind::kRace};
 constexpr Rule kWeakFlag{"weak-flag", Kind::kRace};
 constexpr Rule kNarrowScope{"narrow-scope", Kind::kRace};
 constexpr Rule kSameValueStores{"same-value-stores", Kind::kRace, Severity::kWarning};
+constexpr Rule kRestored = kSameValueStores;
 constexpr Rule kStaleRead{"stale-read", Kind::kRace};
 constexpr Rule kWarpSynchronous{"warp-synchronous", Kind::kRace, Severity::kWarning};
+constexpr Rule kOnlyMet = kWarpSynchronous;
+constexpr Rule kFlagWorksInPractice{kWeakFlag.code, kWeakFlag.kind, Severity::kWarning};
+constexpr Rule kRelaxedWait{"relaxed-wait", Kind::kAsyncHazard, Severity::kWarning};
 constexpr Rule kUnwaitedCopy{"unwaited-copy", Kind::kAsyncHazard};
 constexpr Rule kUnwaitedStore{"unwaited-store", Kind::kAsyncHazard};
 constexpr Rule kUnsharedWait{"unshared-wait", Kind::kAsyncHazard};
@@ -31,6 +35,7 @@ constexpr Rule kNoncoherentLoad{"noncoherent-load", Kind::kRace};
 constexpr Rule kWriteAfterNoncoherentLoad{"write-after-noncoherent-load", Kind::kRace,
                                           Severity::kWarning};
 constexpr Rule kMissingProxyFence{"missing-proxy-fence", Kind::kProxyFence};
+constexpr Rule kUnfinishedLoad = kMissingProxyFence;
 constexpr Rule kMissingTensormapFence{"missing-tensormap-fence", Kind::kProxyFence};
 constexpr Rule kRefillWithoutProxyFence{"refill-without-proxy-fence", Kind::kProxyFence,
                                         Severity::kWarning};
@@ -71,6 +76,18 @@ std::string_view message_for(const Rule& rule) {
            "orders them";
   if (&rule == &kWarpSynchronous)
     return "the {later} of {place} follows the {earlier} by {who} only while they run in step";
+  if (&rule == &kRestored)
+    return "{place} is read while {who} stores the value that it already has";
+  if (&rule == &kOnlyMet)
+    return "the {later} of {place} follows the {earlier} by {who} only because one lane has "
+           "signalled for its warp";
+  if (&rule == &kFlagWorksInPractice)
+    return "the {later} of {place} follows the {earlier} by {who} on today's GPUs, but not by "
+           "the manual";
+  if (&rule == &kRelaxedWait)
+    return "{place} is {later_done} after a copy has written it, but nothing acquires its bytes";
+  if (&rule == &kUnfinishedLoad)
+    return "a copy may overwrite {place} while a load of it is still queued";
   if (&rule == &kMbarrierInitRace)
     return "nothing orders the {later} of the mbarrier at {place} with the {earlier} by {who}";
   if (&rule == &kMbarrierAsData)
@@ -116,8 +133,19 @@ class Explanation {
     if (conflict_.problem == Problem::kNoncoherent) return kNoncoherentLoad;
     if (conflict_.problem == Problem::kConsumedFirst) return kWriteAfterNoncoherentLoad;
     if (conflict_.problem == Problem::kOnMbarrier) return kMbarrierAsData;
+    if (conflict_.problem == Problem::kRestored) return kRestored;
+    if (conflict_.problem == Problem::kOnlyMet) return kOnlyMet;
+    if (conflict_.problem == Problem::kOnlyPublished || conflict_.problem == Problem::kOnlyUsed)
+      return kFlagWorksInPractice;
+    if (conflict_.problem == Problem::kUnacquiredCopy) return kRelaxedWait;
+    if (conflict_.problem == Problem::kUnfinished) {
+      if (earlier_.role != Role::kData && later_.role != Role::kData) return kMbarrierInitRace;
+      return later_.asynchronous && earlier_.role == Role::kData ? kUnfinishedLoad : kWeakFlag;
+    }
     if (conflict_.problem != Problem::kUnordered) return proxy_rule();
     if (earlier_.role != Role::kData && later_.role != Role::kData) return kMbarrierInitRace;
+    if (earlier_.asynchronous && probe_.knows(kExecuted, earlier_, conflict_.earlier_lanes))
+      return kWeakFlag;
     if (earlier_.asynchronous) return repairs_.issuer_has_waited() ? kUnsharedWait : kUnwaitedCopy;
     if (repairs_.lacks_only_a_wait()) return kUnwaitedStore;
     if (later_.asynchronous) return kEarlyCopy;
@@ -216,6 +244,19 @@ class Explanation {
     if (&rule == &kMbarrierAsData)
       return "keep the data clear of the mbarrier; to reuse its bytes, mbarrier.inval it after its "
              "last use";
+    if (&rule == &kRestored) return "this is harmless while the values agree";
+    if (&rule == &kOnlyMet) return "put __syncwarp() (bar.warp.sync) before that lane's signal";
+    if (&rule == &kFlagWorksInPractice) {
+      return "make the flag's write a release, or put a fence before it in the same thread, after "
+             "any barrier; and make its read an acquire, or put a fence after it";
+    }
+    if (&rule == &kRelaxedWait)
+      return "drop .relaxed from the wait, and from any arrival that passes the news on";
+    if (&rule == &kUnfinishedLoad) {
+      return "barriers and arrivals do not wait for a load whose value is used later: execute "
+             "fence.proxy.async in the reading thread, after the load and before it frees the "
+             "memory";
+    }
     if (&rule == &kStaleRead) return repairs_.fresh_read();
     if (&rule == &kUnwaitedStore) return repairs_.wait();
     if (&rule == &kWeakFlag) return repairs_.stronger_flag();
@@ -223,6 +264,8 @@ class Explanation {
     if (rule.kind == Kind::kProxyFence) return repairs_.proxy_fence();
     if (rule.kind == Kind::kAsyncHazard) return hazard_help(rule);
     if (&rule == &kMbarrierInitRace) {
+      if (conflict_.problem == Problem::kUnfinished)
+        return "a relaxed cluster barrier can overtake an arrival: drop its .relaxed";
       return reach() > Reach::kBlock
                  ? "after the mbarrier.init, put fence.mbarrier_init and a cluster barrier"
                  : "after the mbarrier.init, put __syncthreads() (bar.sync)";

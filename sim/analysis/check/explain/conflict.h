@@ -31,6 +31,10 @@ struct Probe {
            shared_offset(record.base) >= kernel.dynamic_shared_start;
   }
 
+  bool knows(Plane plane, const Record& earlier, LaneMask lanes) const {
+    return (lanes & ~known_lanes(view.known, plane, earlier)) == 0;
+  }
+
   /// A flag that was written after `write`, by its block, and that the probe's cluster has read
   /// since. It shows that the flag was meant to publish the write. Null if there is none.
   const WarpOrder::Flag* flag_after(const Record& write) const;
@@ -47,6 +51,13 @@ struct Conflict {
     kNoncoherent,       ///< Ordered, but the read is non-coherent and need not heed the order.
     kConsumedFirst,     ///< As kNoncoherent, but the load's value is used before the order arises.
     kOnMbarrier,        ///< Ordered, but one takes for data what the other takes for an mbarrier.
+    kUnfinished,        ///< Ordered, but the earlier access may still be under way.
+    // In the rest the machine code gives an order that the manual does not.
+    kOnlyMet,         ///< The earlier lanes have only met the one that released.
+    kOnlyPublished,   ///< A fence follows the write, but no release and acquire carry it.
+    kOnlyUsed,        ///< The load was used, and then relaxed flags followed.
+    kRestored,        ///< A load races with a store that leaves its bytes as they were.
+    kUnacquiredCopy,  ///< The copy is known to be over, but through relaxed operations.
   };
 
   Problem problem;

@@ -7,7 +7,9 @@
 namespace gpusim::check {
 
 ClusterOrder::ClusterOrder(const Cluster& cluster)
-    : id_(index_of(cluster.position(), cluster.launch().clusters())), blocks_(cluster.size()) {
+    : id_(index_of(cluster.position(), cluster.launch().clusters())),
+      blocks_(cluster.size()),
+      signals_(cluster.launch().kernel, cluster.size(), cluster.launch().block_warps()) {
   const Kernel& kernel = cluster.launch().kernel;
   warps_.reserve(cluster.size() * cluster.launch().block_warps());
   for (unsigned rank = 0; rank < cluster.size(); ++rank) {
@@ -26,8 +28,9 @@ void ClusterOrder::warp_exited(const Warp& warp) {
   Exits& exits = blocks_[warp.block().rank()].exited;
   for (const View& view : of(warp).views()) {
     const Knowledge& known = exits.parts.emplace_back(of(warp).snapshot(view, true));
-    exits.over = join(exits.over, known[kExecuted].own);
+    exits.over = join(exits.over, join(known[kExecuted].own, known[kInPractice].own));
   }
+  signals_.fenced(of(warp));
   of(warp).end_epoch();
 }
 
@@ -41,9 +44,10 @@ void ClusterOrder::synchronize_lanes(const Warp& warp, LaneMask lanes) {
 }
 
 // Threads that have exited count as having arrived, at this barrier and the cluster's.
-void ClusterOrder::arrive(const Warp& warp, const BarrierArrival& arrival) {
+void ClusterOrder::arrive(const Warp& warp, const Op& op, const BarrierArrival& arrival) {
   if (arrival.barrier == BarrierArrival::kCluster) {
     WarpOrder& order = of(warp);
+    arrival.releases ? signals_.fenced(order) : signals_.signalled(order, op, kAllLanes);
     if (arrival.releases) return cluster_arrived_.add(order.release(kAllLanes));
     if (warp.kernel().hardware.lockstep) return;  // Another wave has signalled for it.
     const Ordering relaxed{Semantics::kRelaxed, Scope::kCluster};
@@ -53,6 +57,7 @@ void ClusterOrder::arrive(const Warp& warp, const BarrierArrival& arrival) {
     return cluster_arrived_.add(order.release(kAllLanes).without_visibility());
   }
   if (!arrival.releases) return;
+  signals_.signalled(of(warp), op, kAllLanes);
   Barrier& barrier = blocks_[warp.block().rank()].barriers[arrival.barrier];
   barrier.arrived.add(of(warp).release(kAllLanes));
   barrier.whole_block =
@@ -116,6 +121,11 @@ void ClusterOrder::pass_cluster_barrier(const Warp& warp) {
 
 void ClusterOrder::fence(const Warp& warp, LaneMask lanes, const Fence& fence) {
   WarpOrder& order = of(warp);
+  const bool waits_for_accesses =
+      fence.proxy == Proxy::kGeneric
+          ? !fence.only_mbarrier_init && releases(fence.ordering.semantics)
+          : fence.proxy != Proxy::kTensorMap;
+  if (waits_for_accesses) signals_.fenced(order);
   if (fence.proxy == Proxy::kGeneric) {
     // An mbarrier's init only has to be over before its use, which a relaxed arrival shows anyway.
     if (!fence.only_mbarrier_init) thread_fence(order, lanes, fence.ordering);
@@ -136,33 +146,33 @@ void ClusterOrder::fence(const Warp& warp, LaneMask lanes, const Fence& fence) {
 }
 
 void ClusterOrder::acquire_tensor_map(WarpOrder& warp, LaneMask lanes, std::uint64_t address) {
-  constexpr std::size_t kMaxRemembered = 256;
   std::vector<MapAcquire>& acquires = blocks_[warp.home().rank].map_acquires[address];
   for (const View& view : warp.views()) {
     if ((view.lanes & lanes) == 0) continue;
     const Clock& released = view.known[kMapsReleased];
     // A repeated acquire needs no entry: a thread that is ordered after it is after the first too.
-    const auto same = std::find_if(acquires.begin(), acquires.end(), [&](const MapAcquire& one) {
-      return one.moment.actor == warp.actor() && one.released == released &&
-             (one.moment.epoch == warp.epoch() || (one.lanes & view.lanes & lanes) != 0);
+    const auto same = std::find_if(acquires.rbegin(), acquires.rend(), [&](const MapAcquire& one) {
+      return one.moment.actor == warp.actor();
     });
-    if (same != acquires.end()) {
+    if (same != acquires.rend() && same->released == released &&
+        (same->moment.epoch == warp.epoch() || (same->lanes & view.lanes & lanes) != 0)) {
       same->lanes |= view.lanes & lanes;
       continue;
     }
-    if (acquires.size() == kMaxRemembered) acquires.erase(acquires.begin());
     acquires.push_back({{warp.actor(), warp.epoch()}, view.lanes & lanes, released});
   }
 }
 
 LaneMask ClusterOrder::tensor_map_fenced(const WarpOrder& user, const View& view,
-                                         std::uint64_t address, ClusterId cluster,
-                                         Moment write) const {
+                                         std::uint64_t address, ClusterId cluster, Moment write,
+                                         LaneMask lanes) const {
   const auto& acquires = blocks_[user.home().rank].map_acquires;
   const auto found = acquires.find(address);
   if (found == acquires.end()) return 0;
   LaneMask fenced = 0;
-  for (const MapAcquire& acquire : found->second) {
+  for (auto at = found->second.rbegin(); at != found->second.rend() && (lanes & ~fenced) != 0;
+       ++at) {
+    const MapAcquire& acquire = *at;
     const LaneMask before_use =
         view.known[kExecuted].known_lanes(acquire.moment.actor, acquire.moment.epoch) |
         (acquire.moment.actor == user.actor() ? view.lanes : 0);
@@ -174,9 +184,15 @@ LaneMask ClusterOrder::tensor_map_fenced(const WarpOrder& user, const View& view
 }
 
 MbarrierOrder& ClusterOrder::mbarrier(std::uint64_t address) {
-  const auto entry = mbarriers_.try_emplace(address, next_actor_);
+  const auto entry = mbarriers_.try_emplace(address, next_actor_, Home{id_, shared_rank(address)});
   if (entry.second) ++next_actor_;
   return entry.first->second;
+}
+
+bool ClusterOrder::has_reached(unsigned rank, Moment moment, const SignalLog::Knows& knows) const {
+  return std::any_of(mbarriers_.begin(), mbarriers_.end(), [&](const auto& entry) {
+    return entry.second.home().rank == rank && entry.second.has_told_of(moment, knows);
+  });
 }
 
 GroupProgress& ClusterOrder::queue(const Warp& warp, GroupQueue queue) {
@@ -198,6 +214,9 @@ void ClusterOrder::wait(const Warp& warp, const Op& op, LaneMask lanes, GroupQue
   GroupProgress& progress = this->queue(warp, queue);
   progress.wait(op, lanes, allowed_pending, completion);
   if (queue != GroupQueue::kMatrix) return;
+  signals_.waited_for_products(of(warp));
+  of(warp).end_epoch();
+  of(warp).meet(lanes);
   of(warp).acquire(
       lanes, Knowledge{}.with_event(progress.actor(completion), kAllLanes, progress.waited_by(0)));
 }

@@ -7,6 +7,7 @@
 
 #include "sim/analysis/check/order/counters.h"
 #include "sim/analysis/check/order/mbarrier_order.h"
+#include "sim/analysis/check/order/signal_log.h"
 #include "sim/analysis/check/order/warp_order.h"
 #include "sim/core/machine/cluster.h"
 #include "sim/core/machine/observer.h"
@@ -25,18 +26,24 @@ class ClusterOrder {
 
   void warp_exited(const Warp& warp);
   void synchronize_lanes(const Warp& warp, LaneMask lanes);
-  void arrive(const Warp& warp, const BarrierArrival& arrival);
+  void arrive(const Warp& warp, const Op& op, const BarrierArrival& arrival);
   /// Returns whether every thread of the block waited at it, with no access left in a wait queue.
   bool complete_barrier(const Block& block, unsigned number);
   void pass_barrier(const Warp& warp, unsigned number);
   void complete_cluster_barrier();
   void pass_cluster_barrier(const Warp& warp);
   void fence(const Warp& warp, LaneMask lanes, const Fence& fence);
-  /// The lanes of `write` that `user` may read as the tensor map at `address`.
+  /// Those `lanes` of `write` that `user` may read as the tensor map at `address`.
   LaneMask tensor_map_fenced(const WarpOrder& user, const View& view, std::uint64_t address,
-                             ClusterId cluster, Moment write) const;
+                             ClusterId cluster, Moment write, LaneMask lanes) const;
 
   MbarrierOrder& mbarrier(std::uint64_t address);
+  /// Whether a known phase of an mbarrier in block `rank` has followed this moment. One block's
+  /// arrivals reach another in order, though its stores do not.
+  bool has_reached(unsigned rank, Moment moment, const SignalLog::Knows& knows) const;
+
+  SignalLog& signals() { return signals_; }
+  const SignalLog& signals() const { return signals_; }
 
   GroupProgress& queue(const Warp& warp, GroupQueue queue);
   void wait(const Warp& warp, const Op& op, LaneMask lanes, GroupQueue queue,
@@ -95,6 +102,7 @@ class ClusterOrder {
   std::vector<WarpOrder> warps_;  // Their actors are their indices.
   std::vector<Counters> counters_;
   std::vector<BlockOrder> blocks_;
+  SignalLog signals_;
   Actor next_actor_;
   Knowledge cluster_arrived_;
   Knowledge cluster_completed_;

@@ -11,28 +11,24 @@ namespace gpusim::check {
 
 class Flags {
  public:
+  /// What a strong access does with the value that it finds.
+  enum class Use : std::uint8_t { kNone, kReads, kSteers };
+
   /// Performs a strong access's release and acquire. `resident` are the clusters that could still
-  /// acquire, and `observes` is false for a store or a red. Returns whether the access released
-  /// anything to the whole device.
-  bool access(WarpOrder& warp, const Request& request, const Access& access, bool observes,
+  /// acquire. Returns whether the access released anything to the whole device.
+  bool access(WarpOrder& warp, const Request& request, const Access& access, Use use,
               const std::unordered_set<ClusterId>& resident);
 
  private:
-  /// The releases that an address carries. Addresses with the same past writes share one Flag.
-  struct Flag {
-    Releases releases;
-    Home writer;
-    Actor writing_warp = 0;
-    LaneMask writing_lanes = 0;
-    Publication own;  // What the last writer has published. Its later stores publish it again.
-  };
-  using FlagPtr = std::shared_ptr<const Flag>;
-
-  void write(const Flag& stamp, const Publication& publication, bool continues,
+  void write(const Home& writer, const Publication& publication, bool continues,
              const Access& access, const std::unordered_set<ClusterId>& resident);
-  void read(WarpOrder& warp, Ordering ordering, const Access& access);
+  void repeat_releases(const WarpOrder& warp, Scope scope, const Access& access);
+  /// With `only_narrower`, it skips the flags whose releases all have the access's scope or more.
+  void read(WarpOrder& warp, Ordering ordering, const Access& access, Use use, bool only_narrower);
 
-  std::unordered_map<std::uint64_t, FlagPtr> flags_;  // By address, if it carries a release.
+  std::unordered_map<std::uint64_t, SequencePtr> flags_;  // By address, if it carries a release.
+  std::uint64_t sequences_ = 0;
+  Scope narrowest_ = Scope::kDevice;  // Of all releases so far.
 };
 
 }  // namespace gpusim::check

@@ -5,9 +5,16 @@
 namespace gpusim::check {
 
 void GroupProgress::log(const Step& step) {
-  // Enough for 64 pending groups in each lane, even if every lane commits on its own.
-  constexpr std::size_t kMaxSteps = 4096;
-  if (steps_.size() == kMaxSteps) steps_.pop_front();
+  if (steps_.size() == prune_at_) {
+    // The newer half stays whole, for reports. Of the rest, a wait can need only pending commits.
+    const auto is_over = [&](const Step& old) {
+      return old.allowed_pending ||
+             (old.lanes & ~lanes_at_least(stages_[1].waited, old.issued)) == 0;
+    };
+    const auto half = steps_.begin() + std::ssize(steps_) / 2;
+    steps_.erase(std::remove_if(steps_.begin(), half, is_over), half);
+    prune_at_ = std::max(prune_at_, steps_.size() * 3 / 2);
+  }
   steps_.push_back(step);
 }
 
@@ -30,7 +37,7 @@ void GroupProgress::wait(const Op& op, LaneMask lanes, std::uint32_t allowed_pen
       }
     }
   }
-  // A loop of waits must not push the commits out of the log.
+  // A loop of waits leaves one step.
   if (!steps_.empty() && steps_.back().allowed_pending && (steps_.back().lanes & ~lanes) == 0) {
     steps_.pop_back();
   }

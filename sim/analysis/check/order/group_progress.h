@@ -3,8 +3,8 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <optional>
+#include <vector>
 
 #include "sim/analysis/check/order/clock.h"
 #include "sim/core/machine/kernel.h"
@@ -58,7 +58,8 @@ class GroupProgress {
   std::array<Stage, 2> stages_;
   Epoch issued_ = 0;
   LaneMask committers_ = 0;
-  std::deque<Step> steps_;  // The most recent commits and waits.
+  std::vector<Step> steps_;  // The recent commits and waits, and the commits still pending.
+  std::size_t prune_at_ = 4096;
 };
 
 }  // namespace gpusim::check

@@ -2,8 +2,8 @@
 // that a check can ask about an earlier access.
 //
 // An access enters kExecuted and kVisible when its thread releases. Relaxed synchronisation hands
-// on every plane but kVisible. A proxy fence copies its thread's kExecuted into that proxy's plane,
-// which then travels with the rest. Acquiring is a join, plane by plane.
+// on every plane but kVisible and kInPractice. A proxy fence copies its thread's kExecuted into
+// that proxy's plane, which then travels with the rest. Acquiring is a join, plane by plane.
 #pragma once
 
 #include <array>
@@ -24,6 +24,11 @@ enum Plane : std::uint8_t {
   /// A fence or a release has followed it. That is enough for a strong read, which skips the
   /// caches that an acquire would empty. Even relaxed flags hand this plane on.
   kPublished,
+  /// The machine code orders it although the manual does not: its lane has met one that released,
+  /// or it was published and an acquire has followed.
+  kInPractice,
+  /// A barrier and then a relaxed flag have followed it. That is enough for a load that was used.
+  kFlagged,
   kPlanes,
 };
 
@@ -88,7 +93,11 @@ class Knowledge {
   }
 
   /// What synchronisation without release or acquire semantics hands on.
-  Knowledge without_visibility() const { return with_plane(kVisible, {}); }
+  Knowledge without_visibility() const {
+    Clocks result = clocks();
+    result[kVisible] = result[kInPractice] = {};
+    return Knowledge(std::move(result));
+  }
 
   void add(const Knowledge& other) {
     if (!other.clocks_ || clocks_ == other.clocks_) return;

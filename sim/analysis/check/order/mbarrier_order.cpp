@@ -6,9 +6,9 @@ namespace gpusim::check {
 
 void MbarrierOrder::init() {
   at_init_ = completed_;
+  before_init_ = join(before_init_, recent_[0].executed[kExecuted]);
   open_ = {};
   recent_ = {};
-  last_arrival_.clear();
   arrivals_ = {};
 }
 
@@ -23,17 +23,30 @@ void MbarrierOrder::update(WarpOrder& warp, LaneMask lanes, Ordering ordering) {
                             ? publication.by_scope[scope_index(ordering.scope)]
                             : warp.release(lanes);
   open_.executed.add(all.without_visibility());
-  last_arrival_[warp.actor()] = current_phase();
 }
 
 void MbarrierOrder::signal(const Knowledge& executed) {
-  open_.executed.add(executed);
+  open_.executed.add(executed.without_visibility());
+  if (executed[kVisible] != Clock{})
+    open_.releases.add(home_, Scope::kBlock, Knowledge{}.with_plane(kVisible, executed[kVisible]));
   arrivals_[0].has_signals = true;
+}
+
+bool MbarrierOrder::has_told_of(Moment moment, const SignalLog::Knows& knows) const {
+  if (before_init_.known_lanes(moment.actor, moment.epoch) != 0) return true;
+  // The oldest phase that is kept stands for those before it.
+  for (Epoch age = 0; age < recent_.size() && age < completed_ - at_init_; ++age) {
+    if (knows({actor_, age + 1 == recent_.size() ? at_init_ + 1 : completed_ - age}))
+      return recent_[age].executed[kExecuted].known_lanes(moment.actor, moment.epoch) != 0;
+  }
+  return false;
 }
 
 void MbarrierOrder::advance_to(std::uint64_t phases) {
   if (completed_ - at_init_ == phases) return;
   open_.executed = open_.executed.with_event(actor_, kAllLanes, ++completed_).without_visibility();
+  if (arrivals_[0].has_signals)
+    open_.releases.add(home_, Scope::kBlock, Knowledge{}.with_event(actor_, kAllLanes, completed_));
   std::shift_right(recent_.begin(), recent_.end(), 1);
   recent_[0] = open_;
   std::shift_right(arrivals_.begin(), arrivals_.end(), 1);
@@ -42,11 +55,7 @@ void MbarrierOrder::advance_to(std::uint64_t phases) {
 
 // The lanes that know of the phase before the latest completed one.
 LaneMask MbarrierOrder::lanes_in_step(const WarpOrder& warp, LaneMask lanes) const {
-  const auto arrival = last_arrival_.find(warp.actor());
-  if (completed_ <= at_init_ + 1 ||
-      (arrival != last_arrival_.end() && arrival->second >= completed_)) {
-    return lanes;
-  }
+  if (completed_ <= at_init_ + 1) return lanes;
   LaneMask in_step = 0;
   for (const View& view : warp.views()) {
     if ((view.lanes & lanes) == 0) continue;
@@ -57,20 +66,24 @@ LaneMask MbarrierOrder::lanes_in_step(const WarpOrder& warp, LaneMask lanes) con
 }
 
 // The lanes that know, without a wait, that the phase before the latest completed one is complete:
-// they are ordered after all of its arrivals, or after one arrival in the next phase.
+// they are ordered after all of its arrivals, or after one arrival in a later phase.
 LaneMask MbarrierOrder::lanes_told_by_arrivals(const WarpOrder& warp, const View& view) const {
   const auto unknown_lanes = [&](const Arrivals::One& one) {
     return one.lanes & ~view.known[kExecuted].known_lanes(one.warp, one.epoch);
   };
-  for (const Arrivals::One& later : arrivals_[1].by_threads) {
-    if (unknown_lanes(later) != later.lanes) return view.lanes;
+  LaneMask arrived = 0;
+  for (const Arrivals& phase : std::span(arrivals_).first(2)) {
+    for (const Arrivals::One& later : phase.by_threads) {
+      if (unknown_lanes(later) != later.lanes) return view.lanes;
+      if (later.warp == warp.actor()) arrived |= later.lanes;
+    }
   }
   LaneMask told = arrivals_[2].has_signals ? 0 : view.lanes;
   for (const Arrivals::One& one : arrivals_[2].by_threads) {
     const LaneMask unknown = unknown_lanes(one);
     if (unknown != 0) told &= one.warp == warp.actor() && lane_count(unknown) == 1 ? unknown : 0;
   }
-  return told;
+  return told | (arrived & view.lanes);
 }
 
 void MbarrierOrder::pass(WarpOrder& warp, LaneMask lanes, Ordering ordering) const {

@@ -5,16 +5,16 @@
 #pragma once
 
 #include <array>
-#include <boost/container/flat_map.hpp>
 #include <boost/container/small_vector.hpp>
 
 #include "sim/analysis/check/order/release_acquire.h"
+#include "sim/analysis/check/order/signal_log.h"
 
 namespace gpusim::check {
 
 class MbarrierOrder {
  public:
-  explicit MbarrierOrder(Actor actor) : actor_(actor) {}
+  MbarrierOrder(Actor actor, Home home) : actor_(actor), home_(home) {}
 
   Actor actor() const { return actor_; }
   /// The epoch at which the current phase will be complete.
@@ -23,8 +23,11 @@ class MbarrierOrder {
   void init();
   /// An arrival, or a change to the byte count.
   void update(WarpOrder& warp, LaneMask lanes, Ordering ordering);
-  /// A transfer's signal, which shows `executed` to be over.
+  /// A transfer's signal, which shows `executed` to be over, and releases what is visible in it.
   void signal(const Knowledge& executed);
+  /// Whether a thread that `knows` has passed a phase that followed this moment.
+  bool has_told_of(Moment moment, const SignalLog::Knows& knows) const;
+  const Home& home() const { return home_; }
   /// Completes the open phase if `phases`, the machine's count since init(), has gone up.
   void advance_to(std::uint64_t phases);
   /// A wait that has succeeded.
@@ -59,12 +62,12 @@ class MbarrierOrder {
   LaneMask lanes_told_by_arrivals(const WarpOrder& warp, const View& view) const;
 
   Actor actor_;
+  Home home_;
   Epoch completed_ = 0;  // The completed phases. A new init does not reset this count.
   Epoch at_init_ = 0;
-  Phase open_;                   // Each phase includes those before it.
-  std::array<Phase, 3> recent_;  // The latest completed one first.
-  // By warp, the phase of its last arrival.
-  boost::container::flat_map<Actor, Epoch> last_arrival_;
+  Clock before_init_;                 // What the phases of its earlier lives showed to be over.
+  Phase open_;                        // Each phase includes those before it.
+  std::array<Phase, 3> recent_;       // The latest completed one first.
   std::array<Arrivals, 3> arrivals_;  // The open phase first.
 };
 

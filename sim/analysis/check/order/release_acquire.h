@@ -22,7 +22,9 @@ struct Publication {
 };
 
 Publication strong_write(WarpOrder& warp, LaneMask lanes, Ordering ordering);
-void strong_read(WarpOrder& warp, LaneMask lanes, Ordering ordering, const Releases& releases);
+/// `steers` says that what the thread does next depends on the value.
+void strong_read(WarpOrder& warp, LaneMask lanes, Ordering ordering, const Releases& releases,
+                 bool steers = false);
 void thread_fence(WarpOrder& warp, LaneMask lanes, Ordering ordering);
 /// Adds to `planes` everything that `lanes` know to be over.
 void proxy_fence(WarpOrder& warp, LaneMask lanes, std::initializer_list<Plane> planes);

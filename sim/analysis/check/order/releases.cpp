@@ -5,6 +5,7 @@
 namespace gpusim::check {
 
 void Releases::add(const Home& from, Scope scope, const Knowledge& knowledge) {
+  if (knowledge[kVisible] != Clock{}) narrowest_ = std::min(scope, narrowest_.value_or(scope));
   const bool reaches_cluster = scope >= Scope::kCluster;
   const auto entry = std::find_if(nearby_.begin(), nearby_.end(), [&](const Nearby& one) {
     return one.from == from && one.reaches_cluster == reaches_cluster;
@@ -21,7 +22,7 @@ void Releases::add(const Home& from, Scope scope, const Knowledge& knowledge) {
 
 Knowledge Releases::visible_from(const Home& home, Scope scope) const {
   Knowledge visible;
-  if (scope >= Scope::kDevice && (device_wide_[kExecuted] || device_wide_[kPublished])) {
+  if (scope >= Scope::kDevice && device_wide_ != decltype(device_wide_){}) {
     const auto imported = [&](const GridClockPtr& clock) {
       return Clock::imported(clock, home.cluster);
     };

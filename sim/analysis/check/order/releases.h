@@ -1,6 +1,7 @@
 // What the releases on one flag, lock or mbarrier have published, and to whom.
 #pragma once
 
+#include <optional>
 #include <unordered_set>
 #include <vector>
 
@@ -31,6 +32,8 @@ class Releases {
   Knowledge visible_from(const Home& home, Scope scope) const;
   /// Frees what only clusters that have finished could have acquired.
   void keep_only(const std::unordered_set<ClusterId>& resident);
+  /// The narrowest scope of any release. None if relaxed writes alone have left something here.
+  std::optional<Scope> narrowest() const { return narrowest_; }
 
  private:
   struct Nearby {
@@ -41,6 +44,7 @@ class Releases {
 
   std::vector<Nearby> nearby_;
   std::array<GridClockPtr, kPlanes> device_wide_;
+  std::optional<Scope> narrowest_;
 };
 
 }  // namespace gpusim::check

@@ -2,6 +2,10 @@
 //
 // Executing together orders nothing: a view never includes its own lanes' recent accesses. Program
 // order within a lane is what own_lanes() is for.
+//
+// Lanes *meet* at a shuffle, a vote or an aligned instruction. In the machine code that is a warp
+// barrier, but the assembler may move plain accesses across it. It moves none across a release or
+// an acquire, so a meeting extends those to all its lanes, and orders nothing else.
 #pragma once
 
 #include <array>
@@ -9,6 +13,7 @@
 #include <span>
 #include <vector>
 
+#include "sim/analysis/check/order/flag_memory.h"
 #include "sim/analysis/check/order/group_progress.h"
 #include "sim/analysis/check/order/knowledge.h"
 #include "sim/analysis/check/order/releases.h"
@@ -45,7 +50,7 @@ class WarpOrder {
   Actor actor() const { return actor_; }
   Epoch epoch() const { return epoch_; }
   LaneMask absent_lanes() const { return ~lanes_; }
-  /// If the kernel has no strong load, nothing needs the plane kPublished.
+  /// If the kernel has no strong load, few writes need to hand on the plane kPublished.
   bool reads_relaxed_data() const { return reads_relaxed_data_; }
   /// Whether `lanes` have executed a releasing fence, and no synchronisation since.
   bool follows_fence(LaneMask lanes) const;
@@ -73,7 +78,9 @@ class WarpOrder {
   /// What one view would release; the epoch goes on. Without `with_accesses`, the lanes' own
   /// accesses are left for the caller to add.
   Knowledge snapshot(const View& view, bool with_accesses) const;
-  void end_epoch() { ++epoch_; }
+  void end_epoch() { synchronised_at_ = ++epoch_; }
+  void note_access() { last_access_ = epoch_; }
+  void meet(LaneMask lanes);
 
   /// The lanes for which this event is earlier in their own program order.
   LaneMask own_lanes(Actor actor, Epoch epoch) const {
@@ -94,8 +101,16 @@ class WarpOrder {
     Actor writing_warp = 0;
   };
   Flag last_flag;
+  FlagMemory past_flags;
 
  private:
+  /// Lanes that have met, and the last epoch in which the warp accessed memory before that.
+  struct Met {
+    LaneMask lanes;
+    Epoch epoch;
+  };
+
+  Knowledge with_lanes_met(Knowledge known, LaneMask lanes, LaneMask covered) const;
   LaneMask waited_lanes(Actor actor, Epoch epoch) const;
   void merge_equal_views();
 
@@ -105,6 +120,9 @@ class WarpOrder {
   bool lockstep_;
   bool reads_relaxed_data_;
   Epoch epoch_ = 1;
+  Epoch synchronised_at_ = 1;  // The first epoch since anything but a meeting ended one.
+  Epoch last_access_ = 0;
+  std::vector<Met> met_;
   std::vector<View> views_;
   std::array<std::optional<GroupProgress>, kGroupQueues> queues_;
 };

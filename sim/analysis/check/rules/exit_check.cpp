@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sim/analysis/check/access/under_way.h"
 #include "sim/analysis/check/explain/conflict.h"
 
 namespace gpusim::check {
@@ -35,11 +36,23 @@ std::uint64_t address_of(const Record& record, unsigned lane) {
   return record.base + record.shape->offset(lane);
 }
 
-void check_exit(Findings& findings, const Cluster& cluster, const Clock& at_exit, unsigned owner,
-                const Record& record) {
+// The lanes of `record` that may not be over when block `owner` exits.
+LaneMask open_at_exit(const Kernel& kernel, const ClusterOrder& order, unsigned owner,
+                      const Record& record) {
+  const Clock at_exit = order.at_exit(owner);
+  const LaneMask unknown =
+      record.lanes & ~at_exit.known_lanes(record.done.actor, record.done.epoch);
+  if (unknown != 0 || record.asynchronous || record.wait_queue != 0) return unknown;
+  const auto knows = [&](Moment moment) {
+    return at_exit.known_lanes(moment.actor, moment.epoch) != 0;
+  };
+  return is_under_way(kernel, order, record, owner, knows, nullptr) ? record.lanes : 0;
+}
+
+void report_exit(Findings& findings, const Cluster& cluster, unsigned owner, const Record& record,
+                 LaneMask open) {
+  if (open == 0) return;
   const LaunchContext& launch = cluster.launch();
-  const LaneMask known = at_exit.known_lanes(record.done.actor, record.done.epoch);
-  if ((record.lanes & ~known) == 0) return;
   const Rule& rule = !record.asynchronous                ? kExitDuringRemoteAccess
                      : record.queue == GroupQueue::kCopy ? kExitDuringCpAsync
                      : record.queue == GroupQueue::kBulk ? kExitDuringBulkStore
@@ -51,8 +64,7 @@ void check_exit(Findings& findings, const Cluster& cluster, const Clock& at_exit
                                   record.role != Role::kData ? "uses"
                                   : record.writes()          ? "writes"
                                                              : "reads");
-    finding.sites = {
-        site_of(launch, record, record.lanes & ~known, "nothing orders the exit after this")};
+    finding.sites = {site_of(launch, record, open, "nothing orders the exit after this")};
     finding.help = help_for(record, owner);
   });
 }
@@ -60,24 +72,20 @@ void check_exit(Findings& findings, const Cluster& cluster, const Clock& at_exit
 }  // namespace
 
 void ExitCheck::note(unsigned rank, const Record& record) {
-  if (record.scope && record.writes() && !record.asynchronous && lane_count(record.lanes) == 1) {
-    flags_[{address_of(record, lowest_lane(record.lanes)), record.done.actor, record.lanes}] = {
-        record};
+  if (record.scope && record.writes() && !record.asynchronous) {
+    flags_[{record.done.actor, record.lanes, record.base, record.shape.get()}] = record;
   } else {
-    latest_[{rank, record.done.actor, record.lanes}] = record;
+    latest_[{rank, record.done.actor, record.lanes, record.op}] = record;
   }
 }
 
 void ExitCheck::note_observer(const Record& read) {
   if (flags_.empty()) return;
-  for (const unsigned lane : EachLane(read.lanes)) {
-    const std::uint64_t address = address_of(read, lane);
-    for (auto at = flags_.lower_bound({address, 0, 0});
-         at != flags_.end() && std::get<0>(at->first) == address; ++at) {
-      if (morally_strong(at->second.write, read))
-        at->second.seen_by.try_emplace({read.done.actor, lane}, read.done.epoch);
-    }
-  }
+  Reader& reader = readers_[{read.done.actor, read.lanes, read.base, read.shape.get()}];
+  reader.read = read;
+  if (reader.times.empty() || reader.times.back().first != read.done.epoch)
+    reader.times.emplace_back(read.done.epoch, 0);
+  reader.times.back().second = read.serial;
 }
 
 void ExitCheck::check_started(Findings& findings, const Warp& warp, const WarpOrder& order,
@@ -102,16 +110,41 @@ void ExitCheck::finish(Findings& findings, const Cluster& cluster,
                        const ClusterOrder& order) const {
   for (const auto& [key, record] : latest_) {
     const unsigned owner = std::get<0>(key);
-    check_exit(findings, cluster, order.at_exit(owner), owner, record);
+    report_exit(findings, cluster, owner, record,
+                open_at_exit(cluster.launch().kernel, order, owner, record));
   }
-  for (const auto& [key, flag] : flags_) {
-    const unsigned owner = shared_rank(std::get<0>(key));
+  check_flags(findings, cluster, order);
+}
+
+// A strong write is over if the exit is ordered after a strong read that came later.
+void ExitCheck::check_flags(Findings& findings, const Cluster& cluster,
+                            const ClusterOrder& order) const {
+  std::multimap<std::uint64_t, std::pair<const Reader*, unsigned>> by_address;  // With the lane.
+  for (const auto& [key, write] : flags_) {
+    const unsigned owner = shared_rank(write.base);
+    LaneMask open = open_at_exit(cluster.launch().kernel, order, owner, write);
+    if (open == 0) continue;
+    for (auto entry = by_address.empty() ? readers_.begin() : readers_.end();
+         entry != readers_.end(); ++entry) {
+      for (const unsigned lane : EachLane(entry->second.read.lanes))
+        by_address.insert({address_of(entry->second.read, lane), {&entry->second, lane}});
+    }
     const Clock at_exit = order.at_exit(owner);
-    const auto known = [&](const auto& read) {
-      return has_lane(at_exit.known_lanes(read.first.first, read.second), read.first.second);
+    const Record& flag = write;
+    const auto saw_it = [&](const auto& entry) {
+      const Reader& reader = *entry.second.first;
+      const auto after =
+          std::partition_point(reader.times.begin(), reader.times.end(),
+                               [&](const auto& time) { return time.second < flag.serial; });
+      return after != reader.times.end() && morally_strong(flag, reader.read) &&
+             has_lane(at_exit.known_lanes(reader.read.done.actor, after->first),
+                      entry.second.second);
     };
-    if (std::none_of(flag.seen_by.begin(), flag.seen_by.end(), known))
-      check_exit(findings, cluster, at_exit, owner, flag.write);
+    for (const unsigned lane : EachLane(open)) {
+      const auto readers = by_address.equal_range(address_of(write, lane));
+      if (std::any_of(readers.first, readers.second, saw_it)) open &= ~lane_bit(lane);
+    }
+    report_exit(findings, cluster, owner, write, open);
   }
 }
 

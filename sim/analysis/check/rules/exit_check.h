@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 #include <utility>
+#include <vector>
 
 #include "sim/analysis/check/access/record.h"
 #include "sim/analysis/check/findings/findings.h"
@@ -23,14 +24,19 @@ class ExitCheck {
   void finish(Findings& findings, const Cluster& cluster, const ClusterOrder& order) const;
 
  private:
-  /// One lane's strong write, and the first read of it by each warp and lane.
-  struct Flag {
-    Record write;
-    std::map<std::pair<Actor, unsigned>, Epoch> seen_by;
+  /// A strong read, with its latest serial number in each epoch.
+  struct Reader {
+    Record read;
+    std::vector<std::pair<Epoch, std::uint64_t>> times;
   };
+  /// The warp, lanes and addresses of an access.
+  using Key = std::tuple<Actor, LaneMask, std::uint64_t, const Shape*>;
 
-  std::map<std::tuple<unsigned, Actor, LaneMask>, Record> latest_;
-  std::map<std::tuple<std::uint64_t, Actor, LaneMask>, Flag> flags_;  // By address first.
+  void check_flags(Findings& findings, const Cluster& cluster, const ClusterOrder& order) const;
+
+  std::map<std::tuple<unsigned, Actor, LaneMask, const Op*>, Record> latest_;
+  std::map<Key, Record> flags_;  // The latest strong writes.
+  std::map<Key, Reader> readers_;
 };
 
 }  // namespace gpusim::check

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "sim/analysis/check/access/under_way.h"
 #include "sim/core/machine/code_graph.h"
 #include "sim/core/machine/describe.h"
 
@@ -29,9 +30,20 @@ bool store_alike(const Warp& warp, const Op& op, unsigned one, unsigned other) {
   return true;
 }
 
-bool returns_a_value(const Kernel& kernel, const Op& op) {
-  const std::span<const RegisterUse> uses = kernel.uses_of(op);
-  return std::any_of(uses.begin(), uses.end(), [](const RegisterUse& use) { return use.writes; });
+bool changes_nothing(const Overwritten& old, const Request& request, const Access& access) {
+  for (const unsigned lane : EachLane(access.lanes)) {
+    if (std::memcmp(old.bytes.data() + lane * request.bytes, access.host(lane), request.bytes) != 0)
+      return false;
+  }
+  return true;
+}
+
+// Whether what a thread does next can depend on the result of `op`.
+bool steers(const Warp& warp, const Op& op) {
+  const Kernel& kernel = warp.kernel();
+  // Hand-written launches need not spell out a loop, and lockstep code reuses its registers.
+  return warp.cluster().launch().config.hand_written || kernel.hardware.lockstep ||
+         CodeGraph::of(kernel).steers(kernel.pc_of(op));
 }
 
 void report_excess_bytes(Findings& findings, const Warp& warp, const Op& op,
@@ -157,6 +169,7 @@ void RaceCheck::before_store(const Request& request, const Access& access) {
 void RaceCheck::accessed(const Warp& warp, const Op& op, const Request& request,
                          const Access& access, const Footprint& footprint) {
   ClusterState& state = state_of(warp.cluster());
+  state.order.of(warp).note_access();
   const bool in_shared = access.space == Space::kShared;
   if (in_shared && request.kind == AccessKind::kRead &&
       request.ordering.semantics == Semantics::kWeak && state.deferred.open()) {
@@ -180,6 +193,9 @@ void RaceCheck::accessed(const Warp& warp, const Op& op, const Request& request,
     synchronize(state, warp, op, request, access);
   }
   const bool plain_store = record.is_plain_store();
+  if (plain_store && !in_shared && warp.kernel().has_strong_loads &&
+      warp.kernel().origin_of(op).author == Author::kToolkit)
+    record.restores = changes_nothing(overwritten_, request, access);
   if (in_shared && plain_store) {
     count_in_wait_queue(state, warp, record,
                         wait_queues_that(warp.kernel(), op, &WaitQueue::writes_need_wait));
@@ -233,8 +249,12 @@ void RaceCheck::check_colliding_lanes(ClusterState& state, const Warp& warp, con
 void RaceCheck::synchronize(ClusterState& state, const Warp& warp, const Op& op,
                             const Request& request, const Access& access) {
   Flags& flags = access.space == Space::kShared ? state.shared_flags : global_flags_;
-  state.released_to_device |= flags.access(state.order.of(warp), request, access,
-                                           returns_a_value(warp.kernel(), op), resident_);
+  WarpOrder& order = state.order.of(warp);
+  if (releases(request.ordering.semantics)) state.order.signals().fenced(order);
+  const Flags::Use use = !returns_a_value(warp.kernel(), op)              ? Flags::Use::kNone
+                         : order.reads_relaxed_data() && steers(warp, op) ? Flags::Use::kSteers
+                                                                          : Flags::Use::kReads;
+  state.released_to_device |= flags.access(order, request, access, use, resident_);
 }
 
 void RaceCheck::note_flag(ClusterOrder& cluster, const Warp& warp, const Op& op, History history) {
@@ -262,6 +282,7 @@ void RaceCheck::touch_mbarrier(ClusterState& state, const Warp& warp, const Op& 
     record.updates_mbarrier = action->kind == MbarrierAction::Kind::kUpdate;
   }
   record.whole_warp = role == Role::kMbarrierInit && lanes == warp.live();
+  state.order.of(warp).note_access();
   const Run run{0, sizeof(std::uint64_t) / kWordBytes, kWholeWord};
   shadow_.touch(warp, state.order, id, region, address, {&run, 1});
   note_shared_user(state, warp, address, record);
@@ -283,12 +304,20 @@ void RaceCheck::mbarrier_used(const Warp& warp, const Op& op, const MbarrierActi
     order.init();
   } else {
     touch_mbarrier(state, warp, op, action.lanes, action.address, Role::kMbarrierUse, &action);
-    if (action.kind == Kind::kUpdate)
-      order.update(state.order.of(warp), action.lanes, action.ordering);
+    if (action.kind == Kind::kUpdate) {
+      WarpOrder& arriving = state.order.of(warp);
+      if (releases(action.ordering.semantics) && action.ordering.scope >= Scope::kCluster) {
+        state.order.signals().fenced(arriving);
+      } else {
+        state.order.signals().signalled(arriving, op, action.lanes);
+      }
+      order.update(arriving, action.lanes, action.ordering);
+    }
   }
   if (action.expect_bytes != 0) order.last_expectation = {&warp, &op, action.lanes};
   order.advance_to(barrier.phase);
-  if (action.kind == Kind::kTest && barrier.phase % 2 != action.parity) {
+  // A test that steers nothing could as well have failed.
+  if (action.kind == Kind::kTest && barrier.phase % 2 != action.parity && steers(warp, op)) {
     order.pass(state.order.of(warp), action.lanes, action.ordering);
   }
   // With no arrival to come, nothing can make up for bytes that were not expected.

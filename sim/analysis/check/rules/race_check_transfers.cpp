@@ -45,7 +45,8 @@ void RaceCheck::issued(const InFlight& flight) {
   touch_mbarrier(state, warp, *flight.op, flight.lanes, transfer.signal->barrier,
                  Role::kMbarrierUse);
   WarpOrder& order = state.order.of(warp);
-  Knowledge executed = order.release(flight.lanes);
+  state.order.signals().signalled(order, *flight.op, flight.lanes);
+  Knowledge executed = order.release(flight.lanes).without_visibility();
   if (transfer.follows) {
     const GroupProgress& queue = state.order.queue(warp, *transfer.follows);
     executed = executed.with_events([&](LocalClock& clock) {
@@ -54,7 +55,7 @@ void RaceCheck::issued(const InFlight& flight) {
       }
     });
   }
-  state.signalling[flight.id].executed = executed.without_visibility();
+  state.signalling[flight.id].executed = std::move(executed);
 }
 
 RecordId RaceCheck::transfer_record(ClusterState& state, const InFlight& flight, Epoch number,

@@ -26,7 +26,13 @@ std::optional<Misuse> misuse_of(const Probe& probe, const Record& earlier, std::
   if (!earlier.noncoherent)
     return Misuse{later.noncoherent ? Problem::kNoncoherent : Problem::kOnMbarrier, meeting};
   const Kernel& kernel = probe.warp.kernel();
-  const bool may_move = CodeGraph::of(kernel).outlasts_synchronisation(kernel.pc_of(*earlier.op));
+  const CodeGraph& graph = CodeGraph::of(kernel);
+  const Pc load = kernel.pc_of(*earlier.op);
+  // All threads of the toolkit's in-place algorithms take one path, so there it is enough that the
+  // value is used before the last barrier on the way to any store.
+  const bool may_move = graph.outlasts_synchronisation(load) &&
+                        !(kernel.origin_of(*earlier.op).author == Author::kToolkit &&
+                          graph.is_used_before_flags(load));
   return Misuse{may_move ? Problem::kNoncoherent : Problem::kConsumedFirst, meeting};
 }
 

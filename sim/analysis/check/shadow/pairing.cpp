@@ -1,5 +1,6 @@
 #include "sim/analysis/check/shadow/pairing.h"
 
+#include "sim/analysis/check/access/under_way.h"
 #include "sim/core/machine/code_graph.h"
 
 namespace gpusim::check {
@@ -29,13 +30,51 @@ bool is_constant_shift(const Record& first, const Record& second) {
   return shift != 0;
 }
 
+// The order that the machine code gives to `lanes` of `earlier`, where the manual gives none.
+std::optional<Conflict::Problem> order_in_practice(const Probe& probe, const Record& earlier,
+                                                   LaneMask lanes) {
+  using Problem = Conflict::Problem;
+  const Record& later = probe.record;
+  const Kernel& kernel = probe.warp.kernel();
+  if (kernel.hardware.lockstep) return std::nullopt;
+  const bool published = probe.knows(kPublished, earlier, lanes);
+  if (probe.knows(kInPractice, earlier, lanes))
+    return published ? Problem::kOnlyPublished : Problem::kOnlyMet;
+  const bool skips_cache = kernel.traits_of(*later.op).skips_cache;
+  if (published && skips_cache) return Problem::kOnlyPublished;
+  const bool is_cached =
+      later.is_ordinary() && !later.scope && !skips_cache && !in_window(later.base, kSharedWindow);
+  if (earlier.asynchronous && !is_cached && probe.knows(kExecuted, earlier, lanes))
+    return Problem::kUnacquiredCopy;
+  if (earlier.is_ordinary() && !earlier.writes() && probe.knows(kFlagged, earlier, lanes) &&
+      CodeGraph::of(kernel).is_used_before_flags(kernel.pc_of(*earlier.op))) {
+    return Problem::kOnlyUsed;
+  }
+  if ((earlier.restores && !later.writes()) || (later.restores && !earlier.writes()))
+    return Problem::kRestored;
+  return std::nullopt;
+}
+
 }  // namespace
+
+bool is_under_way(const Probe& probe, const Record& earlier) {
+  const Record& later = probe.record;
+  // Only a release orders two clusters, and that finishes what came before it.
+  if (earlier.cluster != later.cluster) return false;
+  const auto knows = [&probe](Moment moment) {
+    const Knowledge& known = probe.view.known;
+    return moment.actor == probe.order.actor() ||
+           (known[kExecuted].known_lanes(moment.actor, moment.epoch) |
+            known[kInPractice].known_lanes(moment.actor, moment.epoch)) != 0;
+  };
+  return is_under_way(probe.warp.kernel(), probe.cluster, earlier, later.rank, knows,
+                      earlier.warp == later.warp ? later.op : nullptr);
+}
 
 bool ordered_within_warp(const Probe& probe, const Record& earlier, Plane plane) {
   const Record& later = probe.record;
   const bool same_warp = earlier.cluster == later.cluster && earlier.warp == later.warp;
-  // Before it invalidates an mbarrier, libcu++ lets one lane sign off for its whole warp.
-  if (earlier.whole_warp || later.role == Role::kMbarrierInval) {
+  if (earlier.whole_warp) {
     const LaneMask known = probe.known_lanes(probe.view.known, plane, earlier);
     return (same_warp && keeps_program_order(probe, earlier)) ||
            (known & first_lanes(probe.warp.width())) != 0;
@@ -98,6 +137,7 @@ Pairing unordered_lanes(const Probe& probe, const Record& earlier, std::uint64_t
 Conflict::Problem problem_of(const Probe& probe, const Record& earlier, const Pairing& open) {
   const Record& later = probe.record;
   const Kernel& kernel = probe.warp.kernel();
+  if (const auto problem = order_in_practice(probe, earlier, open.earlier)) return *problem;
   const bool one_warp = earlier.cluster == later.cluster && earlier.warp == later.warp &&
                         earlier.is_ordinary() && later.is_ordinary();
   if (morally_strong(earlier, later)) {

@@ -10,6 +10,11 @@ namespace gpusim::check {
 /// The plane in which `earlier` has to be known to `later`, which conflicts with it. Even a load
 /// needs a release before another block's store: without one, Hopper lets it see that store.
 inline Plane plane_for(const Record& earlier, const Record& later) {
+  if (earlier.asynchronous) {
+    const bool receives = earlier.writes() && earlier.wait_queue == 0 &&
+                          later.kind != AccessKind::kWrite && later.role == Role::kData;
+    return receives ? kVisible : kExecuted;
+  }
   const bool needs_release =
       earlier.writes() || (later.is_ordinary() && later.home() != earlier.home());
   return earlier.is_ordinary() && needs_release ? kVisible : kExecuted;
@@ -58,7 +63,17 @@ struct Pairing {
 Pairing unordered_lanes(const Probe& probe, const Record& earlier, std::uint64_t word,
                         ByteMask bytes, Plane plane);
 
-/// kUnordered, kStale or kInStep.
+bool is_under_way(const Probe& probe, const Record& earlier);
+/// Whether `earlier`, which is ordered before the probe, may not have finished for all that.
+inline bool is_unfinished(const Probe& probe, const Record& earlier) {
+  const Record& later = probe.record;
+  const bool is_in_question = !earlier.writes() && !earlier.asynchronous &&
+                              plane_for(earlier, later) == kExecuted &&
+                              (earlier.home() != later.home() || crosses_proxies(earlier, later));
+  return is_in_question && is_under_way(probe, earlier);
+}
+
+/// What is wrong with lanes that unordered_lanes() has found.
 Conflict::Problem problem_of(const Probe& probe, const Record& earlier, const Pairing& open);
 
 }  // namespace gpusim::check

@@ -26,7 +26,7 @@ LaneMask Judge::unfenced_lanes(const Record& earlier) const {
   const LaneMask fenced =
       later.proxy == Proxy::kTensorMap
           ? probe_.cluster.tensor_map_fenced(probe_.order, probe_.view, later.base, earlier.cluster,
-                                             earlier.done)
+                                             earlier.done, earlier.lanes)
           : probe_.known_lanes(probe_.view.known, in_shared_ ? kAsyncShared : kAsyncGlobal,
                                earlier);
   return earlier.whole_warp && (fenced & first_lanes(probe_.warp.width())) != 0
@@ -116,6 +116,22 @@ void Judge::check_misuse(History history, History at, std::uint64_t word, ByteMa
   }
 }
 
+// What can still be wrong with an access that is ordered before the probe.
+void Judge::check_ordered(History history, const Record& earlier, std::uint64_t word,
+                          ByteMask bytes) {
+  const Record& later = probe_.record;
+  const bool crosses = crosses_proxies(earlier, later);
+  const bool fenced_nearby =
+      earlier.home() == later.home() && crosses && unfenced_lanes(earlier) == 0;
+  if (!fenced_nearby && is_unfinished(probe_, earlier)) {
+    pass_on({Problem::kUnfinished, earlier, earlier.lanes_touching(word, bytes), later.lanes,
+             word * kWordBytes + std::countr_zero(bytes)},
+            bytes);
+  } else if (crosses) {
+    check_proxies(history, earlier, word, bytes);
+  }
+}
+
 bool Judge::examine(History history, std::uint64_t word, ByteMask bytes, ByteMask changed) {
   const Record& later = probe_.record;
   const bool repeats =
@@ -128,9 +144,9 @@ bool Judge::examine(History history, std::uint64_t word, ByteMask bytes, ByteMas
   bool contested = repeats;
   each_rival(history, bytes, [&](History at, const Record& earlier) {
     const Pairing open = open_lanes(at, word, bytes, plane_for(earlier, later));
+    if (open.earlier == 0 || probe_.knows(kInPractice, earlier, open.earlier))
+      check_ordered(history, earlier, word, bytes & histories_[at].bytes);
     if (open.earlier == 0) {
-      if (crosses_proxies(earlier, later))
-        check_proxies(history, earlier, word, bytes & histories_[at].bytes);
       if (may_be_misuse(probe_, earlier)) check_misuse(history, at, word, bytes);
       return true;
     }

@@ -38,6 +38,8 @@ class Judge {
       } else if (const LaneMask unfenced =
                      crosses_proxies(earlier, later) ? unfenced_lanes(earlier) : 0) {
         result = unfenced == earlier.lanes ? Screening::kAlike : Screening::kByWord;
+      } else if (earlier.home() != later.home() && is_unfinished(probe_, earlier)) {
+        result = Screening::kAlike;
       }
       return result != Screening::kByWord;
     });
@@ -79,6 +81,7 @@ class Judge {
   bool repeats_a_store(History history, std::uint64_t word, ByteMask bytes, bool changes) const;
   bool excused(History history, History write, std::uint64_t word, ByteMask bytes) const;
   ByteMask read_since(History history, const Record& write) const;
+  void check_ordered(History history, const Record& earlier, std::uint64_t word, ByteMask bytes);
   void check_proxies(History history, const Record& earlier, std::uint64_t word, ByteMask bytes);
   void check_misuse(History history, History at, std::uint64_t word, ByteMask bytes);
   /// Returns whether the report waits for a use of the value.

@@ -35,6 +35,31 @@ constexpr std::array kAsyncCodes{
 )"}},
 
     CodeEntry{
+        .code = "relaxed-wait",
+        .kind = FindingKind::kAsyncHazard,
+        .severity = Severity::kWarning,
+        .summary = "A copy's bytes are read after a wait that does not acquire them",
+        .meaning = "The reader knows that the copy is over, but only through a relaxed wait or "
+                   "arrival. By the manual those make nothing visible.",
+        .on_hardware = "Shared memory has no cache, and ptxas makes the same instruction of a "
+                       "relaxed wait as of one that acquires at .cta scope. On an H100 the litmus "
+                       "tests `receive` never fail with it, and mostly do with no wait.",
+        .repair = "Drop .relaxed from the wait, or put a fence after it.",
+        .example = {.diff = R"(
+  .shared .align 16 .b8 tile[32];
+  .shared .u64 full;
+  mbarrier.init.shared.b64 [full], 1;
+  fence.proxy.async;
+  mbarrier.arrive.expect_tx.shared.b64 _, [full], 32;
+  cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [tile], [%data], 32, [full];
+wait:
+- mbarrier.try_wait.parity.relaxed.cta.shared.b64 %p0, [full], 0;
++ mbarrier.try_wait.parity.shared.b64 %p0, [full], 0;
+  @!%p0 bra wait;
+  ld.shared.u32 %r0, [tile];
+)"}},
+
+    CodeEntry{
         .code = "unshared-wait",
         .kind = FindingKind::kAsyncHazard,
         .summary = "One thread waited for a copy, but another uses the memory",

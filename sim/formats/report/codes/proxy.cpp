@@ -10,15 +10,19 @@ constexpr std::array kProxyCodes{
     CodeEntry{
         .code = "missing-proxy-fence",
         .kind = FindingKind::kProxyFence,
-        .summary = "An ordinary write reaches a bulk copy or wgmma with no proxy fence",
+        .summary = "No proxy fence stands between an ordinary access and a bulk copy or wgmma",
         .meaning =
             "Bulk and tensor (TMA) copies and wgmma reach memory by another path than ordinary "
             "loads and stores: the async proxy. Barriers order threads but not these paths, and "
-            "wgmma.fence covers only registers, so the operation may miss the write.",
-        .on_hardware = "A store drains within a few cycles, and a barrier usually takes longer. "
-                       "Stores that queue behind bank conflicts do not make it in time.",
-        .repair = "Execute fence.proxy.async between the write and the operation: in each writer "
-                  "before the barrier, or in the issuing thread after it.",
+            "wgmma.fence covers only registers, so the operation may miss a write. A copy may also "
+            "overwrite what a load has yet to read, if the load's value is first used after the "
+            "barrier. A fence in another block does not help such a load.",
+        .on_hardware =
+            "A store drains within a few cycles, and a barrier usually takes longer. "
+            "Stores that queue behind bank conflicts do not make it in time. Nor do loads: on an "
+            "H100, most of those in the litmus tests `refill` read the next tile.",
+        .repair = "Execute fence.proxy.async between the access and the operation: in each thread "
+                  "before the barrier, or in an issuing thread of the same block after it.",
         .example = {.diff = R"(
   .shared .align 16 .b8 tile[16];
   st.shared.v4.u32 [tile], {1, 2, 3, 4};
@@ -117,11 +121,13 @@ wait:
         .summary = "A bulk load overwrites what was read, with no proxy fence between",
         .meaning =
             "Ordinary loads of a stage are ordered before the bulk or tensor (TMA) load that "
-            "refills it, but by a barrier alone. The manual asks for a proxy fence as well. Many "
-            "production kernels leave it out, which is why this is only a warning.",
-        .on_hardware = "A load has nearly always been served by the time its thread passes the "
-                       "barrier. Where its result is not needed until later it can still be "
-                       "queued, and kernels have read the next tile that way.",
+            "refills it, but by a barrier alone. The manual asks for a proxy fence as well. This "
+            "is a warning where the loaded values are used before the barrier, or another fence or "
+            "a wgmma.wait_group comes between.",
+        .on_hardware = "A load is over once its value is used or a fence has followed it: on an "
+                       "H100 the litmus tests `refill` never fail then. But ptxas is free to move "
+                       "arithmetic past the barrier, and a wgmma.wait_group only gives the load "
+                       "time: with shared memory kept busy, that test does fail.",
         .repair =
             "Execute fence.proxy.async after the last read of the stage and before releasing it.",
         .example = {.diff = R"(
@@ -144,10 +150,10 @@ wait:
         .severity = Severity::kWarning,
         .summary = "wgmma reads what cp.async wrote, with no proxy fence between",
         .meaning = "cp.async writes through the generic proxy and wgmma reads through the async "
-                   "proxy, so the manual asks for a proxy fence between them. Production compilers "
-                   "leave it out, which is why this is only a warning.",
+                   "proxy, so the manual asks for a proxy fence between them.",
         .on_hardware = "Once the wait for the copy has returned, its data is in shared memory, "
-                       "where wgmma finds it.",
+                       "where wgmma finds it. On an H100 the litmus tests `cp.async+wgmma` never "
+                       "fail with the wait, and nearly always do without it.",
         .repair = "Execute fence.proxy.async after the wait for the copy and before the barrier.",
         .example = {.threads = 128, .diff = R"(
   .shared .align 128 .b8 tile[512];

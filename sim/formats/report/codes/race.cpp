@@ -60,7 +60,11 @@ constexpr std::array kRaceCodes{
                    "other. CUDA's atomicAdd, atomicExch and atomicCAS are relaxed, as is volatile.",
         .on_hardware =
             "Stores usually become visible in the order of their issue, and the reader's cache "
-            "seldom holds an old copy. Under load the flag overtakes the data.",
+            "seldom holds an old copy. Under load the flag overtakes the data. Three forms are "
+            "only a warning, as the litmus tests `post` and `in place` never fail with them: ld.cg "
+            "after a relaxed poll of a fenced flag; a fence in each writer before the barrier, in "
+            "place of one after it; and a store that overwrites what was loaded, and used, before "
+            "a barrier and a relaxed flag.",
         .repair =
             "Signal with .release and observe with .acquire, both at a scope that holds the two "
             "threads. Or fence (__threadfence) before the signal and again after observing it.",
@@ -157,10 +161,13 @@ consumer:
         .summary = "Lanes of a warp exchange values, and count on running in step",
         .meaning = "Lanes that execute the same instructions pass values through volatile memory, "
                    "as in the classic warp reduction, or one overwrites what they all have just "
-                   "loaded. Since Volta, PTX does not promise that they run in step.",
+                   "loaded, or one signals for all after a shuffle, a vote or an aligned "
+                   "instruction. Since Volta, PTX does not promise that they run in step.",
         .on_hardware = "In the machine code, each access is one instruction for all the lanes that "
                        "are converged. A warp issues its volatile accesses in order, and a store "
-                       "waits for the load that it depends on.",
+                       "waits for the load that it depends on. A shuffle, a vote or an aligned "
+                       "instruction makes the lanes converge: on an H100 the litmus tests `one "
+                       "lane frees` and `one lane posts` never fail after one.",
         .repair = "Put __syncwarp between the two accesses.",
         .example = {.threads = 32, .diff = R"(
   ld.global.u32 %r0, [%data];

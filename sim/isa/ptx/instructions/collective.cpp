@@ -259,8 +259,7 @@ void decode_activemask(Decoder& in) {
 Forms collective_forms() {
   using U32 = std::uint32_t;
   using S32 = std::int32_t;
-  constexpr Traits kExchanges{
-      .effect = Effect::kMovesBits, .crosses_lanes = true, .meets = true, .exchanges_values = true};
+  constexpr Traits kExchanges{.effect = Effect::kMovesBits, .crosses_lanes = true, .meets = true};
   constexpr Traits kMatches{.effect = Effect::kCompares, .crosses_lanes = true, .meets = true};
   constexpr Traits kReduces{.crosses_lanes = true, .meets = true};
   return {

@@ -162,8 +162,11 @@ Transaction decode_access(Decoder& in, AccessKind kind, Elements data, unsigned 
     address.space = Space::kLocal;
   }
   in.traits().space = address.space;
+  in.traits().skips_cache =
+      kind == AccessKind::kRead && (in.has("cg") || in.has("cv")) && !in.has("nc");
   in.scope().linker().program().has_strong_loads |=
-      kind == AccessKind::kRead && (in.has("volatile") || in.has("relaxed"));
+      in.traits().skips_cache ||
+      (kind == AccessKind::kRead && (in.has("volatile") || in.has("relaxed")));
   in.skip_cache_policy();
   const Ordering implied{in.has("volatile") ? Semantics::kRelaxed : Semantics::kWeak,
                          Scope::kSystem};

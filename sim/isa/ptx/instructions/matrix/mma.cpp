@@ -6,6 +6,8 @@
 
 #include "gpusim/layout/quad_pair.h"
 #include "sim/core/base/simd.h"
+#include "sim/core/machine/meeting.h"
+#include "sim/core/machine/observer.h"
 #include "sim/isa/ptx/instructions/families.h"
 #include "sim/isa/ptx/instructions/matrix/modifiers.h"
 #include "sim/isa/ptx/instructions/matrix/rows.h"
@@ -42,9 +44,20 @@ struct Mma {
   std::uint8_t rows = 0, columns = 0, depth = 0;  // A TileGrid, which would not fit.
 };
 
+bool meet_for_product(Warp& warp, const Op& op, LaneMask lanes) {
+  if (!warp.converge(op, lanes)) return false;
+  for (Observer* observer : warp.observers()) {
+    Meeting meeting;
+    meeting.lanes = lanes;
+    meeting.parties.push_back({&op, lanes});
+    observer->exchanging(warp, meeting);
+  }
+  return true;
+}
+
 template <Multiply kMultiply>
 void mma(Warp& warp, const Op& op, LaneMask lanes) {
-  if (!warp.converge(op, lanes)) return;
+  if (!meet_for_product(warp, op, lanes)) return;
   const auto& form = op.detail<Mma>();
   form.operands.update(warp, op, [&](const Row* a, const Row* b, Row* accumulator) {
     kMultiply(form.arithmetic, {{form.rows, form.columns, form.depth}, a, b, accumulator});
@@ -57,7 +70,7 @@ struct QuadPairMma {
 };
 
 void quad_pair_mma(Warp& warp, const Op& op, LaneMask lanes) {
-  if (!warp.converge(op, lanes)) return;
+  if (!meet_for_product(warp, op, lanes)) return;
   const auto& form = op.detail<QuadPairMma>();
   form.operands.update(warp, op, [&](const Row* a, const Row* b, Row* accumulator) {
     tensor_core::multiply_quad_pairs(form.product, a, b, accumulator);
