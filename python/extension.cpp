@@ -13,6 +13,7 @@
 #include "gpusim/tensor_descriptor.h"
 #include "sim/core/base/files.h"
 #include "sim/core/base/spelling.h"
+#include "sim/core/machine/occupancy.h"
 #include "sim/formats/report/escape.h"
 #include "sim/formats/report/finding_text.h"
 #include "sim/formats/report/policy.h"
@@ -22,6 +23,7 @@
 #include "sim/isa/amd/module.h"
 #include "sim/isa/layout/catalogue.h"
 #include "sim/isa/layout/picture.h"
+#include "sim/isa/ptx/machine_code/cubin.h"
 #include "sim/isa/tensor_map/encode.h"
 #include "sim/runtime/device/capture.h"
 #include "sim/runtime/device/device.h"
@@ -83,21 +85,42 @@ class Loans {
   std::vector<std::span<std::byte>> lent_;
 };
 
+ptx::MachineCode machine_code_of(const nb::bytes& cubin) {
+  if (cubin.size() == 0) return {};
+  return {std::make_shared<const std::string>(cubin.c_str(), cubin.size())};
+}
+
+/// Its name, offset and size, and what it is declared to hold.
+using PythonParameter = std::tuple<std::string, unsigned, unsigned, std::string>;
+
 /// A module on a device of its own. The mutex stands in for the GIL.
 class PythonModule {
  public:
-  PythonModule(const std::string& arch, const nb::bytes& code, const std::string& file)
-      : device_(arch), module_(device_.load({code.c_str(), code.size()}, file)) {}
+  PythonModule(const std::string& arch, const nb::bytes& code, const std::string& file,
+               const nb::bytes& cubin)
+      : device_(arch),
+        module_(device_.load({code.c_str(), code.size()}, file, machine_code_of(cubin))) {}
 
   std::vector<std::string> kernel_names() const { return module_.code->kernel_names(); }
 
-  std::vector<std::tuple<std::string, unsigned, unsigned>> parameters(const std::string& kernel) {
+  std::vector<PythonParameter> parameters(const std::string& kernel) {
     const std::lock_guard lock(mutex_);
-    std::vector<std::tuple<std::string, unsigned, unsigned>> all;
+    constexpr std::array kKinds{"bits", "integer", "float"};
+    std::vector<PythonParameter> all;
     for (const Parameter& each : module_.kernel(kernel).parameters) {
-      all.emplace_back(each.name, each.offset, each.size);
+      all.emplace_back(each.name, each.offset, each.size,
+                       kKinds.at(static_cast<unsigned>(each.kind)));
     }
     return all;
+  }
+
+  void require_cooperative(const std::string& name, const LaunchConfig& config) {
+    const std::lock_guard lock(mutex_);
+    const Kernel& kernel = module_.kernel(name);
+    validate_launch(kernel, config);
+    if (const std::optional<std::string> obstacle = cooperative_obstacle(kernel, config)) {
+      throw InputError("the launch of kernel '" + name + "' is refused: " + *obstacle);
+    }
   }
 
   Report launch(const std::string& name, LaunchConfig config, const std::vector<Loan>& memory,
@@ -142,11 +165,13 @@ void bind_launches(nb::module_& core) {
       .def_rw("all_warnings", &RunOptions::all_warnings)
       .def("validate", [](const RunOptions& options) { Policy(options.allow, options.deny); });
   nb::class_<LaunchConfig>(core, "Config")
-      .def("__init__", make_config, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
+      .def("__init__", make_config, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg())
+      .def_rw("stack_bytes", &LaunchConfig::stack_bytes);
   nb::class_<PythonModule>(core, "Module")
-      .def(nb::init<const std::string&, const nb::bytes&, const std::string&>())
+      .def(nb::init<const std::string&, const nb::bytes&, const std::string&, const nb::bytes&>())
       .def("kernel_names", &PythonModule::kernel_names)
       .def("parameters", &PythonModule::parameters, WithoutGil())
+      .def("require_cooperative", &PythonModule::require_cooperative, WithoutGil())
       .def("launch", &PythonModule::launch, WithoutGil());
   core.def("read_module", [](const std::string& file) {
     const std::string text = read_text(file, kMaxModuleBytes);
@@ -156,6 +181,13 @@ void bind_launches(nb::module_& core) {
   core.def("amd_target", [](const nb::bytes& code, const std::string& file) {
     const std::string_view text(code.c_str(), code.size());
     return std::string(amd::is_amdgcn(text) ? to_string(amd::target_of_module(text, file)) : "");
+  });
+  core.def("cubin_usage", [](const std::string& arch, const nb::bytes& cubin,
+                             const std::string& kernel) {
+    const Resources found =
+        ptx::resources_in_cubin({cubin.c_str(), cubin.size()}, kernel).value_or(Resources{});
+    return std::tuple(found.registers, found.stack_bytes,
+                      most_block_threads(Device(arch).hardware(), found.registers));
   });
   core.def("hardware", [](const std::string& arch) {
     const Hardware hardware = Device(arch).hardware();

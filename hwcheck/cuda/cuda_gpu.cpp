@@ -21,6 +21,7 @@ namespace {
 
 using gpusim::cuda::FunctionAttribute;
 using gpusim::cuda::kJitErrorLog;
+using gpusim::cuda::kStackLimit;
 
 constexpr int kDevice = 0;
 constexpr unsigned kNoL2Promotion = 0;
@@ -139,6 +140,8 @@ class CudaRun : public DeviceRun {
     const auto shared_bytes = static_cast<std::uint32_t>(config.dynamic_shared_bytes);
     driver_.call(CU(cuFuncSetAttribute), function, FunctionAttribute::kMaxDynamicSharedBytes,
                  shared_bytes);
+    // A small GPU may lack the memory for a limit that few kernels need.
+    driver_.try_call(CU(cuCtxSetLimit), kStackLimit, std::size_t{config.stack_bytes});
     // GPUs without clusters refuse this, and need it not.
     driver_.try_call(CU(cuFuncSetAttribute), function, FunctionAttribute::kAllowsLargeClusters, 1);
 

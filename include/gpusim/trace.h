@@ -120,6 +120,7 @@ struct Launch {
   std::map<std::string, Values> expect;  ///< Of registers, thread by thread.
   /// Checks `module` as `code` is checked: a value that no instruction reads counts as a result.
   bool hand_written = false;
+  std::optional<std::uint64_t> stack_bytes;  ///< As cudaLimitStackSize. Default: 1,024.
 };
 
 /// Where a trace was written, so that errors can point there. Empty for one built in code.

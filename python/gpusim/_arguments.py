@@ -30,7 +30,7 @@ class Arguments:
     def pack(
         self,
         kernel: str,
-        parameters: Sequence[tuple[str, int, int]],
+        parameters: Sequence[tuple[str, int, int, str]],
         named_values: Sequence[tuple[str, object]],
     ) -> bytes:
         if len(named_values) != len(parameters):
@@ -38,8 +38,16 @@ class Arguments:
                 f"kernel '{kernel}' takes {len(parameters)} argument{'s'[: len(parameters) != 1]}, "
                 f"but the launch gives {len(named_values)}"
             )
-        space = bytearray(max((offset + size for _, offset, size in parameters), default=0))
-        for (parameter, offset, size), (name, value) in zip(parameters, named_values, strict=True):
+        space = bytearray(max((offset + size for _, offset, size, _ in parameters), default=0))
+        for declared, (name, given) in zip(parameters, named_values, strict=True):
+            parameter, offset, size, kind = declared
+            try:
+                value = _of_kind(given, kind, size)
+            except (ValueError, OverflowError):
+                raise InputError(
+                    f"{name} is {given!r}, which the {kind} parameter '{parameter}' "
+                    f"of {size} bytes cannot hold exactly"
+                ) from None
             packed = self._argument(name, value, size)
             if packed is None or len(packed) != size:
                 has = f"is {value!r}" if packed is None else f"has {len(packed)} bytes"
@@ -93,6 +101,26 @@ class Arguments:
             f"{name} is a {type(value).__name__}, but must be an array, a tensor, a number, "
             "a TensorMap, a dict of fields, bytes or None"
         )
+
+
+def _of_kind(value: Any, kind: str, size: int) -> object:
+    """Converts a number of the other kind. Raises ValueError or OverflowError if inexact."""
+    number = value
+    if is_instance(value, "numpy", "generic"):
+        number = value.item()
+    elif isinstance(value, ctypes._SimpleCData):
+        number = value.value
+    converted: float
+    if kind == "float" and isinstance(number, int):
+        form = _FLOAT_FORMATS[size]
+        (converted,) = struct.unpack(form, struct.pack(form, float(number)))
+    elif kind == "integer" and isinstance(number, float):
+        converted = int(number)
+    else:
+        return value
+    if converted != number:
+        raise ValueError
+    return converted
 
 
 def _number(value: float, size: int) -> bytes | None:

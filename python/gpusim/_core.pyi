@@ -19,6 +19,7 @@ class Options:
     def validate(self) -> None: ...
 
 class Config:
+    stack_bytes: int
     def __init__(
         self,
         grid: _Triple,
@@ -37,10 +38,12 @@ class Report:
     def buffer(self, name: str, /) -> bytearray: ...
 
 class Module:
-    def __init__(self, arch: str, code: bytes, file: str, /) -> None: ...
+    def __init__(self, arch: str, code: bytes, file: str, cubin: bytes, /) -> None: ...
     def kernel_names(self) -> list[str]: ...
-    def parameters(self, kernel: str, /) -> list[tuple[str, int, int]]:
-        """The name, offset and size of each."""
+    def parameters(self, kernel: str, /) -> list[tuple[str, int, int, str]]:
+        """The name, offset, size and kind of each: "integer", "float" or "bits"."""
+    def require_cooperative(self, kernel: str, config: Config, /) -> None:
+        """Raises InputError unless the GPU holds all the blocks at once."""
     def launch(
         self,
         kernel: str,
@@ -65,6 +68,9 @@ def usual_arch(arch: str, /) -> str:
 
 def amd_target(code: bytes, file: str, /) -> str:
     """Empty unless the code is AMD's."""
+
+def cubin_usage(arch: str, cubin: bytes, kernel: str, /) -> tuple[int, int, int]:
+    """A thread's registers and bytes of stack, or zeros, and the most threads of a block."""
 
 def hardware(arch: str, /) -> tuple[int, int, int, int]:
     """The warp size, a block's shared bytes, the multiprocessors, and the threads of each."""

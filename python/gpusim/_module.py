@@ -15,36 +15,37 @@ from ._report import Report, read_report
 Extent = int | Sequence[int]
 
 _OLDEST_SM = 75
-_FLOAT = re.compile(r"\.f(16|32|64)\s+[\w$%]+$")
 
 
 class Module:
     """PTX or AMDGCN assembly, whose variables last from launch to launch.
 
     `source` is the text, or the path of a file. `arch` defaults to the module's own target.
+    `cubin` is the machine code that was made of the PTX, to take registers and stack from.
     """
 
-    def __init__(self, source: str | os.PathLike[str], arch: str | None = None) -> None:
+    def __init__(
+        self, source: str | os.PathLike[str], arch: str | None = None, *, cubin: bytes = b""
+    ) -> None:
         if isinstance(source, str) and ("\n" in source or "{" in source):
             code, file = source.encode(), "<module>"
         else:
             file = os.fspath(source)
             code = _core.read_module(file)
-        self._load(code, file, arch)
+        self._load(code, file, arch, cubin)
 
     @classmethod
-    def _annotated(cls, file: os.PathLike[str], arch: str, comment: str) -> "Module":
+    def _annotated(cls, file: os.PathLike[str], arch: str, comment: str, cubin: bytes) -> "Module":
         """The module in a file, with one more line at its end."""
         module = cls.__new__(cls)
         name = os.fspath(file)
-        module._load(_core.read_module(name) + f"\n{comment}\n".encode(), name, arch)
+        module._load(_core.read_module(name) + f"\n{comment}\n".encode(), name, arch, cubin)
         return module
 
-    def _load(self, code: bytes, file: str, arch: str | None) -> None:
+    def _load(self, code: bytes, file: str, arch: str | None, cubin: bytes) -> None:
         arch = arch or _core.amd_target(code, file) or _ptx_target(code, file)
         self.arch = _core.usual_arch(arch)
-        self._native = _core.Module(self.arch, code, file)
-        self._floats = _float_parameters(code)
+        self._native = _core.Module(self.arch, code, file, cubin)
 
     @property
     def kernels(self) -> list[str]:
@@ -58,6 +59,7 @@ class Module:
         kernel: str | None = None,
         cluster: Extent | None = None,
         shared_bytes: int = 0,
+        stack_bytes: int | None = None,
         memory: Iterable[object] = (),
         **options: Unpack[Options],
     ) -> Report:
@@ -70,12 +72,10 @@ class Module:
             [(name, as_array(each, name).memory) for name, each in further.items()]
         )
         kernel = kernel or self._only_kernel()
-        floats = self._floats.get(kernel, ())
-        named = [
-            (f"argument {i}", float(value) if i in floats and type(value) is int else value)
-            for i, value in enumerate(args)
-        ]
-        return self._launch(kernel, named, arguments, grid, block, cluster, shared_bytes, options)
+        named = [(f"argument {i}", value) for i, value in enumerate(args)]
+        return self._launch(
+            kernel, named, arguments, grid, block, cluster, shared_bytes, options, stack_bytes
+        )
 
     def _launch(
         self,
@@ -87,6 +87,8 @@ class Module:
         cluster: Extent | None,
         shared_bytes: int,
         options: Options,
+        stack_bytes: int | None = None,
+        cooperative: bool = False,
         capture_folder: str = "",
     ) -> Report:
         config = _core.Config(
@@ -96,6 +98,10 @@ class Module:
             integer("shared_bytes", shared_bytes, 32),
             arguments.pack(kernel, self._native.parameters(kernel), named_values),
         )
+        if stack_bytes is not None:
+            config.stack_bytes = integer("stack_bytes", stack_bytes, 32)
+        if cooperative:
+            self._native.require_cooperative(kernel, config)
         native = self._native.launch(
             kernel, config, arguments.loans(), native_options(options), capture_folder
         )
@@ -115,15 +121,6 @@ def _ptx_target(code: bytes, file: str) -> str:
     if not found:
         raise InputError(f"{file}: this is neither PTX with a .target nor AMDGCN with a kernel")
     return f"sm_{max(int(found[1]), _OLDEST_SM)}{found[2].decode()}"
-
-
-def _float_parameters(code: bytes) -> dict[str, set[int]]:
-    """For each PTX kernel, the positions of the parameters that it declares as one float."""
-    bare = re.sub(r"//.*|/\*(?s:.*?)\*/", "", code.decode(errors="replace"))
-    return {
-        kernel: {i for i, each in enumerate(listed.split(",")) if _FLOAT.search(each.strip())}
-        for kernel, listed in re.findall(r"\.entry\s+([\w$%]+)\s*\(([^()]*)\)", bare)
-    }
 
 
 def _triple(what: str, extent: Extent) -> list[int]:

@@ -10,6 +10,7 @@
 #include "sim/formats/trace/elements.h"
 #include "sim/formats/trace/npy.h"
 #include "sim/formats/trace/toml.h"
+#include "sim/isa/ptx/machine_code/cubin.h"
 #include "sim/runtime/cuda/fat_binary.h"
 #include "tests/helpers/scratch.h"
 
@@ -70,6 +71,11 @@ void fuzz_npy(std::string_view input) {
 void fuzz_fat_binary(std::string_view input) {
   const auto images = cuda::read_fat_binary(std::as_bytes(std::span(input)));
   if (const cuda::FatImage* best = cuda::best_ptx(images, ptx::kSm90)) cuda::unpack_ptx(*best);
+  if (const cuda::FatImage* best = cuda::best_cubin(images, ptx::kSm90a)) {
+    const std::string cubin = cuda::unpack_image(*best);
+    ptx::source_sm_of_cubin(cubin);
+    ptx::resources_in_cubin(cubin, "k");
+  }
 }
 
 void fuzz_recording(std::string_view input) {

@@ -170,6 +170,27 @@ def test_an_int_for_a_float_parameter_keeps_its_value(module, np):
     assert module.launch(x, x, -3, kernel="scale", block=2).ok and x.tolist() == [-3, -3]
 
 
+TYPED_PTX = """.version 8.0
+.target sm_90
+.address_size 64
+.entry typed(.param .u64 to, .param .f32 real, .param .u32 whole) {
+  .reg .u64 a; .reg .b32 x, y;
+  ld.param.u64 a, [to]; ld.param.b32 x, [real]; ld.param.b32 y, [whole];
+  st.global.v2.b32 [a], {x, y};
+}
+"""
+
+
+def test_a_number_of_the_wrong_kind_is_converted_exactly_or_refused(gpusim, np):
+    module = gpusim.Module(TYPED_PTX)
+    for numbers in [(2, 4.0), (np.int32(2), np.float32(4)), (np.int64(2), np.float64(4))]:
+        words = np.zeros(2, np.uint32)
+        assert module.launch(words, *numbers, block=1).ok and words.tolist() == [0x40000000, 4]
+    for numbers in [(2**24 + 1, 4), (10**400, 4), (2, 4.5), (2, float("nan")), (2, 2.0**32)]:
+        with pytest.raises(gpusim.InputError, match="parameter"):
+            module.launch(words, *numbers, block=1)
+
+
 def test_gives_findings_as_data_and_text(module, np):
     x = np.ones(30, np.float32)
     report = module.launch(np.zeros(32, np.float32), x, 2.0, kernel="scale", block=32)

@@ -95,6 +95,10 @@ def test_what_is_not_modelled_never_passes(mistakes):
     assert "unsupported: CUDA graphs" in mistakes["test_unsupported"]
 
 
+def test_a_cooperative_grid_must_fit(mistakes):
+    assert "holds only 264 of its 265 blocks" in mistakes["test_cooperative_grid"]
+
+
 def test_empty_tensors_are_not_zero(mistakes):
     assert "-842150451 == 0" in mistakes["test_missing_zeros"]
 

@@ -1,18 +1,4 @@
-"""What an assembled kernel says it uses: a thread's registers, and its bytes of local memory."""
-
-import re
-import subprocess
-import tempfile
-from pathlib import Path
-
-
-def nvidia_usage(cubin: bytes, cuobjdump: str) -> tuple[int, int]:
-    with tempfile.NamedTemporaryFile(suffix=".cubin") as file:
-        Path(file.name).write_bytes(cubin)
-        command = [cuobjdump, "--dump-resource-usage", file.name]
-        listing = subprocess.check_output(command, text=True)
-    registers, stack = re.findall(r"REG:(\d+) STACK:(\d+)", listing)[-1]
-    return int(registers), int(stack)
+"""What an assembled AMD kernel says it uses: a thread's registers, and its local memory."""
 
 
 def amd_usage(code_object: bytes) -> tuple[int, int]:

@@ -40,6 +40,7 @@ class Launch:
     block: int
     cluster: int | None
     shared_bytes: int
+    cooperative: bool
 
     def describe(self) -> str:
         return f"kernel '{self.kernel}' with grid {self.grid}, {self.settings}"
@@ -128,7 +129,8 @@ class Session:
             launch.cluster,
             launch.shared_bytes,
             options,
-            self._capture_folder(launch.kernel),
+            cooperative=launch.cooperative,
+            capture_folder=self._capture_folder(launch.kernel),
         )
 
     def _capture_folder(self, kernel: str) -> str:

@@ -16,6 +16,7 @@ from triton.backends.compiler import GPUTarget
 from triton.compiler import compiler
 from triton.runtime import _allocation, autotuner, cache, interpreter
 
+from .. import _core
 from .._arrays import aligned_copy, as_array, is_array
 from .._errors import Error, InputError
 from .._module import Module
@@ -123,12 +124,12 @@ class _Driver:
 
     def _load_binary(self, name: str, binary: bytes, shared: int, device: int) -> Any:
         """Scripts size their grids by the registers and spills that this reports."""
-        if self._gpu.is_amd:
-            registers, local_bytes = binaries.amd_usage(binary)
+        gpu = self._gpu
+        if gpu.is_amd:
+            (registers, local_bytes), threads = binaries.amd_usage(binary), gpu.block_threads
         else:
-            cuobjdump = triton.knobs.nvidia.cuobjdump.path
-            registers, local_bytes = binaries.nvidia_usage(binary, cuobjdump)
-        return name, name, registers, local_bytes // 4, self._gpu.block_threads
+            registers, local_bytes, threads = _core.cubin_usage(gpu.arch, binary, name)
+        return name, name, registers, local_bytes // 4, threads
 
 
 # ---- Launches ----
@@ -178,6 +179,7 @@ class _Launcher:
             metadata.num_warps * self._session.gpu.warp_size,
             metadata.num_ctas if metadata.num_ctas > 1 else None,
             metadata.shared,
+            getattr(metadata, "launch_cooperative_grid", False),
         )
 
     def _compiled(self, extension: str) -> Path:
@@ -194,8 +196,9 @@ class _Launcher:
         # In Gluon, and in a kernel that starts from its IR, the user manages shared memory.
         is_triton = hasattr(self._source, "fn") and self._source.language.name == "TRITON"
         comment = f"{';' if gpu.is_amd else '//'} gpusim: {'Triton' if is_triton else 'Gluon'}"
+        cubin = b"" if gpu.is_amd else self._compiled("cubin").read_bytes()
         try:
-            return Module._annotated(assembly, gpu.arch, comment)
+            return Module._annotated(assembly, gpu.arch, comment, cubin)
         except Error as error:  # The vendor's assembler has taken it, so it is not malformed.
             self._session.refuse(str(error), f"launch of kernel '{self._metadata.name}'")
 

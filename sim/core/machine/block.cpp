@@ -20,6 +20,7 @@ void Block::start(Dim3 position) {
   std::fill(shared_.begin(), shared_.end(), std::byte{kUninitializedByte});
   for (BlockBarrier& barrier : barriers_) barrier.reset();
   mbarriers_.clear();
+  register_pool_.reset();
   live_warps_ = warps_.size();
   const auto threads = static_cast<unsigned>(volume(cluster_->launch().config.block));
   for (Warp& warp : warps_) {
@@ -38,6 +39,7 @@ void Block::warp_exited(const Warp& warp) {
   for (Observer* observer : warp.observers()) observer->warp_exited(warp);
   --live_warps_;
   for (BlockBarrier& barrier : barriers_) barrier.complete_if_due(*this);
+  register_pool_.warp_exited(warp);
   cluster_->warp_exited(warp);
 }
 

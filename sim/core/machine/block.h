@@ -11,6 +11,7 @@
 #include "sim/core/base/aligned_array.h"
 #include "sim/core/machine/barrier.h"
 #include "sim/core/machine/mbarrier.h"
+#include "sim/core/machine/register_pool.h"
 #include "sim/core/machine/warp.h"
 
 namespace gpusim {
@@ -45,6 +46,8 @@ class Block {
   using Mbarriers = boost::container::flat_map<std::uint32_t, Mbarrier>;
   Mbarriers& mbarriers() { return mbarriers_; }
   const Mbarriers& mbarriers() const { return mbarriers_; }
+  RegisterPool& register_pool() { return register_pool_; }
+  const RegisterPool& register_pool() const { return register_pool_; }
 
   void warp_exited(const Warp& warp);
 
@@ -57,6 +60,7 @@ class Block {
   unsigned live_warps_ = 0;
   std::array<BlockBarrier, kAllBarriers> barriers_;
   Mbarriers mbarriers_;
+  RegisterPool register_pool_;
 };
 
 }  // namespace gpusim

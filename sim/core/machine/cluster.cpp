@@ -15,6 +15,12 @@ namespace {
 
 constexpr std::uint32_t kSliceBranches = 1024;
 constexpr std::uint32_t kSeededSliceBranches = 16;
+// Waiting for the clock takes a few hundred rounds, so they are short. Each skips this share of the
+// time waited so far, which is also the most by which the wait ends late. The longest skip is odd,
+// so that a 32-bit clock moves too.
+constexpr std::uint32_t kClockSliceBranches = 16;
+constexpr std::uint64_t kSkippedShare = 16;
+constexpr std::uint64_t kLongestSkip = 0x10'9E37'79B9;
 // While some warps work and others wait, a transfer lands or other clusters run once in this many
 // rounds.
 constexpr std::uint64_t kPatience = 256;
@@ -49,7 +55,8 @@ void Cluster::start(std::uint64_t index, std::uint64_t ticket) {
   printed_.clear();
   slept_ = clock_readings_ = global_writes_ = strong_writes_ = waiting_rounds_ = global_polls_ = 0;
   global_poll_allowance_ = kFirstGlobalPollAllowance;
-  watches_global_memory_ = false;
+  watches_global_memory_ = awaits_clock_ = false;
+  awaited_poll_.reset();
   random_state_ = splitmix64(launch_.options.seed, index);
   memory_changed();
 
@@ -66,10 +73,17 @@ void Cluster::start(std::uint64_t index, std::uint64_t ticket) {
 
 void Cluster::memory_changed() {
   stalls_.reset();
-  idle_steps_ = 0;
+  idle_steps_ = waited_for_clock_ = 0;
+}
+
+void Cluster::skip_time(std::uint64_t share) {
+  const std::uint64_t skipped = std::min(waited_for_clock_ / share, kLongestSkip);
+  waited_for_clock_ += skipped;
+  sleep(skipped);
 }
 
 Cluster::Status Cluster::run() {
+  ended_wait_ = passed_wait_ = std::nullopt;
   while (live_warps_ != 0) {
     turns_.throw_if_cancelled();
     const std::uint64_t steps_before = stats_.warp_instructions;
@@ -97,23 +111,47 @@ bool Cluster::run_round() {
   bool ran = false;
   for (Warp* warp : schedule_) {
     if (!warp->can_run()) continue;
-    warp->run_slice(seeded ? 1 + random(kSeededSliceBranches) : kSliceBranches);
+    run_slice(*warp);
     if (seeded && random(4) == 0) transfers_.land_oldest();
     ran = true;
   }
   return ran;
 }
 
+void Cluster::run_slice(Warp& warp) {
+  const std::uint64_t readings_before = clock_readings_;
+  const unsigned long_runs_before = round_.long_runs;
+  const std::uint32_t branches = awaits_clock_ ? kClockSliceBranches : kSliceBranches;
+  warp.run_slice(launch_.options.seed != 0 ? 1 + random(kSeededSliceBranches) : branches);
+  if (clock_readings_ != readings_before) {
+    round_.reads_clock = true;
+  } else if (round_.long_runs != long_runs_before) {
+    round_.works = true;
+  }
+}
+
+// Time skips ahead only while nothing else can happen, or a time-out would expire before the work
+// that it guards. Where other clusters may end the wait, that is for the grid's runner to decide.
+void Cluster::judge_clock(std::uint64_t steps) {
+  awaits_clock_ = round_.reads_clock && !round_.works && !has_counting_path();
+  if (round_.works) waited_for_clock_ = 0;
+  if (!awaits_clock_) return;
+  waited_for_clock_ += steps;
+  if (!round_.awaits_device) skip_time(kSkippedShare);
+}
+
 // Lands a transfer if warps are waiting. Returns a status if other clusters should run.
 std::optional<Cluster::Status> Cluster::judge_round(std::uint64_t steps) {
   const bool idle = !round_.active;
-  // A loop that counts its way to an exit is working, however often it polls.
-  idle_steps_ = idle && !has_counting_path() ? idle_steps_ + steps : 0;
+  judge_clock(steps);
+  // A loop that counts its way to an exit is working, however often it polls. One that pauses
+  // between its polls is not.
+  if (idle || !awaits_clock_) idle_steps_ = idle && !has_counting_path() ? idle_steps_ + steps : 0;
   const bool waiting = round_.awaits_cluster || round_.awaits_device;
-  const bool impatient = waiting && ++waiting_rounds_ % kPatience == 0;
+  const bool impatient = waiting && (++waiting_rounds_ % kPatience == 0 || awaits_clock_);
   if ((idle || impatient) && transfers_.land_oldest()) return std::nullopt;
 
-  const std::uint64_t suspect_steps = round_.long_run ? kSuspectLoopSteps : kSuspectSteps;
+  const std::uint64_t suspect_steps = round_.long_runs != 0 ? kSuspectLoopSteps : kSuspectSteps;
   if (idle || stats_.warp_instructions > suspect_steps || watches_global_memory_) {
     const bool hopeless = idle_steps_ > idle_step_limit(launch_.options);
     if (hopeless || stalls_.finds_cycle(*this)) {
@@ -152,9 +190,11 @@ bool Cluster::note_strong_write(Space space) {
   return true;
 }
 
-void Cluster::note_poll(PollTarget target, bool repeated) {
+void Cluster::note_poll(Pc pc, PollTarget target, bool repeated) {
   const bool global = target == PollTarget::kGlobalMemory;
   if (global) ++global_polls_;
+  if (global && repeated) awaited_poll_ = pc;
+  if (!repeated && awaited_poll_ == pc) ended_wait_ = std::exchange(awaited_poll_, std::nullopt);
   if (!repeated) return note_activity();
   (global ? round_.awaits_device : round_.awaits_cluster) = true;
   watches_global_memory_ |= global;

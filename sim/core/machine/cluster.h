@@ -33,6 +33,8 @@ class Cluster {
   Status run();
   /// Others have written global memory since run() returned.
   void memory_changed();
+  /// Lets time pass for warps that wait for the clock: 1/`share` of what they have waited so far.
+  void skip_time(std::uint64_t share);
 
   const LaunchContext& launch() const { return launch_; }
   Dim3 position() const { return position_; }  ///< Among the clusters.
@@ -58,18 +60,23 @@ class Cluster {
     stats_.thread_instructions += steps * lanes;
   }
   /// Notes progress: real work, or an event that a waiting thread could notice.
-  void note_activity() { round_.active = true; }
+  void note_activity() { round_.active = round_.works = true; }
   /// A warp has used up its time slice.
-  void note_long_run() { round_.active = round_.long_run = true; }
+  void note_long_run() {
+    round_.active = true;
+    ++round_.long_runs;
+  }
   void note_write(Space space) {
     if (space != Space::kLocal) note_activity();
-    if (space == Space::kGlobal) ++global_writes_;
+    if (space != Space::kGlobal) return;
+    ++global_writes_;
+    passed_wait_ = ended_wait_;
   }
   /// An atomic or another strong write has changed memory, and so may have freed a lock. Returns
   /// true if others should run now: a loop that retakes the lock at once would else keep it for
   /// ever.
   bool note_strong_write(Space space);
-  void note_poll(PollTarget target, bool repeated);
+  void note_poll(Pc pc, PollTarget target, bool repeated);
   void warp_exited(const Warp& warp);
   void sleep(std::uint64_t nanoseconds) { slept_ += nanoseconds; }
   void print(const std::string& text);
@@ -85,12 +92,18 @@ class Cluster {
   std::uint64_t strong_writes() const { return strong_writes_; }
   /// Steps spent on nothing but polling since anything last happened.
   std::uint64_t idle_steps() const { return idle_steps_; }
+  /// Whether the last round read the clock, and did nothing else but poll.
+  bool awaits_clock() const { return awaits_clock_; }
+  /// A poll at which the last run() stopped waiting for global memory, to go on and write some.
+  std::optional<Pc> passed_wait() const { return passed_wait_; }
 
  private:
   // What happened while each warp had one time slice.
   struct Round {
     bool active = false;
-    bool long_run = false;
+    bool works = false;  // As `active`, but a loop that reads the clock does not count.
+    bool reads_clock = false;
+    unsigned long_runs = 0;
     bool awaits_cluster = false;  // A poll of shared memory saw no change.
     bool awaits_device = false;   // A poll of global memory saw no change.
     bool gives_way = false;       // Other clusters should run after this round.
@@ -98,6 +111,8 @@ class Cluster {
 
   void await_turn();
   bool run_round();
+  void run_slice(Warp& warp);
+  void judge_clock(std::uint64_t steps);
   std::optional<Status> judge_round(std::uint64_t steps);
   bool has_counting_path();
 
@@ -124,6 +139,11 @@ class Cluster {
   std::uint64_t global_writes_ = 0;
   std::uint64_t strong_writes_ = 0;
   std::uint64_t idle_steps_ = 0;
+  std::uint64_t waited_for_clock_ = 0;  // The time since anything last happened.
+  bool awaits_clock_ = false;
+  std::optional<Pc> awaited_poll_;  // The last poll of global memory that saw no change.
+  std::optional<Pc> ended_wait_;    // That poll, once it has seen one.
+  std::optional<Pc> passed_wait_;
   std::uint64_t waiting_rounds_ = 0;
   std::uint64_t global_polls_ = 0;
   std::uint64_t global_poll_allowance_ = 0;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
+#include <map>
 #include <memory>
 #include <span>
 #include <system_error>
@@ -16,7 +17,9 @@
 #include "sim/core/base/splitmix.h"
 #include "sim/core/machine/cluster.h"
 #include "sim/core/machine/fault.h"
+#include "sim/core/machine/loops.h"
 #include "sim/core/machine/observer.h"
+#include "sim/core/machine/occupancy.h"
 #include "sim/core/machine/stall_report.h"
 #include "sim/core/machine/turns.h"
 
@@ -32,21 +35,21 @@ constexpr std::size_t kMaxPrintedByGrid = 32 << 20;
 // kBytesPerStep.
 constexpr std::uint64_t kFreeParkedBytes = 32 << 20;
 constexpr std::uint64_t kBytesPerStep = 4;
+// What a cluster that gets past a wait takes from the shared budget for good, unless a counter will
+// end its loop. So a grid that meets at its barrier for ever is stopped, too.
+constexpr std::uint64_t kStepsPerPassedWait = 64;
+// Sweeps over a whole grid are slow, so between them time skips by this share of the wait so far.
+constexpr std::uint64_t kSkippedShareOfGrid = 2;
 
 std::uint64_t cluster_bytes(const LaunchContext& launch) {
   const std::uint64_t warp = std::span(launch.kernel.initial_registers).size_bytes();
   return volume(launch.cluster) * (launch.block_warps() * warp + launch.shared_end);
 }
 
-// How many clusters the GPU holds at once, registers aside.
-std::uint64_t resident_limit(const LaunchContext& launch) {
-  const Hardware& gpu = launch.kernel.hardware;
-  const std::uint64_t shared = launch.kernel.static_shared_end + launch.config.dynamic_shared_bytes;
-  const auto blocks = std::min<std::uint64_t>(
-      {gpu.multiprocessor_blocks,
-       gpu.multiprocessor_threads / (launch.block_warps() * gpu.warp_size),
-       (gpu.max_shared_bytes + gpu.shared_start) / std::max<std::uint64_t>(shared, 1)});
-  return std::max<std::uint64_t>(blocks, 1) * gpu.multiprocessors / volume(launch.cluster);
+bool is_resident(const LaunchContext& launch, std::uint64_t clusters) {
+  return holds_at_once(launch.kernel,
+                       {volume(launch.config.block), launch.config.dynamic_shared_bytes},
+                       volume(launch.cluster), clusters);
 }
 
 class GridRunner {
@@ -168,8 +171,7 @@ class GridRunner {
       retry_parked();
       retry_at_ = std::max<std::size_t>(1, 2 * parked_.size());
     }
-    const std::uint64_t room = unstarted == 0 ? 1 : resident_limit(launch_);
-    while (parked_.size() >= room) {
+    while (!parked_.empty() && (unstarted == 0 || !is_resident(launch_, parked_.size() + 1))) {
       const std::uint64_t epoch_before = epoch_;
       retry_parked();
       choose_sweep(epoch_ - epoch_before);
@@ -224,9 +226,19 @@ class GridRunner {
     const std::uint64_t steps_before = cluster.stats().warp_instructions;
     parked.status = cluster.run();
     const bool finished = parked.status == Cluster::Status::kFinished;
-    parked_steps_ = finished ? 0 : parked_steps_ + cluster.stats().warp_instructions - steps_before;
+    parked_steps_ += cluster.stats().warp_instructions - steps_before;
+    if (const std::optional<Pc> wait = cluster.passed_wait()) note_passed_wait(*wait);
+    if (finished) parked_steps_ = passing_steps_ = 0;
     if (finished || cluster.global_writes() != writes_before) ++epoch_;
     parked.epoch = epoch_;
+  }
+
+  // As at a grid-wide barrier that completes: the steps so far were work, and not waiting.
+  void note_passed_wait(Pc wait) {
+    const auto [counted, is_new] = counted_waits_.try_emplace(wait);
+    if (is_new) counted->second = is_in_any_counting_loop(launch_.kernel, wait);
+    if (!counted->second) passing_steps_ += kStepsPerPassedWait;
+    parked_steps_ = 0;
   }
 
   void retire_finished() {
@@ -238,11 +250,12 @@ class GridRunner {
   }
 
   // Clusters that wait for each other share one budget, or a large grid would take hours to fail.
-  void check_progress(bool memory_changed, std::uint64_t unstarted) const {
-    if (parked_steps_ > launch_.options.max_steps) {
+  void check_progress(bool memory_changed, std::uint64_t unstarted) {
+    if (parked_steps_ + passing_steps_ > launch_.options.max_steps) {
       throw Fault{step_limit_finding(*parked_.front().cluster)};
     }
     if (memory_changed) return;
+    skip_time_if_all_wait();
     std::vector<const Cluster*> waiting;
     std::uint64_t idle_steps = 0;
     bool all_stuck = true;
@@ -258,6 +271,15 @@ class GridRunner {
     }
   }
 
+  void skip_time_if_all_wait() {
+    const auto waits = [](const Parked& parked) {
+      return parked.status == Cluster::Status::kStuck || parked.cluster->idle_steps() != 0 ||
+             parked.cluster->awaits_clock();
+    };
+    if (!std::all_of(parked_.begin(), parked_.end(), waits)) return;
+    for (const Parked& parked : parked_) parked.cluster->skip_time(kSkippedShareOfGrid);
+  }
+
   const LaunchContext& launch_;
   const std::uint64_t tickets_;
   std::atomic<std::uint64_t> next_ticket_ = 0;
@@ -267,8 +289,10 @@ class GridRunner {
   std::vector<Parked> parked_;
   std::size_t retry_at_ = 1;
   Sweep sweep_ = Sweep::kAsStarted;
-  std::uint64_t epoch_ = 0;  // Advances whenever global memory may have changed.
-  std::uint64_t parked_steps_ = 0;
+  std::uint64_t epoch_ = 0;           // Advances whenever global memory may have changed.
+  std::uint64_t parked_steps_ = 0;    // Since a parked cluster last finished or got past a wait.
+  std::uint64_t passing_steps_ = 0;   // See kStepsPerPassedWait.
+  std::map<Pc, bool> counted_waits_;  // Remembers is_in_any_counting_loop().
   LaunchResult result_;
   std::exception_ptr error_;
 };

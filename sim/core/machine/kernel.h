@@ -20,6 +20,7 @@
 #include "gpusim/dim3.h"
 #include "gpusim/finding.h"
 #include "sim/core/base/lanes.h"
+#include "sim/core/machine/resources.h"
 #include "sim/core/machine/traits.h"
 
 namespace gpusim {
@@ -85,9 +86,13 @@ struct Jump {
 };
 
 struct Parameter {
+  /// What its declared type says. Arrays, and types such as .b32, are only bits.
+  enum class Kind : std::uint8_t { kBits, kInteger, kFloat };
+
   std::string name;
   std::uint32_t offset = 0;
   std::uint32_t size = 0;
+  Kind kind = Kind::kBits;
 };
 
 struct SharedVariable {
@@ -117,9 +122,13 @@ struct Hardware {
   std::uint32_t multiprocessors = 0;
   std::uint32_t multiprocessor_threads = 0;
   std::uint32_t multiprocessor_blocks = 0;
+  std::uint32_t multiprocessor_registers = 0;
+  std::uint32_t multiprocessor_barriers = 0;  ///< 0 if blocks do not compete for them.
   /// Whether a warp's lanes never diverge, so that program order holds between them too. Lanes
   /// beyond the block's threads then exist, and the front end masks them.
   bool lockstep = false;
+
+  std::uint64_t multiprocessor_shared_bytes() const { return max_shared_bytes + shared_start; }
 };
 
 struct Kernel {
@@ -136,10 +145,15 @@ struct Kernel {
   std::optional<Dim3> required_cluster;
   std::optional<std::uint32_t> max_cluster_blocks;
   bool needs_cluster = false;
+  std::shared_ptr<LazyResources> lazy_resources;  ///< Null where the front end counts none.
 
   std::vector<SharedVariable> shared_variables;  ///< Lowest first.
   std::uint32_t static_shared_end = 0;
   std::uint32_t dynamic_shared_start = 0;
+  /// How much later the last of its declarations starts, where they differ in alignment.
+  std::uint32_t dynamic_shared_skew = 0;
+  /// What the driver counts as static beyond static_shared_end.
+  std::uint32_t static_shared_padding = 0;
   std::uint64_t constant_base = 0;  ///< The address of the module's constant bank.
   std::vector<PackedArray> arrays;
 
@@ -182,6 +196,13 @@ struct Kernel {
                ? hardware.shared_start
                : std::min(hardware.shared_start, shared_variables.front().address);
   }
+  /// As the driver counts them: with the padding before dynamic shared memory.
+  std::uint32_t static_shared_bytes() const {
+    return static_shared_end + static_shared_padding - hardware.shared_start;
+  }
+  /// Null if they are unknown. The first call may be slow.
+  const Resources* resources() const { return lazy_resources ? lazy_resources->get() : nullptr; }
+  bool resources_were_missed() const { return lazy_resources && lazy_resources->were_missed(); }
   Pc pc_of(const Op& op) const { return static_cast<Pc>(&op - ops.data()); }
   const Origin& origin_of(const Op& op) const { return origins[pc_of(op)]; }
   const Traits& traits_of(const Op& op) const { return traits[pc_of(op)]; }

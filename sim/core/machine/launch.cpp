@@ -8,6 +8,7 @@
 #include "sim/core/machine/address.h"
 #include "sim/core/machine/grid_runner.h"
 #include "sim/core/machine/launch_context.h"
+#include "sim/core/machine/occupancy.h"
 
 namespace gpusim {
 namespace {
@@ -66,13 +67,22 @@ void check_cluster(const Kernel& kernel, const LaunchConfig& config) {
 }
 
 void check_shared(const Kernel& kernel, std::uint64_t dynamic_bytes) {
-  const std::uint32_t static_bytes = kernel.static_shared_end - kernel.hardware.shared_start;
+  const std::uint32_t static_bytes = kernel.static_shared_bytes();
   const std::uint32_t limit = kernel.hardware.max_shared_bytes;
   if (dynamic_bytes > limit || static_bytes + dynamic_bytes > limit) {
     throw InputError(fmt::format(
         "{} dynamic and {} static bytes of shared memory exceed the arch's limit of {} for a block",
         dynamic_bytes, static_bytes, limit));
   }
+}
+
+void check_registers(const Kernel& kernel, Dim3 block) {
+  if (has_registers_for(kernel, volume(block))) return;
+  const unsigned registers = kernel.resources()->registers;
+  throw OutOfRegisters(fmt::format(
+      "block {} has {} threads, but kernel '{}' takes {} registers for each, so at most {} fit",
+      describe(block), volume(block), kernel.name, registers,
+      most_block_threads(kernel.hardware, registers)));
 }
 
 // The kernel's parameters live in memory for the length of the launch.
@@ -113,6 +123,15 @@ void validate_launch(const Kernel& kernel, const LaunchConfig& config) {
   check_block(kernel, config.block);
   check_cluster(kernel, config);
   check_shared(kernel, config.dynamic_shared_bytes);
+  check_registers(kernel, config.block);
+}
+
+std::optional<std::string> cooperative_obstacle(const Kernel& kernel, const LaunchConfig& config) {
+  const BlockDemand block{volume(config.block), config.dynamic_shared_bytes};
+  const std::uint64_t size = volume(cluster_of(kernel, config).value_or(Dim3{}));
+  if (holds_at_once(kernel, block, size, volume(config.grid) / size)) return std::nullopt;
+  return fmt::format("it is cooperative, and the GPU holds only {} of its {} blocks",
+                     resident_clusters(kernel, block, size) * size, volume(config.grid));
 }
 
 LaunchResult launch(GlobalMemory& memory, const Kernel& kernel, const LaunchConfig& config,
@@ -124,8 +143,9 @@ LaunchResult launch(GlobalMemory& memory, const Kernel& kernel, const LaunchConf
   const ParameterBank parameters(memory, bytes);
   const std::optional<Dim3> cluster = cluster_of(kernel, config);
   const auto shared_end = static_cast<std::uint32_t>(
-      config.dynamic_shared_bytes == 0 ? kernel.static_shared_end
-                                       : kernel.dynamic_shared_start + config.dynamic_shared_bytes);
+      config.dynamic_shared_bytes == 0
+          ? kernel.static_shared_end
+          : kernel.dynamic_shared_start + kernel.dynamic_shared_skew + config.dynamic_shared_bytes);
   return run_grid({memory, kernel, config, options, cluster.value_or(Dim3{}), cluster.has_value(),
                    ParameterBank::kAddress, shared_end});
 }

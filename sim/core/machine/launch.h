@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "gpusim/dim3.h"
+#include "gpusim/error.h"
 #include "gpusim/finding.h"
 
 namespace gpusim {
@@ -16,6 +17,9 @@ namespace gpusim {
 class GlobalMemory;
 class Observer;
 struct Kernel;
+
+/// A thread's stack, unless the host sets another limit.
+inline constexpr std::uint64_t kDefaultStackBytes = 1024;
 
 struct LaunchConfig {
   Dim3 grid;
@@ -25,6 +29,7 @@ struct LaunchConfig {
   std::vector<std::byte> parameters;  ///< Kernel::parameter_bytes of them.
   bool cooperative = true;            ///< Only a cooperative launch has a grid barrier.
   bool hand_written = false;          ///< See Launch::hand_written.
+  std::uint64_t stack_bytes = kDefaultStackBytes;
 };
 
 struct ExecutionOptions {
@@ -41,8 +46,17 @@ struct LaunchResult {
   std::string printed;  ///< What the kernel's printf calls wrote.
 };
 
+/// The refusal of a block whose threads need more registers than a multiprocessor has.
+class OutOfRegisters : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 /// Throws InputError, with no file or line, if the GPU would refuse this launch.
 void validate_launch(const Kernel& kernel, const LaunchConfig& config);
+
+/// Why a valid launch cannot be cooperative; nothing if the GPU holds all its blocks at once.
+std::optional<std::string> cooperative_obstacle(const Kernel& kernel, const LaunchConfig& config);
 
 /// Validates and runs. Throws UnsupportedError if the kernel executes what is not modelled.
 LaunchResult launch(GlobalMemory& memory, const Kernel& kernel, const LaunchConfig& config,

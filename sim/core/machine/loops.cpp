@@ -31,9 +31,8 @@ void trace_back(const Kernel& kernel, const Op& op, std::set<Slot>& needed) {
   }
 }
 
-}  // namespace
-
-std::optional<Loop> innermost_loop(const Kernel& kernel, Pc pc) {
+// The innermost comes first.
+std::vector<Loop> loops_around(const Kernel& kernel, Pc pc) {
   std::map<std::uint32_t, std::uint32_t> ends;
   const auto add_edge = [&](Pc from, Pc to) {
     if (kernel.ranks[to] > kernel.ranks[from] || kernel.ranks[from] >= kernel.ops.size()) return;
@@ -48,19 +47,18 @@ std::optional<Loop> innermost_loop(const Kernel& kernel, Pc pc) {
       add_edge(jump.to - 1, jump.to);
     }
   }
+  std::vector<Loop> loops;
   for (auto end = ends.rbegin(); end != ends.rend(); ++end) {
     const Loop loop{end->first, end->second};
-    if (loop.holds(kernel.ranks[pc])) return loop;
+    if (loop.holds(kernel.ranks[pc])) loops.push_back(loop);
   }
-  return std::nullopt;
+  return loops;
 }
 
-bool is_in_counting_loop(const Kernel& kernel, Pc pc) {
-  const std::optional<Loop> loop = innermost_loop(kernel, pc);
-  if (!loop) return false;
+bool is_counting(const Kernel& kernel, const Loop& loop) {
   std::vector<const Op*> backwards;
   for (const Op& op : kernel.ops) {
-    if (loop->holds(kernel.ranks[kernel.pc_of(op)])) backwards.push_back(&op);
+    if (loop.holds(kernel.ranks[kernel.pc_of(op)])) backwards.push_back(&op);
   }
   std::sort(backwards.begin(), backwards.end(), [&](const Op* a, const Op* b) {
     return kernel.ranks[kernel.pc_of(*a)] > kernel.ranks[kernel.pc_of(*b)];
@@ -71,7 +69,7 @@ bool is_in_counting_loop(const Kernel& kernel, Pc pc) {
   std::set<Slot> needed;
   for (int trip = 0; trip < kTrips; ++trip) {
     for (const Op* op : backwards) {
-      if (trip == 0 && may_leave(kernel, *loop, kernel.pc_of(*op))) needed.insert(op->guard);
+      if (trip == 0 && may_leave(kernel, loop, kernel.pc_of(*op))) needed.insert(op->guard);
       trace_back(kernel, *op, needed);
     }
   }
@@ -82,6 +80,24 @@ bool is_in_counting_loop(const Kernel& kernel, Pc pc) {
     }
     return false;
   });
+}
+
+}  // namespace
+
+std::optional<Loop> innermost_loop(const Kernel& kernel, Pc pc) {
+  const std::vector<Loop> loops = loops_around(kernel, pc);
+  return loops.empty() ? std::nullopt : std::optional(loops.front());
+}
+
+bool is_in_counting_loop(const Kernel& kernel, Pc pc) {
+  const std::optional<Loop> loop = innermost_loop(kernel, pc);
+  return loop && is_counting(kernel, *loop);
+}
+
+bool is_in_any_counting_loop(const Kernel& kernel, Pc pc) {
+  const std::vector<Loop> loops = loops_around(kernel, pc);
+  return std::any_of(loops.begin(), loops.end(),
+                     [&](const Loop& loop) { return is_counting(kernel, loop); });
 }
 
 }  // namespace gpusim

@@ -20,5 +20,7 @@ bool may_leave(const Kernel& kernel, const Loop& loop, Pc pc);
 /// Whether the innermost loop around `pc` has an exit that depends on a value which the loop itself
 /// keeps changing. Such a loop may end even if nothing that it polls ever changes.
 bool is_in_counting_loop(const Kernel& kernel, Pc pc);
+/// The same for any of the loops around `pc`.
+bool is_in_any_counting_loop(const Kernel& kernel, Pc pc);
 
 }  // namespace gpusim

@@ -83,7 +83,7 @@ void Warp::block_meeting(LaneMask lanes) {
 void Warp::polled(const Op& op, const Poll& poll) {
   const Pc pc = kernel_->pc_of(op);
   const bool repeated = polls_.repeats(pc, poll);
-  cluster_->note_poll(poll.target, repeated);
+  cluster_->note_poll(pc, poll.target, repeated);
   if (repeated && active_ != 0) split_off(active_, pc + 1, PathState::kYielded);
 }
 

@@ -168,7 +168,8 @@ class Expander {
                                  .cluster = launch.cluster,
                                  .shared_bytes = kernel.shared_bytes,
                                  .args = {names.begin(), names.end()},
-                                 .hand_written = true};
+                                 .hand_written = true,
+                                 .stack_bytes = launch.stack_bytes};
   }
 
   const Trace& trace_;

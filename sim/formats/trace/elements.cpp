@@ -63,6 +63,13 @@ const DTypeInfo* find_dtype(std::string_view name) {
   return nullptr;
 }
 
+std::optional<DType> float_of_size(std::size_t bytes) {
+  for (const DType dtype : {DType::kF16, DType::kF32, DType::kF64}) {
+    if (info_of(dtype).bytes == bytes) return dtype;
+  }
+  return std::nullopt;
+}
+
 std::uint64_t element_count(std::span<const std::uint64_t> shape) {
   std::uint64_t count = 1;
   for (const std::uint64_t extent : shape) {

@@ -30,6 +30,9 @@ std::vector<std::string_view> dtype_names();
 const DTypeInfo* find_dtype(std::string_view name);
 inline const DTypeInfo& info_of(DType dtype) { return all_dtypes()[static_cast<unsigned>(dtype)]; }
 
+/// f16, f32 or f64, if one has that many bytes.
+std::optional<DType> float_of_size(std::size_t bytes);
+
 /// Stops at the largest 64-bit number, rather than wrap.
 std::uint64_t element_count(std::span<const std::uint64_t> shape);
 /// The indices of element number `flat`, in C order.

@@ -213,8 +213,8 @@ Argument read_argument(const Node& node) {
 }
 
 Launch read_launch(const Node& table, const fs::path& folder) {
-  table.allow_keys({"module", "kernel", "grid", "block", "cluster", "shared_bytes", "args", "code",
-                    "show", "expect"});
+  table.allow_keys({"module", "kernel", "grid", "block", "cluster", "shared_bytes", "stack_bytes",
+                    "args", "code", "show", "expect"});
   Launch launch;
   if (const Node* node = table.find("code")) launch.code = node->text();
   if (!launch.code || table.find("module") != nullptr) {
@@ -232,6 +232,9 @@ Launch read_launch(const Node& table, const fs::path& folder) {
   if (const Node* node = table.find("grid")) launch.grid = read_extent(*node);
   if (const Node* node = table.find("cluster")) launch.cluster = read_extent(*node);
   if (const Node* node = table.find("args")) launch.args = node->each(read_argument);
+  if (const Node* node = table.find("stack_bytes")) {
+    launch.stack_bytes = node->integer<std::uint32_t>();
+  }
   if (const Node* node = table.find("shared_bytes")) {
     launch.shared_bytes = node->integer<std::uint64_t>();
   }

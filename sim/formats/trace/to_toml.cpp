@@ -217,6 +217,7 @@ std::string spell_launch(const Launch& launch) {
   table.add("block", spell_extent(launch.block));
   if (launch.cluster) table.add("cluster", spell_extent(*launch.cluster));
   if (launch.shared_bytes != 0) table.add("shared_bytes", literal::size(launch.shared_bytes));
+  if (launch.stack_bytes) table.add("stack_bytes", literal::size(*launch.stack_bytes));
   table.add_list("args", each(launch.args, spell_argument));
   if (launch.code) table.add("code", literal::multiline_string(*launch.code));
   table.add_list("show", each(launch.show, literal::string));

@@ -16,10 +16,18 @@ namespace gpusim::ptx {
 namespace {
 
 constexpr std::uint32_t kMaxParameterBytes = 32764;
-constexpr std::uint32_t kDynamicSharedAlignment = 1024;
 
 bool is_dynamic_shared(const Variable& variable) {
   return variable.is_extern || variable.elements == 0;
+}
+
+Parameter::Kind kind_of_parameter(const Variable& variable) {
+  using enum Type;
+  const Type type = *variable.type;
+  if (variable.elements != 1) return Parameter::Kind::kBits;
+  if (type == kF16 || type == kF32 || type == kF64) return Parameter::Kind::kFloat;
+  const bool is_integer = (type >= kU8 && type <= kU64) || (type >= kS8 && type <= kS64);
+  return is_integer ? Parameter::Kind::kInteger : Parameter::Kind::kBits;
 }
 
 }  // namespace
@@ -104,7 +112,8 @@ void Linker::place_parameters(const Function& kernel) {
     offsets_[&variable] = offset;
     program_->parameter_bytes = offset + variable.bytes();
     program_->parameters.push_back({std::string(variable.name), static_cast<std::uint32_t>(offset),
-                                    static_cast<std::uint32_t>(variable.bytes())});
+                                    static_cast<std::uint32_t>(variable.bytes()),
+                                    kind_of_parameter(variable)});
   }
 }
 
@@ -130,7 +139,31 @@ void Linker::place_shared(const std::vector<const Variable*>& variables) {
                                           static_cast<std::uint32_t>(variable->bytes())});
   }
   program_->static_shared_end = end;
-  program_->dynamic_shared_start = round_up(end, kDynamicSharedAlignment);
+  place_dynamic_shared(variables);
+}
+
+// ptxas goes through all the module's declarations, used or not, and aligns a running address for
+// each. After 3 static bytes, one of alignment 4 starts at 16; if one of 64 precedes it, at 64.
+void Linker::place_dynamic_shared(const std::vector<const Variable*>& variables) {
+  constexpr std::uint32_t kLeastAlignment = 16;
+  std::uint32_t address = program_->static_shared_end;
+  const auto place = [&](const Variable& variable) {
+    if (variable.space != Space::kShared || offsets_.contains(&variable)) return;
+    if (!is_dynamic_shared(variable)) return;
+    address = round_up(address, std::max(variable.alignment, kLeastAlignment));
+    offsets_[&variable] = address;
+  };
+  for (const Variable& variable : image_.syntax().globals.variables) place(variable);
+  std::vector<std::uint32_t> used;
+  for (const Variable* variable : variables) {
+    place(*variable);
+    if (is_dynamic_shared(*variable)) used.push_back(offsets_.at(variable));
+  }
+  if (used.empty()) used.push_back(address);
+  const auto [first, last] = std::minmax_element(used.begin(), used.end());
+  program_->dynamic_shared_start = *first;
+  program_->dynamic_shared_skew = *last - *first;
+  program_->static_shared_padding = address - program_->static_shared_end;
 }
 
 RegisterId Linker::special(const SpecialRegister& special, unsigned axis) {
@@ -142,9 +175,7 @@ RegisterId Linker::special(const SpecialRegister& special, unsigned axis) {
 std::optional<VariableAddress> Linker::address_of(const Variable& variable) {
   const Space space = *variable.space;
   if (space == Space::kShared) {
-    if (is_dynamic_shared(variable))
-      return VariableAddress{special(kDynamicSharedBase, 0), 0, space};
-    return VariableAddress{special(kStaticSharedBase, 0), offsets_.at(&variable), space};
+    return VariableAddress{special(kSharedBase, 0), offsets_.at(&variable), space};
   }
   const std::optional<std::uint64_t> address =
       space == Space::kParameter ? offsets_.at(&variable) : image_.address_of(variable);

@@ -65,7 +65,9 @@ class Linker {
   void describe_kernel(const Function& kernel);
   void place_parameters(const Function& kernel);
   void place_shared(const std::vector<const Variable*>& variables);
-  AddressOrigin add_array(const Variable& variable, const VariableAddress& place, std::uint32_t size);
+  AddressOrigin add_array(const Variable& variable, const VariableAddress& place,
+                          std::uint32_t size);
+  void place_dynamic_shared(const std::vector<const Variable*>& variables);
   void describe_registers();
   void resolve_slots();
   void set_warp_start(const Routine& kernel);

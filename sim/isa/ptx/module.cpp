@@ -9,6 +9,7 @@
 #include "gpusim/error.h"
 #include "sim/isa/ptx/authors.h"
 #include "sim/isa/ptx/linker.h"
+#include "sim/isa/ptx/machine_code/find_resources.h"
 #include "sim/isa/ptx/module_image.h"
 #include "sim/isa/ptx/syntax.h"
 
@@ -17,11 +18,13 @@ namespace {
 
 class PtxModule final : public Module {
  public:
-  PtxModule(std::string text, std::string file, Target arch, GlobalMemory& memory)
+  PtxModule(std::string text, std::string file, Target arch, GlobalMemory& memory,
+            MachineCode machine_code)
       : text_(std::move(text)),
         syntax_(parse_module(text_, file)),
         image_(syntax_, std::move(file), memory),
-        arch_(arch) {
+        arch_(arch),
+        machine_code_(std::move(machine_code)) {
     if (!arch.runs(syntax_.target)) {
       throw InputError(
           image_.file(), syntax_.target_line,
@@ -43,6 +46,7 @@ class PtxModule final : public Module {
     if (!program) {
       program = Linker::link(image_, syntax_.function_index.at(name), arch_);
       credit_authors(*program, language_);
+      program->lazy_resources = resources_for(*program, text_, machine_code_, arch_);
     }
     return *program;
   }
@@ -64,6 +68,7 @@ class PtxModule final : public Module {
   ModuleImage image_;
   Target arch_;
   TileLanguage language_ = tile_language_of(text_);
+  MachineCode machine_code_;
   std::map<std::string, std::unique_ptr<Program>> programs_;
 };
 
@@ -77,8 +82,9 @@ bool uses_grid_barrier(const Kernel& kernel) {
 }
 
 std::unique_ptr<Module> load_module(std::string text, std::string file, Target target,
-                                    GlobalMemory& memory) {
-  return std::make_unique<PtxModule>(std::move(text), std::move(file), target, memory);
+                                    GlobalMemory& memory, MachineCode machine_code) {
+  return std::make_unique<PtxModule>(std::move(text), std::move(file), target, memory,
+                                     std::move(machine_code));
 }
 
 }  // namespace gpusim::ptx

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "sim/core/machine/kernel.h"
+#include "sim/isa/ptx/machine_code/machine_code.h"
 #include "sim/isa/ptx/target.h"
 
 namespace gpusim {
@@ -16,7 +17,7 @@ namespace gpusim::ptx {
 /// Parses `text` and puts its variables into `memory`, which must outlive the module.
 /// `file` names it in errors and reports. Throws InputError or UnsupportedError.
 std::unique_ptr<Module> load_module(std::string text, std::string file, Target target,
-                                    GlobalMemory& memory);
+                                    GlobalMemory& memory, MachineCode machine_code = {});
 
 /// Whether the kernel needs a cooperative launch.
 bool uses_grid_barrier(const Kernel& kernel);

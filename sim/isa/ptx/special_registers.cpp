@@ -78,10 +78,7 @@ std::uint64_t grid_workspace(const Warp& warp) {
 }
 Value workspace_high(const Warp& warp) { return grid_workspace(warp) >> 32; }
 Value workspace_low(const Warp& warp) { return grid_workspace(warp) % kWindowBytes; }
-Value static_shared_base(const Warp& warp) { return shared_address(warp.block().rank(), 0); }
-Value dynamic_shared_base(const Warp& warp) {
-  return shared_address(warp.block().rank(), warp.kernel().dynamic_shared_start);
-}
+Value shared_base(const Warp& warp) { return shared_address(warp.block().rank(), 0); }
 
 Value laneid(unsigned lane) { return lane; }
 Value lanemask_eq(unsigned lane) { return lane_bit(lane); }
@@ -122,8 +119,7 @@ constexpr auto kSpecialRegisters = std::to_array<SpecialRegister>({
 
 }  // namespace
 
-constexpr SpecialRegister kStaticSharedBase{"", 64, false, kSm75, by_warp<static_shared_base>};
-constexpr SpecialRegister kDynamicSharedBase{"", 64, false, kSm75, by_warp<dynamic_shared_base>};
+constexpr SpecialRegister kSharedBase{"", 64, false, kSm75, by_warp<shared_base>};
 
 const SpecialRegister* find_special_register(std::string_view name) {
   const auto* found = std::find_if(kSpecialRegisters.begin(), kSpecialRegisters.end(),

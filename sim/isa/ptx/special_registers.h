@@ -24,8 +24,7 @@ std::vector<std::string_view> special_register_names();
 /// True for the ones that PTX has and gpusim does not, such as performance counters.
 bool is_unmodelled_special_register(std::string_view name);
 
-/// What the addresses of shared variables are relative to. PTX has no name for these.
-extern const SpecialRegister kStaticSharedBase;
-extern const SpecialRegister kDynamicSharedBase;
+/// What the addresses of shared variables are relative to. PTX has no name for it.
+extern const SpecialRegister kSharedBase;
 
 }  // namespace gpusim::ptx

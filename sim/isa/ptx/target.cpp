@@ -11,21 +11,23 @@ struct Chip {
   unsigned sm;
   std::uint32_t shared_kib;  // The most that one block may use.
   std::uint32_t multiprocessor_threads;
+  std::uint32_t multiprocessor_blocks;
+  std::uint32_t multiprocessor_barriers;
 };
 
-constexpr std::array<Chip, 13> kChips{{{75, 64, 1024},
-                                       {80, 163, 2048},
-                                       {86, 99, 1536},
-                                       {87, 163, 1536},
-                                       {88, 99, 1536},
-                                       {89, 99, 1536},
-                                       {90, 227, 2048},
-                                       {100, 227, 2048},
-                                       {101, 227, 1536},
-                                       {103, 227, 2048},
-                                       {110, 227, 1536},
-                                       {120, 99, 1536},
-                                       {121, 99, 1536}}};
+constexpr std::array<Chip, 13> kChips{{{75, 64, 1024, 16, 0},
+                                       {80, 163, 2048, 32, 0},
+                                       {86, 99, 1536, 16, 0},
+                                       {87, 163, 1536, 16, 0},
+                                       {88, 99, 1536, 16, 0},
+                                       {89, 99, 1536, 24, 0},
+                                       {90, 227, 2048, 32, 64},
+                                       {100, 227, 2048, 32, 64},
+                                       {101, 227, 1536, 24, 24},
+                                       {103, 227, 2048, 32, 64},
+                                       {110, 227, 1536, 24, 24},
+                                       {120, 99, 1536, 24, 24},
+                                       {121, 99, 1536, 24, 24}}};
 
 const Chip* find_chip(unsigned sm) {
   const auto* chip =
@@ -75,7 +77,9 @@ Hardware hardware_of(Target target) {
           .max_shared_bytes = chip.shared_kib * 1024,
           .multiprocessors = 132,
           .multiprocessor_threads = chip.multiprocessor_threads,
-          .multiprocessor_blocks = 32};
+          .multiprocessor_blocks = chip.multiprocessor_blocks,
+          .multiprocessor_registers = 65536,
+          .multiprocessor_barriers = chip.multiprocessor_barriers};
 }
 
 }  // namespace gpusim::ptx

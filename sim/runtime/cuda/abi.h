@@ -35,6 +35,7 @@ enum Result : int {
   kNotFound = 500,
   kNotReady = 600,
   kIllegalAddress = 700,
+  kLaunchOutOfResources = 701,
   kLaunchTimeout = 702,
   kAssert = 710,
   kAlreadyRegistered = 712,
@@ -64,8 +65,12 @@ inline constexpr Address kLegacyStream = 1;
 inline constexpr Address kPerThreadStream = 2;
 
 /// Options of a just-in-time compilation. The one after each log's is its size.
+inline constexpr int kJitMaxRegisters = 0;
 inline constexpr int kJitInfoLog = 3;
 inline constexpr int kJitErrorLog = 5;
+
+/// A CUlimit.
+inline constexpr int kStackLimit = 0;
 
 enum class MemoryType : int { kUnknown, kHost, kDevice, kArray, kUnified };
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <memory>
 #include <tuple>
 
@@ -15,7 +16,7 @@ namespace gpusim::cuda {
 namespace {
 
 constexpr std::uint32_t kFatBinaryMagic = 0xBA55ED50;
-constexpr std::uint64_t kMostPtxBytes = 1 << 30;
+constexpr std::uint64_t kMostImageBytes = 1 << 30;
 
 struct BinaryHeader {
   std::uint32_t magic;
@@ -26,7 +27,7 @@ struct BinaryHeader {
 static_assert(sizeof(BinaryHeader) == kFatBinaryHeaderBytes);
 
 struct ImageHeader {
-  static constexpr std::uint16_t kPtx = 1;
+  static constexpr std::uint16_t kPtx = 1, kCubin = 2;
   static constexpr std::uint64_t kZlib = 1 << 12, kLz4 = 1 << 13, kOtherPacking = 1 << 14,
                                  kZstd = 1 << 15;
   static constexpr std::uint64_t kThisChip = 1 << 20, kThisFamily = 1 << 21;
@@ -74,20 +75,31 @@ FatImage image_from(const ImageHeader& header, std::span<const std::byte> padded
                  {header.sm, suffix},
                  packing_of(header.flags),
                  padded,
-                 header.unpacked_size};
+                 header.unpacked_size,
+                 header.kind == ImageHeader::kCubin};
   if (image.packing == FatImage::Packing::kNone) return image;
   require_intact(header.packed_size <= padded.size(), "an image is larger than its room");
   image.bytes = padded.first(header.packed_size);
   return image;
 }
 
+/// The end of an image's header has the options for its assembler, as text.
+std::optional<unsigned> register_limit_in(std::span<const std::byte> header) {
+  std::string_view text(reinterpret_cast<const char*>(header.data()), header.size());
+  const std::size_t digits = text.find_first_of("0123456789", text.find("maxrregcount"));
+  text.remove_prefix(std::min(digits, text.size()));
+  unsigned limit = 0;
+  std::from_chars(text.data(), text.data() + text.size(), limit);
+  return limit != 0 ? std::optional(limit) : std::nullopt;
+}
+
 // Neither of these sets aside more memory than the packed bytes can fill, whatever the header says.
 
 std::string unpack_lz4(const FatImage& image) {
   constexpr std::uint64_t kBestRatio = 255;
-  require_intact(
-      image.bytes.size() <= kMostPtxBytes && image.unpacked_size <= image.bytes.size() * kBestRatio,
-      "an image has an impossible size");
+  require_intact(image.bytes.size() <= kMostImageBytes &&
+                     image.unpacked_size <= image.bytes.size() * kBestRatio,
+                 "an image has an impossible size");
   std::string text(image.unpacked_size, '\0');
   const int size =
       LZ4_decompress_safe(reinterpret_cast<const char*>(image.bytes.data()), text.data(),
@@ -115,16 +127,17 @@ std::string unpack_zstd(const FatImage& image) {
   return text;
 }
 
-std::string unpack_image(const FatImage& image) {
-  if (image.packing == FatImage::Packing::kNone) {
-    return {reinterpret_cast<const char*>(image.bytes.data()), image.bytes.size()};
+template <class Suits>
+const FatImage* latest_of(const std::vector<FatImage>& images, Suits suits) {
+  const auto merit = [](ptx::Target target) {
+    return std::tuple(target.sm, target.suffix == 'a', target.suffix == 'f');
+  };
+  const FatImage* best = nullptr;
+  for (const FatImage& image : images) {
+    if (suits(image) && (best == nullptr || merit(image.target) > merit(best->target)))
+      best = &image;
   }
-  if (image.packing == FatImage::Packing::kUnknown) {
-    throw UnsupportedError(
-        "the PTX is compressed in an unknown way; add -no-compress to nvcc's flags");
-  }
-  require_intact(image.unpacked_size <= kMostPtxBytes, "an image has an impossible size");
-  return image.packing == FatImage::Packing::kLz4 ? unpack_lz4(image) : unpack_zstd(image);
+  return best;
 }
 
 }  // namespace
@@ -152,21 +165,33 @@ std::vector<FatImage> read_fat_binary(std::span<const std::byte> binary) {
         header.header_size <= rest.size() && header.padded_size <= rest.size() - header.header_size,
         "an image runs past its end");
     images.push_back(image_from(header, rest.subspan(header.header_size, header.padded_size)));
+    images.back().max_registers = register_limit_in(rest.first(header.header_size));
     rest = rest.subspan(header.header_size + header.padded_size);
   }
   return images;
 }
 
 const FatImage* best_ptx(const std::vector<FatImage>& images, ptx::Target gpu) {
-  const auto merit = [](ptx::Target target) {
-    return std::tuple(target.sm, target.suffix == 'a', target.suffix == 'f');
-  };
-  const FatImage* best = nullptr;
-  for (const FatImage& image : images) {
-    if (!image.is_ptx || !gpu.runs(image.target)) continue;
-    if (best == nullptr || merit(image.target) > merit(best->target)) best = &image;
+  return latest_of(images,
+                   [&](const FatImage& image) { return image.is_ptx && gpu.runs(image.target); });
+}
+
+const FatImage* best_cubin(const std::vector<FatImage>& images, ptx::Target gpu) {
+  return latest_of(images, [&](const FatImage& image) {
+    return image.is_cubin && gpu.runs(image.target) && image.target.sm / 10 == gpu.sm / 10;
+  });
+}
+
+std::string unpack_image(const FatImage& image) {
+  if (image.packing == FatImage::Packing::kNone) {
+    return {reinterpret_cast<const char*>(image.bytes.data()), image.bytes.size()};
   }
-  return best;
+  if (image.packing == FatImage::Packing::kUnknown) {
+    throw UnsupportedError(
+        "the device code is compressed in an unknown way; add -no-compress to nvcc's flags");
+  }
+  require_intact(image.unpacked_size <= kMostImageBytes, "an image has an impossible size");
+  return image.packing == FatImage::Packing::kLz4 ? unpack_lz4(image) : unpack_zstd(image);
 }
 
 std::string unpack_ptx(const FatImage& image) {

@@ -23,6 +23,8 @@ struct FatImage {
   Packing packing = Packing::kNone;
   std::span<const std::byte> bytes;
   std::uint64_t unpacked_size = 0;
+  bool is_cubin = false;
+  std::optional<unsigned> max_registers;  ///< The -maxrregcount that PTX is to be assembled with.
 };
 
 /// Whether the first four bytes are those of a fat binary.
@@ -33,7 +35,10 @@ std::uint64_t fat_binary_size(std::span<const std::byte> header);
 std::vector<FatImage> read_fat_binary(std::span<const std::byte> binary);
 /// The PTX that makes most of `gpu`, or null if there is none that runs on it.
 const FatImage* best_ptx(const std::vector<FatImage>& images, ptx::Target gpu);
-/// Throws InputError if it is damaged, and UnsupportedError if it is packed in an unknown way.
+/// The machine code that `gpu` would run, or null if the driver would assemble PTX.
+const FatImage* best_cubin(const std::vector<FatImage>& images, ptx::Target gpu);
+/// Both throw InputError if it is damaged, and UnsupportedError if it is packed in an unknown way.
+std::string unpack_image(const FatImage& image);
 std::string unpack_ptx(const FatImage& image);
 
 }  // namespace gpusim::cuda

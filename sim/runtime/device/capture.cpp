@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 
 #include "sim/core/base/bytes.h"
 #include "sim/core/base/digest.h"
 #include "sim/core/base/files.h"
+#include "sim/formats/trace/elements.h"
 #include "sim/formats/trace/npy.h"
 #include "sim/formats/trace/toml.h"
 #include "sim/isa/amd/target.h"
@@ -40,6 +42,16 @@ void add_number_fields(Struct& argument, std::span<const std::byte> bytes, std::
   }
 }
 
+/// A struct keeps a NaN's bits, which no number spells.
+Argument float_argument(std::span<const std::byte> bytes) {
+  const DType dtype = *float_of_size(bytes.size());
+  const auto value = static_cast<double>(element_value(dtype, load_element(dtype, bytes.data())));
+  if (!std::isnan(value)) return Number(value);
+  Struct argument{bytes.size()};
+  add_number_fields(argument, bytes, 0, bytes.size());
+  return argument;
+}
+
 /// A variable's bytes, with its pointers as the name of their target and the offset there.
 std::string portable_contents(const Device& device, const ModuleVariable& variable) {
   const std::span<const std::byte> bytes = device.readable(variable.address, variable.size);
@@ -60,18 +72,20 @@ Capture::Capture(const Device& device, const LoadedModule& module, const Kernel&
       module_(module),
       folder_(std::move(folder)),
       variables_(module.code->variables()),
-      trace_{.arch = device.arch()} {
+      trace_{.arch = device.arch(), .about = "A captured launch"} {
   Launch launch{.module = amd::parse_target(device.arch()) ? "module.s" : "module.ptx",
                 .kernel = kernel.name,
                 .grid = config.grid,
                 .block = config.block,
                 .cluster = config.cluster,
                 .shared_bytes = config.dynamic_shared_bytes};
+  if (config.stack_bytes != kDefaultStackBytes) launch.stack_bytes = config.stack_bytes;
   make_folder(folder_);
   write_file(folder_ / launch.module, module.text);
   for (const Parameter& parameter : kernel.parameters) {
-    launch.args.push_back(
-        argument(std::span(config.parameters).subspan(parameter.offset, parameter.size)));
+    const auto bytes = std::span(config.parameters).subspan(parameter.offset, parameter.size);
+    launch.args.push_back(parameter.kind == Parameter::Kind::kFloat ? float_argument(bytes)
+                                                                    : argument(bytes));
   }
   trace_.launches.push_back(std::move(launch));
   add_changed_variables();

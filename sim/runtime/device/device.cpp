@@ -176,12 +176,14 @@ std::vector<Finding> Device::check_copy_to_host(std::uint64_t address, std::uint
 
 // ---- Modules and launches ----
 
-LoadedModule& Device::load(std::string text, std::string file) {
+LoadedModule& Device::load(std::string text, std::string file,
+                           const ptx::MachineCode& machine_code) {
   const std::optional<amd::Target> amd_target = amd::parse_target(arch_);
   std::unique_ptr<Module> code;
   std::vector<std::uint64_t> allocations = memory_.allocate_together([&] {
-    code = amd_target ? amd::load_module(text, file, *amd_target, memory_)
-                      : ptx::load_module(text, file, target_of({.arch = arch_}), memory_);
+    code = amd_target
+               ? amd::load_module(text, file, *amd_target, memory_)
+               : ptx::load_module(text, file, target_of({.arch = arch_}), memory_, machine_code);
   });
   return modules_.emplace_back(
       LoadedModule{std::move(text), std::move(file), std::move(code), std::move(allocations)});

@@ -20,12 +20,18 @@
 #include "sim/core/machine/global_memory.h"
 #include "sim/core/machine/kernel.h"
 #include "sim/core/machine/launch.h"
+#include "sim/isa/ptx/machine_code/machine_code.h"
 
 namespace gpusim {
 
 namespace check {
 class SuspectAllocations;
 }
+
+/// The note for a kernel whose Kernel::resources_were_missed().
+inline constexpr const char* kUnknownResourcesNote =
+    "a kernel's registers and stack are unknown, so their limits were not checked: it came without "
+    "machine code for this GPU, and no ptxas on PATH could assemble it";
 
 enum class Contents {
   kWritten,   ///< Fresh memory is then zero.
@@ -81,7 +87,7 @@ class Device {
   std::vector<Finding> check_copy_to_host(std::uint64_t address, std::uint64_t size);
 
   /// Loads PTX or AMDGCN assembly, as the arch demands. May also throw UnsupportedError.
-  LoadedModule& load(std::string text, std::string file);
+  LoadedModule& load(std::string text, std::string file, const ptx::MachineCode& machine_code = {});
   /// Frees its variables.
   void unload(const LoadedModule& module);
 

@@ -50,6 +50,7 @@ bool Launches::run(const Kernel& kernel, const LaunchConfig& config) {
   report_.stats.warp_instructions += result.stats.warp_instructions;
   report_.stats.thread_instructions += result.stats.thread_instructions;
   report_.printed += result.printed;
+  missed_resources_ |= kernel.resources_were_missed();
   if (result.fault) add_fault(*result.fault);
   return !result.fault;
 }
@@ -68,6 +69,7 @@ void Launches::add_notes() {
     report_.notes.emplace_back(
         "only faults that stop a run were looked for, not races, missing waits or missing fences");
   }
+  if (missed_resources_) report_.notes.emplace_back(kUnknownResourcesNote);
   const std::optional<ptx::Target> nvidia = ptx::parse_target(device_.arch());
   if (!nvidia) {
     report_.notes.emplace_back("gpusim's AMD rules have not been compared with an AMD GPU");

@@ -40,6 +40,7 @@ class Launches {
   std::unique_ptr<Profiler> profiler_;
   ExecutionOptions execution_;
   Report report_;
+  bool missed_resources_ = false;
 };
 
 }  // namespace gpusim

@@ -26,6 +26,8 @@ struct Entry {
     kSelectedLaunch,
     kOtherLaunch,  ///< Of a kernel that does not match Settings::kernels.
     kFindings,     ///< Of a call other than a launch.
+    kUnread,       ///< Findings that stand unless a kRead with the same text follows.
+    kRead,
     kRemark,       ///< Why a call was refused, for instance.
     kUnsupported,  ///< The process has ended on this.
     kBadInput,     ///< Likewise.

@@ -49,6 +49,12 @@ void Tally::add(Entry entry) {
       return add_launch(entry.report);
     case Entry::Kind::kFindings:
       return add_launch(entry.report);
+    case Entry::Kind::kUnread:
+      for (Finding& each : entry.report.findings) unread_[entry.text].push_back(std::move(each));
+      return;
+    case Entry::Kind::kRead:
+      unread_.erase(entry.text);
+      return;
     case Entry::Kind::kRemark:
       if (printed_notes_.size() < kMostRemarks) announce(entry.text, note_line(entry.text));
       return;
@@ -123,6 +129,11 @@ void Tally::add_closing_notes(const Child::Ending& ending) {
 }
 
 Report Tally::finish(const Child::Ending& ending, bool terse) {
+  // A process that gpusim stopped might yet have read its error.
+  if (stop_) unread_.clear();
+  for (auto& entry : unread_) {
+    for (Finding& finding : entry.second) add_finding(std::move(finding));
+  }
   policy_.apply(report_);
   add_closing_notes(ending);
   if (spoke_ || !terse) {

@@ -42,6 +42,7 @@ class Tally {
   Report report_;  ///< Before the policy.
   std::map<std::string, std::size_t> finding_index_;
   Problems printed_findings_;
+  std::map<std::string, std::vector<Finding>> unread_;  ///< By their entries' text.
   std::uint64_t selected_launches_ = 0;
   std::uint64_t other_launches_ = 0;
   std::vector<std::string> printed_notes_;

@@ -52,7 +52,7 @@ std::vector<std::string> chosen_kernels(const Module& loaded, const std::string&
 
 std::uint64_t free_shared_bytes(const Kernel& kernel) {
   const std::uint32_t limit = kernel.hardware.max_shared_bytes;
-  const std::uint32_t used = kernel.static_shared_end - kernel.hardware.shared_start;
+  const std::uint32_t used = kernel.static_shared_bytes();
   return (limit - std::min(used, limit)) / kDynamicSharedAlignment * kDynamicSharedAlignment;
 }
 

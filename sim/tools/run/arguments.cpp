@@ -29,13 +29,45 @@ struct ParameterWriter {
   std::span<std::byte> bytes;
   const Bindings& bindings;
   Key key;
+  bool integers_are_bits;
 
   [[noreturn]] void misfit(const std::string& what) const {
     key.fail(fmt::format("{} does not fit parameter '{}', which has {} bytes", what, parameter.name,
                          bytes.size()));
   }
 
-  void operator()(const Number& number) const { std::visit(*this, number); }
+  void operator()(const Number& number) const {
+    const auto* integer = std::get_if<std::int64_t>(&number);
+    if (integer != nullptr && parameter.kind == Parameter::Kind::kFloat && !integers_are_bits) {
+      return convert_to_float(*integer);
+    }
+    if (integer == nullptr && parameter.kind == Parameter::Kind::kInteger) {
+      return convert_to_integer(std::get<double>(number));
+    }
+    std::visit(*this, number);
+  }
+
+  /// All integers below the limit are exact. Those from it on are also the bits of normal floats.
+  void convert_to_float(std::int64_t value) const {
+    const DType dtype = *float_of_size(bytes.size());
+    const std::int64_t limit = std::int64_t{1} << info_of(dtype).format->fraction_bits;
+    if (value <= -limit || value >= limit) {
+      key.fail(fmt::format(
+          "parameter '{0}' is a float, and the integer {1} could be its value or its bits; write "
+          "{1}.0 for the value, or a struct for the bits",
+          parameter.name, value));
+    }
+    store_element(dtype, bytes.data(), element_bits(dtype, value));
+  }
+
+  void convert_to_integer(double value) const {
+    const bool is_whole = value == std::trunc(value) && value >= -0x1p63 && value < 0x1p63;
+    if (!is_whole || !fits_in(static_cast<std::int64_t>(value), bytes.size())) {
+      key.fail(fmt::format("parameter '{}' is an integer of {} bytes, which cannot hold {}",
+                           parameter.name, bytes.size(), value));
+    }
+    (*this)(static_cast<std::int64_t>(value));
+  }
 
   void operator()(std::int64_t value) const {
     constexpr std::size_t kWidestInteger = 16;
@@ -49,12 +81,10 @@ struct ParameterWriter {
   }
 
   void operator()(double value) const {
-    for (const DType dtype : {DType::kF16, DType::kF32, DType::kF64}) {
-      const std::uint64_t bits = element_bits(dtype, value);
-      const bool overflows = std::isfinite(value) && !info_of(dtype).format->is_finite(bits);
-      if (info_of(dtype).bytes == bytes.size() && !overflows) {
-        return store_element(dtype, bytes.data(), bits);
-      }
+    if (const std::optional<DType> dtype = float_of_size(bytes.size())) {
+      const std::uint64_t bits = element_bits(*dtype, value);
+      const bool overflows = std::isfinite(value) && !info_of(*dtype).format->is_finite(bits);
+      if (!overflows) return store_element(*dtype, bytes.data(), bits);
     }
     misfit(fmt::format("the float {}", value));
   }
@@ -86,7 +116,7 @@ struct ParameterWriter {
 }  // namespace
 
 Bytes pack_arguments(const std::vector<Argument>& args, const Kernel& kernel,
-                     const Bindings& bindings, const Key& key) {
+                     const Bindings& bindings, const Key& key, bool integers_are_bits) {
   if (args.size() != kernel.parameters.size()) {
     key.fail(fmt::format("kernel '{}' takes {} argument{}, but the launch gives {}", kernel.name,
                          kernel.parameters.size(), kernel.parameters.size() == 1 ? "" : "s",
@@ -96,7 +126,7 @@ Bytes pack_arguments(const std::vector<Argument>& args, const Kernel& kernel,
   for (std::size_t i = 0; i < args.size(); ++i) {
     const Parameter& parameter = kernel.parameters[i];
     const std::span bytes = std::span(space).subspan(parameter.offset, parameter.size);
-    std::visit(ParameterWriter{parameter, bytes, bindings, key[i]}, args[i]);
+    std::visit(ParameterWriter{parameter, bytes, bindings, key[i], integers_are_bits}, args[i]);
   }
   return space;
 }

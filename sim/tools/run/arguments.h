@@ -10,7 +10,8 @@
 namespace gpusim {
 
 /// The kernel's parameter space, from validated `args`. Fails at `key` if they do not fit.
+/// With `integers_are_bits`, an integer is not converted for a float parameter.
 Bytes pack_arguments(const std::vector<Argument>& args, const Kernel& kernel,
-                     const Bindings& bindings, const Key& key);
+                     const Bindings& bindings, const Key& key, bool integers_are_bits);
 
 }  // namespace gpusim

@@ -10,6 +10,7 @@
 #include "sim/core/base/spelling.h"
 #include "sim/formats/trace/elements.h"
 #include "sim/tools/run/arguments.h"
+#include "sim/tools/run/old_capture.h"
 
 namespace gpusim {
 namespace {
@@ -70,9 +71,12 @@ PreparedLaunch Modules::prepare(const Launch& launch, const Bindings& bindings) 
   const LoadedModule& loaded = load(launch);
   const Kernel& kernel =
       loaded.code->kernel(choose_kernel(loaded.code->kernel_names(), launch.kernel, key));
+  const bool old_capture = is_old_capture(trace_);
   LaunchConfig config{launch.grid, launch.block, launch.cluster, launch.shared_bytes,
-                      pack_arguments(launch.args, kernel, bindings, key["args"])};
+                      pack_arguments(launch.args, kernel, bindings, key["args"], old_capture)};
   config.hand_written = launch.hand_written;
+  config.stack_bytes =
+      launch.stack_bytes.value_or(old_capture ? kStackOfOldCapture : kDefaultStackBytes);
   key.blame([&] { validate_launch(kernel, config); });
   return {&kernel, &loaded.text, std::move(config)};
 }

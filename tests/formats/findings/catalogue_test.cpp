@@ -28,6 +28,13 @@ std::set<std::string> all_codes() {
   return codes;
 }
 
+/// tests/programs/cuda has the others.
+std::set<std::string> codes_of_kernels() {
+  std::set<std::string> codes = all_codes();
+  std::erase_if(codes, [](const auto& code) { return require_code(code).example.is_host_code; });
+  return codes;
+}
+
 std::string findings_of(const Snippet& snippet) {
   std::string text;
   for (const Finding& finding : run_snippet(snippet).findings) {
@@ -61,18 +68,21 @@ TEST_P(EachCode, IsGoneAfterTheRepair) {
   for (; snippet.options.seed < 4; ++snippet.options.seed) EXPECT_EQ(findings_of(snippet), "");
 }
 
-TEST_P(EachCode, IsInTheManual) {
-  const CodeEntry& entry = require_code(GetParam());
-  const std::string row = "| `" + GetParam() + "` | `" + std::string(to_string(entry.kind)) +
-                          "` | " + std::string(to_string(entry.severity));
-  EXPECT_NE(read_file(GPUSIM_SOURCE_DIR "/docs/findings.md").find(row), std::string::npos) << row;
-}
-
-INSTANTIATE_TEST_SUITE_P(, EachCode, testing::ValuesIn(all_codes()), [](const auto& info) {
+INSTANTIATE_TEST_SUITE_P(, EachCode, testing::ValuesIn(codes_of_kernels()), [](const auto& info) {
   std::string name = info.param;
   std::replace(name.begin(), name.end(), '-', '_');
   return name;
 });
+
+TEST(Catalogue, IsInTheManual) {
+  const std::string manual = read_file(GPUSIM_SOURCE_DIR "/docs/findings.md");
+  for (const CodeEntry& entry : catalogue()) {
+    const std::string row = "| `" + std::string(entry.code) + "` | `" +
+                            std::string(to_string(entry.kind)) + "` | " +
+                            std::string(to_string(entry.severity));
+    EXPECT_NE(manual.find(row), std::string::npos) << row;
+  }
+}
 
 // Wherever a code is given to a finding, it stands right before its kind.
 TEST(Catalogue, HasEveryCodeThatTheSimulatorNames) {
@@ -94,8 +104,8 @@ TEST(Catalogue, HasEveryCodeThatTheSimulatorNames) {
 TEST(Catalogue, HasEachCodeOnceAndNoReportIsLeftOver) {
   std::set<std::string> reports;
   for (const auto& file : fs::directory_iterator(kExpected)) reports.insert(file.path().stem());
-  EXPECT_EQ(reports, all_codes());
-  EXPECT_EQ(catalogue().size(), reports.size());
+  EXPECT_EQ(reports, codes_of_kernels());
+  EXPECT_EQ(catalogue().size(), all_codes().size());
 }
 
 }  // namespace

@@ -64,13 +64,15 @@ TEST(Call, AWildPointerOrEndlessRecursionIsATrap) {
 }
 
 TEST(Call, ALargeBlockHasLessStackForRecursion) {
-  Snippet snippet{.body = "call f, (10);",
-                  .declarations =
-                      ".func f(.reg .b32 n) { .local .b8 frame[4096]; .reg .pred more;"
-                      "setp.ne.u32 more, n, 0; sub.u32 n, n, 1; @more call f, (n); }"};
-  EXPECT_EQ(error_kinds(run_with_out(snippet)), "");
-  snippet.block = {1024};
-  EXPECT_EQ(error_kinds(run_with_out(snippet)), "trap");
+  const Snippet snippet{.body = "call f, (10);",
+                        .declarations =
+                            ".func f(.reg .b32 n) { .local .b8 frame[4096]; .reg .pred more;"
+                            "setp.ne.u32 more, n, 0; sub.u32 n, n, 1; @more call f, (n); }"};
+  Trace trace = to_trace(snippet);
+  trace.launches[0].stack_bytes = 64 << 10;
+  EXPECT_EQ(error_kinds(run(trace, kUnchecked)), "");
+  trace.launches[0].block = {1024};
+  EXPECT_EQ(error_kinds(run(trace, kUnchecked)), "trap");
 }
 
 TEST(Call, StackrestoreFreesWhatAllocaTook) {

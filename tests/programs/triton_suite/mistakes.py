@@ -73,6 +73,11 @@ def test_budget(bank_conflicts, phases):
     assert torch.equal(x, expected)
 
 
+def test_cooperative_grid():
+    x = torch.empty(1, device="cuda")
+    fill_kernel[(265,)](x, BLOCK=1, num_warps=32, launch_cooperative_grid=True)
+
+
 def test_budget_of_nothing(bank_conflicts):
     with bank_conflicts(at_most=0):
         pass

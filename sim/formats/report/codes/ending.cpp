@@ -93,7 +93,8 @@ constexpr std::array kEndingCodes{
         .summary = "The kernel traps, fails an assertion or does something illegal",
         .meaning =
             "A thread executes trap, fails an assert, overflows its stack, calls or branches to "
-            "something that is no target, or names a barrier that does not exist.",
+            "something that is no target, names a barrier that does not exist, or has a setmaxnreg "
+            "go the wrong way.",
         .on_hardware = "The launch fails and takes its CUDA context with it. The error surfaces at "
                        "some later call, and only an assertion names its line.",
         .repair = "Follow the condition that leads here back to the kernel's arguments and input.",
@@ -102,6 +103,22 @@ constexpr std::array kEndingCodes{
 + setp.ge.u32 %p0, %thread, 32;
   @%p0 trap;
 )"}},
+
+    CodeEntry{
+        .code = "refused-launch",
+        .kind = FindingKind::kTrap,
+        .summary = "A launch is refused, and the program never reads the error",
+        .meaning = "The driver refuses a launch that asks for too many threads or registers, or "
+                   "for too much shared memory. The kernel does not run, and so is not checked.",
+        .on_hardware = "cudaDeviceSynchronize succeeds, and the kernel's outputs keep what they "
+                       "held. Only the launch's own result and cudaGetLastError show the error.",
+        .repair = "Change the launch, and check cudaGetLastError after each one.",
+        .example = {.diff = R"(
++ cudaFuncSetAttribute(sort, cudaFuncAttributeMaxDynamicSharedMemorySize, 65536);
+  sort<<<1, 256, 65536>>>(data);
++ if (cudaGetLastError() != cudaSuccess) return 1;
+)",
+                    .is_host_code = true}},
 
     CodeEntry{
         .code = "step-limit",

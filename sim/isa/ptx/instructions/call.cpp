@@ -9,7 +9,8 @@
 #include <bit>
 
 #include "sim/core/base/bytes.h"
-#include "sim/core/machine/block.h"
+#include "sim/core/machine/cluster.h"
+#include "sim/core/machine/fault.h"
 #include "sim/core/machine/observer.h"
 #include "sim/isa/ptx/function_scope.h"
 #include "sim/isa/ptx/instructions/elements.h"
@@ -130,9 +131,50 @@ std::uint64_t recursion_limit(const Warp& warp) {
   return std::min<std::uint64_t>(kRecursionBytes / threads, LaneStacks::kMaxBytes);
 }
 
+// The GPU's stack is laid out by ptxas, and is not the one here. The driver makes room for what the
+// kernel needs without recursion and alloca. What those two add must stay within the host's limit.
+
+/// What recursion has added to the GPU's stack. It is the last word that each call saves.
+std::uint32_t recursion_bytes(Warp& warp, unsigned lane) {
+  const std::vector<std::uint32_t>& calls = warp.stacks().calls(lane);
+  return calls.empty() ? 0 : calls.back();
+}
+
+void check_stack_limit(const Warp& warp, const Op& op, unsigned lane, std::uint64_t added) {
+  const Resources* resources = warp.kernel().resources();
+  if (resources == nullptr) return;
+  const std::uint64_t needed = resources->stack_bytes + added;
+  const std::uint64_t limit =
+      std::max<std::uint64_t>(warp.cluster().launch().config.stack_bytes, resources->stack_bytes);
+  if (needed <= limit) return;
+  Finding finding{FindingKind::kTrap,
+                  Severity::kError,
+                  fmt::format("the thread's stack overflows: it needs {} bytes here, and has {}",
+                              needed, limit),
+                  warp.kernel().name,
+                  {warp.site(op, lane_bit(lane))}};
+  finding.help = "raise cudaLimitStackSize, or the launch's stack_bytes in a trace or in Python";
+  throw Fault{std::move(finding)};
+}
+
+/// What recursion_bytes() becomes when the thread enters `callee` once more.
+std::uint32_t recurse(Warp& warp, const Op& op, unsigned lane, const Routine& callee) {
+  const std::uint32_t before = recursion_bytes(warp, lane);
+  const Resources* resources = warp.kernel().resources();
+  if (resources == nullptr) return before;
+  const auto frame = resources->frame_bytes.find(callee.name);
+  if (frame == resources->frame_bytes.end()) return before;
+  // The outermost call was not yet known to be recursive, so its frame is counted now.
+  const std::uint64_t after = std::uint64_t{before != 0 ? before : frame->second} + frame->second;
+  check_stack_limit(warp, op, lane, after);
+  return after;
+}
+
 void enter(Warp& warp, const Op& op, unsigned lane, const Routine& callee) {
   std::vector<std::uint32_t>& calls = warp.stacks().calls(lane);
   const bool recursive = has_lane(warp.predicate(callee.entered), lane);
+  const std::uint32_t added =
+      recursive ? recurse(warp, op, lane, callee) : recursion_bytes(warp, lane);
   if (recursive) {
     if (std::span(calls).size_bytes() + stack_pointer(warp, lane) > recursion_limit(warp))
       overflow(warp, op, lane);
@@ -141,7 +183,7 @@ void enter(Warp& warp, const Op& op, unsigned lane, const Routine& callee) {
       calls.push_back(warp.predicate(mask) >> lane);
   }
   calls.insert(calls.end(),
-               {recursive ? 1U : 0U, stack_pointer(warp, lane), warp.kernel().pc_of(op)});
+               {recursive ? 1U : 0U, stack_pointer(warp, lane), warp.kernel().pc_of(op), added});
   warp.set_predicate(callee.entered, kFullWarp, lane_bit(lane));
   warp.row(callee.frame_pointer)[lane] =
       push_frame(warp, op, lane, callee.frame_bytes, callee.frame_alignment);
@@ -155,6 +197,7 @@ const Op& leave(Warp& warp, unsigned lane, const Routine& callee) {
     calls.pop_back();
     return top;
   };
+  pop();  // recursion_bytes()
   const Op& call = warp.kernel().ops[pop()];
   stack_pointer(warp, lane) = pop();
   if (pop() == 0) {
@@ -305,6 +348,7 @@ void decode_return(Decoder& in) {
 struct StackUse {
   bool wide;
   std::uint32_t alignment;
+  std::uint64_t function = 0;  ///< The address of the one that allocates.
 };
 
 void allocate_on_stack(Warp& warp, const Op& op, LaneMask lanes) {
@@ -313,6 +357,12 @@ void allocate_on_stack(Warp& warp, const Op& op, LaneMask lanes) {
     const std::uint64_t bytes = use.wide ? operand<std::uint64_t>(warp, op, 1, lane)
                                          : operand<std::uint32_t>(warp, op, 1, lane);
     const std::uint32_t address = push_frame(warp, op, lane, bytes, use.alignment);
+    if (bytes != 0) {
+      const Routine& routine = program_of(warp).routines.at(use.function);
+      const std::uint64_t frame_end = warp.row(routine.frame_pointer)[lane] + routine.frame_bytes;
+      const std::uint64_t allocated = std::max(address + bytes, frame_end) - frame_end;
+      check_stack_limit(warp, op, lane, recursion_bytes(warp, lane) + allocated);
+    }
     std::uint32_t* result = warp.row(op.slots[0]);
     use.wide ? write_lane<std::uint64_t>(result, lane, address) : write_lane(result, lane, address);
   }
@@ -326,7 +376,8 @@ void decode_alloca(Decoder& in) {
     in.reject("alloca's alignment must be a power of two, up to 2^23");
   }
   in.emit(allocate_on_stack,
-          StackUse{in.type() == Type::kU64, std::max<std::uint32_t>(alignment, 8)});
+          StackUse{in.type() == Type::kU64, std::max<std::uint32_t>(alignment, 8),
+                   function_address(in.scope().function_index())});
 }
 
 void decode_stacksave(Decoder& in) {

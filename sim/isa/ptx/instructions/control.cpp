@@ -57,12 +57,32 @@ void decode_nanosleep(Decoder& in) {
   in.emit(nanosleep);
 }
 
+struct RegisterChange {
+  unsigned registers;
+  bool increases;
+};
+
+// ptxas drops the instruction from a kernel that does not fix how many registers it starts with.
+void setmaxnreg(Warp& warp, const Op& op, LaneMask lanes) {
+  const Resources* resources = warp.kernel().resources();
+  if (resources == nullptr || !resources->moves_registers) return;
+  const auto& change = op.detail<RegisterChange>();
+  RegisterPool& pool = warp.block().register_pool();
+  const unsigned held = pool.held_by(warp);
+  if (change.increases ? change.registers < held : change.registers > held) {
+    warp.fault(FindingKind::kTrap, op, lanes,
+               fmt::format("setmaxnreg.{} cannot go from {} registers to {}",
+                           change.increases ? "inc" : "dec", held, change.registers));
+  }
+  pool.resize(warp, op, lanes, change.registers);
+}
+
 void decode_setmaxnreg(Decoder& in) {
   const std::int64_t count = in.immediate(0);
   if (count < 24 || count > 256 || count % 8 != 0) {
     in.reject("setmaxnreg takes a multiple of 8 from 24 to 256");
   }
-  in.emit_no_effect();
+  in.emit(setmaxnreg, RegisterChange{static_cast<unsigned>(count), in.has("inc")});
 }
 
 void decode_pmevent(Decoder& in) {

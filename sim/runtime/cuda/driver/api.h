@@ -14,6 +14,10 @@ extern "C" {
 [[noreturn]] void gpusim_not_modelled(const char* what);
 /// cudaGetErrorName, or else cudaGetErrorString.
 const char* gpusim_runtime_error_text(Result code, bool name);
+/// The program does not see the result of the launch that has just failed, as with <<<...>>>.
+void gpusim_launch_result_dropped();
+/// The calling thread has been given an error by cudaGetLastError or cudaPeekAtLastError.
+void gpusim_last_error_read();
 
 Result cuInit(unsigned flags);
 Result cuDriverGetVersion(int* version);

@@ -1,6 +1,8 @@
 // Contexts. They share the device, and differ only in what goes away with them.
 #include <map>
 
+#include "sim/core/base/bytes.h"
+#include "sim/core/machine/lane_stacks.h"
 #include "sim/runtime/cuda/driver/driver.h"
 
 namespace gpusim::cuda {
@@ -19,8 +21,13 @@ void empty_context(Driver& driver, Context& context) {
 
 /// An H200's, by CUlimit.
 std::size_t default_limit(int limit) {
-  static const std::map<int, std::size_t> defaults{
-      {0, 1024}, {1, 8'650'752}, {2, 8 << 20}, {4, 2048}, {5, 64}, {6, 11'796'480}, {7, 232'448}};
+  static const std::map<int, std::size_t> defaults{{kStackLimit, kDefaultStackBytes},
+                                                   {1, 8'650'752},
+                                                   {2, 8 << 20},
+                                                   {4, 2048},
+                                                   {5, 64},
+                                                   {6, 11'796'480},
+                                                   {7, 232'448}};
   require(defaults.contains(limit), kUnsupportedLimit);
   return defaults.at(limit);
 }
@@ -31,6 +38,10 @@ Result accept_hint() {
 }
 
 }  // namespace
+
+std::size_t& limit_of(Driver& driver, int limit) {
+  return driver.context().limits.try_emplace(limit, default_limit(limit)).first->second;
+}
 
 extern "C" {
 
@@ -164,15 +175,14 @@ Result cuCtxSynchronize_v2(Handle context) {
 }
 
 Result cuCtxGetLimit(std::size_t* value, int limit) {
-  return in_context([&](Driver& driver) {
-    given(value) = driver.context().limits.try_emplace(limit, default_limit(limit)).first->second;
-  });
+  return in_context([&](Driver& driver) { given(value) = limit_of(driver, limit); });
 }
 
 Result cuCtxSetLimit(int limit, std::size_t value) {
   return in_context([&](Driver& driver) {
-    default_limit(limit);
-    driver.context().limits[limit] = value;
+    constexpr std::size_t kStackUnit = 16;
+    require(limit != kStackLimit || value <= LaneStacks::kMaxBytes);
+    limit_of(driver, limit) = limit == kStackLimit ? round_up(value, kStackUnit) : value;
   });
 }
 

@@ -38,6 +38,7 @@ enum AttributeOfArch {
   kMinor = 76,
   kSharedPerMultiprocessor = 81,
   kSharedPerBlockAtMost = 97,
+  kBlocksPerMultiprocessor = 106,
   kHasClusters = 120,
   kHasTensorMaps = 127,
 };
@@ -57,7 +58,9 @@ int device_attribute(const Driver& driver, int attribute) {
     case kMinor:
       return driver.target.sm % 10;
     case kSharedPerMultiprocessor:
-      return gpu.max_shared_bytes + gpu.shared_start;
+      return gpu.multiprocessor_shared_bytes();
+    case kBlocksPerMultiprocessor:
+      return gpu.multiprocessor_blocks;
     case kSharedPerBlockAtMost:
       return gpu.max_shared_bytes;
     case kHasClusters:

@@ -19,6 +19,7 @@
 
 #include "sim/isa/ptx/target.h"
 #include "sim/runtime/cuda/driver/api.h"
+#include "sim/runtime/cuda/driver/images.h"
 #include "sim/runtime/device/device.h"
 #include "sim/runtime/session/kernel_names.h"
 #include "sim/runtime/session/session.h"
@@ -30,6 +31,7 @@ inline constexpr std::size_t kDeviceBytes = std::size_t{80} << 30;
 /// Thrown to end a call with this result.
 struct Refusal {
   Result result;
+  std::string cause;  ///< For the user, where the result alone says too little.
 };
 
 inline void require(bool condition, Result otherwise = kInvalidValue) {
@@ -94,7 +96,7 @@ struct OwnedMemory {
 /// A CUmodule or a CUlibrary.
 struct Library {
   struct Part {
-    std::string text;
+    DeviceCode code;
     std::string file;
     const LoadedModule* loaded = nullptr;  ///< Null until it is needed, and again after a reset.
     /// The first contents of its allocations, if it has managed variables. The program holds
@@ -139,6 +141,8 @@ struct Event {
 struct HostThread {
   std::vector<Handle> contexts;  ///< The last is current.
   Stream stream;
+  std::optional<Finding> refused_launch;  ///< For its last launch, should it drop the result.
+  bool has_unread_refusal = false;
 };
 
 struct Driver {
@@ -200,9 +204,11 @@ void unload_code_of(Driver& driver, const Context& context);
 const LoadedModule& module_of(Driver& driver, const Function& function);
 const Kernel& kernel_of(Driver& driver, const Function& function);
 int function_attribute(Driver& driver, const Function& function, FunctionAttribute attribute);
-/// How many blocks a multiprocessor holds, registers aside.
-int resident_blocks(Driver& driver, const Function& function, int threads,
-                    std::size_t shared_bytes);
+/// Tells the user if something has depended on resources of the kernel that are unknown.
+void remark_on_resources(const Driver& driver, const Kernel& kernel);
+void note_refused_launch(Driver& driver, const Function& function, const Refusal& refusal);
+/// The current context's value of a CUlimit.
+std::size_t& limit_of(Driver& driver, int limit);
 std::span<const LaunchAttribute> attributes_of(const LaunchSettings& settings);
 /// From the settings or the function, if either has one. Refuses one that it may not have.
 std::optional<Dim3> cluster_for(Driver& driver, const Function& function,

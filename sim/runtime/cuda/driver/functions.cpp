@@ -1,8 +1,9 @@
-// Kernels' attributes, and occupancy. Only ptxas knows a kernel's registers, so none are counted.
+// Kernels' attributes, and occupancy.
 #include <algorithm>
 
 #include "sim/core/base/bytes.h"
 #include "sim/core/machine/geometry.h"
+#include "sim/core/machine/occupancy.h"
 #include "sim/runtime/cuda/driver/driver.h"
 #include "sim/runtime/cuda/driver/images.h"
 
@@ -12,19 +13,22 @@ namespace {
 using Attribute = FunctionAttribute;
 
 constexpr int kSharedWithoutOptIn = 48 << 10;
-constexpr int kSharedUnit = 128;
 constexpr unsigned kPortableCluster = 8;
-/// The most that still let a multiprocessor fill up.
+/// For a kernel whose own are unknown: the most that still let a multiprocessor fill up.
 constexpr int kNominalRegisters = 32;
 
-int static_shared_bytes(const Kernel& kernel) {
-  return kernel.static_shared_end - kernel.hardware.shared_start;
+Resources resources_or_nominal(const Driver& driver, const Kernel& kernel) {
+  const Resources* known = kernel.resources();
+  remark_on_resources(driver, kernel);
+  return known != nullptr ? *known : Resources{.registers = kNominalRegisters};
 }
 
-int most_threads(const Kernel& kernel) {
-  if (kernel.required_block) return volume(*kernel.required_block);
-  return std::min<std::uint64_t>(kernel.hardware.max_block_threads,
-                                 kernel.max_block_threads.value_or(~0U));
+int most_threads(const Driver& driver, const Kernel& kernel) {
+  const std::uint64_t declared = kernel.required_block ? volume(*kernel.required_block)
+                                                       : kernel.max_block_threads.value_or(~0U);
+  return std::min<std::uint64_t>(
+      declared,
+      most_block_threads(kernel.hardware, resources_or_nominal(driver, kernel).registers));
 }
 
 int constant_bytes(const Driver& driver, const Kernel& kernel) {
@@ -36,19 +40,19 @@ int default_attribute(Driver& driver, const Function& function, Attribute attrib
   const Dim3 cluster = kernel.required_cluster.value_or(Dim3{0, 0, 0});
   // clang-format off
   switch (attribute) {
-    case Attribute::kMaxThreads:            return most_threads(kernel);
-    case Attribute::kStaticSharedBytes:     return static_shared_bytes(kernel);
+    case Attribute::kMaxThreads:            return most_threads(driver, kernel);
+    case Attribute::kStaticSharedBytes:     return kernel.static_shared_bytes();
     case Attribute::kConstantBytes:         return constant_bytes(driver, kernel);
-    case Attribute::kRegisters:             return kNominalRegisters;
+    case Attribute::kRegisters:             return resources_or_nominal(driver, kernel).registers;
+    case Attribute::kLocalBytes:            return resources_or_nominal(driver, kernel).stack_bytes;
     case Attribute::kPtxVersion:            return declared_target(module_of(driver, function).text).sm;
     case Attribute::kBinaryVersion:         return driver.target.sm;
-    case Attribute::kMaxDynamicSharedBytes: return std::max(0, kSharedWithoutOptIn - static_shared_bytes(kernel));
+    case Attribute::kMaxDynamicSharedBytes: return std::max(0, kSharedWithoutOptIn - static_cast<int>(kernel.static_shared_bytes()));
     case Attribute::kCarveout:              return -1;
     case Attribute::kClusterMustBeSet:      return kernel.needs_cluster || kernel.required_cluster ? 1 : 0;
     case Attribute::kClusterWidth:          return cluster.x;
     case Attribute::kClusterHeight:         return cluster.y;
     case Attribute::kClusterDepth:          return cluster.z;
-    case Attribute::kLocalBytes:
     case Attribute::kCacheMode:
     case Attribute::kAllowsLargeClusters:
     case Attribute::kClusterPolicy:         return 0;
@@ -59,8 +63,8 @@ int default_attribute(Driver& driver, const Function& function, Attribute attrib
 
 bool may_choose(const Kernel& kernel, Attribute attribute, int value) {
   if (attribute == Attribute::kMaxDynamicSharedBytes) {
-    return value >= 0 && value <= static_cast<int>(kernel.hardware.max_shared_bytes) -
-                                      static_shared_bytes(kernel);
+    return value >= 0 && value <= static_cast<int>(kernel.hardware.max_shared_bytes -
+                                                   kernel.static_shared_bytes());
   }
   if (attribute == Attribute::kCarveout) return value >= -1 && value <= 100;
   return attribute >= Attribute::kClusterWidth && attribute <= Attribute::kClusterPolicy &&
@@ -74,8 +78,19 @@ unsigned largest_cluster(Driver& driver, const Function& function) {
                    any_size ? ~0U : kPortableCluster});
 }
 
-std::size_t multiprocessor_shared_bytes(const Hardware& gpu) {
-  return gpu.max_shared_bytes + gpu.shared_start;
+/// Whether the kernel may be launched with such blocks at all.
+bool takes_block(Driver& driver, const Function& function, int threads, std::size_t shared_bytes) {
+  require(threads > 0);
+  const std::size_t allowed =
+      function_attribute(driver, function, Attribute::kMaxDynamicSharedBytes);
+  return threads <= most_threads(driver, kernel_of(driver, function)) && shared_bytes <= allowed;
+}
+
+int resident_blocks(Driver& driver, const Function& function, int threads,
+                    std::size_t shared_bytes) {
+  if (!takes_block(driver, function, threads, shared_bytes)) return 0;
+  return blocks_per_multiprocessor(kernel_of(driver, function),
+                                   {static_cast<unsigned>(threads), shared_bytes});
 }
 
 Result about_function(Handle function, const std::function<void(Driver&, Function&)>& call) {
@@ -90,18 +105,10 @@ int function_attribute(Driver& driver, const Function& function, Attribute attri
                                           : default_attribute(driver, function, attribute);
 }
 
-int resident_blocks(Driver& driver, const Function& function, int threads,
-                    std::size_t shared_bytes) {
-  require(threads > 0);
-  const Kernel& kernel = kernel_of(driver, function);
-  const Hardware& gpu = kernel.hardware;
-  const std::size_t allowed =
-      function_attribute(driver, function, Attribute::kMaxDynamicSharedBytes);
-  if (threads > most_threads(kernel) || shared_bytes > allowed) return 0;
-  return std::min<std::uint64_t>(
-      {gpu.multiprocessor_blocks, gpu.multiprocessor_threads / round_up(threads, gpu.warp_size),
-       multiprocessor_shared_bytes(gpu) /
-           round_up(kernel.static_shared_end + shared_bytes, kSharedUnit)});
+void remark_on_resources(const Driver& driver, const Kernel& kernel) {
+  static bool has_remarked = false;
+  if (kernel.resources_were_missed() && !std::exchange(has_remarked, true))
+    driver.remark(kUnknownResourcesNote);
 }
 
 std::span<const LaunchAttribute> attributes_of(const LaunchSettings& settings) {
@@ -205,7 +212,7 @@ Result cuOccupancyMaxPotentialBlockSize(int* grid, int* block, Handle function,
                                         std::size_t shared_bytes, int limit) {
   return about_function(function, [&](Driver& driver, Function& found) {
     const Hardware& gpu = driver.device.hardware();
-    const int most = most_threads(kernel_of(driver, found));
+    const int most = most_threads(driver, kernel_of(driver, found));
     given(grid) = given(block) = 0;
     for (int threads = limit > 0 ? std::min(limit, most) : most; threads > 0;
          threads = (threads - 1) / gpu.warp_size * gpu.warp_size) {
@@ -226,7 +233,7 @@ Result cuOccupancyAvailableDynamicSMemPerBlock(std::size_t* bytes, Handle functi
     require(blocks > 0 && blocks <= resident_blocks(driver, found, threads, 0));
     const Kernel& kernel = kernel_of(driver, found);
     given(bytes) = std::min<std::size_t>(
-        multiprocessor_shared_bytes(kernel.hardware) / blocks - static_shared_bytes(kernel),
+        kernel.hardware.multiprocessor_shared_bytes() / blocks - kernel.static_shared_bytes(),
         function_attribute(driver, found, Attribute::kMaxDynamicSharedBytes));
   });
 }
@@ -236,9 +243,10 @@ Result cuOccupancyMaxActiveClusters(int* clusters, Handle function,
   return about_function(function, [&](Driver& driver, Function& found) {
     const std::optional<Dim3> cluster = cluster_for(driver, found, given(settings));
     require(cluster.has_value(), kInvalidClusterSize);
-    given(clusters) =
-        resident_blocks(driver, found, volume(settings->block), settings->shared_bytes) *
-        (driver.device.hardware().multiprocessors / volume(*cluster));
+    const BlockDemand block{volume(settings->block), settings->shared_bytes};
+    given(clusters) = takes_block(driver, found, block.threads, block.dynamic_shared_bytes)
+                          ? resident_clusters(kernel_of(driver, found), block, volume(*cluster))
+                          : 0;
   });
 }
 

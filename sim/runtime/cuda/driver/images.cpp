@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "gpusim/error.h"
+#include "sim/isa/ptx/machine_code/cubin.h"
 #include "sim/runtime/cuda/abi.h"
 #include "sim/runtime/cuda/fat_binary.h"
 
@@ -36,22 +37,59 @@ std::vector<FatImage> images_at(const void* binary,
   return read_fat_binary({start, size ? *size : fat_binary_size({start, kFatBinaryHeaderBytes})});
 }
 
-std::string ptx_of(const std::vector<FatImage>& images, ptx::Target gpu) {
+std::shared_ptr<const std::string> unpacked(const FatImage* cubin) {
+  return cubin != nullptr ? std::make_shared<const std::string>(unpack_image(*cubin)) : nullptr;
+}
+
+/// The target of the PTX that `cubin` was assembled from.
+ptx::Target source_of(const FatImage& cubin, std::string_view bytes) {
+  const unsigned sm = ptx::source_sm_of_cubin(bytes).value_or(cubin.target.sm);
+  return sm == cubin.target.sm ? cubin.target : ptx::Target{sm};
+}
+
+/// A GPU prefers machine code, so the PTX to run is what that was made from. Targets differ in
+/// __CUDA_ARCH__, and so may have different code.
+DeviceCode code_of(const std::vector<FatImage>& images, ptx::Target gpu) {
   const FatImage* best = best_ptx(images, gpu);
   if (best == nullptr) explain_lack_of_ptx(images, gpu);
-  return unpack_ptx(*best);
+  const FatImage* cubin = best_cubin(images, gpu);
+  DeviceCode code{.machine_code = {unpacked(cubin)}};
+  if (cubin != nullptr) {
+    const ptx::Target source = source_of(*cubin, *code.machine_code.cubin);
+    // Code for one chip may come from the PTX of its family.
+    const FatImage* same =
+        best_ptx(images, source.sm < cubin->target.sm && cubin->target.suffix != 0
+                             ? ptx::Target{source.sm, 'f'}
+                             : source);
+    if (same != nullptr && same->target.sm == source.sm &&
+        (source.suffix == 0 || same->target.suffix != 0)) {
+      best = same;
+    } else {
+      code.mismatch = fmt::format(
+          "the GPU would run the program's machine code for {}, which was made from PTX for {}, "
+          "but the program has only PTX for {}; {}",
+          cubin->target.name(), virtual_arch(source), virtual_arch(best->target),
+          flag_for_ptx(source));
+    }
+  }
+  code.text = unpack_ptx(*best);
+  code.machine_code.max_registers = best->max_registers;
+  return code;
 }
 
 // Linking leaves only machine code, but the files that were linked are still there.
-std::vector<std::string> ptx_of_wrapper(const FatBinaryWrapper& wrapper, ptx::Target gpu) {
-  std::vector<std::string> texts;
+std::vector<DeviceCode> code_of_wrapper(const FatBinaryWrapper& wrapper, ptx::Target gpu) {
+  std::vector<DeviceCode> parts;
+  const std::vector<FatImage> whole = images_at(wrapper.binary);
   const bool is_linked = wrapper.version == FatBinaryWrapper::kLinked && wrapper.parts != nullptr;
+  const auto linked = unpacked(is_linked ? best_cubin(whole, gpu) : nullptr);
   for (const void* const* part = wrapper.parts; is_linked && *part != nullptr; ++part) {
     const std::vector<FatImage> images = images_at(*part);
-    if (const FatImage* best = best_ptx(images, gpu)) texts.push_back(unpack_ptx(*best));
+    if (best_ptx(images, gpu) == nullptr) continue;
+    parts.emplace_back(code_of(images, gpu)).machine_code.cubin = linked;
   }
-  if (texts.empty()) texts.push_back(ptx_of(images_at(wrapper.binary), gpu));
-  return texts;
+  if (parts.empty()) parts.push_back(code_of(whole, gpu));
+  return parts;
 }
 
 }  // namespace
@@ -62,8 +100,8 @@ ptx::Target declared_target(std::string_view ptx) {
       .value_or(ptx::Target{});
 }
 
-std::vector<std::string> ptx_in(const void* image, std::optional<std::size_t> size,
-                                ptx::Target gpu) {
+std::vector<DeviceCode> ptx_in(const void* image, std::optional<std::size_t> size,
+                               ptx::Target gpu) {
   // No magic number has a zero in it, so it is all in this text.
   const auto* characters = static_cast<const char*>(image);
   const std::string_view text(characters,
@@ -71,9 +109,9 @@ std::vector<std::string> ptx_in(const void* image, std::optional<std::size_t> si
   const auto starts_with = [&](std::uint32_t magic) {
     return text.starts_with({reinterpret_cast<const char*>(&magic), sizeof magic});
   };
-  if (is_fat_binary(std::as_bytes(std::span(text)))) return {ptx_of(images_at(image, size), gpu)};
+  if (is_fat_binary(std::as_bytes(std::span(text)))) return {code_of(images_at(image, size), gpu)};
   if (!size && starts_with(FatBinaryWrapper::kMagic)) {
-    return ptx_of_wrapper(*static_cast<const FatBinaryWrapper*>(image), gpu);
+    return code_of_wrapper(*static_cast<const FatBinaryWrapper*>(image), gpu);
   }
   if (text.starts_with("\177ELF")) {
     throw UnsupportedError(
@@ -83,7 +121,7 @@ std::vector<std::string> ptx_in(const void* image, std::optional<std::size_t> si
   if (text.find(".version") == std::string_view::npos) return {};
   if (const ptx::Target target = declared_target(text); !gpu.runs(target))
     explain_lack_of_ptx({{true, target}}, gpu);
-  return {std::string(text)};
+  return {DeviceCode{std::string(text)}};
 }
 
 }  // namespace gpusim::cuda

@@ -15,13 +15,6 @@
 namespace gpusim::cuda {
 namespace {
 
-[[noreturn]] void refuse_launch(const Driver& driver, const Function& function, Result result,
-                                const std::string& cause) {
-  driver.remark(fmt::format("a launch of '{}' was refused: {}",
-                            exec::brief_kernel_name(function.name), cause));
-  throw Refusal{result};
-}
-
 /// `extra` is a list of keys and values, which ends in a null key.
 std::span<const std::byte> packed_in(void** extra) {
   constexpr Address kBuffer = 1;
@@ -60,32 +53,28 @@ LaunchConfig accept_launch(Driver& driver, const Function& function, const Launc
   try {
     config.cluster = cluster_for(driver, function, settings);
   } catch (const Refusal& refusal) {
-    refuse_launch(driver, function, refusal.result,
+    throw Refusal{refusal.result,
                   "its cluster must divide the grid, be what the kernel declares, and have at most "
-                  "8 blocks unless cudaFuncAttributeNonPortableClusterSizeAllowed is set");
+                  "8 blocks unless cudaFuncAttributeNonPortableClusterSizeAllowed is set"};
   }
   const Kernel& kernel = kernel_of(driver, function);
   try {
     validate_launch(kernel, config);
+  } catch (const OutOfRegisters& error) {
+    throw Refusal{kLaunchOutOfResources, error.cause()};
   } catch (const InputError& error) {
-    refuse_launch(driver, function,
-                  kernel.needs_cluster && !config.cluster ? kInvalidClusterSize : kInvalidValue,
-                  error.cause());
+    throw Refusal{kernel.needs_cluster && !config.cluster ? kInvalidClusterSize : kInvalidValue,
+                  error.cause()};
   }
   const unsigned allowed =
       function_attribute(driver, function, FunctionAttribute::kMaxDynamicSharedBytes);
   if (settings.shared_bytes > allowed) {
-    refuse_launch(driver, function, kInvalidValue,
-                  fmt::format("it asks for {} bytes of dynamic shared memory, but "
-                              "cudaFuncAttributeMaxDynamicSharedMemorySize is {}",
-                              settings.shared_bytes, allowed));
+    throw Refusal{kInvalidValue, fmt::format("it asks for {} bytes of dynamic shared memory, but "
+                                             "cudaFuncAttributeMaxDynamicSharedMemorySize is {}",
+                                             settings.shared_bytes, allowed)};
   }
-  const std::uint64_t room =
-      kernel.hardware.multiprocessors *
-      resident_blocks(driver, function, volume(config.block), settings.shared_bytes);
-  if (cooperative && volume(config.grid) > room) {
-    refuse_launch(driver, function, kCooperativeLaunchTooLarge,
-                  fmt::format("it is cooperative, and the GPU holds only {} of its blocks", room));
+  if (const auto obstacle = cooperative ? cooperative_obstacle(kernel, config) : std::nullopt) {
+    throw Refusal{kCooperativeLaunchTooLarge, *obstacle};
   }
   return config;
 }
@@ -135,8 +124,19 @@ void note_fault(Driver& driver, const Report& report) {
   }
 }
 
-void run_launch(Driver& driver, const Function& function, const LaunchConfig& config) {
+/// The driver raises the limit, for good, to what a kernel is known to need. That is seldom of any
+/// consequence, and so is not worth running ptxas for.
+std::size_t stack_limit_for(Driver& driver, const Function& function) {
+  std::size_t& limit = limit_of(driver, kStackLimit);
+  if (!function.library->parts[function.part].code.machine_code.cubin) return limit;
+  if (const Resources* known = kernel_of(driver, function).resources())
+    limit = std::max<std::size_t>(limit, known->stack_bytes);
+  return limit;
+}
+
+void run_launch(Driver& driver, const Function& function, LaunchConfig config) {
   const Kernel& kernel = kernel_of(driver, function);
+  config.stack_bytes = stack_limit_for(driver, function);
   RunOptions options = driver.settings.options;
   options.check &= function.is_selected;
   std::optional<Capture> capture;
@@ -147,6 +147,7 @@ void run_launch(Driver& driver, const Function& function, const LaunchConfig& co
   const Report report = driver.device.launch(kernel, config, options);
   if (capture && report.clean()) capture->expect_results();
   driver.unflushed += report.printed;
+  remark_on_resources(driver, kernel);
   using Kind = exec::Entry::Kind;
   exec::append_entry(
       driver.session,
@@ -183,14 +184,21 @@ LaunchWishes wishes_in(const LaunchSettings& settings) {
 
 Result submit_launch(const LaunchSettings& settings, Handle function, void** arguments,
                      void** extra, bool cooperative) {
+  after_init([](Driver& driver) { driver.thread().refused_launch.reset(); });
   return in_context([&](Driver& driver) {
     const LaunchWishes wishes = wishes_in(settings);
     const Function& found = driver.functions.at(function);
-    LaunchConfig config = accept_launch(driver, found, settings, cooperative || wishes.cooperative);
-    config.parameters = pack_parameters(kernel_of(driver, found), arguments, extra);
-    driver.submit(settings.stream, [&driver, function, config] {
-      run_launch(driver, driver.functions.at(function), config);
-    });
+    try {
+      LaunchConfig config =
+          accept_launch(driver, found, settings, cooperative || wishes.cooperative);
+      config.parameters = pack_parameters(kernel_of(driver, found), arguments, extra);
+      driver.submit(settings.stream, [&driver, function, config] {
+        run_launch(driver, driver.functions.at(function), config);
+      });
+    } catch (const Refusal& refusal) {
+      note_refused_launch(driver, found, refusal);
+      throw;
+    }
     for (Handle event : wishes.events) record_event(driver, event, settings.stream);
   });
 }

@@ -12,7 +12,7 @@
 namespace gpusim::cuda {
 namespace {
 
-/// The options of a just-in-time compilation, of which only the logs matter.
+/// The options of a just-in-time compilation, of which only the logs and the registers matter.
 struct JitOptions {
   unsigned count = 0;
   const int* keys = nullptr;
@@ -35,7 +35,8 @@ struct JitOptions {
 
 const LoadedModule& loaded(Driver& driver, Library::Part& part) {
   if (part.loaded != nullptr) return *part.loaded;
-  part.loaded = &driver.device.load(part.text, part.file);
+  if (!part.code.mismatch.empty()) throw UnsupportedError(part.code.mismatch);
+  part.loaded = &driver.device.load(part.code.text, part.file, part.code.machine_code);
   const std::vector<Address>& addresses = part.loaded->allocations;
   const auto& allocations = driver.device.memory().allocations();
   const auto is_managed = [&](Address address) { return allocations.at(address).is_mapped(); };
@@ -70,10 +71,12 @@ Handle load_image(Driver& driver, const void* image, std::optional<std::size_t> 
                   const std::string& file, const Context* context, const JitOptions& options) {
   require(image != nullptr);
   Library library{.context = context};
-  for (std::string& text : ptx_in(image, size, driver.target)) {
-    const bool is_the_file = text.size() == size;
+  for (DeviceCode& code : ptx_in(image, size, driver.target)) {
+    if (void** limit = options.find(kJitMaxRegisters))
+      code.machine_code.max_registers = static_cast<unsigned>(address_of(*limit));
+    const bool is_the_file = code.text.size() == size;
     library.parts.push_back(
-        {std::move(text), is_the_file ? file
+        {std::move(code), is_the_file ? file
                                       : fmt::format("{}#{}.ptx", program_invocation_short_name,
                                                     ++driver.modules_made)});
   }
@@ -108,7 +111,7 @@ Handle find_function(Driver& driver, Library& library, const std::string& name) 
   if (const auto known = library.functions.find(name); known != library.functions.end())
     return known->second;
   for (std::size_t i = 0; i < library.parts.size(); ++i) {
-    if (library.parts[i].text.find(name) == std::string::npos) continue;
+    if (library.parts[i].code.text.find(name) == std::string::npos) continue;
     const std::vector<std::string> names = loaded(driver, library.parts[i]).code->kernel_names();
     if (std::find(names.begin(), names.end(), name) == names.end()) continue;
     const Function function{&library, i, name, driver.selection.matches(name)};
@@ -124,7 +127,7 @@ Handle find_function(Driver& driver, Library& library, const std::string& name) 
 
 ModuleVariable find_variable(Driver& driver, Library& library, const std::string& name) {
   for (Library::Part& part : library.parts) {
-    if (part.text.find(name) == std::string::npos) continue;
+    if (part.code.text.find(name) == std::string::npos) continue;
     for (ModuleVariable& variable : loaded(driver, part).code->variables()) {
       if (variable.name == name) return std::move(variable);
     }
@@ -142,10 +145,11 @@ void reset_part(Driver& driver, Library::Part& part) {
 Result add_to_link(Handle link, const void* image, std::size_t size) {
   return in_context([&](Driver& driver) {
     require(image != nullptr);
-    std::vector<std::string> texts = ptx_in(image, size, driver.target);
-    require(!texts.empty(), kInvalidImage);
+    std::vector<DeviceCode> parts = ptx_in(image, size, driver.target);
+    require(!parts.empty(), kInvalidImage);
+    if (!parts.front().mismatch.empty()) throw UnsupportedError(parts.front().mismatch);
     if (!driver.links.at(link).empty()) gpusim_not_modelled("cuLinkAddData for a second file");
-    driver.links.at(link) = std::move(texts.front());
+    driver.links.at(link) = std::move(parts.front().text);
   });
 }
 

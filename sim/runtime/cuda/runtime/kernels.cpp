@@ -1,6 +1,7 @@
 // Launches, kernels' attributes, and occupancy.
 #include <array>
 #include <climits>
+#include <utility>
 
 #include "sim/runtime/cuda/runtime/runtime.h"
 
@@ -28,6 +29,8 @@ namespace {
 /// What <<<...>>> has been given. The arguments of a launch may contain another.
 thread_local std::array<RuntimeLaunch, 16> pending_launches;
 thread_local std::size_t pending_count = 0;
+/// The next launch is that of a <<<...>>>, which has no result.
+thread_local bool launch_has_no_result = false;
 
 template <class Call>
 Result with_kernel(const void* function, Call call) {
@@ -51,9 +54,11 @@ bool fits_every_gpu(const RuntimeLaunch& launch) {
 }
 
 Result launch_kernel(const RuntimeLaunch& launch, const void* function, void** arguments) {
+  const bool drops_result = std::exchange(launch_has_no_result, false);
   return with_kernel(function, [&](Handle kernel) {
     const LaunchSettings settings = for_driver(launch);
     const Result result = cuLaunchKernelEx(&settings, kernel, arguments, nullptr);
+    if (result != kSuccess && drops_result) gpusim_launch_result_dropped();
     return kIsCuda12 && result == kInvalidValue && !fits_every_gpu(launch) ? kInvalidConfiguration
                                                                            : result;
   });
@@ -106,6 +111,7 @@ Result __cudaPopCallConfiguration(Dim3* grid, Dim3* block, std::size_t* shared_b
   *block = launch.block;
   *shared_bytes = launch.shared_bytes;
   *stream = launch.stream;
+  launch_has_no_result = true;
   return kSuccess;
 }
 

@@ -29,8 +29,14 @@ Result enter_runtime() {
 
 extern "C" {
 
-Result cudaGetLastError() { return std::exchange(last_error, kSuccess); }
-Result cudaPeekAtLastError() { return last_error; }
+Result cudaPeekAtLastError() {
+  if (last_error != kSuccess) gpusim_last_error_read();
+  return last_error;
+}
+Result cudaGetLastError() {
+  cudaPeekAtLastError();
+  return std::exchange(last_error, kSuccess);
+}
 const char* cudaGetErrorName(Result code) { return gpusim_runtime_error_text(code, true); }
 const char* cudaGetErrorString(Result code) { return gpusim_runtime_error_text(code, false); }
 

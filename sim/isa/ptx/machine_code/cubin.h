@@ -1,0 +1,17 @@
+// Reads facts from a cubin, the ELF file that ptxas makes. Any bytes at all may be passed.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "sim/core/machine/resources.h"
+
+namespace gpusim::ptx {
+
+/// Nothing if the cubin lacks that kernel, or is damaged.
+std::optional<Resources> resources_in_cubin(std::string_view cubin, std::string_view kernel);
+
+/// The 80 of a cubin that was assembled from PTX for compute_80. Nothing if it does not say.
+std::optional<unsigned> source_sm_of_cubin(std::string_view cubin);
+
+}  // namespace gpusim::ptx
