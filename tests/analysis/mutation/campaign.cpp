@@ -3,8 +3,11 @@
 #include <fmt/format.h>
 
 #include <fstream>
+#include <tuple>
 #include <utility>
 
+#include "tests/analysis/mutation/machine_code.h"
+#include "tests/analysis/mutation/product_chain.h"
 #include "tests/analysis/mutation/reasons.h"
 #include "tests/analysis/mutation/subject.h"
 
@@ -25,16 +28,48 @@ std::string model_labelled_reason(const std::string& place) {
   return "";
 }
 
-void mutate(Campaign& campaign, const std::string& name, const Subject& subject) {
-  std::map<std::filesystem::path, Evidence> evidence;
-  const auto explain = [&](const std::filesystem::path& module, const Mutant& mutant) {
-    if (evidence.empty()) {
-      replay(subject.trace(), [&](const Launch& launch, const Timeline& timeline) {
-        evidence[launch.module].add(timeline);
+/// Finds out why mutants pass silently. What that takes is worked out once, when it is first
+/// needed.
+class Inquiry {
+ public:
+  explicit Inquiry(const Subject& subject) : subject_(subject) {}
+
+  /// Empty if there is no reason.
+  std::string reason(const std::filesystem::path& module, const Mutant& mutant) {
+    if (evidence_.empty()) {
+      replay(subject_.trace(), [&](const Launch& launch, const Timeline& timeline) {
+        evidence_[launch.module].add(timeline);
       });
     }
-    return std::string(reason_for(mutant, evidence[module]));
-  };
+    if (mutant.target == Target::kWgmmaFence &&
+        is_amid_product_chain(subject_.modules().at(module), mutant.line,
+                              evidence_[module].products))
+      return "only products of one shape have used the registers since the previous wgmma.fence";
+    const auto ignores_load = [&](int line, const Threads& threads) {
+      const auto [known, is_new] = ignored_.try_emplace({module, line, threads});
+      if (is_new) known->second = subject_.ignores_load(module, line, threads);
+      return known->second;
+    };
+    return std::string(reason_for(mutant, evidence_[module], ignores_load));
+  }
+
+  bool keeps_machine_code(const std::filesystem::path& module, const Mutant& mutant) {
+    const std::string& text = subject_.modules().at(module);
+    const std::string& arch = subject_.trace().arch;
+    std::string& original = machine_code_[module];
+    if (original.empty()) original = machine_code_of(text, arch);
+    return machine_code_of(mutant.applied_to(text), arch) == original;
+  }
+
+ private:
+  const Subject& subject_;
+  std::map<std::filesystem::path, Evidence> evidence_;
+  std::map<std::tuple<std::filesystem::path, int, Threads>, bool> ignored_;
+  std::map<std::filesystem::path, std::string> machine_code_;
+};
+
+void mutate(Campaign& campaign, const std::string& name, const Subject& subject) {
+  Inquiry inquiry(subject);
   for (const auto& [module, text] : subject.modules()) {
     for (const Mutant& mutant : mutants_of(text)) {
       const std::string place =
@@ -52,7 +87,9 @@ void mutate(Campaign& campaign, const std::string& name, const Subject& subject)
         ++counts.warned;
         ++campaign.warnings[verdict.detail];
       } else {
-        std::string reason = explain(module, mutant);
+        std::string reason = inquiry.reason(module, mutant);
+        if (reason.empty() && has_assembler() && inquiry.keeps_machine_code(module, mutant))
+          reason = "ptxas makes the same machine code of it";
         if (reason.empty()) reason = model_labelled_reason(place);
         if (reason.empty()) campaign.unexplained.push_back(place);
         ++campaign.reasons[reason.empty() ? "unexplained" : reason];

@@ -39,13 +39,16 @@ void meet(const std::vector<Use>& earlier, const Use& use,
   }
 }
 
-void remember(Word& word, const Use& use, bool strong, const Timeline& timeline) {
+void remember(Word& word, Use use, bool strong, const Timeline& timeline) {
   const Step& step = timeline[use.touch.time];
   const auto superseded = [&](const Use& other) {
     if ((other.bytes & ~use.bytes) != 0) return false;
     if (use.touch.writes && !strong) return true;
     const Step& old = timeline[other.touch.time];
-    return old.line == step.line && other.touch.writes == use.touch.writes && old.warp == step.warp;
+    const bool repeats =
+        old.line == step.line && other.touch.writes == use.touch.writes && old.warp == step.warp;
+    if (repeats) use.touch.lanes |= other.touch.lanes;
+    return repeats;
   };
   std::erase_if(word.reads, superseded);
   std::erase_if(word.writes, superseded);
@@ -75,7 +78,8 @@ void each_conflict(const Timeline& timeline, const std::function<void(Touch, Tou
       Memory& memory = range.shared ? shared[step.warp.cluster] : global;
       for (std::uint64_t index = range.address / kWordBytes;
            index * kWordBytes < range.address + range.bytes; ++index) {
-        const Use use{{time, range.lane, range.written}, bytes_in_word(range, index)};
+        const Use use{{time, range.lane, range.written, std::uint64_t{1} << range.lane},
+                      bytes_in_word(range, index)};
         Word& word = memory[index];
         meet(word.writes, use, visit);
         if (range.written) meet(word.reads, use, visit);

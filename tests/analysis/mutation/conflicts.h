@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 
 #include "tests/analysis/mutation/timeline.h"
@@ -12,6 +13,7 @@ struct Touch {
   std::size_t time = 0;  ///< The index of the step.
   unsigned lane = 0;
   bool writes = false;
+  std::uint64_t lanes = 0;  ///< With those that touched the same bytes before it, at the same line.
 };
 
 /// Whether it is an atomic, a reduction, or a load or store with semantics.

@@ -1,6 +1,7 @@
 #include "tests/analysis/mutation/evidence.h"
 
 #include <algorithm>
+#include <bit>
 #include <span>
 #include <tuple>
 #include <utility>
@@ -51,6 +52,8 @@ class Analysis {
       depend_on_exit(time);
     }
     each_conflict(steps_, [this](Touch earlier, Touch later) {
+      if (earlier.writes != later.writes)
+        earlier.writes ? note_readers(later, earlier) : note_readers(earlier, later);
       if (!is_new(earlier, later)) return;
       const Step& step = steps_[later.time];
       depend(earlier, {role_of(step), step.line, later.writes}, step.warp, later);
@@ -70,21 +73,22 @@ class Analysis {
     const Step& step = steps_[time];
     std::vector<Time>& synchronizations = synchronizations_[step.warp];
     notes_[time] = {synchronizations.size(), rounds_[{step.warp, meeting_place(step)}]++, 0, time};
+    if (step.kind == Step::kIssue && has_part(step.instruction, "wgmma"))
+      evidence_.products[step.line].insert(std::exchange(latest_product_[step.warp], step.line));
     if (step.kind == Step::kIssue) issues_[{step.warp, step.transfer}] = time;
     if (step.kind == Step::kComplete) notes_[issues_.at({step.warp, step.transfer})].over = time;
     if (step.kind == Step::kMbarrier) {
       notes_[time].phase_before =
           std::exchange(phases_[{step.warp.cluster, step.mbarrier}], step.phase);
     }
-    for (const Range& range : step.ranges)
-      global_written_ |= step.kind == Step::kAccess && range.written && !range.shared;
+    if (step.kind == Step::kIssue)
+      notes_[time].phase_before = phases_[{step.warp.cluster, step.mbarrier}];
     if (step.kind == Step::kIssue || step.kind == Step::kComplete) return;
     if (step.kind == Step::kAccess && !is_strong(step)) return;
     synchronizations.push_back(time);
     LineFacts& facts = evidence_.lines[step.line];
     facts.instruction = step.instruction;
     facts.saw_a_phase_complete |= step.phase != 0;
-    facts.followed_a_global_write |= global_written_;
   }
 
   /// The warp's synchronisations from `from` on, and before `to`.
@@ -120,6 +124,25 @@ class Analysis {
     return seen_.insert({key(earlier), key(later), same_lane}).second;
   }
 
+  void note_readers(Touch read, Touch write) {
+    const Step& load = steps_[read.time];
+    const Step& store = steps_[write.time];
+    if (!load.instruction.starts_with("ld.")) return;
+    const bool by_one_thread = load.warp == store.warp && std::has_single_bit(write.lanes);
+    std::uint64_t lanes = read.lanes & ~(by_one_thread ? write.lanes : 0);
+    Rivals& rivals = evidence_.rival_readers[{load.line, store.line}];
+    rivals.all[load.warp.warp] |= lanes;
+    if (by_one_thread && read.time < write.time) {
+      for (const Time time : during(load.warp, read.time + 1, write.time)) {
+        const Step& step = steps_[time];
+        if (step.kind == Step::kAccess && (step.lanes & write.lanes) != 0 &&
+            has_any(step.instruction, {"release", "acq_rel"}))
+          lanes &= ~step.lanes;
+      }
+    }
+    rivals.apart[load.warp.warp] |= lanes;
+  }
+
   void depend_on_exit(Time time) {
     const Step& step = steps_[time];
     std::set<std::pair<std::uint64_t, bool>> uses;
@@ -151,7 +174,15 @@ class Analysis {
     // A barrier is logged on arrival, which may be before the other warp's access.
     std::span<const Time> receiving = during(warp, 0, later.time);
     const std::size_t since = during(warp, earlier.time, later.time).size();
-    for (const Time time : receiving.last(since)) found.between.insert(steps_[time].line);
+    for (const Time time : receiving.last(since)) {
+      const Step& step = steps_[time];
+      found.between.insert(step.line);
+      if (first.kind == Step::kIssue && step.action == "test" && step.mbarrier == first.mbarrier &&
+          time > over && step.phase > note.phase_before)
+        found.receipts.insert(step.line);
+    }
+    found.in_shared = std::any_of(first.ranges.begin(), first.ranges.end(),
+                                  [](const Range& range) { return range.written && range.shared; });
     receiving = receiving.last(std::min(since + 1, receiving.size()));
     Time handed_over = first.warp == warp ? later.time : 0;
     for (const Time sent : during(first.warp, earlier.time, later.time)) {
@@ -205,7 +236,7 @@ class Analysis {
   std::map<std::pair<WarpId, int>, unsigned> rounds_;
   std::map<std::pair<WarpId, std::uint64_t>, Time> issues_;
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint64_t> phases_;
-  bool global_written_ = false;
+  std::map<WarpId, int> latest_product_;
   std::tuple<Time, Time, bool> latest_pair_;
   std::set<std::tuple<Key, Key, bool>> seen_;
 };

@@ -8,6 +8,8 @@
 #include <string>
 #include <utility>
 
+#include "tests/analysis/mutation/product_chain.h"
+#include "tests/analysis/mutation/spoiling.h"
 #include "tests/analysis/mutation/timeline.h"
 
 namespace gpusim::test {
@@ -43,7 +45,9 @@ struct Dependence {
   /// Where each warp was when they met at a barrier, once the earlier access was over.
   std::set<std::pair<int, int>> meetings;
   bool through_mbarrier = false;  ///< The later one waited for a phase that the earlier signalled.
-  std::set<Cover> covers;         ///< Of the earlier one, in time for the later.
+  std::set<int> receipts;  ///< Where the later one's warp waited for the earlier copy's own signal.
+  bool in_shared = false;  ///< The earlier one writes shared memory.
+  std::set<Cover> covers;  ///< Of the earlier one, in time for the later.
 
   auto operator<=>(const Dependence&) const = default;  // NOLINT(modernize-use-nullptr)
 };
@@ -53,12 +57,21 @@ struct LineFacts {
   std::string instruction;
   bool found_work_pending = false;  ///< A wait_group was the first to wait for something.
   bool saw_a_phase_complete = false;
-  bool followed_a_global_write = false;  ///< An ordinary one, by any thread of the launch.
+};
+
+struct Rivals {
+  Threads all;
+  /// Without those that then execute a release in one instruction with the writer, before it
+  /// writes.
+  Threads apart;
 };
 
 struct Evidence {
   std::map<int, LineFacts> lines;
   std::set<Dependence> dependences;
+  /// By the lines of an `ld` and of a write, the threads that load what another thread writes.
+  std::map<std::pair<int, int>, Rivals> rival_readers;
+  ProductOrder products;
 
   /// Adds one launch of the module.
   void add(const Timeline& timeline);

@@ -94,10 +94,11 @@ class Mutator {
 
   void fence(const Statement& statement) {
     const std::string& name = statement.mnemonic;
-    const Target target = has_any(name, {"wgmma", "mbarrier_init"}) ? Target::kUncheckedFence
-                          : has_part(name, "tensormap::generic")    ? Target::kTensorMapFence
-                          : has_part(name, "proxy")                 ? Target::kProxyFence
-                                                                    : Target::kThreadFence;
+    const Target target = has_part(name, "wgmma")                ? Target::kWgmmaFence
+                          : has_part(name, "mbarrier_init")      ? Target::kInitFence
+                          : has_part(name, "tensormap::generic") ? Target::kTensorMapFence
+                          : has_part(name, "proxy")              ? Target::kProxyFence
+                                                                 : Target::kThreadFence;
     remove(target, statement);
     if (target == Target::kThreadFence || target == Target::kTensorMapFence)
       narrow(target, statement);
@@ -154,8 +155,9 @@ std::string Mutant::applied_to(std::string module) const {
 std::vector<Mutant> mutants_of(std::string_view module) { return Mutator(module).mutate_all(); }
 
 std::string_view to_string(Target target) {
-  constexpr std::array kNames{"barrier",     "mbarrier",        "group wait",      "thread fence",
-                              "proxy fence", "tensormap fence", "unchecked fence", "strong access"};
+  constexpr std::array kNames{
+      "barrier",         "mbarrier",    "group wait",          "thread fence", "proxy fence",
+      "tensormap fence", "wgmma fence", "mbarrier init fence", "strong access"};
   return kNames.at(static_cast<std::size_t>(target));
 }
 

@@ -15,8 +15,9 @@ enum class Target {
   kThreadFence,
   kProxyFence,
   kTensorMapFence,
-  kUncheckedFence,  ///< wgmma.fence and fence.mbarrier_init.
-  kAccess,          ///< A load, store or atomic that names its semantics or scope.
+  kWgmmaFence,
+  kInitFence,  ///< fence.mbarrier_init.
+  kAccess,     ///< A load, store or atomic that names its semantics or scope.
 };
 
 enum class Change { kDeleted, kCountRaised, kReadOnly, kRelaxed, kScopeNarrowed };

@@ -7,7 +7,10 @@
 #include <sstream>
 
 #include "tests/analysis/mutation/campaign.h"
+#include "tests/analysis/mutation/machine_code.h"
 #include "tests/analysis/mutation/mutants.h"
+#include "tests/analysis/mutation/product_chain.h"
+#include "tests/analysis/mutation/subject.h"
 #include "tests/helpers/snippet.h"
 
 namespace gpusim::test {
@@ -18,13 +21,18 @@ using testing::IsEmpty;
 using testing::Pair;
 using testing::StartsWith;
 
+void expect_only_harmless_survivors(const Campaign& campaign) {
+  EXPECT_THAT(campaign.missed, IsEmpty());
+  if (!has_assembler()) GTEST_SKIP() << "some reasons need ptxas, which is not installed";
+  EXPECT_THAT(campaign.unexplained, IsEmpty());
+}
+
 TEST(Mutation, TheRepositorysKernels) {
   Campaign campaign;
   campaign.add_folder(GPUSIM_SOURCE_DIR "/traces");
   std::cout << campaign.summary();
   EXPECT_GT(campaign.mutations["barrier, deleted"].caught, 0);
-  EXPECT_THAT(campaign.missed, IsEmpty());
-  EXPECT_THAT(campaign.unexplained, IsEmpty());
+  expect_only_harmless_survivors(campaign);
 }
 
 TEST(Mutation, TheCorpus) {
@@ -34,7 +42,7 @@ TEST(Mutation, TheCorpus) {
   std::istringstream words(folders);
   for (std::string folder; words >> folder;) campaign.add_folder(folder);
   std::cout << campaign.summary();
-  EXPECT_THAT(campaign.missed, IsEmpty());
+  expect_only_harmless_survivors(campaign);
 }
 
 std::vector<std::string> mutated(const std::string& module) {
@@ -78,6 +86,40 @@ TEST(Campaign, TellsNeededBarriersFromRedundantOnes) {
   EXPECT_THAT(campaign.reasons, ElementsAre(Pair(StartsWith("another barrier"), 2),
                                             Pair(StartsWith("it is never executed"), 1),
                                             Pair(StartsWith("no two threads"), 1)));
+}
+
+TEST(Subject, FindsOutWhoseLoadsDecideTheOutput) {
+  const Subject subject(
+      to_trace({.body = R"(setp.eq.u32 %p0, %thread, 35;
+                                             ld.global.v2.u32 {%r0, %r1}, [%in];
+                                             @%p0 st.global.u32 [%out], %r1;)",
+                .buffers = {zeros<std::uint32_t>("in", 2), zeros<std::uint32_t>("out", 1)},
+                .block = {64}}),
+      2);
+  EXPECT_TRUE(subject.ignores_load("snippet.ptx", 2, {{0, 0xffffffff}, {1, 0xfffffff7}}));
+  EXPECT_FALSE(subject.ignores_load("snippet.ptx", 2, {{1, 8}}));
+}
+
+TEST(ProductChain, EndsWhereAnythingElseCanReachTheRegisters) {
+  const auto chained = [](const std::string& between, const std::set<int>& came_from = {1}) {
+    const std::string product = "wgmma.fence.sync; wgmma.mma_async.n8 {%f0, %f1}, %rd0, %rd1;";
+    return is_amid_product_chain(product + between + "\n" + product, 2, {{2, came_from}});
+  };
+  EXPECT_TRUE(chained("add.f32 %f10, %f2, %f3;"));
+  EXPECT_FALSE(chained("add.f32 %f2, %f1, %f3;"));
+  EXPECT_FALSE(chained("wgmma.mma_async.n16 {%f0, %f1}, %rd0, %rd1;"));
+  EXPECT_FALSE(chained("", {0, 1}));
+}
+
+TEST(MachineCode, ShowsWhichChangesReachTheGpu) {
+  if (!has_assembler()) GTEST_SKIP() << "ptxas is not installed";
+  const auto code_with = [](const std::string& fence) {
+    const Trace trace = to_trace(
+        {.body = "st.global.u32 [%out], 1;" + fence, .buffers = {zeros<std::uint32_t>("out", 1)}});
+    return machine_code_of(trace.launches[0].module_text.value_or(""), trace.arch);
+  };
+  EXPECT_TRUE(code_with("fence.acq_rel.gpu;") == code_with("fence.gpu;"));
+  EXPECT_FALSE(code_with("fence.acq_rel.gpu;") == code_with("fence.acq_rel.cta;"));
 }
 
 // Relaxed accesses never race, so the checks have nothing to say although the barrier matters.

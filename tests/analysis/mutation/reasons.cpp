@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <initializer_list>
+#include <utility>
 #include <vector>
 
 #include "tests/analysis/mutation/statements.h"
@@ -17,8 +18,8 @@ struct Excuse {
   Test applies;
 };
 
-bool is_ordinary(const Party& party) {
-  return party.role == Party::kPlain || party.role == Party::kStrong;
+bool is_init(const Dependence& pair) {
+  return pair.earlier.role == Party::kMbarrier && pair.earlier.writes;
 }
 
 bool is_atomic(const Party& party) {
@@ -32,8 +33,11 @@ bool needs_order(const Dependence& pair) {
 /// Each method looks at the dependences that the mutated line could have ordered.
 class Explainer {
  public:
-  Explainer(const Mutant& mutant, const Evidence& evidence)
-      : mutant_(mutant), evidence_(evidence), facts_(evidence.lines.at(mutant.line)) {}
+  Explainer(const Mutant& mutant, const Evidence& evidence, const IgnoresLoad& ignores_load)
+      : mutant_(mutant),
+        evidence_(evidence),
+        ignores_load_(ignores_load),
+        facts_(evidence.lines.at(mutant.line)) {}
 
   std::string_view barrier() const {
     if (mutant_.change == Change::kRelaxed) return publication();
@@ -44,7 +48,11 @@ class Explainer {
          {"an mbarrier orders the same accesses",
           [](const Dependence& pair) { return pair.through_mbarrier; }},
          {"the same warp read with ldmatrix or wgmma, which all its lanes finish together",
-          [&](const Dependence& pair) { return pair.warp_wide_read; }}});
+          [&](const Dependence& pair) { return pair.warp_wide_read; }},
+         unused_value(),
+         {"the lanes that use the value release together with the writer, which is one MEMBAR for "
+          "all",
+          [&](const Dependence& pair) { return is_ignored(pair, &Rivals::apart); }}});
   }
 
   std::string_view mbarrier() const {
@@ -79,17 +87,21 @@ class Explainer {
         },
         "no ordinary access conflicts with an async-proxy one across it",
         {{"another proxy fence lies between the same accesses",
-          [&](const Dependence& pair) { return has_other_proxy_fence(pair); }},
-         {"limit: a proxy fence after mbarrier.init is not required",
+          [&](const Dependence& pair) { return has_other(pair, "fence.proxy.async"); }},
+         {"it follows only an mbarrier's init, and copies reach their mbarrier through the generic "
+          "proxy",
           [](const Dependence& pair) { return pair.earlier.role == Party::kMbarrier; }}});
   }
 
-  std::string_view tensor_map_fence() const {
-    if (mutant_.change == Change::kScopeNarrowed)
-      return "limit: the scopes of tensormap fences are not checked";
-    return facts_.followed_a_global_write
-               ? ""
-               : "limit: a tensor map that the launch has not written needs no fence";
+  std::string_view init_fence() const {
+    return excuse(
+        [&](const Dependence& pair) { return spans(pair) && needs_order(pair) && is_init(pair); },
+        "no other thread uses an mbarrier that was initialised before it",
+        {{"a barrier releases the mbarrier's init anyway", [&](const Dependence& pair) {
+            return std::any_of(pair.meetings.begin(), pair.meetings.end(), [&](auto lines) {
+              return !has_part(evidence_.lines.at(lines.first).instruction, "relaxed");
+            });
+          }}});
   }
 
   /// Of a thread fence, or of an access with semantics or a scope.
@@ -103,16 +115,13 @@ class Explainer {
         },
         narrowed ? "nothing passes between blocks through it"
                  : "no plain data passes between threads through it",
-        {other_barrier(),
-         {"only a load that seeds a compare-and-swap conflicts across it",
-          [&](const Dependence& pair) {
-            return seeds(pair.earlier, pair.later) || seeds(pair.later, pair.earlier);
-          }}});
+        {other_barrier(), unused_value()});
   }
 
  private:
   /// A relaxed or narrowed barrier still shows that what came before is over.
   std::string_view publication() const {
+    const bool is_arrival = has_part(facts_.instruction, "arrive");
     return excuse(
         [&](const Dependence& pair) {
           return spans(pair) && needs_order(pair) && pair.later.role != Party::kExit;
@@ -121,8 +130,20 @@ class Explainer {
         {other_barrier(),
          {"it only has to show that reads are over",
           [](const Dependence& pair) { return !pair.earlier.writes; }},
-         {"limit: a copy's bytes and an mbarrier's init need no release and acquire",
-          [](const Dependence& pair) { return !is_ordinary(pair.earlier); }}});
+         {"the reader waits elsewhere for the copy's own signal, which is a release",
+          [&](const Dependence& pair) {
+            return pair.receipts.size() > pair.receipts.count(mutant_.line);
+          }},
+         {"fence.mbarrier_init releases the init, which is all that passes through it",
+          [&](const Dependence& pair) {
+            return is_init(pair) && is_arrival && has_other(pair, "fence.mbarrier_init");
+          }},
+         {"it receives only a copy's bytes in shared memory, and a wider scope only empties the L1 "
+          "cache",
+          [&](const Dependence& pair) {
+            return mutant_.change == Change::kScopeNarrowed && pair.in_shared &&
+                   pair.receipts.contains(mutant_.line);
+          }}});
   }
 
   /// Every relevant dependence needs an excuse. They go from the strongest to the weakest, and the
@@ -150,30 +171,38 @@ class Explainer {
             }};
   }
 
-  bool seeds(const Party& load, const Party& atomic) const {
-    return load.role == Party::kPlain && !load.writes && atomic.role == Party::kStrong &&
-           has_part(evidence_.lines.at(atomic.line).instruction, "cas");
+  bool is_ignored(const Dependence& pair, Threads Rivals::*readers) const {
+    const auto [load, write] = pair.earlier.writes ? std::pair(pair.later, pair.earlier)
+                                                   : std::pair(pair.earlier, pair.later);
+    const auto rivals = evidence_.rival_readers.find({load.line, write.line});
+    return rivals != evidence_.rival_readers.end() &&
+           ignores_load_(load.line, rivals->second.*readers);
   }
 
-  bool has_other_proxy_fence(const Dependence& pair) const {
+  Excuse unused_value() const {
+    return {"the threads whose loads race drop the value: spoiling it changes no output",
+            [this](const Dependence& pair) { return is_ignored(pair, &Rivals::all); }};
+  }
+
+  bool has_other(const Dependence& pair, std::string_view instruction) const {
     return std::any_of(pair.between.begin(), pair.between.end(), [&](int line) {
-      return line != mutant_.line &&
-             evidence_.lines.at(line).instruction.starts_with("fence.proxy.async");
+      return line != mutant_.line && evidence_.lines.at(line).instruction.starts_with(instruction);
     });
   }
 
   const Mutant& mutant_;
   const Evidence& evidence_;
+  const IgnoresLoad& ignores_load_;
   const LineFacts& facts_;
 };
 
 }  // namespace
 
-std::string_view reason_for(const Mutant& mutant, const Evidence& evidence) {
-  if (mutant.target == Target::kUncheckedFence)
-    return "limit: wgmma.fence and fence.mbarrier_init are not checked";
+std::string_view reason_for(const Mutant& mutant, const Evidence& evidence,
+                            const IgnoresLoad& ignores_load) {
+  if (mutant.target == Target::kWgmmaFence) return "";  // The log does not show registers.
   if (!evidence.lines.contains(mutant.line)) return "it is never executed";
-  const Explainer explain(mutant, evidence);
+  const Explainer explain(mutant, evidence, ignores_load);
   switch (mutant.target) {
     case Target::kBarrier:
       return explain.barrier();
@@ -184,7 +213,9 @@ std::string_view reason_for(const Mutant& mutant, const Evidence& evidence) {
     case Target::kProxyFence:
       return explain.proxy_fence();
     case Target::kTensorMapFence:
-      return explain.tensor_map_fence();
+      return "";
+    case Target::kInitFence:
+      return explain.init_fence();
     default:
       return explain.ordering();
   }

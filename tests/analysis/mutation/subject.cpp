@@ -1,6 +1,7 @@
 #include "tests/analysis/mutation/subject.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <fstream>
 #include <sstream>
@@ -47,10 +48,7 @@ Subject::Subject(Trace trace, unsigned seeds)
 }
 
 Verdict Subject::judge(const std::filesystem::path& module, const Mutant& mutant) const {
-  Trace mutated = trace_;
-  for (Launch& launch : mutated.launches) {
-    if (launch.module == module) launch.module_text = mutant.applied_to(modules_.at(module));
-  }
+  const Trace mutated = with_text(module, mutant.applied_to(modules_.at(module)));
   const Report checked = run(mutated, options_);
   Verdict verdict;
   for (const Finding& finding : checked.findings) {
@@ -62,6 +60,23 @@ Verdict Subject::judge(const std::filesystem::path& module, const Mutant& mutant
     if (!change.empty()) return {Verdict::kMissed, "seed " + std::to_string(seed) + ": " + change};
   }
   return verdict;
+}
+
+bool Subject::ignores_load(const std::filesystem::path& module, int line,
+                           const Threads& threads) const {
+  constexpr std::array kPatterns{-1, 1, 0x4000};
+  return std::all_of(kPatterns.begin(), kPatterns.end(), [&](int pattern) {
+    const std::string text = with_spoiled_load(modules_.at(module), line, threads, pattern);
+    return difference(run_unchecked(with_text(module, text), 0)).empty();
+  });
+}
+
+Trace Subject::with_text(const std::filesystem::path& module, const std::string& text) const {
+  Trace changed = trace_;
+  for (Launch& launch : changed.launches) {
+    if (launch.module == module) launch.module_text = text;
+  }
+  return changed;
 }
 
 Report Subject::run_unchecked(const Trace& trace, unsigned seed) const {

@@ -9,6 +9,7 @@
 
 #include "gpusim/run.h"
 #include "tests/analysis/mutation/mutants.h"
+#include "tests/analysis/mutation/spoiling.h"
 
 namespace gpusim::test {
 
@@ -35,8 +36,11 @@ class Subject {
   const std::map<std::filesystem::path, std::string>& modules() const { return modules_; }
 
   Verdict judge(const std::filesystem::path& module, const Mutant& mutant) const;
+  /// Whether the output stays the same if `threads` get wrong values from the load on `line`.
+  bool ignores_load(const std::filesystem::path& module, int line, const Threads& threads) const;
 
  private:
+  Trace with_text(const std::filesystem::path& module, const std::string& text) const;
   Report run_unchecked(const Trace& trace, unsigned seed) const;
   /// Empty if the output is as it should be.
   std::string difference(const Report& report) const;
