@@ -155,6 +155,7 @@ class AllChecks final : public Checker {
     values_->issued(flight, open_->suspicions());
     before_landing(flight);
     if (flight.transfer.queue != GroupQueue::kMatrix) return;
+    order(*flight.warp).issued_product(*flight.warp, *flight.op);
     products_.issued(flight, order(*flight.warp).queue(*flight.warp, GroupQueue::kMatrix).issued());
   }
 

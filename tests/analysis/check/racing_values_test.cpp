@@ -197,6 +197,25 @@ TEST(RacingValues, MayBeAPrefetchThatIsDropped) {
   EXPECT_EQ(storing("%r2"), "unwaited-copy: copy load use");
 }
 
+// Each warp loads its part of A from `tile`. After its own wait, thread 0 overwrites all of that.
+TEST(RacingValues, DoNotComeOfLoadsThatFedAProductWhichIsOver) {
+  const auto multiplying = [](const std::string& a) {
+    return marked_lines({.body = R"(
+  mov.u32 %r1, tile; mad.lo.u32 %r2, %thread, 8, %r1; st.shared.u64 [%r2], 0; fence.proxy.async; bar.sync 0;
+  shr.u32 %r1, %r1, 4; cvt.u64.u32 %rd2, %r1;
+  ld.shared.u32 %r3, [tile+512];  // load
+  wgmma.fence.sync.aligned;
+  wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%f0, %f1, %f2, %f3}, )" +
+                                 a + R"(;
+  wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0; bar.warp.sync -1;
+  @%first st.shared.u32 [tile+512], 1;  // store
+  mad.wide.u32 %rd1, %thread, 8, %out; st.global.v2.b32 [%rd1], {%f0, %r3};  // use)",
+                         .block = {128}});
+  };
+  EXPECT_EQ(multiplying("{%r3, %r3, %r3, %r3}, %rd2, 0, 1, 1, 0"), "");
+  EXPECT_EQ(multiplying("%rd2, %rd2, 0, 1, 1, 0, 0"), "data-race: load store use");
+}
+
 TEST(RacingValues, AreLeftByUnorderedStoresToSharedMemory) {
   const auto then = [](const std::string& code) {
     return marked_lines({.body = R"(

@@ -47,12 +47,12 @@ TEST(Uninitialized, ButNothingMayDependOnThem) {
 TEST(Uninitialized, AStackThatGrowsIsUnwritten) {
   const auto after_growing = [](const std::string& load) {
     return verdict_on(R"(alloca.u64 %rd0, 16, 16; st.local.u32 [%rd0], 1;
-                         alloca.u64 %rd1, 400000, 16; st.local.u32 [%rd1+300000], 1;)" +
+                         alloca.u64 %rd1, 800, 16; st.local.u32 [%rd1+600], 1;)" +
                       load + "add.u32 %r2, %r2, 1;");
   };
   EXPECT_EQ(after_growing("ld.local.u32 %r2, [%rd0];"), "");
-  EXPECT_EQ(after_growing("ld.local.u32 %r2, [%rd1+300000];"), "");
-  EXPECT_EQ(after_growing("ld.local.u32 %r2, [%rd1+390000];"), "a calculation");
+  EXPECT_EQ(after_growing("ld.local.u32 %r2, [%rd1+600];"), "");
+  EXPECT_EQ(after_growing("ld.local.u32 %r2, [%rd1+780];"), "a calculation");
 }
 
 TEST(Uninitialized, ACopyCarriesThemAlong) {

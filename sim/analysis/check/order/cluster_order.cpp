@@ -209,6 +209,16 @@ GroupProgress& ClusterOrder::queue(const Warp& warp, GroupQueue queue) {
   return progress.emplace(entry.first->second, entry.first->second);
 }
 
+void ClusterOrder::issued_product(const Warp& warp, const Op& op) {
+  // The accumulators come first, and then A.
+  const std::span<const RegisterUse> uses = warp.kernel().uses_of(op);
+  if (std::partition_point(uses.begin(), uses.end(), std::mem_fn(&RegisterUse::writes))->is_address)
+    return;
+  const GroupProgress& progress = queue(warp, GroupQueue::kMatrix);
+  before_products_[{progress.actor(Completion::kSourceRead), progress.issued()}].add(
+      of(warp).release(kAllLanes).without_visibility());
+}
+
 void ClusterOrder::wait(const Warp& warp, const Op& op, LaneMask lanes, GroupQueue queue,
                         std::uint32_t allowed_pending, Completion completion) {
   GroupProgress& progress = this->queue(warp, queue);
@@ -217,6 +227,16 @@ void ClusterOrder::wait(const Warp& warp, const Op& op, LaneMask lanes, GroupQue
   signals_.waited_for_products(of(warp));
   of(warp).end_epoch();
   of(warp).meet(lanes);
+  const Actor group = progress.actor(completion);
+  auto latest = before_products_.upper_bound({group, progress.waited_by(0)});
+  if (latest != before_products_.begin() && (--latest)->first.first == group) {
+    of(warp).acquire(lanes, latest->second);
+    // The warps of a group commit together, so none is many products behind.
+    constexpr Epoch kKept = 256;
+    const Epoch oldest = latest->first.second - std::min(latest->first.second, kKept);
+    before_products_.erase(before_products_.lower_bound({group, 0}),
+                           before_products_.lower_bound({group, oldest}));
+  }
   of(warp).acquire(
       lanes, Knowledge{}.with_event(progress.actor(completion), kAllLanes, progress.waited_by(0)));
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <unordered_map>
 #include <vector>
 
@@ -46,6 +47,9 @@ class ClusterOrder {
   const SignalLog& signals() const { return signals_; }
 
   GroupProgress& queue(const Warp& warp, GroupQueue queue);
+  /// The warp has just issued a product. If that takes a matrix from registers, the loads that
+  /// fed it are over once any warp of the group has waited for it.
+  void issued_product(const Warp& warp, const Op& op);
   void wait(const Warp& warp, const Op& op, LaneMask lanes, GroupQueue queue,
             std::uint32_t allowed_pending, Completion completion);
 
@@ -107,6 +111,8 @@ class ClusterOrder {
   Knowledge cluster_arrived_;
   Knowledge cluster_completed_;
   std::unordered_map<std::uint64_t, MbarrierOrder> mbarriers_;
+  // By a warpgroup's actor and a product's number, what was over when its warps issued it.
+  std::map<std::pair<Actor, Epoch>, Knowledge> before_products_;
   std::unordered_map<Actor, Actor> matrix_actors_;  // By a warpgroup's first warp.
 };
 
