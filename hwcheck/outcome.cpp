@@ -40,7 +40,11 @@ Outcome outcome_of(const Report& report) {
 Outcome simulate(const Trace& trace, std::uint64_t schedule) {
   // Fewer than a generated wait takes to give up, so that one which would is an error.
   constexpr std::uint64_t kMaxSteps = 1'000'000;
-  const Report report = run(trace, {.threads = 1, .seed = schedule, .max_steps = kMaxSteps});
+  // A remote atomic that the assembler makes a plain load and store is right while no other thread
+  // updates its word, and comparing it with the GPU is how we know.
+  RunOptions options{.threads = 1, .seed = schedule, .max_steps = kMaxSteps};
+  options.allow = {"remote-atomic"};
+  const Report report = run(trace, options);
   if (report.has_errors()) throw KernelError(report);
   return outcome_of(report);
 }

@@ -50,7 +50,7 @@ const std::map<std::string, Errors> kErrors{
     {"tma_store_no_proxy_fence", {"missing-proxy-fence 31 23"}},
     {"tma_store_source_reused", {"unwaited-copy 36 39"}},
     {"wgmma_no_proxy_fence", {"missing-proxy-fence 51 42", "missing-proxy-fence 51 43"}},
-    {"wgmma_release_before_wait", {"unshared-wait 78 86", "unshared-wait 79 86"}},
+    {"wgmma_release_before_wait", {"unshared-wait 78 86 94", "unshared-wait 79 86 94"}},
 };
 
 Errors errors_of(const Report& report) {

@@ -187,9 +187,9 @@ TEST(Wgmma, LogsTheBytesThatAWarpReads) {
     return fmt::format(R"({{"lane":0,"bytes":{},"from":{{"space":"shared","address":{}}}}})", bytes,
                        1024 + offset);
   };
-  // B is the first 256 bytes, and warp w's rows of A are the 512 from 512 * w.
-  EXPECT_THAT(log.str(), HasSubstr("[" + piece(512, 0) + "]"));
-  EXPECT_THAT(log.str(), HasSubstr("[" + piece(256, 0) + "," + piece(512, 1536) + "]"));
+  // Warp w's rows of A are the 512 bytes from 512 * w, and B is the first 256.
+  EXPECT_THAT(log.str(), HasSubstr("[" + piece(512, 0) + "," + piece(256, 0) + "]"));
+  EXPECT_THAT(log.str(), HasSubstr("[" + piece(512, 1536) + "," + piece(256, 0) + "]"));
 }
 
 TEST(Wgmma, ReadsItsOwnBlockInACluster) {
