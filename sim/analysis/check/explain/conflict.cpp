@@ -187,6 +187,11 @@ class Explanation {
     if (stores_replicas() || (&rule == &kWarpSynchronous && launch.kernel.is_tile_program)) {
       for (Site& site : finding.sites) site.author = Author::kCompiler;
     }
+    // libcu++ lets one lane sign off for its warp within the very call that invalidates.
+    if (&rule == &kWarpSynchronous && later_.role == Role::kMbarrierInval &&
+        finding.sites[0].author == Author::kToolkitCall) {
+      for (Site& site : finding.sites) site.author = Author::kToolkit;
+    }
     return finding;
   }
 
