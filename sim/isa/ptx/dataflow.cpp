@@ -15,7 +15,9 @@ constexpr Source kUnseen = -3;
 constexpr Source kMixed = -4;
 constexpr Source kFirstArray = 1 << 30;
 
-Source source_of(AddressOrigin origin) { return origin.number + (origin.is_array ? kFirstArray : 0); }
+Source source_of(AddressOrigin origin) {
+  return origin.number + (origin.is_array ? kFirstArray : 0);
+}
 
 bool is_shared_variable(Source source) {
   return (source >= 0 && source < kFirstArray) || source == Traits::kDynamicShared;
@@ -96,7 +98,8 @@ void label_addresses(Traits& traits, const Kernel& kernel, const AddressOperands
 
 void label_descriptors(Traits& traits, const Kernel& kernel, const std::vector<Source>& sources) {
   std::size_t count = 0;
-  for (const RegisterUse& use : std::span(kernel.uses).subspan(traits.first_use, traits.use_count)) {
+  for (const RegisterUse& use :
+       std::span(kernel.uses).subspan(traits.first_use, traits.use_count)) {
     if (!use.is_address || use.bits != 64) continue;
     const Source source = sources[use.number];
     traits.variables.at(count++) = is_shared_variable(source) ? source : Traits::kNoVariable;

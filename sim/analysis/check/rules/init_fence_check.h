@@ -3,8 +3,8 @@
 // not ordered at all is a race.
 #pragma once
 
-#include <optional>
 #include <map>
+#include <optional>
 #include <unordered_map>
 
 #include "sim/analysis/check/findings/findings.h"

@@ -50,14 +50,15 @@ Substitute remote_substitute(const Decoder& in) {
 }
 
 void report_remote_substitute(const Warp& warp, const Op& op, LaneMask lanes,
-                               const Atomic& atomic) {
+                              const Atomic& atomic) {
   caution(warp, op, lanes,
           {"remote-atomic", FindingKind::kRace,
            std::string("for another block's shared memory, CUDA 13.0 assembles this as ") +
                (atomic.remote_substitute == Substitute::kIntegerAdd ? "a non-atomic integer add"
                                                                     : "a plain load and store") +
                "; gpusim follows the manual",
-           "use a compare-and-swap loop, or let the block that owns the memory do the update", Severity::kError});
+           "use a compare-and-swap loop, or let the block that owns the memory do the update",
+           Severity::kError});
 }
 
 void atomic(Warp& warp, const Op& op, LaneMask lanes) {
