@@ -5,6 +5,8 @@
 namespace gpusim::hwcheck::litmus {
 namespace {
 
+// NOLINTBEGIN(performance-inefficient-string-concatenation): a test reads best as a sum of steps.
+
 using Text = std::string;
 using Stages = std::vector<Stage>;
 
@@ -317,6 +319,8 @@ void add_arrivals(Stages& stages) {
       barrier + "barrier.cluster.wait;\n" + test);
   stages.back().is_excused = true;
 }
+
+// NOLINTEND(performance-inefficient-string-concatenation)
 
 }  // namespace
 

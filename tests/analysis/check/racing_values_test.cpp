@@ -22,8 +22,8 @@ TEST(RacingValues, MayBeDropped) {
   for (const char* code : {"", "mov.u32 %r2, 1; st.global.u32 [%rd1], %r2;",
                            "@%first st.global.u32 [%out], %r1;", "@%p1 st.shared.u32 [tile], %r1;",
                            "selp.u32 %r3, %r1, 0, %first; st.global.u32 [%rd1], %r3;",
-                           "setp.eq.u32 %p2, %r1, 77; @%p2 bra on; add.u32 %r2, %r2, 1; on: "
-                           "@%first st.global.u32 [%out], %r2;"}) {
+                           R"(setp.eq.u32 %p2, %r1, 77; @%p2 bra on; add.u32 %r2, %r2, 1;
+                          on: @%first st.global.u32 [%out], %r2;)"}) {
     EXPECT_EQ(after_racing_load(code), "") << code;
   }
 }
@@ -76,8 +76,8 @@ TEST(RacingValues, AreErrorsWhereTheyDecideAResult) {
         "setp.eq.u32 %p2, %r1, 77; @%p2 st.global.u32 [%rd1], 1;",
         "setp.eq.u32 %p2, %r1, 77; @%p2 bra skip; st.global.u32 [%rd1], 1; skip:",
         "mad.wide.u32 %rd2, %r1, 4, %out; ld.global.u32 %r4, [%rd2];",
-        "@%p1 st.shared.u32 [tile], %r1; bar.sync 0; ld.shared.u32 %r3, [tile]; @%first "
-        "st.global.u32 [%out], %r3;",
+        R"(@%p1 st.shared.u32 [tile], %r1; bar.sync 0; ld.shared.u32 %r3, [tile];
+           @%first st.global.u32 [%out], %r3;)",
         "shfl.sync.idx.b32 %r4, %r1, 9, 31, -1; @%p1 red.global.add.u32 [%rd1], %r4;"}) {
     EXPECT_EQ(after_racing_load(code + "  // use"), "data-race: load store use") << code;
   }

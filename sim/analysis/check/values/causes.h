@@ -2,11 +2,11 @@
 // register or a word of memory needs only its number.
 #pragma once
 
-#include <compare>
 #include <cstdint>
 #include <deque>
 #include <map>
 #include <optional>
+#include <tuple>
 #include <unordered_map>
 #include <vector>
 
@@ -33,7 +33,9 @@ class CauseSets {
   struct Set {
     std::vector<SourceId> sources;  ///< Ascending.
     std::optional<SourceId> store;  ///< What put the value into global memory.
-    friend auto operator<=>(const Set&, const Set&) = default;
+    friend bool operator<(const Set& a, const Set& b) {
+      return std::tie(a.sources, a.store) < std::tie(b.sources, b.store);
+    }
   };
 
   const Set& operator[](Causes causes) const { return sets_[causes / 2]; }
