@@ -214,6 +214,7 @@ class HtmlPage : public testing::Test {
 mov.u32 %r0, %laneid; mov.u32 %r1, tile; mad.lo.u32 %r1, %r0, 8, %r1;
 mov.u32 %r0, %tid.x;
 st.shared.u32 [%r1], %r0; // <img src=x onerror=alert(1)> &amp;
+.loc 1 2 0
 ld.shared.u32 %r0, [%r1]; and.b32 %r0, %r0, 4; add.u32 %r1, %r1, %r0; ld.shared.u32 %r0, [%r1];
 cvta.global.u64 %text, text; st.param.b64 [format], %text; st.param.b64 [values], 0;
 call (status), vprintf, (format, values);
