@@ -187,9 +187,10 @@ class Explanation {
     if (stores_replicas() || (&rule == &kWarpSynchronous && launch.kernel.is_tile_program)) {
       for (Site& site : finding.sites) site.author = Author::kCompiler;
     }
-    // libcu++ lets one lane sign off for its warp within the very call that invalidates.
+    // libcu++ lets one lane sign off for its warp in the destructor that invalidates. The
+    // compiler gives that the line of the user's code, so the author cannot tell.
     if (&rule == &kWarpSynchronous && later_.role == Role::kMbarrierInval &&
-        finding.sites[0].author == Author::kToolkitCall) {
+        !launch.config.hand_written) {
       for (Site& site : finding.sites) site.author = Author::kToolkit;
     }
     return finding;
