@@ -189,8 +189,7 @@ class Explanation {
     }
     // libcu++ lets one lane sign off for its warp in the destructor that invalidates. The
     // compiler gives that the line of the user's code, so the author cannot tell.
-    if (&rule == &kWarpSynchronous && later_.role == Role::kMbarrierInval &&
-        !launch.config.hand_written) {
+    if (&rule == &kOnlyMet && later_.role == Role::kMbarrierInval && !launch.config.hand_written) {
       for (Site& site : finding.sites) site.author = Author::kToolkit;
     }
     return finding;
