@@ -64,6 +64,13 @@ void LocalClock::raise(Actor actor, LaneMask lanes, Epoch epoch) {
   if (floor_[actor] >= epoch) return;
   if (lanes == kAllLanes) floor_[actor] = epoch;
   if (lanes == kAllLanes && !split_.contains(actor)) return;
+  // While another lane stays at the floor, the floor stays too.
+  if (const auto split = split_.find(actor); split != split_.end() && lanes != kAllLanes &&
+                                             split->second[lowest_lane(~lanes)] == floor_[actor]) {
+    for (const unsigned lane : EachLane(lanes))
+      split->second[lane] = std::max(split->second[lane], epoch);
+    return;
+  }
   LaneEpochs epochs{};
   for (const unsigned lane : EachLane(lanes)) epochs[lane] = epoch;
   lift(actor, epochs);
@@ -88,7 +95,10 @@ void LocalClock::merge(const LocalClock& other) {
     floor_[actor] = other.floor_[actor];
     if (split_.contains(actor)) lift(actor, kNoEpochs);
   }
-  for (const auto& theirs : other.split_) lift(theirs.first, theirs.second);
+  for (const auto& [actor, theirs] : other.split_) {
+    const auto mine = split_.find(actor);
+    if (mine == split_.end() || !kCovers(mine->second, floor_[actor], theirs)) lift(actor, theirs);
+  }
 }
 
 // Returns one of the two whenever it can, so that equal clocks stay the same object.
