@@ -47,8 +47,10 @@ Intent told_by_flags(const Execution& events, const Event& write, const Event& r
           flag.thread.block != write.thread.block || flag.line == write.line ||
           flag.time < write.time || flag.time > poll.time)
         continue;
-      if (flag.thread == write.thread && poll.thread == read.thread && poll.use == Use::kTested &&
-          !flag.thread.same_warp(poll.thread) && source_of(events, poll) == &flag)
+      // Only writes advance the time, so it takes the lines to show that the poll came first.
+      if (flag.thread == write.thread && poll.thread == read.thread && poll.line < read.line &&
+          poll.use == Use::kTested && !flag.thread.same_warp(poll.thread) &&
+          source_of(events, poll) == &flag)
         return Intent::kData;
       intent = Intent::kPerhapsData;
     }

@@ -157,7 +157,7 @@ int setting(const char* name, int fallback) {
 
 TEST(Ordering, FastCheckerAgreesWithNaiveOne) {
   const int first = setting("ORDERING_FIRST", 0);
-  const int count = setting("ORDERING_COUNT", 400);
+  const int count = setting("ORDERING_COUNT", 500);
   std::map<std::string, int> mix;
   for (int seed = first; seed < first + count; ++seed) {
     hwcheck::Dice dice{rc::Random(seed)};
