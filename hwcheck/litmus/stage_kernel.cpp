@@ -92,7 +92,7 @@ setp.lt.u32 %p, %warp, 6;
 @%p bra done;
 bfe.u32 %n, %random, 18, 6;
 mov.u32 %t, spare;
-mad.lo.u32 %t, %lane, 128, %t;
+mad.lo.u32 %t, %lane, {conflicts} * 4, %t;
 traffic:
 setp.lt.u32 %p, %n, 32;
 @%p bra done;
@@ -151,9 +151,9 @@ std::string kernel_text(const Stage& stage) {
   const bool all_meet = stage.group.find("barrier.cluster") != std::string::npos;
   return fmt::format(
       fmt::runtime(kStageKernel), arg("bytes", kStageBytes), arg("stride", kStageStride),
-      arg("threads", kStageThreads), arg("owner", owner), arg("locate_tile", locate_tile),
-      arg("partner_rank", stage.partner_is_peer ? 1 : 0), arg("group", stage.group),
-      arg("partner", stage.partner),
+      arg("threads", kStageThreads), arg("conflicts", stage.conflicts), arg("owner", owner),
+      arg("locate_tile", locate_tile), arg("partner_rank", stage.partner_is_peer ? 1 : 0),
+      arg("group", stage.group), arg("partner", stage.partner),
       arg("join_in", all_meet ? "barrier.cluster.arrive.relaxed;" : ""),
       arg("leave", all_meet ? "setp.ne.u32 %p, %role, 20;\n@%p barrier.cluster.wait;" : ""),
       arg("expect", stage.copies_to_tile ? fmt::format(kExpectTile, kStageBytes) : ""));

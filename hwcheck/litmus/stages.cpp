@@ -204,9 +204,10 @@ void add_finishers(Stages& stages) {
     refill("one load", pause() + one_load + free + judge_one);
     refill("computed with", load + compare_with("0") + free + "bra judged;\n");
     refill("later load used", load + later_load + free + judge(kZeros));
-    refill("wgmma wait",
-           load + product_of("spare") + "add.u32 %sink, %sink, %d0;\n" + free + judge(kZeros));
-    stages.back().is_excused = true;
+    const Text product = product_of("spare") + "add.u32 %sink, %sink, %d0;\n";
+    refill("wgmma wait", load + product + free + judge(kZeros));
+    refill("one load, wgmma wait, few conflicts", pause() + one_load + product + free + judge_one);
+    stages.back().conflicts = 4;
   }
 }
 

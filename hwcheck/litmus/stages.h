@@ -21,6 +21,7 @@ struct Stage {
   std::string partner;           ///< For one more warp.
   bool partner_is_peer = false;  ///< That warp is in block 1.
   bool copies_to_tile = false;   ///< A bulk copy signals `full`, so a further warp must expect it.
+  unsigned conflicts = 32;       ///< How many lanes of the other warps' loads meet in one bank.
   /// The weak outcome is known, although the checker finds no error. docs/litmus.md says why.
   bool is_excused = false;
 };

@@ -130,7 +130,7 @@ TEST(RacingValues, MayBeTheGuessOfACompareAndSwap) {
 
 TEST(RacingValues, AreNoGuessIfTheyComeFromAnotherAddress) {
   const auto comparing = [](const std::string& barrier) {
-    return marked_lines({.body = R"(
+    return marked_lines({.body = R"(@%first st.shared.u32 [tile], 0; bar.sync 0;
   @%first st.shared.u32 [tile], 7;  // store
   )" + barrier + R"(ld.shared.u32 %r1, [tile];  // load
   mad.wide.u32 %rd1, %thread, 4, %out; atom.global.cas.b32 %r2, [%rd1], %r1, 1;  // use)",
@@ -214,6 +214,47 @@ TEST(RacingValues, DoNotComeOfLoadsThatFedAProductWhichIsOver) {
   };
   EXPECT_EQ(multiplying("{%r3, %r3, %r3, %r3}, %rd2, 0, 1, 1, 0"), "");
   EXPECT_EQ(multiplying("%rd2, %rd2, 0, 1, 1, 0, 0"), "data-race: load store use");
+}
+
+TEST(RacingValues, ComeOfALoadThatItsOwnStoreHides) {
+  const auto claiming = [](const std::string& word, const std::string& after_load) {
+    return marked_lines({.body = "@%first st.u32 [" + word + R"(], 0; bar.sync 0;
+  @%first ld.u32 %r1, [)" + word +
+                                 R"(];  // load
+  )" + after_load + "@%leader st.u32 [" +
+                                 word + R"(], 1;  // store
+  @%first st.global.u32 [%out], %r1;  // use)",
+                         .block = {64}});
+  };
+  for (const char* word : {"tile", "%flags"}) {
+    EXPECT_EQ(claiming(word, "bar.sync 0;"), "warning:same-value-stores: store store");
+    EXPECT_EQ(claiming(word, ""),
+              "data-race: load store use, warning:same-value-stores: store store");
+  }
+}
+
+// The fifth warp refills a stage that the others have read, but not yet used.
+TEST(RacingValues, OutlastAProductsWaitOnlyBehindBankConflicts) {
+  const auto with_stride = [](const std::string& stride) {
+    std::string traffic;
+    for (int load = 0; load < 8; ++load) traffic += "ld.volatile.shared.u32 %r4, [%r2];";
+    return marked_lines({.body = R"(
+  @%first mbarrier.init.shared.b64 [full], 1; @%first mbarrier.init.shared.b64 [empty], 128;
+  @%first st.shared.u32 [tile+1008], 0; fence.proxy.async; bar.sync 0;
+  setp.gt.u32 %p1, %thread, 128; @%p1 ret; setp.eq.u32 %p1, %thread, 128; @%p1 bra refill;
+  and.b32 %r1, %thread, 7; mov.u32 %r2, tile; mad.lo.u32 %r2, %r1, )" +
+                                 stride + ", %r2;" + traffic + R"(
+  ld.shared.u32 %r3, [tile+1008];  // load
+  wgmma.fence.sync.aligned; wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;
+  mbarrier.arrive.shared.b64 _, [empty];
+  mad.wide.u32 %rd1, %thread, 4, %out; st.global.u32 [%rd1], %r3; ret;
+  refill: WAIT(empty, 0) mbarrier.arrive.expect_tx.shared.b64 _, [full], 16;
+  cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [tile+1008], [%in], 16, [full];  // copy
+  WAIT(full, 0))",
+                         .block = {160}});
+  };
+  EXPECT_EQ(with_stride("64"), "warning:refill-without-proxy-fence: copy load");
+  EXPECT_EQ(with_stride("128"), "missing-proxy-fence: copy load");
 }
 
 TEST(RacingValues, AreLeftByUnorderedStoresToSharedMemory) {

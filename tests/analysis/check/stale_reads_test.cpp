@@ -90,5 +90,49 @@ TEST(StaleReads, AreNoProblemForPollsFlagsAndCounters) {
   EXPECT_EQ(reading_a_word_that_another_warp_sets(store, ""), "stale-read: load store use");
 }
 
+// One warp resets a word, and the other then writes it.
+std::string resetting(const std::string& reset, const std::string& between,
+                      const std::string& write) {
+  return marked_lines({.body = R"(
+  setp.eq.u32 %p1, %thread, 32;
+  @%first )" + reset + R"(;  // reset
+  )" + between + "@%p1 " + write +
+                               ";  // write",
+                       .block = {64}});
+}
+
+TEST(LostWrites, ComeOfAResetWithNoBarrier) {
+  for (const auto& [reset, write] :
+       {std::pair("st.volatile.shared.u32 [tile], 0", "red.shared.add.u32 [tile], 1"),
+        std::pair("st.volatile.shared.u32 [tile], 99", "st.volatile.shared.u32 [tile], 1"),
+        std::pair("st.relaxed.gpu.u32 [%out], 0", "atom.add.u32 %r1, [%out], 1"),
+        std::pair("st.volatile.u32 [%in+4], 0", "st.volatile.u32 [%in+4], 7")}) {
+    EXPECT_EQ(resetting(reset, "", write), "lost-write: reset write") << write;
+    EXPECT_EQ(resetting(reset, "bar.sync 0;", write), "") << write;
+  }
+}
+
+TEST(LostWrites, DoNotComeOfLocksOrOfStoresThatAgree) {
+  const std::string clear = "st.volatile.u32 [%out], 0";
+  EXPECT_EQ(resetting(clear, "", "atom.cas.b32 %r1, [%out], 0, 1"), "");
+  EXPECT_EQ(resetting(clear, "", "atom.exch.b32 %r1, [%out], 1"), "");
+  EXPECT_EQ(resetting(clear, "", clear), "");
+  EXPECT_EQ(resetting("st.volatile.u32 [%out], 2", "", "st.volatile.u32 [%out], 3"), "");
+}
+
+TEST(LostWrites, DoNotComeOfTheLastBlockClearingACounter) {
+  const auto clearing = [](const std::string& fence) {
+    return marked_lines({.body = R"(
+  red.global.add.u32 [%out], 5;  // write
+  )" + fence + R"(atom.global.add.u32 %r1, [%flags], 1; setp.eq.u32 %p1, %r1, 3;
+  @%p1 st.volatile.u32 [%flags], 0;
+  @%p1 st.volatile.u32 [%out], 0;  // reset)",
+                         .grid = {4},
+                         .block = {1}});
+  };
+  EXPECT_EQ(clearing("fence.sc.gpu;"), "");
+  EXPECT_EQ(clearing(""), "lost-write: reset write");
+}
+
 }  // namespace
 }  // namespace gpusim::test

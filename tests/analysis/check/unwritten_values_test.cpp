@@ -182,5 +182,29 @@ TEST(UnwrittenValues, ThatAreOnlyCopiedOutAreAWarning) {
             "warning:unwritten-output: store read");
 }
 
+TEST(UnwrittenValues, MayBeAGuessOnlyIfTheSwapIsTriedAgain) {
+  const auto swapping = [](const std::string& retry) {
+    return marked_lines({.body = R"(
+  ld.shared.u32 %r1, [tile];  // load
+  again: atom.global.cas.b32 %r2, [%out], %r1, 7;  // swap
+  )" + retry,
+                         .block = {1}});
+  };
+  EXPECT_EQ(swapping("setp.ne.u32 %p1, %r1, %r2; mov.u32 %r1, %r2; @%p1 bra again;"), "");
+  EXPECT_EQ(swapping(""), "uninitialized-use: swap load");
+}
+
+TEST(UnwrittenValues, DecideALocalStoreWhicheverWayTheBranchGoes) {
+  for (const std::string comparison : {"eq", "ne"}) {
+    EXPECT_EQ(marked_lines({.body = R"(.local .u32 own[2]; st.local.u32 [own], 1;
+  ld.shared.u32 %r1, [tile];  // load
+  setp.)" + comparison + R"(.u32 %p1, %r1, 0; @%p1 bra past; st.local.u32 [own], 2;
+  past: ld.local.u32 %r2, [own];
+  st.global.u32 [%out], %r2;  // store)",
+                            .block = {1}}),
+              "uninitialized-use: store load");
+  }
+}
+
 }  // namespace
 }  // namespace gpusim::test

@@ -76,6 +76,15 @@ Shape::Shape(LaneMask lanes, std::uint32_t bytes, const Offsets& offsets)
   }
 }
 
+unsigned Shape::find_bank_depth() const {
+  std::array<std::uint16_t, 32> depths{};
+  for (const Run& run : runs_) {
+    for (std::uint64_t done = 0; done < run.count; ++done)
+      ++depths[(run.word + done) % depths.size()];
+  }
+  return bank_depth_ = *std::max_element(depths.begin(), depths.end());
+}
+
 LaneMask Shape::lanes_touching(std::int64_t word, ByteMask bytes) const {
   const std::int64_t start = word * kWordBytes + std::countr_zero(bytes);
   const std::int64_t end = word * kWordBytes + std::bit_width(bytes);

@@ -38,16 +38,21 @@ class Shape : public boost::intrusive_ref_counter<Shape, boost::thread_unsafe_co
   std::int64_t end() const { return end_; }
   bool lanes_overlap() const { return lanes_overlap_; }
   LaneMask lanes_touching(std::int64_t word, ByteMask bytes) const;
+  /// The most words that fall into one bank of shared memory, which serves one at a time.
+  unsigned bank_depth() const { return bank_depth_ != 0 ? bank_depth_ : find_bank_depth(); }
 
   LaneMask lanes() const { return lanes_; }
   std::uint32_t bytes() const { return bytes_; }
   std::int64_t offset(unsigned lane) const { return offsets_[lane]; }
 
  private:
+  unsigned find_bank_depth() const;
+
   LaneMask lanes_;
   std::uint32_t bytes_;
   bool lanes_overlap_ = false;
   bool side_by_side_ = false;  // Each lane's bytes follow those of the lane before it.
+  mutable std::uint16_t bank_depth_ = 0;
   std::int64_t lowest_ = 0;
   std::int64_t end_ = 0;
   std::vector<Run> runs_;

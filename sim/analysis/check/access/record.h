@@ -44,6 +44,12 @@ struct Record {
   /// It is a library's store to global memory, and changed nothing. In-place algorithms put back
   /// the elements that stay where they are, while a neighbouring block reads them.
   bool restores = false;
+  /// It is a volatile or relaxed store that gives its words a first value, or zero.
+  bool resets = false;
+  /// It is an atomic that builds on what it finds, as a sum does and a lock does not.
+  bool accumulates = false;
+  /// For a plain store, the serial number of the newest read that it dropped from a history.
+  std::uint64_t replaced_read = 0;
 
   Home home() const { return {cluster, rank}; }
   bool writes() const { return kind != AccessKind::kRead; }

@@ -21,6 +21,7 @@ constexpr Rule kNarrowScope{"narrow-scope", Kind::kRace};
 constexpr Rule kSameValueStores{"same-value-stores", Kind::kRace, Severity::kWarning};
 constexpr Rule kRestored = kSameValueStores;
 constexpr Rule kStaleRead{"stale-read", Kind::kRace};
+constexpr Rule kLostWrite{"lost-write", Kind::kRace};
 constexpr Rule kWarpSynchronous{"warp-synchronous", Kind::kRace, Severity::kWarning};
 constexpr Rule kOnlyMet = kWarpSynchronous;
 constexpr Rule kFlagWorksInPractice{kWeakFlag.code, kWeakFlag.kind, Severity::kWarning};
@@ -74,6 +75,9 @@ std::string_view message_for(const Rule& rule) {
   if (&rule == &kStaleRead)
     return "the {later} of {place} and the {earlier} by {who} are volatile or relaxed, and nothing "
            "orders them";
+  if (&rule == &kLostWrite)
+    return "nothing orders the {later} of {place} with the {earlier} by {who}, so a reset may wipe "
+           "out the other";
   if (&rule == &kWarpSynchronous)
     return "the {later} of {place} follows the {earlier} by {who} only while they run in step";
   if (&rule == &kRestored)
@@ -114,7 +118,7 @@ std::string_view message_for(const Rule& rule) {
 // Whether the rule's help ends by naming a barrier, which must reach all the threads involved.
 bool needs_barrier(const Rule& rule) {
   return &rule == &kDataRace || &rule == &kWarpRace || &rule == &kUnsharedWait ||
-         &rule == &kEarlyCopy;
+         &rule == &kEarlyCopy || &rule == &kLostWrite;
 }
 
 class Explanation {
@@ -129,6 +133,7 @@ class Explanation {
   const Rule& rule() const {
     if (conflict_.problem == Problem::kSameValue) return kSameValueStores;
     if (conflict_.problem == Problem::kStale) return kStaleRead;
+    if (conflict_.problem == Problem::kLostWrite) return kLostWrite;
     if (conflict_.problem == Problem::kInStep) return kWarpSynchronous;
     if (conflict_.problem == Problem::kNoncoherent) return kNoncoherentLoad;
     if (conflict_.problem == Problem::kConsumedFirst) return kWriteAfterNoncoherentLoad;
@@ -235,8 +240,9 @@ class Explanation {
 
   std::string earlier_label() const {
     if (earlier_.asynchronous) return fmt::format("the {} was issued here", agent_of(earlier_));
-    const bool by_chance =
-        conflict_.problem == Problem::kUnordered || conflict_.problem == Problem::kStale;
+    const bool by_chance = conflict_.problem == Problem::kUnordered ||
+                           conflict_.problem == Problem::kStale ||
+                           conflict_.problem == Problem::kLostWrite;
     return fmt::format("the {}{}", noun_for(earlier_), by_chance ? ", first in this run" : "");
   }
 
@@ -275,6 +281,7 @@ class Explanation {
                  ? "after the mbarrier.init, put fence.mbarrier_init and a cluster barrier"
                  : "after the mbarrier.init, put __syncthreads() (bar.sync)";
     }
+    if (&rule == &kLostWrite) return "between them, put ";
     if (earlier_.scope || later_.scope) {
       return "if they are meant to run side by side, make both atomic; if not, between them put ";
     }

@@ -31,6 +31,11 @@ struct Probe {
            shared_offset(record.base) >= kernel.dynamic_shared_start;
   }
 
+  /// Whether `store` has dropped a read from the history that the probe may not be ordered after.
+  bool may_have_missed_read(const Record& store) const {
+    return store.replaced_read > (store.home() == record.home() ? cluster.met_at[record.rank] : 0);
+  }
+
   bool knows(Plane plane, const Record& earlier, LaneMask lanes) const {
     return (lanes & ~known_lanes(view.known, plane, earlier)) == 0;
   }
@@ -47,6 +52,7 @@ struct Conflict {
     kUnfenced,          ///< Ordered, but the proxies differ.
     kUnfencedAfterUse,  ///< As kUnfenced, for a write that has been read since.
     kStale,             ///< Unordered, but both are strong.
+    kLostWrite,         ///< Unordered strong writes, of which one resets the word.
     kInStep,            ///< Unordered, but right while the lanes of their warp run in step.
     kNoncoherent,       ///< Ordered, but the read is non-coherent and need not heed the order.
     kConsumedFirst,     ///< As kNoncoherent, but the load's value is used before the order arises.

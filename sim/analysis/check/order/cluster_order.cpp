@@ -7,7 +7,8 @@
 namespace gpusim::check {
 
 ClusterOrder::ClusterOrder(const Cluster& cluster)
-    : id_(index_of(cluster.position(), cluster.launch().clusters())),
+    : met_at(cluster.size()),
+      id_(index_of(cluster.position(), cluster.launch().clusters())),
       blocks_(cluster.size()),
       signals_(cluster.launch().kernel, cluster.size(), cluster.launch().block_warps()) {
   const Kernel& kernel = cluster.launch().kernel;
@@ -70,7 +71,10 @@ bool ClusterOrder::complete_barrier(const Block& block, unsigned number) {
   if (number >= Block::kBarriers) return false;
   BlockOrder& order = blocks_[block.rank()];
   Barrier& barrier = order.barriers[number];
-  if (barrier.whole_block) barrier.arrived.add(order.exited.joined());
+  if (barrier.whole_block) {
+    barrier.arrived.add(order.exited.joined());
+    signals_.block_met(block.rank());
+  }
   barrier.completed_in_cache = std::exchange(barrier.arrived_in_cache, {});
   for (const Actor waiter : barrier.waiters) {
     warps_[waiter].acquire(kAllLanes, barrier.arrived);
@@ -111,6 +115,7 @@ void ClusterOrder::complete_cluster_barrier() {
     cluster_arrived_.add(block.exited.joined());
     block.cluster_completed = std::exchange(block.cluster_arrived, {});
   }
+  for (unsigned rank = 0; rank < blocks_.size(); ++rank) signals_.block_met(rank);
   cluster_completed_ = std::exchange(cluster_arrived_, {});
 }
 

@@ -57,6 +57,8 @@ class ClusterOrder {
   Counters& counters(const Warp& warp) { return counters_[warp.index_in_cluster()]; }
   const Counters& counters(Actor warp) const { return counters_[warp]; }
 
+  /// By rank, the serial number of the last record before the whole block last met at a barrier.
+  std::vector<std::uint64_t> met_at;
   /// For each strong read in the code, the latest flag that it brought to any of the warps.
   boost::container::flat_map<const Op*, WarpOrder::Flag> flags_heard;
 

@@ -7,7 +7,10 @@
 namespace gpusim::check {
 
 SignalLog::SignalLog(const Kernel& kernel, unsigned blocks, unsigned block_warps)
-    : kernel_(kernel), block_warps_(block_warps), logs_(std::size_t{blocks} * block_warps) {}
+    : kernel_(kernel),
+      block_warps_(block_warps),
+      logs_(std::size_t{blocks} * block_warps),
+      backlogs_(blocks) {}
 
 void SignalLog::signalled(const WarpOrder& warp, const Op& op, LaneMask lanes) {
   // The lanes of one arrival come one after the other, and must not look like a loop.
@@ -66,7 +69,9 @@ bool SignalLog::lacks_fence(Moment access, const Knows& knows) const {
 }
 
 bool SignalLog::outlasts(const Op& load, Moment moment, const Knows& knows, const Op* next) const {
-  if (kernel_.hardware.lockstep || knows_first(moment, &Log::product_waits, knows)) return false;
+  const bool is_clogged = backlogs_[moment.actor / block_warps_] > kHarmlessBacklog;
+  if (kernel_.hardware.lockstep || (!is_clogged && knows_first(moment, &Log::product_waits, knows)))
+    return false;
   const CodeGraph& graph = CodeGraph::of(kernel_);
   const Op* from = &load;
   const auto is_used_before = [&](const Op* to) {

@@ -26,8 +26,14 @@ class SignalLog {
   void signalled(const WarpOrder& warp, const Op& op, LaneMask lanes);
   /// A fence, or a release that the machine code makes with one.
   void fenced(const WarpOrder& warp) { add(warp, &Log::fences, nullptr); }
-  /// Such a wait finishes no load for certain, but leaves it only a warning; see docs/checks.md.
+  /// Such a wait gives a load the time to finish, unless bank conflicts clog the block's queue.
   void waited_for_products(const WarpOrder& warp) { add(warp, &Log::product_waits, nullptr); }
+
+  /// Block `rank` has made an access to shared memory that takes this many turns of the banks.
+  void queued(unsigned rank, unsigned bank_depth) {
+    if (bank_depth > kHarmlessDepth) backlogs_[rank] += bank_depth;
+  }
+  void block_met(unsigned rank) { backlogs_[rank] = 0; }
 
   /// Whether no known fence has followed `access` in its block. False if nothing has signalled it.
   bool lacks_fence(Moment access, const Knows& knows) const;
@@ -36,6 +42,11 @@ class SignalLog {
   bool outlasts(const Op& load, Moment moment, const Knows& knows, const Op* next) const;
 
  private:
+  // Accesses of up to this depth never hold a load up for as long as a copy takes. Deeper ones
+  // must add up to a good share of that time, which is over 500 turns.
+  static constexpr unsigned kHarmlessDepth = 4;
+  static constexpr std::uint64_t kHarmlessBacklog = 128;
+
   struct Entry {
     const Op* op;
     Epoch epoch;
@@ -58,7 +69,8 @@ class SignalLog {
 
   const Kernel& kernel_;
   unsigned block_warps_;
-  std::vector<Log> logs_;  // By warp.
+  std::vector<Log> logs_;                // By warp.
+  std::vector<std::uint64_t> backlogs_;  // By block, the turns of deep accesses since it last met.
 };
 
 }  // namespace gpusim::check

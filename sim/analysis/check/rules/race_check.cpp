@@ -38,6 +38,25 @@ bool changes_nothing(const Overwritten& old, const Request& request, const Acces
   return true;
 }
 
+bool stores_zeros(const Request& request, const Access& access) {
+  for (const unsigned lane : EachLane(access.lanes)) {
+    const std::byte* bytes = access.host(lane);
+    if (std::count(bytes, bytes + request.bytes, std::byte{0}) != request.bytes) return false;
+  }
+  return true;
+}
+
+// In global memory, an atomic whose result steers is a ticket, and is over before its block goes
+// on.
+bool accumulates(const Kernel& kernel, const Op& atomic, bool in_shared) {
+  const Traits& traits = kernel.traits_of(atomic);
+  if (traits.overwrites || traits.guess >= 0) return false;
+  if (!returns_a_value(kernel, atomic)) return true;
+  const CodeGraph& graph = CodeGraph::of(kernel);
+  return !kernel.hardware.lockstep &&
+         !(in_shared ? graph.is_poll(kernel.pc_of(atomic)) : graph.steers(kernel.pc_of(atomic)));
+}
+
 // Whether what a thread does next can depend on the result of `op`.
 bool steers(const Warp& warp, const Op& op) {
   const Kernel& kernel = warp.kernel();
@@ -90,7 +109,9 @@ void RaceCheck::cluster_finished(const Cluster& cluster) {
 
 void RaceCheck::barrier_completed(const Block& block, unsigned barrier) {
   ClusterState& state = state_of(block.cluster());
-  if (state.order.complete_barrier(block, barrier)) state.deferred.whole_block_met();
+  if (!state.order.complete_barrier(block, barrier)) return;
+  state.deferred.whole_block_met();
+  state.order.met_at[block.rank()] = serial_;
 }
 
 ShadowRegion RaceCheck::shared_region(ClusterState& state, const Warp& warp,
@@ -171,6 +192,8 @@ void RaceCheck::accessed(const Warp& warp, const Op& op, const Request& request,
   ClusterState& state = state_of(warp.cluster());
   state.order.of(warp).note_access();
   const bool in_shared = access.space == Space::kShared;
+  if (in_shared && warp.kernel().has_async_writes)
+    state.order.signals().queued(warp.block().rank(), footprint.shape->bank_depth());
   if (in_shared && request.kind == AccessKind::kRead &&
       request.ordering.semantics == Semantics::kWeak && state.deferred.open()) {
     return state.deferred.add(
@@ -186,9 +209,13 @@ void RaceCheck::accessed(const Warp& warp, const Op& op, const Request& request,
         request.ordering.semantics == Semantics::kRelaxed &&
         (record.writes() || !CodeGraph::of(warp.kernel()).is_poll(warp.kernel().pc_of(op)));
     record.follows_fence = state.order.of(warp).follows_fence(access.lanes);
-    if (record.observes())
-      note_flag(state.order, warp, op,
-                region.words[(footprint.base - region.address) / kWordBytes]);
+    const History history = region.words[(footprint.base - region.address) / kWordBytes];
+    if (request.kind == AccessKind::kAtomic) {
+      record.accumulates = accumulates(warp.kernel(), op, in_shared);
+    } else if (record.writes() && record.relaxed_data && !record.follows_fence) {
+      record.resets = (in_shared && history == 0) || stores_zeros(request, access);
+    }
+    if (record.observes()) note_flag(state.order, warp, op, history);
     // What an access acquires is ordered before the access itself.
     synchronize(state, warp, op, request, access);
   }
@@ -206,7 +233,7 @@ void RaceCheck::accessed(const Warp& warp, const Op& op, const Request& request,
   if (plain_store && lanes_may_race && footprint.shape->lanes_overlap())
     check_colliding_lanes(state, warp, record);
   shadow_.touch(warp, state.order, id, region, footprint.base, footprint.shape->runs(),
-                plain_store ? &overwritten_ : nullptr);
+                request.kind == AccessKind::kWrite ? &overwritten_ : nullptr);
   if (in_shared && record.observes()) state.exits.note_observer(record);
   if (in_shared) note_shared_user(state, warp, footprint.base, record);
   shadow_.histories().release_record(id);

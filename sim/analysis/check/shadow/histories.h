@@ -23,6 +23,7 @@ class Histories {
   struct Summary {
     bool strong : 1 = false;
     bool has_relaxed_data : 1 = false;
+    bool has_reset : 1 = false;
     bool forgot_reads : 1 = false;        ///< See Recorder::pruned_reads().
     Scope narrowest : 2 = Scope::kBlock;  ///< Of their scopes.
     Scope spread : 2 = Scope::kBlock;     ///< The scope that holds all of their threads.
@@ -114,10 +115,12 @@ class Histories {
     Summary& all = head.summary;
     all.strong = true;
     all.has_relaxed_data = newest.relaxed_data;
+    all.has_reset = newest.resets;
     all.narrowest = *newest.scope;
     if (head.next == 0) return;
     const Node& tail = nodes_[head.next];
     all.has_relaxed_data = newest.relaxed_data || tail.summary.has_relaxed_data;
+    all.has_reset = newest.resets || tail.summary.has_reset;
     all.narrowest = std::min(*newest.scope, Scope{tail.summary.narrowest});
     all.spread =
         std::max(Scope{tail.summary.spread}, newest.home().distance_to(record(tail.record).home()));

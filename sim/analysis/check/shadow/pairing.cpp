@@ -106,6 +106,9 @@ Pairing unordered_lanes(const Probe& probe, const Record& earlier, std::uint64_t
   if (morally_strong(earlier, later)) {
     if (ordered_within_warp(probe, earlier, kPublished)) return {};
     known |= probe.known_lanes(probe.view.known, kPublished, earlier);
+    // A kernel with no strong load keeps what its atomics have seen here alone.
+    for (const Knowledge& seen : probe.view.observed)
+      known |= probe.known_lanes(seen, kVisible, earlier);
   }
   if ((earlier.lanes & ~known) == 0) return {};
 
@@ -141,8 +144,9 @@ Conflict::Problem problem_of(const Probe& probe, const Record& earlier, const Pa
   const bool one_warp = earlier.cluster == later.cluster && earlier.warp == later.warp &&
                         earlier.is_ordinary() && later.is_ordinary();
   if (morally_strong(earlier, later)) {
-    return one_warp && (earlier.lanes & later.lanes) != 0 ? Conflict::Problem::kInStep
-                                                          : Conflict::Problem::kStale;
+    if (one_warp && (earlier.lanes & later.lanes) != 0) return Conflict::Problem::kInStep;
+    return earlier.writes() && later.writes() ? Conflict::Problem::kLostWrite
+                                              : Conflict::Problem::kStale;
   }
   if (!one_warp || earlier.writes()) return Conflict::Problem::kUnordered;
   // A tile program's warps make each access to global memory together, and in the assembler's

@@ -48,9 +48,19 @@ inline bool wholly_ordered(const Probe& probe, const Record& earlier, Plane plan
 /// order after all. Polls, flags and counters do not.
 bool exchange_data(const Probe& probe, const Record& earlier, bool in_shared);
 
+/// Whether `reset` wipes out what the morally strong `other` has written, if it comes second.
+inline bool wipes_out(const Record& reset, const Record& other) {
+  const bool is_rival_store = other.kind == AccessKind::kWrite && other.relaxed_data &&
+                              !other.follows_fence && other.op != reset.op &&
+                              other.home() == reset.home();
+  return reset.resets && (other.accumulates || is_rival_store);
+}
+
 /// Whether the probe must be ordered after `earlier`, given that one of them writes.
 inline bool needs_order(const Probe& probe, const Record& earlier, bool in_shared) {
-  return !morally_strong(earlier, probe.record) || exchange_data(probe, earlier, in_shared);
+  const Record& later = probe.record;
+  return !morally_strong(earlier, later) || exchange_data(probe, earlier, in_shared) ||
+         wipes_out(earlier, later) || wipes_out(later, earlier);
 }
 
 /// The lanes of two accesses that meet in a word with no order between them.

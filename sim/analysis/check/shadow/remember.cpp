@@ -31,13 +31,14 @@ bool supersedes(const Record& later, const Record& earlier) {
          (!later.shape || later.base == earlier.base) && later.done.epoch != kPending &&
          later.done.epoch >= earlier.done.epoch && later.scope == earlier.scope &&
          later.relaxed_data >= earlier.relaxed_data && later.observes() >= earlier.observes() &&
-         later.noncoherent >= earlier.noncoherent;
+         later.noncoherent >= earlier.noncoherent && !(later.accumulates && earlier.resets);
 }
 
 // Whether `later` is an atomic that speaks for the write `earlier`. A thread that is ordered after
 // an atomic is ordered after the writes that it saw, and one that is not races with it.
 bool speaks_for(const Record& later, const Record& earlier) {
-  return later.observes() && later.scope == earlier.scope && !earlier.asynchronous;
+  return later.observes() && later.scope == earlier.scope && !earlier.asynchronous &&
+         !earlier.resets;
 }
 
 }  // namespace

@@ -74,12 +74,21 @@ class Walk {
   /// Adds the access to `count` words that share one history.
   void advance(History* words, std::uint32_t count, ByteMask bytes, bool contested) {
     const History old = *words;
+    if (probe_.record.writes() && histories_.reads(old) != 0) note_replaced_read(old);
     const History next = successor(old, bytes, contested);
     std::fill_n(words, count, histories_.retain(next, count));
     histories_.release(old, count);
   }
 
  private:
+  void note_replaced_read(History reads) {
+    const Record& read = histories_.record(histories_[reads].record);
+    Record& store = histories_.record(record_);
+    // No barrier of the store's block settles another block's read.
+    store.replaced_read = std::max(store.replaced_read,
+                                   read.home() == store.home() ? read.serial : ~std::uint64_t{0});
+  }
+
   History successor(History old, ByteMask bytes, bool contested) {
     const Record& record = probe_.record;
     if (record.writes() && !record.scope && !contested && bytes == kWholeWord) {

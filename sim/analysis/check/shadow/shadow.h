@@ -23,7 +23,7 @@ struct ShadowRegion {
   const std::byte* host = nullptr;
 };
 
-/// What a plain store found in memory, so that one which changes nothing can be told apart.
+/// What a store found in memory, so that one which changes nothing can be told apart.
 struct Overwritten {
   std::vector<std::byte> bytes;  ///< Lane after lane.
 };

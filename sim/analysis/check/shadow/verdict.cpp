@@ -1,5 +1,7 @@
 #include "sim/analysis/check/shadow/verdict.h"
 
+#include "sim/core/machine/code_graph.h"
+
 #include <algorithm>
 #include <bit>
 
@@ -13,7 +15,9 @@ bool Judge::can_skip(History list) const {
   const bool of_reads = histories_.reads(list) != 0;
   const bool may_exchange_data = later.relaxed_data && histories_[list].summary.has_relaxed_data &&
                                  later.kind == (of_reads ? AccessKind::kWrite : AccessKind::kRead);
-  return !may_exchange_data && histories_.all_morally_strong(list, later);
+  const bool may_lose_write =
+      !of_reads && later.writes() && (later.resets || histories_[list].summary.has_reset);
+  return !may_exchange_data && !may_lose_write && histories_.all_morally_strong(list, later);
 }
 
 Pairing Judge::open_lanes(History at, std::uint64_t word, ByteMask bytes, Plane plane) const {
@@ -49,6 +53,12 @@ bool Judge::excused(History history, History write, std::uint64_t word, ByteMask
       if (earlier.scope && other.serial < earlier.serial && other.scope) break;
       if (at == write || &other == &later || (bytes & ~histories_[at].bytes) != 0) continue;
       if (other.observes() && morally_strong(earlier, other)) {
+        // One part of a sum may follow another by chance, and tells its thread nothing.
+        const Kernel& kernel = probe_.warp.kernel();
+        if (later.resets && other.accumulates &&
+            !CodeGraph::of(kernel).steers(kernel.pc_of(*other.op))) {
+          continue;
+        }
         // A strong read that saw a strong write is ordered after it, and so is all that follows.
         const LaneMask witnesses = other.lanes_touching(word, bytes);
         const Pairing open = open_lanes(at, word, bytes, kVisible);
@@ -150,6 +160,13 @@ bool Judge::examine(History history, std::uint64_t word, ByteMask bytes, ByteMas
       if (may_be_misuse(probe_, earlier)) check_misuse(history, at, word, bytes);
       return true;
     }
+    // Either order of two strong stores leaves the same value.
+    if (later.kind == AccessKind::kWrite && earlier.kind == AccessKind::kWrite &&
+        morally_strong(earlier, later) && (changed & bytes) == 0) {
+      return true;
+    }
+    if (repeats && probe_.may_have_missed_read(earlier))
+      races_.met_forgotten_reads(probe_, word, bytes);
     const bool same_init = later.init_count != 0 && later.init_count == earlier.init_count;
     const bool harmless = same_init || (repeats && !earlier.asynchronous && !earlier.scope);
     if (earlier.writes() ? excused(history, at, word, bytes) : harmless) return true;

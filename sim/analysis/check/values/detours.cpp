@@ -235,6 +235,10 @@ const Detour& Detours::at(Pc branch) {
   if (!is_new) return detour;
   find_ops(detour);
   find_results(detour);
+  std::ranges::copy_if(detour.ops, std::back_inserter(detour.array_stores), [&](Pc pc) {
+    const Traits& traits = kernel_.traits[pc];
+    return traits.effect == Effect::kStores && traits.array != Traits::kNoVariable;
+  });
   detour.may_have_effects = std::any_of(detour.ops.begin(), detour.ops.end(),
                                         [&](Pc pc) { return may_have_effects(pc); });
   return detour;

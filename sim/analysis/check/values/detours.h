@@ -20,6 +20,7 @@ struct Detour {
   std::vector<Pc> ops;               ///< Ascending. In a loop's exit, they include the branch.
   std::optional<Pc> join;            ///< None if one of the ways returns or exits first.
   std::vector<RegisterUse> results;  ///< What `ops` write, and other code may read.
+  std::vector<Pc> array_stores;      ///< Those of `ops` that store into a known local array.
   bool may_have_effects = false;
 
   bool holds(Pc pc) const { return std::binary_search(ops.begin(), ops.end(), pc); }

@@ -96,7 +96,12 @@ void Uses::note_racing_words(std::span<const Suspicion> suspicions) {
 
 void Uses::guessed(const Warp& warp, const Op& op, Doubt doubt, const Request& request,
                    const Access& access) {
-  if (!follows_races()) return;
+  if (!follows_races()) {
+    // With no way to try again, an unwritten guess decides whether the swap happens.
+    const Kernel& kernel = warp.kernel();
+    if (!CodeGraph::of(kernel).steers(kernel.pc_of(op))) use(warp, op, doubt, "an operand");
+    return;
+  }
   for (const unsigned lane : EachLane(doubt.lanes & access.lanes)) {
     for (std::uint64_t offset = 0; offset < request.bytes; offset += kWordBytes) {
       const std::uint64_t word = (access.address(lane) + offset) / kWordBytes;

@@ -128,6 +128,7 @@ class ValueFlow {
 
   void branch(const Step& step, Doubt guard);
   void rejoin(const Step& step);
+  void taint_skipped_stores(const Step& step, const Excursion& excursion, LaneMask lanes);
   /// Makes what `lanes` have stored on the way suspect.
   void end_excursion(const Step& step, Excursion& excursion, LaneMask lanes);
   void note_guess(const Step& step, LaneMask lanes);

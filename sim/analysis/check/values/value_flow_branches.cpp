@@ -44,6 +44,7 @@ void ValueFlow::rejoin(const Step& step) {
     const Detour& detour = *excursion.detour;
     const Doubt back{excursion.doubt.lanes & step.warp.active(), excursion.doubt.causes};
     if (detour.join != kernel_.pc_of(step.op) || back.lanes == 0) continue;
+    taint_skipped_stores(step, excursion, back.lanes);
     end_excursion(step, excursion, back.lanes);
     // A branch around code that no lane is active in leaves the scalars as they would have been.
     const bool skips_lanes = kernel_.traits[detour.branch].guard != kNoRegister;
@@ -52,6 +53,21 @@ void ValueFlow::rejoin(const Step& step) {
     }
   }
   std::erase_if(step.state.excursions, [](const Excursion& one) { return one.doubt.lanes == 0; });
+}
+
+// A lane that went round a store might have made it, somewhere in its array.
+void ValueFlow::taint_skipped_stores(const Step& step, const Excursion& excursion, LaneMask lanes) {
+  if (excursion.detour->array_stores.empty()) return;
+  for (const auto& store : excursion.stores) lanes &= ~lane_bit(std::get<0>(store));
+  for (const Pc pc : excursion.detour->array_stores) {
+    const PackedArray& array = kernel_.arrays[kernel_.traits[pc].array];
+    for (const unsigned lane : EachLane(lanes)) {
+      const std::uint64_t start = step.warp.row(array.frame_pointer)[lane] + array.offset;
+      if (start + array.size <= step.warp.stacks().local_size())
+        write_memory(step, lane,
+                     {kLocalWindow + start, array.size, {0xFF, excursion.doubt.causes}});
+    }
+  }
 }
 
 void ValueFlow::end_excursion(const Step& step, Excursion& excursion, LaneMask lanes) {

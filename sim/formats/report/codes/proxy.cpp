@@ -123,11 +123,11 @@ wait:
             "Ordinary loads of a stage are ordered before the bulk or tensor (TMA) load that "
             "refills it, but by a barrier alone. The manual asks for a proxy fence as well. This "
             "is a warning where the loaded values are used before the barrier, or another fence or "
-            "a wgmma.wait_group comes between.",
+            "a wgmma.wait_group comes between, with no heavy bank conflicts in the block.",
         .on_hardware = "A load is over once its value is used or a fence has followed it: on an "
-                       "H100 the litmus tests `refill` never fail then. But ptxas is free to move "
-                       "arithmetic past the barrier, and a wgmma.wait_group only gives the load "
-                       "time: with shared memory kept busy, that test does fail.",
+                       "H100 the litmus tests `refill` never fail then. A wgmma.wait_group only "
+                       "gives the load time, which is enough while no access takes more than four "
+                       "turns of the banks.",
         .repair =
             "Execute fence.proxy.async after the last read of the stage and before releasing it.",
         .example = {.diff = R"(

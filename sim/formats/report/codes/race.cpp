@@ -155,6 +155,25 @@ consumer:
 )"}},
 
     CodeEntry{
+        .code = "lost-write",
+        .kind = FindingKind::kRace,
+        .summary = "A volatile or relaxed reset is not ordered with the writes that build on it",
+        .meaning =
+            "One thread clears a word, or gives it its first value, while another adds to it "
+            "or stores something else. They do not race, but if the reset comes second, the "
+            "other write is lost.",
+        .on_hardware = "The first warp usually runs first, and so its reset does.",
+        .repair = "Put a barrier between the reset and the other writes.",
+        .example = {.threads = 64, .diff = R"(
+  .shared .u32 total;
+  setp.eq.u32 %p0, %thread, 0;
+  @%p0 st.volatile.shared.u32 [total], 0;
++ bar.sync 0;
+  setp.eq.u32 %p1, %thread, 32;
+  @%p1 red.shared.add.u32 [total], 5;
+)"}},
+
+    CodeEntry{
         .code = "warp-synchronous",
         .kind = FindingKind::kRace,
         .severity = Severity::kWarning,
