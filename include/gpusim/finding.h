@@ -41,8 +41,11 @@ enum class Author : std::uint8_t {
 std::string_view to_string(FindingKind kind);
 std::string_view to_string(Severity severity);
 
-/// An instruction, and the threads that were executing it.
+/// An instruction, and the threads that were executing it. In the host's code, `line` is 0,
+/// `module` is a file and an offset, and `instruction` names the function.
 struct Site {
+  static constexpr std::uint32_t kNoWarp = ~std::uint32_t{0};  ///< The threads are not known.
+
   std::string module;       ///< The file that holds the instruction.
   int line = 0;             ///< Its line there.
   std::string instruction;  ///< Its text.

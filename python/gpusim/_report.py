@@ -16,8 +16,8 @@ class Site:
     instruction: str
     source_file: str
     source_line: int
-    block: list[int]
-    warp: int
+    block: list[int] | None
+    warp: int | None
     lanes: list[int]
     label: str
 

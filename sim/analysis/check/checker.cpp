@@ -24,30 +24,39 @@ struct ReplaySettled {};
 class AllChecks final : public Checker {
  public:
   /// `first_run` is null unless this checker listens to a replay.
-  AllChecks(SuspectAllocations& suspects, const AllChecks* first_run)
-      : suspects_(suspects), first_run_(first_run) {}
+  AllChecks(SuspectAllocations& suspects, Ledger& ledger, const AllChecks* first_run)
+      : suspects_(suspects), ledger_(ledger), first_run_(first_run) {}
   ~AllChecks() override { forget_joins(); }
 
   const std::vector<Finding>& findings() const override { return findings_.all(); }
 
-  // The end of a launch orders everything in it before the next.
+  void set_task(std::shared_ptr<Task> task) override { task_ = std::move(task); }
+  void pausing() override {
+    if (program_) program_->publish(races_->shadow());
+  }
+
   void launch_started(const LaunchContext& launch) override {
     earlier_findings_ = findings_.all().size();
     undo_ = {};
     map_fences_.launch_started();
     products_.launch_started();
     open_.emplace(findings_, first_run_ != nullptr ? &first_run_->open_->late_writes() : nullptr);
-    races_.emplace(findings_, shapes_, *open_);
+    program_.reset();
+    if (task_) program_.emplace(ledger_, std::move(task_), launch, findings_);
+    races_.emplace(findings_, shapes_, *open_, program_ ? &*program_ : nullptr);
     values_.emplace(launch, findings_, suspects_, *open_);
   }
 
   void conclude(const GlobalMemory& memory, const Kernel& kernel, const LaunchConfig& config,
                 const ExecutionOptions& options, const LaunchResult& result) override {
+    pausing();
+    if (program_) program_->finish();
     races_.reset();
     values_.reset();
     if (!open_->needs_replay()) return;
     SuspectAllocations no_suspects;
-    AllChecks replay(no_suspects, this);
+    Ledger no_tasks;
+    AllChecks replay(no_suspects, no_tasks, this);
     GlobalMemory before = undo_.before(memory);
     bool repeats = false;
     try {
@@ -75,6 +84,7 @@ class AllChecks final : public Checker {
   }
 
   void cluster_finished(const Cluster& cluster) override {
+    if (program_) program_->cluster_finished(races_->order(cluster).id());
     races_->cluster_finished(cluster);
     values_->cluster_finished(cluster);
     if (first_run_ != nullptr && first_run_->open_->are_settled_in(*open_)) throw ReplaySettled{};
@@ -136,8 +146,13 @@ class AllChecks final : public Checker {
       check_array_bounds(findings_, warp, op, request, access);
     if (access.space == Space::kLocal) return values_->accessed(warp, op, request, access, {}, {});
     const Allocation* allocation = access.allocation;
-    if (allocation != nullptr && (allocation->read_only || allocation->address == kServiceMemory))
+    if (allocation != nullptr && (allocation->read_only || allocation->address == kServiceMemory)) {
+      if (program_ && allocation->read_only &&
+          allocation->address != warp.cluster().launch().parameter_base) {
+        races_->read_constant(warp, op, *allocation, footprint_of(warp, op, request, access));
+      }
       return;
+    }
     const Footprint footprint = footprint_of(warp, op, request, access);
     if (access.space == Space::kShared) check_bounds(findings_, warp, op, request.kind, footprint);
     open_->clear_suspicions();
@@ -196,6 +211,13 @@ class AllChecks final : public Checker {
   }
 
   void fenced_registers(const Warp& warp) override { products_.fenced(warp); }
+
+  void triggered_dependents(const Warp& warp, LaneMask lanes) override {
+    if (program_) program_->triggered(order(warp).of(warp), lanes);
+  }
+  void awaited_prerequisites(const Warp& warp, LaneMask lanes) override {
+    if (program_) program_->waited(order(warp).of(warp), lanes);
+  }
 
   void arrived(const Warp& warp, const Op& op, const BarrierArrival& arrival) override {
     barriers_.arrived(warp, arrival);
@@ -262,24 +284,27 @@ class AllChecks final : public Checker {
   }
 
   SuspectAllocations& suspects_;
+  Ledger& ledger_;
   const AllChecks* first_run_;
+  std::shared_ptr<Task> task_;
   Findings findings_;
   std::size_t earlier_findings_ = 0;  // Those of earlier launches.
   ShapeCache shapes_;
   UndoLog undo_;
   std::optional<OpenRaces> open_;
+  std::optional<LaunchOrder> program_;
   std::optional<RaceCheck> races_;
   std::optional<ValueFlow> values_;
   BarrierCheck barriers_{findings_};
   InitFenceCheck init_fences_{findings_};
-  MapFenceCheck map_fences_{findings_};
+  MapFenceCheck map_fences_{findings_, ledger_};
   ProductRegisterCheck products_{findings_};
 };
 
 }  // namespace
 
-std::unique_ptr<Checker> make_checker(SuspectAllocations& suspects) {
-  return std::make_unique<AllChecks>(suspects, nullptr);
+std::unique_ptr<Checker> make_checker(SuspectAllocations& suspects, Ledger& ledger) {
+  return std::make_unique<AllChecks>(suspects, ledger, nullptr);
 }
 
 }  // namespace gpusim::check

@@ -10,10 +10,16 @@
 
 namespace gpusim::check {
 
+class Ledger;
 class SuspectAllocations;
+struct Task;
 
 class Checker : public Observer {
  public:
+  /// Call it before each launch. With a task, the launch is also checked against the other tasks.
+  virtual void set_task(std::shared_ptr<Task> task) = 0;
+  /// Call it before the launch pauses.
+  virtual void pausing() = 0;
   /// Call it after each launch, with that launch's arguments. It decides which races have changed
   /// a result, and may run the launch again for that, on a copy of the memory.
   virtual void conclude(const GlobalMemory& memory, const Kernel& kernel,
@@ -24,7 +30,7 @@ class Checker : public Observer {
   virtual const std::vector<Finding>& findings() const = 0;
 };
 
-/// `suspects` must outlive the checker.
-std::unique_ptr<Checker> make_checker(SuspectAllocations& suspects);
+/// Both must outlive the checker.
+std::unique_ptr<Checker> make_checker(SuspectAllocations& suspects, Ledger& ledger);
 
 }  // namespace gpusim::check

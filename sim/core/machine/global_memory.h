@@ -28,6 +28,9 @@ struct Allocation {
   /// What unwritten bytes hold, repeated. It shows which of them were written unseen.
   std::uint64_t filler = 0x0101'0101'0101'0101 * std::uint64_t{kUninitializedByte};
 
+  unsigned device = 0;                 ///< The GPU that it lies on.
+  std::uint32_t reachable_from = ~0U;  ///< A bit for each GPU whose kernels may touch it.
+
   std::uint64_t end() const { return address + bytes.size(); }
   /// The host reaches it at the same address as kernels do.
   bool is_mapped() const { return address == reinterpret_cast<std::uintptr_t>(bytes.data()); }

@@ -41,6 +41,11 @@ constexpr std::uint64_t kStepsPerPassedWait = 64;
 // Sweeps over a whole grid are slow, so between them time skips by this share of the wait so far.
 constexpr std::uint64_t kSkippedShareOfGrid = 2;
 
+// A launch pauses after so many sweeps in which all of it waits, since a loop may poll several
+// words in turn. One that never stops working does after so many steps with no wait passed.
+constexpr unsigned kSweepsBeforePause = 32;
+constexpr std::uint64_t kStepsBeforePause = 1 << 18;
+
 std::uint64_t cluster_bytes(const LaunchContext& launch) {
   const std::uint64_t warp = std::span(launch.kernel.initial_registers).size_bytes();
   return volume(launch.cluster) * (launch.block_warps() * warp + launch.shared_end);
@@ -83,8 +88,12 @@ class GridRunner {
   std::vector<std::jthread> start_helpers(std::uint64_t count) {
     std::vector<std::jthread> helpers;
     try {
-      while (helpers.size() < count) helpers.emplace_back([this] { work(); });
+      while (helpers.size() < count) {
+        ++helpers_at_work_;
+        helpers.emplace_back([this] { work(); });
+      }
     } catch (const std::system_error&) {
+      --helpers_at_work_;
       // The host allows no more, and fewer give the same result.
     }
     return helpers;
@@ -106,6 +115,7 @@ class GridRunner {
     } catch (const Turns::Cancelled&) {
       // An earlier cluster has stopped the launch.
     }
+    --helpers_at_work_;
   }
 
   // Of all clusters that fail, the first in order is the one reported.
@@ -254,8 +264,11 @@ class GridRunner {
     if (parked_steps_ + passing_steps_ > launch_.options.max_steps) {
       throw Fault{step_limit_finding(*parked_.front().cluster)};
     }
+    if (launch_.options.pause && gives_way(memory_changed)) return;
     if (memory_changed) return;
-    skip_time_if_all_wait();
+    if (all_wait()) {
+      for (const Parked& parked : parked_) parked.cluster->skip_time(kSkippedShareOfGrid);
+    }
     std::vector<const Cluster*> waiting;
     std::uint64_t idle_steps = 0;
     bool all_stuck = true;
@@ -271,19 +284,46 @@ class GridRunner {
     }
   }
 
-  void skip_time_if_all_wait() {
-    const auto waits = [](const Parked& parked) {
+  bool all_wait() const {
+    return std::all_of(parked_.begin(), parked_.end(), [](const Parked& parked) {
       return parked.status == Cluster::Status::kStuck || parked.cluster->idle_steps() != 0 ||
              parked.cluster->awaits_clock();
-    };
-    if (!std::all_of(parked_.begin(), parked_.end(), waits)) return;
-    for (const Parked& parked : parked_) parked.cluster->skip_time(kSkippedShareOfGrid);
+    });
+  }
+
+  // False if the launch is on its own: time may then skip, and a wait may be a deadlock.
+  bool gives_way(bool memory_changed) {
+    steps_at_pause_ = std::min(steps_at_pause_, parked_steps_);
+    const bool waits = !memory_changed && all_wait();
+    idle_sweeps_ = waits ? idle_sweeps_ + 1 : 0;
+    if (waits ? idle_sweeps_ < kSweepsBeforePause
+              : parked_steps_ - steps_at_pause_ < kStepsBeforePause)
+      return true;
+    const bool awaits_clock = std::any_of(parked_.begin(), parked_.end(), [](const Parked& parked) {
+      return parked.cluster->awaits_clock();
+    });
+    // The other threads must keep off memory while others have it.
+    while (helpers_at_work_ > static_cast<int>(turns_.sleepers())) std::this_thread::yield();
+    const std::optional<std::uint64_t> passed =
+        launch_.options.pause({!waits         ? Pause::Reason::kWorks
+                               : awaits_clock ? Pause::Reason::kAwaitsClock
+                                              : Pause::Reason::kAwaitsMemory,
+                               std::exchange(epoch_at_pause_, epoch_) != epoch_});
+    if (!passed) return false;
+    for (const Parked& parked : parked_) parked.cluster->sleep(*passed);
+    if (waits) parked_steps_ = 0;
+    steps_at_pause_ = parked_steps_;
+    idle_sweeps_ = 0;
+    epoch_at_pause_ = ++epoch_;
+    return true;
   }
 
   const LaunchContext& launch_;
   const std::uint64_t tickets_;
   std::atomic<std::uint64_t> next_ticket_ = 0;
   Turns turns_;
+  std::atomic<int> helpers_at_work_ =
+      0;  // All the threads that have not run out of tickets, less one.
 
   // These belong to the holder of the turn.
   std::vector<Parked> parked_;
@@ -293,6 +333,9 @@ class GridRunner {
   std::uint64_t parked_steps_ = 0;    // Since a parked cluster last finished or got past a wait.
   std::uint64_t passing_steps_ = 0;   // See kStepsPerPassedWait.
   std::map<Pc, bool> counted_waits_;  // Remembers is_in_any_counting_loop().
+  std::uint64_t epoch_at_pause_ = 0;
+  std::uint64_t steps_at_pause_ = 0;
+  unsigned idle_sweeps_ = 0;
   LaunchResult result_;
   std::exception_ptr error_;
 };

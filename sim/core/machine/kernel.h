@@ -173,6 +173,7 @@ struct Kernel {
   bool has_async_writes = false;    ///< It may write through the async proxy.
 
   bool has_strong_loads = false;
+  bool may_poll = false;  ///< It has an atomic or a strong load, and so may wait for others.
   std::span<const WaitQueue> wait_queues;
   unsigned registers = 0;
   std::function<std::string(RegisterNumber)> register_name;

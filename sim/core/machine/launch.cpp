@@ -88,17 +88,21 @@ void check_registers(const Kernel& kernel, Dim3 block) {
 // The kernel's parameters live in memory for the length of the launch.
 class ParameterBank {
  public:
-  static constexpr std::uint64_t kAddress = 0x1F00 * kWindowBytes;
-
   ParameterBank(GlobalMemory& memory, std::span<std::byte> bytes) : memory_(memory) {
-    memory.insert({"the kernel's parameters", kAddress, bytes, /*read_only=*/true});
+    while (memory.allocations().contains(address_)) address_ += kSpacing;  // A paused launch's.
+    memory.insert({"the kernel's parameters", address_, bytes, /*read_only=*/true});
   }
   ParameterBank(const ParameterBank&) = delete;
   ParameterBank& operator=(const ParameterBank&) = delete;
-  ~ParameterBank() { memory_.release(kAddress); }
+  ~ParameterBank() { memory_.release(address_); }
+
+  std::uint64_t address() const { return address_; }
 
  private:
+  static constexpr std::uint64_t kSpacing = 1 << 24;
+
   GlobalMemory& memory_;
+  std::uint64_t address_ = 0x1F00 * kWindowBytes;
 };
 
 /// Refuses launches that a GPU takes, but that would need gigabytes for a block or hours to run.
@@ -147,7 +151,7 @@ LaunchResult launch(GlobalMemory& memory, const Kernel& kernel, const LaunchConf
           ? kernel.static_shared_end
           : kernel.dynamic_shared_start + kernel.dynamic_shared_skew + config.dynamic_shared_bytes);
   return run_grid({memory, kernel, config, options, cluster.value_or(Dim3{}), cluster.has_value(),
-                   ParameterBank::kAddress, shared_end});
+                   parameters.address(), shared_end});
 }
 
 }  // namespace gpusim

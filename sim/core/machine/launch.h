@@ -30,7 +30,22 @@ struct LaunchConfig {
   bool cooperative = true;            ///< Only a cooperative launch has a grid barrier.
   bool hand_written = false;          ///< See Launch::hand_written.
   std::uint64_t stack_bytes = kDefaultStackBytes;
+  unsigned device = 0;
 };
+
+/// A launch's offer to let other launches and the host go first.
+struct Pause {
+  enum class Reason : std::uint8_t {
+    kWorks,        ///< It has polled for long, between other things.
+    kAwaitsClock,  ///< It waits for memory, or for a time-out.
+    kAwaitsMemory,
+  };
+
+  Reason reason = Reason::kWorks;
+  bool has_written = false;  ///< Since its last pause.
+};
+/// Returns the nanoseconds that have passed, or nothing if nobody else will change memory.
+using PauseHandler = std::function<std::optional<std::uint64_t>(const Pause&)>;
 
 struct ExecutionOptions {
   unsigned threads = 1;
@@ -38,6 +53,7 @@ struct ExecutionOptions {
   std::uint64_t max_steps = 100'000'000;  ///< Warp instructions that one cluster may execute.
   std::vector<Observer*> observers;       ///< With any, the launch runs on one thread.
   std::function<void(std::uint64_t started, std::uint64_t total)> progress;
+  PauseHandler pause;  ///< With none, the launch is all that runs.
 };
 
 struct LaunchResult {

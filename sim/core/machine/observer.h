@@ -103,6 +103,10 @@ class Observer {
   virtual void fenced(const Warp& warp, const Op& op, LaneMask lanes, const Fence& fence) {}
   /// The warp's accesses to registers so far come before its later matrix products.
   virtual void fenced_registers(const Warp& warp) {}
+  /// The lanes have let dependent launches start, or have waited for the launches before theirs.
+  virtual void triggered_dependents(const Warp& warp, LaneMask lanes) {}
+  virtual void awaited_prerequisites(const Warp& warp, LaneMask lanes) {}
+
   virtual void arrived(const Warp& warp, const Op& op, const BarrierArrival& arrival) {}
   virtual void barrier_completed(const Block& block, unsigned barrier) {}
   /// A warp that arrived without waiting has waited after all.

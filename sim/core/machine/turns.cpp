@@ -12,8 +12,15 @@ void Turns::await(std::uint64_t ticket) {
     std::this_thread::yield();
   }
   std::unique_lock lock(mutex_);
+  const auto entry = awaited_.insert(ticket);
   advanced_.wait(lock, [&] { return current_ >= ticket || cancelled_; });
+  awaited_.erase(entry);
   throw_if_cancelled();
+}
+
+unsigned Turns::sleepers() {
+  const std::lock_guard lock(mutex_);
+  return std::distance(awaited_.upper_bound(current_), awaited_.end());
 }
 
 void Turns::hand_in(std::uint64_t ticket, const Stats& stats) {

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "gpusim/finding.h"
 
@@ -25,6 +26,9 @@ class Turns {
   /// Adds to the totals. Only the holder of the turn may call it.
   void count(const Stats& stats);
 
+  /// How many threads sleep until a later turn.
+  unsigned sleepers();
+
   void cancel();
   void throw_if_cancelled() const {
     if (cancelled_.load(std::memory_order_relaxed)) throw Cancelled{};
@@ -38,6 +42,7 @@ class Turns {
   std::atomic<std::uint64_t> current_ = 0;
   std::atomic<bool> cancelled_ = false;
   std::map<std::uint64_t, Stats> handed_in_;
+  std::multiset<std::uint64_t> awaited_;
   Stats stats_;
 };
 

@@ -14,8 +14,8 @@ const std::vector<CodeEntry>& catalogue() {
   static const std::vector<CodeEntry> entries = [] {
     std::vector<CodeEntry> all;
     for (const std::span<const CodeEntry> part :
-         {race_codes(), async_codes(), proxy_codes(), barrier_codes(), memory_codes(),
-          ending_codes(), amd_codes()}) {
+         {race_codes(), program_codes(), async_codes(), proxy_codes(), barrier_codes(),
+          memory_codes(), ending_codes(), amd_codes()}) {
       all.insert(all.end(), part.begin(), part.end());
     }
     std::stable_sort(all.begin(), all.end(), [](const CodeEntry& one, const CodeEntry& other) {

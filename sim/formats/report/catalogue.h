@@ -46,6 +46,7 @@ const CodeEntry& require_code(std::string_view code);
 
 /// The parts of the catalogue, a file each under codes/.
 std::span<const CodeEntry> race_codes();
+std::span<const CodeEntry> program_codes();
 std::span<const CodeEntry> async_codes();
 std::span<const CodeEntry> proxy_codes();
 std::span<const CodeEntry> barrier_codes();

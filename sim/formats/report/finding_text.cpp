@@ -26,9 +26,14 @@ class Layout {
   /// Quotes the source line where it can be read, and the instruction otherwise.
   std::string site(const Site& site) const {
     const SourcePlace place = place_of(site);
-    std::string text = row(fmt::format("--> {}:{}", printable(place.file.string()), place.line));
+    const std::string line = place.line != 0 ? fmt::format(":{}", place.line) : "";
+    std::string text = row(fmt::format("--> {}{}", printable(place.file.string()), line));
     const std::string instruction = excerpt(site.instruction);
-    if (site.source_file.empty()) {
+    if (site.line == 0 && site.warp == Site::kNoWarp) {
+      const auto source = site.source_file.empty() ? std::nullopt : read_line(place);
+      if (source) text += quote(place.line, excerpt(*source));
+      if (!source && !instruction.empty()) text += row(" | " + instruction);
+    } else if (site.source_file.empty()) {
       text += quote(place.line, instruction);
     } else {
       if (const auto source = read_line(place)) text += quote(place.line, excerpt(*source));
@@ -36,7 +41,8 @@ class Layout {
           fmt::format(" | {}:{}: {}", printable(file_name(site.module)), site.line, instruction));
     }
     if (!site.label.empty()) text += row(" | ^ " + printable(site.label));
-    return text + row(" |   in " + describe_threads(site)) + row(" |");
+    if (site.warp != Site::kNoWarp) text += row(" |   in " + describe_threads(site));
+    return text + row(" |");
   }
 
   std::string paragraph(std::string_view lead, std::string_view text) const {
@@ -66,6 +72,7 @@ std::string describe_context(const Finding& finding) {
 }
 
 std::string describe_threads(const Site& site) {
+  if (site.warp == Site::kNoWarp) return site.line == 0 ? "the host" : "some thread";
   return fmt::format("block ({}, {}, {}), warp {}{}", site.block.x, site.block.y, site.block.z,
                      site.warp, site.lanes == 0 ? "" : ", " + describe_lanes(site.lanes));
 }

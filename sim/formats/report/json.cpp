@@ -67,13 +67,14 @@ json::value shown_json(const Shown& shown) {
 json::array lanes_json(LaneMask lanes) { return array_of(EachLane(lanes), number); }
 
 json::value site_json(const Site& site) {
+  const bool has_threads = site.warp != Site::kNoWarp;
   return {{"module", json_text(site.module)},
           {"line", site.line},
           {"instruction", json_text(site.instruction)},
           {"source_file", json_text(site.source_file)},
           {"source_line", site.source_line},
-          {"block", json::array{site.block.x, site.block.y, site.block.z}},
-          {"warp", site.warp},
+          {"block", has_threads ? json::value{site.block.x, site.block.y, site.block.z} : nullptr},
+          {"warp", has_threads ? json::value(site.warp) : nullptr},
           {"lanes", lanes_json(site.lanes)},
           {"label", json_text(site.label)}};
 }

@@ -148,7 +148,8 @@ void decode_kernel(Program& program, std::string_view name) {
          kernel.origins.empty() ? Origin{} : Origin{kernel.origins.back()});
   for (Op& op : kernel.ops) op.slots = kernel.slots.data() + kernel.traits_of(op).first_use;
   kernel.functions = {kernel.entry};
-  kernel.has_strong_loads = true;  // Any load may be one, by its cache bits or as a poll.
+  kernel.has_strong_loads = kernel.may_poll =
+      true;  // Any load may be one, by its cache bits or as a poll.
   // A wave has one path, so ranks only have to tell loops, which the order of the text does.
   kernel.ranks.resize(kernel.ops.size() + 1);
   std::iota(kernel.ranks.begin(), kernel.ranks.end(), 0);

@@ -26,24 +26,23 @@ function(ship target file)
 endfunction()
 
 # A library from the sources in `folder`. It has every function that the real one has, which
-# exports.txt lists: one for the per-thread default stream is the plain one, and one that the sources
-# do not define says so and ends the process. `version` names its symbols' version, if any.
+# exports.txt lists: one for the per-thread default stream calls the plain one, and one that the
+# sources do not define says so and ends the process. `version` names its symbols' version, if any.
 function(add_stand_in target file folder version)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/exports.txt)
   file(READ ${folder}/exports.txt names)
   string(REGEX MATCHALL "[A-Za-z0-9_]+" names "${names}")
-  set(stubs "extern \"C\" [[noreturn]] void gpusim_not_modelled(const char*);\n")
-  set(aliases "")
+  set(stubs "#include \"sim/runtime/cuda/stubs.h\"\n")
+  set(variants "")
   foreach(name IN LISTS names)
     if(name MATCHES "^(.*)_pt(sz|ds)$")
-      string(APPEND aliases "${name} = ${CMAKE_MATCH_1};\n")
+      string(APPEND variants "GPUSIM_PER_THREAD(${name}, ${CMAKE_MATCH_1})\n")
     else()
-      string(APPEND stubs "extern \"C\" [[gnu::weak]] void ${name}() { gpusim_not_modelled(\"${name}\"); }\n")
+      string(APPEND stubs "GPUSIM_NOT_MODELLED(${name})\n")
     endif()
   endforeach()
   set(generated ${CMAKE_CURRENT_BINARY_DIR}/${target})
-  file(CONFIGURE OUTPUT ${generated}.cpp CONTENT "${stubs}")
-  file(CONFIGURE OUTPUT ${generated}.ld CONTENT "${aliases}")
+  file(CONFIGURE OUTPUT ${generated}.cpp CONTENT "${stubs}${variants}")
   file(CONFIGURE OUTPUT ${generated}.map CONTENT "${version} { global: cu*; __cuda*; gpusim_*; local: *; };\n")
 
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
@@ -52,9 +51,9 @@ function(add_stand_in target file folder version)
   target_sources(${target} PRIVATE ${generated}.cpp)
   ship(${target} ${file})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
-  target_link_options(${target} PRIVATE ${generated}.ld LINKER:--version-script=${generated}.map
+  target_link_options(${target} PRIVATE LINKER:--version-script=${generated}.map
     LINKER:-Bsymbolic LINKER:-z,nodelete)
-  set_target_properties(${target} PROPERTIES LINK_DEPENDS "${generated}.ld;${generated}.map")
+  set_target_properties(${target} PROPERTIES LINK_DEPENDS ${generated}.map)
 endfunction()
 
 add_stand_in(gpusim_libcuda libcuda.so.1 driver "")

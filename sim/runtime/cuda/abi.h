@@ -108,6 +108,7 @@ struct LaunchAttribute {
   enum Id : int {
     kCooperative = 2,
     kCluster = 4,
+    kOverlap = 6,
     kProgrammaticEvent = 7,
     kCompletionEvent = 12,
     kUpdatableNode = 13,

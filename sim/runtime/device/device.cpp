@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "sim/analysis/check/program/ledger.h"
 #include "sim/analysis/check/values/suspect_allocations.h"
 #include "sim/core/base/bytes.h"
 #include "sim/core/base/spelling.h"
@@ -47,7 +48,8 @@ const Kernel& LoadedModule::kernel(const std::string& name) const {
 Device::Device(const std::string& arch)
     : arch_(usual_arch(arch)),
       hardware_(hardware_named(arch_)),
-      suspects_(std::make_unique<check::SuspectAllocations>()) {}
+      suspects_(std::make_unique<check::SuspectAllocations>()),
+      ledger_(std::make_unique<check::Ledger>()) {}
 
 Device::~Device() = default;
 
@@ -81,8 +83,18 @@ void Device::free(std::uint64_t address) {
 }
 
 void Device::release(std::uint64_t address) {
+  const auto found = memory_.allocations().find(address);
+  if (found == memory_.allocations().end()) return;
+  if (has_paused_launches_ && found->second.storage) return kept_for_paused_.push_back(address);
+  ledger_->forget(found->second);
   memory_.release(address);
   suspects_->forget(address);
+}
+
+void Device::set_has_paused_launches(bool has_paused) {
+  has_paused_launches_ = has_paused;
+  if (has_paused) return;
+  for (const std::uint64_t address : std::exchange(kept_for_paused_, {})) release(address);
 }
 
 // ---- The caller's own memory ----
@@ -109,22 +121,34 @@ void Device::unwrap(std::span<const std::byte> bytes) {
 }
 
 void Device::place_loans() {
-  for (const std::uint64_t address : std::exchange(lent_, {})) release(address);
   std::stable_sort(loans_.begin(), loans_.end(), [](const Loan& left, const Loan& right) {
     return host_address(left.bytes.data()) < host_address(right.bytes.data());
   });
+  std::map<std::uint64_t, Allocation> wanted;
   Allocation* latest = nullptr;
   for (const Loan& loan : loans_) {
     if (loan.bytes.empty()) continue;
     const std::uint64_t start = host_address(loan.bytes.data());
-    if (latest == nullptr || start >= latest->end()) {
-      latest = &memory_.insert({loan.name, start, loan.bytes, /*read_only=*/true});
-      lent_.push_back(start);
-    }
+    if (latest == nullptr || start >= latest->end())
+      latest = &(wanted[start] = {loan.name, start, loan.bytes, /*read_only=*/true});
     const std::uint64_t end = std::max(latest->end(), start + loan.bytes.size());
     latest->bytes = {latest->bytes.data(), end - latest->address};
     latest->initialized &= loan.contents != Contents::kFiller;
     latest->read_only &= loan.contents == Contents::kConstant;
+  }
+  // What stays the same stays in place, since tasks refer to it. Filler is looked for anew.
+  std::erase_if(lent_, [&](std::uint64_t address) {
+    const Allocation& old = memory_.allocations().at(address);
+    const auto same = wanted.find(address);
+    const bool stays = same != wanted.end() && same->second.end() == old.end() &&
+                       same->second.name == old.name && same->second.read_only == old.read_only &&
+                       same->second.initialized && old.initialized;
+    stays ? void(wanted.erase(same)) : release(address);
+    return !stays;
+  });
+  for (auto& [address, allocation] : wanted) {
+    memory_.insert(std::move(allocation));
+    lent_.push_back(address);
   }
 }
 
@@ -215,9 +239,10 @@ void Device::expose_results(bool only_mapped, std::vector<Finding>& findings) {
   }
 }
 
-Report Device::launch(const Kernel& kernel, const LaunchConfig& config, const RunOptions& options) {
+Report Device::launch(const Kernel& kernel, const LaunchConfig& config, const RunOptions& options,
+                      const LaunchTask& task) {
   Launches launches(*this, options);
-  launches.run(kernel, config);
+  launches.run(kernel, config, task);
   return std::move(launches).report();
 }
 

@@ -25,8 +25,10 @@
 namespace gpusim {
 
 namespace check {
+class Ledger;
 class SuspectAllocations;
-}
+struct Task;
+}  // namespace check
 
 /// The note for a kernel whose Kernel::resources_were_missed().
 inline constexpr const char* kUnknownResourcesNote =
@@ -49,6 +51,12 @@ struct LoadedModule {
   const Kernel& kernel(const std::string& name) const;
 };
 
+/// A launch's part in a program. Without one, it runs and is checked alone.
+struct LaunchTask {
+  std::shared_ptr<check::Task> task;
+  PauseHandler pause;
+};
+
 class Device {
  public:
   /// `arch` is as in a trace, such as "sm_90a" or "gfx942".
@@ -60,6 +68,9 @@ class Device {
   const std::string& arch() const { return arch_; }
   const Hardware& hardware() const { return hardware_; }
   const GlobalMemory& memory() const { return memory_; }
+  check::Ledger& ledger() const { return *ledger_; }
+  /// While some launches are paused, memory that is freed stays, because they may refer to it.
+  void set_has_paused_launches(bool has_paused);
 
   /// `name` is for reports, such as "buffer 'a'".
   const Allocation& allocate(std::string name, std::uint64_t size, Contents contents);
@@ -94,7 +105,8 @@ class Device {
   /// Runs a kernel to its end or its first fault, and reports on that launch alone. `seeds` is not
   /// read, because a launch cannot be undone. Throws InputError if a GPU would refuse the launch,
   /// and UnsupportedError if it executes what is not modelled. The device stays usable either way.
-  Report launch(const Kernel& kernel, const LaunchConfig& config, const RunOptions& options);
+  Report launch(const Kernel& kernel, const LaunchConfig& config, const RunOptions& options,
+                const LaunchTask& task = {});
 
  private:
   friend class Launches;
@@ -116,6 +128,9 @@ class Device {
   Hardware hardware_;
   GlobalMemory memory_;
   std::unique_ptr<check::SuspectAllocations> suspects_;
+  std::unique_ptr<check::Ledger> ledger_;
+  bool has_paused_launches_ = false;
+  std::vector<std::uint64_t> kept_for_paused_;
   bool checked_last_launch_ = true;
   std::vector<Loan> loans_;
   std::vector<std::uint64_t> lent_;  ///< The allocations that the loans make up.

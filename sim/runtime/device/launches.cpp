@@ -25,7 +25,7 @@ Launches::Launches(Device& device, const RunOptions& options)
     execution_.observers.push_back(log_.get());
   }
   if (options.check) {
-    checker_ = check::make_checker(*device.suspects_);
+    checker_ = check::make_checker(*device.suspects_, device.ledger());
     execution_.observers.push_back(checker_.get());
   }
   if (options.check || options.profile) {
@@ -36,12 +36,20 @@ Launches::Launches(Device& device, const RunOptions& options)
 
 Launches::~Launches() = default;
 
-bool Launches::run(const Kernel& kernel, const LaunchConfig& config) {
+bool Launches::run(const Kernel& kernel, const LaunchConfig& config, const LaunchTask& task) {
   if (config.parameters.size() != kernel.parameter_bytes) {
     throw InputError(fmt::format("kernel '{}' takes {} bytes of parameters, but is given {}",
                                  kernel.name, kernel.parameter_bytes, config.parameters.size()));
   }
   device_.prepare_launch(checker_ != nullptr, report_.findings);
+  if (checker_ != nullptr) checker_->set_task(task.task);
+  execution_.pause = nullptr;
+  if (task.pause) {
+    execution_.pause = [&](const Pause& pause) {
+      if (checker_ != nullptr) checker_->pausing();
+      return task.pause(pause);
+    };
+  }
   const LaunchResult result = launch(device_.memory_, kernel, config, execution_);
   if (checker_ != nullptr) {
     checker_->conclude(device_.memory_, kernel, config, execution_, result);

@@ -22,7 +22,7 @@ class Launches {
   ~Launches();
 
   /// As Device::launch(). False if a fault stopped the kernel; no other may run after that.
-  bool run(const Kernel& kernel, const LaunchConfig& config);
+  bool run(const Kernel& kernel, const LaunchConfig& config, const LaunchTask& task = {});
   /// Checks what the launches have left in all of memory, as results that the host will read.
   void expose_all_memory();
   void add_fault(Finding fault);

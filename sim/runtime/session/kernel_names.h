@@ -6,9 +6,6 @@
 
 namespace gpusim::exec {
 
-/// Demangled, with no result or parameters, and no template arguments if those are long.
-std::string brief_kernel_name(const std::string& symbol);
-
 /// A POSIX extended regular expression, which is looked for in a name both mangled and not.
 class KernelPattern {
  public:

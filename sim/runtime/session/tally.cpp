@@ -6,6 +6,7 @@
 #include <cstring>
 #include <ostream>
 
+#include "sim/core/base/symbols.h"
 #include "sim/formats/report/escape.h"
 #include "sim/formats/report/finding_text.h"
 #include "sim/formats/report/text.h"
@@ -18,7 +19,13 @@ constexpr std::size_t kMostRemarks = 20;
 constexpr std::size_t kMostPrintedBytes = 32 << 20;
 
 bool lacks_source(const Finding& finding) {
-  return !finding.sites.empty() && finding.sites.front().source_file.empty();
+  return !finding.sites.empty() && finding.sites.front().source_file.empty() &&
+         finding.sites.front().line != 0;
+}
+
+bool lacks_host_source(const Finding& finding) {
+  return std::ranges::any_of(
+      finding.sites, [](const Site& site) { return site.line == 0 && site.source_file.empty(); });
 }
 
 std::string note_line(const std::string& note) {
@@ -112,6 +119,8 @@ void Tally::add_closing_notes(const Child::Ending& ending) {
   if (std::any_of(report_.findings.begin(), report_.findings.end(), lacks_source)) {
     add_note("for source lines in place of lines of PTX, compile with -lineinfo");
   }
+  if (std::ranges::any_of(report_.findings, lacks_host_source))
+    add_note("for the lines of the host's code, compile with -g, and have addr2line on PATH");
   if (other_launches_ != 0) {
     add_note(fmt::format("--kernel '{}' matched {} of {} launches; the others were not checked",
                          settings_.kernels, selected_launches_,

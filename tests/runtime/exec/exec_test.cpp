@@ -10,6 +10,7 @@
 #include "gpusim/error.h"
 #include "sim/core/base/bytes.h"
 #include "sim/core/base/files.h"
+#include "sim/core/base/symbols.h"
 #include "sim/runtime/cuda/fat_binary.h"
 #include "sim/runtime/session/kernel_names.h"
 #include "tests/helpers/process.h"
@@ -101,10 +102,9 @@ TEST(FatBinaries, AreRefusedWhenCutShortOrDamaged) {
 }
 
 TEST(KernelNames, AreBrief) {
-  EXPECT_EQ(exec::brief_kernel_name("plain"), "plain");
-  EXPECT_EQ(exec::brief_kernel_name("_ZN2my5scaleILi4EEEvPFvvE"), "my::scale<4>");
-  EXPECT_EQ(exec::brief_kernel_name("_ZN2my4gemmI" + std::string(5000, 'i') + "EEvv"),
-            "my::gemm<...>");
+  EXPECT_EQ(brief_kernel_name("plain"), "plain");
+  EXPECT_EQ(brief_kernel_name("_ZN2my5scaleILi4EEEvPFvvE"), "my::scale<4>");
+  EXPECT_EQ(brief_kernel_name("_ZN2my4gemmI" + std::string(5000, 'i') + "EEvv"), "my::gemm<...>");
 }
 
 // ---- The command ----

@@ -48,6 +48,8 @@ struct Record {
   bool resets = false;
   /// It is an atomic that builds on what it finds, as a sum does and a lock does not.
   bool accumulates = false;
+  bool is_system = false;           ///< Its scope is wider than `scope` can say.
+  bool releases_to_system = false;  ///< So is that of its release, or of a fence before it.
   /// For a plain store, the serial number of the newest read that it dropped from a history.
   std::uint64_t replaced_read = 0;
 

@@ -11,6 +11,7 @@
 #include <array>
 #include <boost/container/flat_map.hpp>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -66,6 +67,8 @@ GridClockPtr join(const GridClockPtr& a, const GridClockPtr& b);
 void forget_joins();
 /// Null if nothing is known of that cluster.
 const LocalClockPtr* clock_of(const GridClockPtr& clock, ClusterId cluster);
+void each_cluster(const GridClockPtr& clock,
+                  const std::function<void(ClusterId, const LocalClockPtr&)>& visit);
 GridClockPtr with_clock(const GridClockPtr& clock, ClusterId cluster, const LocalClockPtr& local);
 
 /// What a thread knows. Its own cluster is kept apart, because that is where most news comes from.

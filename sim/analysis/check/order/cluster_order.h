@@ -59,6 +59,7 @@ class ClusterOrder {
 
   /// By rank, the serial number of the last record before the whole block last met at a barrier.
   std::vector<std::uint64_t> met_at;
+  bool has_system_fence = false;
   /// For each strong read in the code, the latest flag that it brought to any of the warps.
   boost::container::flat_map<const Op*, WarpOrder::Flag> flags_heard;
 

@@ -19,6 +19,12 @@ class Flags {
   bool access(WarpOrder& warp, const Request& request, const Access& access, Use use,
               const std::unordered_set<ClusterId>& resident);
 
+  /// Null if the address carries no release.
+  SequencePtr at(std::uint64_t address) const {
+    const auto found = flags_.find(address);
+    return found != flags_.end() ? found->second : nullptr;
+  }
+
  private:
   void write(const Home& writer, const Publication& publication, bool continues,
              const Access& access, const std::unordered_set<ClusterId>& resident);

@@ -105,6 +105,15 @@ class Joiner {
 
 thread_local Joiner joiner;
 
+template <class Visit>
+void visit_clusters(const GridClock& node, ClusterId first, const Visit& visit) {
+  if (node.leaf) visit(first, node.leaf);
+  for (ClusterId digit = 0; digit < GridClock::kRadix; ++digit) {
+    if (const GridClockPtr& part = node.below[digit])
+      visit_clusters(*part, first + (digit << (node.digits - 1) * GridClock::kDigitBits), visit);
+  }
+}
+
 }  // namespace
 
 GridClockPtr join(const GridClockPtr& a, const GridClockPtr& b) {
@@ -120,6 +129,11 @@ const LocalClockPtr* clock_of(const GridClockPtr& clock, ClusterId cluster) {
     node = node->below[take_digit(cluster, node->digits)].get();
   }
   return nullptr;
+}
+
+void each_cluster(const GridClockPtr& clock,
+                  const std::function<void(ClusterId, const LocalClockPtr&)>& visit) {
+  if (clock) visit_clusters(*clock, 0, visit);
 }
 
 GridClockPtr with_clock(const GridClockPtr& clock, ClusterId cluster, const LocalClockPtr& local) {

@@ -4,6 +4,7 @@
 
 #include "sim/analysis/check/explain/conflict.h"
 #include "sim/core/machine/describe.h"
+#include "sim/isa/tensor_map/limits.h"
 
 namespace gpusim::check {
 namespace {
@@ -13,12 +14,16 @@ constexpr Rule kNarrowTensormapFence{"narrow-tensormap-fence", FindingKind::kPro
 constexpr Rule kUnacquiredTensormap{"unacquired-tensormap", FindingKind::kProxyFence,
                                     Severity::kWarning};
 
-void report_unacquired(Findings& findings, const InFlight& flight) {
+constexpr Rule kRewrittenTensormap{"missing-tensormap-fence", FindingKind::kProxyFence};
+
+void report_unacquired(Findings& findings, const InFlight& flight, bool is_rewritten) {
   const Warp& warp = *flight.warp;
-  findings.add(kUnacquiredTensormap, warp.kernel(), *flight.op, *flight.op, [&](Finding& finding) {
-    finding.message = fmt::format(
-        "the tensor map at {} was written before the launch, and this block has not acquired it",
-        describe_address(warp, flight.transfer.descriptor));
+  const Rule& rule = is_rewritten ? kRewrittenTensormap : kUnacquiredTensormap;
+  findings.add(rule, warp.kernel(), *flight.op, *flight.op, [&](Finding& finding) {
+    finding.message = fmt::format("the tensor map at {} {}, and this block has not acquired it",
+                                  describe_address(warp, flight.transfer.descriptor),
+                                  is_rewritten ? "has changed since an earlier launch used it"
+                                               : "was written before the launch");
     finding.sites = {warp.site(*flight.op, flight.lanes, "this copy")};
     finding.help =
         "pass the map as a __grid_constant__ parameter, or execute "
@@ -44,9 +49,16 @@ void MapFenceCheck::used(const InFlight& flight, const Home& home, const Record*
   const Warp& warp = *flight.warp;
   const LaunchContext& launch = warp.cluster().launch();
   const Widest* acquire = find(home, flight.transfer.descriptor);
+  const std::uint64_t address = flight.transfer.descriptor;
+  const auto [rewritten, is_new] = rewritten_.try_emplace(address);
+  if (is_new || write != nullptr) {
+    const Allocation& holder = *launch.memory.find(address);
+    rewritten->second |= ledger_.map_has_changed(
+        address, holder.bytes.subspan(address - holder.address, tensor_map::kMapBytes));
+  }
   // A hand-written launch gets its maps from gpusim, in place of parameters.
   if (write == nullptr && acquire == nullptr && !launch.config.hand_written)
-    report_unacquired(findings_, flight);
+    report_unacquired(findings_, flight, rewritten->second);
   // If the writer's block releases nothing, the fences lie further along the way.
   const Widest* release = write != nullptr ? find(write->home(), 0) : nullptr;
   if (release == nullptr || acquire == nullptr) return;

@@ -216,6 +216,11 @@ void RaceCheck::accessed(const Warp& warp, const Op& op, const Request& request,
       record.resets = (in_shared && history == 0) || stores_zeros(request, access);
     }
     if (record.observes()) note_flag(state.order, warp, op, history);
+    record.is_system = request.ordering.scope == Scope::kSystem;
+    record.releases_to_system =
+        releases(request.ordering.semantics) || state.order.has_system_fence;
+    if (program_ != nullptr && !in_shared && record.observes())
+      program_->observing(state.order.of(warp), record, request.ordering, *access.allocation);
     // What an access acquires is ordered before the access itself.
     synchronize(state, warp, op, request, access);
   }
@@ -234,8 +239,31 @@ void RaceCheck::accessed(const Warp& warp, const Op& op, const Request& request,
     check_colliding_lanes(state, warp, record);
   shadow_.touch(warp, state.order, id, region, footprint.base, footprint.shape->runs(),
                 request.kind == AccessKind::kWrite ? &overwritten_ : nullptr);
+  if (program_ != nullptr && !in_shared) {
+    program_->accessed(state.order.of(warp), record, *access.allocation, footprint.base,
+                       footprint.shape->runs());
+  }
   if (in_shared && record.observes()) state.exits.note_observer(record);
   if (in_shared) note_shared_user(state, warp, footprint.base, record);
+  shadow_.histories().release_record(id);
+}
+
+// The first reader of a word stands for all.
+void RaceCheck::read_constant(const Warp& warp, const Op& op, const Allocation& allocation,
+                              const Footprint& footprint) {
+  const ShadowRegion region = shadow_.region_of(allocation);
+  const History* origin = region.words + (footprint.base - region.address) / kWordBytes;
+  const auto is_known = [&](const Run& run) {
+    return std::count(origin + run.word, origin + run.word + run.count, 0) == 0;
+  };
+  if (std::ranges::all_of(footprint.shape->runs(), is_known) && !program_->has_rivals(allocation))
+    return;
+  ClusterState& state = state_of(warp.cluster());
+  const RecordId id = access_record(state, warp, op, AccessKind::kRead, footprint);
+  --serial_;  // A replay has no such records, and must count alike.
+  shadow_.remember(warp, state.order, id, region);
+  program_->accessed(state.order.of(warp), shadow_.histories().record(id), allocation,
+                     footprint.base, footprint.shape->runs());
   shadow_.histories().release_record(id);
 }
 
@@ -275,7 +303,7 @@ void RaceCheck::check_colliding_lanes(ClusterState& state, const Warp& warp, con
 
 void RaceCheck::synchronize(ClusterState& state, const Warp& warp, const Op& op,
                             const Request& request, const Access& access) {
-  Flags& flags = access.space == Space::kShared ? state.shared_flags : global_flags_;
+  Flags& flags = access.space == Space::kShared ? state.shared_flags : *global_flags_;
   WarpOrder& order = state.order.of(warp);
   if (releases(request.ordering.semantics)) state.order.signals().fenced(order);
   const Flags::Use use = !returns_a_value(warp.kernel(), op)              ? Flags::Use::kNone

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "sim/analysis/check/order/flags.h"
+#include "sim/analysis/check/program/launch_order.h"
 #include "sim/analysis/check/rules/exit_check.h"
 #include "sim/analysis/check/shadow/deferred_reads.h"
 #include "sim/analysis/check/shadow/shadow.h"
@@ -20,8 +21,13 @@ namespace gpusim::check {
 
 class RaceCheck {
  public:
-  RaceCheck(Findings& findings, ShapeCache& shapes, OpenRaces& races)
-      : findings_(findings), shapes_(shapes), races_(races), shadow_(races) {}
+  /// `program` is null if the launch is checked alone.
+  RaceCheck(Findings& findings, ShapeCache& shapes, OpenRaces& races, LaunchOrder* program)
+      : findings_(findings), shapes_(shapes), races_(races), program_(program), shadow_(races) {
+    if (program != nullptr) program->share(global_flags_);
+  }
+
+  Shadow& shadow() { return shadow_; }
 
   void cluster_started(const Cluster& cluster);
   void cluster_finished(const Cluster& cluster);
@@ -32,6 +38,9 @@ class RaceCheck {
   void before_store(const Request& request, const Access& access);
   void accessed(const Warp& warp, const Op& op, const Request& request, const Access& access,
                 const Footprint& footprint);
+  /// Only other tasks can write such memory.
+  void read_constant(const Warp& warp, const Op& op, const Allocation& allocation,
+                     const Footprint& footprint);
   void issued(const InFlight& flight);
   void mbarrier_used(const Warp& warp, const Op& op, const MbarrierAction& action,
                      const Mbarrier& barrier);
@@ -99,8 +108,9 @@ class RaceCheck {
   Findings& findings_;
   ShapeCache& shapes_;
   OpenRaces& races_;
+  LaunchOrder* program_;
   Shadow shadow_;
-  Flags global_flags_;
+  std::shared_ptr<Flags> global_flags_ = std::make_shared<Flags>();
   std::unordered_map<const Cluster*, std::unique_ptr<ClusterState>> clusters_;
   std::unordered_set<ClusterId> resident_;
   const Cluster* latest_cluster_ = nullptr;

@@ -79,7 +79,10 @@ RecordId RaceCheck::transfer_record(ClusterState& state, const InFlight& flight,
   } else {
     record.done.actor = state.order.mbarrier(transfer.signal->barrier).actor();
   }
-  if (kind == AccessKind::kAtomic) record.scope = Scope::kDevice;
+  if (kind == AccessKind::kAtomic) {
+    record.scope = Scope::kDevice;
+    record.is_system = true;
+  }
   return id;
 }
 
@@ -109,6 +112,10 @@ void RaceCheck::touch_descriptor(ClusterState& state, const InFlight& flight, Ep
   shadow_.histories().record(id).base = address;
   const Run run{0, tensor_map::kMapBytes / kWordBytes, kWholeWord};
   shadow_.touch(*flight.warp, state.order, id, shadow_.region_of(allocation), address, {&run, 1});
+  if (program_ != nullptr) {
+    program_->accessed(state.order.of(*flight.warp), shadow_.histories().record(id), allocation,
+                       address, {&run, 1});
+  }
   finish_transfer_record(state, flight, id, address);
 }
 
@@ -181,6 +188,9 @@ void RaceCheck::touch_region(ClusterState& state, const InFlight& flight, Epoch 
     record.shape = footprint.shape;
   }
   shadow_.touch(warp, state.order, id, region, key, runs_);
+  if (program_ != nullptr && allocation != nullptr)
+    program_->accessed(state.order.of(warp), shadow_.histories().record(id), *allocation, key,
+                       runs_);
   finish_transfer_record(state, flight, id, first);
 }
 

@@ -8,21 +8,6 @@
 namespace gpusim::check {
 namespace {
 
-// How many words from `first` on have the same history, up to `limit`.
-inline std::uint32_t stretch(const History* first, std::uint32_t limit) {
-  constexpr std::uint32_t kStep = 8;
-  std::uint32_t count = 1;
-  if (limit >= kStep && first[kStep - 1] == *first) {
-    for (count = 0; count + kStep <= limit; count += kStep) {
-      History differences = 0;
-      for (std::size_t i = 0; i < kStep; ++i) differences |= first[count + i] ^ *first;
-      if (differences != 0) break;
-    }
-  }
-  while (count < limit && first[count] == *first) ++count;
-  return count;
-}
-
 // Calls `visit(words, count, bytes)` for each stretch of the runs' words that share a history.
 template <class Visit>
 void for_each_stretch(const ShadowRegion& region, std::uint64_t base, std::span<const Run> runs,

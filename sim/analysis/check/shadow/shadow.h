@@ -16,6 +16,21 @@
 
 namespace gpusim::check {
 
+/// How many words from `first` on have the same history, up to `limit`.
+inline std::uint32_t stretch(const History* first, std::uint32_t limit) {
+  constexpr std::uint32_t kStep = 8;
+  std::uint32_t count = 1;
+  if (limit >= kStep && first[kStep - 1] == *first) {
+    for (count = 0; count + kStep <= limit; count += kStep) {
+      History differences = 0;
+      for (std::size_t i = 0; i < kStep; ++i) differences |= first[count + i] ^ *first;
+      if (differences != 0) break;
+    }
+  }
+  while (count < limit && first[count] == *first) ++count;
+  return count;
+}
+
 /// The histories of one allocation, or of one block's shared memory.
 struct ShadowRegion {
   History* words = nullptr;

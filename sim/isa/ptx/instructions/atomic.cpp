@@ -4,6 +4,7 @@
 
 #include "sim/core/machine/cluster.h"
 #include "sim/core/machine/observer.h"
+#include "sim/isa/ptx/function_scope.h"
 #include "sim/isa/ptx/instructions/elements.h"
 #include "sim/isa/ptx/instructions/families.h"
 #include "sim/isa/ptx/instructions/reduction.h"
@@ -93,6 +94,7 @@ void decode_atomic(Decoder& in) {
                 .ordering = in.ordering({Semantics::kRelaxed, Scope::kDevice}),
                 .remote_substitute = remote_substitute(in),
                 .value = bind_elements(in, kAddress + 1, Use::kRead)};
+  in.scope().linker().program().may_poll |= kReturns;
   if (in.has("cas")) {
     in.traits().guess = static_cast<std::int8_t>(effect.value.first);
     effect.replacement = bind_elements(in, kAddress + 2, Use::kRead);

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "sim/core/machine/cluster.h"
+#include "sim/core/machine/observer.h"
 #include "sim/isa/ptx/function_scope.h"
 #include "sim/isa/ptx/instructions/elements.h"
 #include "sim/isa/ptx/instructions/families.h"
@@ -85,6 +86,17 @@ void decode_setmaxnreg(Decoder& in) {
   in.emit(setmaxnreg, RegisterChange{static_cast<unsigned>(count), in.has("inc")});
 }
 
+// A dependent launch runs after its predecessor, so these matter only to those who listen.
+template <auto kEvent>
+void announce_dependency(Warp& warp, const Op& /*op*/, LaneMask lanes) {
+  for (Observer* observer : warp.observers()) (observer->*kEvent)(warp, lanes);
+}
+
+void decode_griddepcontrol(Decoder& in) {
+  in.emit(in.has("wait") ? announce_dependency<&Observer::awaited_prerequisites>
+                         : announce_dependency<&Observer::triggered_dependents>);
+}
+
 void decode_pmevent(Decoder& in) {
   in.immediate(0);
   in.emit_no_effect();
@@ -102,9 +114,7 @@ Forms control_forms() {
       {"nanosleep u32", kSm75, decode_nanosleep, kHints},
       {"pmevent {mask}", kSm75, decode_pmevent, kHints},
       {"setmaxnreg inc|dec sync aligned u32", kSm90a, decode_setmaxnreg, kActs},
-      // Launches run one after another, so there is never a grid to wait for.
-      {"griddepcontrol launch_dependents|wait", kSm90, [](Decoder& in) { in.emit_no_effect(); },
-       kActs},
+      {"griddepcontrol launch_dependents|wait", kSm90, decode_griddepcontrol, kActs},
   };
 }
 

@@ -167,6 +167,8 @@ Transaction decode_access(Decoder& in, AccessKind kind, Elements data, unsigned 
   in.scope().linker().program().has_strong_loads |=
       in.traits().skips_cache ||
       (kind == AccessKind::kRead && (in.has("volatile") || in.has("relaxed")));
+  in.scope().linker().program().may_poll |=
+      in.scope().linker().program().has_strong_loads || in.has("acquire");
   in.skip_cache_policy();
   const Ordering implied{in.has("volatile") ? Semantics::kRelaxed : Semantics::kWeak,
                          Scope::kSystem};

@@ -12,6 +12,8 @@ extern "C" {
 
 /// Reports that `what` is not modelled, and ends the process with status 3.
 [[noreturn]] void gpusim_not_modelled(const char* what);
+/// A _ptsz or _ptds variant starts (1) or ends (-1), around a call of the plain function.
+void gpusim_count_per_thread_call(int change);
 /// cudaGetErrorName, or else cudaGetErrorString.
 const char* gpusim_runtime_error_text(Result code, bool name);
 /// The program does not see the result of the launch that has just failed, as with <<<...>>>.
@@ -77,6 +79,8 @@ Result cuMemcpyHtoD_v2(Address to, const void* from, std::size_t size);
 Result cuMemcpyDtoH_v2(void* to, Address from, std::size_t size);
 Result cuMemcpy3D_v2(const BoxCopy* copy);
 Result cuMemcpy3DAsync_v2(const BoxCopy* copy, Handle stream);
+Result cuMemsetD2D8_v2(Address to, std::size_t pitch, std::uint8_t value, std::size_t width,
+                       std::size_t height);
 Result cuMemsetD2D8Async(Address to, std::size_t pitch, std::uint8_t value, std::size_t width,
                          std::size_t height, Handle stream);
 
@@ -140,11 +144,11 @@ Result cuEventCreate(Handle* event, unsigned flags);
 Result cuEventDestroy_v2(Handle event);
 Result cuEventRecord(Handle event, Handle stream);
 Result cuEventRecordWithFlags(Handle event, Handle stream, unsigned flags);
+Result cuEventQuery(Handle event);
 Result cuEventSynchronize(Handle event);
 Result cuEventElapsedTime(float* milliseconds, Handle start, Handle end);
 
 Result cuStreamBeginCapture_v2(Handle stream, int mode);
-Result cuStreamBeginCapture_v2_ptsz(Handle stream, int mode);
 Result cuStreamEndCapture(Handle stream, Handle* graph);
 Result cuStreamIsCapturing(Handle stream, int* status);
 Result cuGraphInstantiateWithFlags(Handle* executable, Handle graph, std::uint64_t flags);

@@ -12,7 +12,8 @@ constexpr unsigned kContextFlags = 0xFF;
 constexpr int kLastCachePreference = 3;
 
 void empty_context(Driver& driver, Context& context) {
-  driver.fault = kSuccess;
+  driver.queue.wait_for(driver.queue.tails(std::nullopt));
+  driver.set_fault(kSuccess);
   driver.synchronize();
   release_memory_of(driver, context);
   unload_code_of(driver, context);
@@ -182,6 +183,7 @@ Result cuCtxSetLimit(int limit, std::size_t value) {
   return in_context([&](Driver& driver) {
     constexpr std::size_t kStackUnit = 16;
     require(limit != kStackLimit || value <= LaneStacks::kMaxBytes);
+    driver.synchronize();
     limit_of(driver, limit) = limit == kStackLimit ? round_up(value, kStackUnit) : value;
   });
 }

@@ -3,6 +3,8 @@
 
 #include <cstring>
 
+#include "sim/formats/report/catalogue.h"
+#include "sim/formats/report/prose.h"
 #include "sim/runtime/cuda/driver/driver.h"
 
 namespace gpusim::cuda {
@@ -56,15 +58,84 @@ void copy_row(Driver& driver, const Rows& to, const Rows& from, std::size_t y, s
       width);
 }
 
-void submit_copy(Driver& driver, const BoxCopy& box, Handle stream) {
-  if (is_empty(box)) return;
-  const Rows to = locate_rows(driver, box.to, box);
-  const Rows from = locate_rows(driver, box.from, box);
-  driver.submit(stream, [&driver, box, to, from] {
+void touch_rows(Driver& driver, const TaskPtr& task, const Rows& rows, const BoxCopy& box,
+                bool writes) {
+  if (!rows.is_known) return;
+  std::vector<check::Ledger::Rows> slices;
+  for (std::size_t z = 0; z < box.depth; ++z)
+    slices.push_back({rows.at(0, z), box.width, box.height, rows.pitch});
+  driver.queue.touch(task, slices, writes);
+}
+
+/// The first byte that is on both sides. A copy onto itself changes nothing.
+std::optional<Address> first_overlap(const Rows& to, const Rows& from, const BoxCopy& box) {
+  if (to.start == from.start && to.pitch == from.pitch && to.slice == from.slice) return {};
+  const auto row = [&](const Rows& rows, std::size_t index) {
+    return rows.at(index % box.height, index / box.height);
+  };
+  const std::size_t count = box.height * box.depth;
+  for (std::size_t written = 0, read = 0; written < count && read < count;) {
+    const Address one = row(to, written);
+    const Address other = row(from, read);
+    if (std::max(one, other) - std::min(one, other) < box.width) return std::max(one, other);
+    ++(one < other ? written : read);
+  }
+  return {};
+}
+
+void check_overlap(Driver& driver, const Job& job, const Rows& to, const Rows& from,
+                   const BoxCopy& box) {
+  const std::optional<Address> both = job.about.call ? first_overlap(to, from, box) : std::nullopt;
+  if (!both) return;
+  const Allocation* holder = driver.device.memory().find(*both);
+  const auto [code, kind] = std::pair("overlapping-copy", FindingKind::kRace);
+  driver.report(
+      {{.kind = kind,
+        .message = fmt::format(
+            "a copy both reads and writes {}",
+            holder != nullptr ? fmt::format("byte {} of {}", *both - holder->address, holder->name)
+                              : fmt::format("address {:#x}", *both)),
+        .sites = {job.about.call()},
+        .code = code,
+        .help = as_clause(require_code(code).repair)}});
+}
+
+/// With `stages`, a pageable source is read now, as the driver does before its call returns.
+Job copy_job(Driver& driver, const BoxCopy& box, const Rows& to, Rows from, bool stages) {
+  Job job = driver.job(TaskKind::kCopy);
+  check_overlap(driver, job, to, from, box);
+  std::shared_ptr<std::vector<std::byte>> staged;
+  if (stages && !from.is_known) {
+    const auto* start = static_cast<const std::byte*>(pointer_to(from.start));
+    staged = std::make_shared<std::vector<std::byte>>(
+        start, start + (from.at(box.height - 1, box.depth - 1) - from.start + box.width));
+    from.start = address_of(staged->data());
+  }
+  job.run = [&driver, box, to, from, staged](const TaskPtr& task) {
+    touch_rows(driver, task, from, box, false);
+    touch_rows(driver, task, to, box, true);
     for (std::size_t z = 0; z < box.depth; ++z) {
       for (std::size_t y = 0; y < box.height; ++y) copy_row(driver, to, from, y, z, box.width);
     }
-  });
+  };
+  return job;
+}
+
+/// What the call that submits a copy waits for. docs/streams.md has the table.
+enum class CopyWait { kNothing, kEarlierWork, kTheCopy };
+
+CopyWait wait_of(const Driver& driver, const Rows& to, const Rows& from, bool is_async) {
+  const auto is = [&](const Rows& rows, MemoryKind kind) {
+    return rows.is_known && kind_at(driver, rows.start) == kind;
+  };
+  const auto is_on_host = [&](const Rows& rows) {
+    return !is(rows, MemoryKind::kDevice) && !is(rows, MemoryKind::kManaged);
+  };
+  if (!to.is_known || (is_on_host(to) && is_on_host(from))) return CopyWait::kTheCopy;
+  if (is_async) return CopyWait::kNothing;
+  if (!is(to, MemoryKind::kDevice)) return CopyWait::kTheCopy;
+  if (!from.is_known) return CopyWait::kEarlierWork;
+  return is(from, MemoryKind::kDevice) ? CopyWait::kNothing : CopyWait::kTheCopy;
 }
 
 BoxCopy::Side on_host(const void* pointer) { return {.type = MemoryType::kHost, .host = pointer}; }
@@ -73,11 +144,20 @@ BoxCopy::Side on_device(Address address) {
 }
 BoxCopy::Side anywhere(Address address) { return {.device = address}; }
 
-/// With no stream, the host waits for it.
+/// With no stream, it is one of the calls that are not named Async.
 Result copy_box(const BoxCopy& box, std::optional<Handle> stream = std::nullopt) {
   return in_context([&](Driver& driver) {
-    submit_copy(driver, box, stream.value_or(pointer_to(kLegacyStream)));
-    if (!stream) driver.synchronize();
+    if (is_empty(box)) return;
+    const Rows to = locate_rows(driver, box.to, box);
+    const Rows from = locate_rows(driver, box.from, box);
+    const CopyWait wait = wait_of(driver, to, from, stream.has_value());
+    if (wait == CopyWait::kEarlierWork)
+      driver.synchronize({driver.submit(nullptr, driver.job(TaskKind::kMarker))});
+    const bool stages =
+        !driver.queue.is_idle() && !stream_at(driver, stream.value_or(nullptr)).capture.is_open();
+    const TaskPtr task =
+        driver.submit(stream.value_or(nullptr), copy_job(driver, box, to, from, stages));
+    if (task && wait == CopyWait::kTheCopy) driver.synchronize({task});
   });
 }
 
@@ -96,13 +176,16 @@ Result copy_rectangle(const RectangleCopy* copy, std::optional<Handle> stream = 
 
 /// `width` counts elements, which are the low `size` bytes of `value`.
 Result fill_rows(Address to, std::size_t pitch, std::uint32_t value, std::size_t size,
-                 std::size_t width, std::size_t height, Handle stream) {
+                 std::size_t width, std::size_t height, std::optional<Handle> stream) {
   return in_context([&](Driver& driver) {
     require(to % size == 0 && width <= kDeviceBytes && (height == 1 || pitch % size == 0));
     BoxCopy box{.to = on_device(to), .width = width * size, .height = height};
     box.to.pitch = pitch;
     if (is_empty(box)) return;
-    driver.submit(stream, [&driver, box, value, size, rows = locate_rows(driver, box.to, box)] {
+    const Rows rows = locate_rows(driver, box.to, box);
+    Job job = driver.job(TaskKind::kFill);
+    job.run = [&driver, box, value, size, rows](const TaskPtr& task) {
+      touch_rows(driver, task, rows, box, true);
       for (std::size_t y = 0; y < box.height; ++y) {
         const std::span<std::byte> row = driver.device.writable(rows.at(y, 0), box.width);
         std::memcpy(row.data(), &value, size);
@@ -110,7 +193,9 @@ Result fill_rows(Address to, std::size_t pitch, std::uint32_t value, std::size_t
           std::memcpy(&row[done], row.data(), std::min(done, row.size() - done));
         }
       }
-    });
+    };
+    const TaskPtr task = driver.submit(stream.value_or(nullptr), std::move(job));
+    if (task && !stream && kind_at(driver, to) != MemoryKind::kDevice) driver.synchronize({task});
   });
 }
 
@@ -163,14 +248,14 @@ Result cuMemcpy3DAsync_v2(const BoxCopy* copy, Handle stream) {
   }                                                                                         \
   Result cuMemsetD2D##BITS##_v2(Address to, std::size_t pitch, std::uint##BITS##_t value,   \
                                 std::size_t width, std::size_t height) {                    \
-    return fill_rows(to, pitch, value, sizeof value, width, height, nullptr);               \
+    return fill_rows(to, pitch, value, sizeof value, width, height, std::nullopt);          \
   }                                                                                         \
   Result cuMemsetD##BITS##Async(Address to, std::uint##BITS##_t value, std::size_t count,   \
                                 Handle stream) {                                            \
     return fill_rows(to, 0, value, sizeof value, count, 1, stream);                         \
   }                                                                                         \
   Result cuMemsetD##BITS##_v2(Address to, std::uint##BITS##_t value, std::size_t count) {   \
-    return fill_rows(to, 0, value, sizeof value, count, 1, nullptr);                        \
+    return fill_rows(to, 0, value, sizeof value, count, 1, std::nullopt);                   \
   }
 GPUSIM_MEMSETS(8)
 GPUSIM_MEMSETS(16)

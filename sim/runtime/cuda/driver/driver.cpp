@@ -1,26 +1,66 @@
 #include "sim/runtime/cuda/driver/driver.h"
 
 #include <fmt/core.h>
+#include <pthread.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
 
 #include "sim/formats/report/text.h"
+#include "sim/runtime/queue/host_call.h"
+#include "sim/runtime/queue/page_guard.h"
 
 namespace gpusim::cuda {
 namespace {
 
 std::mutex driver_mutex;
-bool is_initialized = false;
+Driver* existing_driver = nullptr;
+std::atomic<bool> is_initialized = false;
+bool is_child_of_fork = false;
+thread_local int per_thread_calls = 0;
+
+/// Whoever holds this may touch the pages that are guarded against the program.
+struct DriverLock {
+  static void lock() {
+    driver_mutex.lock();
+    HostWatch::simulator_starts();
+  }
+  static void unlock() {
+    if (existing_driver != nullptr) existing_driver->host_watch.simulator_stops();
+    driver_mutex.unlock();
+  }
+};
+
+Queue::Owner owner_for(const Driver& driver) {
+  return {DriverLock::lock, DriverLock::unlock,
+          [](const std::function<void()>& work) { at_any_time([&](Driver&) { work(); }); },
+          [&driver](Finding finding) { driver.report({std::move(finding)}); }};
+}
+
+// CUDA does not survive a fork, and neither do the queue's threads.
+void watch_for_forks() {
+  pthread_atfork(
+      page_guard::before_fork, [] { page_guard::after_fork(false); },
+      [] {
+        page_guard::after_fork(true);
+        is_child_of_fork = true;
+      });
+}
+
+// The launches that are still waiting get their verdicts too.
+[[gnu::destructor]] void finish_paused_launches() {
+  if (is_initialized) at_any_time([](Driver& driver) { driver.queue.drain(); });
+}
 
 /// Never destroyed, because the program's own destructors may still call.
 Driver& the_driver() {
   static Driver* const driver = [] {
     const char* session = std::getenv(exec::kSessionVariable);
     if (session == nullptr) throw InputError("this is gpusim's libcuda, which needs `gpusim exec`");
-    return new Driver(session);
+    return existing_driver = new Driver(session);
   }();
   return *driver;
 }
@@ -49,6 +89,8 @@ Driver::Driver(const std::string& session)
       selection(settings.kernels),
       target(*ptx::parse_target(settings.arch)),
       device(settings.arch),
+      queue(device, owner_for(*this), settings.options.check),
+      host_watch(device, queue, owner_for(*this)),
       primary(&contexts.add({})) {}
 
 void Driver::remark(const std::string& text) const {
@@ -73,14 +115,31 @@ Context& Driver::context() {
   return contexts.at(stack.back());
 }
 
-void Driver::synchronize() {
+Job Driver::job(TaskKind kind, const Kernel* kernel) const {
+  Job job{{kind, kernel}};
+  if (settings.options.check && kind != TaskKind::kMarker)
+    job.about.call = host_call_here(kernel != nullptr ? std::string_view(kernel->name) : "");
+  return job;
+}
+
+void Driver::set_fault(Result result) {
+  fault = result;
+  queue.set_abandoned(result != kSuccess);
+}
+
+void Driver::synchronize() { synchronize(queue.tails(std::nullopt)); }
+
+void Driver::synchronize(const std::vector<TaskPtr>& tasks) {
+  queue.wait_for(tasks);
   std::fwrite(unflushed.data(), 1, unflushed.size(), stdout);
   unflushed.clear();
   require(fault == kSuccess, fault);
 }
 
 Result at_any_time(const Call& call) {
-  const std::lock_guard lock(driver_mutex);
+  if (is_child_of_fork) return kNotInitialized;
+  DriverLock driver_lock;
+  const std::lock_guard lock(driver_lock);
   try {
     call(the_driver());
     return kSuccess;
@@ -117,25 +176,18 @@ Result in_context(const Call& call) {
   });
 }
 
-void without_lock(const std::function<void()>& action) {
-  driver_mutex.unlock();
-  try {
-    action();
-  } catch (...) {
-    driver_mutex.lock();  // The call that this is within is about to unlock it.
-    throw;
-  }
-  driver_mutex.lock();
-}
+bool uses_per_thread_default() { return per_thread_calls != 0; }
 
 extern "C" {
 
 Result cuInit(unsigned flags) {
   return at_any_time([&](Driver&) {
     require(flags == 0);
-    is_initialized = true;
+    if (!is_initialized.exchange(true)) watch_for_forks();
   });
 }
+
+void gpusim_count_per_thread_call(int change) { per_thread_calls += change; }
 
 void gpusim_not_modelled(const char* what) {
   end_process(

@@ -5,7 +5,7 @@
 //     return in_context([&](Driver& driver) { driver.events.remove(event); });
 //   }
 //
-// A stream's work is done in the call that submits it.
+// A stream's work becomes a Job, which goes to the queue, or to the graph that is being captured.
 #pragma once
 
 #include <chrono>
@@ -21,6 +21,8 @@
 #include "sim/runtime/cuda/driver/api.h"
 #include "sim/runtime/cuda/driver/images.h"
 #include "sim/runtime/device/device.h"
+#include "sim/runtime/queue/host_watch.h"
+#include "sim/runtime/queue/queue.h"
 #include "sim/runtime/session/kernel_names.h"
 #include "sim/runtime/session/session.h"
 
@@ -91,6 +93,7 @@ struct OwnedMemory {
   std::size_t size;
   unsigned flags;
   const Context* context;
+  bool is_stream_ordered = false;  ///< cudaFree does not wait for the GPU.
 };
 
 /// A CUmodule or a CUlibrary.
@@ -119,28 +122,43 @@ struct Function {
 };
 
 struct Graph {
-  std::vector<std::function<void()>> work;
+  struct Node {
+    Job job;
+    std::vector<std::size_t> after;  ///< Earlier nodes.
+    bool overlaps = false;
+  };
+
+  std::string name;
+  std::vector<Node> nodes;
   bool is_broken = false;   ///< Something was called that cannot be captured.
   Handle origin = nullptr;  ///< The stream that began the capture; null once it has ended.
 };
 
-struct Stream {
-  unsigned flags = 0;
-  int priority = 0;
-  std::shared_ptr<Graph> capture;
+/// A place in a graph that is being captured.
+struct CapturePoint {
+  std::shared_ptr<Graph> graph;
+  std::vector<std::size_t> after;  ///< The nodes that the next one will depend on.
 
-  bool is_capturing() const { return capture && capture->origin != nullptr; }
+  bool is_open() const { return graph && graph->origin != nullptr; }
+};
+
+struct Stream {
+  gpusim::Stream order;
+  int priority = 0;
+  CapturePoint capture;
 };
 
 struct Event {
   unsigned flags = 0;
-  std::optional<std::chrono::steady_clock::time_point> time;
-  std::shared_ptr<Graph> capture;  ///< Of the stream in which it was last recorded.
+  TaskPtr record;
+  CapturePoint capture;  ///< If it was last recorded in a capture.
+  /// Names the finding for a time that was asked for too soon, until the program asks again.
+  std::string early_question;
 };
 
 struct HostThread {
   std::vector<Handle> contexts;  ///< The last is current.
-  Stream stream;
+  Stream stream{{"a per-thread default stream", gpusim::Stream::Kind::kBlocking}};
   std::optional<Finding> refused_launch;  ///< For its last launch, should it drop the result.
   bool has_unread_refusal = false;
 };
@@ -156,16 +174,24 @@ struct Driver {
   HostThread& thread();
   /// The calling thread's.
   Context& context();
-  /// Does the work now, or adds it to the graph that the stream is capturing.
-  void submit(Handle stream, std::function<void()> work);
-  /// Of a call that waits for the GPU: the kernels' printed text appears, and so does a fault.
+  /// A job with no work yet, which knows where the program has asked for it.
+  Job job(TaskKind kind, const Kernel* kernel = nullptr) const;
+  /// Queues the job. Null if it has gone into the graph that the stream is capturing instead.
+  TaskPtr submit(Handle stream, Job job, bool overlaps = false);
+  /// The host waits for these tasks. The kernels' printed text then appears, and so does a fault.
+  void synchronize(const std::vector<TaskPtr>& tasks);
+  /// The same, for all that the GPU has been given.
   void synchronize();
+  /// Every later call in a context fails with `result`, until this is called with kSuccess.
+  void set_fault(Result result);
 
   std::string session;
   exec::Settings settings;
   exec::KernelPattern selection;
   ptx::Target target;
   Device device;
+  Queue queue;
+  HostWatch host_watch;
 
   Handles<HostThread> threads;
   Handles<Context> contexts;
@@ -179,12 +205,14 @@ struct Driver {
   Handles<std::string> links;  ///< The PTX that each has been given.
   Handles<Function> functions;
   Handles<Stream> streams;
-  Stream legacy_stream;
+  std::uint64_t streams_made = 0;
+  Stream legacy_stream{{"the default stream", gpusim::Stream::Kind::kLegacy}};
   Handles<Event> events;
   Handles<Graph> graphs;
+  std::uint64_t graphs_made = 0;
 
-  std::string unflushed;    ///< What kernels have printed since the host last waited for them.
-  Result fault = kSuccess;  ///< Every call in a context fails with it, until a reset.
+  std::string unflushed;  ///< What kernels have printed since the host last waited for them.
+  Result fault = kSuccess;
 };
 
 using Call = std::function<void(Driver&)>;
@@ -195,8 +223,8 @@ Result after_init(const Call& call);
 Result about_device(int device, const Call& call);
 Result in_context(const Call& call);
 
-/// For the program's own code, from within a call.
-void without_lock(const std::function<void()>& action);
+/// Whether the null stream means the thread's own in this call, as it does in the _ptsz variants.
+bool uses_per_thread_default();
 
 // What one file of the driver does for another.
 void release_memory_of(Driver& driver, const Context& context);
@@ -213,6 +241,8 @@ std::span<const LaunchAttribute> attributes_of(const LaunchSettings& settings);
 /// From the settings or the function, if either has one. Refuses one that it may not have.
 std::optional<Dim3> cluster_for(Driver& driver, const Function& function,
                                 const LaunchSettings& settings);
+MemoryKind kind_at(const Driver& driver, Address address);
+void add_captured(Stream& stream, Job job, bool overlaps);
 Stream& stream_at(Driver& driver, Handle stream);
 void record_event(Driver& driver, Handle event, Handle stream);
 

@@ -36,7 +36,7 @@ void* find_entry_point(const std::string& name, int version, bool per_thread) {
   if (!name.starts_with("cu")) return nullptr;
   for (const char* revision : {"_v4", "_v3", "_v2", ""}) {
     if (is_newer_than(name + revision, version)) continue;
-    for (const char* variant : {per_thread ? "_ptsz" : "", ""}) {
+    for (const char* variant : {per_thread ? "_ptsz" : "", per_thread ? "_ptds" : "", ""}) {
       if (void* function = dlsym(self, (name + revision + variant).c_str())) return function;
     }
   }
@@ -76,7 +76,8 @@ Result cuGetProcAddress_v2(const char* name, void** function, int version, std::
   // Not under the driver's lock: a library's constructor may want that while it holds the linker's.
   if (name == nullptr || function == nullptr || version >= kNextMajorVersion || flags > kPerThread)
     return kInvalidValue;
-  *function = find_entry_point(name, version, flags == kPerThread);
+  *function = find_entry_point(name, version,
+                               flags == kPerThread || (flags == 0 && uses_per_thread_default()));
   offer(status, *function == nullptr);
   return kSuccess;
 }

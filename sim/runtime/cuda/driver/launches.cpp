@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "sim/core/base/bytes.h"
+#include "sim/core/base/symbols.h"
 #include "sim/core/machine/geometry.h"
 #include "sim/formats/report/catalogue.h"
 #include "sim/isa/ptx/module.h"
@@ -100,7 +101,7 @@ Result error_for(const Finding& fault) {
 std::filesystem::path make_capture_folder(const std::filesystem::path& parent,
                                           const std::string& kernel) {
   static std::size_t number = std::distance(std::filesystem::directory_iterator(parent), {});
-  std::string name = exec::brief_kernel_name(kernel);
+  std::string name = brief_kernel_name(kernel);
   name = name.substr(0, name.find('<'));
   name = name.substr(name.rfind(':') + 1);
   std::erase_if(name,
@@ -113,15 +114,7 @@ std::filesystem::path make_capture_folder(const std::filesystem::path& parent,
 
 void note_fault(Driver& driver, const Report& report) {
   if (report.findings.empty() || !require_code(report.findings.back().code).stops_the_run()) return;
-  driver.fault = error_for(report.findings.back());
-  const auto is_shared = [](const auto& entry) { return entry.second.kind != MemoryKind::kDevice; };
-  if (driver.fault == kLaunchTimeout &&
-      (!driver.streams.all().empty() ||
-       std::any_of(driver.memory.begin(), driver.memory.end(), is_shared))) {
-    driver.remark(
-        "gpusim runs each kernel to its end when it is launched, so one that waits for the host or "
-        "for a later kernel looks stuck");
-  }
+  driver.set_fault(error_for(report.findings.back()));
 }
 
 /// The driver raises the limit, for good, to what a kernel is known to need. That is seldom of any
@@ -134,9 +127,9 @@ std::size_t stack_limit_for(Driver& driver, const Function& function) {
   return limit;
 }
 
-void run_launch(Driver& driver, const Function& function, LaunchConfig config) {
+void run_launch(Driver& driver, const Function& function, const LaunchConfig& config,
+                const TaskPtr& task) {
   const Kernel& kernel = kernel_of(driver, function);
-  config.stack_bytes = stack_limit_for(driver, function);
   RunOptions options = driver.settings.options;
   options.check &= function.is_selected;
   std::optional<Capture> capture;
@@ -144,7 +137,8 @@ void run_launch(Driver& driver, const Function& function, LaunchConfig config) {
     capture.emplace(driver.device, module_of(driver, function), kernel, config,
                     make_capture_folder(driver.settings.capture_folder, function.name));
   }
-  const Report report = driver.device.launch(kernel, config, options);
+  const Report report =
+      driver.device.launch(kernel, config, options, driver.queue.launch_task(task));
   if (capture && report.clean()) capture->expect_results();
   driver.unflushed += report.printed;
   remark_on_resources(driver, kernel);
@@ -161,15 +155,18 @@ void run_launch(Driver& driver, const Function& function, LaunchConfig config) {
 /// What a launch's attributes ask for, besides a cluster.
 struct LaunchWishes {
   bool cooperative = false;
+  bool overlaps = false;       ///< It is a programmatic dependent launch.
   std::vector<Handle> events;  ///< To record after it.
 };
 
-// The other attributes only tune speed, or allow an overlap that need not happen.
+// The other attributes only tune speed.
 LaunchWishes wishes_in(const LaunchSettings& settings) {
   LaunchWishes wishes;
   for (const LaunchAttribute& attribute : attributes_of(settings)) {
     if (attribute.id == LaunchAttribute::kCooperative) {
       wishes.cooperative |= load_as<int>(attribute.value.data()) != 0;
+    } else if (attribute.id == LaunchAttribute::kOverlap) {
+      wishes.overlaps = load_as<int>(attribute.value.data()) != 0;
     } else if (attribute.id == LaunchAttribute::kProgrammaticEvent ||
                attribute.id == LaunchAttribute::kCompletionEvent) {
       wishes.events.push_back(load_as<Handle>(attribute.value.data()));
@@ -191,10 +188,15 @@ Result submit_launch(const LaunchSettings& settings, Handle function, void** arg
     try {
       LaunchConfig config =
           accept_launch(driver, found, settings, cooperative || wishes.cooperative);
-      config.parameters = pack_parameters(kernel_of(driver, found), arguments, extra);
-      driver.submit(settings.stream, [&driver, function, config] {
-        run_launch(driver, driver.functions.at(function), config);
-      });
+      const Kernel& kernel = kernel_of(driver, found);
+      config.parameters = pack_parameters(kernel, arguments, extra);
+      config.stack_bytes = stack_limit_for(driver, found);
+      Job job = driver.job(TaskKind::kLaunch, &kernel);
+      job.may_pause = kernel.may_poll;
+      job.run = [&driver, function, config](const TaskPtr& task) {
+        run_launch(driver, driver.functions.at(function), config, task);
+      };
+      driver.submit(settings.stream, std::move(job), wishes.overlaps);
     } catch (const Refusal& refusal) {
       note_refused_launch(driver, found, refusal);
       throw;

@@ -38,9 +38,14 @@ Address allocate(Driver& driver, MemoryKind kind, std::size_t size, unsigned fla
   return address;
 }
 
-void release(Driver& driver, Address address) {
+OwnedMemory disown(Driver& driver, Address address) {
   const OwnedMemory memory = driver.memory.extract(address).mapped();
   if (memory.kind == MemoryKind::kDevice) driver.device_bytes_used -= memory.size;
+  return memory;
+}
+
+void release(Driver& driver, Address address, const OwnedMemory& memory) {
+  HostWatch::forget(address, memory.size);
   if (memory.kind != MemoryKind::kRegistered) return driver.device.free(address);
   driver.device.unwrap({static_cast<std::byte*>(pointer_to(address)), memory.size});
 }
@@ -50,15 +55,38 @@ bool starts_memory(const Driver& driver, Address address, MemoryKind kind) {
   return found != driver.memory.end() && found->second.kind == kind;
 }
 
-void free_on_device(Driver& driver, Address address) {
-  if (address == 0) return;
-  require(starts_memory(driver, address, MemoryKind::kDevice) ||
-          starts_memory(driver, address, MemoryKind::kManaged));
-  release(driver, address);
+bool is_freeable(const Driver& driver, Address address) {
+  return starts_memory(driver, address, MemoryKind::kDevice) ||
+         starts_memory(driver, address, MemoryKind::kManaged);
+}
+
+void free_when_idle(Driver& driver, Address address) {
+  driver.synchronize();
+  require(driver.memory.contains(address));  // Another thread may have freed it meanwhile.
+  release(driver, address, disown(driver, address));
+}
+
+/// To the other tasks, a stream-ordered allocation or free writes all its bytes.
+Job claim(Driver& driver, TaskKind kind, Address address, std::size_t size) {
+  Job job = driver.job(kind);
+  job.run = [&driver, rows = check::Ledger::Rows{address, size}](const TaskPtr& task) {
+    driver.queue.touch(task, {&rows, 1}, true);
+  };
+  return job;
+}
+
+Job free_job(Driver& driver, Address address) {
+  const OwnedMemory memory = disown(driver, address);
+  Job job = claim(driver, TaskKind::kFree, address, memory.size);
+  job.run = [&driver, address, memory, claim = std::move(job.run)](const TaskPtr& task) {
+    claim(task);
+    release(driver, address, memory);
+  };
+  return job;
 }
 
 void refuse_in_capture(Driver& driver, Handle stream) {
-  if (stream_at(driver, stream).is_capturing()) {
+  if (stream_at(driver, stream).capture.is_open()) {
     gpusim_not_modelled("cudaMallocAsync or cudaFreeAsync while it captures a graph");
   }
 }
@@ -67,7 +95,7 @@ void refuse_in_capture(Driver& driver, Handle stream) {
 
 void release_memory_of(Driver& driver, const Context& context) {
   for (const auto& [address, memory] : std::map(driver.memory)) {
-    if (memory.context == &context) release(driver, address);
+    if (memory.context == &context) release(driver, address, disown(driver, address));
   }
 }
 
@@ -100,6 +128,9 @@ Result cuMemAllocAsync(Address* address, std::size_t size, Handle stream) {
     refuse_in_capture(driver, stream);
     require(address != nullptr);
     *address = size == 0 ? 0 : allocate(driver, MemoryKind::kDevice, size);
+    if (size == 0) return;
+    driver.memory.at(*address).is_stream_ordered = true;
+    driver.submit(stream, claim(driver, TaskKind::kAllocation, *address, size));
   });
 }
 
@@ -123,15 +154,20 @@ Result cuMemAllocHost_v2(void** pointer, std::size_t size) {
 
 Result cuMemFree_v2(Address address) {
   return in_context([&](Driver& driver) {
-    if (address != 0) driver.synchronize();
-    free_on_device(driver, address);
+    if (address == 0) return;
+    require(is_freeable(driver, address));
+    if (!driver.memory.at(address).is_stream_ordered) return free_when_idle(driver, address);
+    gpusim::Stream at_once{"no stream"};
+    driver.synchronize({driver.queue.submit(at_once, free_job(driver, address))});
   });
 }
 
 Result cuMemFreeAsync(Address address, Handle stream) {
   return in_context([&](Driver& driver) {
     refuse_in_capture(driver, stream);
-    free_on_device(driver, address);
+    if (address == 0) return;
+    require(is_freeable(driver, address));
+    driver.submit(stream, free_job(driver, address));
   });
 }
 
@@ -139,7 +175,7 @@ Result cuMemFreeHost(void* pointer) {
   return in_context([&](Driver& driver) {
     if (pointer == nullptr) return;
     require(starts_memory(driver, address_of(pointer), MemoryKind::kPinned));
-    release(driver, address_of(pointer));
+    free_when_idle(driver, address_of(pointer));
   });
 }
 
@@ -161,7 +197,7 @@ Result cuMemHostRegister_v2(void* pointer, std::size_t size, unsigned flags) {
 Result cuMemHostUnregister(void* pointer) {
   return in_context([&](Driver& driver) {
     require(starts_memory(driver, address_of(pointer), MemoryKind::kRegistered), kNotRegistered);
-    release(driver, address_of(pointer));
+    free_when_idle(driver, address_of(pointer));
   });
 }
 

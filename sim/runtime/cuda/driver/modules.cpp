@@ -50,7 +50,12 @@ const LoadedModule& loaded(Driver& driver, Library::Part& part) {
 }
 
 void unload_part(Driver& driver, Library::Part& part) {
-  if (part.loaded != nullptr) driver.device.unload(*std::exchange(part.loaded, nullptr));
+  if (part.loaded == nullptr) return;
+  // Unfinished tasks refer to its kernels.
+  driver.queue.wait_for(driver.queue.tails(std::nullopt));
+  for (const Address address : part.loaded->allocations)
+    HostWatch::forget(address, driver.device.memory().allocations().at(address).bytes.size());
+  driver.device.unload(*std::exchange(part.loaded, nullptr));
 }
 
 void unload_library(Driver& driver, Library& library) {

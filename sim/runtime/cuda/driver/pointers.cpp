@@ -16,13 +16,17 @@ const Allocation& allocation_at(const Driver& driver, Address address,
   return *allocation;
 }
 
-/// Of a module's variables too.
+}  // namespace
+
+// Of a module's variables too.
 MemoryKind kind_at(const Driver& driver, Address address) {
   const Allocation& allocation = allocation_at(driver, address);
   const auto found = driver.memory.find(allocation.address);
   if (found != driver.memory.end()) return found->second.kind;
   return allocation.is_mapped() ? MemoryKind::kManaged : MemoryKind::kDevice;
 }
+
+namespace {
 
 bool is_on_host(MemoryKind kind) {
   return kind == MemoryKind::kPinned || kind == MemoryKind::kRegistered;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "sim/core/base/symbols.h"
 #include "sim/formats/report/catalogue.h"
 #include "sim/formats/report/prose.h"
 #include "sim/runtime/cuda/driver/driver.h"
@@ -40,7 +41,7 @@ void note_unread(Driver& driver) {
 }  // namespace
 
 void note_refused_launch(Driver& driver, const Function& function, const Refusal& refusal) {
-  const std::string name = exec::brief_kernel_name(function.name);
+  const std::string name = brief_kernel_name(function.name);
   std::string cause = gpusim_runtime_error_text(refusal.result, true);
   if (!refusal.cause.empty()) {
     driver.remark(fmt::format("a launch of '{}' was refused: {}", name, refusal.cause));

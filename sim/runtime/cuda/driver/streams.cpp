@@ -1,5 +1,4 @@
-// Streams, events, and graphs that are captured from streams. The order of the calls is always one
-// in which the work may be done, so there is never anything to wait for.
+// Streams and host functions.
 #include <algorithm>
 
 #include "sim/runtime/cuda/driver/driver.h"
@@ -7,49 +6,46 @@
 namespace gpusim::cuda {
 namespace {
 
+using StreamKind = gpusim::Stream::Kind;
+
 constexpr unsigned kNonBlocking = 1;
 constexpr int kGreatestPriority = -5;
-constexpr unsigned kEventWithoutTiming = 2;
-constexpr unsigned kEventFlags = 7;
 
 Result about_stream(Handle stream, const std::function<void(Driver&, Stream&)>& call) {
   return in_context([&](Driver& driver) { call(driver, stream_at(driver, stream)); });
 }
 
 Result call_host(Handle stream, const std::function<void()>& function) {
-  return in_context(
-      [&](Driver& driver) { driver.submit(stream, [function] { without_lock(function); }); });
+  return in_context([&](Driver& driver) {
+    Job job = driver.job(TaskKind::kHostFunction);
+    job.run = [function](const TaskPtr&) { function(); };
+    driver.submit(stream, std::move(job));
+  });
+}
+
+/// What the host would wait for.
+std::vector<TaskPtr> tasks_in(Driver& driver, const Stream& stream) {
+  if (!stream.capture.is_open()) return driver.queue.tails(stream.order);
+  stream.capture.graph->is_broken = true;
+  throw Refusal{kCaptureUnsupported};
 }
 
 }  // namespace
 
 Stream& stream_at(Driver& driver, Handle stream) {
-  Stream& own = driver.thread().stream;
-  // The null stream is the thread's own if the program was compiled so. That shows only in a
-  // capture, during which any other program may not use it.
-  if (address_of(stream) == kPerThreadStream || (stream == nullptr && own.is_capturing()))
-    return own;
+  if (address_of(stream) == kPerThreadStream || (stream == nullptr && uses_per_thread_default()))
+    return driver.thread().stream;
   return address_of(stream) <= kLegacyStream ? driver.legacy_stream : driver.streams.at(stream);
 }
 
-void Driver::submit(Handle stream, std::function<void()> work) {
-  const Stream& found = stream_at(*this, stream);
-  if (!found.is_capturing()) return work();
-  require(!found.capture->is_broken, kCaptureInvalidated);
-  found.capture->work.push_back(std::move(work));
-}
-
-void record_event(Driver& driver, Handle event, Handle stream) {
-  const Stream& found = stream_at(driver, stream);
-  driver.events.at(event).capture = found.is_capturing() ? found.capture : nullptr;
-  driver.submit(stream, [&driver, event] {
-    if (driver.events.has(event)) driver.events.at(event).time = std::chrono::steady_clock::now();
-  });
+TaskPtr Driver::submit(Handle stream, Job job, bool overlaps) {
+  Stream& found = stream_at(*this, stream);
+  if (!found.capture.is_open()) return queue.submit(found.order, std::move(job), {}, overlaps);
+  add_captured(found, std::move(job), overlaps);
+  return nullptr;
 }
 
 extern "C" {
-
-// ---- Streams ----
 
 Result cuCtxGetStreamPriorityRange(int* least, int* greatest) {
   return in_context([&](Driver&) {
@@ -61,7 +57,10 @@ Result cuCtxGetStreamPriorityRange(int* least, int* greatest) {
 Result cuStreamCreateWithPriority(Handle* stream, unsigned flags, int priority) {
   return in_context([&](Driver& driver) {
     require(stream != nullptr && flags <= kNonBlocking);
-    *stream = &driver.streams.add({flags, std::clamp(priority, kGreatestPriority, 0)});
+    *stream = &driver.streams.add(
+        {{fmt::format("stream {}", ++driver.streams_made),
+          flags == kNonBlocking ? StreamKind::kNonBlocking : StreamKind::kBlocking},
+         std::clamp(priority, kGreatestPriority, 0)});
   });
 }
 
@@ -74,7 +73,9 @@ Result cuStreamDestroy_v2(Handle stream) {
 }
 
 Result cuStreamGetFlags(Handle stream, unsigned* flags) {
-  return about_stream(stream, [&](Driver&, Stream& found) { given(flags) = found.flags; });
+  return about_stream(stream, [&](Driver&, Stream& found) {
+    given(flags) = found.order.kind == StreamKind::kNonBlocking ? kNonBlocking : 0;
+  });
 }
 
 Result cuStreamGetPriority(Handle stream, int* priority) {
@@ -90,19 +91,14 @@ Result cuStreamGetCtx(Handle stream, Handle* context) {
 }
 
 Result cuStreamSynchronize(Handle stream) {
-  return about_stream(stream, [](Driver& driver, Stream& found) {
-    if (!found.is_capturing()) return driver.synchronize();
-    found.capture->is_broken = true;
-    throw Refusal{kCaptureUnsupported};
-  });
+  return about_stream(
+      stream, [](Driver& driver, Stream& found) { driver.synchronize(tasks_in(driver, found)); });
 }
 
-Result cuStreamQuery(Handle stream) { return cuStreamSynchronize(stream); }
-
-Result cuStreamWaitEvent(Handle stream, Handle event, unsigned /*flags*/) {
-  return about_stream(stream, [&](Driver& driver, Stream& found) {
-    const std::shared_ptr<Graph>& capture = driver.events.at(event).capture;
-    if (capture && capture->origin != nullptr && !found.is_capturing()) found.capture = capture;
+Result cuStreamQuery(Handle stream) {
+  return about_stream(stream, [](Driver& driver, Stream& found) {
+    require(driver.queue.poll(tasks_in(driver, found)), kNotReady);
+    driver.synchronize({});
   });
 }
 
@@ -114,104 +110,6 @@ Result cuStreamAddCallback(Handle stream, StreamCallback callback, void* data, u
   if (callback == nullptr || flags != 0) return kInvalidValue;
   return call_host(stream, [=] { callback(stream, kSuccess, data); });
 }
-
-// ---- Events ----
-
-Result cuEventCreate(Handle* event, unsigned flags) {
-  return in_context([&](Driver& driver) {
-    require(event != nullptr && flags <= kEventFlags);
-    *event = &driver.events.add({flags});
-  });
-}
-
-Result cuEventDestroy_v2(Handle event) {
-  return in_context([&](Driver& driver) { driver.events.remove(event); });
-}
-
-Result cuEventRecord(Handle event, Handle stream) {
-  return in_context([&](Driver& driver) { record_event(driver, event, stream); });
-}
-
-Result cuEventRecordWithFlags(Handle event, Handle stream, unsigned /*flags*/) {
-  return cuEventRecord(event, stream);
-}
-
-Result cuEventSynchronize(Handle event) {
-  return in_context([&](Driver& driver) {
-    driver.events.at(event);
-    driver.synchronize();
-  });
-}
-
-Result cuEventQuery(Handle event) { return cuEventSynchronize(event); }
-
-Result cuEventElapsedTime(float* milliseconds, Handle start, Handle end) {
-  return in_context([&](Driver& driver) {
-    const auto time_of = [&](Handle event) {
-      const Event& found = driver.events.at(event);
-      require(found.time && (found.flags & kEventWithoutTiming) == 0, kInvalidHandle);
-      return *found.time;
-    };
-    given(milliseconds) =
-        std::chrono::duration<float, std::milli>(time_of(end) - time_of(start)).count();
-  });
-}
-
-Result cuEventElapsedTime_v2(float* milliseconds, Handle start, Handle end) {
-  return cuEventElapsedTime(milliseconds, start, end);
-}
-
-// ---- Graphs ----
-
-Result cuStreamBeginCapture_v2(Handle stream, int /*mode*/) {
-  return about_stream(stream, [](Driver& driver, Stream& found) {
-    require(&found != &driver.legacy_stream, kCaptureUnsupported);
-    require(!found.is_capturing(), kIllegalState);
-    found.capture = std::make_shared<Graph>(Graph{.origin = &found});
-  });
-}
-
-Result cuStreamBeginCapture_v2_ptsz(Handle stream, int mode) {
-  return cuStreamBeginCapture_v2(stream != nullptr ? stream : pointer_to(kPerThreadStream), mode);
-}
-
-Result cuStreamIsCapturing(Handle stream, int* status) {
-  return about_stream(stream, [&](Driver&, Stream& found) {
-    given(status) = !found.is_capturing() ? 0 : found.capture->is_broken ? 2 : 1;
-  });
-}
-
-Result cuStreamEndCapture(Handle stream, Handle* graph) {
-  return about_stream(stream, [&](Driver& driver, Stream& found) {
-    require(found.is_capturing(), kIllegalState);
-    require(found.capture->origin == &found, kCaptureUnmatched);
-    found.capture->origin = nullptr;
-    given(graph) = nullptr;
-    require(!found.capture->is_broken, kCaptureInvalidated);
-    *graph = &driver.graphs.add({std::move(found.capture->work)});
-  });
-}
-
-Result cuGraphInstantiateWithFlags(Handle* executable, Handle graph, std::uint64_t /*flags*/) {
-  return in_context(
-      [&](Driver& driver) { given(executable) = &driver.graphs.add(driver.graphs.at(graph)); });
-}
-
-Result cuGraphLaunch(Handle executable, Handle stream) {
-  return in_context([&](Driver& driver) {
-    driver.submit(stream, [&driver, steps = driver.graphs.at(executable).work] {
-      for (const std::function<void()>& step : steps) {
-        if (driver.fault == kSuccess) step();
-      }
-    });
-  });
-}
-
-Result cuGraphDestroy(Handle graph) {
-  return in_context([&](Driver& driver) { driver.graphs.remove(graph); });
-}
-
-Result cuGraphExecDestroy(Handle executable) { return cuGraphDestroy(executable); }
 }
 
 }  // namespace gpusim::cuda

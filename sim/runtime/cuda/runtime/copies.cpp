@@ -36,7 +36,7 @@ BoxCopy::Side side_for_driver(const RuntimeCopy::Side& side, bool must_be_on_dev
           .height = side.memory.height};
 }
 
-/// With no stream, the host waits for it.
+/// With no stream, it is one of the calls that are not named Async.
 Result copy_3d(const RuntimeCopy& copy, std::optional<Handle> stream = std::nullopt) {
   if (copy.direction > Direction::kInferred) return remembered(kInvalidDirection);
   const bool within = copy.direction == Direction::kWithinDevice;
@@ -67,6 +67,15 @@ Result copy_symbol(const void* symbol, std::size_t offset, const void* other, st
   return copy_3d(way == Direction::kToDevice ? rows_between(variable, {other}, size, 1, direction)
                                              : rows_between({other}, variable, size, 1, direction),
                  stream);
+}
+
+template <class Fill>
+Result fill_slices(const Pitched& to, Triple extent, Fill fill) {
+  if (extent.z > 1 && extent.y > to.height) return remembered(kInvalidValue);
+  Result result = kSuccess;
+  for (std::size_t z = 0; z < extent.z && result == kSuccess; ++z)
+    result = fill(address_of(to.start) + z * to.height * to.pitch);
+  return result;
 }
 
 }  // namespace
@@ -144,26 +153,24 @@ Result cudaMemset2DAsync(Address to, std::size_t pitch, int value, std::size_t w
 }
 Result cudaMemset2D(Address to, std::size_t pitch, int value, std::size_t width,
                     std::size_t height) {
-  return cudaMemset2DAsync(to, pitch, value, width, height, nullptr);
+  return via_driver(cuMemsetD2D8_v2, to, pitch, static_cast<std::uint8_t>(value), width, height);
 }
 Result cudaMemsetAsync(Address to, int value, std::size_t size, Handle stream) {
   return cudaMemset2DAsync(to, 0, value, size, 1, stream);
 }
 Result cudaMemset(Address to, int value, std::size_t size) {
-  return cudaMemsetAsync(to, value, size, nullptr);
+  return cudaMemset2D(to, 0, value, size, 1);
 }
 
 Result cudaMemset3DAsync(Pitched to, int value, Triple extent, Handle stream) {
-  if (extent.z > 1 && extent.y > to.height) return remembered(kInvalidValue);
-  Result result = kSuccess;
-  for (std::size_t z = 0; z < extent.z && result == kSuccess; ++z) {
-    result = cudaMemset2DAsync(address_of(to.start) + z * to.height * to.pitch, to.pitch, value,
-                               extent.x, extent.y, stream);
-  }
-  return result;
+  return fill_slices(to, extent, [&](Address slice) {
+    return cudaMemset2DAsync(slice, to.pitch, value, extent.x, extent.y, stream);
+  });
 }
 Result cudaMemset3D(Pitched to, int value, Triple extent) {
-  return cudaMemset3DAsync(to, value, extent, nullptr);
+  return fill_slices(to, extent, [&](Address slice) {
+    return cudaMemset2D(slice, to.pitch, value, extent.x, extent.y);
+  });
 }
 }
 

@@ -11,7 +11,7 @@ thread_local Result last_error = kSuccess;
 }  // namespace
 
 Result remembered(Result result) {
-  if (result != kSuccess) last_error = result;
+  if (result != kSuccess && result != kNotReady) last_error = result;
   return result;
 }
 
@@ -86,7 +86,7 @@ Result cudaStreamGetDevice(Handle /*stream*/, int* device) {
   return via_driver(cuDeviceGet, device, 0);
 }
 Result cudaStreamSynchronize(Handle stream) { return via_driver(cuStreamSynchronize, stream); }
-Result cudaStreamQuery(Handle stream) { return cudaStreamSynchronize(stream); }
+Result cudaStreamQuery(Handle stream) { return via_driver(cuStreamQuery, stream); }
 Result cudaStreamWaitEvent(Handle stream, Handle event, unsigned flags) {
   return via_driver(cuStreamWaitEvent, stream, event, flags);
 }
@@ -117,7 +117,7 @@ Result cudaEventRecordWithFlags(Handle event, Handle stream, unsigned flags) {
   return via_driver(cuEventRecordWithFlags, event, stream, flags);
 }
 Result cudaEventSynchronize(Handle event) { return via_driver(cuEventSynchronize, event); }
-Result cudaEventQuery(Handle event) { return cudaEventSynchronize(event); }
+Result cudaEventQuery(Handle event) { return via_driver(cuEventQuery, event); }
 Result cudaEventElapsedTime(float* milliseconds, Handle start, Handle end) {
   return via_driver(cuEventElapsedTime, milliseconds, start, end);
 }
@@ -131,9 +131,6 @@ Result cudaEventElapsedTime_v2(float* milliseconds, Handle start, Handle end) {
 
 Result cudaStreamBeginCapture(Handle stream, int mode) {
   return via_driver(cuStreamBeginCapture_v2, stream, mode);
-}
-Result cudaStreamBeginCapture_ptsz(Handle stream, int mode) {
-  return via_driver(cuStreamBeginCapture_v2_ptsz, stream, mode);
 }
 Result cudaStreamEndCapture(Handle stream, Handle* graph) {
   return via_driver(cuStreamEndCapture, stream, graph);

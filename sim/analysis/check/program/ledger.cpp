@@ -1,0 +1,225 @@
+#include "sim/analysis/check/program/ledger.h"
+
+#include <algorithm>
+
+#include "sim/analysis/check/order/flags.h"
+#include "sim/analysis/check/program/task_conflict.h"
+
+namespace gpusim::check {
+namespace {
+
+/// The longest copy that may be a look at a flag or a counter.
+constexpr std::uint64_t kMostPeekedBytes = 16;
+
+/// The clock with each cluster's number passed through `renumber`, which may drop it.
+template <class Renumber>
+GridClockPtr renumbered(const GridClockPtr& clock, Renumber renumber) {
+  GridClockPtr result;
+  each_cluster(clock, [&](ClusterId cluster, const LocalClockPtr& local) {
+    if (const std::optional<ClusterId> number = renumber(cluster))
+      result = with_clock(result, *number, local);
+  });
+  return result;
+}
+
+// The host's own accesses may be atomic or volatile, for all that gpusim can see.
+bool host_must_follow(const Span& span, const Past& host) {
+  return !span.touch->manner.is_system && !is_over(*span.touch, span.first, span.bytes, host);
+}
+
+}  // namespace
+
+void Ledger::begin(Task& task) {
+  Actor chain = 0;
+  while (chain < chains_.size() && !task.before.knows({chain, chains_[chain]})) ++chain;
+  if (chain == chains_.size()) chains_.push_back(0);
+  task.finish = {chain, chains_[chain] += 2};
+  task.serial = next_serial_++;
+}
+
+void Ledger::add(const Allocation& allocation, const Task& task, Spans spans) {
+  if (spans.all().empty()) return;
+  Account& account = accounts_[allocation.address];
+  account.is_mapped = allocation.is_mapped();
+  if (account.is_mapped) announce(spans);
+  // Merging only layers of about the same size keeps both their number and the work logarithmic.
+  std::vector<Layer>& layers = account.layers;
+  for (auto layer = layers.end(); layer != layers.begin();) {
+    if ((--layer)->newest.chain != task.finish.chain) continue;
+    if (layer->spans.all().size() > 2 * spans.all().size()) break;
+    spans = Spans::merged(layer->spans, spans);
+    layer = layers.erase(layer);
+  }
+  layers.push_back({task.finish, std::move(spans)});
+}
+
+std::vector<const Ledger::Layer*> Ledger::rivals(const Allocation& allocation,
+                                                 const Past& past) const {
+  std::vector<const Layer*> found;
+  const auto account = accounts_.find(allocation.address);
+  if (account == accounts_.end()) return found;
+  const std::vector<Layer>& layers = account->second.layers;
+  for (auto layer = layers.rbegin(); layer != layers.rend(); ++layer) {
+    if (!past.knows(layer->newest)) found.push_back(&*layer);
+  }
+  return found;
+}
+
+void Ledger::forget(const Allocation& allocation) {
+  accounts_.erase(allocation.address);
+  maps_.erase(maps_.lower_bound(allocation.address), maps_.lower_bound(allocation.end()));
+}
+
+std::optional<Finding> Ledger::transfer(const std::shared_ptr<Task>& task,
+                                        const Allocation& allocation, std::span<const Rows> rows,
+                                        bool writes) {
+  using Kind = TaskDescription::Kind;
+  const Kind kind = task->about.kind;
+  const bool peeks = rows.size() == 1 && rows[0].count * rows[0].bytes <= kMostPeekedBytes;
+  const boost::intrusive_ptr touch(new Touch);
+  touch->task = task;
+  touch->over = task->finish;
+  touch->manner.kind = !writes ? (peeks ? Manner::Kind::kPeek : Manner::Kind::kRead)
+                       : kind == Kind::kCopy || kind == Kind::kFill ? Manner::Kind::kTransfer
+                                                                    : Manner::Kind::kWrite;
+  Spans spans;
+  for (const Rows& some : rows) {
+    for (std::uint64_t row = 0; row < some.count; ++row)
+      spans.append_bytes(some.address + row * some.pitch, some.bytes, touch);
+  }
+
+  std::optional<Finding> finding;
+  for (const Layer* layer : rivals(allocation, task->start)) {
+    for (const Span& mine :
+         writes || layer->spans.has_writes() ? spans.all() : spans.all().first(0)) {
+      for (const Span& theirs : layer->spans.overlapping(mine.first, mine.end)) {
+        const Touch& earlier = *theirs.touch;
+        const std::uint64_t word = std::max(mine.first, theirs.first);
+        const ByteMask bytes = mine.bytes & theirs.bytes;
+        if (bytes == 0 || earlier.task == task || is_over(earlier, word, bytes, task->start))
+          continue;
+        if (!are_compatible(touch->manner, earlier.manner, true)) {
+          if (!finding)
+            finding =
+                describe_conflict(*touch, earlier, allocation, theirs.address_in(word, bytes));
+        } else if (earlier.manner.writes_strongly() && !writes) {
+          task->end.add(heard_from(earlier, word, task->about.device));
+        }
+      }
+    }
+  }
+  add(allocation, *task, std::move(spans));
+  return finding;
+}
+
+// Any write shows that its task has started. A launch's fences and releases publish more.
+Past Ledger::heard_from(const Touch& write, std::uint64_t word, std::optional<unsigned> device) {
+  const Task& writer = *write.task;
+  Past past = writer.has_waited ? writer.before : writer.start;
+  if (!writer.flags) return past;
+  const bool reaches = device == writer.about.device || write.record.releases_to_system;
+  // A flag of eight bytes is known by its first word.
+  SequencePtr sequence = writer.flags->at(word * kWordBytes);
+  if (!sequence && word % 2 != 0) sequence = writer.flags->at((word - 1) * kWordBytes);
+  if (!sequence) return past;
+  if (latest_heard_.source != sequence) {
+    heard_tasks_.try_emplace(writer.serial, write.task);
+    const Knowledge known = sequence->releases.visible_from({~ClusterId{0}}, Scope::kDevice);
+    const auto for_others = [&](ClusterId cluster) -> std::optional<ClusterId> {
+      if (cluster == kChains) return std::nullopt;
+      return cluster < kChains ? writer.serial << kLaunchShift | cluster : cluster;
+    };
+    const GridClockPtr published = join(known[kVisible].others, known[kPublished].others);
+    const LocalClockPtr* tasks = clock_of(published, kChains);
+    latest_heard_ = {sequence,
+                     {tasks != nullptr ? *tasks : nullptr, renumbered(published, for_others),
+                      renumbered(known[kFlagged].others, for_others)}};
+  }
+  const Past& heard = latest_heard_.past;
+  past.add(reaches ? heard : Past{heard.tasks, nullptr, join(heard.published, heard.flagged)});
+  return past;
+}
+
+void Ledger::trim(Past& past) {
+  if (!past.published && !past.flagged) return;
+  std::erase_if(heard_tasks_, [](const auto& entry) { return entry.second.expired(); });
+  const auto if_open = [&](ClusterId cluster) -> std::optional<ClusterId> {
+    const auto task = heard_tasks_.find(cluster >> kLaunchShift);
+    const bool is_open = task != heard_tasks_.end() && !past.knows(task->second.lock()->finish);
+    return is_open ? std::optional(cluster) : std::nullopt;
+  };
+  past.published = renumbered(past.published, if_open);
+  past.flagged = renumbered(past.flagged, if_open);
+}
+
+void Ledger::tidy() {
+  for (auto account = accounts_.begin(); account != accounts_.end();) {
+    std::vector<Layer>& layers = account->second.layers;
+    std::erase_if(layers, [&](const Layer& layer) { return host_.knows(layer.newest); });
+    account = layers.empty() ? accounts_.erase(account) : std::next(account);
+  }
+  trim(host_);
+}
+
+std::optional<std::pair<TouchPtr, std::uint64_t>> Ledger::host_rival(const Allocation& allocation,
+                                                                     std::uint64_t address,
+                                                                     std::uint64_t bytes,
+                                                                     bool writes) const {
+  Spans wanted;
+  wanted.append_bytes(address, bytes, TouchPtr(new Touch));
+  for (const Layer* layer : rivals(allocation, host_)) {
+    for (const Span& mine : wanted.all()) {
+      for (const Span& theirs : layer->spans.overlapping(mine.first, mine.end)) {
+        if ((mine.bytes & theirs.bytes) != 0 && (writes || theirs.touch->manner.writes()) &&
+            host_must_follow(theirs, host_)) {
+          return std::pair(theirs.touch, theirs.address_in(mine.first, mine.bytes));
+        }
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+void Ledger::announce(const Spans& spans) {
+  // The host may be polling for these, which nothing shows.
+  for (const Span& span : spans.all()) {
+    const Manner manner = span.touch->manner;
+    if (!manner.is_system || !manner.writes()) continue;
+    for (std::uint64_t word = span.first; word < span.end; ++word)
+      host_.add(heard_from(*span.touch, word, std::nullopt));
+  }
+  list_busy(spans);
+}
+
+void Ledger::list_busy(const Spans& spans) {
+  for (const Span& span : spans.all()) {
+    if (!host_must_follow(span, host_)) continue;
+    const Busy busy{span.first * kWordBytes, (span.end - span.first) * kWordBytes,
+                    span.touch->manner.writes()};
+    if (!news_.empty() && news_.back().is_written == busy.is_written &&
+        news_.back().address + news_.back().bytes == busy.address) {
+      news_.back().bytes += busy.bytes;
+    } else {
+      news_.push_back(busy);
+    }
+  }
+}
+
+void Ledger::repeat_news() {
+  news_.clear();
+  for (const auto& [address, account] : accounts_) {
+    if (!account.is_mapped) continue;
+    for (const Layer& layer : account.layers) {
+      if (!host_.knows(layer.newest)) list_busy(layer.spans);
+    }
+  }
+}
+
+bool Ledger::map_has_changed(std::uint64_t address, std::span<const std::byte> map) {
+  std::vector<std::byte>& last = maps_[address];
+  const bool has_changed = !last.empty() && !std::ranges::equal(last, map);
+  last.assign(map.begin(), map.end());
+  return has_changed;
+}
+
+}  // namespace gpusim::check

@@ -1,0 +1,91 @@
+#include "sim/runtime/queue/host_watch.h"
+
+#include "sim/analysis/check/program/task_conflict.h"
+#include "sim/core/base/bytes.h"
+#include "sim/runtime/queue/host_call.h"
+#include "sim/runtime/queue/page_guard.h"
+#include "sim/runtime/queue/system_calls.h"
+
+namespace gpusim {
+namespace {
+
+HostWatch* the_watch = nullptr;
+
+}  // namespace
+
+HostWatch::HostWatch(Device& device, const Queue& queue, Queue::Owner owner)
+    : device_(device), queue_(queue), owner_(std::move(owner)) {
+  the_watch = this;
+  page_guard::set_judge([this](const page_guard::Hit& hit) {
+    bool stays_guarded = false;
+    owner_.in_background([&] {
+      if (check(hit.address, 1, hit.writes, hit.instruction)) return;
+      const std::uint64_t page = hit.address - hit.address % page_guard::page_bytes();
+      const Allocation* allocation = device_.memory().find(page);
+      stays_guarded =
+          allocation != nullptr &&
+          device_.ledger().host_rival(*allocation, page, page_guard::page_bytes(), true);
+    });
+    return stays_guarded;
+  });
+}
+
+void HostWatch::simulator_starts() { page_guard::open(); }
+
+void HostWatch::simulator_stops() {
+  check::Ledger& ledger = device_.ledger();
+  if (std::exchange(seen_lessons_, queue_.host_lessons()) != queue_.host_lessons() &&
+      has_guarded_) {
+    page_guard::start_over();
+    ledger.repeat_news();
+    has_guarded_ = false;
+  }
+  const std::vector<check::Ledger::Busy> news = ledger.take_news();
+  for (const check::Ledger::Busy& busy : news) {
+    const Allocation* allocation = device_.memory().find(busy.address);
+    if (allocation == nullptr || allocation->read_only) continue;
+    std::uint64_t first = busy.address;
+    std::uint64_t end = busy.address + busy.bytes;
+    // Registered memory shares its first and last page with the heap or a stack.
+    if (!allocation->storage) {
+      const std::uint64_t page = page_guard::page_bytes();
+      first = std::max(first, round_up(allocation->address, page));
+      end = std::min(end, allocation->end() / page * page);
+    }
+    if (first < end) page_guard::guard(first, end - first, busy.is_written);
+    has_guarded_ = true;
+  }
+  if (!news.empty()) {
+    page_guard::allow_more_steps();
+    listen_to_system_calls([](std::uint64_t address, std::uint64_t bytes, bool writes) {
+      the_watch->system_call(address, bytes, writes);
+    });
+  }
+  page_guard::close();
+}
+
+void HostWatch::forget(std::uint64_t address, std::uint64_t bytes) {
+  page_guard::release(address, bytes);
+}
+
+void HostWatch::system_call(std::uint64_t address, std::uint64_t bytes, bool writes) {
+  if (!page_guard::guards_any(address, bytes)) return;
+  owner_.in_background([&] { check(address, bytes, writes, nullptr); });
+  page_guard::release(address, bytes);
+}
+
+bool HostWatch::check(std::uint64_t address, std::uint64_t bytes, bool writes,
+                      const void* instruction) {
+  const Allocation* allocation = device_.memory().find(address);
+  if (allocation == nullptr) return false;
+  const auto rival = device_.ledger().host_rival(*allocation, address, bytes, writes);
+  if (!rival) return false;
+  check::Touch access;
+  access.task = std::make_shared<check::Task>(check::Task{
+      .about = {.kind = TaskKind::kHostAccess, .call = host_call_here({}, instruction)}});
+  access.manner.kind = writes ? check::Manner::Kind::kWrite : check::Manner::Kind::kRead;
+  owner_.report(check::describe_conflict(access, *rival->first, *allocation, rival->second));
+  return true;
+}
+
+}  // namespace gpusim

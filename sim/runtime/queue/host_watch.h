@@ -1,0 +1,33 @@
+// Finds the host's own accesses to pinned and managed memory that come before a task is over.
+#pragma once
+
+#include "sim/runtime/queue/queue.h"
+
+namespace gpusim {
+
+/// A process may have only one. Its owner's lock guards it too.
+class HostWatch {
+ public:
+  HostWatch(Device& device, const Queue& queue, Queue::Owner owner);
+
+  /// Call these just after taking the owner's lock, and just before letting go of it.
+  static void simulator_starts();
+  void simulator_stops();
+
+  /// Call it before mapped memory is freed or handed back.
+  static void forget(std::uint64_t address, std::uint64_t bytes);
+
+ private:
+  /// The program is about to pass these bytes to the kernel, which would refuse a guarded page.
+  void system_call(std::uint64_t address, std::uint64_t bytes, bool writes);
+  /// Returns whether the access is wrong.
+  bool check(std::uint64_t address, std::uint64_t bytes, bool writes, const void* instruction);
+
+  Device& device_;
+  const Queue& queue_;
+  Queue::Owner owner_;
+  std::uint64_t seen_lessons_ = 0;
+  bool has_guarded_ = false;
+};
+
+}  // namespace gpusim

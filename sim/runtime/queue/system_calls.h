@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstdint>
+
+namespace gpusim {
+
+using BufferListener = void (*)(std::uint64_t address, std::uint64_t bytes, bool writes);
+
+/// Has `listener` hear of each buffer that the program gives to read(), fwrite(), send() and their
+/// like, before the kernel touches it. Call it again to cover libraries that were loaded since.
+void listen_to_system_calls(BufferListener listener);
+
+}  // namespace gpusim
