@@ -8,8 +8,8 @@ if(NOT (LZ4_INCLUDE_DIR AND ZSTD_INCLUDE_DIR AND LZ4_LIBRARY AND ZSTD_LIBRARY))
   return()
 endif()
 
-# The simulator does the work.
-set(CMAKE_CXX_FLAGS_RELEASE "-O0")
+# The simulator does the work. Inlining only keeps the stack short, which each launch walks.
+set(CMAKE_CXX_FLAGS_RELEASE "-O1")
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 add_library(gpusim_fat_binary STATIC fat_binary.cpp)

@@ -89,7 +89,7 @@ Site first_own_place(std::span<void* const> frames, std::string_view kernel) {
 }  // namespace
 
 std::function<Site()> host_call_here(std::string_view kernel, const void* instruction) {
-  std::array<void*, 24> stack{};
+  std::array<void*, 40> stack{};
   auto* const end = stack.begin() + backtrace(stack.data(), stack.size());
   std::vector<void*> frames(stack.begin(), end);
   // The others are return addresses, which lie just past their calls.

@@ -11,13 +11,14 @@ namespace {
 /// The longest copy that may be a look at a flag or a counter.
 constexpr std::uint64_t kMostPeekedBytes = 16;
 
-/// The clock with each cluster's number passed through `renumber`, which may drop it.
+/// The clock with each cluster's number passed through `renumber`, which may drop it, or give
+/// two the same.
 template <class Renumber>
 GridClockPtr renumbered(const GridClockPtr& clock, Renumber renumber) {
   GridClockPtr result;
   each_cluster(clock, [&](ClusterId cluster, const LocalClockPtr& local) {
     if (const std::optional<ClusterId> number = renumber(cluster))
-      result = with_clock(result, *number, local);
+      result = join(result, with_clock(nullptr, *number, local));
   });
   return result;
 }

@@ -32,9 +32,10 @@ std::vector<Site> start_of(const Kernel& kernel) {
 void note_unread(Driver& driver) {
   HostThread& thread = driver.thread();
   if (!thread.refused_launch) return;
-  exec::append_entry(driver.session, {EntryKind::kUnread,
-                                      thread_in_journal(driver),
-                                      {.findings = {*std::exchange(thread.refused_launch, {})}}});
+  exec::append_entry(
+      driver.session,
+      {EntryKind::kUnread, thread_in_journal(driver), {.findings = {*thread.refused_launch}}});
+  thread.refused_launch.reset();
   thread.has_unread_refusal = true;
 }
 
