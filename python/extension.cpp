@@ -18,6 +18,7 @@
 #include "sim/formats/report/finding_text.h"
 #include "sim/formats/report/policy.h"
 #include "sim/formats/report/problems.h"
+#include "sim/formats/report/text.h"
 #include "sim/formats/trace/elements.h"
 #include "sim/formats/trace/spellings.h"
 #include "sim/isa/amd/module.h"
@@ -27,6 +28,7 @@
 #include "sim/isa/tensor_map/encode.h"
 #include "sim/runtime/device/capture.h"
 #include "sim/runtime/device/device.h"
+#include "sim/runtime/session/repeated_streams.h"
 
 namespace gpusim {
 namespace {
@@ -132,12 +134,28 @@ class PythonModule {
     for (const Loan& loan : memory) loans.add(loan);
     std::optional<Capture> capture;
     if (!capture_folder.empty()) capture.emplace(device_, module_, kernel, config, capture_folder);
-    Report report = device_.launch(kernel, config, options);
+    Report report = launch_with_each_seed(kernel, config, options);
     if (capture && report.clean()) capture->expect_results();
     return report;
   }
 
  private:
+  /// Each seed starts from the same memory, which ends up as the reported launch left it.
+  Report launch_with_each_seed(const Kernel& kernel, const LaunchConfig& config,
+                               RunOptions options) {
+    std::vector<std::pair<std::byte*, Bytes>> saved;
+    for (const auto& [address, allocation] : device_.memory().allocations()) {
+      if (options.seeds > 1 && !allocation.read_only)
+        saved.emplace_back(allocation.bytes.data(),
+                           Bytes(allocation.bytes.begin(), allocation.bytes.end()));
+    }
+    for (std::uint64_t tried = 1;; ++tried, ++options.seed) {
+      Report report = device_.launch(kernel, config, options);
+      if (tried >= options.seeds || !report.clean()) return report;
+      for (const auto& [place, bytes] : saved) std::copy(bytes.begin(), bytes.end(), place);
+    }
+  }
+
   std::mutex mutex_;
   Device device_;
   LoadedModule& module_;
@@ -159,6 +177,7 @@ void bind_launches(nb::module_& core) {
       .def_rw("profile", &RunOptions::profile)
       .def_rw("threads", &RunOptions::threads)
       .def_rw("seed", &RunOptions::seed)
+      .def_rw("seeds", &RunOptions::seeds)
       .def_rw("max_steps", &RunOptions::max_steps)
       .def_rw("allow", &RunOptions::allow)
       .def_rw("deny", &RunOptions::deny)
@@ -173,6 +192,10 @@ void bind_launches(nb::module_& core) {
       .def("parameters", &PythonModule::parameters, WithoutGil())
       .def("require_cooperative", &PythonModule::require_cooperative, WithoutGil())
       .def("launch", &PythonModule::launch, WithoutGil());
+  nb::class_<exec::RepeatedInput>(core, "RepeatedInput")
+      .def(nb::init<>())
+      .def("start", &exec::RepeatedInput::start);
+  core.attr("SCHEDULE_NOTE") = std::string(kScheduleNote);
   core.def("read_module", [](const std::string& file) {
     const std::string text = read_text(file, kMaxModuleBytes);
     return nb::bytes(text.data(), text.size());

@@ -31,6 +31,10 @@ Trace stressed_trace(const Program& program, unsigned instances, std::uint32_t s
   return trace_of(program, std::max(1U, instances / kInstancesPerGroup), seed, -1, 0);
 }
 
+Trace undelayed_trace(const Program& program, unsigned instances) {
+  return trace_of(program, std::max(1U, instances / kInstancesPerGroup), 0, 0, 0);
+}
+
 Trace staggered_trace(const Program& program) {
   constexpr std::int64_t kLongerThanATimeSlice = 1000;
   return trace_of(program, 1, 0, 0, kLongerThanATimeSlice);

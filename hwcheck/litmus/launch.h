@@ -12,6 +12,8 @@ namespace gpusim::hwcheck::litmus {
 
 /// With random delays, warm caches and other traffic, to bring out weak outcomes.
 Trace stressed_trace(const Program& program, unsigned instances, std::uint32_t seed);
+/// With no delays or traffic, for the simulator, whose seeds make their own.
+Trace undelayed_trace(const Program& program, unsigned instances);
 /// A few instances, in which each thread starts long after the one before it.
 Trace staggered_trace(const Program& program);
 /// At least one cluster plays the stage, for about `rounds` rounds in all.

@@ -7,11 +7,13 @@ import runpy
 import signal
 import sys
 import traceback
+from collections.abc import Sequence
+from pathlib import Path
 from typing import NoReturn
 
 from . import __version__
 from ._errors import Error, InputError, KernelError
-from ._scripts import flags, hooks
+from ._scripts import flags, hooks, seeds
 from ._scripts.session import Session, counting_note
 
 _FINDING, _BAD_INPUT, _UNSUPPORTED = 1, 2, 3
@@ -29,6 +31,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"gpusim {__version__}")
     flags.declare(parser.add_argument, "--")
     parser.add_argument("-m", action="store_true", help="run a module, as python -m does")
+    parser.add_argument("--outcome", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("command", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     return parser
 
@@ -86,6 +89,15 @@ class _Verdict:
         return next((each for each in (_FINDING, _UNSUPPORTED) if self._seen[each]), scripts_own)
 
 
+def _status_under_seeds(given: argparse.Namespace) -> int:
+    own_words = sys.orig_argv[1 : -len(given.command)]
+
+    def command_with(options: Sequence[str]) -> list[str]:
+        return [sys.executable, *own_words, *options, *given.command]
+
+    return seeds.try_seeds(flags.seeds_from(given), command_with)
+
+
 def main() -> NoReturn:
     parser = _parser()
     given = parser.parse_args()
@@ -101,6 +113,8 @@ def main() -> NoReturn:
         parser.exit(_BAD_INPUT, f"error: {error}\n")
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python would first let a long launch finish.
+    if given.gpusim_seeds > 1:
+        sys.exit(_status_under_seeds(given))
     hooks.install(session)
     status = _status_of_script(command, given.m, session)
     if session.counted:
@@ -108,6 +122,8 @@ def main() -> NoReturn:
     _show(session.summary())
     if verdict.status(0) and not session.failures:
         _show("gpusim: the failure was in a forked process, which these counts leave out")
+    if given.outcome:
+        seeds.write_outcome(given.outcome, verdict.status(0) != 0, session.steered_launches != 0)
     sys.exit(verdict.status(status))
 
 

@@ -6,17 +6,23 @@ from typing import TypeAlias
 _Triple: TypeAlias = Sequence[int]
 
 version: str
+SCHEDULE_NOTE: str
 
 class Options:
     check: bool
     profile: bool
     threads: int
     seed: int
+    seeds: int
     max_steps: int
     allow: list[str]
     deny: list[str]
     all_warnings: bool
     def validate(self) -> None: ...
+
+class RepeatedInput:
+    def start(self) -> int:
+        """A descriptor that gives this process's standard input from the start."""
 
 class Config:
     stack_bytes: int

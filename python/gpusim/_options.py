@@ -14,6 +14,7 @@ class Options(TypedDict, total=False):
     check: bool
     profile: bool
     seed: int
+    seeds: int
     threads: int
     max_steps: int
     allow: str | Sequence[str]
@@ -44,6 +45,7 @@ def native_options(options: Options) -> _core.Options:
     native.check = bool(options.get("check", native.check))
     native.profile = bool(options.get("profile", native.profile))
     native.seed = integer("seed", options.get("seed", native.seed), 64)
+    native.seeds = integer("seeds", options.get("seeds", native.seeds), 64, 1)
     native.threads = integer("threads", options.get("threads", native.threads), 10)
     native.max_steps = integer("max_steps", options.get("max_steps", native.max_steps), 64, 1)
     native.allow = _rules(options.get("allow", ()))

@@ -50,6 +50,7 @@ class Report:
     mismatches: list[dict[str, Any]]
     notes: list[str]
     stats: dict[str, int]
+    seed: int
     printed: str
     profile: list[dict[str, Any]]
     shown: list[dict[str, Any]]

@@ -108,7 +108,7 @@ TEST(Litmus, KnowsWhichStagesAreSafe) {
 }
 
 TEST(Litmus, CountsTheOutcomeThatTheKernelHad) {
-  // The simulator shows no weak outcome, so ask for one that any machine gives.
+  // Without a seed the simulator shows no weak outcome, so ask for one that any machine gives.
   for (const char* variant : {"relaxed.gpu, grid, global", "relaxed.cluster, cluster, shared"}) {
     Program program = find("S", variant);
     for (const unsigned last_write : {1, 2}) {

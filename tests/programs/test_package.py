@@ -367,3 +367,41 @@ def test_offers_the_layouts(gpusim):
     ]
     assert "From lane to element" in str(layout) and "<svg" in layout.svg
     assert any(name.startswith("v_mfma") for name in gpusim.layout_names())
+
+
+STORE_BUFFERING = """.version 8.0
+.target sm_90
+.address_size 64
+// Each block raises its flag, and adds to the third word if it sees no other.
+.entry enter(.param .u64 words) {
+  .reg .u64 a, b; .reg .u32 t, x; .reg .pred p;
+  ld.param.u64 a, [words];
+  mov.u32 t, %ctaid.x;
+  mad.wide.u32 b, t, 4, a;
+  red.relaxed.gpu.add.u32 [b], 1;
+  fence.ORDER.gpu;
+  xor.b32 t, t, 1;
+  mad.wide.u32 b, t, 4, a;
+  ld.relaxed.gpu.u32 x, [b];
+  setp.eq.u32 p, x, 0;
+  add.u32 t, t, 1;
+  @p st.u32 [a+8], t;
+}
+"""
+
+
+@pytest.mark.parametrize("order", ["acq_rel", "sc"])
+def test_each_seed_of_a_launch_starts_from_the_same_memory(gpusim, order):
+    import numpy
+
+    module = gpusim.Module(STORE_BUFFERING.replace("ORDER", order))
+    words = numpy.zeros(3, numpy.uint32)
+    report = module.launch(words, grid=2, block=1, seeds=64)
+    assert list(words[:2]) == [1, 1]
+    if order == "sc":
+        assert (report.ok, report.seed) == (True, 63)
+        return
+    assert report.seed > 0
+    assert [site.line for site in report.errors[0].sites] == [17, 17]
+    again = module.launch(numpy.zeros(3, numpy.uint32), grid=2, block=1, seed=report.seed)
+    assert again.errors == report.errors

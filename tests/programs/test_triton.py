@@ -219,3 +219,17 @@ def test_a_target_may_be_spelled_as_in_a_trace(python, tmp_path, given, arch):
     (tmp_path / "empty.py").touch()
     run = python("-m", "gpusim", "--arch", given, tmp_path / "empty.py")
     assert run.returncode == 0 and f"0 launches on {arch}," in run.stderr
+
+
+def test_a_script_that_fails_under_one_seed_says_which(script):
+    run = script("", "--seeds", "4", file=SUITE / "tickets.py")
+    assert (run.returncode, run.stdout) == (1, "taking tickets\n" * 2), run.stderr
+    assert "0 errors, 0 warnings; 1 depended on the schedule (see --seeds)" in run.stderr
+    assert "AssertionError" in run.stderr
+    assert "error[schedule-dependent]: the script fails under seed 1, but" in run.stderr
+
+
+def test_pytest_runs_each_test_under_each_seed(with_triton):
+    run = with_triton(*PYTEST, "--gpusim", "--gpusim-seeds=4", SUITE / "tickets.py")
+    assert "1 failed, 1 passed" in run.stdout and "::test_in_order" in run.stdout, run.stdout
+    assert "repeat it with --gpusim-seed 1" in run.stdout

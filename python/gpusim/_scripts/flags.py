@@ -29,6 +29,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "capture": {"type": Path, "metavar": "DIR", "help": "save each launch there as a trace"},
     "no-check": {"action": "store_true", "help": "report only what stops a kernel; faster"},
     "seed": {"type": int, "metavar": "N", "default": 0, "help": "pick another legal schedule"},
+    "seeds": {"type": int, "metavar": "N", "default": 1, "help": "try this many schedules"},
     "max-steps": {"type": int, "metavar": "N", "help": "warp instructions that a block may run"},
 }
 
@@ -36,6 +37,10 @@ _FLAGS: dict[str, dict[str, Any]] = {
 def declare(add: Callable[..., object], prefix: str) -> None:
     for name, details in _FLAGS.items():
         add(prefix + name, dest="gpusim_" + name.replace("-", "_"), **details)
+
+
+def seeds_from(given: argparse.Namespace) -> range:
+    return range(given.gpusim_seed, given.gpusim_seed + given.gpusim_seeds)
 
 
 def session_from(given: argparse.Namespace, show: Show, on_failure: OnFailure) -> Session:
@@ -50,7 +55,7 @@ def session_from(given: argparse.Namespace, show: Show, on_failure: OnFailure) -
     )
     if given.gpusim_max_steps is not None:
         options["max_steps"] = given.gpusim_max_steps
-    native_options(options)
+    native_options({**options, "seeds": given.gpusim_seeds})
     settings = Settings(
         describe_gpu(given.gpusim_arch),
         options,

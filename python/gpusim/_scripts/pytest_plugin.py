@@ -5,10 +5,12 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import pytest
+from _pytest.runner import runtestprotocol
 
 from .._errors import InputError
 from . import flags, hooks
-from .session import Session, counted, counting_note
+from .seeds import schedule_finding
+from .session import Session, counted, counting_note, steering_remark
 
 _NAME = "gpusim-verdicts"
 
@@ -49,7 +51,10 @@ class _Verdicts:
     def __init__(self, given: Any) -> None:
         self._unshown: dict[str, str] = {}
         self.session = flags.session_from(given, self._remember, lambda error, is_news: None)
+        self._seeds = flags.seeds_from(given)
         self._failures_seen = 0
+        self._steered_seen = 0
+        self._steered = 0
         self._launches_seen = 0
         self._launches = 0
         self._remarks: dict[str, str] = {}
@@ -63,8 +68,11 @@ class _Verdicts:
         self._failures_seen += len(failures)
         launches = self.session.launches - self._launches_seen
         self._launches_seen += launches
+        steered = self.session.steered_launches - self._steered_seen
+        self._steered_seen += steered
         report.gpusim = {
             "launches": launches,
+            "steered": steered,
             "remarks": self._unshown.copy(),
             "counted": self.session.counted.copy(),
         }
@@ -76,6 +84,44 @@ class _Verdicts:
         elif swallowed:
             report.outcome, report.longrepr = "failed", swallowed
             vars(report).pop("wasxfail", None)
+
+    def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> Any:
+        if len(self._seeds) == 1:
+            return None
+        item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+        for report in self._reports_under_seeds(item, nextitem):
+            item.ihook.pytest_runtest_logreport(report=report)
+        item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+        return True
+
+    def _reports_under_seeds(self, item: pytest.Item, nextitem: pytest.Item | None) -> list[Any]:
+        """Runs a test that launches kernels for each seed, with fresh fixtures, until it fails."""
+        launches, failures = self.session.launches, len(self.session.failures)
+
+        def run(seed: int) -> list[Any]:
+            self.session.settings.options["seed"] = seed
+            return runtestprotocol(item, log=False, nextitem=nextitem)
+
+        first = run(self._seeds[0])
+        if self.session.launches == launches or not all(report.passed for report in first):
+            return first
+        try:
+            for seed in self._seeds[1:]:
+                later = run(seed)
+                for report in later:
+                    first[-1].gpusim["remarks"] |= report.gpusim["remarks"]
+                failed = next((report for report in later if report.failed), None)
+                if failed is None:
+                    continue
+                for report, original in zip(later, first, strict=False):
+                    report.gpusim = original.gpusim
+                if len(self.session.failures) == failures:
+                    finding = schedule_finding("the test", seed, self._seeds[0], "--gpusim-seed")
+                    failed.sections.append(("gpusim", finding))
+                return later
+        finally:
+            self.session.settings.options["seed"] = self._seeds[0]
+        return first
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, call: Any) -> Generator[None, Any, Any]:
@@ -93,6 +139,7 @@ class _Verdicts:
     def pytest_runtest_logreport(self, report: Any) -> None:
         results = getattr(report, "gpusim", {})
         self._launches += results.get("launches", 0)
+        self._steered += results.get("steered", 0)
         for key, text in results.get("remarks", {}).items():
             self._remarks.setdefault(key, text)
         self._counted |= results.get("counted", {})
@@ -106,7 +153,8 @@ class _Verdicts:
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         launches = counted(self._launches, "launch", "launches")
-        terminalreporter.section(f"gpusim: {launches} on {self.session.gpu.arch}")
+        steered = steering_remark(self._steered, "--gpusim-seeds")
+        terminalreporter.section(f"gpusim: {launches} on {self.session.gpu.arch}{steered}")
         for remark in self._remarks.values():
             terminalreporter.line(remark)
         if self._counted:

@@ -62,6 +62,7 @@ class Session:
         self.gpu = settings.gpu
         self.failures: list[Error] = []
         self.launches = 0
+        self.steered_launches = 0  # Those whose clean verdict depended on the schedule.
         # The warnings that are only counted: the code for each identity.
         self.counted: dict[str, str] = {}
         # Storages whose addresses have become numbers, which any kernel may find in its data.
@@ -83,8 +84,10 @@ class Session:
         except UnsupportedError as error:
             self.refuse(str(error), f"launch of {launch.describe()}")
         self.launches += 1
+        self.steered_launches += _core.SCHEDULE_NOTE in report.notes
         sys.stdout.write(report.printed)
-        origin = _callers_line(f"launch of {launch.describe()}")
+        with_seed = f", with seed {report.seed}" if report.seed else ""
+        origin = _callers_line(f"launch of {launch.describe()}{with_seed}")
         for watcher in self._watchers:
             watcher.append((origin, report))
         self._show_news(report, origin)
@@ -113,7 +116,8 @@ class Session:
         ]
         if any(isinstance(failure, UnsupportedError) for failure in self.failures):
             counts.append("and code that is not modelled")
-        return f"gpusim: {', '.join(counts)}"
+        remark = "" if self.failures else steering_remark(self.steered_launches, "--seeds")
+        return f"gpusim: {', '.join(counts)}{remark}"
 
     def _simulate(self, launch: Launch) -> Report:
         options = self.settings.options.copy()
@@ -161,10 +165,10 @@ class Session:
             return
         for warning in warnings:
             self._show(f"{warning}\n{origin}\n", warning._identity)
-        # One note at the end counts the warnings of all launches.
+        # One note at the end counts the warnings of all launches, and the summary the steered ones.
         own_count = counting_note([each.code for each in report.counted], "--all-warnings")
         for note in (f"note: {each}" for each in report.notes):
-            if note != own_count and self._is_new(note):
+            if note not in (own_count, f"note: {_core.SCHEDULE_NOTE}") and self._is_new(note):
                 self._show(note, note)
 
     def _new_among(self, findings: list[Finding]) -> list[Finding]:
@@ -178,6 +182,10 @@ class Session:
 
 def counted(count: int, one: str, many: str) -> str:
     return f"{count} {one if count == 1 else many}"
+
+
+def steering_remark(launches: int, option: str) -> str:
+    return f"; {launches} depended on the schedule (see {option})" if launches else ""
 
 
 def counting_note(codes: Iterable[str], option: str) -> str:

@@ -9,6 +9,7 @@
 #include "sim/core/machine/cluster.h"
 #include "sim/core/machine/describe.h"
 #include "sim/core/machine/observer.h"
+#include "sim/core/machine/weak/weak_memory.h"
 
 namespace gpusim {
 namespace {
@@ -242,18 +243,25 @@ std::uint64_t window_of(const Warp& warp, Space space) {
   return 0;
 }
 
-void announce_before(Warp& warp, const Op& op, const Request& request, const Access& access) {
-  if (request.kind == AccessKind::kRead) return;
-  for (Observer* observer : warp.observers()) observer->before_access(warp, op, request, access);
+const Access& announce_before(Warp& warp, const Op& op, const Request& request,
+                              const Access& access) {
+  if (request.kind != AccessKind::kRead) {
+    for (Observer* observer : warp.observers()) observer->before_access(warp, op, request, access);
+  }
+  WeakMemory* weak = warp.cluster().launch().weak_memory;
+  return weak != nullptr ? weak->begin_access(warp, op, request, access) : access;
 }
 
 void announce_after(Warp& warp, const Op& op, const Request& request, const Access& access) {
   for (Observer* observer : warp.observers()) observer->after_access(warp, op, request, access);
+  if (WeakMemory* weak = warp.cluster().launch().weak_memory)
+    weak->end_access(warp, request, access);
 }
 
 void note_access(Warp& warp, const Request& request, const Access& access) {
   const bool strong = request.ordering.semantics != Semantics::kWeak;
   if (strong && access.space == Space::kGlobal) warp.cluster().take_turn();
+  if (strong) warp.cluster().pacer().note_strong_access(warp, request.kind, access);
   // An atomic may change nothing, so its instruction notes the write itself.
   if (request.kind != AccessKind::kWrite) return;
   warp.cluster().note_write(access.space);

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "sim/core/base/lanes.h"
 #include "sim/core/machine/address.h"
@@ -78,8 +79,10 @@ Place locate_shared(Warp& warp, const Op& op, unsigned lane, std::uint64_t addre
 /// What to add to an address in `space` to make it generic.
 std::uint64_t window_of(const Warp& warp, Space space);
 
-/// Tells the observers of an access that is about to happen, or that has just happened.
-void announce_before(Warp& warp, const Op& op, const Request& request, const Access& access);
+/// Tells the observers of an access that is about to happen, or that has just happened. The first
+/// returns the access to perform: under a seed, a read may be sent to a copy with older values.
+const Access& announce_before(Warp& warp, const Op& op, const Request& request,
+                              const Access& access);
 void announce_after(Warp& warp, const Op& op, const Request& request, const Access& access);
 /// Tells the scheduler of an access: a write may end another thread's wait, and a strong access to
 /// global memory must wait for its cluster's turn.
@@ -98,8 +101,7 @@ void access_memory(Warp& warp, const Op& op, const LaneAddresses& addresses, Lan
   do {
     locate(warp, op, addresses, lanes, request, access);
     if (!plain_read) note_access(warp, request, access);
-    if (observed) announce_before(warp, op, request, access);
-    body(static_cast<const Access&>(access));
+    body(observed ? announce_before(warp, op, request, access) : std::as_const(access));
     if (observed) announce_after(warp, op, request, access);
     lanes &= ~access.lanes;
   } while (lanes != 0);

@@ -47,7 +47,7 @@ Cluster::Cluster(const LaunchContext& launch, Turns& turns) : launch_(launch), t
   }
 }
 
-void Cluster::start(std::uint64_t index, std::uint64_t ticket) {
+void Cluster::start(std::uint64_t index, std::uint64_t ticket, bool interleaves) {
   position_ = position_at(index, launch_.clusters());
   ticket_ = ticket;
   has_turn_ = false;
@@ -57,9 +57,11 @@ void Cluster::start(std::uint64_t index, std::uint64_t ticket) {
   global_poll_allowance_ = kFirstGlobalPollAllowance;
   watches_global_memory_ = awaits_clock_ = false;
   awaited_poll_.reset();
+  round_ = {};
   random_state_ = splitmix64(launch_.options.seed, index);
   memory_changed();
 
+  pacer_.reset(size() * launch_.block_warps(), interleaves, launch_.options.seed != 0);
   schedule_.clear();
   for (const auto& block : blocks_) {
     block->start(launch_.block_position(index, block->rank()));
@@ -83,7 +85,8 @@ void Cluster::skip_time(std::uint64_t share) {
 }
 
 Cluster::Status Cluster::run() {
-  ended_wait_ = passed_wait_ = std::nullopt;
+  if (!round_.pauses_for_device) ended_wait_.reset();
+  passed_wait_.reset();
   while (live_warps_ != 0) {
     turns_.throw_if_cancelled();
     const std::uint64_t steps_before = stats_.warp_instructions;
@@ -111,9 +114,13 @@ bool Cluster::run_round() {
   bool ran = false;
   for (Warp* warp : schedule_) {
     if (!warp->can_run()) continue;
+    ran = true;
+    if (pacer_.interleaves() && pacer_.sits_out(*warp)) {
+      note_pause(*warp);
+      continue;
+    }
     run_slice(*warp);
     if (seeded && random(4) == 0) transfers_.land_oldest();
-    ran = true;
   }
   return ran;
 }
@@ -142,6 +149,11 @@ void Cluster::judge_clock(std::uint64_t steps) {
 
 // Lands a transfer if warps are waiting. Returns a status if other clusters should run.
 std::optional<Cluster::Status> Cluster::judge_round(std::uint64_t steps) {
+  if (round_.is_delayed) {
+    memory_changed();
+    awaits_clock_ = false;
+    return round_.pauses_for_device ? std::optional(Status::kPaused) : std::nullopt;
+  }
   const bool idle = !round_.active;
   judge_clock(steps);
   // A loop that counts its way to an exit is working, however often it polls. One that pauses
@@ -196,6 +208,7 @@ void Cluster::note_poll(Pc pc, PollTarget target, bool repeated) {
   if (global && repeated) awaited_poll_ = pc;
   if (!repeated && awaited_poll_ == pc) ended_wait_ = std::exchange(awaited_poll_, std::nullopt);
   if (!repeated) return note_activity();
+  if (target != PollTarget::kMbarrier) pacer_.note_idle_poll();
   (global ? round_.awaits_device : round_.awaits_cluster) = true;
   watches_global_memory_ |= global;
 }

@@ -10,6 +10,7 @@
 #include "sim/core/machine/barrier.h"
 #include "sim/core/machine/block.h"
 #include "sim/core/machine/launch_context.h"
+#include "sim/core/machine/pacer.h"
 #include "sim/core/machine/stall_detector.h"
 #include "sim/core/machine/transfer_engine.h"
 
@@ -21,6 +22,7 @@ class Cluster {
  public:
   enum class Status : std::uint8_t {
     kFinished,
+    kPaused,   ///< It could go on, but lets others run in the middle of what it does.
     kPolling,  ///< It keeps watching global memory, and others should get a chance to write it.
     kStuck,    ///< It cannot go on until another cluster writes global memory.
   };
@@ -28,7 +30,8 @@ class Cluster {
   Cluster(const LaunchContext& launch, Turns& turns);
 
   /// Makes this the fresh cluster `index` of the grid, which has place `ticket` in the order.
-  void start(std::uint64_t index, std::uint64_t ticket);
+  /// Its warps pause only if it `interleaves`.
+  void start(std::uint64_t index, std::uint64_t ticket, bool interleaves);
   /// Runs until it is done or needs other clusters. Throws Fault.
   Status run();
   /// Others have written global memory since run() returned.
@@ -45,6 +48,7 @@ class Cluster {
   const ClusterBarrier& barrier() const { return barrier_; }
   TransferEngine& transfers() { return transfers_; }
   const TransferEngine& transfers() const { return transfers_; }
+  Pacer& pacer() { return pacer_; }
 
   /// Blocks until every earlier cluster has finished or stands aside. Whatever could tell in which
   /// order clusters run calls this first, which makes runs repeat at any thread count.
@@ -66,6 +70,12 @@ class Cluster {
     round_.active = true;
     ++round_.long_runs;
   }
+  void note_pause(const Warp& warp) {
+    round_.is_delayed = true;
+    round_.pauses_for_device |= pacer_.awaits_device(warp);
+  }
+  /// A load has returned an old value, so a later one may see a change with no further write.
+  void note_stale_read() { round_.is_delayed = true; }
   void note_write(Space space) {
     if (space != Space::kLocal) note_activity();
     if (space != Space::kGlobal) return;
@@ -107,6 +117,8 @@ class Cluster {
     bool awaits_cluster = false;  // A poll of shared memory saw no change.
     bool awaits_device = false;   // A poll of global memory saw no change.
     bool gives_way = false;       // Other clusters should run after this round.
+    bool is_delayed = false;      // A warp paused or read a stale value, so nothing is stuck.
+    bool pauses_for_device = false;
   };
 
   void await_turn();
@@ -122,6 +134,7 @@ class Cluster {
   std::vector<Warp*> schedule_;
   ClusterBarrier barrier_;
   TransferEngine transfers_;
+  Pacer pacer_;
   StallDetector stalls_;
   boost::container::flat_map<Pc, bool> counting_loops_;  // Remembers is_in_counting_loop().
 

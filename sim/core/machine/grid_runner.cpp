@@ -1,6 +1,7 @@
 // The outcome is that of this serial schedule, whatever the number of threads: run each cluster in
 // ticket order, until it finishes or needs another; park those that do, and retry them now and
-// then.
+// then. The grid's first and last few clusters also pause at strong accesses (see pacer.h), and
+// each of those two groups takes turns until none of its clusters is paused.
 #include "sim/core/machine/grid_runner.h"
 
 #include <algorithm>
@@ -22,6 +23,7 @@
 #include "sim/core/machine/occupancy.h"
 #include "sim/core/machine/stall_report.h"
 #include "sim/core/machine/turns.h"
+#include "sim/core/machine/weak/weak_memory.h"
 
 namespace gpusim {
 namespace {
@@ -30,6 +32,8 @@ namespace {
 constexpr std::uint64_t kMaxLead = 4096;
 // Kernels rely on blocks starting roughly in order, so a seed only shuffles near neighbours.
 constexpr std::uint64_t kShuffleWindow = 8;
+// This many blocks at each end of the grid interleave. More would only make longer queues at locks.
+constexpr std::uint64_t kInterleavedBlocks = 32;
 constexpr std::size_t kMaxPrintedByGrid = 32 << 20;
 // Beyond this much memory in parked clusters, favour_oldest() runs the oldest one for a step per
 // kBytesPerStep.
@@ -73,6 +77,7 @@ class GridRunner {
     if (error_) std::rethrow_exception(error_);
     for (const Parked& parked : parked_) retire(*parked.cluster);
     result_.stats = turns_.stats();
+    result_.was_steered = was_steered_ && !result_.fault;
     return std::move(result_);
   }
 
@@ -135,8 +140,8 @@ class GridRunner {
   void run_ticket(std::unique_ptr<Cluster>& cluster, std::uint64_t ticket) {
     if (!cluster) cluster = std::make_unique<Cluster>(launch_, turns_);
     if (launch_.options.progress) launch_.options.progress(ticket + 1, tickets_);
-    cluster->start(cluster_for(ticket), ticket);
-    const Cluster::Status status = cluster->run();
+    cluster->start(cluster_for(ticket), ticket, interleaves(ticket));
+    const Cluster::Status status = run(*cluster);
     const bool finished = status == Cluster::Status::kFinished;
     const bool last = ticket + 1 == tickets_;
     if (finished && !last && !cluster->has_turn() && cluster->printed().empty()) {
@@ -148,12 +153,48 @@ class GridRunner {
       retire(*cluster);
     } else {
       parked_.push_back({std::move(cluster), status, epoch_});
+      paused_ += status == Cluster::Status::kPaused ? 1 : 0;
     }
     // Should a parked cluster fail, this one must not be counted again.
     std::unique_ptr<Cluster> spare = std::move(cluster);
-    attend_to_parked(tickets_ - ticket - 1);
+    if (!joins_the_paused(ticket + 1)) attend_to_parked(tickets_ - ticket - 1);
     cluster = std::move(spare);
     turns_.hand_in(ticket, {});
+  }
+
+  Cluster::Status run(Cluster& cluster) {
+    const Cluster::Status status = cluster.run();
+    if (cluster.pacer().was_steered()) was_steered_ = true;
+    return status;
+  }
+
+  bool interleaves(std::uint64_t ticket) const {
+    const std::uint64_t group = kInterleavedBlocks / volume(launch_.cluster);
+    return launch_.may_pause && (ticket < group || ticket + group >= tickets_);
+  }
+
+  // Whether that cluster starts before the paused ones go on.
+  bool joins_the_paused(std::uint64_t ticket) const {
+    return paused_ != 0 && ticket < tickets_ && interleaves(ticket) &&
+           paused_ * cluster_bytes(launch_) < kFreeParkedBytes / 2 &&
+           is_resident(launch_, parked_.size() + 1);
+  }
+
+  // Lets the clusters that interleave take turns, until each has finished or has to wait.
+  void resume_paused() {
+    if (paused_ == 0) return;
+    std::vector<Parked*> group;
+    for (Parked& parked : parked_) {
+      if (parked.cluster->pacer().interleaves()) group.push_back(&parked);
+    }
+    while (paused_ != 0) {
+      for (Parked* parked : group) {
+        if (parked->status == Cluster::Status::kFinished) continue;
+        if (parked->status == Cluster::Status::kPaused || parked->epoch != epoch_) retry(*parked);
+      }
+    }
+    retire_finished();
+    retry_at_ = 1;
   }
 
   std::uint64_t cluster_for(std::uint64_t ticket) const {
@@ -176,6 +217,7 @@ class GridRunner {
 
   void attend_to_parked(std::uint64_t unstarted) {
     favour_oldest();
+    resume_paused();
     // Retrying only when their number has doubled keeps a grid-wide barrier from being quadratic.
     if (parked_.size() >= retry_at_) {
       retry_parked();
@@ -226,6 +268,7 @@ class GridRunner {
     if (sweep_ == Sweep::kDown) std::sort(order.rbegin(), order.rend());
     for (const auto& each : order) retry(*each.second);
     retire_finished();
+    resume_paused();
   }
 
   void retry(Parked& parked) {
@@ -234,9 +277,13 @@ class GridRunner {
     if (parked.epoch != epoch_) cluster.memory_changed();
     const std::uint64_t writes_before = cluster.global_writes();
     const std::uint64_t steps_before = cluster.stats().warp_instructions;
-    parked.status = cluster.run();
+    const bool was_paused = parked.status == Cluster::Status::kPaused;
+    parked.status = run(cluster);
+    const bool is_paused = parked.status == Cluster::Status::kPaused;
+    paused_ = paused_ + (is_paused ? 1 : 0) - (was_paused ? 1 : 0);
     const bool finished = parked.status == Cluster::Status::kFinished;
-    parked_steps_ += cluster.stats().warp_instructions - steps_before;
+    if (!was_paused && !is_paused)
+      parked_steps_ += cluster.stats().warp_instructions - steps_before;
     if (const std::optional<Pc> wait = cluster.passed_wait()) note_passed_wait(*wait);
     if (finished) parked_steps_ = passing_steps_ = 0;
     if (finished || cluster.global_writes() != writes_before) ++epoch_;
@@ -304,6 +351,7 @@ class GridRunner {
     });
     // The other threads must keep off memory while others have it.
     while (helpers_at_work_ > static_cast<int>(turns_.sleepers())) std::this_thread::yield();
+    if (launch_.weak_memory != nullptr) launch_.weak_memory->settle();
     const std::optional<std::uint64_t> passed =
         launch_.options.pause({!waits         ? Pause::Reason::kWorks
                                : awaits_clock ? Pause::Reason::kAwaitsClock
@@ -321,12 +369,14 @@ class GridRunner {
   const LaunchContext& launch_;
   const std::uint64_t tickets_;
   std::atomic<std::uint64_t> next_ticket_ = 0;
+  std::atomic<bool> was_steered_ = false;
   Turns turns_;
   std::atomic<int> helpers_at_work_ =
       0;  // All the threads that have not run out of tickets, less one.
 
   // These belong to the holder of the turn.
   std::vector<Parked> parked_;
+  std::size_t paused_ = 0;  // How many of them are only paused.
   std::size_t retry_at_ = 1;
   Sweep sweep_ = Sweep::kAsStarted;
   std::uint64_t epoch_ = 0;           // Advances whenever global memory may have changed.

@@ -183,6 +183,12 @@ struct Kernel {
   unsigned implicit_words = 0;
   /// Kept by CodeGraph::of().
   mutable std::shared_ptr<const CodeGraph> graph;
+  /// The strong accesses, by whether their value can decide a branch. Kept by switch_points().
+  struct StrongOps {
+    std::vector<Pc> steering;
+    std::vector<Pc> others;
+  };
+  mutable std::optional<StrongOps> strong_ops;
 
   /// Appends what the driver passes besides the user's arguments. May be empty.
   std::function<void(const LaunchConfig&, std::vector<std::byte>&)> add_hidden_parameters;

@@ -9,6 +9,7 @@
 #include "sim/core/machine/grid_runner.h"
 #include "sim/core/machine/launch_context.h"
 #include "sim/core/machine/occupancy.h"
+#include "sim/core/machine/weak/weak_memory.h"
 
 namespace gpusim {
 namespace {
@@ -150,8 +151,27 @@ LaunchResult launch(GlobalMemory& memory, const Kernel& kernel, const LaunchConf
       config.dynamic_shared_bytes == 0
           ? kernel.static_shared_end
           : kernel.dynamic_shared_start + kernel.dynamic_shared_skew + config.dynamic_shared_bytes);
-  return run_grid({memory, kernel, config, options, cluster.value_or(Dim3{}), cluster.has_value(),
-                   parameters.address(), shared_end});
+  ExecutionOptions own_options = options;
+  LaunchContext context{memory,
+                        kernel,
+                        config,
+                        own_options,
+                        cluster.value_or(Dim3{}),
+                        cluster.has_value(),
+                        parameters.address(),
+                        shared_end};
+  std::optional<WeakMemory> weak_memory;
+  if (config.interleaves && volume(config.grid) * context.block_warps() > 1) {
+    context.op_marks = switch_points(kernel, options.seed != 0);
+    // Its model is that of PTX, and knows nothing of wait counters.
+    if (options.seed != 0 && kernel.wait_queues.empty()) {
+      context.weak_memory = &weak_memory.emplace();
+      own_options.observers.push_back(context.weak_memory);
+    }
+    context.may_pause = weak_memory || std::any_of(context.op_marks.begin(), context.op_marks.end(),
+                                                   [](OpMarks marks) { return marks != 0; });
+  }
+  return run_grid(context);
 }
 
 }  // namespace gpusim

@@ -31,6 +31,7 @@ struct LaunchConfig {
   bool hand_written = false;          ///< See Launch::hand_written.
   std::uint64_t stack_bytes = kDefaultStackBytes;
   unsigned device = 0;
+  bool interleaves = true;  ///< If false, a warp gives way only when it has to wait.
 };
 
 /// A launch's offer to let other launches and the host go first.
@@ -59,7 +60,8 @@ struct ExecutionOptions {
 struct LaunchResult {
   std::optional<Finding> fault;  ///< What stopped the kernel, if anything did.
   Stats stats;
-  std::string printed;  ///< What the kernel's printf calls wrote.
+  std::string printed;       ///< What the kernel's printf calls wrote.
+  bool was_steered = false;  ///< A strong access could decide a branch, and others ran beside it.
 };
 
 /// The refusal of a block whose threads need more registers than a multiprocessor has.

@@ -6,8 +6,11 @@
 #include "sim/core/machine/global_memory.h"
 #include "sim/core/machine/kernel.h"
 #include "sim/core/machine/launch.h"
+#include "sim/core/machine/op_marks.h"
 
 namespace gpusim {
+
+class WeakMemory;
 
 /// What all blocks of a launch have in common. It does not change while they run.
 struct LaunchContext {
@@ -19,8 +22,9 @@ struct LaunchContext {
   bool explicit_cluster = false;
   std::uint64_t parameter_base = 0;
   std::uint32_t shared_end = 0;  ///< One past a block's last shared address.
-  /// By operation, whether observers have asked to hear of it; see Warp::watch().
-  mutable std::vector<std::uint8_t> watched_ops = std::vector<std::uint8_t>(kernel.ops.size());
+  mutable std::vector<OpMarks> op_marks = std::vector<OpMarks>(kernel.ops.size());
+  WeakMemory* weak_memory = nullptr;  ///< Null if accesses take effect in the order of execution.
+  bool may_pause = false;             ///< Some operations are, or may become, places to pause.
 
   Dim3 clusters() const {
     return {config.grid.x / cluster.x, config.grid.y / cluster.y, config.grid.z / cluster.z};

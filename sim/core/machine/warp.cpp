@@ -22,7 +22,7 @@ constexpr unsigned kMaxSlicesHogged = 16;
 
 Warp::Warp(Block& block, unsigned index)
     : observers_(block.cluster().launch().options.observers),
-      watched_ops_(block.cluster().launch().watched_ops.data()),
+      op_marks_(block.cluster().launch().op_marks.data()),
       own_shared_(block.usable_shared()),
       block_(&block),
       cluster_(&block.cluster()),
@@ -42,6 +42,7 @@ void Warp::start(LaneMask lanes) {
   paths_.assign(1, {kernel_->entry, lanes, PathState::kReady});
   slices_hogged_ = 0;
   watched_ = false;
+  minds_marks_ = !observers_.empty() || cluster_->pacer().interleaves();
   stacks_.clear();
   polls_.clear();
   kernel_->start_warp(*this);
@@ -160,13 +161,27 @@ bool Warp::pick_path() {
   return true;
 }
 
+// Comes before a marked or watched operation. Returns false if the warp pauses in its place.
+inline bool Warp::attend_to(const Op& op, LaneMask lanes) {
+  const Pc pc = kernel_->pc_of(op);
+  Pacer& pacer = cluster_->pacer();
+  if (op_marks_[pc] > kWatchedOp && pacer.interleaves() && pacer.pauses_before(*this, pc, lanes)) {
+    hands_over_ = pauses_ = true;
+    return false;
+  }
+  if (watched_ || (op_marks_[pc] & kWatchedOp) != 0) {
+    for (Observer* observer : observers_) observer->executing(*this, op, lanes);
+  }
+  return true;
+}
+
 // The interpreter's inner loop: straight-line code, up to the next redirection. A careful one also
-// minds other paths and observers.
+// minds other paths, observers and places to pause.
 template <bool kCareful>
 void Warp::run_path() {
   const Op* const first = &kernel_->ops[pc_];
   const std::uint32_t* rank = &kernel_->ranks[pc_];
-  const std::uint8_t* watched = watched_ops_ + pc_;
+  const OpMarks* marks = op_marks_ + pc_;
   const LaneMask active = active_;
   pc_ = kFallThrough;
   redirected_ = false;
@@ -176,8 +191,9 @@ void Warp::run_path() {
     do {
       const Op& op = *next++;
       const LaneMask lanes = active & (predicate(op.guard) ^ std::int64_t{op.guard_flip});
-      if (kCareful && (watched_ || *watched++ != 0)) {
-        for (Observer* observer : observers_) observer->executing(*this, op, lanes);
+      if (kCareful && (*marks++ != 0 || watched_) && !attend_to(op, lanes)) {
+        --next;
+        break;
       }
       if (lanes != 0) op.execute(*this, op, lanes);
       if (kCareful && !redirected_ && *++rank >= rank_limit_) break;
@@ -197,7 +213,7 @@ void Warp::run_slice(std::uint32_t branch_budget) {
   }
   while (pick_path()) {
     do {
-      rank_limit_ == kNoRankLimit&& observers_.empty() ? run_path<false>() : run_path<true>();
+      minds_marks_ || rank_limit_ != kNoRankLimit ? run_path<true>() : run_path<false>();
       if (branch_budget != 0) --branch_budget;
       if (hands_over_ || (branch_budget == 0 && (active_ != 0 || can_run()))) return end_slice();
     } while (active_ != 0 && paths_.empty() && rank_limit_ == kNoRankLimit);
@@ -208,8 +224,14 @@ void Warp::run_slice(std::uint32_t branch_budget) {
   if (live_ != 0 && std::all_of(paths_.begin(), paths_.end(), is_meeting)) fault_unmet();
 }
 
-// The budget ran out. A path that spins must not starve the one that it waits for.
+// The warp pauses, or its budget ran out. A path that spins must not starve the one that it waits
+// for.
 void Warp::end_slice() {
+  if (std::exchange(pauses_, false)) {
+    hands_over_ = false;
+    cluster_->note_pause(*this);
+    return split_off(active_, pc_, PathState::kReady);
+  }
   cluster_->note_long_run();
   const bool woke = std::exchange(hands_over_, false) && wake_a_polling_path();
   const bool give_way = woke || (can_run() && ++slices_hogged_ >= kMaxSlicesHogged);

@@ -14,6 +14,7 @@
 #include "sim/core/machine/address.h"
 #include "sim/core/machine/kernel.h"
 #include "sim/core/machine/lane_stacks.h"
+#include "sim/core/machine/op_marks.h"
 #include "sim/core/machine/poll_history.h"
 
 namespace gpusim {
@@ -52,8 +53,9 @@ class Warp {
   /// Makes the warp announce each further operation through Observer::executing(), which is slow.
   void watch() const { watched_ = true; }
   /// Has one operation announced from now on, in every warp of the launch.
-  void watch(Pc pc) const { watched_ops_[pc] = 1; }
+  void watch(Pc pc) const { op_marks_[pc] |= kWatchedOp; }
   bool is_watched() const { return watched_; }
+  OpMarks marks(Pc pc) const { return op_marks_[pc]; }
 
   // Registers. A row has one word for each lane; a predicate is a mask in the first two words.
 
@@ -127,6 +129,7 @@ class Warp {
   bool pick_path();
   template <bool kCareful>
   void run_path();
+  bool attend_to(const Op& op, LaneMask lanes);
   void end_slice();
   bool wake_a_polling_path();
   [[noreturn]] void fault_unmet() const;
@@ -136,13 +139,15 @@ class Warp {
   Pc pc_ = 0;                     // Where the running path goes on after a redirection.
   bool redirected_ = false;       // The last operation jumped or changed the paths.
   bool hands_over_ = false;       // The last operation ends the time slice.
+  bool pauses_ = false;           // So does a pause before the next one.
   std::uint32_t rank_limit_ = 0;  // The running path stops here, where another one is ready.
   LaneMask live_ = 0;
   std::vector<Path> paths_;
 
   std::span<Observer* const> observers_;
   mutable bool watched_ = false;
-  std::uint8_t* watched_ops_;
+  bool minds_marks_ = false;
+  OpMarks* op_marks_;
   SharedRange own_shared_;
   Block* block_;
   Cluster* cluster_;

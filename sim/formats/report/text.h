@@ -9,6 +9,11 @@
 
 namespace gpusim {
 
+/// The note of a run with no error, in which the value of a strong access could decide a branch.
+inline constexpr std::string_view kScheduleNote =
+    "an atomic or a flag steered a kernel, so this verdict holds for the schedules that ran; "
+    "--seeds N tries N of them";
+
 /// "error: ..." or "unsupported: ...", as a line.
 std::string describe_error(const Error& error);
 

@@ -10,6 +10,7 @@
 #include "sim/core/base/cores.h"
 #include "sim/formats/report/catalogue.h"
 #include "sim/formats/report/prose.h"
+#include "sim/formats/report/text.h"
 #include "sim/isa/ptx/target.h"
 
 namespace gpusim {
@@ -59,6 +60,7 @@ bool Launches::run(const Kernel& kernel, const LaunchConfig& config, const Launc
   report_.stats.thread_instructions += result.stats.thread_instructions;
   report_.printed += result.printed;
   missed_resources_ |= kernel.resources_were_missed();
+  was_steered_ |= result.was_steered;
   if (result.fault) add_fault(*result.fault);
   return !result.fault;
 }
@@ -96,6 +98,7 @@ Report Launches::report() && {
   if (profiler_ != nullptr) profiler_->add_to(report_);
   add_notes();
   policy_.apply(report_);
+  if (was_steered_ && !report_.has_errors()) report_.notes.emplace_back(kScheduleNote);
   return std::move(report_);
 }
 

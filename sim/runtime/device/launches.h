@@ -41,6 +41,7 @@ class Launches {
   ExecutionOptions execution_;
   Report report_;
   bool missed_resources_ = false;
+  bool was_steered_ = false;
 };
 
 }  // namespace gpusim

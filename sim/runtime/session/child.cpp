@@ -11,7 +11,7 @@
 
 namespace gpusim::exec {
 
-Child::Child(std::vector<std::string> command) {
+Child::Child(std::vector<std::string> command, const Streams& streams) {
   std::vector<char*> words;
   words.reserve(command.size() + 1);
   for (std::string& word : command) words.push_back(word.data());
@@ -27,7 +27,13 @@ Child::Child(std::vector<std::string> command) {
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setsigmask(&attributes, &blocked_before_);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-  const int error = posix_spawnp(&id_, words[0], nullptr, &attributes, words.data(), environ);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (const int own : kOwnStreams) {
+    if (streams[own] != own) posix_spawn_file_actions_adddup2(&actions, streams[own], own);
+  }
+  const int error = posix_spawnp(&id_, words[0], &actions, &attributes, words.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
   posix_spawnattr_destroy(&attributes);
   if (error == 0) return;
   sigprocmask(SIG_SETMASK, &blocked_before_, nullptr);

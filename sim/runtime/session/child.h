@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <array>
 #include <csignal>
 #include <optional>
 #include <string>
@@ -9,7 +10,7 @@
 
 namespace gpusim::exec {
 
-/// The user's program, which has this process's standard streams and environment. While it runs,
+/// The user's program, which has this process's environment. While it runs,
 /// the signals that would end this process go to it instead.
 class Child {
  public:
@@ -18,8 +19,12 @@ class Child {
     int signal = 0;
   };
 
+  /// The descriptors that become its standard input, output and error.
+  using Streams = std::array<int, 3>;
+  static constexpr Streams kOwnStreams{0, 1, 2};
+
   /// Searches PATH as a shell would. Throws InputError if the program cannot be started.
-  explicit Child(std::vector<std::string> command);
+  Child(std::vector<std::string> command, const Streams& streams);
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   ~Child();

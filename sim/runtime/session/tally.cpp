@@ -95,7 +95,7 @@ void Tally::add_finding(Finding finding) {
   const auto [known, is_new] =
       finding_index_.try_emplace(identity_of(finding), report_.findings.size());
   if (!is_new) {
-    report_.findings[known->second].count += finding.count;
+    if (known->second >= earlier_findings_) report_.findings[known->second].count += finding.count;
     return;
   }
   Report alone{.findings = {finding}};
@@ -137,12 +137,32 @@ void Tally::add_closing_notes(const Child::Ending& ending) {
   }
 }
 
-Report Tally::finish(const Child::Ending& ending, bool terse) {
+void Tally::start_again(std::uint64_t seed) {
+  report_.seed = seed;
+  report_.stats = {};
+  report_.printed.clear();
+  earlier_findings_ = report_.findings.size();
+  selected_launches_ = other_launches_ = 0;
+}
+
+bool Tally::was_steered() const {
+  return std::count(report_.notes.begin(), report_.notes.end(), kScheduleNote) != 0;
+}
+
+bool Tally::end_run() {
   // A process that gpusim stopped might yet have read its error.
   if (stop_) unread_.clear();
   for (auto& entry : unread_) {
     for (Finding& finding : entry.second) add_finding(std::move(finding));
   }
+  unread_.clear();
+  Report judged{.findings = report_.findings};
+  policy_.apply(judged);
+  return judged.has_errors();
+}
+
+Report Tally::finish(const Child::Ending& ending, bool terse) {
+  if (end_run()) std::erase(report_.notes, kScheduleNote);
   policy_.apply(report_);
   add_closing_notes(ending);
   if (spoke_ || !terse) {

@@ -20,6 +20,14 @@ class Tally {
   Tally(const Settings& settings, std::ostream& out);
 
   void add(Entry entry);
+  /// The program starts again. The report keeps its findings and notes, and counts afresh.
+  void start_again(std::uint64_t seed);
+  /// The program has ended. Returns whether there is an error finding.
+  bool end_run();
+  /// Whether a launch so far has depended on its schedule.
+  bool was_steered() const;
+  /// Names the run that the report is about, if that is not the latest.
+  void set_seed(std::uint64_t seed) { report_.seed = seed; }
   /// Ends with the notes and a summary, unless there was nothing to say and `terse` is set.
   Report finish(const Child::Ending& ending, bool terse);
   /// The kind of the first entry on which a process ended.
@@ -41,6 +49,7 @@ class Tally {
   Policy policy_;
   Report report_;  ///< Before the policy.
   std::map<std::string, std::size_t> finding_index_;
+  std::size_t earlier_findings_ = 0;  ///< Those of earlier runs, which are counted already.
   Problems printed_findings_;
   std::map<std::string, std::vector<Finding>> unread_;  ///< By their entries' text.
   std::uint64_t selected_launches_ = 0;

@@ -14,6 +14,7 @@
 #include "sim/formats/trace/validate.h"
 #include "sim/isa/amd/target.h"
 #include "sim/runtime/session/kernel_names.h"
+#include "sim/runtime/session/seeds.h"
 #include "sim/runtime/session/tally.h"
 #include "sim/tools/cli/exit_status.h"
 #include "sim/tools/cli/output_path.h"
@@ -74,12 +75,12 @@ class SessionFolder {
 };
 
 exec::Child::Ending supervise(const std::vector<std::string>& command,
-                              const exec::Settings& settings, exec::Tally& tally) {
+                              const exec::Settings& settings, exec::Tally& tally,
+                              const exec::Child::Streams& streams) {
   const SessionFolder session;
   exec::write_settings(session.path(), settings);
   setenv(exec::kSessionVariable, session.path().c_str(), 1);
-  prepend_to_variable("LD_AUDIT", find_redirector());
-  exec::Child child(command);
+  exec::Child child(command, streams);
   for (std::uint64_t position = 0;;) {
     const std::optional<exec::Child::Ending> ending = child.poll();
     for (exec::Entry& entry : exec::read_entries(session.path(), position))
@@ -116,7 +117,14 @@ int exec_command(const ExecRequest& request, const RunOptions& options) {
     settings.capture_folder = std::filesystem::absolute(request.capture_folder);
   }
 
-  const exec::Child::Ending ending = supervise(command, settings, tally);
+  prepend_to_variable("LD_AUDIT", find_redirector());
+  const exec::Child::Ending ending =
+      exec::try_seeds(options, tally, [&](std::uint64_t seed, const exec::Child::Streams& streams) {
+        settings.options.seed = seed;
+        const exec::Child::Ending one = supervise(command, settings, tally, streams);
+        settings.capture_folder.clear();  // Only the first run is captured.
+        return one;
+      });
   const Report report = tally.finish(ending, /*terse=*/isatty(STDERR_FILENO) == 0);
   if (!request.report_file.empty()) write_file(request.report_file, to_json(report));
   if (report.has_errors()) return kFailed;

@@ -119,7 +119,6 @@ CLI::App& add_exec_command(CLI::App& app, ExecRequest& request, RunOptions& opti
   add("--capture", request.capture_folder, "DIR", "Save each launch as a trace");
   add("--kernel", request.kernels, "REGEX", "Check and capture only the kernels that match");
   add_execution_options(exec, options);
-  exec.remove_option(exec.get_option("--seeds"));
   add_policy_options(exec, options);
   exec.footer("Exit status: 1 after an error finding, 3 unsupported, else the program's own.");
   return exec;

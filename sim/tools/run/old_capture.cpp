@@ -23,4 +23,8 @@ bool is_old_capture(const Trace& trace) {
          std::all_of(launch.args.begin(), launch.args.end(), is_as_captured);
 }
 
+bool is_capture(const Trace& trace) {
+  return trace.about.starts_with("A captured ") || is_old_capture(trace);
+}
+
 }  // namespace gpusim

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "sim/core/base/bytes.h"
+#include "sim/formats/report/prose.h"
 #include "sim/formats/snippet/expand.h"
 #include "sim/formats/trace/elements.h"
 #include "sim/formats/trace/validate.h"
@@ -14,6 +15,7 @@
 #include "sim/tools/run/compare.h"
 #include "sim/tools/run/fill.h"
 #include "sim/tools/run/modules.h"
+#include "sim/tools/run/old_capture.h"
 #include "sim/tools/run/shown.h"
 
 namespace gpusim {
@@ -39,8 +41,8 @@ class Run {
       : trace_(trace), device_(trace.arch), launches_(device_, options), modules_(trace, device_) {}
 
   /// All bad input is found before the first kernel runs. `written` is the trace before its code
-  /// was expanded.
-  Report finish(const Trace& written) && {
+  /// was expanded. For `interleaves`, see LaunchConfig.
+  Report finish(const Trace& written, bool interleaves = true) && {
     for (const Buffer& buffer : trace_.buffers) allocate(buffer);
     bool finished = true;
     for (const TensorMap& map : trace_.tensor_maps) finished &= encode(map);
@@ -48,6 +50,7 @@ class Run {
     std::vector<PreparedLaunch> prepared;
     for (const Launch& launch : trace_.launches) {
       prepared.push_back(modules_.prepare(launch, bindings_));
+      prepared.back().config.interleaves = interleaves;
     }
     for (const Buffer& buffer : trace_.buffers) {
       if (buffer.expect) expected(buffer);
@@ -142,6 +145,26 @@ class Run {
   Bindings bindings_;
 };
 
+/// A capture expects the values of the schedule that made it: the default one, or in older captures
+/// the one without pauses. If that still gives a buffer's values, the order has made the
+/// difference.
+void excuse_order(const Trace& capture, const RunOptions& options, Report& report) {
+  const RunOptions plain{
+      .check = false, .threads = options.threads, .max_steps = options.max_steps};
+  for (const bool interleaves : {true, false}) {
+    if (report.mismatches.empty() || (interleaves && options.seed == 0)) continue;
+    const Report original = Run(capture, plain).finish(capture, interleaves);
+    std::erase_if(report.mismatches, [&](const Mismatch& mismatch) {
+      const auto is_same = [&](const Mismatch& other) { return other.buffer == mismatch.buffer; };
+      if (original.has_errors() || std::ranges::any_of(original.mismatches, is_same)) return false;
+      report.notes.push_back(fmt::format(
+          "buffer '{}' differs from the capture in {}, as the order of the threads may make it",
+          mismatch.buffer, counted(mismatch.differing, "element")));
+      return true;
+    });
+  }
+}
+
 }  // namespace
 
 Report run(const Trace& trace, const RunOptions& options) {
@@ -155,6 +178,8 @@ Report run(const Trace& trace, const RunOptions& options) {
   RunOptions attempt = options;
   for (std::uint64_t tried = 1;; ++tried, ++attempt.seed) {
     Report report = Run(ordinary, attempt).finish(trace);
+    if (!expanded && is_capture(trace) && !report.has_errors())
+      excuse_order(trace, attempt, report);
     if (tried == options.seeds || !report.clean()) return report;
   }
 }

@@ -66,7 +66,7 @@ void add_progress(Publication& publication, const WarpOrder& warp, Ordering orde
 }  // namespace
 
 bool Flags::access(WarpOrder& warp, const Request& request, const Access& access, Use use,
-                   const std::unordered_set<ClusterId>& resident) {
+                   const std::unordered_set<ClusterId>& resident, bool may_be_stale) {
   const Ordering ordering{request.ordering.semantics,
                           std::min(request.ordering.scope, Scope::kDevice)};
   const bool acquiring = use != Use::kNone && acquires(ordering.semantics);
@@ -78,7 +78,8 @@ bool Flags::access(WarpOrder& warp, const Request& request, const Access& access
     if (acquiring && narrowest_ < ordering.scope) read(warp, ordering, access, use, true);
     Publication publication = strong_write(warp, access.lanes, ordering);
     add_progress(publication, warp, ordering, access);
-    write(warp.home(), publication, request.kind == AccessKind::kAtomic, access, resident);
+    write(warp.home(), publication, may_be_stale || request.kind == AccessKind::kAtomic, access,
+          resident);
     reaches_device = publication.by_scope[scope_index(Scope::kDevice)] != Knowledge{};
     if (releases(ordering.semantics)) {
       const Knowledge& known = publication.by_scope[scope_index(ordering.scope)];

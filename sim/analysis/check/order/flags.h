@@ -15,9 +15,11 @@ class Flags {
   enum class Use : std::uint8_t { kNone, kReads, kSteers };
 
   /// Performs a strong access's release and acquire. `resident` are the clusters that could still
-  /// acquire. Returns whether the access released anything to the whole device.
+  /// acquire. Returns whether the access released anything to the whole device. With
+  /// `may_be_stale`, reads can return older values, so a store leaves the earlier releases in
+  /// place.
   bool access(WarpOrder& warp, const Request& request, const Access& access, Use use,
-              const std::unordered_set<ClusterId>& resident);
+              const std::unordered_set<ClusterId>& resident, bool may_be_stale);
 
   /// Null if the address carries no release.
   SequencePtr at(std::uint64_t address) const {

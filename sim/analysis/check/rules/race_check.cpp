@@ -309,7 +309,8 @@ void RaceCheck::synchronize(ClusterState& state, const Warp& warp, const Op& op,
   const Flags::Use use = !returns_a_value(warp.kernel(), op)              ? Flags::Use::kNone
                          : order.reads_relaxed_data() && steers(warp, op) ? Flags::Use::kSteers
                                                                           : Flags::Use::kReads;
-  state.released_to_device |= flags.access(order, request, access, use, resident_);
+  state.released_to_device |= flags.access(order, request, access, use, resident_,
+                                           warp.cluster().launch().weak_memory != nullptr);
 }
 
 void RaceCheck::note_flag(ClusterOrder& cluster, const Warp& warp, const Op& op, History history) {

@@ -121,6 +121,23 @@ constexpr std::array kEndingCodes{
                     .is_host_code = true}},
 
     CodeEntry{
+        .code = "schedule-dependent",
+        .kind = FindingKind::kRace,
+        .summary = "The program fails under one seed, and passes under another",
+        .meaning = "With --seeds, the program's own exit status differs between two legal "
+                   "schedules. No rule was broken, so its atomics allow more outcomes than it "
+                   "expects: a fence is missing or too weak, or it counts on an order of blocks.",
+        .on_hardware = "It fails now and then, more often under load or on another GPU.",
+        .repair = "Repeat the run with the seed that the report names, and follow the wrong value "
+                  "back. Relaxed accesses to two addresses keep no order without a fence.",
+        .example = {.diff = R"(
+  value.store(42, cuda::memory_order_relaxed);
+- ready.store(1, cuda::memory_order_relaxed);
++ ready.store(1, cuda::memory_order_release);
+)",
+                    .is_host_code = true}},
+
+    CodeEntry{
         .code = "step-limit",
         .kind = FindingKind::kStepLimit,
         .summary = "The kernel has not finished within the step budget",

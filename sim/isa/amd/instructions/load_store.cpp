@@ -209,6 +209,7 @@ Move start_move(Decoder& in, Data data, bool loads) {
   std::optional<Scope> scope = segment == Segment::kLds ? std::nullopt : decode_scope(in);
   if (!scope && in.program().flag_accesses[in.index()]) scope = Scope::kBlock;
   if (scope && segment != Segment::kScratch) move.ordering = {Semantics::kRelaxed, *scope};
+  in.traits().is_strong = move.ordering.semantics != Semantics::kWeak;
   in.traits().wait_queues = wait_queues_of(in, loads);
   in.traits().effect = loads ? Effect::kLoads : Effect::kStores;
   in.traits().routes = move_routes;

@@ -103,6 +103,7 @@ void decode_atomic(Decoder& in) {
     effect.in_shared = reduction(reduce_op_of(in), in.type(), ReduceUnit::kSharedAtomic);
   }
   if (kReturns) effect.result = bind_elements(in, 0, Use::kWrite);
+  in.traits().space = effect.address.space;
   in.skip_cache_policy();
   in.emit(atomic, effect);
 }

@@ -172,9 +172,9 @@ Transaction decode_access(Decoder& in, AccessKind kind, Elements data, unsigned 
   in.skip_cache_policy();
   const Ordering implied{in.has("volatile") ? Semantics::kRelaxed : Semantics::kWeak,
                          Scope::kSystem};
-  return {address,
-          {address.space, kind, in.ordering(implied), data.total_bytes(), data.total_bytes()},
-          data};
+  const Ordering ordering = in.ordering(implied);
+  in.traits().is_strong = ordering.semantics != Semantics::kWeak && address.space != Space::kLocal;
+  return {address, {address.space, kind, ordering, data.total_bytes(), data.total_bytes()}, data};
 }
 
 void decode_load(Decoder& in) {
