@@ -8,6 +8,7 @@
 #include "sim/core/base/simd.h"
 #include "sim/core/machine/cluster.h"
 #include "sim/core/machine/describe.h"
+#include "sim/core/machine/fault.h"
 #include "sim/core/machine/observer.h"
 #include "sim/core/machine/weak/weak_memory.h"
 
@@ -74,11 +75,30 @@ std::string why_outside(const Warp& warp, std::uint64_t generic, const Request& 
 
 [[noreturn, gnu::cold, gnu::noinline]] void refuse(const Warp& warp, const Op& op, unsigned lane,
                                                    std::uint64_t generic, const Request& request,
-                                                   FindingKind kind, const std::string& reason) {
+                                                   FindingKind kind, const std::string& reason,
+                                                   const std::string& help = "") {
   constexpr std::array<std::string_view, 3> kVerbs{"read", "write", "atomic update"};
-  warp.fault(kind, op, lane_bit(lane),
-             fmt::format("{} of {} bytes at {}: {}", kVerbs[static_cast<int>(request.kind)],
-                         request.bytes, describe_address(warp, generic), reason));
+  throw Fault{
+      {.kind = kind,
+       .message = fmt::format("{} of {} bytes at {}: {}", kVerbs[static_cast<int>(request.kind)],
+                              request.bytes, describe_address(warp, generic), reason),
+       .kernel = warp.kernel().name,
+       .sites = {warp.site(op, lane_bit(lane))},
+       .help = help}};
+}
+
+inline unsigned device_of(const Warp& warp) { return warp.cluster().launch().config.device; }
+
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_peer(const Warp& warp, const Op& op,
+                                                        unsigned lane, std::uint64_t generic,
+                                                        const Request& request, unsigned owner) {
+  refuse(warp, op, lane, generic, request, FindingKind::kOutOfBounds,
+         fmt::format("it lies on GPU {}, and the kernel runs on GPU {}, which has no access to it",
+                     owner, device_of(warp)),
+         fmt::format("call cudaSetDevice({0}) before the launch, or give GPU {1} access: call "
+                     "cudaDeviceEnablePeerAccess({0}, 0) there, or cudaMemPoolSetAccess for memory "
+                     "from cudaMallocAsync",
+                     owner, device_of(warp)));
 }
 
 [[noreturn, gnu::cold, gnu::noinline]] void refuse(const Warp& warp, const Op& op, unsigned lane,
@@ -106,6 +126,9 @@ inline Region checked_region(Warp& warp, const Op& op, unsigned lane, std::uint6
   if (!inside || forbidden || (generic & (request.alignment - 1)) != 0) {
     refuse(warp, op, lane, generic, request, inside);
   }
+  if (region.allocation != nullptr &&
+      (region.allocation->reachable_from >> device_of(warp) & 1) == 0)
+    refuse_peer(warp, op, lane, generic, request, region.allocation->device);
   return region;
 }
 

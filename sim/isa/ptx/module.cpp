@@ -19,10 +19,11 @@ namespace {
 class PtxModule final : public Module {
  public:
   PtxModule(std::string text, std::string file, Target arch, GlobalMemory& memory,
-            MachineCode machine_code)
+            MachineCode machine_code, const Module* twin)
       : text_(std::move(text)),
         syntax_(parse_module(text_, file)),
-        image_(syntax_, std::move(file), memory),
+        image_(syntax_, std::move(file), memory,
+               twin != nullptr ? twin->variables() : std::vector<ModuleVariable>()),
         arch_(arch),
         machine_code_(std::move(machine_code)) {
     if (!arch.runs(syntax_.target)) {
@@ -82,9 +83,10 @@ bool uses_grid_barrier(const Kernel& kernel) {
 }
 
 std::unique_ptr<Module> load_module(std::string text, std::string file, Target target,
-                                    GlobalMemory& memory, MachineCode machine_code) {
+                                    GlobalMemory& memory, MachineCode machine_code,
+                                    const Module* twin) {
   return std::make_unique<PtxModule>(std::move(text), std::move(file), target, memory,
-                                     std::move(machine_code));
+                                     std::move(machine_code), twin);
 }
 
 }  // namespace gpusim::ptx

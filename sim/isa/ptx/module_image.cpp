@@ -60,12 +60,20 @@ std::optional<std::uint64_t> constant_bits(const Operand& constant, Type type) {
   return std::nullopt;
 }
 
-ModuleImage::ModuleImage(const ModuleSyntax& syntax, std::string file, GlobalMemory& memory)
+ModuleImage::ModuleImage(const ModuleSyntax& syntax, std::string file, GlobalMemory& memory,
+                         const std::vector<ModuleVariable>& existing)
     : syntax_(syntax), file_(std::move(file)) {
   const std::vector<Declared> variables = module_variables(syntax);
   std::uint64_t constant_bytes = 0;
   for (const Declared& declared : variables) {
     const Variable& variable = *declared.variable;
+    const auto shared = variable.is_managed
+                            ? std::ranges::find(existing, variable.name, &ModuleVariable::name)
+                            : existing.end();
+    if (shared != existing.end()) {
+      placements_[&variable].address = shared->address;
+      continue;
+    }
     if (variable.space == Space::kGlobal) {
       const std::string name =
           fmt::format("variable '{}'", readable_name(std::string(variable.name)));
@@ -93,6 +101,7 @@ ModuleImage::ModuleImage(const ModuleSyntax& syntax, std::string file, GlobalMem
       placement.bytes = constants.bytes.data() + placement.address;
     for (const InitialValue& initial : variable.initial) {
       const std::uint64_t value = evaluate(initial, variable, *declared.scope);
+      if (placement.bytes == nullptr) continue;
       std::memcpy(placement.bytes + initial.element * variable.scalar_bytes(), &value,
                   std::min<std::size_t>(variable.scalar_bytes(), sizeof value));
     }

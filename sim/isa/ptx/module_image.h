@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "sim/core/machine/global_memory.h"
+#include "sim/core/machine/kernel.h"
 #include "sim/isa/ptx/syntax.h"
 
 namespace gpusim::ptx {
@@ -24,7 +25,9 @@ std::optional<std::uint64_t> constant_bits(const Operand& constant, Type type);
 
 class ModuleImage {
  public:
-  ModuleImage(const ModuleSyntax& syntax, std::string file, GlobalMemory& memory);
+  /// A managed variable that is among `existing` stays where and as it is.
+  ModuleImage(const ModuleSyntax& syntax, std::string file, GlobalMemory& memory,
+              const std::vector<ModuleVariable>& existing = {});
 
   const ModuleSyntax& syntax() const { return syntax_; }
   const std::string& file() const { return file_; }
@@ -39,7 +42,7 @@ class ModuleImage {
  private:
   struct Placement {
     std::uint64_t address = 0;
-    std::byte* bytes = nullptr;
+    std::byte* bytes = nullptr;  // Null if it has its values already.
   };
 
   std::uint64_t evaluate(const InitialValue& initial, const Variable& variable,

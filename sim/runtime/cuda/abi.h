@@ -28,6 +28,7 @@ enum Result : int {
   kInvalidImage = 200,
   kInvalidContext = 201,
   kUnsupportedLimit = 215,
+  kPeerAccessUnsupported = 217,
   kInvalidPtx = 218,
   kFileNotFound = 301,
   kInvalidHandle = 400,
@@ -37,6 +38,8 @@ enum Result : int {
   kIllegalAddress = 700,
   kLaunchOutOfResources = 701,
   kLaunchTimeout = 702,
+  kPeerAccessAlreadyEnabled = 704,
+  kPeerAccessNotEnabled = 705,
   kAssert = 710,
   kAlreadyRegistered = 712,
   kNotRegistered = 713,
@@ -137,7 +140,7 @@ struct BoxCopy {
     const void* host = nullptr;  ///< For kHost.
     Address device = 0;          ///< For kDevice and kUnified.
     Handle array = nullptr;
-    void* reserved = nullptr;
+    Handle context = nullptr;  ///< Only in CUDA_MEMCPY3D_PEER, which is otherwise the same.
     std::size_t pitch = 0, height = 0;
   };
 
@@ -162,8 +165,36 @@ struct RectangleCopy {
 
 /// CUmemLocation.
 struct Location {
+  static constexpr int kOnDevice = 1;
+  static constexpr int kLastType = 4;
+
   int type;
   int id;
+};
+
+/// CUmemAccessDesc.
+struct AccessGrant {
+  enum Rights : int { kNone = 0, kRead = 1, kReadWrite = 3 };
+
+  Location location;
+  Rights rights;
+};
+
+/// What CUmemAllocationProp and CUmemPoolProps start with.
+struct MemoryRequest {
+  static constexpr int kPinned = 1;
+
+  int type;
+  int handle_types;
+  Location location;
+  void* windows_only;
+};
+
+/// CUmemPoolProps.
+struct PoolProperties {
+  MemoryRequest request;
+  std::size_t most_bytes;
+  std::array<std::byte, 56> reserved;
 };
 
 /// What nvcc's code hands to the runtime in place of the fat binary itself.

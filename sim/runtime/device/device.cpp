@@ -82,6 +82,13 @@ void Device::free(std::uint64_t address) {
   release(address);
 }
 
+void Device::place(std::uint64_t address, unsigned gpu, GpuSet reachable_from) {
+  Allocation allocation = memory_.allocations().at(address);
+  allocation.device = gpu;
+  allocation.reachable_from = reachable_from;
+  memory_.insert(std::move(allocation));
+}
+
 void Device::release(std::uint64_t address) {
   const auto found = memory_.allocations().find(address);
   if (found == memory_.allocations().end()) return;
@@ -200,14 +207,15 @@ std::vector<Finding> Device::check_copy_to_host(std::uint64_t address, std::uint
 
 // ---- Modules and launches ----
 
-LoadedModule& Device::load(std::string text, std::string file,
-                           const ptx::MachineCode& machine_code) {
+LoadedModule& Device::load(std::string text, std::string file, const ptx::MachineCode& machine_code,
+                           const LoadedModule* twin) {
   const std::optional<amd::Target> amd_target = amd::parse_target(arch_);
   std::unique_ptr<Module> code;
   std::vector<std::uint64_t> allocations = memory_.allocate_together([&] {
     code = amd_target
                ? amd::load_module(text, file, *amd_target, memory_)
-               : ptx::load_module(text, file, target_of({.arch = arch_}), memory_, machine_code);
+               : ptx::load_module(text, file, target_of({.arch = arch_}), memory_, machine_code,
+                                  twin != nullptr ? twin->code.get() : nullptr);
   });
   return modules_.emplace_back(
       LoadedModule{std::move(text), std::move(file), std::move(code), std::move(allocations)});

@@ -35,6 +35,11 @@ inline constexpr const char* kUnknownResourcesNote =
     "a kernel's registers and stack are unknown, so their limits were not checked: it came without "
     "machine code for this GPU, and no ptxas on PATH could assemble it";
 
+/// A bit for each GPU. Several GPUs are one Device, since they have one address space.
+using GpuSet = std::uint32_t;
+inline constexpr GpuSet kAllGpus = ~GpuSet{0};
+constexpr GpuSet gpu_bit(unsigned gpu) { return GpuSet{1} << gpu; }
+
 enum class Contents {
   kWritten,   ///< Fresh memory is then zero.
   kFiller,    ///< Bytes of kUninitializedByte, which a kernel's results must not depend on.
@@ -78,6 +83,8 @@ class Device {
   const Allocation& allocate_mapped(std::string name, std::uint64_t size);
   /// `address` must be the start of what one of those two returned.
   void free(std::uint64_t address);
+  /// Says which GPU the allocation that starts at `address` lies on, and whose kernels reach it.
+  void place(std::uint64_t address, unsigned gpu, GpuSet reachable_from);
 
   /// Lets kernels reach the caller's memory, at its own address, which this returns. Loans that
   /// overlap are one allocation while they do, named after the first. With kFiller, whatever holds
@@ -97,8 +104,10 @@ class Device {
   /// The findings for a range that the program copies to the host.
   std::vector<Finding> check_copy_to_host(std::uint64_t address, std::uint64_t size);
 
-  /// Loads PTX or AMDGCN assembly, as the arch demands. May also throw UnsupportedError.
-  LoadedModule& load(std::string text, std::string file, const ptx::MachineCode& machine_code = {});
+  /// Loads PTX or AMDGCN assembly, as the arch demands. May also throw UnsupportedError. `twin` is
+  /// the same text on another GPU, whose managed variables this copy shares.
+  LoadedModule& load(std::string text, std::string file, const ptx::MachineCode& machine_code = {},
+                     const LoadedModule* twin = nullptr);
   /// Frees its variables.
   void unload(const LoadedModule& module);
 

@@ -8,7 +8,7 @@ Queue::Queue(Device& device, Owner owner, bool checks)
 
 // A paused launch unwinds, which ends its threads.
 Queue::~Queue() {
-  abandoned_ = true;
+  abandoned_ = kAllGpus;
   advance();
 }
 
@@ -16,6 +16,7 @@ Queue::DeviceOrder& Queue::order_of(unsigned device) {
   DeviceOrder& order = devices_[device];
   if (!order.finished) {
     order.finished = std::make_shared<Task>();
+    order.finished->about.device = device;
     order.finished->state_ = Task::State::kDone;
   }
   return order;
@@ -42,6 +43,7 @@ TaskPtr Queue::add(Stream& stream, Job job, std::vector<Dependency> after, bool 
   DeviceOrder& order = order_of(stream.device);
   // An event between two launches does not keep them from overlapping.
   after.push_back({stream.last, overlaps || job.about.kind == TaskKind::kMarker});
+  if (order.barrier) after.push_back({order.barrier});
   if (stream.kind == Stream::Kind::kBlocking) after.push_back({order.legacy});
   if (stream.kind == Stream::Kind::kLegacy) {
     for (auto& entry : std::exchange(order.blocking, {}))
@@ -75,19 +77,31 @@ std::vector<TaskPtr> Queue::tails(const Stream& stream) {
 }
 
 std::vector<TaskPtr> Queue::tails(std::optional<unsigned> device) {
+  return tails_of(device ? gpu_bit(*device) : kAllGpus);
+}
+
+std::vector<TaskPtr> Queue::tails_of(GpuSet devices) {
   std::vector<TaskPtr> tasks;
   for (const auto& [number, order] : devices_) {
-    if (device.value_or(number) == number) tasks.push_back(order.finished);
+    if ((devices & gpu_bit(number)) != 0) tasks.push_back(order.finished);
   }
   for (const TaskPtr& task : unfinished_) {
-    if (device.value_or(task->about.device) == task->about.device) tasks.push_back(task);
+    if ((devices & gpu_bit(task->about.device)) != 0) tasks.push_back(task);
   }
   return tasks;
 }
 
+void Queue::serialize(GpuSet devices) {
+  std::vector<Dependency> after;
+  for (TaskPtr& task : tails_of(devices)) after.push_back({std::move(task)});
+  for (const unsigned device : EachLane(devices))
+    order_of(device).barrier = add({.about = {.device = device}}, after);
+  advance();
+}
+
 void Queue::advance() {
   const auto has_news = [this](const TaskPtr& task) {
-    return abandoned_ || task->seen_changes_ != changes_;
+    return is_abandoned(*task) || task->seen_changes_ != changes_;
   };
   for (;;) {
     if (!ready_.empty()) {
@@ -119,7 +133,7 @@ void Queue::start(const TaskPtr& task) {
   device_.ledger().begin(*task);
   task->triggered = task->before;
   task->triggered.add(task->about.kind == TaskKind::kLaunch ? task->trigger() : task->finish);
-  if (abandoned_) return finish(task);
+  if (is_abandoned(*task)) return finish(task);
   if (task->about.kind == TaskKind::kHostFunction) return call_host_function(task);
   if (!task->job_.may_pause) {
     task->job_.run(task);

@@ -111,6 +111,10 @@ class Queue {
   std::vector<TaskPtr> tails(const Stream& stream);
   /// What a wait for a whole device covers, or with none, for all.
   std::vector<TaskPtr> tails(std::optional<unsigned> device);
+  /// The same for several.
+  std::vector<TaskPtr> tails_of(GpuSet devices);
+  /// Whatever the streams of these devices get from now on follows all that any of them has got.
+  void serialize(GpuSet devices);
 
   /// The host waits. A launch that nothing can help any more gets its deadlock.
   void wait_for(const std::vector<TaskPtr>& tasks);
@@ -120,8 +124,10 @@ class Queue {
   bool poll(const std::vector<TaskPtr>& tasks);
   bool host_knows(const Task& task) const;
   bool is_idle() const { return unfinished_.empty(); }
-  /// From now on tasks end without running, as after a fault, or run again.
-  void set_abandoned(bool abandoned) { abandoned_ = abandoned; }
+  /// From now on the device's tasks end without running, as after a fault, or run again.
+  void set_abandoned(unsigned device, bool abandoned) {
+    abandoned_ = abandoned ? abandoned_ | gpu_bit(device) : abandoned_ & ~gpu_bit(device);
+  }
   /// Counts the times that the host has learnt of finished work.
   std::uint64_t host_lessons() const { return host_lessons_; }
 
@@ -143,9 +149,13 @@ class Queue {
     TaskPtr legacy;
     std::map<const Stream*, TaskPtr> blocking;  // What they have been given since `legacy`.
     TaskPtr finished;                           // A marker after all the tasks that are done.
+    TaskPtr barrier;                            // The latest from serialize().
   };
 
   DeviceOrder& order_of(unsigned device);
+  bool is_abandoned(const Task& task) const {
+    return (abandoned_ & gpu_bit(task.about.device)) != 0;
+  }
   void start(const TaskPtr& task);
   void call_host_function(const TaskPtr& task);
   void resume(const TaskPtr& task);
@@ -162,7 +172,7 @@ class Queue {
   Owner owner_;
   Lock lock_{owner_};
   bool checks_;
-  bool abandoned_ = false;
+  GpuSet abandoned_ = 0;
   std::map<unsigned, DeviceOrder> devices_;
   std::set<TaskPtr> unfinished_;
   std::deque<TaskPtr> ready_;

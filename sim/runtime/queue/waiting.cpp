@@ -67,7 +67,7 @@ std::optional<std::uint64_t> Queue::pause(Task& task, const Pause& pause) {
   if (pause.has_written && pause.reason != Pause::Reason::kWorks) note_change();
   if (pause.has_written || task.seen_changes_ == 0) last_change_ = steady_clock::now();
   task.coroutine_->yield();
-  if (abandoned_) throw Abandoned{};
+  if (is_abandoned(task)) throw Abandoned{};
   return std::exchange(task.idle_time_, {}).count();
 }
 

@@ -66,7 +66,7 @@ class Wire {
   void carry_one(Settings& settings) {
     RunOptions& options = settings.options;
     carry(settings.arch, settings.kernels, settings.capture_folder, options.check, options.threads,
-          options.seed, options.max_steps);
+          options.seed, options.max_steps, settings.gpus);
   }
 
   std::string bytes_;

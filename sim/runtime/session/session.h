@@ -14,11 +14,14 @@ namespace gpusim::exec {
 /// The environment variable that names the folder.
 inline constexpr const char* kSessionVariable = "GPUSIM_EXEC_SESSION";
 
+inline constexpr unsigned kMaxGpus = 16;
+
 struct Settings {
   std::string arch;
   std::string kernels;         ///< The pattern of those to check; empty for all.
   std::string capture_folder;  ///< Absolute; empty for none.
   RunOptions options;          ///< Only `check`, `threads`, `seed` and `max_steps` get across.
+  unsigned gpus = 1;
 };
 
 struct Entry {

@@ -105,6 +105,7 @@ int exec_command(const ExecRequest& request, const RunOptions& options) {
   command.insert(command.end(), request.after_mark.begin(), request.after_mark.end());
   if (command.empty()) throw InputError("name a program: gpusim exec -- PROGRAM ARGS...");
   exec::Settings settings{whole_chip(usual_arch(request.arch)), request.kernels, "", options};
+  settings.gpus = request.gpus;
   const exec::KernelPattern validated(request.kernels);
   exec::Tally tally(settings, std::cerr);
   check_output_path(request.report_file);

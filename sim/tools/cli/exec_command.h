@@ -12,6 +12,7 @@ struct ExecRequest {
   std::vector<std::string> command;     ///< What comes before "--", if anything does.
   std::vector<std::string> after_mark;  ///< The rest of it.
   std::string arch = "sm_90a";
+  unsigned gpus = 1;
   std::string report_file;     ///< Empty for none.
   std::string capture_folder;  ///< Likewise.
   std::string kernels;         ///< Empty for all.

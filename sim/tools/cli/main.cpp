@@ -1,6 +1,7 @@
 // The command line of `gpusim`.
 #include <CLI/CLI.hpp>
 
+#include "sim/runtime/session/session.h"
 #include "sim/tools/cli/banks_options.h"
 #include "sim/tools/cli/command_line.h"
 #include "sim/tools/cli/descriptor_options.h"
@@ -115,6 +116,8 @@ CLI::App& add_exec_command(CLI::App& app, ExecRequest& request, RunOptions& opti
   };
   exec.add_option("PROGRAM", request.command, "After --, with its arguments")->type_name("");
   add("--arch", request.arch, "ARCH", "The GPU to simulate (default: sm_90a)");
+  add_number(exec, "--gpus", request.gpus, whole_number(1, exec::kMaxGpus),
+             "How many of them the program sees (default: 1)");
   add("--report", request.report_file, "FILE", "Also write the report as JSON");
   add("--capture", request.capture_folder, "DIR", "Save each launch as a trace");
   add("--kernel", request.kernels, "REGEX", "Check and capture only the kernels that match");

@@ -37,6 +37,11 @@ TYPES = [
     ("BoxCopy", "CUDA_MEMCPY3D", "from.device srcDevice to.pitch dstPitch depth Depth"),
     ("RectangleCopy", "CUDA_MEMCPY2D", "from.host srcHost to.pitch dstPitch height Height"),
     ("RuntimeCopy", "cudaMemcpy3DParms", "to.memory.height dstPtr.ysize direction kind"),
+    ("BoxCopy", "CUDA_MEMCPY3D_PEER", "from.context srcContext to.context dstContext depth Depth"),
+    ("RuntimePeerCopy", "cudaMemcpy3DPeerParms", "to_device dstDevice extent extent"),
+    ("AccessGrant", "CUmemAccessDesc", "rights flags"),
+    ("PoolProperties", "CUmemPoolProps", "request.location location most_bytes maxSize"),
+    ("PoolProperties", "cudaMemPoolProps", "request.location location most_bytes maxSize"),
     ("KernelProperties", "cudaFuncAttributes", "numbers maxThreadsPerBlock"),
     ("FatBinaryWrapper", "__fatBinC_Wrapper_t", "binary data parts filename_or_fatbins"),
 ]

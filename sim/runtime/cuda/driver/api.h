@@ -35,7 +35,11 @@ Result cuDeviceGetPCIBusId(char* text, int room, int device);
 Result cuDeviceGetAttribute(int* value, int attribute, int device);
 Result cuDeviceTotalMem_v2(std::size_t* bytes, int device);
 Result cuDeviceCanAccessPeer(int* can, int device, int peer);
+Result cuDeviceGetByPCIBusId(int* device, const char* text);
+Result cuDeviceGetP2PAttribute(int* value, int attribute, int device, int peer);
 Result cuDeviceGetDefaultMemPool(Handle* pool, int device);
+Result cuDeviceGetMemPool(Handle* pool, int device);
+Result cuDeviceSetMemPool(int device, Handle pool);
 
 Result cuDevicePrimaryCtxRetain(Handle* context, int device);
 Result cuDevicePrimaryCtxReset_v2(int device);
@@ -43,6 +47,10 @@ Result cuDevicePrimaryCtxSetFlags_v2(int device, unsigned flags);
 Result cuCtxCreate_v2(Handle* context, unsigned flags, int device);
 Result cuCtxGetCurrent(Handle* context);
 Result cuCtxSetCurrent(Handle context);
+Result cuCtxGetDevice(int* device);
+Result cuCtxGetDevice_v2(int* device, Handle context);
+Result cuCtxEnablePeerAccess(Handle peer, unsigned flags);
+Result cuCtxDisablePeerAccess(Handle peer);
 Result cuCtxGetFlags(unsigned* flags);
 Result cuCtxSynchronize();
 Result cuCtxGetLimit(std::size_t* value, int limit);
@@ -68,6 +76,12 @@ Result cuMemHostGetDevicePointer_v2(Address* address, void* pointer, unsigned fl
 Result cuMemFree_v2(Address address);
 Result cuMemFreeAsync(Address address, Handle stream);
 Result cuMemFreeHost(void* pointer);
+Result cuMemAllocFromPoolAsync(Address* address, std::size_t size, Handle pool, Handle stream);
+Result cuMemPoolCreate(Handle* pool, const PoolProperties* properties);
+Result cuMemPoolDestroy(Handle pool);
+Result cuMemPoolSetAccess(Handle pool, const AccessGrant* grants, std::size_t count);
+Result cuMemPoolGetAccess(AccessGrant::Rights* rights, Handle pool, Location* location);
+Result cuMemPoolGetAttribute(Handle pool, int attribute, void* value);
 Result cuMemPoolSetAttribute(Handle pool, int attribute, void* value);
 Result cuMemPoolTrimTo(Handle pool, std::size_t kept);
 Result cuMemPrefetchAsync(Address address, std::size_t size, int device, Handle stream);
@@ -79,6 +93,8 @@ Result cuMemcpyHtoD_v2(Address to, const void* from, std::size_t size);
 Result cuMemcpyDtoH_v2(void* to, Address from, std::size_t size);
 Result cuMemcpy3D_v2(const BoxCopy* copy);
 Result cuMemcpy3DAsync_v2(const BoxCopy* copy, Handle stream);
+Result cuMemcpy3DPeer(const BoxCopy* copy);
+Result cuMemcpy3DPeerAsync(const BoxCopy* copy, Handle stream);
 Result cuMemsetD2D8_v2(Address to, std::size_t pitch, std::uint8_t value, std::size_t width,
                        std::size_t height);
 Result cuMemsetD2D8Async(Address to, std::size_t pitch, std::uint8_t value, std::size_t width,
@@ -113,6 +129,7 @@ Result cuLibraryGetGlobal(Address* address, std::size_t* size, Handle library, c
 
 Result cuFuncGetAttribute(int* value, FunctionAttribute attribute, Handle function);
 Result cuFuncSetAttribute(Handle function, FunctionAttribute attribute, int value);
+Result cuKernelSetAttribute(FunctionAttribute attribute, int value, Handle kernel, int device);
 Result cuFuncSetCacheConfig(Handle function, int preference);
 Result cuFuncGetName(const char** name, Handle function);
 Result cuFuncGetParamInfo(Handle function, std::size_t index, std::size_t* offset,
@@ -135,6 +152,7 @@ Result cuStreamDestroy_v2(Handle stream);
 Result cuStreamGetFlags(Handle stream, unsigned* flags);
 Result cuStreamGetPriority(Handle stream, int* priority);
 Result cuStreamGetId(Handle stream, std::uint64_t* id);
+Result cuStreamGetDevice(Handle stream, int* device);
 Result cuStreamQuery(Handle stream);
 Result cuStreamSynchronize(Handle stream);
 Result cuStreamWaitEvent(Handle stream, Handle event, unsigned flags);

@@ -1,4 +1,4 @@
-// Contexts. They share the device, and differ only in what goes away with them.
+// Contexts. Those of one GPU differ only in their peers, and in what goes away with them.
 #include <map>
 
 #include "sim/core/base/bytes.h"
@@ -12,12 +12,20 @@ constexpr unsigned kContextFlags = 0xFF;
 constexpr int kLastCachePreference = 3;
 
 void empty_context(Driver& driver, Context& context) {
-  driver.queue.wait_for(driver.queue.tails(std::nullopt));
-  driver.set_fault(kSuccess);
-  driver.synchronize();
+  wait_for_gpus(driver, reach_of(driver, context));
+  driver.set_fault(context.device, kSuccess);
+  driver.synchronize({});
   release_memory_of(driver, context);
   unload_code_of(driver, context);
-  context = {};
+  context = {context.device};
+  for (Context* other : driver.contexts.all()) other->peers.erase(&context);
+  update_access(driver);
+}
+
+/// Null stands for the current one.
+Context& context_at(Driver& driver, Handle context) {
+  require(context == nullptr || driver.contexts.has(context), kInvalidContext);
+  return context != nullptr ? driver.contexts.at(context) : driver.context();
 }
 
 /// An H200's, by CUlimit.
@@ -48,40 +56,43 @@ extern "C" {
 
 Result cuDevicePrimaryCtxRetain(Handle* context, int device) {
   return about_device(device, [&](Driver& driver) {
-    given(context) = driver.primary;
-    ++driver.primary_users;
+    given(context) = driver.gpus[device].primary;
+    ++driver.gpus[device].primary_users;
   });
 }
 
 Result cuDevicePrimaryCtxRelease_v2(int device) {
-  return about_device(device, [](Driver& driver) {
-    require(driver.primary_users != 0, kInvalidContext);
-    if (--driver.primary_users == 0) empty_context(driver, *driver.primary);
+  return about_device(device, [&](Driver& driver) {
+    Gpu& gpu = driver.gpus[device];
+    require(gpu.primary_users != 0, kInvalidContext);
+    if (--gpu.primary_users == 0) empty_context(driver, *gpu.primary);
   });
 }
 
 Result cuDevicePrimaryCtxReset_v2(int device) {
-  return about_device(device, [](Driver& driver) { empty_context(driver, *driver.primary); });
+  return about_device(device,
+                      [&](Driver& driver) { empty_context(driver, *driver.gpus[device].primary); });
 }
 
 Result cuDevicePrimaryCtxSetFlags_v2(int device, unsigned flags) {
   return about_device(device, [&](Driver& driver) {
     require(flags <= kContextFlags);
-    driver.primary->flags = flags;
+    driver.gpus[device].primary->flags = flags;
   });
 }
 
 Result cuDevicePrimaryCtxGetState(int device, unsigned* flags, int* active) {
   return about_device(device, [&](Driver& driver) {
-    given(flags) = driver.primary->flags;
-    given(active) = driver.primary_users != 0 ? 1 : 0;
+    given(flags) = driver.gpus[device].primary->flags;
+    given(active) = driver.gpus[device].primary_users != 0 ? 1 : 0;
   });
 }
 
 Result cuCtxCreate_v2(Handle* context, unsigned flags, int device) {
   return about_device(device, [&](Driver& driver) {
     require(context != nullptr && flags <= kContextFlags);
-    *context = driver.thread().contexts.emplace_back(&driver.contexts.add({flags}));
+    *context = driver.thread().contexts.emplace_back(
+        &driver.contexts.add({driver.checked_device(device), flags}));
   });
 }
 
@@ -101,8 +112,9 @@ Result cuCtxDestroy_v2(Handle context) {
   return after_init([&](Driver& driver) {
     std::vector<Handle>& stack = driver.thread().contexts;
     require(context != nullptr);
-    require(driver.contexts.has(context) && context != driver.primary, kInvalidContext);
-    empty_context(driver, driver.contexts.at(context));
+    Context& found = context_at(driver, context);
+    require(&found != driver.gpus[found.device].primary, kInvalidContext);
+    empty_context(driver, found);
     driver.contexts.remove(context);
     if (!stack.empty() && stack.back() == context) stack.pop_back();
   });
@@ -140,15 +152,10 @@ Result cuCtxPopCurrent_v2(Handle* context) {
   });
 }
 
-Result cuCtxGetDevice(int* device) {
-  return after_init([&](Driver& driver) {
-    driver.context();
-    given(device) = 0;
-  });
-}
+Result cuCtxGetDevice(int* device) { return cuCtxGetDevice_v2(device, nullptr); }
 
 Result cuCtxGetDevice_v2(int* device, Handle context) {
-  return context == nullptr ? cuCtxGetDevice(device) : cuDeviceGet(device, 0);
+  return after_init([&](Driver& driver) { given(device) = context_at(driver, context).device; });
 }
 
 Result cuCtxGetApiVersion(Handle /*context*/, unsigned* version) {
@@ -171,8 +178,9 @@ Result cuCtxSynchronize() {
 }
 
 Result cuCtxSynchronize_v2(Handle context) {
-  return context == nullptr ? cuCtxSynchronize()
-                            : after_init([](Driver& driver) { driver.synchronize(); });
+  return after_init([&](Driver& driver) {
+    driver.synchronize(driver.queue.tails(context_at(driver, context).device));
+  });
 }
 
 Result cuCtxGetLimit(std::size_t* value, int limit) {

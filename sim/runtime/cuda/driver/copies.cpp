@@ -153,10 +153,16 @@ Result copy_box(const BoxCopy& box, std::optional<Handle> stream = std::nullopt)
     const CopyWait wait = wait_of(driver, to, from, stream.has_value());
     if (wait == CopyWait::kEarlierWork)
       driver.synchronize({driver.submit(nullptr, driver.job(TaskKind::kMarker))});
+    // In the default stream, a copy between two GPUs is in order with all the work of both.
+    const bool may_serialize =
+        !stream && !uses_per_thread_default() && to.is_known && from.is_known;
+    const GpuSet peers = may_serialize ? gpus_between(driver, to.start, from.start) : 0;
+    if (peers != 0) driver.queue.serialize(peers | gpu_bit(driver.current_device()));
     const bool stages =
         !driver.queue.is_idle() && !stream_at(driver, stream.value_or(nullptr)).capture.is_open();
     const TaskPtr task =
         driver.submit(stream.value_or(nullptr), copy_job(driver, box, to, from, stages));
+    if (peers != 0) driver.queue.serialize(peers | gpu_bit(driver.current_device()));
     if (task && wait == CopyWait::kTheCopy) driver.synchronize({task});
   });
 }

@@ -1,8 +1,10 @@
-// The one device, and what it says about itself.
+// The devices, and what they say about themselves.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 
 #include "sim/runtime/cuda/driver/driver.h"
@@ -32,7 +34,8 @@ constexpr std::array kHopperAttributes{
 };
 // clang-format on
 
-enum AttributeOfArch {
+enum VaryingAttribute {
+  kPciBus = 33,
   kThreadsPerMultiprocessor = 39,
   kMajor = 75,
   kMinor = 76,
@@ -48,9 +51,11 @@ void copy_text(char* to, int room, const std::string& text) {
   std::snprintf(to, room, "%s", text.c_str());
 }
 
-int device_attribute(const Driver& driver, int attribute) {
+int device_attribute(const Driver& driver, int attribute, int device) {
   const Hardware& gpu = driver.device.hardware();
   switch (attribute) {
+    case kPciBus:
+      return device;
     case kThreadsPerMultiprocessor:
       return gpu.multiprocessor_threads;
     case kMajor:
@@ -77,22 +82,22 @@ int device_attribute(const Driver& driver, int attribute) {
 extern "C" {
 
 Result cuDeviceGetCount(int* count) {
-  return after_init([&](Driver&) { given(count) = 1; });
+  return after_init([&](Driver& driver) { given(count) = driver.gpus.size(); });
 }
 
 Result cuDeviceGet(int* device, int ordinal) {
-  return about_device(ordinal, [&](Driver&) { given(device) = 0; });
+  return about_device(ordinal, [&](Driver&) { given(device) = ordinal; });
 }
 
 Result cuDeviceGetAttribute(int* value, int attribute, int device) {
-  return about_device(device,
-                      [&](Driver& driver) { given(value) = device_attribute(driver, attribute); });
+  return about_device(
+      device, [&](Driver& driver) { given(value) = device_attribute(driver, attribute, device); });
 }
 
 Result cuDeviceComputeCapability(int* major, int* minor, int device) {
   return about_device(device, [&](Driver& driver) {
-    given(major) = device_attribute(driver, kMajor);
-    given(minor) = device_attribute(driver, kMinor);
+    given(major) = device_attribute(driver, kMajor, device);
+    given(minor) = device_attribute(driver, kMinor, device);
   });
 }
 
@@ -102,23 +107,41 @@ Result cuDeviceGetName(char* name, int room, int device) {
 }
 
 Result cuDeviceGetPCIBusId(char* text, int room, int device) {
-  return about_device(device, [&](Driver&) { copy_text(text, room, "0000:00:00.0"); });
+  return about_device(
+      device, [&](Driver&) { copy_text(text, room, fmt::format("0000:{:02X}:00.0", device)); });
+}
+
+/// The text is "domain:bus:device.function", where the first or the last part may be left out.
+Result cuDeviceGetByPCIBusId(int* device, const char* text) {
+  return after_init([&](Driver& driver) {
+    std::vector<std::uint64_t> numbers;
+    for (const char* next = &given(text);;) {
+      char* end = nullptr;
+      numbers.push_back(std::strtoull(next, &end, 16));
+      require(end != next && (*end == '\0' || *end == ':' || *end == '.'));
+      if (*end == '\0') break;
+      next = end + 1;
+    }
+    const auto colons = std::ranges::count(std::string_view(text), ':');
+    require(colons == 1 || colons == 2);
+    const std::uint64_t bus = std::exchange(numbers[colons - 1], 0);
+    require(bus < driver.gpus.size() && std::ranges::max(numbers) == 0, kInvalidDevice);
+    given(device) = bus;
+  });
 }
 
 Result cuDeviceGetUuid_v2(void* uuid, int device) {
-  constexpr std::string_view kUuid = "gpusim's own GPU";
-  return about_device(device,
-                      [&](Driver&) { kUuid.copy(&given(static_cast<char*>(uuid)), kUuid.size()); });
+  return about_device(device, [&](Driver&) {
+    std::string text = "gpusim's own GPU";
+    text.back() = static_cast<char>(text.back() + device);
+    text.copy(&given(static_cast<char*>(uuid)), text.size());
+  });
 }
 
 Result cuDeviceGetUuid(void* uuid, int device) { return cuDeviceGetUuid_v2(uuid, device); }
 
 Result cuDeviceTotalMem_v2(std::size_t* bytes, int device) {
   return about_device(device, [&](Driver&) { given(bytes) = kDeviceBytes; });
-}
-
-Result cuDeviceCanAccessPeer(int* can, int device, int peer) {
-  return about_device(device | peer, [&](Driver&) { given(can) = 0; });
 }
 }
 

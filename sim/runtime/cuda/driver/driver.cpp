@@ -90,8 +90,16 @@ Driver::Driver(const std::string& session)
       target(*ptx::parse_target(settings.arch)),
       device(settings.arch),
       queue(device, owner_for(*this), settings.options.check),
-      host_watch(device, queue, owner_for(*this)),
-      primary(&contexts.add({})) {}
+      host_watch(device, queue, owner_for(*this)) {
+  for (unsigned gpu = 0; gpu < settings.gpus; ++gpu) {
+    Pool& pool = pools.add({gpu, gpu_bit(gpu)});
+    gpus.push_back(
+        {.primary = &contexts.add({gpu}),
+         .default_pool = &pool,
+         .pool = &pool,
+         .legacy_stream = {stream_on(gpu, "the default stream", gpusim::Stream::Kind::kLegacy)}});
+  }
+}
 
 void Driver::remark(const std::string& text) const {
   exec::append_entry(session, {exec::Entry::Kind::kRemark, text});
@@ -115,25 +123,47 @@ Context& Driver::context() {
   return contexts.at(stack.back());
 }
 
-Job Driver::job(TaskKind kind, const Kernel* kernel) const {
-  Job job{{kind, kernel}};
+unsigned Driver::current_device() {
+  const std::vector<Handle>& stack = thread().contexts;
+  return stack.empty() || !contexts.has(stack.back()) ? 0 : context().device;
+}
+
+unsigned Driver::checked_device(int number) const {
+  require(number >= 0 && number < std::ssize(gpus), kInvalidDevice);
+  return number;
+}
+
+gpusim::Stream Driver::stream_on(unsigned gpu, const std::string& name,
+                                 gpusim::Stream::Kind kind) const {
+  return {settings.gpus == 1 ? name : fmt::format("{} of GPU {}", name, gpu), kind, gpu};
+}
+
+Job Driver::job(TaskKind kind, const Kernel* kernel) {
+  Job job{{.kind = kind, .kernel = kernel, .device = current_device()}};
   if (settings.options.check && kind != TaskKind::kMarker)
     job.about.call = host_call_here(kernel != nullptr ? std::string_view(kernel->name) : "");
   return job;
 }
 
-void Driver::set_fault(Result result) {
-  fault = result;
-  queue.set_abandoned(result != kSuccess);
+void Driver::set_fault(unsigned gpu, Result result) {
+  gpus[gpu].fault = result;
+  queue.set_abandoned(gpu, result != kSuccess);
 }
 
-void Driver::synchronize() { synchronize(queue.tails(std::nullopt)); }
+void Driver::synchronize() { synchronize(queue.tails(current_device())); }
 
 void Driver::synchronize(const std::vector<TaskPtr>& tasks) {
   queue.wait_for(tasks);
   std::fwrite(unflushed.data(), 1, unflushed.size(), stdout);
   unflushed.clear();
-  require(fault == kSuccess, fault);
+  for (const TaskPtr& task : tasks) {
+    const Result fault = gpus[task->about.device].fault;
+    require(fault == kSuccess, fault);
+  }
+}
+
+void wait_for_gpus(Driver& driver, GpuSet gpus) {
+  driver.queue.wait_for(driver.queue.tails_of(gpus));
 }
 
 Result at_any_time(const Call& call) {
@@ -163,15 +193,14 @@ Result after_init(const Call& call) {
 
 Result about_device(int device, const Call& call) {
   return after_init([&](Driver& driver) {
-    require(device == 0, kInvalidDevice);
+    driver.checked_device(device);
     call(driver);
   });
 }
 
 Result in_context(const Call& call) {
   return after_init([&](Driver& driver) {
-    driver.context();
-    if (driver.fault != kSuccess) driver.synchronize();
+    if (driver.gpus[driver.context().device].fault != kSuccess) driver.synchronize();
     call(driver);
   });
 }

@@ -1,5 +1,4 @@
-// The state of the process's one simulated GPU, and the frame in which each of libcuda's calls
-// runs.
+// The state of the process's simulated GPUs, and the frame in which each of libcuda's calls runs.
 //
 //   Result cuEventDestroy_v2(Handle event) {
 //     return in_context([&](Driver& driver) { driver.events.remove(event); });
@@ -13,6 +12,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -80,9 +80,24 @@ class Handles {
 };
 
 struct Context {
+  unsigned device = 0;
   unsigned flags = 0;
   int cache_preference = 0;
   std::map<int, std::size_t> limits;  ///< Those that the program has set.
+  std::set<const Context*> peers;     ///< Those whose memory its kernels may touch.
+};
+
+/// A pool for stream-ordered allocations. It keeps nothing that has been freed.
+struct Pool {
+  unsigned device = 0;
+  GpuSet reachable_from = 0;
+  std::size_t most_bytes = kDeviceBytes;
+  std::size_t bytes_used = 0;
+  std::map<int, std::uint64_t> attributes;  ///< Those that have been set.
+  bool is_destroyed = false;                ///< Its allocations may live on.
+
+  /// Counts a new allocation.
+  void add(std::size_t bytes);
 };
 
 enum class MemoryKind { kDevice, kManaged, kPinned, kRegistered };
@@ -93,29 +108,36 @@ struct OwnedMemory {
   std::size_t size;
   unsigned flags;
   const Context* context;
-  bool is_stream_ordered = false;  ///< cudaFree does not wait for the GPU.
+  Pool* pool = nullptr;  ///< If it is stream-ordered. cudaFree then does not wait for the GPU.
 };
 
 /// A CUmodule or a CUlibrary.
 struct Library {
-  struct Part {
-    DeviceCode code;
-    std::string file;
-    const LoadedModule* loaded = nullptr;  ///< Null until it is needed, and again after a reset.
+  /// A part on one GPU.
+  struct Copy {
+    const LoadedModule* loaded = nullptr;
     /// The first contents of its allocations, if it has managed variables. The program holds
     /// pointers to those, so a reset cannot unload it.
     std::map<Address, std::vector<std::byte>> initial;
   };
+  struct Part {
+    DeviceCode code;
+    std::string file;
+    std::map<unsigned, Copy> copies;  ///< By GPU, from their first use until a reset.
+  };
 
   std::vector<Part> parts;           ///< Several for code that was linked from several files.
   const Context* context = nullptr;  ///< Null for a CUlibrary, which outlives contexts.
-  std::map<std::string, Handle> functions;
+  std::map<std::pair<std::string, unsigned>, Handle> functions;  ///< By name and GPU.
+  std::map<std::string, unsigned> homes;  ///< The GPU whose Function is each kernel's handle.
+  bool is_from_nvcc = false;  ///< The program's own code, which its runtime has registered.
 };
 
-/// A CUfunction or a CUkernel.
+/// A CUfunction or a CUkernel, on one GPU. See function_on().
 struct Function {
   Library* library;
   std::size_t part;
+  unsigned device;
   std::string name;
   bool is_selected;                          ///< By --kernel.
   std::map<FunctionAttribute, int> choices;  ///< The attributes that the program has set.
@@ -150,6 +172,7 @@ struct Stream {
 
 struct Event {
   unsigned flags = 0;
+  unsigned device = 0;
   TaskPtr record;
   CapturePoint capture;  ///< If it was last recorded in a capture.
   /// Names the finding for a time that was asked for too soon, until the program asks again.
@@ -157,10 +180,20 @@ struct Event {
 };
 
 struct HostThread {
-  std::vector<Handle> contexts;  ///< The last is current.
-  Stream stream{{"a per-thread default stream", gpusim::Stream::Kind::kBlocking}};
+  std::vector<Handle> contexts;           ///< The last is current.
+  std::map<unsigned, Stream> streams;     ///< Its default stream on each GPU that it has used.
   std::optional<Finding> refused_launch;  ///< For its last launch, should it drop the result.
   bool has_unread_refusal = false;
+};
+
+struct Gpu {
+  Context* primary = nullptr;
+  unsigned primary_users = 0;
+  Pool* default_pool = nullptr;
+  Pool* pool = nullptr;
+  std::size_t bytes_used = 0;
+  Stream legacy_stream;
+  Result fault = kSuccess;
 };
 
 struct Driver {
@@ -174,16 +207,23 @@ struct Driver {
   HostThread& thread();
   /// The calling thread's.
   Context& context();
+  /// The GPU of the calling thread's context, or the first if it has none.
+  unsigned current_device();
+  /// Refuses a number that is no GPU's.
+  unsigned checked_device(int number) const;
+  /// A new stream's place in the queue, on `gpu`. With several GPUs, its name says which.
+  gpusim::Stream stream_on(unsigned gpu, const std::string& name, gpusim::Stream::Kind kind) const;
   /// A job with no work yet, which knows where the program has asked for it.
-  Job job(TaskKind kind, const Kernel* kernel = nullptr) const;
+  Job job(TaskKind kind, const Kernel* kernel = nullptr);
   /// Queues the job. Null if it has gone into the graph that the stream is capturing instead.
   TaskPtr submit(Handle stream, Job job, bool overlaps = false);
-  /// The host waits for these tasks. The kernels' printed text then appears, and so does a fault.
+  /// The host waits for these tasks. The kernels' printed text then appears, and so does a fault
+  /// of their GPUs.
   void synchronize(const std::vector<TaskPtr>& tasks);
-  /// The same, for all that the GPU has been given.
+  /// The same, for all that the current GPU has been given.
   void synchronize();
-  /// Every later call in a context fails with `result`, until this is called with kSuccess.
-  void set_fault(Result result);
+  /// Every later call in the GPU's contexts fails with `result`, until it is set to kSuccess.
+  void set_fault(unsigned gpu, Result result);
 
   std::string session;
   exec::Settings settings;
@@ -195,24 +235,21 @@ struct Driver {
 
   Handles<HostThread> threads;
   Handles<Context> contexts;
-  Context* primary;
-  unsigned primary_users = 0;
+  Handles<Pool> pools;
+  std::vector<Gpu> gpus;
   std::map<Address, OwnedMemory> memory;
   std::uint64_t allocations_made = 0;
-  std::size_t device_bytes_used = 0;
   Handles<Library> libraries;
   std::uint64_t modules_made = 0;
   Handles<std::string> links;  ///< The PTX that each has been given.
   Handles<Function> functions;
   Handles<Stream> streams;
   std::uint64_t streams_made = 0;
-  Stream legacy_stream{{"the default stream", gpusim::Stream::Kind::kLegacy}};
   Handles<Event> events;
   Handles<Graph> graphs;
   std::uint64_t graphs_made = 0;
 
   std::string unflushed;  ///< What kernels have printed since the host last waited for them.
-  Result fault = kSuccess;
 };
 
 using Call = std::function<void(Driver&)>;
@@ -229,6 +266,21 @@ bool uses_per_thread_default();
 // What one file of the driver does for another.
 void release_memory_of(Driver& driver, const Context& context);
 void unload_code_of(Driver& driver, const Context& context);
+/// Lets the contexts and pools that have access reach the memory, and no others.
+void update_access(Driver& driver);
+void place_memory(Driver& driver, Address address, const OwnedMemory& memory);
+void place_variables(Driver& driver, const Library& library);
+/// The GPUs whose kernels may touch the context's device memory.
+GpuSet reach_of(const Driver& driver, const Context& context);
+/// The GPU that a CUmemLocation names.
+unsigned device_at(const Driver& driver, Location location);
+Pool& pool_at(const Driver& driver, Handle pool);
+/// A library's kernel exists on every GPU, whichever its handle was asked for. A module's does not.
+Function& function_on(Driver& driver, Handle function, unsigned gpu);
+/// On the GPU that will run it. Refuses a stream or a module of another GPU.
+Function& function_to_launch(Driver& driver, Handle function, Handle stream);
+/// Waits until the GPUs have finished all that they have been given.
+void wait_for_gpus(Driver& driver, GpuSet gpus);
 const LoadedModule& module_of(Driver& driver, const Function& function);
 const Kernel& kernel_of(Driver& driver, const Function& function);
 int function_attribute(Driver& driver, const Function& function, FunctionAttribute attribute);
@@ -241,6 +293,8 @@ std::span<const LaunchAttribute> attributes_of(const LaunchSettings& settings);
 /// From the settings or the function, if either has one. Refuses one that it may not have.
 std::optional<Dim3> cluster_for(Driver& driver, const Function& function,
                                 const LaunchSettings& settings);
+/// Both GPUs of a copy from one's own memory to another's, or else none.
+GpuSet gpus_between(const Driver& driver, Address to, Address from);
 MemoryKind kind_at(const Driver& driver, Address address);
 void add_captured(Stream& stream, Job job, bool overlaps);
 Stream& stream_at(Driver& driver, Handle stream);

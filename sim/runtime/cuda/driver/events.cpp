@@ -39,6 +39,7 @@ void refuse_early_question(Driver& driver, Event& event) {
 void record_event(Driver& driver, Handle event, Handle stream) {
   const Stream& found = stream_at(driver, stream);
   Event& recorded = driver.events.at(event);
+  require(recorded.device == found.order.device, kInvalidHandle);
   recorded.early_question.clear();
   recorded.capture = found.capture.is_open() ? found.capture : CapturePoint{};
   if (found.capture.is_open()) return;
@@ -51,7 +52,7 @@ extern "C" {
 Result cuEventCreate(Handle* event, unsigned flags) {
   return in_context([&](Driver& driver) {
     require(event != nullptr && flags <= kEventFlags);
-    *event = &driver.events.add({flags});
+    *event = &driver.events.add({flags, driver.current_device()});
   });
 }
 
@@ -87,8 +88,9 @@ Result cuEventSynchronize(Handle event) {
 
 Result cuEventQuery(Handle event) {
   return in_context([&](Driver& driver) {
-    require(driver.queue.poll(records_of(driver.events.at(event))), kNotReady);
-    driver.synchronize({});
+    const std::vector<TaskPtr> records = records_of(driver.events.at(event));
+    require(driver.queue.poll(records), kNotReady);
+    driver.synchronize(records);
   });
 }
 
@@ -102,6 +104,7 @@ Result cuEventElapsedTime(float* milliseconds, Handle start, Handle end) {
     require(milliseconds != nullptr);
     const std::vector records{record_of(start), record_of(end)};
     Event& last = driver.events.at(end);
+    require(driver.events.at(start).device == last.device, kInvalidHandle);
     const auto is_known = [&](const TaskPtr& task) { return driver.queue.host_knows(*task); };
     if (!last.early_question.empty()) {
       exec::append_entry(driver.session, {exec::Entry::Kind::kRead, last.early_question});

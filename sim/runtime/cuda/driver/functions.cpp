@@ -93,8 +93,29 @@ int resident_blocks(Driver& driver, const Function& function, int threads,
                                    {static_cast<unsigned>(threads), shared_bytes});
 }
 
-Result about_function(Handle function, const std::function<void(Driver&, Function&)>& call) {
-  return after_init([&](Driver& driver) { call(driver, driver.functions.at(function)); });
+/// On the current GPU, unless another is named.
+Result about_function(Handle function, const std::function<void(Driver&, Function&)>& call,
+                      std::optional<int> device = std::nullopt) {
+  return after_init([&](Driver& driver) {
+    const unsigned gpu = device ? driver.checked_device(*device) : driver.current_device();
+    call(driver, function_on(driver, function, gpu));
+  });
+}
+
+Result read_attribute(int* value, Attribute attribute, Handle function, std::optional<int> device) {
+  const auto read = [&](Driver& driver, Function& found) {
+    given(value) = function_attribute(driver, found, attribute);
+  };
+  return about_function(function, read, device);
+}
+
+Result choose_attribute(Attribute attribute, int value, Handle function,
+                        std::optional<int> device) {
+  const auto choose = [&](Driver& driver, Function& found) {
+    require(may_choose(kernel_of(driver, found), attribute, value));
+    found.choices[attribute] = value;
+  };
+  return about_function(function, choose, device);
 }
 
 }  // namespace
@@ -144,16 +165,11 @@ std::optional<Dim3> cluster_for(Driver& driver, const Function& function,
 extern "C" {
 
 Result cuFuncGetAttribute(int* value, FunctionAttribute attribute, Handle function) {
-  return about_function(function, [&](Driver& driver, Function& found) {
-    given(value) = function_attribute(driver, found, attribute);
-  });
+  return read_attribute(value, attribute, function, std::nullopt);
 }
 
 Result cuFuncSetAttribute(Handle function, FunctionAttribute attribute, int value) {
-  return about_function(function, [&](Driver& driver, Function& found) {
-    require(may_choose(kernel_of(driver, found), attribute, value));
-    found.choices[attribute] = value;
-  });
+  return choose_attribute(attribute, value, function, std::nullopt);
 }
 
 Result cuFuncSetCacheConfig(Handle function, int /*preference*/) {
@@ -183,10 +199,10 @@ Result cuKernelGetFunction(Handle* function, Handle kernel) {
   return about_function(kernel, [&](Driver&, Function& found) { given(function) = &found; });
 }
 Result cuKernelGetAttribute(int* value, FunctionAttribute attribute, Handle kernel, int device) {
-  return device == 0 ? cuFuncGetAttribute(value, attribute, kernel) : kInvalidDevice;
+  return read_attribute(value, attribute, kernel, device);
 }
 Result cuKernelSetAttribute(FunctionAttribute attribute, int value, Handle kernel, int device) {
-  return device == 0 ? cuFuncSetAttribute(kernel, attribute, value) : kInvalidDevice;
+  return choose_attribute(attribute, value, kernel, device);
 }
 Result cuKernelGetName(const char** name, Handle kernel) { return cuFuncGetName(name, kernel); }
 Result cuKernelGetParamInfo(Handle kernel, std::size_t index, std::size_t* offset,

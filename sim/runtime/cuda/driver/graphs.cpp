@@ -17,7 +17,7 @@ extern "C" {
 Result cuStreamBeginCapture_v2(Handle stream, int /*mode*/) {
   return in_context([&](Driver& driver) {
     Stream& found = stream_at(driver, stream);
-    require(&found != &driver.legacy_stream, kCaptureUnsupported);
+    require(found.order.kind != gpusim::Stream::Kind::kLegacy, kCaptureUnsupported);
     require(!found.capture.is_open(), kIllegalState);
     found.capture = {std::make_shared<Graph>(
         Graph{.name = fmt::format("graph {}", ++driver.graphs_made), .origin = &found})};

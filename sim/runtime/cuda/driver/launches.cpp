@@ -51,6 +51,7 @@ std::vector<std::byte> pack_parameters(const Kernel& kernel, void** arguments, v
 LaunchConfig accept_launch(Driver& driver, const Function& function, const LaunchSettings& settings,
                            bool cooperative) {
   LaunchConfig config{settings.grid, settings.block, {}, settings.shared_bytes, {}, cooperative};
+  config.device = function.device;
   try {
     config.cluster = cluster_for(driver, function, settings);
   } catch (const Refusal& refusal) {
@@ -112,9 +113,9 @@ std::filesystem::path make_capture_folder(const std::filesystem::path& parent,
   }
 }
 
-void note_fault(Driver& driver, const Report& report) {
+void note_fault(Driver& driver, unsigned gpu, const Report& report) {
   if (report.findings.empty() || !require_code(report.findings.back().code).stops_the_run()) return;
-  driver.set_fault(error_for(report.findings.back()));
+  driver.set_fault(gpu, error_for(report.findings.back()));
 }
 
 /// The driver raises the limit, for good, to what a kernel is known to need. That is seldom of any
@@ -146,8 +147,9 @@ void run_launch(Driver& driver, const Function& function, const LaunchConfig& co
   exec::append_entry(
       driver.session,
       {function.is_selected ? Kind::kSelectedLaunch : Kind::kOtherLaunch, "", report});
-  note_fault(driver, report);
-  if (driver.fault == kLaunchFailed && !config.cooperative && ptx::uses_grid_barrier(kernel)) {
+  note_fault(driver, config.device, report);
+  if (driver.gpus[config.device].fault == kLaunchFailed && !config.cooperative &&
+      ptx::uses_grid_barrier(kernel)) {
     driver.remark("a kernel that synchronises its grid needs cudaLaunchCooperativeKernel");
   }
 }
@@ -184,8 +186,9 @@ Result submit_launch(const LaunchSettings& settings, Handle function, void** arg
   after_init([](Driver& driver) { driver.thread().refused_launch.reset(); });
   return in_context([&](Driver& driver) {
     const LaunchWishes wishes = wishes_in(settings);
-    const Function& found = driver.functions.at(function);
+    const Function& named = driver.functions.at(function);
     try {
+      Function& found = function_to_launch(driver, function, settings.stream);
       LaunchConfig config =
           accept_launch(driver, found, settings, cooperative || wishes.cooperative);
       const Kernel& kernel = kernel_of(driver, found);
@@ -193,12 +196,12 @@ Result submit_launch(const LaunchSettings& settings, Handle function, void** arg
       config.stack_bytes = stack_limit_for(driver, found);
       Job job = driver.job(TaskKind::kLaunch, &kernel);
       job.may_pause = kernel.may_poll;
-      job.run = [&driver, function, config](const TaskPtr& task) {
+      job.run = [&driver, function = Handle{&found}, config](const TaskPtr& task) {
         run_launch(driver, driver.functions.at(function), config, task);
       };
       driver.submit(settings.stream, std::move(job), wishes.overlaps);
     } catch (const Refusal& refusal) {
-      note_refused_launch(driver, found, refusal);
+      note_refused_launch(driver, named, refusal);
       throw;
     }
     for (Handle event : wishes.events) record_event(driver, event, settings.stream);

@@ -14,11 +14,16 @@ constexpr unsigned kRegisterFlags = 0xF;
 constexpr unsigned kAttachGlobal = 1;
 constexpr unsigned kAttachHost = 2;
 
-std::size_t free_bytes(const Driver& driver) { return kDeviceBytes - driver.device_bytes_used; }
+std::size_t free_bytes(const Gpu& gpu) { return kDeviceBytes - gpu.bytes_used; }
 
-Address allocate(Driver& driver, MemoryKind kind, std::size_t size, unsigned flags = 0) {
+Address allocate(Driver& driver, MemoryKind kind, std::size_t size, unsigned flags = 0,
+                 Pool* pool = nullptr) {
+  const bool is_elsewhere = pool != nullptr && pool->device != driver.context().device;
+  const Context& context = is_elsewhere ? *driver.gpus[pool->device].primary : driver.context();
+  Gpu& gpu = driver.gpus[context.device];
   require(size != 0);
-  require(size <= free_bytes(driver), kOutOfMemory);
+  require(size <= free_bytes(gpu), kOutOfMemory);
+  require(pool == nullptr || size <= pool->most_bytes - pool->bytes_used, kOutOfMemory);
   const std::string name = fmt::format("{}allocation {}",
                                        kind == MemoryKind::kManaged  ? "managed "
                                        : kind == MemoryKind::kPinned ? "pinned "
@@ -33,14 +38,17 @@ Address allocate(Driver& driver, MemoryKind kind, std::size_t size, unsigned fla
     driver.remark("this machine has " + error.cause());
     throw Refusal{kOutOfMemory};
   }
-  if (kind == MemoryKind::kDevice) driver.device_bytes_used += size;
-  driver.memory[address] = {kind, size, flags, &driver.context()};
+  if (kind == MemoryKind::kDevice) gpu.bytes_used += size;
+  if (pool != nullptr) pool->add(size);
+  place_memory(driver, address, driver.memory[address] = {kind, size, flags, &context, pool});
   return address;
 }
 
 OwnedMemory disown(Driver& driver, Address address) {
   const OwnedMemory memory = driver.memory.extract(address).mapped();
-  if (memory.kind == MemoryKind::kDevice) driver.device_bytes_used -= memory.size;
+  if (memory.kind == MemoryKind::kDevice)
+    driver.gpus[memory.context->device].bytes_used -= memory.size;
+  if (memory.pool != nullptr) memory.pool->bytes_used -= memory.size;
   return memory;
 }
 
@@ -60,8 +68,13 @@ bool is_freeable(const Driver& driver, Address address) {
          starts_memory(driver, address, MemoryKind::kManaged);
 }
 
+// The memory is taken from every GPU that reaches it.
 void free_when_idle(Driver& driver, Address address) {
-  driver.synchronize();
+  wait_for_gpus(driver, driver.device.memory().allocations().at(address).reachable_from);
+  // That may have ended in a fault, which only the GPU's own contexts learn of.
+  driver.synchronize({});
+  const Result fault = driver.gpus[driver.current_device()].fault;
+  require(fault == kSuccess, fault);
   require(driver.memory.contains(address));  // Another thread may have freed it meanwhile.
   release(driver, address, disown(driver, address));
 }
@@ -91,7 +104,26 @@ void refuse_in_capture(Driver& driver, Handle stream) {
   }
 }
 
+Result allocate_in_stream(Address* address, std::size_t size, std::optional<Handle> pool,
+                          Handle stream) {
+  return in_context([&](Driver& driver) {
+    refuse_in_capture(driver, stream);
+    require(address != nullptr);
+    Pool* source =
+        pool ? &pool_at(driver, *pool) : driver.gpus[stream_at(driver, stream).order.device].pool;
+    *address = size == 0 ? 0 : allocate(driver, MemoryKind::kDevice, size, 0, source);
+    if (size != 0) driver.submit(stream, claim(driver, TaskKind::kAllocation, *address, size));
+  });
+}
+
 }  // namespace
+
+void place_memory(Driver& driver, Address address, const OwnedMemory& memory) {
+  if (memory.kind != MemoryKind::kDevice) return;
+  driver.device.place(
+      address, memory.context->device,
+      memory.pool != nullptr ? memory.pool->reachable_from : reach_of(driver, *memory.context));
+}
 
 void release_memory_of(Driver& driver, const Context& context) {
   for (const auto& [address, memory] : std::map(driver.memory)) {
@@ -103,7 +135,7 @@ extern "C" {
 
 Result cuMemGetInfo_v2(std::size_t* free, std::size_t* total) {
   return in_context([&](Driver& driver) {
-    offer(free, free_bytes(driver));
+    offer(free, free_bytes(driver.gpus[driver.current_device()]));
     offer(total, kDeviceBytes);
   });
 }
@@ -124,14 +156,11 @@ Result cuMemAllocPitch_v2(Address* address, std::size_t* pitch, std::size_t widt
 }
 
 Result cuMemAllocAsync(Address* address, std::size_t size, Handle stream) {
-  return in_context([&](Driver& driver) {
-    refuse_in_capture(driver, stream);
-    require(address != nullptr);
-    *address = size == 0 ? 0 : allocate(driver, MemoryKind::kDevice, size);
-    if (size == 0) return;
-    driver.memory.at(*address).is_stream_ordered = true;
-    driver.submit(stream, claim(driver, TaskKind::kAllocation, *address, size));
-  });
+  return allocate_in_stream(address, size, std::nullopt, stream);
+}
+
+Result cuMemAllocFromPoolAsync(Address* address, std::size_t size, Handle pool, Handle stream) {
+  return allocate_in_stream(address, size, pool, stream);
 }
 
 Result cuMemAllocManaged(Address* address, std::size_t size, unsigned flags) {
@@ -156,8 +185,8 @@ Result cuMemFree_v2(Address address) {
   return in_context([&](Driver& driver) {
     if (address == 0) return;
     require(is_freeable(driver, address));
-    if (!driver.memory.at(address).is_stream_ordered) return free_when_idle(driver, address);
-    gpusim::Stream at_once{"no stream"};
+    if (driver.memory.at(address).pool == nullptr) return free_when_idle(driver, address);
+    gpusim::Stream at_once{.name = "no stream", .device = driver.current_device()};
     driver.synchronize({driver.queue.submit(at_once, free_job(driver, address))});
   });
 }
@@ -199,20 +228,6 @@ Result cuMemHostUnregister(void* pointer) {
     require(starts_memory(driver, address_of(pointer), MemoryKind::kRegistered), kNotRegistered);
     free_when_idle(driver, address_of(pointer));
   });
-}
-
-// The default pool keeps nothing, so how much it may keep makes no difference.
-
-Result cuDeviceGetDefaultMemPool(Handle* pool, int device) {
-  return about_device(device, [&](Driver& driver) { given(pool) = &driver.memory; });
-}
-
-Result cuMemPoolTrimTo(Handle pool, std::size_t /*kept*/) {
-  return after_init([&](Driver& driver) { require(pool == &driver.memory); });
-}
-
-Result cuMemPoolSetAttribute(Handle pool, int /*attribute*/, void* value) {
-  return value == nullptr ? kInvalidValue : cuMemPoolTrimTo(pool, 0);
 }
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <cstring>
 
 #include "sim/core/base/files.h"
 #include "sim/runtime/cuda/driver/driver.h"
@@ -33,34 +34,54 @@ struct JitOptions {
   }
 };
 
-const LoadedModule& loaded(Driver& driver, Library::Part& part) {
-  if (part.loaded != nullptr) return *part.loaded;
+const LoadedModule& loaded(Driver& driver, Library& library, std::size_t index, unsigned gpu) {
+  Library::Part& part = library.parts[index];
+  if (const auto known = part.copies.find(gpu); known != part.copies.end())
+    return *known->second.loaded;
   if (!part.code.mismatch.empty()) throw UnsupportedError(part.code.mismatch);
-  part.loaded = &driver.device.load(part.code.text, part.file, part.code.machine_code);
-  const std::vector<Address>& addresses = part.loaded->allocations;
+  const LoadedModule* twin = part.copies.empty() ? nullptr : part.copies.begin()->second.loaded;
+  const LoadedModule& module =
+      driver.device.load(part.code.text, part.file, part.code.machine_code, twin);
+  Library::Copy& copy = part.copies[gpu] = {&module};
   const auto& allocations = driver.device.memory().allocations();
   const auto is_managed = [&](Address address) { return allocations.at(address).is_mapped(); };
-  if (std::any_of(addresses.begin(), addresses.end(), is_managed)) {
-    for (const Address address : addresses) {
+  if (std::ranges::any_of(module.allocations, is_managed)) {
+    for (const Address address : module.allocations) {
       const std::span<const std::byte> bytes = allocations.at(address).bytes;
-      part.initial[address].assign(bytes.begin(), bytes.end());
+      copy.initial[address].assign(bytes.begin(), bytes.end());
     }
   }
-  return *part.loaded;
+  place_variables(driver, library);
+  return module;
 }
 
-void unload_part(Driver& driver, Library::Part& part) {
-  if (part.loaded == nullptr) return;
+void unload_copy(Driver& driver, Library::Part& part, unsigned gpu) {
+  if (!part.copies.contains(gpu)) return;
   // Unfinished tasks refer to its kernels.
-  driver.queue.wait_for(driver.queue.tails(std::nullopt));
-  for (const Address address : part.loaded->allocations)
+  wait_for_gpus(driver, gpu_bit(gpu));
+  const auto copy = part.copies.extract(gpu);
+  if (copy.empty()) return;  // Another thread has unloaded it meanwhile.
+  const LoadedModule& module = *copy.mapped().loaded;
+  for (const Address address : module.allocations)
     HostWatch::forget(address, driver.device.memory().allocations().at(address).bytes.size());
-  driver.device.unload(*std::exchange(part.loaded, nullptr));
+  driver.device.unload(module);
+}
+
+/// A module is on its context's GPU alone.
+unsigned device_for(Driver& driver, const Library& library) {
+  return library.context != nullptr ? library.context->device : driver.current_device();
 }
 
 void unload_library(Driver& driver, Library& library) {
-  for (const auto& [name, function] : library.functions) driver.functions.remove(function);
-  for (Library::Part& part : library.parts) unload_part(driver, part);
+  GpuSet gpus = 0;
+  for (const Library::Part& part : library.parts) {
+    for (const auto& [gpu, copy] : part.copies) gpus |= gpu_bit(gpu);
+  }
+  wait_for_gpus(driver, gpus);
+  for (const auto& [key, function] : library.functions) driver.functions.remove(function);
+  for (Library::Part& part : library.parts) {
+    for (const unsigned gpu : EachLane(gpus)) unload_copy(driver, part, gpu);
+  }
   driver.libraries.remove(&library);
 }
 
@@ -76,6 +97,8 @@ Handle load_image(Driver& driver, const void* image, std::optional<std::size_t> 
                   const std::string& file, const Context* context, const JitOptions& options) {
   require(image != nullptr);
   Library library{.context = context};
+  library.is_from_nvcc =
+      !size && std::memcmp(image, &FatBinaryWrapper::kMagic, sizeof FatBinaryWrapper::kMagic) == 0;
   for (DeviceCode& code : ptx_in(image, size, driver.target)) {
     if (void** limit = options.find(kJitMaxRegisters))
       code.machine_code.max_registers = static_cast<unsigned>(address_of(*limit));
@@ -89,7 +112,7 @@ Handle load_image(Driver& driver, const void* image, std::optional<std::size_t> 
   options.write_log(kJitInfoLog, "");
   options.write_log(kJitErrorLog, "");
   try {
-    if (library.parts.size() == 1) loaded(driver, library.parts.front());
+    if (library.parts.size() == 1) loaded(driver, library, 0, device_for(driver, library));
   } catch (const InputError& error) {
     refuse_ptx(driver, error, options);
   }
@@ -112,37 +135,40 @@ Handle load_file(Driver& driver, const char* file, const Context* context,
                     options);
 }
 
-Handle find_function(Driver& driver, Library& library, const std::string& name) {
-  if (const auto known = library.functions.find(name); known != library.functions.end())
+Handle find_function(Driver& driver, Library& library, const std::string& name, unsigned gpu) {
+  if (const auto known = library.functions.find({name, gpu}); known != library.functions.end())
     return known->second;
   for (std::size_t i = 0; i < library.parts.size(); ++i) {
     if (library.parts[i].code.text.find(name) == std::string::npos) continue;
-    const std::vector<std::string> names = loaded(driver, library.parts[i]).code->kernel_names();
+    const std::vector<std::string> names = loaded(driver, library, i, gpu).code->kernel_names();
     if (std::find(names.begin(), names.end(), name) == names.end()) continue;
-    const Function function{&library, i, name, driver.selection.matches(name)};
+    const Function function{&library, i, gpu, name, driver.selection.matches(name)};
     try {
       kernel_of(driver, function);
     } catch (const InputError& error) {
       refuse_ptx(driver, error);
     }
-    return library.functions[name] = &driver.functions.add(function);
+    return library.functions[{name, gpu}] = &driver.functions.add(function);
   }
   throw Refusal{kNotFound};
 }
 
 ModuleVariable find_variable(Driver& driver, Library& library, const std::string& name) {
-  for (Library::Part& part : library.parts) {
-    if (part.code.text.find(name) == std::string::npos) continue;
-    for (ModuleVariable& variable : loaded(driver, part).code->variables()) {
+  const unsigned gpu = device_for(driver, library);
+  for (std::size_t i = 0; i < library.parts.size(); ++i) {
+    if (library.parts[i].code.text.find(name) == std::string::npos) continue;
+    for (ModuleVariable& variable : loaded(driver, library, i, gpu).code->variables()) {
       if (variable.name == name) return std::move(variable);
     }
   }
   throw Refusal{kNotFound};
 }
 
-void reset_part(Driver& driver, Library::Part& part) {
-  if (part.initial.empty()) unload_part(driver, part);
-  for (const auto& [address, bytes] : part.initial) {
+void reset_copy(Driver& driver, Library::Part& part, unsigned gpu) {
+  const auto copy = part.copies.find(gpu);
+  if (copy == part.copies.end()) return;
+  if (copy->second.initial.empty()) return unload_copy(driver, part, gpu);
+  for (const auto& [address, bytes] : copy->second.initial) {
     std::copy(bytes.begin(), bytes.end(), driver.device.writable(address, bytes.size()).begin());
   }
 }
@@ -161,7 +187,41 @@ Result add_to_link(Handle link, const void* image, std::size_t size) {
 }  // namespace
 
 const LoadedModule& module_of(Driver& driver, const Function& function) {
-  return loaded(driver, function.library->parts[function.part]);
+  return loaded(driver, *function.library, function.part, function.device);
+}
+
+Function& function_on(Driver& driver, Handle function, unsigned gpu) {
+  Function& found = driver.functions.at(function);
+  if (found.device == gpu || found.library->context != nullptr) return found;
+  return driver.functions.at(find_function(driver, *found.library, found.name, gpu));
+}
+
+// Only a kernel that the program has loaded with no context goes wherever its stream is.
+Function& function_to_launch(Driver& driver, Handle function, Handle stream) {
+  const unsigned gpu = stream_at(driver, stream).order.device;
+  Function& found = function_on(driver, function, gpu);
+  if (found.device != gpu) {
+    throw Refusal{kInvalidHandle, fmt::format("its module is on GPU {}, but its stream on GPU {}",
+                                              found.device, gpu)};
+  }
+  if (found.library->is_from_nvcc && gpu != driver.current_device()) {
+    throw Refusal{kInvalidHandle, fmt::format("its stream is on GPU {}, but GPU {} is current", gpu,
+                                              driver.current_device())};
+  }
+  return found;
+}
+
+void place_variables(Driver& driver, const Library& library) {
+  for (const Library::Part& part : library.parts) {
+    for (const auto& [gpu, copy] : part.copies) {
+      const GpuSet peers = reach_of(
+          driver, library.context != nullptr ? *library.context : *driver.gpus[gpu].primary);
+      for (const Address address : copy.loaded->allocations) {
+        const bool is_managed = driver.device.memory().mapped().contains(address);
+        driver.device.place(address, gpu, is_managed ? kAllGpus : peers);
+      }
+    }
+  }
 }
 
 const Kernel& kernel_of(Driver& driver, const Function& function) {
@@ -172,10 +232,11 @@ void unload_code_of(Driver& driver, const Context& context) {
   for (Library* library : driver.libraries.all()) {
     if (library->context == &context) {
       unload_library(driver, *library);
-    } else if (library->context == nullptr && &context == driver.primary) {
-      for (const auto& [name, function] : library->functions)
-        driver.functions.at(function).choices.clear();
-      for (Library::Part& part : library->parts) reset_part(driver, part);
+    } else if (library->context == nullptr && &context == driver.gpus[context.device].primary) {
+      for (const auto& [key, function] : library->functions) {
+        if (key.second == context.device) driver.functions.at(function).choices.clear();
+      }
+      for (Library::Part& part : library->parts) reset_copy(driver, part, context.device);
     }
   }
 }
@@ -225,7 +286,11 @@ Result cuLibraryUnload(Handle library) {
 
 Result cuLibraryGetKernel(Handle* kernel, Handle library, const char* name) {
   return after_init([&](Driver& driver) {
-    given(kernel) = find_function(driver, driver.libraries.at(library), &given(name));
+    Library& found = driver.libraries.at(library);
+    const std::string text = &given(name);
+    // A kernel has one handle, whichever GPU is current.
+    const unsigned gpu = found.homes.try_emplace(text, device_for(driver, found)).first->second;
+    given(kernel) = find_function(driver, found, text, gpu);
   });
 }
 

@@ -1,6 +1,7 @@
 // What the driver says about an address, and the hints that it takes for one.
 #include <fmt/core.h>
 
+#include <bit>
 #include <cstring>
 
 #include "sim/core/base/bytes.h"
@@ -26,7 +27,23 @@ MemoryKind kind_at(const Driver& driver, Address address) {
   return allocation.is_mapped() ? MemoryKind::kManaged : MemoryKind::kDevice;
 }
 
+GpuSet gpus_between(const Driver& driver, Address to, Address from) {
+  GpuSet gpus = 0;
+  for (const Address address : {to, from}) {
+    if (kind_at(driver, address) == MemoryKind::kDevice)
+      gpus |= gpu_bit(allocation_at(driver, address).device);
+  }
+  return std::popcount(gpus) == 2 ? gpus : 0;
+}
+
 namespace {
+
+const Context& context_of(const Driver& driver, Address address) {
+  const Allocation& allocation = allocation_at(driver, address);
+  const auto owned = driver.memory.find(allocation.address);
+  return owned != driver.memory.end() ? *owned->second.context
+                                      : *driver.gpus[allocation.device].primary;
+}
 
 bool is_on_host(MemoryKind kind) {
   return kind == MemoryKind::kPinned || kind == MemoryKind::kRegistered;
@@ -54,22 +71,21 @@ void store_pointer_attribute(Driver& driver, void* value, PointerAttribute attri
     store_as(&given(static_cast<std::byte*>(value)), result);
   };
   switch (attribute) {
-    case PointerAttribute::kContext: {
-      const auto owned = driver.memory.find(allocation_at(driver, address).address);
-      return answer(
-          address_of(owned != driver.memory.end() ? owned->second.context : driver.primary));
-    }
+    case PointerAttribute::kContext:
+      return answer(address_of(&context_of(driver, address)));
     case PointerAttribute::kMemoryType:
       return answer(is_on_host(kind) ? MemoryType::kHost : MemoryType::kDevice);
     case PointerAttribute::kHostPointer:
       require(kind != MemoryKind::kDevice);
       return answer(address);
     case PointerAttribute::kDevicePointer:
+      require((allocation_at(driver, address).reachable_from & gpu_bit(driver.current_device())) !=
+              0);
       return answer(address);
     case PointerAttribute::kIsManaged:
       return answer(kind == MemoryKind::kManaged ? 1 : 0);
     case PointerAttribute::kDeviceOrdinal:
-      return answer(0);
+      return answer(context_of(driver, address).device);
     case PointerAttribute::kRangeStart:
       return answer(allocation_at(driver, address).address);
     case PointerAttribute::kRangeSize:

@@ -33,14 +33,20 @@ std::vector<TaskPtr> tasks_in(Driver& driver, const Stream& stream) {
 }  // namespace
 
 Stream& stream_at(Driver& driver, Handle stream) {
-  if (address_of(stream) == kPerThreadStream || (stream == nullptr && uses_per_thread_default()))
-    return driver.thread().stream;
-  return address_of(stream) <= kLegacyStream ? driver.legacy_stream : driver.streams.at(stream);
+  if (address_of(stream) > kPerThreadStream) return driver.streams.at(stream);
+  const unsigned gpu = driver.current_device();
+  if (address_of(stream) == kLegacyStream || (stream == nullptr && !uses_per_thread_default()))
+    return driver.gpus[gpu].legacy_stream;
+  const auto [own, is_new] = driver.thread().streams.try_emplace(gpu);
+  if (is_new)
+    own->second.order = driver.stream_on(gpu, "a per-thread default stream", StreamKind::kBlocking);
+  return own->second;
 }
 
 TaskPtr Driver::submit(Handle stream, Job job, bool overlaps) {
   Stream& found = stream_at(*this, stream);
   if (!found.capture.is_open()) return queue.submit(found.order, std::move(job), {}, overlaps);
+  job.about.device = found.order.device;
   add_captured(found, std::move(job), overlaps);
   return nullptr;
 }
@@ -58,8 +64,8 @@ Result cuStreamCreateWithPriority(Handle* stream, unsigned flags, int priority) 
   return in_context([&](Driver& driver) {
     require(stream != nullptr && flags <= kNonBlocking);
     *stream = &driver.streams.add(
-        {{fmt::format("stream {}", ++driver.streams_made),
-          flags == kNonBlocking ? StreamKind::kNonBlocking : StreamKind::kBlocking},
+        {driver.stream_on(driver.current_device(), fmt::format("stream {}", ++driver.streams_made),
+                          flags == kNonBlocking ? StreamKind::kNonBlocking : StreamKind::kBlocking),
          std::clamp(priority, kGreatestPriority, 0)});
   });
 }
@@ -87,7 +93,14 @@ Result cuStreamGetId(Handle stream, std::uint64_t* id) {
 }
 
 Result cuStreamGetCtx(Handle stream, Handle* context) {
-  return about_stream(stream, [&](Driver& driver, Stream&) { given(context) = &driver.context(); });
+  return about_stream(stream, [&](Driver& driver, Stream& found) {
+    const unsigned gpu = found.order.device;
+    given(context) = gpu == driver.current_device() ? &driver.context() : driver.gpus[gpu].primary;
+  });
+}
+
+Result cuStreamGetDevice(Handle stream, int* device) {
+  return about_stream(stream, [&](Driver&, Stream& found) { given(device) = found.order.device; });
 }
 
 Result cuStreamSynchronize(Handle stream) {
@@ -97,8 +110,9 @@ Result cuStreamSynchronize(Handle stream) {
 
 Result cuStreamQuery(Handle stream) {
   return about_stream(stream, [](Driver& driver, Stream& found) {
-    require(driver.queue.poll(tasks_in(driver, found)), kNotReady);
-    driver.synchronize({});
+    const std::vector<TaskPtr> tasks = tasks_in(driver, found);
+    require(driver.queue.poll(tasks), kNotReady);
+    driver.synchronize(tasks);
   });
 }
 

@@ -21,6 +21,15 @@ struct RuntimeCopy {
   Direction direction;
 };
 
+/// cudaMemcpy3DPeerParms.
+struct RuntimePeerCopy {
+  RuntimeCopy::Side from;
+  int from_device;
+  RuntimeCopy::Side to;
+  int to_device;
+  Triple extent;
+};
+
 namespace {
 
 BoxCopy::Side side_for_driver(const RuntimeCopy::Side& side, bool must_be_on_device) {
@@ -46,6 +55,21 @@ Result copy_3d(const RuntimeCopy& copy, std::optional<Handle> stream = std::null
   if (box.height * box.depth > 1 && (box.width > box.from.pitch || box.width > box.to.pitch))
     return remembered(kInvalidPitch);
   return stream ? via_driver(cuMemcpy3DAsync_v2, &box, *stream) : via_driver(cuMemcpy3D_v2, &box);
+}
+
+Result copy_between_peers(const RuntimePeerCopy& copy,
+                          std::optional<Handle> stream = std::nullopt) {
+  BoxCopy box{side_for_driver(copy.from, true), side_for_driver(copy.to, true), copy.extent.x,
+              copy.extent.y, copy.extent.z};
+  Result known = primary_context(copy.from_device, box.from.context);
+  if (known == kSuccess) known = primary_context(copy.to_device, box.to.context);
+  if (known != kSuccess) return remembered(known);
+  return stream ? via_driver(cuMemcpy3DPeerAsync, &box, *stream) : via_driver(cuMemcpy3DPeer, &box);
+}
+
+RuntimePeerCopy line_between_peers(void* to, int to_device, const void* from, int from_device,
+                                   std::size_t size) {
+  return {{.memory = {from}}, from_device, {.memory = {to}}, to_device, {size, 1, 1}};
 }
 
 RuntimeCopy rows_between(Pitched to, Pitched from, std::size_t width, std::size_t height,
@@ -108,14 +132,19 @@ Result cudaMemcpy3DAsync(const RuntimeCopy* copy, Handle stream) {
   return copy != nullptr ? copy_3d(*copy, stream) : remembered(kInvalidValue);
 }
 
-Result cudaMemcpyPeerAsync(void* to, int to_device, const void* from, int from_device,
-                           std::size_t size, Handle stream) {
-  if (to_device != 0 || from_device != 0) return remembered(kInvalidDevice);
-  return cudaMemcpyAsync(to, from, size, Direction::kWithinDevice, stream);
-}
 Result cudaMemcpyPeer(void* to, int to_device, const void* from, int from_device,
                       std::size_t size) {
-  return cudaMemcpyPeerAsync(to, to_device, from, from_device, size, nullptr);
+  return copy_between_peers(line_between_peers(to, to_device, from, from_device, size));
+}
+Result cudaMemcpyPeerAsync(void* to, int to_device, const void* from, int from_device,
+                           std::size_t size, Handle stream) {
+  return copy_between_peers(line_between_peers(to, to_device, from, from_device, size), stream);
+}
+Result cudaMemcpy3DPeer(const RuntimePeerCopy* copy) {
+  return copy != nullptr ? copy_between_peers(*copy) : remembered(kInvalidValue);
+}
+Result cudaMemcpy3DPeerAsync(const RuntimePeerCopy* copy, Handle stream) {
+  return copy != nullptr ? copy_between_peers(*copy, stream) : remembered(kInvalidValue);
 }
 
 Result cudaMemcpyToSymbol(const void* symbol, const void* from, std::size_t size,

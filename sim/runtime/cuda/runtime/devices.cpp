@@ -1,4 +1,4 @@
-// The device, its properties and its limits.
+// The devices, their properties, their limits and their peers.
 #include <cstring>
 
 #include "sim/runtime/cuda/runtime/properties.h"
@@ -8,6 +8,7 @@ namespace gpusim::cuda {
 namespace {
 
 constexpr unsigned kMapsHostMemory = 8;
+constexpr unsigned kHasDeviceFlags = 1;
 
 Result read_device_properties(void* properties, int device) {
   if (properties == nullptr) return kInvalidValue;
@@ -25,19 +26,48 @@ Result read_device_properties(void* properties, int device) {
   return kSuccess;
 }
 
+/// Calls `call(device)` for the current one.
+template <class Call>
+Result with_current_device(Call call) {
+  int device = 0;
+  const Result known = via_driver(cuCtxGetDevice, &device);
+  return known != kSuccess ? known : remembered(call(device));
+}
+
+/// Calls `call(context)` with the primary context of a device other than the current one.
+template <class Call>
+Result with_peer(int peer, Call call) {
+  return with_current_device([&](int device) {
+    Handle context = nullptr;
+    const Result known = peer == device ? kInvalidDevice : primary_context(peer, context);
+    return known != kSuccess ? known : call(context);
+  });
+}
+
 }  // namespace
 
 extern "C" {
 
 Result cudaGetDeviceCount(int* count) { return via_driver(cuDeviceGetCount, count); }
-Result cudaGetDevice(int* device) { return via_driver(cuDeviceGet, device, 0); }
+Result cudaGetDevice(int* device) { return via_driver(cuCtxGetDevice, device); }
 Result cudaChooseDevice(int* device, const void* /*wishes*/) { return cudaGetDevice(device); }
-Result cudaSetDevice(int device) { return via_driver(cuDeviceGet, &device, device); }
-Result cudaInitDevice(int device, unsigned /*device_flags*/, unsigned /*flags*/) {
-  return cudaSetDevice(device);
+
+Result cudaSetDevice(int device) {
+  Handle context = nullptr;
+  const Result known = primary_context(device, context);
+  return remembered(known != kSuccess ? known : cuCtxSetCurrent(context));
 }
+
+Result cudaInitDevice(int device, unsigned device_flags, unsigned flags) {
+  Handle context = nullptr;
+  const Result known = primary_context(device, context);
+  if (known != kSuccess || flags != kHasDeviceFlags) return remembered(known);
+  return remembered(cuDevicePrimaryCtxSetFlags_v2(device, device_flags));
+}
+
 Result cudaSetDeviceFlags(unsigned flags) {
-  return via_driver(cuDevicePrimaryCtxSetFlags_v2, 0, flags);
+  return with_current_device(
+      [&](int device) { return cuDevicePrimaryCtxSetFlags_v2(device, flags); });
 }
 
 Result cudaGetDeviceFlags(unsigned* flags) {
@@ -58,6 +88,16 @@ Result cudaDeviceGetPCIBusId(char* text, int room, int device) {
 Result cudaDeviceCanAccessPeer(int* can, int device, int peer) {
   return via_driver(cuDeviceCanAccessPeer, can, device, peer);
 }
+Result cudaDeviceGetByPCIBusId(int* device, const char* text) {
+  return via_driver(cuDeviceGetByPCIBusId, device, text);
+}
+Result cudaDeviceGetP2PAttribute(int* value, int attribute, int device, int peer) {
+  return via_driver(cuDeviceGetP2PAttribute, value, attribute, device, peer);
+}
+Result cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
+  return with_peer(peer, [&](Handle context) { return cuCtxEnablePeerAccess(context, flags); });
+}
+Result cudaDeviceDisablePeerAccess(int peer) { return with_peer(peer, cuCtxDisablePeerAccess); }
 Result cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
   return via_driver(cuCtxGetStreamPriorityRange, least, greatest);
 }
@@ -77,7 +117,7 @@ Result cudaDeviceSetCacheConfig(int preference) {
 Result cudaDeviceSetSharedMemConfig(int /*width*/) { return remembered(enter_runtime()); }
 Result cudaCtxResetPersistingL2Cache() { return via_driver(cuCtxResetPersistingL2Cache); }
 Result cudaDeviceSynchronize() { return via_driver(cuCtxSynchronize); }
-Result cudaDeviceReset() { return via_driver(cuDevicePrimaryCtxReset_v2, 0); }
+Result cudaDeviceReset() { return with_current_device(cuDevicePrimaryCtxReset_v2); }
 
 #if GPUSIM_CUDA_MAJOR == 12
 Result cudaGetDeviceProperties_v2(void* properties, int device) {

@@ -159,7 +159,8 @@ Result cudaFuncSetAttribute(const void* function, FunctionAttribute attribute, i
 
 Result cudaKernelSetAttributeForDevice(Handle kernel, FunctionAttribute attribute, int value,
                                        int device) {
-  return device == 0 ? cudaFuncSetAttribute(kernel, attribute, value) : remembered(kInvalidDevice);
+  return with_kernel(
+      kernel, [&](Handle found) { return cuKernelSetAttribute(attribute, value, found, device); });
 }
 
 Result cudaFuncSetCacheConfig(const void* function, int preference) {

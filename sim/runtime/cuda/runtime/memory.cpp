@@ -58,8 +58,8 @@ Result cudaMalloc3D(Pitched* memory, Triple extent) {
 Result cudaMallocAsync(Address* address, std::size_t size, Handle stream) {
   return via_driver(cuMemAllocAsync, address, size, stream);
 }
-Result cudaMallocFromPoolAsync(Address* address, std::size_t size, Handle /*pool*/, Handle stream) {
-  return cudaMallocAsync(address, size, stream);
+Result cudaMallocFromPoolAsync(Address* address, std::size_t size, Handle pool, Handle stream) {
+  return via_driver(cuMemAllocFromPoolAsync, address, size, pool, stream);
 }
 Result cudaMallocHost(void** pointer, std::size_t size) {
   return via_driver(cuMemHostAlloc, pointer, size, 0U);
@@ -87,7 +87,23 @@ Result cudaDeviceGetDefaultMemPool(Handle* pool, int device) {
   return via_driver(cuDeviceGetDefaultMemPool, pool, device);
 }
 Result cudaDeviceGetMemPool(Handle* pool, int device) {
-  return cudaDeviceGetDefaultMemPool(pool, device);
+  return via_driver(cuDeviceGetMemPool, pool, device);
+}
+Result cudaDeviceSetMemPool(int device, Handle pool) {
+  return via_driver(cuDeviceSetMemPool, device, pool);
+}
+Result cudaMemPoolCreate(Handle* pool, const PoolProperties* properties) {
+  return via_driver(cuMemPoolCreate, pool, properties);
+}
+Result cudaMemPoolDestroy(Handle pool) { return via_driver(cuMemPoolDestroy, pool); }
+Result cudaMemPoolSetAccess(Handle pool, const AccessGrant* grants, std::size_t count) {
+  return via_driver(cuMemPoolSetAccess, pool, grants, count);
+}
+Result cudaMemPoolGetAccess(AccessGrant::Rights* rights, Handle pool, Location* location) {
+  return via_driver(cuMemPoolGetAccess, rights, pool, location);
+}
+Result cudaMemPoolGetAttribute(Handle pool, int attribute, void* value) {
+  return via_driver(cuMemPoolGetAttribute, pool, attribute, value);
 }
 Result cudaMemPoolSetAttribute(Handle pool, int attribute, void* value) {
   return via_driver(cuMemPoolSetAttribute, pool, attribute, value);
@@ -129,15 +145,19 @@ Result cudaPointerGetAttributes(PointerProperties* properties, const void* point
   if (const Result entered = enter_runtime(); entered != kSuccess) return remembered(entered);
   MemoryType type = MemoryType::kUnknown;
   int is_managed = 0;
+  int device = 0;
+  const void* on_device = nullptr;  // It stays so if the current device has no access.
+  cuPointerGetAttribute(&device, PointerAttribute::kDeviceOrdinal, address_of(pointer));
+  cuPointerGetAttribute(&on_device, PointerAttribute::kDevicePointer, address_of(pointer));
   cuPointerGetAttribute(&type, PointerAttribute::kMemoryType, address_of(pointer));
   cuPointerGetAttribute(&is_managed, PointerAttribute::kIsManaged, address_of(pointer));
   if (type == MemoryType::kUnknown) {
     *properties = {PointerProperties::kUnregistered, PointerProperties::kNoDevice, nullptr,
                    pointer};
   } else if (type == MemoryType::kDevice && is_managed == 0) {
-    *properties = {PointerProperties::kDevice, 0, pointer, nullptr};
+    *properties = {PointerProperties::kDevice, device, on_device, nullptr};
   } else {
-    *properties = {is_managed != 0 ? PointerProperties::kManaged : PointerProperties::kHost, 0,
+    *properties = {is_managed != 0 ? PointerProperties::kManaged : PointerProperties::kHost, device,
                    pointer, pointer};
   }
   return kSuccess;

@@ -1,12 +1,24 @@
 // Errors, and the calls that only hand on their arguments.
 #include "sim/runtime/cuda/runtime/runtime.h"
 
+#include <map>
+#include <mutex>
 #include <utility>
 
 namespace gpusim::cuda {
 namespace {
 
 thread_local Result last_error = kSuccess;
+
+struct RetainedContexts {
+  std::mutex mutex;
+  std::map<int, Handle> by_device;
+};
+
+Result start_driver() {
+  static const Result started = cuInit(0);
+  return started;
+}
 
 }  // namespace
 
@@ -15,16 +27,24 @@ Result remembered(Result result) {
   return result;
 }
 
+Result primary_context(int device, Handle& context) {
+  // Never destroyed, because the program's own destructors may still call.
+  static auto* const retained = new RetainedContexts;
+  if (const Result started = start_driver(); started != kSuccess) return started;
+  const std::lock_guard lock(retained->mutex);
+  Handle& primary = retained->by_device[device];
+  const Result result = primary != nullptr ? kSuccess : cuDevicePrimaryCtxRetain(&primary, device);
+  context = primary;
+  return result;
+}
+
 Result enter_runtime() {
-  static Handle const primary = [] {
-    Handle context = nullptr;
-    cuInit(0);
-    cuDevicePrimaryCtxRetain(&context, 0);
-    return context;
-  }();
   Handle current = nullptr;
-  const Result result = cuCtxGetCurrent(&current);
-  return result != kSuccess || current != nullptr ? result : cuCtxSetCurrent(primary);
+  Result result = start_driver();
+  if (result == kSuccess) result = cuCtxGetCurrent(&current);
+  if (result != kSuccess || current != nullptr) return result;
+  result = primary_context(0, current);
+  return result != kSuccess ? result : cuCtxSetCurrent(current);
 }
 
 extern "C" {
@@ -82,8 +102,8 @@ Result cudaStreamGetPriority(Handle stream, int* priority) {
 Result cudaStreamGetId(Handle stream, std::uint64_t* id) {
   return via_driver(cuStreamGetId, stream, id);
 }
-Result cudaStreamGetDevice(Handle /*stream*/, int* device) {
-  return via_driver(cuDeviceGet, device, 0);
+Result cudaStreamGetDevice(Handle stream, int* device) {
+  return via_driver(cuStreamGetDevice, stream, device);
 }
 Result cudaStreamSynchronize(Handle stream) { return via_driver(cuStreamSynchronize, stream); }
 Result cudaStreamQuery(Handle stream) { return via_driver(cuStreamQuery, stream); }

@@ -21,7 +21,9 @@ struct Triple {
 
 /// Keeps an error for the thread's next cudaGetLastError().
 Result remembered(Result result);
-/// Starts the driver, and gives the thread the primary context if it has none.
+/// Starts the driver. The runtime retains the device's primary context once, and for good.
+Result primary_context(int device, Handle& context);
+/// Starts the driver, and gives the thread the first device's primary context if it has none.
 Result enter_runtime();
 
 /// A runtime call that is one of the driver's.
