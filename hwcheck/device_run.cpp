@@ -5,11 +5,15 @@
 #include <thread>
 
 #include "sim/formats/trace/elements.h"
+#include "sim/formats/trace/validate.h"
 #include "sim/tools/run/fill.h"
 
 namespace gpusim::hwcheck {
 
 std::vector<Bytes> DeviceRun::finish(const Trace& trace) {
+  if (launches_may_overlap(trace))
+    throw UnsupportedError(
+        "hwcheck runs launches one after another, but this trace lets them overlap");
   Device simulated(trace.arch);  // The simulator's front end lays out the kernels' parameters.
   Modules modules(trace, simulated);
   Bindings bindings;

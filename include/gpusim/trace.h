@@ -106,6 +106,17 @@ struct Struct {
 /// A string is the name of a buffer or of a tensor map.
 using Argument = std::variant<Number, std::string, BufferAddress, Struct>;
 
+/// Where a launch runs, and what it waits for. By default that is the launch before it.
+struct LaunchPlace {
+  static constexpr unsigned kMostDevices = 16;
+
+  std::string name;    ///< For other launches' `after`.
+  std::string stream;  ///< Streams wait for each other only through `after`.
+  unsigned device = 0;
+  std::vector<std::string> after;  ///< The names of earlier launches.
+  bool dependent = false;  ///< It may start before the last launch of its stream has finished.
+};
+
 struct Launch {
   std::filesystem::path module;
   std::optional<std::string> module_text;  ///< If given, `module` only names it in reports.
@@ -121,6 +132,7 @@ struct Launch {
   /// Checks `module` as `code` is checked: a value that no instruction reads counts as a result.
   bool hand_written = false;
   std::optional<std::uint64_t> stack_bytes;  ///< As cudaLimitStackSize. Default: 1,024.
+  LaunchPlace place;
 };
 
 /// Where a trace was written, so that errors can point there. Empty for one built in code.

@@ -32,12 +32,14 @@ class AllChecks final : public Checker {
 
   void set_task(std::shared_ptr<Task> task) override { task_ = std::move(task); }
   void pausing() override {
+    has_paused_ = true;
     if (program_) program_->publish(races_->shadow());
   }
 
   void launch_started(const LaunchContext& launch) override {
     earlier_findings_ = findings_.all().size();
     undo_ = {};
+    has_paused_ = false;
     map_fences_.launch_started();
     products_.launch_started();
     open_.emplace(findings_, first_run_ != nullptr ? &first_run_->open_->late_writes() : nullptr);
@@ -49,8 +51,10 @@ class AllChecks final : public Checker {
 
   void conclude(const GlobalMemory& memory, const Kernel& kernel, const LaunchConfig& config,
                 const ExecutionOptions& options, const LaunchResult& result) override {
-    pausing();
-    if (program_) program_->finish();
+    if (program_) {
+      program_->publish(races_->shadow());
+      program_->finish();
+    }
     races_.reset();
     values_.reset();
     if (!open_->needs_replay()) return;
@@ -62,7 +66,9 @@ class AllChecks final : public Checker {
     try {
       const LaunchResult again =
           launch(before, kernel, config, {1, options.seed, options.max_steps, {&replay}});
-      repeats = again.stats.thread_instructions == result.stats.thread_instructions;
+      // The flags that a paused launch waited for are set from the start of its replay.
+      repeats = has_paused_ ? !again.fault
+                            : again.stats.thread_instructions == result.stats.thread_instructions;
     } catch (const ReplaySettled&) {
       repeats = true;
     } catch (const ReplayDiverged&) {
@@ -287,6 +293,7 @@ class AllChecks final : public Checker {
   Ledger& ledger_;
   const AllChecks* first_run_;
   std::shared_ptr<Task> task_;
+  bool has_paused_ = false;
   Findings findings_;
   std::size_t earlier_findings_ = 0;  // Those of earlier launches.
   ShapeCache shapes_;

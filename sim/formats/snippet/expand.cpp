@@ -169,7 +169,8 @@ class Expander {
                                  .shared_bytes = kernel.shared_bytes,
                                  .args = {names.begin(), names.end()},
                                  .hand_written = true,
-                                 .stack_bytes = launch.stack_bytes};
+                                 .stack_bytes = launch.stack_bytes,
+                                 .place = launch.place};
   }
 
   const Trace& trace_;

@@ -212,10 +212,24 @@ Argument read_argument(const Node& node) {
   return argument;
 }
 
+LaunchPlace read_place(const Node& table) {
+  LaunchPlace place;
+  if (const Node* node = table.find("name")) place.name = node->text();
+  if (const Node* node = table.find("stream"))
+    place.stream =
+        node->is<Number>() ? std::to_string(node->integer<std::uint32_t>()) : node->text();
+  if (const Node* node = table.find("device")) place.device = node->integer<std::uint32_t>();
+  if (const Node* node = table.find("dependent")) place.dependent = node->flag();
+  if (const Node* node = table.find("after"))
+    place.after = node->each([](const Node& item) { return item.text(); });
+  return place;
+}
+
 Launch read_launch(const Node& table, const fs::path& folder) {
   table.allow_keys({"module", "kernel", "grid", "block", "cluster", "shared_bytes", "stack_bytes",
-                    "args", "code", "show", "expect"});
-  Launch launch;
+                    "args", "code", "show", "expect", "name", "stream", "device", "after",
+                    "dependent"});
+  Launch launch{.place = read_place(table)};
   if (const Node* node = table.find("code")) launch.code = node->text();
   if (!launch.code || table.find("module") != nullptr) {
     launch.module = read_path(table["module"], folder);

@@ -219,6 +219,12 @@ std::string spell_launch(const Launch& launch) {
   if (launch.shared_bytes != 0) table.add("shared_bytes", literal::size(launch.shared_bytes));
   if (launch.stack_bytes) table.add("stack_bytes", literal::size(*launch.stack_bytes));
   table.add_list("args", each(launch.args, spell_argument));
+  const LaunchPlace& place = launch.place;
+  if (!place.name.empty()) table.add_text("name", place.name);
+  if (!place.stream.empty()) table.add_text("stream", place.stream);
+  if (place.device != 0) table.add("device", literal::size(place.device));
+  table.add_list("after", each(place.after, literal::string));
+  if (place.dependent) table.add("dependent", "true");
   if (launch.code) table.add("code", literal::multiline_string(*launch.code));
   table.add_list("show", each(launch.show, literal::string));
   Table expect;

@@ -217,7 +217,31 @@ void validate_launch(const Trace& trace, const NameIndex& names, const Launch& l
   }
 }
 
+void validate_places(const Trace& trace) {
+  std::set<std::string_view> earlier;
+  for (const Launch& launch : trace.launches) {
+    const Key key = key_of(trace, launch);
+    const LaunchPlace& place = launch.place;
+    if (place.device >= LaunchPlace::kMostDevices)
+      key["device"].fail(fmt::format("the last device is {}", LaunchPlace::kMostDevices - 1));
+    for (std::size_t i = 0; i < place.after.size(); ++i) {
+      if (!earlier.contains(place.after[i]))
+        key["after"][i].fail(fmt::format("no earlier launch has the name '{}'", place.after[i]));
+    }
+    if (!place.name.empty() && !earlier.insert(place.name).second)
+      key["name"].fail(fmt::format("'{}' already names another launch", place.name));
+  }
+}
+
 }  // namespace
+
+bool launches_may_overlap(const Trace& trace) {
+  return std::ranges::any_of(trace.launches, [&](const Launch& launch) {
+    const LaunchPlace& first = trace.launches.front().place;
+    return launch.place.stream != first.stream || launch.place.device != first.device ||
+           (launch.place.dependent && &launch.place != &first);
+  });
+}
 
 void validate_shape(const Buffer& buffer, const Key& key) {
   const std::uint64_t count = element_count(buffer.shape);
@@ -281,6 +305,7 @@ void validate(const Trace& trace) {
     validate_map(trace, names, map);
   }
   for (const Launch& launch : trace.launches) validate_launch(trace, names, launch);
+  validate_places(trace);
   if (trace.launches.empty() && trace.tensor_maps.empty()) {
     Key(trace.source).fail("there is nothing to run: the trace has no [[launch]]");
   }

@@ -20,6 +20,8 @@ void validate_values(const Values& values, const Buffer& buffer, const Key& key,
 
 /// Whether any launch is hand-written.
 bool has_code(const Trace& trace);
+/// False if each launch waits for the one before it.
+bool launches_may_overlap(const Trace& trace);
 
 /// Throws unless `trace.arch` is an NVIDIA target.
 ptx::Target target_of(const Trace& trace);

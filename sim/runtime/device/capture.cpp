@@ -1,6 +1,6 @@
 #include "sim/runtime/device/capture.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
@@ -67,7 +67,8 @@ std::string portable_contents(const Device& device, const ModuleVariable& variab
 }  // namespace
 
 Capture::Capture(const Device& device, const LoadedModule& module, const Kernel& kernel,
-                 const LaunchConfig& config, std::filesystem::path folder)
+                 const LaunchConfig& config, std::filesystem::path folder,
+                 const CapturedPlace& place)
     : device_(device),
       module_(module),
       folder_(std::move(folder)),
@@ -78,7 +79,10 @@ Capture::Capture(const Device& device, const LoadedModule& module, const Kernel&
                 .grid = config.grid,
                 .block = config.block,
                 .cluster = config.cluster,
-                .shared_bytes = config.dynamic_shared_bytes};
+                .shared_bytes = config.dynamic_shared_bytes,
+                .place = place.own};
+  if (!place.follows.empty())
+    trace_.about += fmt::format(", which follows {}", fmt::join(place.follows, " and "));
   if (config.stack_bytes != kDefaultStackBytes) launch.stack_bytes = config.stack_bytes;
   make_folder(folder_);
   write_file(folder_ / launch.module, module.text);

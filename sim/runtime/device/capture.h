@@ -17,13 +17,20 @@
 
 namespace gpusim {
 
+/// A captured launch's place among the others of its program.
+struct CapturedPlace {
+  LaunchPlace own;
+  std::vector<std::string> follows;  ///< The latest captures that are over when it has waited.
+};
+
 class Capture {
  public:
   /// Call it just before the launch. Writes `folder`/trace.toml, the module, and all the memory
   /// that the parameters lead to, with the module's variables that have changed since it was
   /// loaded. Throws InputError if it cannot.
   Capture(const Device& device, const LoadedModule& module, const Kernel& kernel,
-          const LaunchConfig& config, std::filesystem::path folder);
+          const LaunchConfig& config, std::filesystem::path folder,
+          const CapturedPlace& place = {});
 
   /// Call it just after the launch. The trace then expects what the launch left in memory.
   void expect_results();

@@ -18,16 +18,13 @@ namespace gpusim {
 Launches::Launches(Device& device, const RunOptions& options)
     : device_(device),
       policy_(options.allow, options.deny, options.all_warnings),
+      checks_(options.check),
       execution_{
           threads_or_cores(options.threads), options.seed, options.max_steps, {}, options.progress},
       report_{.seed = options.seed} {
   if (options.log != nullptr) {
     log_ = make_operation_log(*options.log, options.log_filter);
     execution_.observers.push_back(log_.get());
-  }
-  if (options.check) {
-    checker_ = check::make_checker(*device.suspects_, device.ledger());
-    execution_.observers.push_back(checker_.get());
   }
   if (options.check || options.profile) {
     profiler_ = std::make_unique<Profiler>(options.profile, device.arch());
@@ -37,23 +34,37 @@ Launches::Launches(Device& device, const RunOptions& options)
 
 Launches::~Launches() = default;
 
+check::Checker* Launches::take_checker() {
+  if (!checks_) return nullptr;
+  if (idle_checkers_.empty())
+    return checkers_.emplace_back(check::make_checker(*device_.suspects_, device_.ledger())).get();
+  check::Checker* checker = idle_checkers_.back();
+  idle_checkers_.pop_back();
+  return checker;
+}
+
 bool Launches::run(const Kernel& kernel, const LaunchConfig& config, const LaunchTask& task) {
   if (config.parameters.size() != kernel.parameter_bytes) {
     throw InputError(fmt::format("kernel '{}' takes {} bytes of parameters, but is given {}",
                                  kernel.name, kernel.parameter_bytes, config.parameters.size()));
   }
-  device_.prepare_launch(checker_ != nullptr, report_.findings);
-  if (checker_ != nullptr) checker_->set_task(task.task);
-  execution_.pause = nullptr;
+  device_.prepare_launch(checks_, report_.findings);
+  check::Checker* const checker = take_checker();
+  ExecutionOptions execution = execution_;
+  if (checker != nullptr) {
+    checker->set_task(task.task);
+    execution.observers.push_back(checker);
+  }
   if (task.pause) {
-    execution_.pause = [&](const Pause& pause) {
-      if (checker_ != nullptr) checker_->pausing();
+    execution.pause = [&](const Pause& pause) {
+      if (checker != nullptr) checker->pausing();
       return task.pause(pause);
     };
   }
-  const LaunchResult result = launch(device_.memory_, kernel, config, execution_);
-  if (checker_ != nullptr) {
-    checker_->conclude(device_.memory_, kernel, config, execution_, result);
+  const LaunchResult result = launch(device_.memory_, kernel, config, execution);
+  if (checker != nullptr) {
+    checker->conclude(device_.memory_, kernel, config, execution, result);
+    idle_checkers_.push_back(checker);
     device_.expose_results(true, report_.findings);
   }
   report_.stats.warp_instructions += result.stats.warp_instructions;
@@ -75,7 +86,7 @@ void Launches::add_fault(Finding fault) {
 }
 
 void Launches::add_notes() {
-  if (checker_ == nullptr) {
+  if (!checks_) {
     report_.notes.emplace_back(
         "only faults that stop a run were looked for, not races, missing waits or missing fences");
   }
@@ -91,8 +102,8 @@ void Launches::add_notes() {
 
 Report Launches::report() && {
   // A fault ends the run, so it is the last finding.
-  if (checker_ != nullptr) {
-    const std::vector<Finding>& found = checker_->findings();
+  for (auto checker = checkers_.rbegin(); checker != checkers_.rend(); ++checker) {
+    const std::vector<Finding>& found = (*checker)->findings();
     report_.findings.insert(report_.findings.begin(), found.begin(), found.end());
   }
   if (profiler_ != nullptr) profiler_->add_to(report_);

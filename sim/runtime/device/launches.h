@@ -21,7 +21,8 @@ class Launches {
   Launches& operator=(const Launches&) = delete;
   ~Launches();
 
-  /// As Device::launch(). False if a fault stopped the kernel; no other may run after that.
+  /// As Device::launch(). False if a fault stopped the kernel; no other may run after that. Others
+  /// may run while one is paused.
   bool run(const Kernel& kernel, const LaunchConfig& config, const LaunchTask& task = {});
   /// Checks what the launches have left in all of memory, as results that the host will read.
   void expose_all_memory();
@@ -31,12 +32,15 @@ class Launches {
   Report report() &&;
 
  private:
+  check::Checker* take_checker();
   void add_notes();
 
   Device& device_;
   Policy policy_;
   std::unique_ptr<Observer> log_;
-  std::unique_ptr<check::Checker> checker_;
+  bool checks_;
+  std::vector<std::unique_ptr<check::Checker>> checkers_;  // Each follows one launch at a time.
+  std::vector<check::Checker*> idle_checkers_;
   std::unique_ptr<Profiler> profiler_;
   ExecutionOptions execution_;
   Report report_;

@@ -70,7 +70,8 @@ std::string bare_name(const std::string& symbol) {
 // The compiler's and the toolkit's functions stand between a launch and its call.
 bool is_glue(const HostPlace& place, std::string_view kernel) {
   return has_any(place.function, {"__device_stub_", "cudaLaunch"}) ||
-         has_any(place.site.source_file, {"/cuda_runtime", "/usr/include/", ".stub.c"}) ||
+         has_any(place.site.source_file,
+                 {"/cuda_runtime", "/usr/include/", "tmpxft_", ".stub.c"}) ||
          (!kernel.empty() && bare_name(place.function) == bare_name(std::string(kernel)));
 }
 

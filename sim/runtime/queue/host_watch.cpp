@@ -13,21 +13,30 @@ HostWatch* the_watch = nullptr;
 
 }  // namespace
 
-HostWatch::HostWatch(Device& device, const Queue& queue, Queue::Owner owner)
+HostWatch::HostWatch(Device& device, Queue& queue, Queue::Owner owner)
     : device_(device), queue_(queue), owner_(std::move(owner)) {
   the_watch = this;
-  page_guard::set_judge([this](const page_guard::Hit& hit) {
-    bool stays_guarded = false;
-    owner_.in_background([&] {
-      if (check(hit.address, 1, hit.writes, hit.instruction)) return;
-      const std::uint64_t page = hit.address - hit.address % page_guard::page_bytes();
-      const Allocation* allocation = device_.memory().find(page);
-      stays_guarded =
-          allocation != nullptr &&
-          device_.ledger().host_rival(*allocation, page, page_guard::page_bytes(), true);
-    });
-    return stays_guarded;
-  });
+  page_guard::set_judge(
+      [this](const page_guard::Hit& hit) {
+        page_guard::Ruling ruling{};
+        owner_.in_background([&] { ruling = judge(hit); });
+        return ruling;
+      },
+      [this] { owner_.in_background([this] { queue_.tick(); }); });
+}
+
+// A launch that polls a word goes on right after the host's store to it, and not at some later
+// moment. So what the host does next is judged against all that the launch did.
+page_guard::Ruling HostWatch::judge(const page_guard::Hit& hit) {
+  using enum page_guard::Ruling;
+  if (check(hit.address, 1, hit.writes, hit.instruction)) return kRelease;
+  const std::uint64_t page = hit.address - hit.address % page_guard::page_bytes();
+  const Allocation* allocation = device_.memory().find(page);
+  if (allocation == nullptr) return kRelease;
+  const check::Ledger& ledger = device_.ledger();
+  if (!queue_.is_idle())
+    return hit.writes && ledger.is_polled(*allocation, hit.address) ? kFollow : kKeep;
+  return ledger.host_rival(*allocation, page, page_guard::page_bytes(), true) ? kKeep : kRelease;
 }
 
 void HostWatch::simulator_starts() { page_guard::open(); }

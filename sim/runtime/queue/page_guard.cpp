@@ -39,7 +39,8 @@ struct Guard {
   std::mutex mutex;
   std::map<std::uint64_t, Chunk> chunks;
   std::set<std::uint64_t> unsettled;
-  std::function<bool(const Hit&)> judge;
+  std::function<Ruling(const Hit&)> judge;
+  std::function<void()> follow;
   struct sigaction old_fault {};
   struct sigaction old_trap {};
   unsigned steps_left = kMostSteps;
@@ -53,6 +54,7 @@ Guard& state() {
 std::atomic<bool> is_in_use = false;
 std::atomic<bool> is_open = false;
 thread_local bool is_stepping = false;
+thread_local bool is_followed = false;
 thread_local std::uint64_t unexplained_address = 0;
 
 void change_rights(std::uint64_t first_page, std::uint64_t pages, int rights) {
@@ -154,7 +156,9 @@ void on_fault(int signal, siginfo_t* info, void* context) {
   const int saved_errno = errno;
   auto& registers = *static_cast<ucontext_t*>(context);
   const bool is_simulator = is_open;
-  if (!is_simulator && !guard.judge(hit_at(address, registers, found.no_reads == 0))) {
+  const Ruling ruling =
+      is_simulator ? Ruling::kKeep : guard.judge(hit_at(address, registers, found.no_reads == 0));
+  if (ruling == Ruling::kRelease) {
     release(address, 1);
   } else {
     each_chunk(address, 1, [&](std::uint64_t number, Chunk& chunk, std::uint64_t page) {
@@ -163,6 +167,7 @@ void on_fault(int signal, siginfo_t* info, void* context) {
       if (is_simulator || guard.steps_left == 0) return;
       --guard.steps_left;
       set_stepping(registers, true);
+      is_followed |= ruling == Ruling::kFollow;
     });
   }
   errno = saved_errno;
@@ -172,8 +177,11 @@ void on_trap(int signal, siginfo_t* info, void* context) {
   Guard& guard = state();
   if (!is_stepping) return pass_on(guard.old_trap, signal, info, context);
   set_stepping(*static_cast<ucontext_t*>(context), false);
+  const int saved_errno = errno;
+  if (std::exchange(is_followed, false)) guard.follow();
   const std::lock_guard lock(guard.mutex);
   if (!is_open) settle(guard);
+  errno = saved_errno;
 }
 
 // The program may put in a handler of its own at any time.
@@ -188,7 +196,10 @@ void take_signal(int signal, void (*handler)(int, siginfo_t*, void*), struct sig
 
 }  // namespace
 
-void set_judge(std::function<bool(const Hit&)> judge) { state().judge = std::move(judge); }
+void set_judge(std::function<Ruling(const Hit&)> judge, std::function<void()> follow) {
+  state().judge = std::move(judge);
+  state().follow = std::move(follow);
+}
 
 std::uint64_t page_bytes() {
   static const std::uint64_t bytes = getpagesize();

@@ -13,9 +13,14 @@ struct Hit {
   const void* instruction = nullptr;
 };
 
-/// `judge` is called for a hit, on the thread that made it. If it returns true, the page stays
-/// guarded once the access is through.
-void set_judge(std::function<bool(const Hit&)> judge);
+enum class Ruling : std::uint8_t {
+  kRelease,
+  kKeep,    ///< The page is guarded again once the access is through.
+  kFollow,  ///< The same, and `follow` is called then.
+};
+
+/// Both are called on the thread that has made a hit.
+void set_judge(std::function<Ruling(const Hit&)> judge, std::function<void()> follow);
 
 std::uint64_t page_bytes();
 

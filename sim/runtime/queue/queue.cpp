@@ -10,6 +10,9 @@ Queue::Queue(Device& device, Owner owner, bool checks)
 Queue::~Queue() {
   abandoned_ = kAllGpus;
   advance();
+  // What follows a task that has thrown never runs, and refers to it in a ring.
+  for (const TaskPtr& task : unfinished_) task->dependencies_.clear();
+  for (const TaskPtr& task : unfinished_) task->successors_.clear();
 }
 
 Queue::DeviceOrder& Queue::order_of(unsigned device) {

@@ -43,6 +43,8 @@ struct Dependency {
 class Task : public check::Task {
  public:
   bool is_done() const { return state_ == State::kDone; }
+  /// Whether others have run, and may have changed memory, while it was under way.
+  bool has_paused() const { return has_paused_; }
   std::chrono::steady_clock::time_point done_at() const { return done_at_; }
 
  private:
@@ -61,6 +63,7 @@ class Task : public check::Task {
   Pause::Reason reason_ = Pause::Reason::kWorks;
   std::uint64_t seen_changes_ = 0;
   std::chrono::nanoseconds idle_time_{};
+  bool has_paused_ = false;
   bool is_alone_ = false;  // Nothing else will run before it has done something.
 
   bool is_awaited_ = false;  // A host function whose submitter will run what follows it.
@@ -118,6 +121,8 @@ class Queue {
 
   /// The host waits. A launch that nothing can help any more gets its deadlock.
   void wait_for(const std::vector<TaskPtr>& tasks);
+  /// Lets the paused launches look at memory again.
+  void tick();
   /// For a program that is ending: runs the paused launches to their ends or their deadlocks.
   void drain();
   /// The host asks whether they are done, and knows it from then on if they are.
@@ -162,7 +167,6 @@ class Queue {
   std::optional<std::uint64_t> pause(Task& task, const Pause& pause);
   void finish(const TaskPtr& task);
   void note_change();
-  void tick();
   void keep_ticking();
   bool can_host_still_act() const;
   void force_progress();

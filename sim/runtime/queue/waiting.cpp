@@ -1,8 +1,8 @@
 // Launches that pause, host functions, and the host's waits.
 //
-// A paused launch goes on whenever another task has done something, which keeps runs the same. Only
-// the host's own stores to mapped memory come at any time, so while there is such memory, paused
-// launches also look again every few milliseconds.
+// A paused launch goes on whenever another task has done something, which keeps runs the same.
+// HostWatch tells of the host's stores to the words that it polls. Some escape that, so while there
+// is mapped memory, paused launches also look again every few milliseconds.
 #include <filesystem>
 
 #include "sim/runtime/queue/queue.h"
@@ -65,7 +65,8 @@ std::optional<std::uint64_t> Queue::pause(Task& task, const Pause& pause) {
   task.reason_ = pause.reason;
   // Two launches that write as they wait would otherwise keep each other running for ever.
   if (pause.has_written && pause.reason != Pause::Reason::kWorks) note_change();
-  if (pause.has_written || task.seen_changes_ == 0) last_change_ = steady_clock::now();
+  if (!std::exchange(task.has_paused_, true) || pause.has_written)
+    last_change_ = steady_clock::now();
   task.coroutine_->yield();
   if (is_abandoned(task)) throw Abandoned{};
   return std::exchange(task.idle_time_, {}).count();

@@ -74,6 +74,7 @@ PreparedLaunch Modules::prepare(const Launch& launch, const Bindings& bindings) 
   const bool old_capture = is_old_capture(trace_);
   LaunchConfig config{launch.grid, launch.block, launch.cluster, launch.shared_bytes,
                       pack_arguments(launch.args, kernel, bindings, key["args"], old_capture)};
+  config.device = launch.place.device;
   config.hand_written = launch.hand_written;
   config.stack_bytes =
       launch.stack_bytes.value_or(old_capture ? kStackOfOldCapture : kDefaultStackBytes);

@@ -16,6 +16,7 @@
 #include "sim/tools/run/fill.h"
 #include "sim/tools/run/modules.h"
 #include "sim/tools/run/old_capture.h"
+#include "sim/tools/run/run_launches.h"
 #include "sim/tools/run/shown.h"
 
 namespace gpusim {
@@ -57,9 +58,7 @@ class Run {
       fill(buffer);
     }
 
-    for (const PreparedLaunch& launch : prepared) {
-      finished = finished && launches_.run(*launch.kernel, launch.config);
-    }
+    finished = finished && run_launches(trace_, prepared, device_, launches_);
     if (finished) launches_.expose_all_memory();
     Report report = std::move(launches_).report();
     for (const Buffer& buffer : trace_.buffers) report.buffers.push_back(contents_of(buffer));

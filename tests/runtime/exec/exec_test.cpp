@@ -1,5 +1,4 @@
 // What of `gpusim exec` can be tried without CUDA. The rest is in tests/programs/cuda.
-#include <dlfcn.h>
 #include <gmock/gmock.h>
 #include <lz4.h>
 #include <zstd.h>
@@ -15,6 +14,7 @@
 #include "sim/runtime/session/kernel_names.h"
 #include "tests/helpers/process.h"
 #include "tests/helpers/scratch.h"
+#include "tests/runtime/exec/call_driver.h"
 
 namespace gpusim::test {
 namespace {
@@ -149,15 +149,6 @@ TEST(Exec, FindsBadUsageBeforeItStartsTheProgram) {
     EXPECT_THAT(result.err, HasSubstr(said));
   }
   EXPECT_EQ(run_exec({"--"}).status, 2);
-}
-
-/// The arguments only have to travel as the driver's own types would.
-template <class... Arguments>
-__attribute__((no_sanitize("undefined"))) void call_driver(const char* name,
-                                                           Arguments... arguments) {
-  void* function = dlsym(dlopen("libcuda.so.1", RTLD_NOW), name);
-  ASSERT_NE(function, nullptr) << name;
-  ASSERT_EQ(reinterpret_cast<int (*)(Arguments...)>(function)(arguments...), 0) << name;
 }
 
 // The program for the next test.

@@ -28,6 +28,12 @@ bool host_must_follow(const Span& span, const Past& host) {
   return !span.touch->manner.is_system && !is_over(*span.touch, span.first, span.bytes, host);
 }
 
+bool polls_for_host(const Span& span) {
+  const Manner manner = span.touch->manner;
+  return manner.is_system &&
+         (manner.kind == Manner::Kind::kPoll || manner.kind == Manner::Kind::kPollingAtomic);
+}
+
 }  // namespace
 
 void Ledger::begin(Task& task) {
@@ -181,6 +187,13 @@ std::optional<std::pair<TouchPtr, std::uint64_t>> Ledger::host_rival(const Alloc
   return std::nullopt;
 }
 
+bool Ledger::is_polled(const Allocation& allocation, std::uint64_t address) const {
+  const std::uint64_t word = address / kWordBytes;
+  return std::ranges::any_of(rivals(allocation, host_), [&](const Layer* layer) {
+    return std::ranges::any_of(layer->spans.overlapping(word, word + 1), polls_for_host);
+  });
+}
+
 void Ledger::announce(const Spans& spans) {
   // The host may be polling for these, which nothing shows.
   for (const Span& span : spans.all()) {
@@ -194,9 +207,10 @@ void Ledger::announce(const Spans& spans) {
 
 void Ledger::list_busy(const Spans& spans) {
   for (const Span& span : spans.all()) {
-    if (!host_must_follow(span, host_)) continue;
+    const bool must_follow = host_must_follow(span, host_);
+    if (!must_follow && !polls_for_host(span)) continue;
     const Busy busy{span.first * kWordBytes, (span.end - span.first) * kWordBytes,
-                    span.touch->manner.writes()};
+                    must_follow && span.touch->manner.writes()};
     if (!news_.empty() && news_.back().is_written == busy.is_written &&
         news_.back().address + news_.back().bytes == busy.address) {
       news_.back().bytes += busy.bytes;

@@ -66,6 +66,8 @@ class Ledger {
                                                                std::uint64_t address,
                                                                std::uint64_t bytes,
                                                                bool writes) const;
+  /// Whether a launch may be waiting for the host to change this byte.
+  bool is_polled(const Allocation& allocation, std::uint64_t address) const;
   /// The mapped memory that has become busy since the last call.
   std::vector<Busy> take_news() { return std::exchange(news_, {}); }
   /// Makes news of all the mapped memory that is still busy.

@@ -71,6 +71,10 @@ std::string repair_for(const Rule& rule, const Touch& later, const Touch& earlie
     return fmt::format("first synchronise with {}, or with an event recorded there after the {}",
                        stream, noun_of(theirs));
   }
+  // Only a trace's launches have no call.
+  if (!mine.call && !mine.is_node)
+    return "give that launch a `name`, and list it in this one's `after`; or put both in one "
+           "stream";
   if (mine.is_node && mine.stream == theirs.stream) {
     return fmt::format(
         "{} needs an edge between these two nodes; in a capture, record an event "

@@ -11,7 +11,7 @@
 #include "sim/formats/report/catalogue.h"
 #include "sim/isa/ptx/module.h"
 #include "sim/runtime/cuda/driver/driver.h"
-#include "sim/runtime/device/capture.h"
+#include "sim/runtime/queue/capture_order.h"
 
 namespace gpusim::cuda {
 namespace {
@@ -135,12 +135,15 @@ void run_launch(Driver& driver, const Function& function, const LaunchConfig& co
   options.check &= function.is_selected;
   std::optional<Capture> capture;
   if (function.is_selected && !driver.settings.capture_folder.empty()) {
-    capture.emplace(driver.device, module_of(driver, function), kernel, config,
-                    make_capture_folder(driver.settings.capture_folder, function.name));
+    static CaptureOrder order;
+    const std::filesystem::path folder =
+        make_capture_folder(driver.settings.capture_folder, function.name);
+    capture.emplace(driver.device, module_of(driver, function), kernel, config, folder,
+                    order.add(*task, folder.filename()));
   }
   const Report report =
       driver.device.launch(kernel, config, options, driver.queue.launch_task(task));
-  if (capture && report.clean()) capture->expect_results();
+  if (capture && report.clean() && !task->has_paused()) capture->expect_results();
   driver.unflushed += report.printed;
   remark_on_resources(driver, kernel);
   using Kind = exec::Entry::Kind;
