@@ -11,6 +11,19 @@ namespace {
 
 HostWatch* the_watch = nullptr;
 
+/// Whether the allocation's first and last page hold nothing else. Registered memory shares them
+/// with the heap or a stack, unless it starts a block that malloc has mapped by itself.
+[[gnu::no_sanitize_address]] bool has_pages_to_itself(const Allocation& allocation) {
+  constexpr std::uint64_t kMallocHeader = 16;
+  constexpr std::uint64_t kMappedBlock = 2;
+  const std::uint64_t page = page_guard::page_bytes();
+  if (allocation.storage) return true;
+  if (allocation.address % page != kMallocHeader) return false;
+  const auto* header =
+      reinterpret_cast<const std::uint64_t*>(allocation.bytes.data() - kMallocHeader);
+  return header[0] == 0 && header[1] % page == kMappedBlock && header[1] > allocation.bytes.size();
+}
+
 }  // namespace
 
 HostWatch::HostWatch(Device& device, Queue& queue, Queue::Owner owner)
@@ -31,7 +44,8 @@ page_guard::Ruling HostWatch::judge(const page_guard::Hit& hit) {
   using enum page_guard::Ruling;
   if (check(hit.address, 1, hit.writes, hit.instruction)) return kRelease;
   const std::uint64_t page = hit.address - hit.address % page_guard::page_bytes();
-  const Allocation* allocation = device_.memory().find(page);
+  const Allocation* allocation = device_.memory().find(hit.address);
+  if (allocation == nullptr) allocation = device_.memory().find(page);
   if (allocation == nullptr) return kRelease;
   const check::Ledger& ledger = device_.ledger();
   if (!queue_.is_idle())
@@ -55,8 +69,7 @@ void HostWatch::simulator_stops() {
     if (allocation == nullptr || allocation->read_only) continue;
     std::uint64_t first = busy.address;
     std::uint64_t end = busy.address + busy.bytes;
-    // Registered memory shares its first and last page with the heap or a stack.
-    if (!allocation->storage) {
+    if (!has_pages_to_itself(*allocation)) {
       const std::uint64_t page = page_guard::page_bytes();
       first = std::max(first, round_up(allocation->address, page));
       end = std::min(end, allocation->end() / page * page);

@@ -36,8 +36,9 @@ bool run_launches(const Trace& trace, std::span<const PreparedLaunch> prepared, 
     const LaunchPlace& place = trace.launches[i].place;
     Job job{.about = {TaskKind::kLaunch, launch.kernel}, .may_pause = launch.kernel->may_poll};
     job.run = [&](const TaskPtr& task) {
-      has_faulted |= !launches.run(*launch.kernel, launch.config, queue.launch_task(task));
-      queue.set_abandoned(has_faulted);
+      if (launches.run(*launch.kernel, launch.config, queue.launch_task(task))) return;
+      has_faulted = true;
+      for (const Launch& each : trace.launches) queue.set_abandoned(each.place.device, true);
     };
     std::vector<Dependency> after;
     for (const std::string& name : place.after) after.push_back({named.at(name)});

@@ -149,6 +149,15 @@ void reused_staging() {
     static_cast<volatile int*>(pinned)[i] = 1;  // reused_staging: second
 }
 
+void registered() {
+  std::vector<int> values(1 << 20);
+  CUDA(cudaHostRegister(values.data(), values.size() * sizeof(int), 0));
+  CUDA(cudaMemcpyAsync(values.data(), data, kBytes, cudaMemcpyDefault, one));  // registered: first
+  if (!wrong) CUDA(cudaStreamSynchronize(one));
+  REQUIRE(values.data()[0] == 0);  // registered: second
+  CUDA(cudaHostUnregister(values.data()));
+}
+
 void other_stream_done() {
   produce<<<1, kCount, 0, one>>>(managed);  // other_stream_done: first
   produce<<<1, kCount, 0, other>>>(data);
@@ -313,6 +322,7 @@ int main(int count, char** arguments) {
       {"dependent", dependent},
       {"chain", chain},
       {"reused_staging", reused_staging},
+      {"registered", registered},
       {"other_stream_done", other_stream_done},
       {"thread_waits", thread_waits},
       {"system_calls", system_calls},

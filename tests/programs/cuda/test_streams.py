@@ -22,6 +22,7 @@ PROGRAMS = {
     "dependent": (DEPENDENT, "first", "second", "read", "write"),
     "chain": (DEPENDENT, "dependent: first", "dependent: second", "dependent: write", READ),
     "reused_staging": (EARLY, "first", "second"),
+    "registered": (EARLY, "first", "second"),
     "other_stream_done": (EARLY, "first", "second", WRITE),
     "thread_waits": (EARLY, "first", "second", WRITE),
     "system_calls": (EARLY, "first", "second"),
