@@ -88,6 +88,24 @@ class EarlyReadSearch {
   Pc first_masked_ = ~Pc{0};  // In lockstep, lanes may be switched off after this operation.
 };
 
+// By operation, whether it reads a result of `first`, or of another such reader that `passes_on`.
+template <class PassesOn>
+std::vector<bool> readers_from(const Kernel& kernel, const DefUse& values, Pc first,
+                               PassesOn passes_on) {
+  std::vector<bool> seen(kernel.ops.size());
+  for (std::vector<Pc> pending{first}; !pending.empty();) {
+    const DefUse::Registers results = values.results(pending.back());
+    pending.pop_back();
+    for (const RegisterNumber result : results) {
+      for (const Pc reader : values.readers(result)) {
+        if (!seen[reader] && passes_on(reader)) pending.push_back(reader);
+        seen[reader] = true;
+      }
+    }
+  }
+  return seen;
+}
+
 }  // namespace
 
 CodeGraph::CodeGraph(const Kernel& kernel)
@@ -135,18 +153,7 @@ void CodeGraph::find_early_reads() {
 }
 
 std::vector<bool> CodeGraph::dependents(Pc load) const {
-  std::vector<bool> seen(kernel_.ops.size());
-  for (std::vector<Pc> pending{load}; !pending.empty();) {
-    const DefUse::Registers results = values_.results(pending.back());
-    pending.pop_back();
-    for (const RegisterNumber result : results) {
-      for (const Pc reader : values_.readers(result)) {
-        if (!seen[reader]) pending.push_back(reader);
-        seen[reader] = true;
-      }
-    }
-  }
-  return seen;
+  return readers_from(kernel_, values_, load, [](Pc /*reader*/) { return true; });
 }
 
 bool CodeGraph::depends(Pc op, Pc load) const {
@@ -216,23 +223,13 @@ bool CodeGraph::steers(Pc op) const {
 const std::vector<std::uint32_t>& CodeGraph::first_uses(Pc load) const {
   const auto [known, is_new] = first_uses_.try_emplace(load);
   if (!is_new) return known->second;
-  std::vector<bool> seen(kernel_.ops.size());
-  for (std::vector<Pc> pending{load}; !pending.empty();) {
-    const DefUse::Registers results = values_.results(pending.back());
-    pending.pop_back();
-    for (const RegisterNumber result : results) {
-      for (const Pc reader : values_.readers(result)) {
-        if (seen[reader]) continue;
-        seen[reader] = true;
-        // The assembler removes plain moves.
-        const Traits& traits = kernel_.traits[reader];
-        if (traits.effect == Effect::kMovesBits && traits.use_count == 2) {
-          pending.push_back(reader);
-        } else {
-          known->second.push_back(kernel_.ranks[reader]);
-        }
-      }
-    }
+  // The assembler removes plain moves.
+  const auto is_move = [&](Pc pc) {
+    return kernel_.traits[pc].effect == Effect::kMovesBits && kernel_.traits[pc].use_count == 2;
+  };
+  const std::vector<bool> reached = readers_from(kernel_, values_, load, is_move);
+  for (Pc pc = 0; pc < reached.size(); ++pc) {
+    if (reached[pc] && !is_move(pc)) known->second.push_back(kernel_.ranks[pc]);
   }
   std::sort(known->second.begin(), known->second.end());
   return known->second;
