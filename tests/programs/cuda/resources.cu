@@ -160,7 +160,11 @@ int main(int count, char** words_given) {
   if (mode == "recursion" || mode == "bad-recursion") recurse<<<1, 1>>>(words + 2, 300);
   if (mode == "alloca" || mode == "bad-alloca") allocate<<<1, 1>>>(words, 4000);
 
-  if (mode == "unread" || mode == "read") greedy<100><<<1, 1024>>>(0, words);
+  if (mode == "unread" || mode == "read" || mode == "replaced") greedy<100><<<1, 1024>>>(0, words);
+  if (mode == "replaced") {
+    REQUIRE(cudaMalloc(&words, std::size_t{1} << 45) == cudaErrorMemoryAllocation);
+    REQUIRE(cudaGetLastError() == cudaErrorMemoryAllocation);
+  }
   if (mode == "dropped" || mode == "dropped-and-read") {
     cudaLaunchCooperativeKernel(greedy<100>, 265, 256, arguments);
     std::puts("launched");

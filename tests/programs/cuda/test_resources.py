@@ -43,6 +43,7 @@ def test_unknown_registers_are_pointed_out(run: Exec, with_only_ptx: Path) -> No
         ("bad-recursion", "trap", "// The recursion."),
         ("bad-alloca", "trap", "// The allocation."),
         ("unread", "refused-launch", "// The greedy kernel."),
+        ("replaced", "refused-launch", "// The greedy kernel."),
         ("dropped", "refused-launch", "// The greedy kernel."),
     ],
 )

@@ -59,8 +59,8 @@ Result launch_kernel(const RuntimeLaunch& launch, const void* function, void** a
     const LaunchSettings settings = for_driver(launch);
     const Result result = cuLaunchKernelEx(&settings, kernel, arguments, nullptr);
     if (result != kSuccess && drops_result) gpusim_launch_result_dropped();
-    return kIsCuda12 && result == kInvalidValue && !fits_every_gpu(launch) ? kInvalidConfiguration
-                                                                           : result;
+    const bool is_misshapen = kIsCuda12 && result == kInvalidValue && !fits_every_gpu(launch);
+    return remembered_launch(is_misshapen ? kInvalidConfiguration : result);
   });
 }
 

@@ -9,6 +9,7 @@ namespace gpusim::cuda {
 namespace {
 
 thread_local Result last_error = kSuccess;
+thread_local Result launch_error = kSuccess;  // Of the latest launch that was refused.
 
 struct RetainedContexts {
   std::mutex mutex;
@@ -24,6 +25,11 @@ Result start_driver() {
 
 Result remembered(Result result) {
   if (result != kSuccess && result != kNotReady) last_error = result;
+  return result;
+}
+
+Result remembered_launch(Result result) {
+  if (result != kSuccess) launch_error = result;
   return result;
 }
 
@@ -50,7 +56,8 @@ Result enter_runtime() {
 extern "C" {
 
 Result cudaPeekAtLastError() {
-  if (last_error != kSuccess) gpusim_last_error_read();
+  // Another call's error may have replaced that of the launch.
+  if (last_error != kSuccess && last_error == launch_error) gpusim_last_error_read();
   return last_error;
 }
 Result cudaGetLastError() {

@@ -21,6 +21,8 @@ struct Triple {
 
 /// Keeps an error for the thread's next cudaGetLastError().
 Result remembered(Result result);
+/// Notes a launch's error, since only reading that one tells the program of the refusal.
+Result remembered_launch(Result result);
 /// Starts the driver. The runtime retains the device's primary context once, and for good.
 Result primary_context(int device, Handle& context);
 /// Starts the driver, and gives the thread the first device's primary context if it has none.
