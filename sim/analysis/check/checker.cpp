@@ -7,6 +7,7 @@
 #include "sim/analysis/check/rules/bounds_check.h"
 #include "sim/analysis/check/rules/init_fence_check.h"
 #include "sim/analysis/check/rules/map_fence_check.h"
+#include "sim/analysis/check/rules/pointer_check.h"
 #include "sim/analysis/check/rules/product_register_check.h"
 #include "sim/analysis/check/rules/race_check.h"
 #include "sim/analysis/check/values/value_flow.h"
@@ -41,6 +42,7 @@ class AllChecks final : public Checker {
     undo_ = {};
     has_paused_ = false;
     map_fences_.launch_started();
+    pointers_.launch_started();
     products_.launch_started();
     open_.emplace(findings_, first_run_ != nullptr ? &first_run_->open_->late_writes() : nullptr);
     program_.reset();
@@ -57,7 +59,13 @@ class AllChecks final : public Checker {
     }
     races_.reset();
     values_.reset();
-    if (!open_->needs_replay()) return;
+    if (open_->needs_replay()) judge_open_races(memory, kernel, config, options, result);
+    suspects_.sources().explain_by_races(kernel, findings_.all());
+  }
+
+  void judge_open_races(const GlobalMemory& memory, const Kernel& kernel,
+                        const LaunchConfig& config, const ExecutionOptions& options,
+                        const LaunchResult& result) {
     SuspectAllocations no_suspects;
     Ledger no_tasks;
     AllChecks replay(no_suspects, no_tasks, this);
@@ -82,6 +90,7 @@ class AllChecks final : public Checker {
     races_->cluster_started(cluster);
     values_->cluster_started(cluster);
     init_fences_.cluster_started(cluster);
+    pointers_.cluster_started(cluster);
     for (unsigned rank = 0; rank < cluster.size(); ++rank) {
       for (const Warp& warp : cluster.block(rank).warps()) {
         if (!warp.kernel().wait_queues.empty()) warp.watch();
@@ -98,11 +107,13 @@ class AllChecks final : public Checker {
 
   void warp_exited(const Warp& warp) override {
     order(warp).warp_exited(warp);
+    pointers_.warp_exited(warp);
     products_.warp_exited(warp);
   }
 
   void executing(const Warp& warp, const Op& op, LaneMask lanes) override {
     values_->executing(warp, op, lanes);
+    if (warp.kernel().traits_of(op).follows_pointer) pointers_.executing(warp, op, lanes);
     if (!warp.kernel().wait_queues.empty())
       return order(warp).counters(warp).executing(findings_, warp, op, lanes);
     if (lanes != 0) products_.executing(warp, op, lanes);
@@ -118,6 +129,7 @@ class AllChecks final : public Checker {
   void handed_over(const Warp& warp, const Op& op, unsigned lane,
                    const Handover& handover) override {
     values_->handed_over(warp, op, lane, handover);
+    pointers_.handed_over(warp, lane, handover);
   }
 
   void cautioned(const Warp& warp, const Op& op, LaneMask lanes, const Caution& caution) override {
@@ -148,8 +160,11 @@ class AllChecks final : public Checker {
 
   void after_access(const Warp& warp, const Op& op, const Request& request,
                     const Access& access) override {
-    if (warp.kernel().traits_of(op).array != Traits::kNoVariable)
+    const Traits& traits = warp.kernel().traits_of(op);
+    if (traits.array != Traits::kNoVariable)
       check_array_bounds(findings_, warp, op, request, access);
+    if (traits.follows_pointer) pointers_.accessed(warp, op, request, access);
+    values_->located(warp, op, request, access);
     if (access.space == Space::kLocal) return values_->accessed(warp, op, request, access, {}, {});
     const Allocation* allocation = access.allocation;
     if (allocation != nullptr && (allocation->read_only || allocation->address == kServiceMemory)) {
@@ -163,7 +178,7 @@ class AllChecks final : public Checker {
     if (access.space == Space::kShared) check_bounds(findings_, warp, op, request.kind, footprint);
     open_->clear_suspicions();
     races_->accessed(warp, op, request, access, footprint);
-    if (warp.kernel().traits_of(op).collective) meet(warp, warp.live());
+    if (traits.collective) meet(warp, warp.live());
     values_->accessed(warp, op, request, access, footprint,
                       open_->is_replay() ? open_->suspicions() : std::span<const Suspicion>());
   }
@@ -233,6 +248,7 @@ class AllChecks final : public Checker {
   void barrier_completed(const Block& block, unsigned barrier) override {
     barriers_.completed(block, barrier);
     races_->barrier_completed(block, barrier);
+    values_->barrier_completed(block);
   }
 
   void passed_barrier(const Warp& warp, unsigned barrier) override {
@@ -305,6 +321,7 @@ class AllChecks final : public Checker {
   BarrierCheck barriers_{findings_};
   InitFenceCheck init_fences_{findings_};
   MapFenceCheck map_fences_{findings_, ledger_};
+  PointerCheck pointers_{findings_};
   ProductRegisterCheck products_{findings_};
 };
 

@@ -57,6 +57,9 @@ enum class Offsets : std::uint8_t {
   kEither,  ///< One of the first two is selected.
 };
 
+/// How an atomic combines each bit of memory with the same bit of its operand, if that is all.
+enum class Bitwise : std::uint8_t { kNo, kAnd, kOr, kXor };
+
 /// Where up to a byte of one lane's access lies in the registers.
 struct Route {
   std::uint8_t part = 0;  ///< See Request::part.
@@ -94,6 +97,7 @@ struct Traits {
   bool crosses_lanes = false;  ///< One lane's result may depend on another's inputs.
   bool meets = false;          ///< Its lanes wait for each other; see Observer::exchanging().
   bool overwrites = false;     ///< An atomic that does not compute with what it finds.
+  Bitwise bitwise = Bitwise::kNo;
   bool is_strong = false;      ///< A load or store that is volatile, or has semantics and a scope.
   bool is_volatile = false;
   bool skips_cache = false;     ///< A load that never uses its multiprocessor's own cache.
@@ -119,6 +123,10 @@ struct Traits {
   /// matrix product go by Piece::operand.
   std::array<std::int32_t, 2> variables{kNoVariable, kNoVariable};
   std::int32_t array = kNoVariable;  ///< The same for Kernel::arrays.
+  /// It computes, moves or uses an address whose variable only a run can tell.
+  bool follows_pointer = false;
+  /// If it also forms that address from a variable's name, the AddressSource of its result.
+  std::int32_t pointer_source = kNoVariable;
 
   bool is_pure() const { return effect <= Effect::kMultiplies; }
 };

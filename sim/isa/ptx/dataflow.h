@@ -26,7 +26,7 @@ struct AddressOperands {
 };
 
 /// Fills in Traits::variables and Traits::array, by following addresses from the variables' names
-/// to their uses.
+/// to their uses. Where only a run can tell, it sets Traits::follows_pointer.
 void trace_variables(Kernel& kernel, DefUse& graph, const AddressOperands& operands);
 
 }  // namespace gpusim::ptx

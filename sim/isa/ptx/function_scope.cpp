@@ -246,12 +246,10 @@ Origin FunctionScope::origin() const {
   const int at = instruction_->location;
   const SourceLocation source =
       at == kNoLocation ? SourceLocation{} : linker_.image().syntax().locations[at];
-  return {instruction_->line != 0 ? instruction_->line : function_.last_line,
-          instruction_->text,
-          instruction_->mnemonic,
-          source.file,
-          source.line,
-          source.author};
+  return {instruction_->line != 0 ? instruction_->line : function_.last_line, instruction_->text,
+          instruction_->mnemonic, source.file, source.line,
+          // The helpers of the mathematical library have no source lines.
+          function_.name.starts_with("__internal_") ? Author::kToolkit : source.author};
 }
 
 void FunctionScope::reject(const std::string& cause) const {

@@ -200,6 +200,36 @@ TEST(Bounds, ArraysInACompilersDepotAreToldApart) {
                "array-overrun: above, array-overrun: below");
 }
 
+TEST(Bounds, ASelectedPointerKeepsItsVariable) {
+  expect_lines({.body = R"(
+  .shared .u32 even[4]; .shared .u32 odd[4];
+  mov.u32 %r0, even; mov.u32 %r1, odd; selp.b32 %r2, %r0, %r1, %first;
+- @%first st.shared.u32 [%r2 + 16], 1;  // store
++ @%first st.shared.u32 [%r2 + 12], 1;
+  add.u32 %r3, %r0, 16; selp.b32 %r4, %r1, %r3, %first; setp.eq.u32 %p0, %thread, 1;
+  @%p0 st.shared.u32 [%r4 + -16], 1;
+)"},
+               "shared-overrun: store");
+}
+
+TEST(Bounds, APointerKeepsItsArrayThroughTheStackAndACall) {
+  // The end of the first array is the start of the second, but only one may be read backwards.
+  expect_lines({.body = R"(
+  .local .align 16 .b8 __local_depot0[72]; .reg .b64 %SP, %SPL;
+  mov.u64 %SPL, __local_depot0; cvta.local.u64 %SP, %SPL;
+  add.u64 %rd0, %SP, 0; add.u64 %rd1, %SP, 32; add.s64 %rd2, %rd0, 32;
+- st.u64 [%SP + 64], %rd1;
++ st.u64 [%SP + 64], %rd2;
+  ld.u64 %rd3, [%SP + 64];
+  { .param .b64 end; st.param.b64 [end], %rd3; call set_last, (end); }
+} }
+.func set_last(.param .b64 end) { { .reg .b64 p; ld.param.b64 p, [end];
+  st.u32 [p + -4], 1;  // store
+)",
+                .declarations = ".func set_last(.param .b64 end);"},
+               "array-overrun: store");
+}
+
 TEST(Bounds, AConstantArrayEndsBeforeTheNext) {
   expect_lines({.body = R"(
   mov.u64 %rd0, weights; mad.wide.u32 %rd0, %thread, 4, %rd0;

@@ -33,7 +33,11 @@ TEST(Uninitialized, ButNothingMayDependOnThem) {
       {"shr.u32 %r2, %r1, 8; add.u32 %r2, %r2, 1;", "a calculation"},
       {"st.global.u32 [%out], %r1; ld.global.u8 %r2, [%out+1]; add.u32 %r2, %r2, 1;",
        "a calculation"},
-      {"and.b32 %r2, %r1, 0x200; or.b32 %r2, %r2, 0x400; ld.shared.u8 %r2, [%r2];", "an address"},
+      {"and.b32 %r2, %r1, 0x200; or.b32 %r2, %r2, 0x400; ld.shared.u8 %r2, [%r2];",
+       "a calculation"},
+      {"and.b32 %r2, %r1, 0x20000; or.b32 %r2, %r2, 0x400; ld.shared.u8 %r3, [%r2];"
+       "st.shared.u8 [s], %r3;",
+       "an address"},
       {"setp.eq.u32 %p0, %r1, 0; @%p0 trap;", "a branch"},
       {"setp.eq.u32 %p0, %r1, 0; not.pred %p1, %p0; selp.u32 %r2, 1, 2, %p1;", "a calculation"},
       {"red.shared.add.u32 [s+4], 1; ld.shared.u32 %r2, [s+4];", "a calculation"},

@@ -1,6 +1,7 @@
 // Values that nothing wrote are an error where they decide a result, and nowhere else.
 #include <gtest/gtest.h>
 
+#include <array>
 #include <string>
 
 #include "tests/analysis/check/verdict.h"
@@ -92,8 +93,138 @@ done:)");
 
 TEST(UnwrittenValues, DecideAnAddress) {
   expect_use_only_in_sixth_lane(R"(
-  and.b32 %r3, %r2, 7; mad.wide.u32 %rd2, %r3, 4, %in;
+  shr.u32 %r3, %r2, 31; shl.b32 %r3, %r3, 10; xor.b32 %r3, %r3, 1024; selp.u32 %r3, 0, %r3, %p0;
+  mad.wide.u32 %rd2, %r3, 4, %in;
   @%p5 ld.global.u32 %r4, [%rd2];  // use)");
+}
+
+// Each of these makes an index below 16 of %r2, and `table` has just that many words.
+constexpr std::array kBoundedIndices{
+    "and.b32 %r3, %r2, 15;", "min.u32 %r3, %r2, 15;", "shr.u32 %r3, %r2, 28;",
+    "max.s32 %r4, %r2, 0; min.s32 %r3, %r4, 15;", "rem.u32 %r4, %r2, 13; add.u32 %r3, %r4, 3;"};
+
+TEST(UnwrittenValues, PassThroughALookupThatCannotLeaveItsTable) {
+  for (const std::string space : {"const", "global"}) {
+    for (const std::string index : kBoundedIndices) {
+      expect_use_only_in_sixth_lane(
+          index + "mov.u64 %rd2, table; mad.wide.u32 %rd3, %r3, 4, %rd2; ld." + space +
+              ".u32 %r5, [%rd3];\n@%p5 st.global.u32 [%rd1], %r5;  // use",
+          "." + space + " .u32 table[16];");
+    }
+  }
+}
+
+TEST(UnwrittenValues, DecideALookupThatCouldLeaveItsTable) {
+  // In this run the index is 0, so only its range can show the overrun.
+  const auto dropping = [](const std::string& index, unsigned words) {
+    return after_loading_slots(
+        0,
+        "xor.b32 %r2, %r2, 0xCDCDCDCD; selp.u32 %r2, 0, %r2, %p0;" + index +
+            "mov.u32 %r6, table; mad.lo.u32 %r7, %r3, 4, %r6;\nld.shared.u32 %r5, [%r7];  // use",
+        ".shared .u32 table[" + std::to_string(words) + "];");
+  };
+  for (const std::string index : kBoundedIndices) {
+    EXPECT_EQ(dropping(index, 16), "") << index;
+    EXPECT_EQ(dropping(index, 15), "uninitialized-use: use read") << index;
+  }
+}
+
+TEST(UnwrittenValues, SpoilAllThatAStoreIntoALocalArrayCouldReach) {
+  const auto storing_below = [](const std::string& limit) {
+    return R"(
+  .local .align 16 .u32 counts[4]; st.local.v4.u32 [counts], {0, 0, 0, 0};
+  mov.u64 %rd2, counts; and.b32 %r3, %r2, )" +
+           limit + R"(; mad.wide.u32 %rd3, %r3, 4, %rd2;
+  st.local.u32 [%rd3], 1;  // store
+  ld.local.u32 %r4, [counts+8];
+  @%p5 st.global.u32 [%rd1], %r4;  // use)";
+  };
+  expect_use_only_in_sixth_lane(storing_below("3"));
+  EXPECT_EQ(after_loading_slots(32, storing_below("1")), "");
+  EXPECT_EQ(after_loading_slots(0, storing_below("0x12")), "uninitialized-use: store read");
+}
+
+TEST(UnwrittenValues, CancelInASum) {
+  // A lane's sum of the slots below it is sound in one lane more than its own slot is.
+  for (const std::string own : {"mov.u32 %r6, %r2;", "ld.shared.u32 %r6, [%r1];",
+                                "st.shared.u32 [%r1+512], %r2; ld.shared.u32 %r6, [%r1+512];",
+                                "call (%r6), same, (%r2);"}) {
+    const std::string code = R"(
+  shfl.sync.up.b32 %r3, %r2, 1, 0, -1; add.u32 %r4, %r2, %r3; )" +
+                             own + R"( sub.u32 %r5, %r4, %r6;
+  @%p5 st.global.u32 [%rd1], %r5;  // use)";
+    const std::string same = ".func (.reg .b32 r) same(.reg .b32 a) { mov.b32 r, a; ret; }";
+    EXPECT_EQ(after_loading_slots(6, code, same), "") << own;
+    EXPECT_TRUE(after_loading_slots(7, code, same).ends_with("uninitialized-use: use read")) << own;
+  }
+}
+
+TEST(UnwrittenValues, DoNotCancelWhereTheyOnlyHappenToBeEqual) {
+  for (const std::string other :
+       {"shfl.sync.bfly.b32 %r3, %r2, 1, 31, -1;", "max.s32 %r3, %r2, 7;", "abs.s32 %r3, %r2;",
+        "and.b32 %r3, %r2, -2;", "xor.b32 %r3, %r2, 1;", "add.f32 %r3, %r2, 0f00000000;",
+        "shl.b32 %r3, %r2, 31; add.u32 %r3, %r3, %r2;"}) {
+    for (unsigned lane = 8; lane < 16; ++lane) {
+      const std::string code = other + "sub.u32 %r4, %r3, %r2; setp.eq.u32 %p1, %thread, " +
+                               std::to_string(lane) + ";\n@%p1 st.global.u32 [%rd1], %r4;  // use";
+      EXPECT_EQ(after_loading_slots(0, code), "uninitialized-use: use read") << code;
+    }
+  }
+  // An infinity less itself is not 0.
+  expect_use_only_in_sixth_lane("sub.f32 %r3, %r2, %r2;\n@%p5 st.global.u32 [%rd1], %r3;  // use");
+}
+
+TEST(UnwrittenValues, SpoilWhatEitherWayOfABranchMayStoreInSharedMemory) {
+  for (const std::string test : {"eq", "ne"}) {
+    for (const std::string store :
+         {"@%p1 st.shared.u32 [%r1+512], 1;",
+          "@!%p1 bra joined; add.u32 %r3, %r1, 500; st.shared.u32 [%r3+12], 1; joined:"}) {
+      expect_use_only_in_sixth_lane("st.shared.u32 [%r1+512], 0; setp." + test +
+                                    ".u32 %p1, %r2, 77;" + store + R"(
+  bar.sync 0; ld.shared.u32 %r4, [%r1+512];
+  @%p5 st.global.u32 [%rd1], %r4;  // use)");
+    }
+  }
+}
+
+TEST(UnwrittenValues, MayOverwriteAnotherThreadsStoreUntilABarrier) {
+  const auto with = [](const std::string& between) {
+    return after_loading_slots(1, R"(
+  setp.eq.u32 %p1, %r2, 77; @%p1 st.shared.u32 [tile+512], %thread; )" +
+                                      between + R"(
+  @%first st.shared.u32 [tile+512], 9; bar.sync 0; ld.shared.u32 %r4, [tile+512];
+  @%p5 st.global.u32 [%rd1], %r4;  // use)");
+  };
+  EXPECT_EQ(with(""), "uninitialized-use: use read");
+  EXPECT_EQ(with("bar.sync 0;"), "");
+}
+
+TEST(UnwrittenValues, EndInTheBitsThatAnAtomicSetsOrClears) {
+  const auto keeping = [](const std::string& atomic, const std::string& mask) {
+    return marked_lines({.body = "@%first " + atomic + R"(  // update
+  bar.sync 0; ld.shared.u32 %r1, [tile]; and.b32 %r2, %r1, )" +
+                                 mask + R"(;
+  @%first st.global.u32 [%out], %r2;  // use)"});
+  };
+  for (const std::string atomic :
+       {"red.shared.or.b32 [tile], 0x106;", "atom.shared.and.b32 %r0, [tile], 0xFFFFFEF9;"}) {
+    EXPECT_EQ(keeping(atomic, "0x106"), "") << atomic;
+    EXPECT_EQ(keeping(atomic, "0x107"), "uninitialized-use: use update") << atomic;
+  }
+  EXPECT_EQ(keeping("red.shared.xor.b32 [tile], 0x106;", "2"), "uninitialized-use: use update");
+}
+
+TEST(UnwrittenValues, AreNotReportedAgainIfARaceExplainsThem) {
+  for (const std::string operation : {"", "add.u32 %r2, %r2, 1;"}) {
+    EXPECT_EQ(verdict({.body = R"(
+  mov.u32 %r0, tile; mad.lo.u32 %r1, %thread, 4, %r0; st.shared.u32 [%r1], 1;
+  xor.b32 %r1, %thread, 32; mad.lo.u32 %r1, %r1, 4, %r0;
+  ld.shared.u32 %r2, [%r1];
+  mad.wide.u32 %rd1, %thread, 4, %out; )" +
+                               operation + "st.global.u32 [%rd1], %r2;",
+                       .block = {64}}),
+              "data-race");
+  }
 }
 
 // Rows 0 to 7 of a 16 x 16 tile are written. %f0 is a result of such a row, and %f2 of another.

@@ -54,6 +54,22 @@ TEST(AmdSuspectValues, PassThroughAScan) {
   expect_use_only_in_sixth_lane("v_add_u32_dpp v4, v3, v3 row_shr:1 bound_ctrl:1");
 }
 
+TEST(AmdSuspectValues, CancelInASum) {
+  const std::string code = "v_add_u32 v5, v3, v0\nv_sub_u32 v4, v5, v3";
+  EXPECT_EQ(storing_from(64, code), "");
+}
+
+TEST(AmdSuspectValues, PassThroughALookupThatCannotLeaveItsTable) {
+  expect_use_only_in_sixth_lane(
+      "v_min_u32 v5, 4, v3\nv_lshlrev_b32 v5, 2, v5\nds_read_b32 v4, v5\ns_waitcnt 0");
+}
+
+TEST(AmdSuspectValues, EndInTheBitsThatAnAtomicSets) {
+  const std::string code =
+      "v_mov_b32 v5, 6\nds_or_b32 v1, v5\nds_read_b32 v4, v1\ns_waitcnt 0\nv_and_b32 v4, 6, v4";
+  EXPECT_EQ(storing_from(64, code), "");
+}
+
 TEST(AmdSuspectValues, PassThroughMasks) {
   expect_use_only_in_sixth_lane(
       "v_cmp_eq_u32 vcc, 9, v3\ns_not_b64 vcc, vcc\nv_cndmask_b32 v4, 0, v0, vcc");

@@ -64,6 +64,18 @@ __global__ void padding_rows(int* data, bool wrong) {
   for (int i = threadIdx.x; i < rows * 16; i += 32) data[64 + i] = d[i];  // padding_rows: use
 }
 
+__global__ void padded_sine(int* data, bool wrong) {
+  __shared__ double angles[64];
+  __shared__ double sines[64];
+  const int t = threadIdx.x;
+  if (t < 50) angles[t] = data[t];
+  __syncthreads();
+  const double angle = angles[t];  // padded_sine: read
+  sines[t] = sin(angle);
+  __syncthreads();
+  if (t < 50) data[64 + t] = 100 * sines[(wrong ? 50 : 49) - t];  // padded_sine: use
+}
+
 struct Padded {
   char tag;
   double value;
@@ -150,7 +162,8 @@ int main(int count, char** arguments) {
       {"padding_rows", padding_rows},   {"struct_padding", struct_padding},
       {"spare_warp", spare_warp},       {"dropped_prefetch", dropped_prefetch},
       {"seeded_swap", seeded_swap},     {"seeded_maximum", seeded_maximum},
-      {"volatile_lock", volatile_lock}, {"own_flag", own_flag}};
+      {"volatile_lock", volatile_lock}, {"own_flag", own_flag},
+      {"padded_sine", padded_sine}};
   REQUIRE(count == 3);
   std::vector<int> numbers(1024);
   for (int i = 0; i < 1024; ++i) numbers[i] = i;

@@ -10,6 +10,7 @@ KERNELS = {
     "local_array": UNWRITTEN,
     "scan_tail": UNWRITTEN,
     "padding_rows": UNWRITTEN,
+    "padded_sine": UNWRITTEN,
     "struct_padding": UNWRITTEN,
     "spare_warp": RACING,
     "dropped_prefetch": RACING,

@@ -152,6 +152,8 @@ TEST_F(DeviceTest, TakesMappedMemoryForUnwrittenUntilTheHostWritesIt) {
   const Allocation& mapped = device.allocate_mapped("buffer 'y'", kBytes);
   std::memset(mapped.bytes.data(), kUninitializedByte, kBytes / 2);
   EXPECT_EQ(errors_using(mapped.address), "uninitialized");
+  std::memset(mapped.bytes.data(), kUninitializedByte, kBytes - 4);
+  EXPECT_EQ(errors_using(mapped.address), "uninitialized");
   std::memset(mapped.bytes.data(), kUninitializedByte, kBytes);
   EXPECT_EQ(errors_using(mapped.address), "");
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/core/machine/cluster.h"
 #include "sim/core/machine/describe.h"
@@ -94,6 +95,28 @@ std::string name_of(const PackedArray& array) {
                                                  : fmt::format("local variable '{}'", array.name);
 }
 
+// `frame_of(lane)` is the frame that a local array lies in.
+template <class FrameOf>
+void check_array(Findings& findings, const Warp& warp, const Op& op, const Request& request,
+                 const Access& access, const PackedArray& array, LaneMask lanes, FrameOf frame_of) {
+  const bool is_local = array.space == Space::kLocal;
+  if (access.space != (is_local ? Space::kLocal : Space::kGlobal)) return;
+  if (!is_local && access.allocation->address != warp.kernel().constant_base) return;
+  const std::uint64_t start = window_of(warp, array.space) + array.offset;
+  for (const unsigned lane : EachLane(lanes)) {
+    const auto at =
+        static_cast<std::int64_t>(access.address(lane) - start - (is_local ? frame_of(lane) : 0));
+    if (at >= 0 && at + request.bytes <= array.size) continue;
+    return findings.add(kArrayOverrun, warp.kernel(), op, op, [&](Finding& finding) {
+      finding.message = fmt::format("{} of {} bytes at byte {} of {}, which holds {} bytes",
+                                    request.kind == AccessKind::kRead ? "read" : "write",
+                                    request.bytes, at, name_of(array), array.size);
+      finding.sites = {warp.site(op, lane_bit(lane), "this access")};
+      finding.help = "check the index, and the size that the array was declared with";
+    });
+  }
+}
+
 }  // namespace
 
 void check_bounds(Findings& findings, const Warp& warp, const Op& op, AccessKind kind,
@@ -128,23 +151,62 @@ void check_bounds(Findings& findings, const InFlight& flight) {
 
 void check_array_bounds(Findings& findings, const Warp& warp, const Op& op, const Request& request,
                         const Access& access) {
-  const Kernel& kernel = warp.kernel();
-  const PackedArray& array = kernel.arrays[kernel.traits_of(op).array];
-  const bool is_local = array.space == Space::kLocal;
-  if (is_local != (access.space == Space::kLocal)) return;
-  const std::uint64_t start = window_of(warp, array.space) + array.offset;
-  for (const unsigned lane : EachLane(access.lanes)) {
-    const auto at = static_cast<std::int64_t>(access.address(lane) - start -
-                                              (is_local ? warp.row(array.frame_pointer)[lane] : 0));
-    if (at >= 0 && at + request.bytes <= array.size) continue;
-    return findings.add(kArrayOverrun, kernel, op, op, [&](Finding& finding) {
-      finding.message = fmt::format("{} of {} bytes at byte {} of {}, which holds {} bytes",
-                                    request.kind == AccessKind::kRead ? "read" : "write",
-                                    request.bytes, at, name_of(array), array.size);
-      finding.sites = {warp.site(op, lane_bit(lane), "this access")};
-      finding.help = "check the index, and the size that the array was declared with";
-    });
+  const PackedArray& array = warp.kernel().arrays[warp.kernel().traits_of(op).array];
+  check_array(findings, warp, op, request, access, array, access.lanes,
+              [&](unsigned lane) { return warp.row(array.frame_pointer)[lane]; });
+}
+
+Pointee pointee_of(const Warp& warp, AddressSource source, unsigned lane) {
+  if (!address_source::is_array(source)) return {source};
+  const PackedArray& array = warp.kernel().arrays[source - address_source::kFirstArray];
+  return {source, array.space == Space::kLocal ? warp.row(array.frame_pointer)[lane] : 0};
+}
+
+void check_bounds(Findings& findings, const Warp& warp, const Op& op, const Request& request,
+                  const Access& access, std::span<const Pointee> pointees) {
+  for (LaneMask left = access.lanes, lanes = 0; left != 0; left &= ~std::exchange(lanes, 0)) {
+    const AddressSource source = pointees[lowest_lane(left)].source;
+    for (const unsigned lane : EachLane(left))
+      lanes |= pointees[lane].source == source ? lane_bit(lane) : 0;
+    if (address_source::is_array(source)) {
+      check_array(findings, warp, op, request, access,
+                  warp.kernel().arrays[source - address_source::kFirstArray], lanes,
+                  [&](unsigned lane) { return pointees[lane].frame; });
+    }
+    if (!address_source::is_shared_variable(source) || access.space != Space::kShared) continue;
+    const Extent home = extent_of(warp, source);
+    for (const unsigned lane : EachLane(lanes)) {
+      const std::uint32_t start = shared_offset(access.address(lane));
+      if (home.holds({start, start + request.bytes})) continue;
+      return report_overrun(findings, warp, op, source, lane, request.kind != AccessKind::kRead,
+                            {start, start + request.bytes});
+    }
   }
+}
+
+bool lies_in_one_variable(const Warp& warp, const Op& op, const Access& access, unsigned lane,
+                          std::uint64_t address, std::uint64_t bytes) {
+  const Kernel& kernel = warp.kernel();
+  const auto lies_in = [&](std::uint64_t start, std::uint64_t size) {
+    return bytes <= size && address - start <= size - bytes;
+  };
+  if (access.space == Space::kLocal) {
+    if (kernel.traits_of(op).array == Traits::kNoVariable) return false;
+    const PackedArray& array = kernel.arrays[kernel.traits_of(op).array];
+    return lies_in(kLocalWindow + warp.row(array.frame_pointer)[lane] + array.offset, array.size);
+  }
+  if (access.space == Space::kShared) {
+    const std::uint32_t start = shared_offset(address);
+    return lies_in(access.base.address & ~std::uint64_t{kSharedOffsetMask}, kSharedOffsetMask) &&
+           fits(warp, kernel.traits_of(op).variables,
+                {start, static_cast<std::uint32_t>(start + bytes)});
+  }
+  if (access.allocation->address != kernel.constant_base)
+    return lies_in(access.allocation->address, access.allocation->bytes.size());
+  return std::ranges::any_of(kernel.arrays, [&](const PackedArray& array) {
+    return array.space == Space::kConstant &&
+           lies_in(kernel.constant_base + array.offset, array.size);
+  });
 }
 
 }  // namespace gpusim::check

@@ -10,6 +10,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "sim/core/base/splitmix.h"
+
 namespace gpusim::check {
 
 /// An index into Sources, or in a replay a RaceId.
@@ -22,10 +24,21 @@ inline constexpr Causes kNoCauses = 0;
 constexpr bool is_computed(Causes causes) { return (causes & 1) != 0; }
 constexpr Causes computed(Causes causes) { return causes == kNoCauses ? causes : causes | 1; }
 
+/// What is known of a suspect word as a number; see numbers.h. Zeros say that nothing is.
+struct Facts {
+  /// A difference of 0 is common, so terms are stored with this added.
+  static constexpr std::uint32_t kBias = 0x9E37'79B9;
+
+  std::uint32_t term = 0;   ///< Less kBias, how much greater it is in an imagined second run.
+  std::uint32_t below = 0;  ///< How much smaller it could be.
+  std::uint32_t count = 0;  ///< How many values it could have, from there on.
+};
+
 /// The suspect bits of a word or a byte. With no causes, nothing has written or read them yet.
 struct Mark {
   std::uint32_t bits = 0;
   Causes causes = kNoCauses;
+  Facts facts;  ///< Only of a word.
 };
 
 class CauseSets {
@@ -49,6 +62,9 @@ class CauseSets {
     return intern({(*this)[causes].sources, store}) | (causes & 1);
   }
 
+  /// A term for a value that is related to no other.
+  std::uint32_t new_term() { return splitmix64(0, terms_++); }
+
   /// kNoCauses if `drops(source)` is true of all of them.
   template <class Drops>
   Causes without(Causes causes, Drops drops) {
@@ -64,6 +80,7 @@ class CauseSets {
   std::deque<Set> sets_{1};
   std::map<Set, Causes> numbers_;
   std::unordered_map<std::uint64_t, Causes> joins_;
+  std::uint64_t terms_ = 0;
 };
 
 }  // namespace gpusim::check

@@ -9,14 +9,15 @@ namespace gpusim::check {
 class Detours::Explorer {
  public:
   Explorer(Detours& detours, const Detour& detour, const Warp& warp, SuspectRegisters& registers,
-           Rehearsal& rehearsal)
+           Rehearsal& rehearsal, std::vector<Rehearsal::Target>* shared_stores)
       : detours_(detours),
         detour_(detour),
         warp_(warp),
         kernel_(warp.kernel()),
         graph_(CodeGraph::of(kernel_)),
         registers_(registers),
-        rehearsal_(rehearsal) {}
+        rehearsal_(rehearsal),
+        shared_stores_(shared_stores) {}
 
   bool finds_effect(LaneMask lanes) {
     for (const Pc next : graph_.successors(detour_.branch)) reach(next, lanes);
@@ -69,14 +70,21 @@ class Detours::Explorer {
     // A compare-and-swap does nothing if its guess is stale, so a loop may skip it or repeat it.
     if (traits.guess >= 0)
       return (value_of(uses[traits.guess], op.slots[traits.guess]).lanes & lanes) != 0;
-    for (unsigned i = 0; traits.effect == Effect::kStores && i < uses.size(); ++i) {
-      if (!uses[i].is_address || uses[i].bits != 64) continue;
+    if (traits.effect != Effect::kStores) return true;
+    std::vector<Rehearsal::Operand> operands(uses.size());
+    for (unsigned i = 0; i < uses.size(); ++i) {
+      if (!uses[i].is_address) continue;
       const Known& address = value_of(uses[i], op.slots[i]);
-      for (const unsigned lane : EachLane(lanes & address.lanes)) {
-        if (address.words[warp_.width() + lane] == kLocalWindow >> 32) lanes &= ~lane_bit(lane);
-      }
+      if ((lanes & ~address.lanes) != 0) return true;
+      operands[i].values = address.words;
     }
-    return lanes != 0;
+    const auto outside = [&](Space space) {
+      return ~lanes_that_reach(space, warp_, op, [&](unsigned i) { return operands[i].values; });
+    };
+    lanes &= outside(Space::kLocal);
+    return lanes != 0 && (shared_stores_ == nullptr || traits.collective ||
+                          (lanes & outside(Space::kShared)) != 0 ||
+                          !rehearsal_.find_targets(warp_, op, lanes, operands, *shared_stores_));
   }
 
   const Known& value_of(const RegisterUse& use, Slot slot) {
@@ -132,6 +140,7 @@ class Detours::Explorer {
   const CodeGraph& graph_;
   SuspectRegisters& registers_;
   Rehearsal& rehearsal_;
+  std::vector<Rehearsal::Target>* shared_stores_;
   std::map<Pc, LaneMask> reached_;
   std::vector<Pc> pending_;
   std::map<std::pair<RegisterNumber, unsigned>, Known> values_;
@@ -245,9 +254,10 @@ const Detour& Detours::at(Pc branch) {
 }
 
 bool Detours::has_effects_in(const Detour& detour, const Warp& warp, LaneMask lanes,
-                             SuspectRegisters& registers, Rehearsal& rehearsal) {
+                             SuspectRegisters& registers, Rehearsal& rehearsal,
+                             std::vector<Rehearsal::Target>* shared_stores) {
   return detour.may_have_effects &&
-         Explorer(*this, detour, warp, registers, rehearsal).finds_effect(lanes);
+         Explorer(*this, detour, warp, registers, rehearsal, shared_stores).finds_effect(lanes);
 }
 
 }  // namespace gpusim::check

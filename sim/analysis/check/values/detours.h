@@ -1,7 +1,8 @@
 // What a branch on a suspect value decides: the code that only one of its ways may run.
 //
 // If that code has no effect but on registers, as in a branch inside tanh, the doubt passes to
-// those registers where the ways meet again. Otherwise the branch is a use.
+// those registers where the ways meet again. It passes likewise to local memory, and to the bytes
+// of shared memory that either way may store. Otherwise the branch is a use.
 #pragma once
 
 #include <algorithm>
@@ -34,8 +35,10 @@ class Detours {
 
   /// Whether one of `lanes`, which are at the branch, could come to an effect. Conditions that are
   /// not suspect are worked out, so that `if (suspect && lane < n)` has none in the other lanes.
+  /// Given `shared_stores`, stores to known bytes of shared memory are listed there, and no effect.
   bool has_effects_in(const Detour& detour, const Warp& warp, LaneMask lanes,
-                      SuspectRegisters& registers, Rehearsal& rehearsal);
+                      SuspectRegisters& registers, Rehearsal& rehearsal,
+                      std::vector<Rehearsal::Target>* shared_stores);
 
  private:
   class Explorer;

@@ -183,7 +183,7 @@ class Rehearsal::Trial {
 };
 
 Rehearsal::Rehearsal(const LaunchContext& launch)
-    : launch_{launch.memory,  launch.kernel,           launch.config,         unobserved_,
+    : launch_{launch.memory,  launch.kernel,           launch.config,         options_,
               launch.cluster, launch.explicit_cluster, launch.parameter_base, launch.shared_end},
       cluster_(launch_, turns_) {
   cluster_.start(0, 0, /*interleaves=*/false);
@@ -201,6 +201,20 @@ bool Rehearsal::evaluate(const Warp& warp, const Op& op, LaneMask lanes,
   for (unsigned i = 0; i < uses.size(); ++i) {
     if (uses[i].writes) operands[i].values = trial.result(i);
   }
+  return true;
+}
+
+void Rehearsal::StoreLog::before_access(const Warp& /*warp*/, const Op& /*op*/,
+                                        const Request& request, const Access& access) {
+  for (const unsigned lane : EachLane(access.lanes))
+    targets.push_back({lane, access.address(lane), request.bytes});
+}
+
+bool Rehearsal::find_targets(const Warp& warp, const Op& op, LaneMask lanes,
+                             std::span<Operand> operands, std::vector<Target>& targets) {
+  stores_.targets.clear();
+  if (!evaluate(warp, op, lanes, operands)) return false;
+  targets.insert(targets.end(), stores_.targets.begin(), stores_.targets.end());
   return true;
 }
 

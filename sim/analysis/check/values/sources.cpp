@@ -40,7 +40,26 @@ SourceId Sources::find(Source::Kind kind, const Kernel& kernel, const Op& op) {
        has_source ? origin.source_line : origin.line},
       sources_.size());
   if (is_new) sources_.push_back({kind, kernel.name});
+  sources_[entry->second].is_explained = false;
   return entry->second;
+}
+
+void Sources::explain_by_races(const Kernel& kernel, std::span<const Finding> findings) {
+  for (const Finding& finding : findings) {
+    if (finding.kind != FindingKind::kRace || finding.severity != Severity::kError ||
+        finding.kernel != kernel.name) {
+      continue;
+    }
+    // The two accesses come first.
+    for (std::size_t i = 0; i < 2 && i < finding.sites.size(); ++i) {
+      const Site& site = finding.sites[i];
+      const bool has_source = site.source_line != 0;
+      const auto found = ids_.find({Source::Kind::kMemory, kernel.name,
+                                    has_source ? site.source_file : kernel.module,
+                                    has_source ? site.source_line : site.line});
+      if (found != ids_.end()) sources_[found->second].is_explained = true;
+    }
+  }
 }
 
 }  // namespace gpusim::check

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -25,6 +26,8 @@ struct Source {
   std::string kernel;
   Site site;         ///< The latest time that it happened, which a use most likely follows.
   std::string what;  ///< Names the bytes or the register.
+  /// The load is in a race that has been reported. So its bytes may just have been written late.
+  bool is_explained = false;
 
   const Rule& rule() const;
   /// Fills in the message and the help, and adds the site. `use` is as in "an address".
@@ -36,6 +39,9 @@ class Sources {
   /// There is one source for each kind and source line of a kernel.
   SourceId find(Source::Kind kind, const Kernel& kernel, const Op& op);
   Source& operator[](SourceId id) { return sources_[id]; }
+
+  /// Sets is_explained for the loads that the kernel's races among `findings` name.
+  void explain_by_races(const Kernel& kernel, std::span<const Finding> findings);
 
   CauseSets sets;
 

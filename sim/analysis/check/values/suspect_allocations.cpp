@@ -123,6 +123,7 @@ void SuspectAllocations::report(const Allocation& allocation, const Stretch& str
   }
   for (const SourceId id : causes.sources) {
     const Source& source = sources_[id];
+    if (source.is_explained) continue;
     Finding one = finding;
     source.describe(one, "the result in " + place);
     const Rule& rule = is_error ? source.rule() : kUnwrittenOutput;

@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::uint32_t kByteBits = 0xFF;
 constexpr std::uint64_t kEachByte = 0x0101'0101'0101'0101;
+constexpr std::uint64_t kGroup = sizeof Allocation::filler;
 
 constexpr ByteMask byte_at(std::uint64_t address) { return 1 << address % kWordBytes; }
 
@@ -80,6 +81,19 @@ Mark SuspectBytes::at(std::uint64_t address) const {
   const std::uint32_t bits =
       marks_ ? marks_[index].bits >> address % kWordBytes * 8 & kByteBits : 0;
   return bits != 0 ? Mark{bits, marks_[index].causes} : Mark{kByteBits};
+}
+
+Facts SuspectBytes::facts_at(std::uint64_t address, CauseSets& sets) {
+  const std::uint64_t index = index_of(address);
+  const std::uint32_t bits = marks_ ? marks_[index].bits & bits_of(suspect(index)) : 0;
+  if (bits == 0) {
+    if (seed_ == 0) seed_ = sets.new_term();
+    return {static_cast<std::uint32_t>(splitmix64(seed_, index << kWordBytes | suspect(index)))};
+  }
+  Mark& word = marks_[index];
+  // Some of its bytes may have been overwritten since.
+  if (word.bits != bits || word.facts.term == 0) word = {bits, word.causes, {sets.new_term()}};
+  return word.facts;
 }
 
 std::vector<SuspectBytes::Stretch> SuspectBytes::stretches(std::uint64_t address,
@@ -155,9 +169,25 @@ void SuspectBytes::expect_unseen_writes(const Allocation& allocation) {
   written_unseen_ = &allocation;
 }
 
-// Eight bytes at a time, because written data may well equal fewer bytes of filler.
+// Whether the word at `offset` holds filler, as does its neighbour in the next group of eight bytes
+// if it has one.
+bool SuspectBytes::borders_on_filler(std::uint64_t offset) const {
+  const Allocation& allocation = *written_unseen_;
+  const auto is_inside = [&](std::uint64_t at) {
+    return at < allocation.bytes.size() && allocation.bytes.size() - at >= kWordBytes;
+  };
+  const auto holds_filler = [&](std::uint64_t at) {
+    return load_as<std::uint32_t>(&allocation.bytes[at]) ==
+           static_cast<std::uint32_t>(allocation.filler >> at % kGroup * 8);
+  };
+  const std::uint64_t neighbour = offset % kGroup == 0 ? offset - kWordBytes : offset + kWordBytes;
+  return is_inside(offset) && holds_filler(offset) &&
+         (!is_inside(neighbour) || holds_filler(neighbour));
+}
+
+// Eight bytes at a time, because written data may well equal fewer bytes of filler. A word at the
+// edge of what was written makes up such a group with its other neighbour.
 void SuspectBytes::catch_up(std::uint64_t address, std::uint64_t bytes) {
-  constexpr std::uint64_t kGroup = sizeof Allocation::filler;
   if (written_unseen_ == nullptr) return;
   const Allocation& allocation = *written_unseen_;
   const std::uint64_t end = address + bytes - allocation.address;
@@ -176,9 +206,13 @@ void SuspectBytes::catch_up(std::uint64_t address, std::uint64_t bytes) {
     bool was_written = false;
     for (unsigned byte = 0; byte < count && !was_written; ++byte)
       was_written = (changed >> 8 * byte & kByteBits) != 0 && is_unwritten(byte);
-    if (was_written && !marks_) clear(first, count);
-    for (unsigned byte = 0; was_written && marks_ && byte < count; ++byte) {
-      if (is_unwritten(byte)) clear(first + byte, 1);
+    for (unsigned word = 0; was_written && word < count; word += kWordBytes) {
+      if (borders_on_filler(offset + word)) continue;
+      const std::uint64_t size = std::min<std::uint64_t>(kWordBytes, count - word);
+      if (!marks_) clear(first + word, size);
+      for (unsigned byte = word; marks_ && byte < word + size; ++byte) {
+        if (is_unwritten(byte)) clear(first + byte, 1);
+      }
     }
   }
 }

@@ -45,6 +45,13 @@ class SuspectBytes {
   Mark at(std::uint64_t address) const;
   std::vector<Stretch> stretches(std::uint64_t address, std::uint64_t bytes) const;
 
+  /// Of the suspect word at `address`. They have a term, which stays until the word changes.
+  Facts facts_at(std::uint64_t address, CauseSets& sets);
+  /// Call it once the word's bytes have their marks.
+  void set_facts(std::uint64_t address, const Facts& facts) {
+    if (marks_) marks_[index_of(address)].facts = facts;
+  }
+
   void clear(std::uint64_t base, std::span<const Run> runs);
   void clear(std::uint64_t address, std::uint64_t bytes) {
     if (!flips_) return;
@@ -82,11 +89,14 @@ class SuspectBytes {
   ByteMask merged(std::uint64_t index, std::uint64_t count) const;
   void clear_words(std::uint64_t index, std::uint64_t count, ByteMask bytes);
 
+  bool borders_on_filler(std::uint64_t offset) const;
+
   std::uint64_t address_ = 0;
   std::uint64_t words_ = 0;
   ByteMask at_first_ = 0;   // The bytes of each word that were suspect at first.
   Zeroed<ByteMask> flips_;  // How each word differs from that. Null while nothing is suspect.
   Zeroed<Mark> marks_;      // Only the bits of suspect bytes mean anything.
+  std::uint32_t seed_ = 0;  // Of the terms of unwritten words.
   const Allocation* written_unseen_ = nullptr;
 };
 

@@ -52,8 +52,10 @@ void SuspectRegisters::clear(const RegisterUse& use, LaneMask lanes, bool only_i
     spell_out(entry);
     const std::uint32_t kept_bits = only_its_bits ? ~bits_of(use) : 0;
     for (unsigned word = 0; word < entry.words.size(); ++word) {
-      if (!has_lane(kept_lanes, word & (warp_->width() - 1))) entry.words[word].bits &= kept_bits;
-      any_left |= entry.words[word].bits != 0;
+      Mark& mark = entry.words[word];
+      if (!has_lane(kept_lanes, word & (warp_->width() - 1)))
+        mark = {mark.bits & kept_bits, mark.causes};
+      any_left |= mark.bits != 0;
     }
   }
   if (any_left) return;

@@ -5,23 +5,6 @@
 #include <utility>
 
 namespace gpusim::check {
-namespace {
-
-bool is_generic_address_of_local(const Warp& warp, const Op& op, unsigned lane) {
-  const std::span<const RegisterUse> uses = warp.kernel().uses_of(op);
-  for (unsigned i = 0; i < uses.size(); ++i) {
-    if (uses[i].is_address && uses[i].bits == 64)
-      return warp.row(op.slots[i])[warp.width() + lane] == kLocalWindow >> 32;
-  }
-  return false;
-}
-
-bool accesses_local(const Warp& warp, const Op& op, LaneMask lanes) {
-  return warp.kernel().traits_of(op).space == Space::kLocal ||
-         is_generic_address_of_local(warp, op, lowest_lane(lanes));
-}
-
-}  // namespace
 
 ValueFlow::ValueFlow(const LaunchContext& launch, Findings& findings,
                      SuspectAllocations& allocations, OpenRaces& races)
@@ -56,7 +39,7 @@ void ValueFlow::cluster_finished(const Cluster& cluster) {
 }
 
 Rehearsal& ValueFlow::rehearsal() {
-  if (!rehearsal_) rehearsal_.emplace(launch_);
+  if (!rehearsal_) numbers_.emplace(kernel_, rehearsal_.emplace(launch_));
   return *rehearsal_;
 }
 
@@ -82,6 +65,7 @@ std::span<const Mark> ValueFlow::read(const Step& step, const RegisterUse& use, 
       latest = {mark.causes, uses_.still_open(mark.causes)};
     mark.causes = mark.causes == kNoCauses ? source : latest.second;
     if (mark.causes == kNoCauses) mark.bits = 0;
+    if (mark.facts.term == 0) mark.facts.term = uses_.sets().new_term();
     any |= mark.bits != 0;
   }
   return any ? marks : std::span<Mark>();
@@ -118,6 +102,26 @@ Doubt ValueFlow::doubt_in_guard(const Step& step) {
       doubt = join(doubt, {LaneMask{mark.bits} << 32 * half, mark.causes});
   }
   return doubt;
+}
+
+LaneMask ValueFlow::reaching(const Step& step, Space space, LaneMask lanes) {
+  return lanes & lanes_that_reach(space, step.warp, step.op, [&](unsigned i) {
+           return read_words(step.warp, step.op.slots[i], step.uses[i]);
+         });
+}
+
+std::span<const Mark> ValueFlow::gather(const Step& step, const RegisterUse& use, LaneMask lanes,
+                                        Rehearsal::Operand& operand) {
+  const std::span<const Mark> marks = read(step, use, lanes);
+  if (marks.empty()) return marks;
+  operand.suspect.resize(marks.size());
+  operand.facts.resize(marks.size());
+  for (unsigned word = 0; word < marks.size(); ++word) {
+    if (!use.is_scalar && !has_lane(lanes, word & (step.warp.width() - 1))) continue;
+    operand.suspect[word] = marks[word].bits & bits_of(use);
+    operand.facts[word] = marks[word].facts;
+  }
+  return marks;
 }
 
 void ValueFlow::clear_results(const Step& step, LaneMask lanes) {
@@ -220,9 +224,8 @@ void ValueFlow::follow_effect(const Step& step, LaneMask lanes, Doubt guard) {
   // The guard of a load may be the very test that keeps its address in bounds.
   const Doubt address =
       doubt_in_inputs(step, effect == Effect::kLoads ? lanes & ~guard.lanes : lanes, true);
-  // A thread's own table, as in the argument reduction of sin, is part of a calculation.
-  const bool looks_up =
-      effect == Effect::kLoads && address && accesses_local(step.warp, step.op, address.lanes);
+  const bool looks_up = (effect == Effect::kLoads || effect == Effect::kStores) && address &&
+                        start_lookup(step, address);
   if (!looks_up) use(address, "an address");
 
   if (effect == Effect::kUpdates) {
@@ -232,8 +235,9 @@ void ValueFlow::follow_effect(const Step& step, LaneMask lanes, Doubt guard) {
     use(doubt_in_inputs(step, lanes, false), "an operand");
   }
   const bool is_harmless =
-      effect == Effect::kLoads ||
-      (effect == Effect::kStores && guard && accesses_local(step.warp, step.op, guard.lanes));
+      effect == Effect::kLoads || (effect == Effect::kStores && guard &&
+                                   (reaching(step, Space::kLocal, guard.lanes) == guard.lanes ||
+                                    mark_guarded_store(step, guard)));
   if (!is_harmless) use(for_steering(guard), "a branch");
   if (effect == Effect::kPasses) return;
   clear_results(step, lanes);
@@ -266,7 +270,9 @@ void ValueFlow::compute(const Warp& warp, std::span<const Party> parties, LaneMa
   boost::container::small_vector<Words, 5> causes(first.uses.size());  // By operand and word.
   boost::container::small_vector<Causes, 5> in_operand(first.uses.size());
   Causes in_all = in_tiles;
+  LaneMask all_lanes = 0;
   for (const Party& party : parties) {
+    all_lanes |= party.lanes;
     const Step step{state, warp, *party.op};
     const LaneMask lanes = reads_any_lane ? ~LaneMask{0} : party.lanes;
     for (unsigned i = 0; i < step.uses.size(); ++i) {
@@ -278,14 +284,12 @@ void ValueFlow::compute(const Warp& warp, std::span<const Party> parties, LaneMa
         if (has_lane(lanes, word & last_lane)) operand.values[word] = values[word];
       }
       if (!is_input(use) || use.is_address) continue;
-      const std::span<const Mark> marks = read(step, use, lanes);
+      const std::span<const Mark> marks = gather(step, use, lanes, operand);
       if (marks.empty()) continue;
-      operand.suspect.resize(marks.size());
       causes[i].resize(marks.size());
       for (unsigned word = 0; word < marks.size(); ++word) {
-        const std::uint32_t bits = marks[word].bits & bits_of(use);
-        if (bits == 0 || (!use.is_scalar && !has_lane(lanes, word & last_lane))) continue;
-        operand.suspect[word] = bits;
+        if (operand.suspect[word] == 0 || (!use.is_scalar && !has_lane(lanes, word & last_lane)))
+          continue;
         causes[i][word] = marks[word].causes;
         in_operand[i] = join(in_operand[i], marks[word].causes);
       }
@@ -295,6 +299,8 @@ void ValueFlow::compute(const Warp& warp, std::span<const Party> parties, LaneMa
   for (const Party& party : parties) clear_results({state, warp, *party.op}, party.lanes);
   if (in_all == kNoCauses) return;
   rehearsal().vary(warp, first.op, handler_lanes, {operands.data(), operands.size()}, tiles);
+  if (first.traits.effect != Effect::kMultiplies)
+    numbers_->derive(warp, first.op, handler_lanes, all_lanes, {operands.data(), operands.size()});
 
   const auto causes_of = [&](std::uint32_t blame, unsigned lane, bool of_one_lane) {
     if (first.traits.effect == Effect::kMultiplies) return computed(in_all);
@@ -324,7 +330,8 @@ void ValueFlow::compute(const Warp& warp, std::span<const Party> parties, LaneMa
         if (marks.empty()) marks = state.registers.marks(use);
         marks[word] = {
             result.changed[word],
-            causes_of(result.blame[word], lane, !step.traits.crosses_lanes && !use.is_scalar)};
+            causes_of(result.blame[word], lane, !step.traits.crosses_lanes && !use.is_scalar),
+            result.found.empty() ? Facts{} : result.found[word]};
         doubt = join(doubt, {lane_bit(lane), marks[word].causes});
       }
       if (doubt) check_dead_end(step, use, doubt);

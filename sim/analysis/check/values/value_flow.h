@@ -6,6 +6,7 @@
 // hears of a value that reaches an address, global memory, or a branch with an effect.
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <set>
@@ -14,6 +15,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "sim/analysis/check/values/numbers.h"
 #include "sim/analysis/check/values/suspect_allocations.h"
 #include "sim/analysis/check/values/uses.h"
 #include "sim/core/machine/meeting.h"
@@ -32,6 +34,7 @@ class ValueFlow {
 
   void executing(const Warp& warp, const Op& op, LaneMask lanes) {
     WarpState& state = state_of(warp);
+    lookup_.op = nullptr;
     if (!state.is_clean()) follow({state, warp, op}, lanes);
   }
   void exchanging(const Warp& warp, const Meeting& meeting);
@@ -47,6 +50,17 @@ class ValueFlow {
   void issued(const InFlight& flight, std::span<const Suspicion> suspicions);
   /// The operation hands its data to the host, to be printed.
   void printing(const Warp& warp, const Op& op, LaneMask lanes);
+
+  // In value_flow_lookups.cpp.
+
+  /// Comes after every access, even one of memory that is only ever read.
+  void located(const Warp& warp, const Op& op, const Request& request, const Access& access) {
+    if (lookup_.op == &op) check_lookup(warp, request, access);
+  }
+
+  // In value_flow_shared_stores.cpp.
+
+  void barrier_completed(const Block& block);
 
   // In value_flow_calls.cpp.
 
@@ -75,9 +89,26 @@ class ValueFlow {
     bool is_clean() const { return registers.empty() && excursions.empty() && !operands; }
   };
 
+  /// A load, or a store to a local array, that is about to run, with a suspect address that can
+  /// stray only so far.
+  struct Lookup {
+    const Op* op = nullptr;
+    Doubt doubt;
+    std::array<std::uint32_t, kMaxLanes> below{};
+    std::array<std::uint32_t, kMaxLanes> above{};
+  };
+
+  /// A store to a byte of shared memory, which a suspect value may or may not have let happen.
+  struct UnsureStore {
+    const Warp* warp;
+    unsigned lane;
+    Causes causes;
+  };
+
   struct Resident {
     std::vector<SuspectBytes> shared;  ///< By rank.
     std::vector<WarpState> warps;
+    std::map<std::uint64_t, UnsureStore> unsure_stores;  ///< By address, until the next barrier.
   };
 
   /// One warp at one operation.
@@ -110,6 +141,11 @@ class ValueFlow {
   /// Of the operands that are addresses, or else of those that are not.
   Doubt doubt_in_inputs(const Step& step, LaneMask lanes, bool addresses);
   Doubt doubt_in_guard(const Step& step);
+  /// Those of `lanes` whose address is in `space`, which is kLocal or kShared.
+  static LaneMask reaching(const Step& step, Space space, LaneMask lanes);
+  /// Adds the suspect bits and facts of an input in `lanes`. Returns its marks, as read() does.
+  std::span<const Mark> gather(const Step& step, const RegisterUse& use, LaneMask lanes,
+                               Rehearsal::Operand& operand);
   void clear_results(const Step& step, LaneMask lanes);
   /// Makes the register wholly suspect in the doubt's lanes.
   void taint(const Step& step, const RegisterUse& use, Doubt doubt);
@@ -133,6 +169,23 @@ class ValueFlow {
   void end_excursion(const Step& step, Excursion& excursion, LaneMask lanes);
   void note_guess(const Step& step, LaneMask lanes);
 
+  // In value_flow_lookups.cpp.
+
+  /// Whether a suspect address may be harmless. If so, check_lookup() has the last word.
+  bool start_lookup(const Step& step, Doubt address);
+  void check_lookup(const Warp& warp, const Request& request, const Access& access);
+  /// Comes once the store has marked its own bytes.
+  void scatter_doubt(const Step& step, unsigned lane, std::uint64_t address, std::uint32_t bytes);
+
+  // In value_flow_shared_stores.cpp.
+
+  /// Whether a store to shared memory that a suspect value decides only makes its bytes suspect.
+  bool follows_unsure_stores() const;
+  /// False unless the store goes to shared memory in all the lanes of its suspect guard.
+  bool mark_guarded_store(const Step& step, Doubt guard);
+  void mark_unsure(const Step& step, std::span<const Rehearsal::Target> targets, Causes causes);
+  void keep_unsure(const Warp& warp, const Request& request, const Access& access);
+
   // Memory.
 
   std::span<SuspectBytes> local_of(const Warp& warp);
@@ -150,6 +203,9 @@ class ValueFlow {
   /// `address_of(lane)` is where the lane's bytes go. They must have been cleared.
   template <class AddressOf>
   void store(const Step& step, LaneMask lanes, const Request& request, AddressOf address_of);
+  /// For a bitwise atomic with a sound operand, which finds `stretches` suspect.
+  void update_bits(const Step& step, unsigned lane, std::uint64_t address, std::uint32_t bytes,
+                   std::span<const SuspectBytes::Stretch> stretches);
   void mark_contested(const Warp& warp, std::span<const Suspicion> suspicions);
   void copy(const Step& step, const Transfer& transfer, const Piece& piece);
   void multiply(const Step& step, const InFlight& flight, std::span<const Suspicion> suspicions);
@@ -157,6 +213,11 @@ class ValueFlow {
   // Calls.
 
   void start_function(const Warp& warp, Pc entry, LaneMask lanes);
+  /// Of the whole words in one lane's value; none for those that are sound.
+  std::vector<std::optional<Facts>> facts_in(const Step& step, unsigned lane,
+                                             const Handover::Value& value);
+  void set_facts(const Step& step, unsigned lane, const Handover::Value& value,
+                 std::span<const std::optional<Facts>> facts);
 
   const LaunchContext& launch_;
   const Kernel& kernel_;
@@ -165,6 +226,8 @@ class ValueFlow {
   Detours detours_;
   bool guesses_;  // This is a replay, and the kernel has a compare-and-swap.
   std::optional<Rehearsal> rehearsal_;
+  std::optional<Numbers> numbers_;  // Comes with `rehearsal_`.
+  Lookup lookup_;
   std::unordered_map<const Cluster*, Resident> clusters_;
   const Cluster* latest_cluster_ = nullptr;
   Resident* latest_ = nullptr;

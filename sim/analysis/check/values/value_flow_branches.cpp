@@ -26,10 +26,13 @@ void ValueFlow::branch(const Step& step, Doubt guard) {
   if (detour.holds(pc)) uses_.tested(doubt.causes);
   doubt = for_steering(doubt);
   if (!doubt) return;
+  std::vector<Rehearsal::Target> shared_stores;
   if (step.traits.is_opaque || uses_.is_reloaded_in(doubt.causes, detour, kernel_) ||
-      detours_.has_effects_in(detour, warp, doubt.lanes, step.state.registers, rehearsal())) {
+      detours_.has_effects_in(detour, warp, doubt.lanes, step.state.registers, rehearsal(),
+                              follows_unsure_stores() ? &shared_stores : nullptr)) {
     return uses_.use(warp, step.op, doubt, "a branch");
   }
+  mark_unsure(step, shared_stores, doubt.causes);
   if (detour.join) warp.watch(*detour.join);
   std::vector<Excursion>& excursions = step.state.excursions;
   const auto same = std::find_if(excursions.begin(), excursions.end(),

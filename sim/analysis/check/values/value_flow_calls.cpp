@@ -21,6 +21,37 @@ void ValueFlow::start_function(const Warp& warp, Pc entry, LaneMask lanes) {
   }
 }
 
+std::vector<std::optional<Facts>> ValueFlow::facts_in(const Step& step, unsigned lane,
+                                                      const Handover::Value& value) {
+  if (value.in_memory && value.where % kWordBytes != 0) return {};
+  std::vector<std::optional<Facts>> facts(value.bytes / kWordBytes);
+  for (unsigned i = 0; i < facts.size(); ++i) {
+    if (value.in_memory) {
+      const std::uint64_t address = value.where + i * kWordBytes;
+      SuspectBytes& region = region_at(step.warp, lane, address);
+      if (region.any(address, kWordBytes)) facts[i] = region.facts_at(address, uses_.sets());
+    } else {
+      const Mark mark =
+          step.state.registers.marks(as_register(value))[i * step.warp.width() + lane];
+      if (mark.bits != 0) facts[i] = mark.facts;
+    }
+  }
+  return facts;
+}
+
+void ValueFlow::set_facts(const Step& step, unsigned lane, const Handover::Value& value,
+                          std::span<const std::optional<Facts>> facts) {
+  for (unsigned i = 0; i < facts.size() && i < value.bytes / kWordBytes; ++i) {
+    const std::optional<Facts>& word = facts[i];
+    if (!word) continue;
+    if (!value.in_memory) {
+      step.state.registers.marks(as_register(value))[i * step.warp.width() + lane].facts = *word;
+    } else if (value.where % kWordBytes == 0) {
+      region_at(step.warp, lane, value.where).set_facts(value.where + i * kWordBytes, *word);
+    }
+  }
+}
+
 void ValueFlow::handed_over(const Warp& warp, const Op& op, unsigned lane,
                             const Handover& handover) {
   using Kind = Handover::Kind;
@@ -41,6 +72,7 @@ void ValueFlow::handed_over(const Warp& warp, const Op& op, unsigned lane,
 
   // The addresses of these stretches count from the start of their value.
   boost::container::small_vector<std::vector<Stretch>, 8> values(handover.from.size());
+  boost::container::small_vector<std::vector<std::optional<Facts>>, 8> facts(values.size());
   for (std::size_t i = 0; i < values.size(); ++i) {
     const Handover::Value& from = handover.from[i];
     if (from.in_memory) {
@@ -55,6 +87,7 @@ void ValueFlow::handed_over(const Warp& warp, const Op& op, unsigned lane,
         if (bits != 0) values[i].push_back({byte, 1, {bits, word.causes}});
       }
     }
+    if (steered == kNoCauses && !values[i].empty()) facts[i] = facts_in(step, lane, from);
     if (steered != kNoCauses) values[i].push_back({0, std::max(from.bytes, 1U), {0xFF, steered}});
     for (const Stretch& one : handover.kind == Kind::kPrint ? values[i] : std::vector<Stretch>())
       uses_.use(warp, op, {lane_bit(lane), one.mark.causes}, "printed text");
@@ -99,6 +132,7 @@ void ValueFlow::handed_over(const Warp& warp, const Op& op, unsigned lane,
                 join(word.bits != 0 ? word.causes : kNoCauses, one.mark.causes)};
       }
     }
+    if (i < facts.size()) set_facts(step, lane, to, facts[i]);
   }
 }
 

@@ -23,6 +23,34 @@ std::span<const Suspicion> suspicions_of(std::span<const Suspicion> all, std::ui
   return {first, end};
 }
 
+// Calls `visit(route)` for the first route of each word that moves whole in `lanes`.
+template <class Visit>
+void for_each_whole_word(const Routes& routes, const Request& request, LaneMask lanes,
+                         Visit visit) {
+  for (std::size_t i = 0; i + kWordBytes <= routes.size(); ++i) {
+    const Route& first = routes[i];
+    const Route& last = routes[i + kWordBytes - 1];
+    if (first.shift == 0 && last.shift == 24 && last.memory_bit == first.memory_bit + 24 &&
+        last.use == first.use && last.word == first.word && last.lane == first.lane &&
+        first.part == request.part && has_lane(lanes, first.lane) &&
+        last.memory_bit / 8U < request.bytes) {
+      visit(first);
+    }
+  }
+}
+
+// One lane's operand of an atomic that works bit by bit.
+std::uint64_t bitwise_operand(const Warp& warp, const Op& op, unsigned lane) {
+  const std::span<const RegisterUse> uses = warp.kernel().uses_of(op);
+  std::uint64_t value = 0;
+  for (unsigned i = 0, done = 0; i < uses.size(); ++i) {
+    if (!uses[i].reads || uses[i].is_address || uses[i].is_scalar) continue;
+    for (unsigned row = 0; 32 * row < uses[i].bits && done < 64; ++row, done += 32)
+      value |= std::uint64_t{warp.row(op.slots[i])[row * warp.width() + lane]} << done;
+  }
+  return value;
+}
+
 }  // namespace
 
 std::span<SuspectBytes> ValueFlow::local_of(const Warp& warp) {
@@ -129,6 +157,8 @@ void ValueFlow::accessed(const Warp& warp, const Op& op, const Request& request,
   // Of two unordered stores either may come last, so the earlier one's doubts stay.
   for (const Stretch& one : kept) region_of(warp, access, 0).set(one, uses_.sets());
   mark_contested(warp, suspicions);
+  if (access.space == Space::kShared && !resident(warp).unsure_stores.empty())
+    keep_unsure(warp, request, access);
 }
 
 void ValueFlow::mark_contested(const Warp& warp, std::span<const Suspicion> suspicions) {
@@ -143,7 +173,7 @@ void ValueFlow::mark_contested(const Warp& warp, std::span<const Suspicion> susp
 
 void ValueFlow::load(const Step& step, const Request& request, const Access& access,
                      std::span<const Suspicion> suspicions) {
-  std::array<const SuspectBytes*, kMaxLanes> regions{};
+  std::array<SuspectBytes*, kMaxLanes> regions{};
   LaneMask lanes = suspicions.empty() ? 0 : access.lanes;
   for (const unsigned lane : EachLane(access.lanes)) {
     SuspectBytes& region = region_of(step.warp, access, lane);
@@ -161,6 +191,9 @@ void ValueFlow::load(const Step& step, const Request& request, const Access& acc
     }
   }
 
+  // A result that is suspect already, by its guard or its address, need not be this word.
+  const bool keeps_facts =
+      suspicions.empty() && !doubt_in_guard(step) && !doubt_in_inputs(step, lanes, true);
   std::optional<Causes> unwritten;
   boost::container::small_vector<Doubt, 4> results(step.uses.size());
   boost::container::small_vector<std::span<Mark>, 4> marks(step.uses.size());
@@ -189,6 +222,12 @@ void ValueFlow::load(const Step& step, const Request& request, const Access& acc
             join(word.bits != 0 ? word.causes : kNoCauses, mark.causes)};
     results[route.use] = join(results[route.use], {lane_bit(route.lane), mark.causes});
   }
+  for_each_whole_word(routes_of(step), request, keeps_facts ? lanes : 0, [&](const Route& route) {
+    const std::uint64_t address = access.address(route.lane) + route.memory_bit / 8;
+    const std::span<Mark> words = marks[route.use];
+    if (route.word < words.size() && words[route.word].bits != 0 && address % kWordBytes == 0)
+      words[route.word].facts = regions[route.lane]->facts_at(address, uses_.sets());
+  });
   for (unsigned i = 0; i < results.size(); ++i) {
     if (results[i]) check_dead_end(step, step.uses[i], results[i]);
   }
@@ -225,15 +264,62 @@ void ValueFlow::store(const Step& step, LaneMask lanes, const Request& request,
       region_at(step.warp, route.lane, address).add(address, mark, uses_.sets());
   }
 
-  // Only a store to local memory can be under a suspect condition and not be a use.
-  if (!in_window(address_of(lowest_lane(lanes)), kLocalWindow)) return;
+  for_each_whole_word(routes_of(step), request, any ? lanes : 0, [&](const Route& route) {
+    const std::uint64_t address = address_of(route.lane) + route.memory_bit / 8;
+    const std::span<const Mark> words = data[route.use];
+    if (route.word < words.size() && words[route.word].bits != 0 && address % kWordBytes == 0)
+      region_at(step.warp, route.lane, address).set_facts(address, words[route.word].facts);
+  });
+
+  for (const unsigned lane : EachLane(lookup_.op == &step.op ? lookup_.doubt.lanes & lanes : 0))
+    scatter_doubt(step, lane, address_of(lane), request.bytes);
+
+  // Any other store under a suspect condition has been a use.
+  const std::uint64_t sample = address_of(lowest_lane(lanes));
+  const bool is_local = in_window(sample, kLocalWindow);
+  if (!is_local && (is_global(sample) || !follows_unsure_stores())) return;
   const Doubt guard = for_steering(doubt_in_guard(step));
   for (const unsigned lane : EachLane(guard ? guard.lanes & lanes : 0))
     write_memory(step, lane,
                  {address_of(lane), request.bytes, {kWholeByte, computed(guard.causes)}});
   for (Excursion& excursion : step.state.excursions) {
-    for (const unsigned lane : EachLane(excursion.doubt.lanes & lanes))
-      excursion.stores.emplace(lane, address_of(lane), request.bytes);
+    for (const unsigned lane : EachLane(excursion.doubt.lanes & lanes)) {
+      if (is_local) {
+        excursion.stores.emplace(lane, address_of(lane), request.bytes);
+      } else {
+        write_memory(step, lane,
+                     {address_of(lane), request.bytes, {kWholeByte, excursion.doubt.causes}});
+      }
+    }
+  }
+}
+
+// The result is suspect in the bits that memory was. Those that the atomic sets or clears are
+// written from now on.
+void ValueFlow::update_bits(const Step& step, unsigned lane, std::uint64_t address,
+                            std::uint32_t bytes, std::span<const Stretch> stretches) {
+  const std::uint64_t operand = bitwise_operand(step.warp, step.op, lane);
+  const std::uint64_t kept = step.traits.bitwise == Bitwise::kAnd  ? operand
+                             : step.traits.bitwise == Bitwise::kOr ? ~operand
+                                                                   : ~std::uint64_t{0};
+  std::uint64_t suspect = 0;
+  Causes causes = kNoCauses;
+  region_at(step.warp, lane, address).clear(address, bytes);
+  for (const Stretch& one : stretches) {
+    // A bit that no atomic comes to set is no padding.
+    causes = join(causes, computed(one.mark.causes));
+    for (std::uint64_t byte = one.address; byte < one.address + one.bytes; ++byte) {
+      const std::uint64_t shift = 8 * (byte - address);
+      suspect |= std::uint64_t{one.mark.bits} << shift;
+      const std::uint32_t left = one.mark.bits & kept >> shift;
+      if (left != 0) write_memory(step, lane, {byte, 1, {left, computed(one.mark.causes)}});
+    }
+  }
+  for (const RegisterUse& use : step.uses) {
+    for (unsigned row = 0; use.writes && 32 * row < use.bits; ++row, suspect >>= 32) {
+      if (const auto bits = static_cast<std::uint32_t>(suspect); bits != 0)
+        step.state.registers.marks(use)[row * step.warp.width() + lane] = {bits, causes};
+    }
   }
 }
 
@@ -249,8 +335,12 @@ void ValueFlow::updating(const Warp& warp, const Op& op, const Request& request,
     Causes causes = has_lane(state.operands.lanes, lane) ? state.operands.causes : kNoCauses;
     if (region.any(address, request.bytes)) {
       Causes found = kNoCauses;
-      for (const Stretch& one : read_memory(warp, op, lane, address, request.bytes))
-        found = join(found, one.mark.causes);
+      const std::vector<Stretch> stretches = read_memory(warp, op, lane, address, request.bytes);
+      for (const Stretch& one : stretches) found = join(found, one.mark.causes);
+      if (step.traits.bitwise != Bitwise::kNo && causes == kNoCauses) {
+        update_bits(step, lane, address, request.bytes, stretches);
+        continue;
+      }
       // An exchange is also the way to write a word for the first time.
       for (const RegisterUse& use : step.uses) {
         if (use.writes && found != kNoCauses) taint(step, use, {lane_bit(lane), found});

@@ -44,6 +44,10 @@ void execute_atomic(Warp& warp, const Op& op, LaneMask /*lanes*/) {
 void emit(Decoder& in, const Atomic& atomic) {
   in.traits().effect = Effect::kUpdates;
   in.traits().overwrites = atomic.kind.operation == kSwap;
+  in.traits().bitwise = atomic.kind.operation == kAnd   ? Bitwise::kAnd
+                        : atomic.kind.operation == kOr  ? Bitwise::kOr
+                        : atomic.kind.operation == kXor ? Bitwise::kXor
+                                                        : Bitwise::kNo;
   in.traits().wait_queues = wait_queues_of(in, atomic.result.has_value());
   if (atomic.kind.operation == kCompareSwap || atomic.kind.operation == kFloatCompareSwap)
     in.traits().guess = static_cast<std::int8_t>(in.use_of(atomic.second, &RegisterUse::reads));

@@ -102,6 +102,10 @@ void decode_atomic(Decoder& in) {
     effect.in_global = reduction(reduce_op_of(in), in.type(), ReduceUnit::kGlobalAtomic);
     effect.in_shared = reduction(reduce_op_of(in), in.type(), ReduceUnit::kSharedAtomic);
   }
+  in.traits().bitwise = in.has("and")   ? Bitwise::kAnd
+                        : in.has("or")  ? Bitwise::kOr
+                        : in.has("xor") ? Bitwise::kXor
+                                        : Bitwise::kNo;
   if (kReturns) effect.result = bind_elements(in, 0, Use::kWrite);
   in.traits().space = effect.address.space;
   in.skip_cache_policy();

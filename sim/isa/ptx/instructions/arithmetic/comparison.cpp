@@ -144,7 +144,9 @@ void select(Warp& warp, const Op& op, LaneMask lanes) {
 void decode_selp(Decoder& in) {
   const unsigned bits = bit_width(in.type());
   bind_operands(in, {bits, bits, bits});
-  in.emit(bits == 64 ? widest<select<2>>() : widest<select<1>>(), in.read_negatable(3));
+  const LaneMask flip = in.read_negatable(3);
+  if (flip != 0) in.traits().offsets = Offsets::kNone;  // The checks take a true one for the first.
+  in.emit(bits == 64 ? widest<select<2>>() : widest<select<1>>(), flip);
 }
 
 struct SignTest {
