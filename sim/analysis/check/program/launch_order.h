@@ -11,6 +11,7 @@
 #include "sim/analysis/check/findings/findings.h"
 #include "sim/analysis/check/program/ledger.h"
 #include "sim/analysis/check/shadow/shadow.h"
+#include "sim/core/machine/launch_context.h"
 
 namespace gpusim::check {
 
@@ -63,7 +64,7 @@ class LaunchOrder {
 
   Ledger& ledger_;
   std::shared_ptr<Task> task_;
-  const LaunchContext& launch_;
+  const LaunchContext launch_;  // A copy, since the accesses are published after the launch.
   Findings& findings_;
   std::unordered_map<const Allocation*, Region> regions_;  // Since the last publish().
   std::array<Region*, 16> recent_{};
