@@ -139,11 +139,19 @@ History Recorder::writes_after(History writes, ByteMask bytes, bool replaces) {
     kept.insert(kept.begin(), {record_, bytes});
     return stacked(kept, 0);
   }
+  // No atomic speaks for a write of a narrower scope, so the one that saw it stays as its witness.
+  const auto is_witness = [&](RecordId id) {
+    const Histories::Node& first = histories_[writes];
+    if (id != first.record || first.next == 0) return false;
+    const std::optional<Scope> seen = histories_.record(histories_[first.next].record).scope;
+    return seen && seen < histories_.record(id).scope;
+  };
   // A counter's newest write is usually an atomic of the same block.
   const Histories::Node head = histories_[writes];
   if (writes != 0 && (head.bytes & ~bytes) == 0) {
     const Record& newest = histories_.record(head.record);
-    if (speaks_for(probe_.record, newest) && probe_.record.home() == newest.home())
+    if (speaks_for(probe_.record, newest) && probe_.record.home() == newest.home() &&
+        !is_witness(head.record))
       return histories_.push(record_, bytes, histories_.retain(head.next));
   }
   if (histories_[writes].length >> kFirstPrune != 0 && !is_due(writes))
@@ -157,6 +165,7 @@ History Recorder::writes_after(History writes, ByteMask bytes, bool replaces) {
       const Record& newer = histories_.record(other.record);
       if ((entry.bytes & ~other.bytes) != 0 || newer.scope != earlier.scope || earlier.asynchronous)
         return false;
+      if (is_witness(entry.record)) return false;
       // Another block's write stays, to show that a scope is too narrow.
       if (speaks_for(newer, earlier) && (newer.home() == earlier.home() || other.record != record_))
         return true;
