@@ -27,7 +27,8 @@ class _Run:
 def schedule_finding(what: str, failing: int, passing: int, option: str) -> str:
     return (
         f"error[schedule-dependent]: {what} fails under seed {failing}, but passes under seed "
-        f"{passing}: its result depends on the schedule\n  = help: repeat it with {option} {failing}"
+        f"{passing}: its result depends on the schedule\n"
+        f"  = help: repeat it with {option} {failing}"
     )
 
 

@@ -185,12 +185,22 @@ class GridRunner {
     if (paused_ == 0) return;
     std::vector<Parked*> group;
     for (Parked& parked : parked_) {
-      if (parked.cluster->pacer().interleaves()) group.push_back(&parked);
+      if (parked.status == Cluster::Status::kPaused || parked.cluster->pacer().may_pause())
+        group.push_back(&parked);
     }
+    // One of them sleeps through its waits, and so misses a flag that is set only for a moment.
+    Parked* sleeper = group.size() > 2 ? group[group.size() - 2] : nullptr;
     while (paused_ != 0) {
       for (Parked* parked : group) {
         if (parked->status == Cluster::Status::kFinished) continue;
-        if (parked->status == Cluster::Status::kPaused || parked->epoch != epoch_) retry(*parked);
+        // Under a seed, a wait with a limited number of tries may also run out.
+        const bool polls = parked->epoch != epoch_ || launch_.options.seed != 0;
+        if (parked->status == Cluster::Status::kPaused || (polls && parked != sleeper))
+          retry(*parked);
+      }
+      if (paused_ == 0 && sleeper != nullptr && sleeper->status != Cluster::Status::kFinished &&
+          sleeper->epoch != epoch_) {
+        retry(*sleeper);
       }
     }
     retire_finished();

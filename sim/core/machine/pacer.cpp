@@ -16,6 +16,31 @@ constexpr unsigned kSeededAllowance = 4;  // A seed multiplies both limits by th
 constexpr unsigned kRoundsAfterWrite = 4;
 // Time for others to go through several whole operations, as an ABA mistake needs.
 constexpr unsigned kLongestPause = 24;
+// Time for others to come to their first lock, say, although they have more to do before it.
+constexpr unsigned kLongPause = 12;
+
+/// A warp's place among those that contend: the clusters, or if there is only one, its warps.
+struct Contender {
+  std::uint64_t after = 0;  // How many come after it.
+  std::uint64_t all = 0;
+
+  explicit Contender(const Warp& warp) {
+    const Cluster& cluster = warp.cluster();
+    const Dim3 clusters = cluster.launch().clusters();
+    const bool is_alone = volume(clusters) == 1;
+    all = is_alone ? std::uint64_t{cluster.size()} * cluster.launch().block_warps()
+                   : volume(clusters);
+    after = all - 1 - (is_alone ? warp.index_in_cluster() : index_of(cluster.position(), clusters));
+  }
+
+  // The last to arrive at a counter goes straight on to look at it, and so can clear it before the
+  // others look. Of two it is more often the first that does so, unless the ticket decides.
+  bool hurries(bool has_ticket) const { return after == 0 && (has_ticket || all > 2); }
+  // The one before it is slow to look again, and so misses a flag that is set only for a moment.
+  bool dawdles() const { return after == 1 && all > 2; }
+};
+
+bool may_take_lock(const Traits& traits) { return traits.overwrites || traits.guess >= 0; }
 
 }  // namespace
 
@@ -36,8 +61,15 @@ unsigned Pacer::usual_rounds(const Warp& warp, const Pace& pace, Pc pc) {
   const auto steers = [&](Pc one) { return (warp.marks(one) & kSteeringOp) != 0; };
   if (!pace.last) return effect(pc) == Effect::kStores ? 1 : 0;
   const bool follows_load = effect(*pace.last) == Effect::kLoads;
+  const bool loads = effect(pc) == Effect::kLoads;
+  if (loads && effect(*pace.last) == Effect::kUpdates &&
+      Contender(warp).hurries(steers(*pace.last)))
+    return 0;
   if (!follows_load && !steers(*pace.last)) return kRoundsAfterWrite;
-  if (effect(pc) == Effect::kLoads) return follows_load && pc != pace.last ? 1 : 0;
+  if (loads && pc == pace.last) return 0;
+  if (loads) return follows_load && Contender(warp).dawdles() ? kLongPause : 1;
+  if (pace.updated != 0 && pc != pace.last && steers(pc) && may_take_lock(warp.kernel().traits[pc]))
+    return kLongPause;
   return pace.polls_updated && !steers(pc) ? 0 : 1;
 }
 

@@ -7,6 +7,7 @@
 #include <array>
 #include <iostream>
 #include <memory>
+#include <utility>
 
 #include "sim/runtime/session/repeated_streams.h"
 
@@ -80,12 +81,13 @@ class SeedSearch {
   }
 
   Child::Ending blame(std::uint64_t failing, Child::Ending ending, std::uint64_t passing) {
+    const auto [code, kind] = std::pair("schedule-dependent", FindingKind::kRace);
     const Finding finding{
-        .kind = FindingKind::kRace,
+        .kind = kind,
         .message = fmt::format("the program ends with status {} under seed {}, but passes under "
                                "seed {}: its result depends on the schedule",
                                ending.status, failing, passing),
-        .code = "schedule-dependent",
+        .code = code,
         .help = fmt::format("repeat it with --seed {}; look for a fence that is missing or too "
                             "weak, or for an order of blocks that nothing promises",
                             failing)};

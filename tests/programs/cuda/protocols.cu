@@ -89,6 +89,31 @@ __global__ void late_reset(int* m, bool wrong) {
   atomicAdd(&m[kSum], 1);
 }
 
+// A flag that is lowered again at once may never be seen.
+__global__ void pulse(int* m, bool wrong) {
+  player();
+  Atomic arrived(m[0]), open(m[1]);
+  if (arrived.fetch_add(1, kBoth) == players() - 1) {
+    open.store(1, kRelease);
+    if (wrong) open.store(0, kRelease);
+  } else {
+    while (open.load(kAcquire) == 0) __nanosleep(20);  // pulse
+  }
+  atomicAdd(&m[kSum], 1);
+}
+
+// The count of taken slots does not say that they have been filled.
+__global__ void unfilled_slot(int* m, bool wrong) {
+  player();
+  Atomic taken(m[0]);
+  const int slot = taken.fetch_add(1, kBoth);
+  m[kData + slot] = 1;  // unfilled_slot
+  Atomic(m[2 * kData + slot]).store(1, kRelease);
+  const int latest = taken.load(kAcquire) - 1;
+  while (!wrong && Atomic(m[2 * kData + latest]).load(kAcquire) == 0) __nanosleep(20);
+  atomicAdd(&m[kSum], m[kData + latest]);  // unfilled_slot
+}
+
 // The first player to come fills a table, and the others must wait until it is full.
 __global__ void run_once(int* m, bool wrong) {
   player();
@@ -192,6 +217,8 @@ int main(int count, char** arguments) {
       {"test_then_set", test_then_set},
       {"early_reset", early_reset},
       {"late_reset", late_reset},
+      {"pulse", pulse},
+      {"unfilled_slot", unfilled_slot},
       {"run_once", run_once},
       {"readers_and_writer", readers_and_writer},
       {"free_list", free_list},

@@ -12,9 +12,11 @@ AT_FIRST_RUN = {
     "test_then_set": {"data-race"},
     "early_reset": {"deadlock"},
     "late_reset": {"deadlock"},
+    "unfilled_slot": {"data-race", "weak-flag"},
     "run_once": {"data-race", "weak-flag"},
     "readers_and_writer": {"data-race"},
 }
+OTHERS = ["pulse", "free_list", "dekker", "mailbox", "last_block"]
 PLAYERS = [(2, 1), (5, 1), (1, 4)]  # Blocks, and warps in each.
 
 
@@ -39,7 +41,11 @@ def test_the_default_schedule_shows_it(run, program, kernel, players):
     assert_marked_lines_are_shown(outcome, kernel)
 
 
-@pytest.mark.parametrize("kernel", [*AT_FIRST_RUN, "free_list", "dekker", "mailbox", "last_block"])
+def test_one_block_is_slow_to_see_a_flag(run, program):
+    assert_marked_lines_are_shown(run(program, "pulse", "wrong", 3, 1), "pulse")
+
+
+@pytest.mark.parametrize("kernel", [*AT_FIRST_RUN, *OTHERS])
 def test_the_repaired_twin_is_silent_under_seeds(run, program, kernel):
     for players in [(2, 1), (1, 2)] if kernel == "dekker" else [(3, 2)]:
         outcome = run(program, kernel, "right", *players, options=("--seeds", 8))

@@ -70,6 +70,7 @@ void WeakMemory::learn(const Warp& warp, const Op& op, const Request& request, c
   const bool steers = (warp.marks(warp.kernel().pc_of(op)) & kSteeringOp) != 0;
   for (const Write* write : seen) {
     view.known.add(write->serial);
+    write->was_read = true;
     if (is_strong(request)) observe(warp, request.ordering, steers, write->release);
   }
   if (!reaches_host(request, access)) return;
@@ -149,10 +150,11 @@ void WeakMemory::record(Warp& warp, const Request& request, const Access& access
   const bool is_public = reaches_host(request, access);
   if (is_public) published_ |= write.release.known.back();
   const Writes earlier = write.is_atomic ? Writes{} : writes_to(write.extent);
-  // Nothing may come between an atomic and the write that it has read.
+  // Nothing may come between an atomic and the write that it has read. And on a GPU, a write
+  // that a load has seen is in its place for good.
   if (unknown_among(earlier, warp, true) != 0 && !earlier.back()->is_atomic &&
-      earlier.back()->extent == write.extent && earlier.back()->after == write.before &&
-      toss(warp)) {
+      !earlier.back()->was_read && earlier.back()->extent == write.extent &&
+      earlier.back()->after == write.before && toss(warp)) {
     write.extent.write(write.before);
     return of(warp).known.add(earlier.back()->serial);
   }

@@ -4,8 +4,9 @@
 // it replaced, and each warp has a view: the recent writes and loads that it is ordered after.
 //
 //   stale load      undoes, for itself, some of the latest writes that are not in its view
-//   overtaken store goes before the latest write, if that is not in its view, and so is lost
-//   late load       takes the value of a later write, if that write's view does not have the load
+//   overtaken store goes before the latest write, if that is unread and not in its view, and so is
+//   lost late load       takes the value of a later write, if that write's view does not have the
+//   load
 //
 // Message passing with relaxed accesses, for example: A writes x (serial 0), then y (serial 1).
 // B reads y as it is, which adds 1 to its view. Then it reads x, may undo 0, and sees the old
@@ -57,6 +58,7 @@ class WeakMemory final : public weak::Views {
     weak::Extent::Contents after;
     weak::Serial serial = 0;
     bool is_atomic = false;
+    mutable bool was_read = false;
     weak::Release release;
   };
   using Writes = std::vector<const Write*>;  // The oldest first.
