@@ -31,8 +31,10 @@ enum Result : int {
   kPeerAccessUnsupported = 217,
   kInvalidPtx = 218,
   kFileNotFound = 301,
+  kOperatingSystem = 304,
   kInvalidHandle = 400,
   kIllegalState = 401,
+  kLossyQuery = 402,
   kNotFound = 500,
   kNotReady = 600,
   kIllegalAddress = 700,
@@ -50,7 +52,14 @@ enum Result : int {
   kNotSupported = 801,
   kCaptureUnsupported = 900,
   kCaptureInvalidated = 901,
+  kCaptureMerge = 902,
   kCaptureUnmatched = 903,
+  kCaptureUnjoined = 904,
+  kCaptureIsolation = 905,
+  kCaptureImplicit = 906,
+  kCapturedEvent = 907,
+  kCaptureWrongThread = 908,
+  kUpdateFailure = 910,
   kInvalidClusterSize = 912,
 };
 
@@ -109,10 +118,15 @@ enum class FunctionAttribute : int {
 
 struct LaunchAttribute {
   enum Id : int {
+    kAccessWindow = 1,
     kCooperative = 2,
+    kWaitPolicy = 3,
     kCluster = 4,
     kOverlap = 6,
     kProgrammaticEvent = 7,
+    kPriority = 8,
+    kDomainMap = 9,
+    kDomain = 10,
     kCompletionEvent = 12,
     kUpdatableNode = 13,
     kLast = 16,

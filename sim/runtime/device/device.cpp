@@ -8,6 +8,7 @@
 #include "sim/analysis/check/program/ledger.h"
 #include "sim/analysis/check/values/suspect_allocations.h"
 #include "sim/core/base/bytes.h"
+#include "sim/core/base/pages.h"
 #include "sim/core/base/spelling.h"
 #include "sim/formats/trace/spellings.h"
 #include "sim/formats/trace/validate.h"
@@ -28,6 +29,12 @@ constexpr std::uint64_t kMappedFiller = 0xCDCD'CDCF'CDCD'CDCE;
 Hardware hardware_named(const std::string& arch) {
   const std::optional<amd::Target> amd_target = amd::parse_target(arch);
   return amd_target ? amd::hardware_of(*amd_target) : ptx::hardware_of(target_of({.arch = arch}));
+}
+
+void make_unwritten(Allocation& allocation) {
+  allocation.initialized = false;
+  if (allocation.bytes.size() <= kLargestFilled)
+    std::memset(allocation.bytes.data(), kUninitializedByte, allocation.bytes.size());
 }
 
 std::uint64_t host_address(const std::byte* pointer) {
@@ -57,10 +64,18 @@ Device::~Device() = default;
 
 const Allocation& Device::allocate(std::string name, std::uint64_t size, Contents contents) {
   Allocation& allocation = memory_.allocate(std::move(name), size);
-  allocation.initialized = contents == Contents::kWritten;
-  if (!allocation.initialized && size <= kLargestFilled)
-    std::memset(allocation.bytes.data(), kUninitializedByte, size);
+  if (contents != Contents::kWritten) make_unwritten(allocation);
   return allocation;
+}
+
+void Device::allocate_at(std::string name, std::uint64_t address, std::uint64_t size) {
+  std::erase(kept_for_paused_, address);
+  if (memory_.allocations().contains(address)) return;
+  const std::shared_ptr<void> storage = map_zeroed(size);
+  if (!storage) throw std::bad_alloc();
+  const std::span bytes(static_cast<std::byte*>(storage.get()), size);
+  make_unwritten(memory_.insert(
+      {.name = std::move(name), .address = address, .bytes = bytes, .storage = storage}));
 }
 
 const Allocation& Device::allocate_mapped(std::string name, std::uint64_t size) {

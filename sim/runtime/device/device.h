@@ -81,7 +81,9 @@ class Device {
   const Allocation& allocate(std::string name, std::uint64_t size, Contents contents);
   /// Unwritten memory that the host reaches at the same address, as pinned and managed memory is.
   const Allocation& allocate_mapped(std::string name, std::uint64_t size);
-  /// `address` must be the start of what one of those two returned.
+  /// Unwritten memory at an address that allocate() never takes. What is there already stays.
+  void allocate_at(std::string name, std::uint64_t address, std::uint64_t size);
+  /// `address` must be the start of what one of those has allocated.
   void free(std::uint64_t address);
   /// Says which GPU the allocation that starts at `address` lies on, and whose kernels reach it.
   void place(std::uint64_t address, unsigned gpu, GpuSet reachable_from);

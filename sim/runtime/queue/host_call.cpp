@@ -97,7 +97,15 @@ std::function<Site()> host_call_here(std::string_view kernel, const void* instru
   for (void*& frame : frames) {
     if (frame == instruction) frame = static_cast<char*>(frame) + 1;
   }
-  return [frames = std::move(frames), kernel] { return first_own_place(frames, kernel); };
+  // A graph's node may outlive its kernel.
+  return [frames = std::move(frames), kernel = std::string(kernel)] {
+    return first_own_place(frames, kernel);
+  };
+}
+
+std::string place_of_call(const Site& call) {
+  return call.source_file.empty() ? call.module
+                                  : fmt::format("{}:{}", call.source_file, call.source_line);
 }
 
 }  // namespace gpusim

@@ -15,4 +15,7 @@ namespace gpusim {
 std::function<Site()> host_call_here(std::string_view kernel = {},
                                      const void* instruction = nullptr);
 
+/// "main.cu:12", or without debug information "main+0x4f2".
+std::string place_of_call(const Site& call);
+
 }  // namespace gpusim

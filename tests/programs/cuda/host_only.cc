@@ -30,6 +30,37 @@ unsigned memory_type(const void* pointer) {
   return type;
 }
 
+/// Captures one launch, and adds another by hand. CUDA 13 has changed these calls.
+void launch_twice_in_graph(cudaKernel_t kernel, void** arguments) {
+  const cudaStream_t stream = cudaStreamPerThread;
+  cudaStreamCaptureStatus status{};
+  cudaGraph_t graph = nullptr;
+  const cudaGraphNode_t* last = nullptr;
+  cudaGraphNode_t node = nullptr;
+  size_t count = 0;
+  cudaGraphNodeParams second{cudaGraphNodeTypeKernel};
+  second.kernel = {kernel, dim3(1), dim3(1), 0, arguments};
+  CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  CUDA(cudaLaunchKernel(static_cast<void*>(kernel), 1, 1, arguments, 0, stream));
+#if CUDART_VERSION < 13000
+  CUDA(cudaStreamGetCaptureInfo(stream, &status, nullptr, &graph, &last, &count));
+  CUDA(cudaGraphAddNode(&node, graph, last, count, &second));
+  CUDA(cudaStreamUpdateCaptureDependencies(stream, &node, 1, cudaStreamSetCaptureDependencies));
+  CUDA(cudaGraphGetEdges(graph, nullptr, nullptr, &count));
+#else
+  CUDA(cudaStreamGetCaptureInfo(stream, &status, nullptr, &graph, &last, nullptr, &count));
+  CUDA(cudaGraphAddNode(&node, graph, last, nullptr, count, &second));
+  CUDA(cudaStreamUpdateCaptureDependencies(stream, &node, nullptr, 1,
+                                           cudaStreamSetCaptureDependencies));
+  CUDA(cudaGraphGetEdges(graph, nullptr, nullptr, nullptr, &count));
+#endif
+  REQUIRE(count == 1);
+  cudaGraphExec_t executable = nullptr;
+  CUDA(cudaStreamEndCapture(stream, &graph));
+  CUDA(cudaGraphInstantiate(&executable, graph));
+  CUDA(cudaGraphLaunch(executable, stream));
+}
+
 int main() {
   const std::string ptx =
       compile(R"(extern "C" __global__ void twice(int* p) { p[threadIdx.x] *= 2; })");
@@ -40,6 +71,8 @@ int main() {
   CUDA(cudaLibraryLoadData(&library, ptx.data(), nullptr, nullptr, 0, nullptr, nullptr, 0));
   CUDA(cudaLibraryGetKernel(&kernel, library, "twice"));
   CUDA(cudaLaunchKernel(static_cast<void*>(kernel), 1, 3, arguments.data(), 0, nullptr));
+  launch_twice_in_graph(kernel, arguments.data());
+  REQUIRE(download(values, 1).front() == 8);
 
   // A count without its list.
   cudaLaunchConfig_t unlisted{1, 1, 0, nullptr, nullptr, 1};

@@ -89,6 +89,7 @@ std::optional<Finding> Ledger::transfer(const std::shared_ptr<Task>& task,
   touch->manner.kind = !writes ? (peeks ? Manner::Kind::kPeek : Manner::Kind::kRead)
                        : kind == Kind::kCopy || kind == Kind::kFill ? Manner::Kind::kTransfer
                                                                     : Manner::Kind::kWrite;
+  if (kind == Kind::kValue) touch->manner = {Manner::Kind::kStrongWrite, true};
   Spans spans;
   for (const Rows& some : rows) {
     for (std::uint64_t row = 0; row < some.count; ++row)

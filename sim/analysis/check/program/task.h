@@ -58,6 +58,7 @@ struct TaskDescription {
     kAllocation,
     kFree,
     kHostFunction,
+    kValue,       ///< A stream's own write of a flag, or wait for one.
     kMarker,      ///< An event's record or wait, or an empty node. It only passes order on.
     kHostAccess,  ///< No task, but the program's own load or store, for a report.
   };

@@ -15,17 +15,9 @@ constexpr Rule kEarlyHostAccess{"early-host-access", FindingKind::kRace};
 constexpr Rule kNarrowBetweenDevices{"narrow-scope", FindingKind::kRace};
 
 std::string noun_of(const TaskDescription& task) {
-  constexpr std::array kNouns{"launch", "copy", "memset", "allocation", "free", "host function"};
+  constexpr std::array kNouns{
+      "launch", "copy", "memset", "allocation", "free", "host function", "stream memory operation"};
   return kNouns.at(static_cast<std::size_t>(task.kind));
-}
-
-// "kernel 'scale' in stream 2", "a copy in the default stream".
-std::string subject_of(const TaskDescription& task) {
-  if (task.kind == TaskKind::kHostAccess) return "the host";
-  if (task.kernel != nullptr)
-    return fmt::format("kernel '{}' in {}", brief_kernel_name(task.kernel->name), task.stream);
-  return fmt::format("{} {} in {}", task.kind == TaskKind::kAllocation ? "its" : "a", noun_of(task),
-                     task.stream);
 }
 
 std::string_view verb_of(const Touch& touch) {
@@ -89,6 +81,14 @@ std::string repair_for(const Rule& rule, const Touch& later, const Touch& earlie
 }
 
 }  // namespace
+
+std::string subject_of(const TaskDescription& task) {
+  if (task.kind == TaskKind::kHostAccess) return "the host";
+  if (task.kernel != nullptr)
+    return fmt::format("kernel '{}' in {}", brief_kernel_name(task.kernel->name), task.stream);
+  return fmt::format("{} {} in {}", task.kind == TaskKind::kAllocation ? "its" : "a", noun_of(task),
+                     task.stream);
+}
 
 const Rule& rule_for(const Touch& later, const Touch& earlier) {
   if (later.task->about.kind == TaskKind::kHostAccess) return kEarlyHostAccess;

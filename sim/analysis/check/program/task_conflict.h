@@ -7,6 +7,9 @@
 
 namespace gpusim::check {
 
+/// "kernel 'scale' in stream 2", "a copy in the default stream".
+std::string subject_of(const TaskDescription& task);
+
 const Rule& rule_for(const Touch& later, const Touch& earlier);
 
 /// `address` is a byte that both touch.

@@ -166,12 +166,7 @@ Result cuEventQuery(Handle event);
 Result cuEventSynchronize(Handle event);
 Result cuEventElapsedTime(float* milliseconds, Handle start, Handle end);
 
-Result cuStreamBeginCapture_v2(Handle stream, int mode);
-Result cuStreamEndCapture(Handle stream, Handle* graph);
 Result cuStreamIsCapturing(Handle stream, int* status);
-Result cuGraphInstantiateWithFlags(Handle* executable, Handle graph, std::uint64_t flags);
-Result cuGraphLaunch(Handle executable, Handle stream);
-Result cuGraphDestroy(Handle graph);
 }
 
 }  // namespace gpusim::cuda

@@ -3,7 +3,7 @@
 
 #include "sim/core/base/bytes.h"
 #include "sim/core/machine/lane_stacks.h"
-#include "sim/runtime/cuda/driver/driver.h"
+#include "sim/runtime/cuda/driver/graphs.h"
 
 namespace gpusim::cuda {
 namespace {
@@ -12,6 +12,8 @@ constexpr unsigned kContextFlags = 0xFF;
 constexpr int kLastCachePreference = 3;
 
 void empty_context(Driver& driver, Context& context) {
+  abandon_captures(driver,
+                   [&](const StreamCapture& one) { return one.devices.contains(context.device); });
   wait_for_gpus(driver, reach_of(driver, context));
   driver.set_fault(context.device, kSuccess);
   driver.synchronize({});
@@ -26,6 +28,11 @@ void empty_context(Driver& driver, Context& context) {
 Context& context_at(Driver& driver, Handle context) {
   require(context == nullptr || driver.contexts.has(context), kInvalidContext);
   return context != nullptr ? driver.contexts.at(context) : driver.context();
+}
+
+void synchronize_gpu(Driver& driver, unsigned gpu) {
+  refuse_to_await_captures(driver, gpu, false);
+  driver.synchronize(driver.queue.tails(gpu));
 }
 
 /// An H200's, by CUlimit.
@@ -174,13 +181,12 @@ Result cuCtxGetFlags(unsigned* flags) {
 }
 
 Result cuCtxSynchronize() {
-  return in_context([](Driver& driver) { driver.synchronize(); });
+  return in_context([](Driver& driver) { synchronize_gpu(driver, driver.current_device()); });
 }
 
 Result cuCtxSynchronize_v2(Handle context) {
-  return after_init([&](Driver& driver) {
-    driver.synchronize(driver.queue.tails(context_at(driver, context).device));
-  });
+  return after_init(
+      [&](Driver& driver) { synchronize_gpu(driver, context_at(driver, context).device); });
 }
 
 Result cuCtxGetLimit(std::size_t* value, int limit) {
@@ -191,6 +197,7 @@ Result cuCtxSetLimit(int limit, std::size_t value) {
   return in_context([&](Driver& driver) {
     constexpr std::size_t kStackUnit = 16;
     require(limit != kStackLimit || value <= LaneStacks::kMaxBytes);
+    refuse_if_unsafe(driver);
     driver.synchronize();
     limit_of(driver, limit) = limit == kStackLimit ? round_up(value, kStackUnit) : value;
   });

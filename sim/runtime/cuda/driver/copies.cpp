@@ -5,7 +5,7 @@
 
 #include "sim/formats/report/catalogue.h"
 #include "sim/formats/report/prose.h"
-#include "sim/runtime/cuda/driver/driver.h"
+#include "sim/runtime/cuda/driver/graphs.h"
 
 namespace gpusim::cuda {
 namespace {
@@ -16,30 +16,32 @@ struct Rows {
   std::size_t pitch = 0;
   std::size_t slice = 0;
   bool is_known = false;  ///< To the device. Otherwise it is the program's ordinary memory.
+  MemoryInUse memory;     ///< If it is known.
 
   Address at(std::size_t y, std::size_t z) const { return start + y * pitch + z * slice; }
+  bool is(MemoryKind kind) const { return is_known && memory.kind == kind; }
 };
 
-Rows locate_rows(Driver& driver, const BoxCopy::Side& side, const BoxCopy& box) {
+Rows locate_rows(Driver& driver, const BoxCopy::Side& side, const BoxCopy& box, bool for_node) {
   if (side.type == MemoryType::kArray) gpusim_not_modelled("a copy to or from a CUDA array");
   require(side.type > MemoryType::kUnknown && side.type <= MemoryType::kUnified);
   require(box.height * box.depth == 1 || side.pitch >= box.width);
   require(box.depth == 1 || side.height >= box.height);
   const Address base = side.type == MemoryType::kHost ? address_of(side.host) : side.device;
-  const Allocation* allocation = driver.device.memory().find(base);
-  Rows rows{base + side.x, side.pitch, side.pitch * side.height, allocation != nullptr};
+  const std::optional<MemoryInUse> memory = memory_in_use(driver, base, for_node);
+  Rows rows{base + side.x, side.pitch, side.pitch * side.height, memory.has_value()};
   rows.start = rows.at(side.y, side.z);
-  if (allocation == nullptr) {
-    const bool is_stale = base >= GlobalMemory::kFirstAddress && base < GlobalMemory::kEndAddress;
-    require(base != 0 && !is_stale && side.type != MemoryType::kDevice);
+  if (!memory) {
+    require(base != 0 && side.type != MemoryType::kDevice);
     return rows;
   }
+  rows.memory = *memory;
   // In floating point, because the program's numbers may overflow anything else.
   const long double end = rows.start + 1.0L * (box.height - 1) * rows.pitch +
                           1.0L * (box.depth - 1) * rows.slice + box.width;
-  if (rows.start >= allocation->address && end <= allocation->end()) return rows;
+  if (rows.start >= memory->address && end <= memory->end) return rows;
   driver.remark(fmt::format("a copy or memset was refused: it runs past the {} bytes of {}",
-                            allocation->bytes.size(), allocation->name));
+                            memory->end - memory->address, memory->name));
   throw Refusal{kInvalidValue};
 }
 
@@ -58,13 +60,16 @@ void copy_row(Driver& driver, const Rows& to, const Rows& from, std::size_t y, s
       width);
 }
 
-void touch_rows(Driver& driver, const TaskPtr& task, const Rows& rows, const BoxCopy& box,
+/// False if the memory has been freed since the task was made.
+bool touch_rows(Driver& driver, const TaskPtr& task, const Rows& rows, const BoxCopy& box,
                 bool writes) {
-  if (!rows.is_known) return;
+  if (!rows.is_known) return true;
+  if (!is_still_there(driver, *task, rows.memory, writes)) return false;
   std::vector<check::Ledger::Rows> slices;
   for (std::size_t z = 0; z < box.depth; ++z)
     slices.push_back({rows.at(0, z), box.width, box.height, rows.pitch});
   driver.queue.touch(task, slices, writes);
+  return true;
 }
 
 /// The first byte that is on both sides. A copy onto itself changes nothing.
@@ -112,8 +117,8 @@ Job copy_job(Driver& driver, const BoxCopy& box, const Rows& to, Rows from, bool
     from.start = address_of(staged->data());
   }
   job.run = [&driver, box, to, from, staged](const TaskPtr& task) {
-    touch_rows(driver, task, from, box, false);
-    touch_rows(driver, task, to, box, true);
+    if (!touch_rows(driver, task, from, box, false) || !touch_rows(driver, task, to, box, true))
+      return;
     for (std::size_t z = 0; z < box.depth; ++z) {
       for (std::size_t y = 0; y < box.height; ++y) copy_row(driver, to, from, y, z, box.width);
     }
@@ -124,18 +129,15 @@ Job copy_job(Driver& driver, const BoxCopy& box, const Rows& to, Rows from, bool
 /// What the call that submits a copy waits for. docs/streams.md has the table.
 enum class CopyWait { kNothing, kEarlierWork, kTheCopy };
 
-CopyWait wait_of(const Driver& driver, const Rows& to, const Rows& from, bool is_async) {
-  const auto is = [&](const Rows& rows, MemoryKind kind) {
-    return rows.is_known && kind_at(driver, rows.start) == kind;
-  };
-  const auto is_on_host = [&](const Rows& rows) {
-    return !is(rows, MemoryKind::kDevice) && !is(rows, MemoryKind::kManaged);
+CopyWait wait_of(const Rows& to, const Rows& from, bool is_async) {
+  const auto is_on_host = [](const Rows& rows) {
+    return !rows.is(MemoryKind::kDevice) && !rows.is(MemoryKind::kManaged);
   };
   if (!to.is_known || (is_on_host(to) && is_on_host(from))) return CopyWait::kTheCopy;
   if (is_async) return CopyWait::kNothing;
-  if (!is(to, MemoryKind::kDevice)) return CopyWait::kTheCopy;
+  if (!to.is(MemoryKind::kDevice)) return CopyWait::kTheCopy;
   if (!from.is_known) return CopyWait::kEarlierWork;
-  return is(from, MemoryKind::kDevice) ? CopyWait::kNothing : CopyWait::kTheCopy;
+  return from.is(MemoryKind::kDevice) ? CopyWait::kNothing : CopyWait::kTheCopy;
 }
 
 BoxCopy::Side on_host(const void* pointer) { return {.type = MemoryType::kHost, .host = pointer}; }
@@ -148,22 +150,23 @@ BoxCopy::Side anywhere(Address address) { return {.device = address}; }
 Result copy_box(const BoxCopy& box, std::optional<Handle> stream = std::nullopt) {
   return in_context([&](Driver& driver) {
     if (is_empty(box)) return;
-    const Rows to = locate_rows(driver, box.to, box);
-    const Rows from = locate_rows(driver, box.from, box);
-    const CopyWait wait = wait_of(driver, to, from, stream.has_value());
+    if (stream && capture_node(driver, *stream, NodeType::kCopy, CopyNode{.box = box})) return;
+    const Rows to = locate_rows(driver, box.to, box, false);
+    const Rows from = locate_rows(driver, box.from, box, false);
+    const CopyWait wait = wait_of(to, from, stream.has_value());
     if (wait == CopyWait::kEarlierWork)
       driver.synchronize({driver.submit(nullptr, driver.job(TaskKind::kMarker))});
     // In the default stream, a copy between two GPUs is in order with all the work of both.
-    const bool may_serialize =
-        !stream && !uses_per_thread_default() && to.is_known && from.is_known;
-    const GpuSet peers = may_serialize ? gpus_between(driver, to.start, from.start) : 0;
+    const bool may_serialize = !stream && !uses_per_thread_default() &&
+                               to.is(MemoryKind::kDevice) && from.is(MemoryKind::kDevice) &&
+                               to.memory.gpu != from.memory.gpu;
+    const GpuSet peers = may_serialize ? gpu_bit(to.memory.gpu) | gpu_bit(from.memory.gpu) : 0;
     if (peers != 0) driver.queue.serialize(peers | gpu_bit(driver.current_device()));
-    const bool stages =
-        !driver.queue.is_idle() && !stream_at(driver, stream.value_or(nullptr)).capture.is_open();
+    const bool stages = !driver.queue.is_idle();
     const TaskPtr task =
         driver.submit(stream.value_or(nullptr), copy_job(driver, box, to, from, stages));
     if (peers != 0) driver.queue.serialize(peers | gpu_bit(driver.current_device()));
-    if (task && wait == CopyWait::kTheCopy) driver.synchronize({task});
+    if (wait == CopyWait::kTheCopy) driver.synchronize({task});
   });
 }
 
@@ -180,32 +183,64 @@ Result copy_rectangle(const RectangleCopy* copy, std::optional<Handle> stream = 
   return copy_box({widened(copy->from), widened(copy->to), copy->width, copy->height}, stream);
 }
 
-/// `width` counts elements, which are the low `size` bytes of `value`.
-Result fill_rows(Address to, std::size_t pitch, std::uint32_t value, std::size_t size,
-                 std::size_t width, std::size_t height, std::optional<Handle> stream) {
-  return in_context([&](Driver& driver) {
-    require(to % size == 0 && width <= kDeviceBytes && (height == 1 || pitch % size == 0));
-    BoxCopy box{.to = on_device(to), .width = width * size, .height = height};
-    box.to.pitch = pitch;
-    if (is_empty(box)) return;
-    const Rows rows = locate_rows(driver, box.to, box);
-    Job job = driver.job(TaskKind::kFill);
-    job.run = [&driver, box, value, size, rows](const TaskPtr& task) {
-      touch_rows(driver, task, rows, box, true);
-      for (std::size_t y = 0; y < box.height; ++y) {
-        const std::span<std::byte> row = driver.device.writable(rows.at(y, 0), box.width);
-        std::memcpy(row.data(), &value, size);
-        for (std::size_t done = size; done < row.size(); done *= 2) {
-          std::memcpy(&row[done], row.data(), std::min(done, row.size() - done));
-        }
+/// The bytes that it covers.
+BoxCopy box_of(const Fill& fill) {
+  const std::size_t size = fill.element_size;
+  require(size == 1 || size == 2 || size == 4);
+  require(fill.to % size == 0 && fill.width <= kDeviceBytes &&
+          (fill.height == 1 || fill.pitch % size == 0));
+  BoxCopy box{.to = on_device(fill.to), .width = fill.width * size, .height = fill.height};
+  box.to.pitch = fill.pitch;
+  return box;
+}
+
+Job fill_job(Driver& driver, const Fill& fill, const Rows& rows) {
+  Job job = driver.job(TaskKind::kFill);
+  job.run = [&driver, fill, box = box_of(fill), rows](const TaskPtr& task) {
+    if (!touch_rows(driver, task, rows, box, true)) return;
+    for (std::size_t y = 0; y < box.height; ++y) {
+      const std::span<std::byte> row = driver.device.writable(rows.at(y, 0), box.width);
+      std::memcpy(row.data(), &fill.value, fill.element_size);
+      for (std::size_t done = fill.element_size; done < row.size(); done *= 2) {
+        std::memcpy(&row[done], row.data(), std::min(done, row.size() - done));
       }
-    };
-    const TaskPtr task = driver.submit(stream.value_or(nullptr), std::move(job));
-    if (task && !stream && kind_at(driver, to) != MemoryKind::kDevice) driver.synchronize({task});
+    }
+  };
+  return job;
+}
+
+Result fill_rows(const Fill& fill, std::optional<Handle> stream) {
+  return in_context([&](Driver& driver) {
+    const BoxCopy box = box_of(fill);
+    if (is_empty(box) || capture_node(driver, stream.value_or(nullptr), NodeType::kFill, fill))
+      return;
+    const Rows rows = locate_rows(driver, box.to, box, false);
+    const TaskPtr task = driver.submit(stream.value_or(nullptr), fill_job(driver, fill, rows));
+    if (!stream && !rows.is(MemoryKind::kDevice)) driver.synchronize({task});
   });
 }
 
 }  // namespace
+
+// An update may not move either side between the host and the device.
+NodeWork copy_work(Driver& driver, const BoxCopy& box) {
+  require(!is_empty(box));
+  const Rows to = locate_rows(driver, box.to, box, true);
+  const Rows from = locate_rows(driver, box.from, box, true);
+  NodeWork work = NodeWork::repeating({copy_job(driver, box, to, from, false)});
+  work.shape = {to.is(MemoryKind::kDevice), from.is(MemoryKind::kDevice)};
+  return work;
+}
+
+// An update may change the size of one row, but not that of several.
+NodeWork fill_work(Driver& driver, const Fill& fill) {
+  const BoxCopy box = box_of(fill);
+  require(!is_empty(box));
+  NodeWork work =
+      NodeWork::repeating({fill_job(driver, fill, locate_rows(driver, box.to, box, true))});
+  if (fill.height > 1) work.shape = {fill.element_size, fill.width, fill.height, fill.pitch};
+  return work;
+}
 
 extern "C" {
 
@@ -250,18 +285,18 @@ Result cuMemcpy3DAsync_v2(const BoxCopy* copy, Handle stream) {
 #define GPUSIM_MEMSETS(BITS)                                                                \
   Result cuMemsetD2D##BITS##Async(Address to, std::size_t pitch, std::uint##BITS##_t value, \
                                   std::size_t width, std::size_t height, Handle stream) {   \
-    return fill_rows(to, pitch, value, sizeof value, width, height, stream);                \
+    return fill_rows({to, pitch, value, sizeof value, width, height}, stream);              \
   }                                                                                         \
   Result cuMemsetD2D##BITS##_v2(Address to, std::size_t pitch, std::uint##BITS##_t value,   \
                                 std::size_t width, std::size_t height) {                    \
-    return fill_rows(to, pitch, value, sizeof value, width, height, std::nullopt);          \
+    return fill_rows({to, pitch, value, sizeof value, width, height}, std::nullopt);        \
   }                                                                                         \
   Result cuMemsetD##BITS##Async(Address to, std::uint##BITS##_t value, std::size_t count,   \
                                 Handle stream) {                                            \
-    return fill_rows(to, 0, value, sizeof value, count, 1, stream);                         \
+    return fill_rows({to, 0, value, sizeof value, count, 1}, stream);                       \
   }                                                                                         \
   Result cuMemsetD##BITS##_v2(Address to, std::uint##BITS##_t value, std::size_t count) {   \
-    return fill_rows(to, 0, value, sizeof value, count, 1, std::nullopt);                   \
+    return fill_rows({to, 0, value, sizeof value, count, 1}, std::nullopt);                 \
   }
 GPUSIM_MEMSETS(8)
 GPUSIM_MEMSETS(16)

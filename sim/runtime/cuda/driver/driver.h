@@ -4,7 +4,7 @@
 //     return in_context([&](Driver& driver) { driver.events.remove(event); });
 //   }
 //
-// A stream's work becomes a Job, which goes to the queue, or to the graph that is being captured.
+// A stream's work becomes a Job for the queue, or a node of the graph that it is capturing.
 #pragma once
 
 #include <chrono>
@@ -18,11 +18,13 @@
 #include <vector>
 
 #include "sim/isa/ptx/target.h"
-#include "sim/runtime/cuda/driver/api.h"
+#include "sim/runtime/cuda/driver/graph_api.h"
 #include "sim/runtime/cuda/driver/images.h"
 #include "sim/runtime/device/device.h"
+#include "sim/runtime/queue/executable.h"
+#include "sim/runtime/queue/freed_memory.h"
 #include "sim/runtime/queue/host_watch.h"
-#include "sim/runtime/queue/queue.h"
+#include "sim/runtime/queue/stream_capture.h"
 #include "sim/runtime/session/kernel_names.h"
 #include "sim/runtime/session/session.h"
 
@@ -143,40 +145,30 @@ struct Function {
   std::map<FunctionAttribute, int> choices;  ///< The attributes that the program has set.
 };
 
-struct Graph {
-  struct Node {
-    Job job;
-    std::vector<std::size_t> after;  ///< Earlier nodes.
-    bool overlaps = false;
-  };
-
-  std::string name;
-  std::vector<Node> nodes;
-  bool is_broken = false;   ///< Something was called that cannot be captured.
-  Handle origin = nullptr;  ///< The stream that began the capture; null once it has ended.
-};
-
-/// A place in a graph that is being captured.
-struct CapturePoint {
-  std::shared_ptr<Graph> graph;
-  std::vector<std::size_t> after;  ///< The nodes that the next one will depend on.
-
-  bool is_open() const { return graph && graph->origin != nullptr; }
+struct ExecutableGraph {
+  Executable graph;
+  std::uint64_t flags;
 };
 
 struct Stream {
   gpusim::Stream order;
   int priority = 0;
+  std::map<LaunchAttribute::Id, AttributeValue> attributes;  ///< Those that the program has set.
+  /// Launches whose programmatic events it has waited for, since it was last given work.
+  std::vector<TaskPtr> early_events;
   CapturePoint capture;
+  // What cuStreamGetCaptureInfo has last pointed to.
+  std::vector<Handle> listed_nodes;
+  std::vector<EdgeData> listed_edges;
 };
 
 struct Event {
   unsigned flags = 0;
   unsigned device = 0;
-  TaskPtr record;
-  CapturePoint capture;  ///< If it was last recorded in a capture.
+  std::shared_ptr<gpusim::Event> state = std::make_shared<gpusim::Event>();  ///< Nodes share it.
   /// Names the finding for a time that was asked for too soon, until the program asks again.
   std::string early_question;
+  TaskPtr questioned;  ///< The record that this was about.
 };
 
 struct HostThread {
@@ -184,6 +176,7 @@ struct HostThread {
   std::map<unsigned, Stream> streams;     ///< Its default stream on each GPU that it has used.
   std::optional<Finding> refused_launch;  ///< For its last launch, should it drop the result.
   bool has_unread_refusal = false;
+  CaptureMode capture_mode = CaptureMode::kGlobal;
 };
 
 struct Gpu {
@@ -215,7 +208,7 @@ struct Driver {
   gpusim::Stream stream_on(unsigned gpu, const std::string& name, gpusim::Stream::Kind kind) const;
   /// A job with no work yet, which knows where the program has asked for it.
   Job job(TaskKind kind, const Kernel* kernel = nullptr);
-  /// Queues the job. Null if it has gone into the graph that the stream is capturing instead.
+  /// Queues the job. Refuses a stream that is capturing; see capture_node().
   TaskPtr submit(Handle stream, Job job, bool overlaps = false);
   /// The host waits for these tasks. The kernels' printed text then appears, and so does a fault
   /// of their GPUs.
@@ -246,8 +239,15 @@ struct Driver {
   Handles<Stream> streams;
   std::uint64_t streams_made = 0;
   Handles<Event> events;
-  Handles<Graph> graphs;
-  std::uint64_t graphs_made = 0;
+  FreedMemory freed;
+
+  std::set<std::shared_ptr<Graph>> graphs;  ///< Those that the program owns.
+  Handles<ExecutableGraph> executables;
+  std::uint64_t executables_made = 0;
+  std::vector<std::shared_ptr<StreamCapture>> captures;  ///< Those under way.
+  std::uint64_t captures_made = 0;
+  GraphMemory graph_memory{device};
+  std::map<std::pair<unsigned, GpuSet>, Pool> graph_pools;  ///< By GPU and reach.
 
   std::string unflushed;  ///< What kernels have printed since the host last waited for them.
 };
@@ -293,11 +293,12 @@ std::span<const LaunchAttribute> attributes_of(const LaunchSettings& settings);
 /// From the settings or the function, if either has one. Refuses one that it may not have.
 std::optional<Dim3> cluster_for(Driver& driver, const Function& function,
                                 const LaunchSettings& settings);
-/// Both GPUs of a copy from one's own memory to another's, or else none.
-GpuSet gpus_between(const Driver& driver, Address to, Address from);
 MemoryKind kind_at(const Driver& driver, Address address);
-void add_captured(Stream& stream, Job job, bool overlaps);
+/// Notes that the program is freeing the allocation at `address`, for reports of its later uses.
+void note_free(Driver& driver, Address address, std::function<Site()> call);
+bool is_legacy_stream(Handle stream);
 Stream& stream_at(Driver& driver, Handle stream);
-void record_event(Driver& driver, Handle event, Handle stream);
+/// Any port but kEnd makes the event fire early in the launch that the stream has last been given.
+void record_event(Driver& driver, Handle event, Handle stream, Edge::Port port = Edge::Port::kEnd);
 
 }  // namespace gpusim::cuda

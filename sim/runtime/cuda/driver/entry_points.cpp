@@ -14,9 +14,28 @@ constexpr int kNextMajorVersion = 14000;
 
 /// The revisions that came with CUDA 12 or shortly before. All programs want the older ones.
 const std::initializer_list<std::pair<std::string_view, int>> kRecentRevisions{
-    {"cuCtxCreate_v3", 11040},        {"cuCtxCreate_v4", 12050},      {"cuCtxGetDevice_v2", 13000},
-    {"cuCtxSynchronize_v2", 13000},   {"cuGetProcAddress_v2", 12000}, {"cuMemAdvise_v2", 12020},
-    {"cuMemPrefetchAsync_v2", 12020}, {"cuStreamGetCtx_v2", 12050}};
+    {"cuCtxCreate_v3", 11040},
+    {"cuCtxCreate_v4", 12050},
+    {"cuCtxGetDevice_v2", 13000},
+    {"cuCtxSynchronize_v2", 13000},
+    {"cuGetProcAddress_v2", 12000},
+    {"cuMemAdvise_v2", 12020},
+    {"cuMemPrefetchAsync_v2", 12020},
+    {"cuStreamGetCtx_v2", 12050},
+    {"cuGraphAddDependencies_v2", 12030},
+    {"cuGraphAddKernelNode_v2", 12000},
+    {"cuGraphAddNode_v2", 12030},
+    {"cuGraphExecKernelNodeSetParams_v2", 12000},
+    {"cuGraphExecUpdate_v2", 12000},
+    {"cuGraphGetEdges_v2", 12030},
+    {"cuGraphKernelNodeGetParams_v2", 12000},
+    {"cuGraphKernelNodeSetParams_v2", 12000},
+    {"cuGraphNodeGetDependencies_v2", 12030},
+    {"cuGraphNodeGetDependentNodes_v2", 12030},
+    {"cuGraphRemoveDependencies_v2", 12030},
+    {"cuStreamGetCaptureInfo_v2", 11030},
+    {"cuStreamGetCaptureInfo_v3", 12030},
+    {"cuStreamUpdateCaptureDependencies_v2", 12030}};
 
 bool is_newer_than(const std::string& symbol, int version) {
   for (const auto& [name, introduced] : kRecentRevisions) {

@@ -10,7 +10,7 @@
 #include "sim/core/machine/geometry.h"
 #include "sim/formats/report/catalogue.h"
 #include "sim/isa/ptx/module.h"
-#include "sim/runtime/cuda/driver/driver.h"
+#include "sim/runtime/cuda/driver/graphs.h"
 #include "sim/runtime/queue/capture_order.h"
 
 namespace gpusim::cuda {
@@ -28,23 +28,6 @@ std::span<const std::byte> packed_in(void** extra) {
     if (address_of(extra[0]) == kSize) size = static_cast<const std::size_t*>(extra[1]);
   }
   return {&given(buffer), given(size)};
-}
-
-std::vector<std::byte> pack_parameters(const Kernel& kernel, void** arguments, void** extra) {
-  require(arguments == nullptr || extra == nullptr);
-  std::vector<std::byte> bytes(kernel.parameter_bytes);
-  if (bytes.empty()) return bytes;
-  if (extra != nullptr) {
-    const std::span<const std::byte> packed = packed_in(extra);
-    std::copy_n(packed.begin(), std::min(packed.size(), bytes.size()), bytes.begin());
-    return bytes;
-  }
-  require(arguments != nullptr);
-  for (const Parameter& parameter : kernel.parameters) {
-    require(*arguments != nullptr);
-    std::memcpy(&bytes[parameter.offset], *arguments++, parameter.size);
-  }
-  return bytes;
 }
 
 /// All but the parameters.
@@ -141,9 +124,9 @@ void run_launch(Driver& driver, const Function& function, const LaunchConfig& co
     capture.emplace(driver.device, module_of(driver, function), kernel, config, folder,
                     order.add(*task, folder.filename()));
   }
-  const Report report =
-      driver.device.launch(kernel, config, options, driver.queue.launch_task(task));
+  Report report = driver.device.launch(kernel, config, options, driver.queue.launch_task(task));
   if (capture && report.clean() && !task->has_paused()) capture->expect_results();
+  if (!report.findings.empty()) driver.freed.explain(report.findings.back(), task->about);
   driver.unflushed += report.printed;
   remark_on_resources(driver, kernel);
   using Kind = exec::Entry::Kind;
@@ -160,8 +143,8 @@ void run_launch(Driver& driver, const Function& function, const LaunchConfig& co
 /// What a launch's attributes ask for, besides a cluster.
 struct LaunchWishes {
   bool cooperative = false;
-  bool overlaps = false;       ///< It is a programmatic dependent launch.
-  std::vector<Handle> events;  ///< To record after it.
+  bool overlaps = false;                              ///< It is a programmatic dependent launch.
+  std::vector<std::pair<Handle, Edge::Port>> events;  ///< To record in its course.
 };
 
 // The other attributes only tune speed.
@@ -174,7 +157,9 @@ LaunchWishes wishes_in(const LaunchSettings& settings) {
       wishes.overlaps = load_as<int>(attribute.value.data()) != 0;
     } else if (attribute.id == LaunchAttribute::kProgrammaticEvent ||
                attribute.id == LaunchAttribute::kCompletionEvent) {
-      wishes.events.push_back(load_as<Handle>(attribute.value.data()));
+      const bool is_at_start = attribute.id == LaunchAttribute::kCompletionEvent;
+      wishes.events.emplace_back(load_as<Handle>(attribute.value.data()),
+                                 is_at_start ? Edge::Port::kStart : Edge::Port::kTrigger);
     } else if (attribute.id == LaunchAttribute::kUpdatableNode ||
                attribute.id > LaunchAttribute::kLast) {
       gpusim_not_modelled(
@@ -184,34 +169,111 @@ LaunchWishes wishes_in(const LaunchSettings& settings) {
   return wishes;
 }
 
+Job launch_job(Driver& driver, Function& function, LaunchConfig config) {
+  const Kernel& kernel = kernel_of(driver, function);
+  config.stack_bytes = stack_limit_for(driver, function);
+  Job job = driver.job(TaskKind::kLaunch, &kernel);
+  job.may_pause = kernel.may_poll;
+  job.run = [&driver, handle = Handle{&function}, config = std::move(config)](const TaskPtr& task) {
+    run_launch(driver, driver.functions.at(handle), config, task);
+  };
+  return job;
+}
+
+/// What becomes of a node's job once the program has unloaded its kernel.
+Job job_without_code(Driver& driver, Job job, const std::string& kernel) {
+  job.about.kernel = nullptr;
+  job.run = [&driver, kernel](const TaskPtr& task) {
+    Finding finding{
+        .kind = FindingKind::kOutOfBounds,
+        .message = fmt::format("{} launches kernel '{}', whose module has been unloaded",
+                               task->about.stream, brief_kernel_name(kernel)),
+        .kernel = kernel,
+        .code = std::string(to_string(FindingKind::kOutOfBounds)),
+        .help = "keep the module loaded until the graph's last launch"};
+    if (task->about.call)
+      finding.sites.emplace_back(task->about.call()).label = "its node is made here";
+    driver.report({std::move(finding)});
+    driver.set_fault(task->about.device, kIllegalAddress);
+  };
+  return job;
+}
+
+/// Returns whether the stream is capturing.
+bool capture_launch(Driver& driver, const LaunchSettings& settings, const LaunchWishes& wishes,
+                    Function& function, void** arguments, void** extra) {
+  if (!stream_at(driver, settings.stream).capture.is_open()) return false;
+  NodeAttributes attributes;
+  for (const LaunchAttribute& attribute : attributes_of(settings)) {
+    if (is_node_attribute(attribute.id)) attributes[attribute.id] = attribute.value;
+  }
+  if (wishes.cooperative) attributes[LaunchAttribute::kCooperative] = {std::byte{1}};
+  NodeParameters node(NodeType::kKernel, NodeLaunch{&function, settings.grid, settings.block,
+                                                    settings.shared_bytes, arguments, extra});
+  return capture_node(driver, settings.stream, node, attributes, wishes.overlaps);
+}
+
 Result submit_launch(const LaunchSettings& settings, Handle function, void** arguments,
                      void** extra, bool cooperative) {
   after_init([](Driver& driver) { driver.thread().refused_launch.reset(); });
   return in_context([&](Driver& driver) {
-    const LaunchWishes wishes = wishes_in(settings);
+    LaunchWishes wishes = wishes_in(settings);
+    wishes.cooperative |= cooperative;
     const Function& named = driver.functions.at(function);
     try {
       Function& found = function_to_launch(driver, function, settings.stream);
-      LaunchConfig config =
-          accept_launch(driver, found, settings, cooperative || wishes.cooperative);
-      const Kernel& kernel = kernel_of(driver, found);
-      config.parameters = pack_parameters(kernel, arguments, extra);
-      config.stack_bytes = stack_limit_for(driver, found);
-      Job job = driver.job(TaskKind::kLaunch, &kernel);
-      job.may_pause = kernel.may_poll;
-      job.run = [&driver, function = Handle{&found}, config](const TaskPtr& task) {
-        run_launch(driver, driver.functions.at(function), config, task);
-      };
-      driver.submit(settings.stream, std::move(job), wishes.overlaps);
+      if (!capture_launch(driver, settings, wishes, found, arguments, extra)) {
+        LaunchConfig config = accept_launch(driver, found, settings, wishes.cooperative);
+        config.parameters = pack_parameters(kernel_of(driver, found), arguments, extra);
+        driver.submit(settings.stream, launch_job(driver, found, std::move(config)),
+                      wishes.overlaps);
+      }
     } catch (const Refusal& refusal) {
       note_refused_launch(driver, named, refusal);
       throw;
     }
-    for (Handle event : wishes.events) record_event(driver, event, settings.stream);
+    for (const auto& [event, port] : wishes.events)
+      record_event(driver, event, settings.stream, port);
   });
 }
 
 }  // namespace
+
+std::vector<std::byte> pack_parameters(const Kernel& kernel, void** arguments, void** extra) {
+  require(arguments == nullptr || extra == nullptr);
+  std::vector<std::byte> bytes(kernel.parameter_bytes);
+  if (bytes.empty()) return bytes;
+  if (extra != nullptr) {
+    const std::span<const std::byte> packed = packed_in(extra);
+    std::copy_n(packed.begin(), std::min(packed.size(), bytes.size()), bytes.begin());
+    return bytes;
+  }
+  require(arguments != nullptr);
+  for (const Parameter& parameter : kernel.parameters) {
+    require(*arguments != nullptr);
+    std::memcpy(&bytes[parameter.offset], *arguments++, parameter.size);
+  }
+  return bytes;
+}
+
+NodeWork launch_work(Driver& driver, Function& function, const LaunchSettings& settings,
+                     const std::vector<std::byte>& parameters) {
+  const bool cooperative = wishes_in(settings).cooperative;
+  LaunchConfig config = accept_launch(driver, function, settings, cooperative);
+  config.parameters = parameters;
+  // A reset loads the kernel anew. After an unload, another function may have taken its handle.
+  const auto jobs = [&driver, job = launch_job(driver, function, std::move(config)),
+                     handle = Handle{&function}, name = function.name, size = parameters.size()] {
+    const bool is_loaded = driver.functions.has(handle) && driver.functions.at(handle).name == name;
+    const Kernel* kernel = is_loaded ? &kernel_of(driver, driver.functions.at(handle)) : nullptr;
+    if (kernel == nullptr || kernel->parameter_bytes != size)
+      return std::vector{job_without_code(driver, job, name)};
+    std::vector current{job};
+    current.front().about.kernel = kernel;
+    return current;
+  };
+  return {.jobs = jobs, .is_cooperative = cooperative};
+}
 
 extern "C" {
 

@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "sim/core/base/bytes.h"
-#include "sim/runtime/cuda/driver/driver.h"
+#include "sim/runtime/cuda/driver/graphs.h"
 
 namespace gpusim::cuda {
 namespace {
@@ -22,6 +22,7 @@ Address allocate(Driver& driver, MemoryKind kind, std::size_t size, unsigned fla
   const Context& context = is_elsewhere ? *driver.gpus[pool->device].primary : driver.context();
   Gpu& gpu = driver.gpus[context.device];
   require(size != 0);
+  refuse_if_unsafe(driver);
   require(size <= free_bytes(gpu), kOutOfMemory);
   require(pool == nullptr || size <= pool->most_bytes - pool->bytes_used, kOutOfMemory);
   const std::string name = fmt::format("{}allocation {}",
@@ -52,7 +53,11 @@ OwnedMemory disown(Driver& driver, Address address) {
   return memory;
 }
 
-void release(Driver& driver, Address address, const OwnedMemory& memory) {
+void release(Driver& driver, Address address, const OwnedMemory& memory,
+             std::function<Site()> call) {
+  // A graph's memory is missing if its node has not run.
+  if (driver.device.memory().find(address) == nullptr) return;
+  note_free(driver, address, std::move(call));
   HostWatch::forget(address, memory.size);
   if (memory.kind != MemoryKind::kRegistered) return driver.device.free(address);
   driver.device.unwrap({static_cast<std::byte*>(pointer_to(address)), memory.size});
@@ -70,64 +75,86 @@ bool is_freeable(const Driver& driver, Address address) {
 
 // The memory is taken from every GPU that reaches it.
 void free_when_idle(Driver& driver, Address address) {
+  refuse_if_unsafe(driver);
   wait_for_gpus(driver, driver.device.memory().allocations().at(address).reachable_from);
   // That may have ended in a fault, which only the GPU's own contexts learn of.
   driver.synchronize({});
   const Result fault = driver.gpus[driver.current_device()].fault;
   require(fault == kSuccess, fault);
   require(driver.memory.contains(address));  // Another thread may have freed it meanwhile.
-  release(driver, address, disown(driver, address));
+  release(driver, address, disown(driver, address), driver.job(TaskKind::kFree).about.call);
 }
 
 /// To the other tasks, a stream-ordered allocation or free writes all its bytes.
-Job claim(Driver& driver, TaskKind kind, Address address, std::size_t size) {
-  Job job = driver.job(kind);
+Job claim(Driver& driver, Job job, Address address, std::size_t size) {
   job.run = [&driver, rows = check::Ledger::Rows{address, size}](const TaskPtr& task) {
     driver.queue.touch(task, {&rows, 1}, true);
   };
   return job;
 }
 
-Job free_job(Driver& driver, Address address) {
-  const OwnedMemory memory = disown(driver, address);
-  Job job = claim(driver, TaskKind::kFree, address, memory.size);
-  job.run = [&driver, address, memory, claim = std::move(job.run)](const TaskPtr& task) {
-    claim(task);
-    release(driver, address, memory);
+/// None unless the stream is capturing.
+std::optional<Address> capture_allocation(Driver& driver, Handle stream, const Pool& pool,
+                                          std::size_t size) {
+  const auto place = [](unsigned gpu) {
+    return Location{Location::kOnDevice, static_cast<int>(gpu)};
   };
-  return job;
-}
-
-void refuse_in_capture(Driver& driver, Handle stream) {
-  if (stream_at(driver, stream).capture.is_open()) {
-    gpusim_not_modelled("cudaMallocAsync or cudaFreeAsync while it captures a graph");
-  }
+  std::vector<AccessGrant> grants;
+  for (const unsigned gpu : EachLane(pool.reachable_from & ~gpu_bit(pool.device)))
+    grants.push_back({place(gpu), AccessGrant::kReadWrite});
+  NodeParameters node(
+      NodeType::kAllocation,
+      AllocationNode{
+          {{MemoryRequest::kPinned, 0, place(pool.device)}}, grants.data(), grants.size(), size});
+  if (!capture_node(driver, stream, node)) return std::nullopt;
+  return node.as<AllocationNode>().address;
 }
 
 Result allocate_in_stream(Address* address, std::size_t size, std::optional<Handle> pool,
                           Handle stream) {
   return in_context([&](Driver& driver) {
-    refuse_in_capture(driver, stream);
     require(address != nullptr);
     Pool* source =
         pool ? &pool_at(driver, *pool) : driver.gpus[stream_at(driver, stream).order.device].pool;
-    *address = size == 0 ? 0 : allocate(driver, MemoryKind::kDevice, size, 0, source);
-    if (size != 0) driver.submit(stream, claim(driver, TaskKind::kAllocation, *address, size));
+    if (size == 0) {
+      *address = 0;
+    } else if (const auto captured = capture_allocation(driver, stream, *source, size)) {
+      *address = *captured;
+    } else {
+      *address = allocate(driver, MemoryKind::kDevice, size, 0, source);
+      driver.submit(stream, claim(driver, driver.job(TaskKind::kAllocation), *address, size));
+    }
   });
 }
 
 }  // namespace
 
+Job free_job(Driver& driver, Job job, Address address) {
+  const OwnedMemory memory = disown(driver, address);
+  job = claim(driver, std::move(job), address, memory.size);
+  job.run = [&driver, address, memory, claim = std::move(job.run)](const TaskPtr& task) {
+    claim(task);
+    release(driver, address, memory, task->about.call);
+  };
+  return job;
+}
+
+void note_free(Driver& driver, Address address, std::function<Site()> call) {
+  if (const Allocation* allocation = driver.device.memory().find(address))
+    driver.freed.note({allocation->name, address, allocation->end() - address, std::move(call)});
+}
+
 void place_memory(Driver& driver, Address address, const OwnedMemory& memory) {
-  if (memory.kind != MemoryKind::kDevice) return;
+  if (memory.kind != MemoryKind::kDevice || driver.device.memory().find(address) == nullptr) return;
   driver.device.place(
       address, memory.context->device,
       memory.pool != nullptr ? memory.pool->reachable_from : reach_of(driver, *memory.context));
 }
 
 void release_memory_of(Driver& driver, const Context& context) {
+  const auto call = driver.job(TaskKind::kFree).about.call;
   for (const auto& [address, memory] : std::map(driver.memory)) {
-    if (memory.context == &context) release(driver, address, disown(driver, address));
+    if (memory.context == &context) release(driver, address, disown(driver, address), call);
   }
 }
 
@@ -183,20 +210,22 @@ Result cuMemAllocHost_v2(void** pointer, std::size_t size) {
 
 Result cuMemFree_v2(Address address) {
   return in_context([&](Driver& driver) {
+    refuse_if_unsafe(driver);
     if (address == 0) return;
     require(is_freeable(driver, address));
     if (driver.memory.at(address).pool == nullptr) return free_when_idle(driver, address);
     gpusim::Stream at_once{.name = "no stream", .device = driver.current_device()};
-    driver.synchronize({driver.queue.submit(at_once, free_job(driver, address))});
+    driver.synchronize(
+        {driver.queue.submit(at_once, free_job(driver, driver.job(TaskKind::kFree), address))});
   });
 }
 
 Result cuMemFreeAsync(Address address, Handle stream) {
   return in_context([&](Driver& driver) {
-    refuse_in_capture(driver, stream);
-    if (address == 0) return;
+    if (address == 0 || capture_node(driver, stream, NodeType::kFree, address)) return;
+    refuse_if_unsafe(driver);
     require(is_freeable(driver, address));
-    driver.submit(stream, free_job(driver, address));
+    driver.submit(stream, free_job(driver, driver.job(TaskKind::kFree), address));
   });
 }
 
@@ -212,6 +241,7 @@ Result cuMemHostRegister_v2(void* pointer, std::size_t size, unsigned flags) {
   return in_context([&](Driver& driver) {
     const Address start = address_of(pointer);
     require(pointer != nullptr && start + size > start && flags <= kRegisterFlags);
+    refuse_if_unsafe(driver);
     for (const auto& [address, allocation] : driver.device.memory().allocations()) {
       require(address >= start + size || allocation.end() <= start,
               allocation.storage ? kInvalidValue : kAlreadyRegistered);

@@ -62,8 +62,11 @@ void unload_copy(Driver& driver, Library::Part& part, unsigned gpu) {
   const auto copy = part.copies.extract(gpu);
   if (copy.empty()) return;  // Another thread has unloaded it meanwhile.
   const LoadedModule& module = *copy.mapped().loaded;
-  for (const Address address : module.allocations)
+  const auto call = driver.job(TaskKind::kFree).about.call;
+  for (const Address address : module.allocations) {
     HostWatch::forget(address, driver.device.memory().allocations().at(address).bytes.size());
+    note_free(driver, address, call);
+  }
   driver.device.unload(module);
 }
 

@@ -27,15 +27,6 @@ MemoryKind kind_at(const Driver& driver, Address address) {
   return allocation.is_mapped() ? MemoryKind::kManaged : MemoryKind::kDevice;
 }
 
-GpuSet gpus_between(const Driver& driver, Address to, Address from) {
-  GpuSet gpus = 0;
-  for (const Address address : {to, from}) {
-    if (kind_at(driver, address) == MemoryKind::kDevice)
-      gpus |= gpu_bit(allocation_at(driver, address).device);
-  }
-  return std::popcount(gpus) == 2 ? gpus : 0;
-}
-
 namespace {
 
 const Context& context_of(const Driver& driver, Address address) {

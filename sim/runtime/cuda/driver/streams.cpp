@@ -1,7 +1,8 @@
 // Streams and host functions.
 #include <algorithm>
 
-#include "sim/runtime/cuda/driver/driver.h"
+#include "sim/core/base/bytes.h"
+#include "sim/runtime/cuda/driver/graphs.h"
 
 namespace gpusim::cuda {
 namespace {
@@ -15,28 +16,46 @@ Result about_stream(Handle stream, const std::function<void(Driver&, Stream&)>& 
   return in_context([&](Driver& driver) { call(driver, stream_at(driver, stream)); });
 }
 
-Result call_host(Handle stream, const std::function<void()>& function) {
-  return in_context([&](Driver& driver) {
-    Job job = driver.job(TaskKind::kHostFunction);
-    job.run = [function](const TaskPtr&) { function(); };
-    driver.submit(stream, std::move(job));
+/// For the calls that a capture forbids.
+Result outside_capture(Handle stream, const std::function<void(Driver&, Stream&)>& call) {
+  return about_stream(stream, [&](Driver& driver, Stream& found) {
+    refuse_if_capturing(driver, found);
+    call(driver, found);
   });
 }
 
 /// What the host would wait for.
 std::vector<TaskPtr> tasks_in(Driver& driver, const Stream& stream) {
-  if (!stream.capture.is_open()) return driver.queue.tails(stream.order);
-  stream.capture.graph->is_broken = true;
-  throw Refusal{kCaptureUnsupported};
+  refuse_if_capturing(driver, stream);
+  refuse_if_unsafe(driver);
+  return driver.queue.tails(stream.order);
+}
+
+/// All of them only tune speed.
+bool is_stream_attribute(LaunchAttribute::Id id) {
+  using enum LaunchAttribute::Id;
+  return id == kAccessWindow || id == kWaitPolicy || (id >= kPriority && id <= kDomain);
 }
 
 }  // namespace
 
+Job host_job(Driver& driver, std::function<void()> function) {
+  Job job = driver.job(TaskKind::kHostFunction);
+  job.run = [function = std::move(function)](const TaskPtr&) { function(); };
+  return job;
+}
+
+bool is_legacy_stream(Handle stream) {
+  return address_of(stream) == kLegacyStream || (stream == nullptr && !uses_per_thread_default());
+}
+
 Stream& stream_at(Driver& driver, Handle stream) {
   if (address_of(stream) > kPerThreadStream) return driver.streams.at(stream);
   const unsigned gpu = driver.current_device();
-  if (address_of(stream) == kLegacyStream || (stream == nullptr && !uses_per_thread_default()))
+  if (is_legacy_stream(stream)) {
+    refuse_to_await_captures(driver, gpu, true);
     return driver.gpus[gpu].legacy_stream;
+  }
   const auto [own, is_new] = driver.thread().streams.try_emplace(gpu);
   if (is_new)
     own->second.order = driver.stream_on(gpu, "a per-thread default stream", StreamKind::kBlocking);
@@ -45,10 +64,11 @@ Stream& stream_at(Driver& driver, Handle stream) {
 
 TaskPtr Driver::submit(Handle stream, Job job, bool overlaps) {
   Stream& found = stream_at(*this, stream);
-  if (!found.capture.is_open()) return queue.submit(found.order, std::move(job), {}, overlaps);
-  job.about.device = found.order.device;
-  add_captured(found, std::move(job), overlaps);
-  return nullptr;
+  refuse_if_capturing(*this, found);
+  std::vector<Dependency> after;
+  for (TaskPtr& launch : std::exchange(found.early_events, {}))
+    after.push_back({std::move(launch), job.about.kind == TaskKind::kLaunch});
+  return queue.submit(found.order, std::move(job), std::move(after), overlaps);
 }
 
 extern "C" {
@@ -75,11 +95,15 @@ Result cuStreamCreate(Handle* stream, unsigned flags) {
 }
 
 Result cuStreamDestroy_v2(Handle stream) {
-  return in_context([&](Driver& driver) { driver.streams.remove(stream); });
+  return in_context([&](Driver& driver) {
+    const gpusim::Stream* order = &driver.streams.at(stream).order;
+    abandon_captures(driver, [&](const StreamCapture& one) { return one.origin == order; });
+    driver.streams.remove(stream);
+  });
 }
 
 Result cuStreamGetFlags(Handle stream, unsigned* flags) {
-  return about_stream(stream, [&](Driver&, Stream& found) {
+  return outside_capture(stream, [&](Driver&, Stream& found) {
     given(flags) = found.order.kind == StreamKind::kNonBlocking ? kNonBlocking : 0;
   });
 }
@@ -89,7 +113,7 @@ Result cuStreamGetPriority(Handle stream, int* priority) {
 }
 
 Result cuStreamGetId(Handle stream, std::uint64_t* id) {
-  return about_stream(stream, [&](Driver&, Stream& found) { given(id) = address_of(&found); });
+  return outside_capture(stream, [&](Driver&, Stream& found) { given(id) = address_of(&found); });
 }
 
 Result cuStreamGetCtx(Handle stream, Handle* context) {
@@ -101,6 +125,32 @@ Result cuStreamGetCtx(Handle stream, Handle* context) {
 
 Result cuStreamGetDevice(Handle stream, int* device) {
   return about_stream(stream, [&](Driver&, Stream& found) { given(device) = found.order.device; });
+}
+
+Result cuStreamGetAttribute(Handle stream, LaunchAttribute::Id id, AttributeValue* value) {
+  return about_stream(stream, [&](Driver&, Stream& found) {
+    require(is_stream_attribute(id));
+    given(value) = found.attributes.contains(id) ? found.attributes.at(id) : default_attribute(id);
+    if (id == LaunchAttribute::kPriority) store_as(value->data(), found.priority);
+  });
+}
+
+Result cuStreamSetAttribute(Handle stream, LaunchAttribute::Id id, const AttributeValue* value) {
+  return about_stream(stream, [&](Driver&, Stream& found) {
+    require(is_stream_attribute(id));
+    found.attributes[id] = given(value);
+    if (id == LaunchAttribute::kPriority)
+      found.priority = std::clamp(load_as<int>(value->data()), kGreatestPriority, 0);
+  });
+}
+
+Result cuStreamCopyAttributes(Handle to, Handle from) {
+  return about_stream(to, [&](Driver& driver, Stream& found) {
+    const Stream& source = stream_at(driver, from);
+    require(source.order.device == found.order.device);
+    found.priority = source.priority;
+    found.attributes = source.attributes;
+  });
 }
 
 Result cuStreamSynchronize(Handle stream) {
@@ -117,12 +167,18 @@ Result cuStreamQuery(Handle stream) {
 }
 
 Result cuLaunchHostFunc(Handle stream, HostFunction function, void* data) {
-  return function != nullptr ? call_host(stream, [=] { function(data); }) : kInvalidValue;
+  return in_context([&](Driver& driver) {
+    require(function != nullptr);
+    if (!capture_node(driver, stream, NodeType::kHost, HostNode{function, data}))
+      driver.submit(stream, host_job(driver, [=] { function(data); }));
+  });
 }
 
 Result cuStreamAddCallback(Handle stream, StreamCallback callback, void* data, unsigned flags) {
-  if (callback == nullptr || flags != 0) return kInvalidValue;
-  return call_host(stream, [=] { callback(stream, kSuccess, data); });
+  return in_context([&](Driver& driver) {
+    require(callback != nullptr && flags == 0);
+    driver.submit(stream, host_job(driver, [=] { callback(stream, kSuccess, data); }));
+  });
 }
 }
 

@@ -1,25 +1,9 @@
 // Copies and memsets, and the addresses of the symbols that some of them name.
+#include "sim/runtime/cuda/runtime/copies.h"
+
 #include <optional>
 
-#include "sim/runtime/cuda/runtime/runtime.h"
-
 namespace gpusim::cuda {
-
-/// cudaMemcpyKind.
-enum class Direction : unsigned { kHostToHost, kToDevice, kToHost, kWithinDevice, kInferred };
-
-/// cudaMemcpy3DParms.
-struct RuntimeCopy {
-  struct Side {
-    Handle array = nullptr;
-    Triple position;
-    Pitched memory;
-  };
-
-  Side from, to;
-  Triple extent;
-  Direction direction;
-};
 
 /// cudaMemcpy3DPeerParms.
 struct RuntimePeerCopy {
@@ -45,18 +29,6 @@ BoxCopy::Side side_for_driver(const RuntimeCopy::Side& side, bool must_be_on_dev
           .height = side.memory.height};
 }
 
-/// With no stream, it is one of the calls that are not named Async.
-Result copy_3d(const RuntimeCopy& copy, std::optional<Handle> stream = std::nullopt) {
-  if (copy.direction > Direction::kInferred) return remembered(kInvalidDirection);
-  const bool within = copy.direction == Direction::kWithinDevice;
-  const BoxCopy box{side_for_driver(copy.from, within || copy.direction == Direction::kToHost),
-                    side_for_driver(copy.to, within || copy.direction == Direction::kToDevice),
-                    copy.extent.x, copy.extent.y, copy.extent.z};
-  if (box.height * box.depth > 1 && (box.width > box.from.pitch || box.width > box.to.pitch))
-    return remembered(kInvalidPitch);
-  return stream ? via_driver(cuMemcpy3DAsync_v2, &box, *stream) : via_driver(cuMemcpy3D_v2, &box);
-}
-
 Result copy_between_peers(const RuntimePeerCopy& copy,
                           std::optional<Handle> stream = std::nullopt) {
   BoxCopy box{side_for_driver(copy.from, true), side_for_driver(copy.to, true), copy.extent.x,
@@ -72,29 +44,12 @@ RuntimePeerCopy line_between_peers(void* to, int to_device, const void* from, in
   return {{.memory = {from}}, from_device, {.memory = {to}}, to_device, {size, 1, 1}};
 }
 
-RuntimeCopy rows_between(Pitched to, Pitched from, std::size_t width, std::size_t height,
-                         Direction direction) {
-  return {{.memory = from}, {.memory = to}, {width, height, 1}, direction};
+CopyUse in_stream(Handle stream) {
+  return [stream](const BoxCopy* box) { return cuMemcpy3DAsync_v2(box, stream); };
 }
 
-/// `way` says on which side the symbol is, and `other` is the other side.
-Result copy_symbol(const void* symbol, std::size_t offset, const void* other, std::size_t size,
-                   Direction way, Direction direction, std::optional<Handle> stream) {
-  Address address = 0;
-  std::size_t room = 0;
-  if (const Result found = find_symbol(symbol, address, room); found != kSuccess)
-    return remembered(found);
-  if (offset > room || size > room - offset) return remembered(kInvalidValue);
-  if (direction != way && direction < Direction::kWithinDevice)
-    return remembered(kInvalidDirection);
-  const Pitched variable{pointer_to(address + offset)};
-  return copy_3d(way == Direction::kToDevice ? rows_between(variable, {other}, size, 1, direction)
-                                             : rows_between({other}, variable, size, 1, direction),
-                 stream);
-}
-
-template <class Fill>
-Result fill_slices(const Pitched& to, Triple extent, Fill fill) {
+template <class FillRows>
+Result fill_slices(const Pitched& to, Triple extent, FillRows fill) {
   if (extent.z > 1 && extent.y > to.height) return remembered(kInvalidValue);
   Result result = kSuccess;
   for (std::size_t z = 0; z < extent.z && result == kSuccess; ++z)
@@ -104,32 +59,65 @@ Result fill_slices(const Pitched& to, Triple extent, Fill fill) {
 
 }  // namespace
 
+RuntimeCopy rows_between(Pitched to, Pitched from, std::size_t width, std::size_t height,
+                         Direction direction) {
+  return {{.memory = from}, {.memory = to}, {width, height, 1}, direction};
+}
+
+Result use_copy(const RuntimeCopy& copy, const CopyUse& use) {
+  if (copy.direction > Direction::kInferred) return remembered(kInvalidDirection);
+  const bool within = copy.direction == Direction::kWithinDevice;
+  const BoxCopy box{side_for_driver(copy.from, within || copy.direction == Direction::kToHost),
+                    side_for_driver(copy.to, within || copy.direction == Direction::kToDevice),
+                    copy.extent.x, copy.extent.y, copy.extent.z};
+  if (box.height * box.depth > 1 && (box.width > box.from.pitch || box.width > box.to.pitch))
+    return remembered(kInvalidPitch);
+  const Result entered = enter_runtime();
+  return remembered(entered != kSuccess ? entered : use(&box));
+}
+
+Result copy_symbol(const void* symbol, std::size_t offset, const void* other, std::size_t size,
+                   Direction way, Direction direction, const CopyUse& use) {
+  Address address = 0;
+  std::size_t room = 0;
+  if (const Result found = find_symbol(symbol, address, room); found != kSuccess)
+    return remembered(found);
+  if (offset > room || size > room - offset) return remembered(kInvalidValue);
+  if (direction != way && direction < Direction::kWithinDevice)
+    return remembered(kInvalidDirection);
+  const Pitched variable{pointer_to(address + offset)};
+  return use_copy(way == Direction::kToDevice ? rows_between(variable, {other}, size, 1, direction)
+                                              : rows_between({other}, variable, size, 1, direction),
+                  use);
+}
+
 extern "C" {
 
 // ---- Copies ----
 
 Result cudaMemcpy(void* to, const void* from, std::size_t size, Direction direction) {
-  return copy_3d(rows_between({to}, {from}, size, 1, direction));
+  return use_copy(rows_between({to}, {from}, size, 1, direction), cuMemcpy3D_v2);
 }
 Result cudaMemcpyAsync(void* to, const void* from, std::size_t size, Direction direction,
                        Handle stream) {
-  return copy_3d(rows_between({to}, {from}, size, 1, direction), stream);
+  return use_copy(rows_between({to}, {from}, size, 1, direction), in_stream(stream));
 }
 Result cudaMemcpy2D(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch,
                     std::size_t width, std::size_t height, Direction direction) {
-  return copy_3d(rows_between({to, to_pitch}, {from, from_pitch}, width, height, direction));
+  return use_copy(rows_between({to, to_pitch}, {from, from_pitch}, width, height, direction),
+                  cuMemcpy3D_v2);
 }
 Result cudaMemcpy2DAsync(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch,
                          std::size_t width, std::size_t height, Direction direction,
                          Handle stream) {
-  return copy_3d(rows_between({to, to_pitch}, {from, from_pitch}, width, height, direction),
-                 stream);
+  return use_copy(rows_between({to, to_pitch}, {from, from_pitch}, width, height, direction),
+                  in_stream(stream));
 }
 Result cudaMemcpy3D(const RuntimeCopy* copy) {
-  return copy != nullptr ? copy_3d(*copy) : remembered(kInvalidValue);
+  return copy != nullptr ? use_copy(*copy, cuMemcpy3D_v2) : remembered(kInvalidValue);
 }
 Result cudaMemcpy3DAsync(const RuntimeCopy* copy, Handle stream) {
-  return copy != nullptr ? copy_3d(*copy, stream) : remembered(kInvalidValue);
+  return copy != nullptr ? use_copy(*copy, in_stream(stream)) : remembered(kInvalidValue);
 }
 
 Result cudaMemcpyPeer(void* to, int to_device, const void* from, int from_device,
@@ -149,19 +137,20 @@ Result cudaMemcpy3DPeerAsync(const RuntimePeerCopy* copy, Handle stream) {
 
 Result cudaMemcpyToSymbol(const void* symbol, const void* from, std::size_t size,
                           std::size_t offset, Direction direction) {
-  return copy_symbol(symbol, offset, from, size, Direction::kToDevice, direction, std::nullopt);
+  return copy_symbol(symbol, offset, from, size, Direction::kToDevice, direction, cuMemcpy3D_v2);
 }
 Result cudaMemcpyToSymbolAsync(const void* symbol, const void* from, std::size_t size,
                                std::size_t offset, Direction direction, Handle stream) {
-  return copy_symbol(symbol, offset, from, size, Direction::kToDevice, direction, stream);
+  return copy_symbol(symbol, offset, from, size, Direction::kToDevice, direction,
+                     in_stream(stream));
 }
 Result cudaMemcpyFromSymbol(void* to, const void* symbol, std::size_t size, std::size_t offset,
                             Direction direction) {
-  return copy_symbol(symbol, offset, to, size, Direction::kToHost, direction, std::nullopt);
+  return copy_symbol(symbol, offset, to, size, Direction::kToHost, direction, cuMemcpy3D_v2);
 }
 Result cudaMemcpyFromSymbolAsync(void* to, const void* symbol, std::size_t size, std::size_t offset,
                                  Direction direction, Handle stream) {
-  return copy_symbol(symbol, offset, to, size, Direction::kToHost, direction, stream);
+  return copy_symbol(symbol, offset, to, size, Direction::kToHost, direction, in_stream(stream));
 }
 
 Result cudaGetSymbolAddress(Address* address, const void* symbol) {

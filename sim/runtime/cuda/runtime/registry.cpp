@@ -1,5 +1,6 @@
 // What nvcc's generated code registers before main(): fat binaries, and the host's stand-ins for
 // their kernels and variables. A binary goes to the driver only when something in it is used.
+#include <cstring>
 #include <map>
 #include <mutex>
 #include <vector>
@@ -67,6 +68,19 @@ Result find_kernel(const void* function, Handle& kernel) {
   const Result result = cuLibraryGetKernel(&kernel, binary->library, name);
   if (result == kInvalidPtx) gpusim_not_modelled("a kernel from nvcc whose PTX could not be read");
   return result;
+}
+
+void* stand_in_for(Handle kernel) {
+  const std::lock_guard lock(registry().mutex);
+  const char* name = nullptr;
+  if (cuFuncGetName(&name, kernel) != kSuccess) return kernel;
+  for (const auto& [stand_in, entry] : registry().kernels) {
+    if (entry.binary->library == nullptr || std::strcmp(entry.name, name) != 0) continue;
+    Handle own = nullptr;
+    cuLibraryGetKernel(&own, entry.binary->library, name);
+    if (own == kernel) return const_cast<void*>(stand_in);
+  }
+  return kernel;
 }
 
 Result find_symbol(const void* symbol, Address& address, std::size_t& size) {

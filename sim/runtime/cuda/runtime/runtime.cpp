@@ -123,12 +123,9 @@ Result cudaStreamAddCallback(Handle stream, StreamCallback callback, void* data,
 Result cudaLaunchHostFunc(Handle stream, HostFunction function, void* data) {
   return via_driver(cuLaunchHostFunc, stream, function, data);
 }
-
-/// A stream's attributes only tune speed.
-Result cudaStreamSetAttribute(Handle stream, int /*attribute*/, const void* value) {
-  unsigned flags = 0;
-  return value != nullptr ? cudaStreamGetFlags(stream, &flags) : remembered(kInvalidValue);
-}
+Result cudaStreamGetAttribute(Handle stream, LaunchAttribute::Id id, AttributeValue* value) { return via_driver(cuStreamGetAttribute, stream, id, value); }
+Result cudaStreamSetAttribute(Handle stream, LaunchAttribute::Id id, const AttributeValue* value) { return via_driver(cuStreamSetAttribute, stream, id, value); }
+Result cudaStreamCopyAttributes(Handle to, Handle from) { return via_driver(cuStreamCopyAttributes, to, from); }
 
 // ---- Events ----
 
@@ -153,29 +150,6 @@ Result cudaEventElapsedTime_v2(float* milliseconds, Handle start, Handle end) {
   return cudaEventElapsedTime(milliseconds, start, end);
 }
 #endif
-
-// ---- Graphs ----
-
-Result cudaStreamBeginCapture(Handle stream, int mode) {
-  return via_driver(cuStreamBeginCapture_v2, stream, mode);
-}
-Result cudaStreamEndCapture(Handle stream, Handle* graph) {
-  return via_driver(cuStreamEndCapture, stream, graph);
-}
-Result cudaStreamIsCapturing(Handle stream, int* status) {
-  return via_driver(cuStreamIsCapturing, stream, status);
-}
-Result cudaGraphInstantiate(Handle* executable, Handle graph, std::uint64_t flags) {
-  return via_driver(cuGraphInstantiateWithFlags, executable, graph, flags);
-}
-Result cudaGraphInstantiateWithFlags(Handle* executable, Handle graph, std::uint64_t flags) {
-  return cudaGraphInstantiate(executable, graph, flags);
-}
-Result cudaGraphLaunch(Handle executable, Handle stream) {
-  return via_driver(cuGraphLaunch, executable, stream);
-}
-Result cudaGraphDestroy(Handle graph) { return via_driver(cuGraphDestroy, graph); }
-Result cudaGraphExecDestroy(Handle executable) { return cudaGraphDestroy(executable); }
 
 // ---- Libraries ----
 

@@ -1,7 +1,14 @@
 // libcudart, as a layer on libcuda. It is compiled once for each GPUSIM_CUDA_MAJOR.
 #pragma once
 
-#include "sim/runtime/cuda/driver/api.h"
+#include "sim/runtime/cuda/driver/graph_api.h"
+
+// CUDA 13 has only the revisions that take the data of edges, and under the plain names.
+#if GPUSIM_CUDA_MAJOR == 12
+#define GPUSIM_WITH_EDGE_DATA(NAME, REVISION) NAME##REVISION
+#else
+#define GPUSIM_WITH_EDGE_DATA(NAME, REVISION) NAME
+#endif
 
 namespace gpusim::cuda {
 
@@ -37,6 +44,8 @@ Result via_driver(Result (*function)(Parameters...), Arguments... arguments) {
 
 /// The driver's handle for a __global__ function, or for what is such a handle already.
 Result find_kernel(const void* function, Handle& kernel);
+/// The reverse: the __global__ function if the program has one for the kernel, or else the kernel.
+void* stand_in_for(Handle kernel);
 /// Of a __device__, __constant__ or __managed__ variable.
 Result find_symbol(const void* symbol, Address& address, std::size_t& size);
 
