@@ -10,7 +10,8 @@ namespace {
 
 class Checker {
  public:
-  explicit Checker(const Execution& events) : events_(events), graph_(events) {
+  Checker(const Execution& events, bool as_compiled)
+      : events_(events), graph_(events, as_compiled) {
     for (int index = 0; index < static_cast<int>(events.size()); ++index) {
       all_.push_back(index);
       if (events[index].reads() || events[index].writes()) accesses_.push_back(index);
@@ -31,11 +32,13 @@ class Checker {
             add(kind_of_race(a, b), a, b,
                 !is_replaced(a, b) && !is_replaced(b, a) && !may_be_harmless(a, b) &&
                     !may_be_harmless(b, a));
-        } else if (const Intent intent = unordered_exchange(a, b); intent != Intent::kFlag) {
-          add(run_in_step(a, b) ? Kind::kWarpSynchronous : Kind::kStaleRead, a, b,
-              intent == Intent::kData);
+        } else if (const Answer answer = events_[b].writes() ? loses_write(a, b) : is_stale(a, b);
+                   answer != Answer::kNo) {
+          add(kind_of_exchange(a, b), a, b, answer == Answer::kYes);
         }
         if (lacks_proxy_fence(a, b)) add(Kind::kProxyFence, a, b);
+        if (const Answer answer = overtakes_load(a, b); answer != Answer::kNo)
+          add(Kind::kProxyFence, a, b, answer == Answer::kYes);
       }
     }
     for (const int event : all_) {
@@ -171,24 +174,92 @@ class Checker {
            executes(events_, store.thread, load.line);
   }
 
-  Kind kind_of_race(int a, int b) const {
+  Kind kind_of_race(int a, int b) {
+    // A copy that is known to be over lacks only an acquire.
+    if ((events_[a].is_copy() && graph_.before(a, b, Strength::kOver)) ||
+        (events_[b].is_copy() && graph_.before(b, a, Strength::kOver)))
+      return Kind::kRace;
     if (events_[a].is_copy() || events_[b].is_copy()) return Kind::kAsyncHazard;
     return waits_for_load(events_[a], events_[b]) || waits_for_load(events_[b], events_[a])
                ? Kind::kWarpSynchronous
                : Kind::kRace;
   }
 
-  // For morally strong accesses. kFlag also stands for those that are ordered well enough.
-  Intent unordered_exchange(int write, int read) {
-    const auto follows = [&](int first, int second) {
-      return ordered(first, second) || graph_.flushed_before(first, second);
-    };
-    if (events_[read].writes() || events_[read].use != Use::kData || follows(write, read) ||
-        follows(read, write) || all_common_bytes(write, read, [&](int byte) {
-          return overwritten_between(write, read, byte) || overwritten_between(read, write, byte);
+  // For morally strong accesses. One part of a sum may follow another by chance, and tells its
+  // thread nothing; but it may stand for the other in a checker's history.
+  Answer is_unordered(int a, int b) {
+    if (graph_.flushed_before(a, b) || graph_.flushed_before(b, a) ||
+        all_common_bytes(a, b, [&](int byte) {
+          return overwritten_between(a, b, byte) || overwritten_between(b, a, byte);
         }))
-      return Intent::kFlag;
-    return intent_of(events_, events_[write], events_[read]);
+      return Answer::kNo;
+    for (const auto& [first, second] : {std::pair(a, b), std::pair(b, a)}) {
+      if (!ordered(first, second)) continue;
+      const bool needs_whole_sum = events_[first].sums() || events_[second].stores_zero;
+      return needs_whole_sum && graph_.before_by_chance(first, second, Strength::kPublished)
+                 ? Answer::kPerhaps
+                 : Answer::kNo;
+    }
+    return Answer::kYes;
+  }
+
+  Answer is_stale(int write, int read) {
+    if (events_[read].use == Use::kDropped || events_[read].use == Use::kPolled) return Answer::kNo;
+    const Answer unordered = is_unordered(write, read);
+    if (unordered == Answer::kNo) return unordered;
+    return std::min(unordered, needs_fresh_value(events_, events_[write], events_[read]));
+  }
+
+  Answer loses_write(int reset, int other) {
+    const Answer unordered = events_[reset].stores_zero ? is_unordered(reset, other) : Answer::kNo;
+    if (unordered == Answer::kNo) return unordered;
+    return std::min(unordered, wipes_out(events_, events_[reset], events_[other]));
+  }
+
+  Kind kind_of_exchange(int write, int other) const {
+    const Event& store = events_[write];
+    if (store.lanes_differ && waits_for_load(store, events_[other])) return Kind::kLostWrite;
+    if (run_in_step(write, other)) return Kind::kWarpSynchronous;
+    return events_[other].writes() ? Kind::kLostWrite : Kind::kStaleRead;
+  }
+
+  // No barrier or arrival waits for a load whose value is not used yet, so a bulk copy can overtake
+  // it.
+  Answer overtakes_load(int load, int copy) {
+    const Event& read = events_[load];
+    if (read.use != Use::kKept || !events_[copy].async_proxy() || !events_[copy].writes() ||
+        !ordered(load, copy))
+      return Answer::kNo;
+    const auto is_between = [&](int index) {
+      return graph_.before(load, index, Strength::kOver) &&
+             graph_.before(index, copy, Strength::kOver);
+    };
+    const auto finishes_loads = [&](int index) {
+      const Event& event = events_[index];
+      const bool fences =
+          event.action == Action::kProxyFence || event.action == Action::kExit ||
+          (event.action == Action::kWaitGroup && event.engine == Engine::kMatrix) ||
+          (event.releases() && (event.action != Action::kArrive || event.scope > Scope::kCta));
+      return fences && event.thread.block == read.thread.block;
+    };
+    if (any(all_, [&](int index) {
+          return finishes_loads(index) && events_[index].action != Action::kWaitGroup &&
+                 is_between(index);
+        }))
+      return Answer::kNo;
+    // A fence of another lane serves too, and a later access may take the load's place.
+    const bool may_be_over = any(all_, [&](int index) {
+      const Event& event = events_[index];
+      const bool replaces = (event.reads() || event.writes()) && event.place.overlaps(read.place);
+      return read.line < event.line && event.line < events_[copy].line &&
+             (replaces || finishes_loads(index));
+    });
+    const bool has_signalled = any(all_, [&](int index) {
+      const Event& event = events_[index];
+      return event.action == Action::kArrive && event.thread == read.thread && is_between(index) &&
+             event.place.shared();
+    });
+    return has_signalled && !may_be_over ? Answer::kYes : Answer::kPerhaps;
   }
 
   // Whether the two belong to one warp, and some lane of it executes both.
@@ -270,7 +341,19 @@ class Checker {
 }  // namespace
 
 std::set<Violation> find_violations(const Execution& events) {
-  return Checker(events).violations();
+  std::set<Violation> found = Checker(events, false).violations();
+  if (std::ranges::none_of(events,
+                           [](const Event& event) { return event.action == Action::kMeet; }))
+    return found;
+  // What is wrong only because a lane releases for those that it has met is a warning.
+  std::set<Violation> as_compiled = Checker(events, true).violations();
+  for (Violation violation : found) {
+    if (as_compiled.contains(violation)) continue;
+    violation.kind = Kind::kWarpSynchronous;
+    violation.certain = false;
+    as_compiled.insert(violation);
+  }
+  return as_compiled;
 }
 
 }  // namespace gpusim::ref::ordering

@@ -11,6 +11,7 @@ namespace gpusim::ref::ordering {
 enum class Kind {
   kRace,
   kStaleRead,
+  kLostWrite,
   kWarpSynchronous,  ///< The only one that is a warning.
   kAsyncHazard,
   kProxyFence,

@@ -20,6 +20,7 @@ enum class Action {
   kCommit,
   kWaitGroup,
   kArriveAfterCopies,  ///< cp.async.mbarrier.arrive
+  kMeet,               ///< A vote or a shuffle. The lanes of a warp that have it on one line meet.
   kExit,
 };
 
@@ -33,7 +34,10 @@ enum class Engine { kCpAsync, kBulk, kMatrix, kAsyncStore };
 enum class Use {
   kDropped,
   kData,    ///< It ends up in a result.
-  kTested,  ///< It decides a result as a flag does: by a test for equality, or by ending a loop.
+  kTested,  ///< A test of it for equality selects a result.
+  kSteers,  ///< Its comparison with another value decides whether a result is stored.
+  kPolled,  ///< It ends the loop that repeats it.
+  kKept,    ///< It ends up in a result, but is first used when its thread is about to exit.
 };
 
 struct Thread {
@@ -80,6 +84,9 @@ struct Event {
   bool fences_shared = false;
   bool fences_global = false;
   bool is_volatile = false;
+  bool overwrites = false;  ///< An atomic that is an exchange.
+  bool stores_zero = false;
+  bool lanes_differ = false;  ///< The lanes of this store give one word different values.
   Use use = Use::kDropped;
   int computed_from = 0;  ///< For a store, the line of a load that its value depends on.
 
@@ -91,6 +98,7 @@ struct Event {
   bool async_proxy() const { return engine == Engine::kBulk || engine == Engine::kMatrix; }
   bool is_plain_store() const { return action == Action::kStore && !strong(); }
   bool updates() const { return action == Action::kAtomic || action == Action::kReduction; }
+  bool sums() const { return updates() && !overwrites && use == Use::kDropped; }
   bool reads() const { return action == Action::kLoad || action == Action::kCopyRead || updates(); }
   bool writes() const {
     return action == Action::kStore || action == Action::kCopyWrite || updates();

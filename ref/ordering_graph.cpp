@@ -4,8 +4,9 @@
 
 namespace gpusim::ref::ordering {
 
-Graph::Graph(const Execution& events)
+Graph::Graph(const Execution& events, bool as_compiled)
     : events_(events),
+      as_compiled_(as_compiled),
       count_(static_cast<int>(events.size())),
       edges_(2 * events.size()),
       previous_(events.size(), -1),
@@ -19,6 +20,9 @@ Graph::Graph(const Execution& events)
     previous_[event] = std::exchange(entry->second, event);
     next_[previous_[event]] = event;
     add_edge(previous_[event], event);
+  }
+  for (int event = 0; event < count_; ++event) {
+    if (events[event].action == Action::kMeet) find_partners(event);
   }
   for (int event = 0; event < count_; ++event) {
     if (events[event].reads() && events[event].strong()) {
@@ -38,6 +42,13 @@ bool Graph::before(int first, int second, Strength strength) {
   // This is no edge, because it holds for the write alone and not for what came before it.
   return std::any_of(observers_[first].begin(), observers_[first].end(),
                      [&](int read) { return path(read, second, strength); });
+}
+
+bool Graph::before_by_chance(int first, int second, Strength strength) {
+  return before(first, second, strength) && !path(end_of(first), second, strength) &&
+         std::none_of(observers_[first].begin(), observers_[first].end(), [&](int read) {
+           return !events_[read].sums() && path(read, second, strength);
+         });
 }
 
 bool Graph::flushed_before(int first, int second) {
@@ -116,15 +127,51 @@ void Graph::add_edge(int from, int to, Strength strength) {
   reached_.clear();
 }
 
+// A lane that has met others releases for them too, in the machine code.
+void Graph::add_acquired(int from, int to, Strength strength) {
+  share(from, to, strength);
+  for (const auto& [meeting, partners] : partners_) {
+    if (!as_compiled_ || from >= count_ || meeting > from ||
+        events_[meeting].thread != events_[from].thread)
+      continue;
+    for (const int partner : partners) share(partner, to, strength);
+  }
+}
+
+// What a lane has acquired passes to the lanes that it meets afterwards.
+void Graph::share(int from, int to, Strength strength) {
+  if (!shared_.emplace(from, to, strength).second) return;
+  add_edge(from, to, strength);
+  for (const auto& [meeting, partners] : partners_) {
+    if (meeting <= to || events_[meeting].thread != events_[to].thread) continue;
+    for (const int partner : partners) share(from, partner, strength);
+  }
+}
+
+void Graph::find_partners(int meeting) {
+  for (int index = 0; index < count_; ++index) {
+    const Event& event = events_[index];
+    if (event.action == Action::kMeet && event.line == events_[meeting].line && index != meeting &&
+        event.thread.same_warp(events_[meeting].thread))
+      partners_[meeting].push_back(index);
+  }
+  for (const int partner : partners_[meeting]) {
+    for (const int later : as_compiled_ ? later_in_thread(partner) : std::vector<int>()) {
+      if (events_[later].action == Action::kProxyFence || events_[later].action == Action::kExit)
+        add_edge(meeting, later);
+    }
+  }
+}
+
 void Graph::synchronize(int write, int read) {
   if (events_[read].action == Action::kReduction) return;
-  add_edge(write, read, Strength::kHeard);
+  add_acquired(write, read, Strength::kHeard);
   const std::vector<int> tails = acquire_tails(read);
   for (const int head : release_heads(write)) {
     if (!events_[read].acquires() && morally_strong(events_[head], events_[read]))
       flushes_.emplace_back(head, read);
     for (const int tail : tails) {
-      if (morally_strong(events_[head], events_[tail])) add_edge(head, tail);
+      if (morally_strong(events_[head], events_[tail])) add_acquired(head, tail);
     }
   }
 }
@@ -164,13 +211,13 @@ void Graph::complete_groups(int wait) {
 void Graph::pass_phase(int wait, int phase) {
   for (const int index : contributions(events_[wait].place, phase)) {
     const Event& event = events_[index];
-    add_edge(index, wait, Strength::kOver);
+    add_acquired(index, wait, Strength::kOver);
     if (event.is_copy()) {
-      add_edge(end_of(index), wait);
+      add_acquired(end_of(index), wait);
     } else if (event.action == Action::kArriveAfterCopies) {
       for (const int copy : earlier_in_thread(index)) {
         if (events_[copy].is_copy() && events_[copy].engine == Engine::kCpAsync)
-          add_edge(end_of(copy), wait);
+          add_acquired(end_of(copy), wait);
       }
     } else if (morally_strong(event, events_[wait])) {
       synchronize(index, wait);

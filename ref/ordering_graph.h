@@ -2,6 +2,8 @@
 #pragma once
 
 #include <map>
+#include <set>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -19,10 +21,13 @@ enum class Strength {
 /// Events are named by their index in the execution.
 class Graph {
  public:
-  explicit Graph(const Execution& events);
+  /// With `as_compiled`, a lane also releases what the lanes that it has met did before.
+  Graph(const Execution& events, bool as_compiled);
 
   /// Whether `first` has finished when `second` starts.
   bool before(int first, int second, Strength strength);
+  /// Whether `second` is after `first` only because an atomic that adds blindly has come after it.
+  bool before_by_chance(int first, int second, Strength strength);
   /// Whether a fence or a release has flushed `first`, and `second` has heard of that. This is
   /// order enough between strong accesses, which need no acquire.
   bool flushed_before(int first, int second);
@@ -49,18 +54,24 @@ class Graph {
   bool knows_complete(int wait, int phase);
 
   void add_edge(int from, int to, Strength strength = Strength::kPublished);
+  void add_acquired(int from, int to, Strength strength = Strength::kPublished);
   void synchronize(int write, int read);
   void observe(int read);
   void acquire(int read);
   void complete_groups(int wait);
+  void find_partners(int meeting);
+  void share(int from, int to, Strength strength);
   void pass_phase(int wait, int phase);
   void pass_phases();
   bool path(int from, int to, Strength strength);
 
   const Execution& events_;
+  bool as_compiled_;
   int count_;
+  std::map<int, std::vector<int>> partners_;  // For each lane at a meeting, the others.
   std::vector<std::vector<Edge>> edges_;
-  std::vector<int> previous_;  // In the same thread, or -1.
+  std::set<std::tuple<int, int, Strength>> shared_;  // The edges that share() has added.
+  std::vector<int> previous_;                        // In the same thread, or -1.
   std::vector<int> next_;
   std::vector<std::vector<int>> observers_;  // The reads that saw each write, or a later one.
   // Releases, each with the event from which its effect spreads: a fence for the whole GPU with

@@ -36,8 +36,8 @@ const Event* source_of(const Execution& events, const Event& read) {
 }
 
 // A flag that is written after the data, and read before it, was meant to publish it.
-Intent told_by_flags(const Execution& events, const Event& write, const Event& read) {
-  Intent intent = Intent::kFlag;
+Answer told_by_flags(const Execution& events, const Event& write, const Event& read) {
+  Answer answer = Answer::kNo;
   for (const Event& poll : events) {
     if (!poll.strong() || !poll.reads() || poll.line == read.line || poll.time > read.time ||
         poll.thread.cluster != read.thread.cluster)
@@ -49,25 +49,87 @@ Intent told_by_flags(const Execution& events, const Event& write, const Event& r
         continue;
       // Only writes advance the time, so it takes the lines to show that the poll came first.
       if (flag.thread == write.thread && poll.thread == read.thread && poll.line < read.line &&
-          poll.use == Use::kTested && !flag.thread.same_warp(poll.thread) &&
+          poll.use == Use::kPolled && !flag.thread.same_warp(poll.thread) &&
           source_of(events, poll) == &flag)
-        return Intent::kData;
-      intent = Intent::kPerhapsData;
+        return Answer::kYes;
+      answer = Answer::kPerhaps;
     }
   }
-  return intent;
+  return answer;
+}
+
+// Whether the reader has waited for another word, or tested one for equality.
+Answer follows_flag(const Execution& events, const Event& read) {
+  Answer answer = Answer::kNo;
+  for (const Event& poll : events) {
+    if (!poll.strong() || (poll.use != Use::kPolled && poll.use != Use::kTested) ||
+        poll.line == read.line || poll.time > read.time ||
+        poll.thread.cluster != read.thread.cluster)
+      continue;
+    const Event* flag = source_of(events, poll);
+    if (poll.thread == read.thread && poll.line < read.line && poll.action == Action::kLoad &&
+        poll.use == Use::kPolled && flag != nullptr && flag->strong() &&
+        !flag->thread.same_warp(poll.thread))
+      return Answer::kYes;
+    answer = Answer::kPerhaps;
+  }
+  return answer;
+}
+
+/// What a stale value must not do. Each includes those before it.
+enum class Forbidden { kNothing, kToBeStored, kToSelect, kToSteer };
+
+// The table in docs/checks.md, row by row.
+Forbidden forbidden(const Execution& events, const Event& write, const Event& read, bool told,
+                    bool after_flag) {
+  const bool near = write.place.shared() || write.thread.block == read.thread.block;
+  const bool fenced = follows_fence(events, write);
+  if (told && !write.sums())
+    return write.updates() || fenced ? Forbidden::kToSelect : Forbidden::kToSteer;
+  if (write.updates() && !write.sums()) return Forbidden::kNothing;
+  if (write.sums() || fenced)
+    return near || after_flag ? Forbidden::kToBeStored : Forbidden::kNothing;
+  if (near) return Forbidden::kToSteer;
+  return read.is_volatile ? Forbidden::kToSelect : Forbidden::kNothing;
+}
+
+bool does(Use use, Forbidden forbidden) {
+  return (use == Use::kData && forbidden >= Forbidden::kToBeStored) ||
+         (use == Use::kTested && forbidden >= Forbidden::kToSelect) ||
+         (use == Use::kSteers && forbidden >= Forbidden::kToSteer);
 }
 
 }  // namespace
 
-Intent intent_of(const Execution& events, const Event& write, const Event& read) {
-  if (write.sem != Sem::kRelaxed || read.sem != Sem::kRelaxed || read.use != Use::kData)
-    return Intent::kFlag;
-  const bool is_counter_or_flag = write.updates() || follows_fence(events, write);
-  const bool meant_to_be_near =
-      write.place.shared() || read.is_volatile || write.thread.block == read.thread.block;
-  return meant_to_be_near && !is_counter_or_flag ? Intent::kData
-                                                 : told_by_flags(events, write, read);
+Answer needs_fresh_value(const Execution& events, const Event& write, const Event& read) {
+  if (write.sem != Sem::kRelaxed || read.sem != Sem::kRelaxed) return Answer::kNo;
+  const Answer told = told_by_flags(events, write, read);
+  const Answer after_flag = follows_flag(events, read);
+  const auto is_error = [&](Answer least) {
+    return does(read.use, forbidden(events, write, read, told >= least, after_flag >= least));
+  };
+  if (is_error(Answer::kYes)) return Answer::kYes;
+  return is_error(Answer::kPerhaps) ? Answer::kPerhaps : Answer::kNo;
+}
+
+Answer wipes_out(const Execution& events, const Event& reset, const Event& other) {
+  const auto is_bare_store = [&](const Event& store) {
+    return store.action == Action::kStore && store.sem == Sem::kRelaxed &&
+           !follows_fence(events, store);
+  };
+  if (!reset.stores_zero || !is_bare_store(reset)) return Answer::kNo;
+  if (other.sums()) return Answer::kYes;
+  if (!is_bare_store(other) || other.line == reset.line || other.thread.block != reset.thread.block)
+    return Answer::kNo;
+  // The later of two stores is harmless if it finds its own value, which a third write may decide.
+  const auto [first, last] = std::minmax(reset.time, other.time);
+  const bool has_third =
+      std::ranges::any_of(events, [&, first = first, last = last](const Event& write) {
+        return write.writes() && write.place.overlaps(reset.place) &&
+               (write.is_copy() || (first < write.time && write.time < last));
+      });
+  if (has_third) return Answer::kPerhaps;
+  return other.stores_zero ? Answer::kNo : Answer::kYes;
 }
 
 }  // namespace gpusim::ref::ordering

@@ -7,12 +7,15 @@
 
 namespace gpusim::ref::ordering {
 
-enum class Intent {
-  kFlag,
-  kPerhapsData,  ///< Other threads' flags suggest it. What they show depends on the schedule.
-  kData,
+enum class Answer {
+  kNo,
+  kPerhaps,  ///< It depends on the schedule, or on which accesses a checker has kept.
+  kYes,
 };
 
-Intent intent_of(const Execution& events, const Event& write, const Event& read);
+/// Whether the use of `read` is an error, if nothing orders it with `write`.
+Answer needs_fresh_value(const Execution& events, const Event& write, const Event& read);
+/// Whether `reset` wipes out what `other` has written, if nothing orders them.
+Answer wipes_out(const Execution& events, const Event& reset, const Event& other);
 
 }  // namespace gpusim::ref::ordering

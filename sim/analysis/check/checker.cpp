@@ -229,6 +229,11 @@ class AllChecks final : public Checker {
     if (fence.proxy == Proxy::kTensorMap)
       map_fences_.fenced(warp, order(warp).of(warp).home(), op, lanes, fence);
     order(warp).fence(warp, lanes, fence);
+    // AMD's strong accesses announce fences too.
+    if (fence.proxy != Proxy::kGeneric || warp.kernel().traits_of(op).effect != Effect::kActs)
+      return;
+    order(warp).of(warp).has_fenced = true;
+    if (acquires(fence.ordering.semantics)) values_->acquired(warp, lanes);
   }
 
   void fenced_registers(const Warp& warp) override { products_.fenced(warp); }

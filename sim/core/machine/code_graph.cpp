@@ -278,15 +278,105 @@ bool CodeGraph::is_used_before_flags(Pc load) const {
   return known->second = true;
 }
 
+template <class Test>
+bool CodeGraph::any_dependent(Pc load, Test test) const {
+  const std::vector<bool> reached = dependents(load);
+  for (Pc pc = 0; pc < reached.size(); ++pc) {
+    if (reached[pc] && test(pc)) return true;
+  }
+  return false;
+}
+
 bool CodeGraph::is_poll(Pc load) const {
   const auto [known, is_new] = polls_.try_emplace(load);
   const std::optional<Loop> loop = is_new ? innermost_loop(kernel_, load) : std::nullopt;
   // Lockstep code reuses its registers, so the graph finds dependences that are not there.
   if (!loop || kernel_.hardware.lockstep) return known->second;
+  const auto leaves = [&](Pc pc) {
+    return loop->holds(kernel_.ranks[pc]) && may_leave(kernel_, *loop, pc);
+  };
+  return known->second = any_dependent(load, leaves) && !is_bound(load);
+}
+
+bool CodeGraph::is_bound(Pc load) const {
+  const auto [known, is_new] = bounds_.try_emplace(load);
+  const std::optional<Loop> loop = is_new ? innermost_loop(kernel_, load) : std::nullopt;
+  if (!loop || kernel_.hardware.lockstep) return known->second;
   const std::vector<bool> reached = dependents(load);
-  for (Pc pc = 0; pc < reached.size(); ++pc)
-    known->second |= reached[pc] && loop->holds(kernel_.ranks[pc]) && may_leave(kernel_, *loop, pc);
+  const auto counts = [&](Pc pc) {
+    return loop->holds(kernel_.ranks[pc]) && kernel_.traits[pc].is_pure() && !reached[pc] &&
+           dependents(pc)[pc];
+  };
+  return known->second = any_dependent(load, [&](Pc pc) {
+           const Traits& traits = kernel_.traits[pc];
+           return loop->holds(kernel_.ranks[pc]) && traits.effect == Effect::kCompares &&
+                  !traits.tests_equality &&
+                  std::ranges::any_of(values_.inputs(pc), [&](RegisterNumber input) {
+                    return std::ranges::any_of(values_.writers(input), counts);
+                  });
+         });
+}
+
+bool CodeGraph::is_beside_poll(Pc load) const {
+  const auto [known, is_new] = beside_polls_.try_emplace(load);
+  const std::optional<Loop> loop = is_new ? innermost_loop(kernel_, load) : std::nullopt;
+  for (Pc pc = 0; loop && pc < kernel_.ops.size() && !known->second; ++pc) {
+    known->second = loop->holds(kernel_.ranks[pc]) &&
+                    kernel_.origins[pc].mnemonic == kernel_.origins[load].mnemonic && is_poll(pc) &&
+                    innermost_loop(kernel_, pc).value_or(Loop{}).first == loop->first;
+  }
   return known->second;
+}
+
+// Functions lie one after the other.
+Pc CodeGraph::function_of(Pc pc) const {
+  Pc found = 0;
+  for (const Pc entry : kernel_.functions) found = entry <= pc ? std::max(found, entry) : found;
+  return found;
+}
+
+bool CodeGraph::is_only_returned(Pc op) const {
+  const auto [known, is_new] = returned_.try_emplace(op);
+  if (!is_new) return known->second;
+  const auto returns = [&](Pc pc) {
+    const Traits& traits = kernel_.traits[pc];
+    return traits.effect == Effect::kStores && traits.space == Space::kLocal;
+  };
+  const auto does_more = [&](Pc pc) {
+    return !returns(pc) && kernel_.traits[pc].effect != Effect::kMovesBits;
+  };
+  return known->second = any_dependent(op, returns) && !any_dependent(op, does_more);
+}
+
+Pc CodeGraph::receiver(Pc op, std::span<const std::uint32_t> stack) const {
+  for (auto word = stack.rbegin(); word != stack.rend() && is_only_returned(op); ++word) {
+    const Pc entry = function_of(op);
+    const bool is_the_call = std::ranges::any_of(
+        kernel_.calls, [&](const Jump& call) { return call.from == *word && call.to == entry; });
+    if (is_the_call) op = kernel_.traits[*word + 1].effect == Effect::kLoads ? *word + 1 : *word;
+  }
+  return op;
+}
+
+bool CodeGraph::is_awaited(Pc op) const {
+  const auto [known, is_new] = awaited_.try_emplace(op);
+  if (!is_new) return known->second;
+  // A ticket for the next piece of work ends a loop too, but is compared by size.
+  return known->second = (kernel_.traits[op].effect == Effect::kLoads &&
+                          kernel_.traits[op].space != Space::kLocal && is_poll(op)) ||
+                         any_dependent(op, [&](Pc pc) {
+                           const Traits& traits = kernel_.traits[pc];
+                           return traits.effect == Effect::kCompares && traits.tests_equality;
+                         });
+}
+
+bool CodeGraph::is_only_compared(Pc load) const {
+  const auto [known, is_new] = only_compared_.try_emplace(load);
+  if (!is_new) return known->second;
+  const auto compares = [&](Pc pc) { return kernel_.traits[pc].effect == Effect::kCompares; };
+  return known->second = std::ranges::all_of(values_.results(load), [&](RegisterNumber result) {
+           return std::ranges::all_of(values_.readers(result), compares);
+         });
 }
 
 }  // namespace gpusim

@@ -33,8 +33,22 @@ class CodeGraph {
 
   /// Whether some path from `pc` reads the register before it overwrites it.
   bool is_read_after(Pc pc, RegisterNumber number) const;
-  /// Whether the innermost loop around `load` has an exit that depends on its result.
+  /// Whether the innermost loop around `load` has an exit that depends on its result, and that
+  /// result is no bound.
   bool is_poll(Pc load) const;
+  /// Whether the innermost loop around `load` counts up or down to its result.
+  bool is_bound(Pc load) const;
+  /// Whether the innermost loop around `load` polls with an instruction of the same form.
+  bool is_beside_poll(Pc load) const;
+  /// Where the result of `op` is first worked with: `op` itself, or if its function merely returns
+  /// that, the operation that takes it over after one of the calls in `stack`.
+  Pc receiver(Pc op, std::span<const std::uint32_t> stack) const;
+  /// The entry of the function that holds `pc`.
+  Pc function_of(Pc pc) const;
+  /// Whether `op` is waited for or tested for equality, as a flag or the last ticket is.
+  bool is_awaited(Pc op) const;
+  /// Whether only comparisons read a result of `load`.
+  bool is_only_compared(Pc load) const;
   /// Whether the result of `load` can stay in registers until after a barrier, a fence or an
   /// atomic. Nothing but the load's own semantics then keeps it before that.
   bool outlasts_synchronisation(Pc load) const;
@@ -51,6 +65,10 @@ class CodeGraph {
   const std::vector<std::uint32_t>& first_uses(Pc load) const;
   /// By operation, whether it reads something that is computed from a result of `load`.
   std::vector<bool> dependents(Pc load) const;
+  /// Whether `test(pc)` is true of any of dependents().
+  template <class Test>
+  bool any_dependent(Pc load, Test test) const;
+  bool is_only_returned(Pc op) const;
   void find_early_reads();
 
   const Kernel& kernel_;
@@ -60,6 +78,11 @@ class CodeGraph {
   // Answers given so far.
   mutable std::map<std::pair<Pc, Pc>, bool> dependences_;
   mutable std::map<Pc, bool> polls_;
+  mutable std::map<Pc, bool> bounds_;
+  mutable std::map<Pc, bool> beside_polls_;
+  mutable std::map<Pc, bool> awaited_;
+  mutable std::map<Pc, bool> returned_;
+  mutable std::map<Pc, bool> only_compared_;
   mutable std::map<Pc, bool> outlasting_;
   mutable std::map<Pc, bool> steering_;
   mutable std::map<Pc, bool> used_before_flags_;

@@ -90,6 +90,26 @@ TEST(StaleReads, AreNoProblemForPollsFlagsAndCounters) {
   EXPECT_EQ(reading_a_word_that_another_warp_sets(store, ""), "stale-read: load store use");
 }
 
+// The second warp raises a flag, and the first tests it once.
+std::string testing_once(const std::string& test, const std::string& barrier) {
+  return marked_lines({.body = R"(
+  @%first st.shared.u32 [tile], 0; bar.sync 0; setp.eq.u32 %p1, %thread, 32;
+  @%p1 st.volatile.shared.u32 [tile], 5;  // store
+  )" + barrier + R"(@!%first ret; ld.volatile.shared.u32 %r1, [tile];  // load
+  mov.u32 %r2, %thread; )" + test +
+                               " @%p0 st.global.u32 [%out], 1;  // use",
+                       .block = {64}});
+}
+
+TEST(StaleReads, MayStopWorkButNotStartIt) {
+  EXPECT_EQ(testing_once("setp.eq.u32 %p0, %r1, 0;", ""), "");
+  EXPECT_EQ(testing_once("setp.lt.u32 %p0, %r1, 1;", ""), "");
+  for (const char* test : {"setp.ne.u32 %p0, %r1, 0;", "setp.le.u32 %p0, %r1, %r2;"}) {
+    EXPECT_EQ(testing_once(test, ""), "stale-read: load store use") << test;
+    EXPECT_EQ(testing_once(test, "bar.sync 0;"), "") << test;
+  }
+}
+
 // One warp resets a word, and the other then writes it.
 std::string resetting(const std::string& reset, const std::string& between,
                       const std::string& write) {

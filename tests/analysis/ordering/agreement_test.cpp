@@ -16,14 +16,14 @@ namespace gpusim::test::ordering {
 namespace {
 
 /// In the order of Kind.
-constexpr std::array kKindNames{"race",         "stale-read",  "warp-synchronous",
+constexpr std::array kKindNames{"race",         "stale-read",  "lost-write", "warp-synchronous",
                                 "async-hazard", "proxy-fence", "early-exit"};
 
 std::string name_of(const Violation& violation) {
   return kKindNames[static_cast<int>(violation.kind)];
 }
 
-/// The naive checker tells two codes apart from the rest of their kind.
+/// The naive checker tells three codes apart from the rest of their kind.
 std::string name_of(const Finding& finding) {
   const bool by_code = std::ranges::find(kKindNames, finding.code) != kKindNames.end();
   return by_code ? finding.code : std::string(to_string(finding.kind));
@@ -150,6 +150,21 @@ bool saved_by_a_dropped_load(Execution execution) {
   return has_error(find_violations(execution));
 }
 
+bool saved_by_a_meeting(Execution execution) {
+  return std::erase_if(execution,
+                       [](const Event& event) { return event.action == Action::kMeet; }) != 0 &&
+         has_error(find_violations(execution));
+}
+
+bool is_blamed_for_keeping(const Verdicts& verdicts) {
+  return std::ranges::any_of(verdicts.naive, [&](const Violation& violation) {
+    return is_error(violation) && violation.kind == Kind::kProxyFence &&
+           std::ranges::any_of(verdicts.execution, [&](const Event& event) {
+             return event.use == Use::kKept && event.line == violation.first_line;
+           });
+  });
+}
+
 int setting(const char* name, int fallback) {
   const char* value = std::getenv(name);
   return value != nullptr ? std::atoi(value) : fallback;
@@ -179,6 +194,8 @@ TEST(Ordering, FastCheckerAgreesWithNaiveOne) {
       for (const char* instruction : kAsyncInstructions) {
         if (is_blamed(instruction, program, verdicts.fast)) codes.insert(instruction);
       }
+      if (is_blamed_for_keeping(verdicts)) codes.insert("unfinished load");
+      if (clean && saved_by_a_meeting(verdicts.execution)) codes.insert("clean by a meeting");
       for (const std::string& code : codes) ++mix[code];
     }
   }
@@ -189,7 +206,8 @@ TEST(Ordering, FastCheckerAgreesWithNaiveOne) {
   for (const char* code :
        {"data-race", "warp-race", "weak-flag", "narrow-scope", "unwaited-copy", "unshared-wait",
         "early-copy", "missing-proxy-fence", "exit-during-copy", "exit-during-remote-access",
-        "stale-read", "warp-synchronous", "clean by a dropped load"})
+        "stale-read", "lost-write", "warp-synchronous", "clean by a dropped load",
+        "clean by a meeting", "unfinished load"})
     EXPECT_GT(mix[code], count / 200) << code;
   for (const char* instruction : kAsyncInstructions)
     EXPECT_GT(mix[instruction], count / 200) << instruction;

@@ -49,7 +49,7 @@ class Generator {
 
   void take_turn(Token& token, const Team& next) {
     const bool same_cluster = handover_.cluster_of(token.holder) == handover_.cluster_of(next);
-    switch (dice_.below(11)) {
+    switch (dice_.below(13)) {
       case 0:
         copy_in_groups(token, Engine::kCpAsync);
         break;
@@ -72,6 +72,11 @@ class Generator {
         break;
       case 7:
         return exchange(token, next);
+      case 8:
+        return count_from_zero(token, next);
+      case 9:
+        if (token.holder.block == next.block && dice_.one_in(2)) return refill(token, next);
+        break;
       default:
         break;
     }
@@ -110,7 +115,9 @@ class Generator {
     writes ? writer_.write(team, Action::kStore, at, {}) : writer_.load(team, at, {}, any_use());
   }
 
-  Use any_use() { return dice_.pick({Use::kData, Use::kData, Use::kTested, Use::kDropped}); }
+  Use any_use() {
+    return dice_.pick({Use::kData, Use::kData, Use::kTested, Use::kSteers, Use::kDropped});
+  }
 
   Order relaxed(const Team& team, const Team& other) {
     return dice_.one_in(2) ? Order{Sem::kRelaxed, Scope::kSys, true}
@@ -127,7 +134,10 @@ class Generator {
     neighbours.first.offset += own.stride;
     // As in touch_strongly(), lanes must not release each other's accesses.
     if (team != team.leader()) writer_.warp_barrier(team);
-    if (dice_.one_in(3)) {
+    if (dice_.one_in(12)) {
+      writer_.move(team, {own.first}, {own.first}, relaxed(team, team));
+      handover_.pass(team, next);
+    } else if (dice_.one_in(3)) {
       writer_.move(team, own, neighbours, dice_.one_in(2) ? relaxed(team, team) : Order{});
       handover_.pass(team, next);
     } else {
@@ -142,6 +152,43 @@ class Generator {
       writer_.load(next, first, relaxed(next, team), any_use());
       if (early) handover_.pass(team, next);
     }
+    token.holder = next;
+  }
+
+  // The holder clears a word, and the next team adds to it or sets it.
+  void count_from_zero(Token& token, const Team& next) {
+    const Team team = token.holder.leader();
+    const int memory = handover_.cluster_of(team) == handover_.cluster_of(next) ? memory_for(team)
+                                                                                : Place::kGlobal;
+    const Spread word = spread(token, team, memory, 4);
+    handover_.gather(token.holder);
+    writer_.reset(team, word, relaxed(team, next));
+    const bool early = dice_.one_in(4);
+    if (!early) handover_.pass(token.holder, next);
+    writer_.write(next.leader(), dice_.pick({Action::kReduction, Action::kStore, Action::kAtomic}),
+                  word, {Sem::kRelaxed, handover_.scope_for(team, next)});
+    if (early) handover_.pass(token.holder, next);
+    handover_.gather(next);
+    token.holder = next;
+  }
+
+  // The holder loads from a stage and frees it, and the next team fills it again.
+  void refill(Token& token, const Team& next) {
+    const Team team = token.holder;
+    const Team issuer = next.leader();
+    const Place stage{team.block, token.offset, 512};
+    enter_async_proxy(team);
+    handover_.gather(team);
+    writer_.load(team, {{team.block, token.offset, 4}}, {}, dice_.pick({Use::kKept, Use::kData}));
+    if (dice_.one_in(3)) writer_.proxy_fence(team, true, false);
+    const Phase freed = handover_.next_phase(team, issuer);
+    writer_.arrive(team, freed,
+                   {Sem::kRelease, dice_.pick({Scope::kCta, Scope::kCta, Scope::kCluster})});
+    handover_.wait(team, issuer, freed);
+    const Phase filled = handover_.next_phase(issuer, next);
+    handover_.arrive(issuer, next, filled, stage.bytes);
+    writer_.bulk_copy(issuer, stage, {Place::kGlobal, token.offset, stage.bytes}, filled);
+    handover_.wait(issuer, next, filled);
     token.holder = next;
   }
 

@@ -36,7 +36,11 @@ void Handover::pass(const Team& from, const Team& to) {
     cluster_barrier(cluster_of(from));
   } else if (same_cluster && dice_.one_in(2)) {
     const Team arriving = dice_.one_in(2) ? from.leader() : from;
-    if (arriving != from) gather(from);
+    if (arriving != from && from.lanes != kAllLanes && dice_.one_in(3)) {
+      writer_.vote(from);
+    } else if (arriving != from) {
+      gather(from);
+    }
     const Phase phase = next_phase(arriving, to);
     arrive(arriving, to, phase);
     wait(from, to, phase);
@@ -156,7 +160,11 @@ void Handover::acquire(const Team& from, const Team& to, const Flag& flag, Scope
   } else if (later) {
     fence(poller, Sem::kAcquire, scope_for(from, to));
   }
-  if (poller != to) gather(to);
+  if (poller != to && to.lanes != kAllLanes && !dice_.one_in(4)) {
+    writer_.vote(to);
+  } else if (poller != to) {
+    gather(to);
+  }
 }
 
 void Handover::pass_by_flag(const Team& from, const Team& to) {

@@ -130,7 +130,11 @@ Snippet to_snippet(const Program& program) {
       .block = {kThreadsPerBlock},
       .hand_written = false};
   if (program.cluster_size > 1) snippet.cluster = Dim3{static_cast<unsigned>(program.cluster_size)};
-  for (const Step& step : program.steps) snippet.body += "\n" + step.text;
+  std::string before_exit;
+  for (const Step& step : program.steps) {
+    before_exit += step.before_exit;
+    snippet.body += "\n" + (&step == &program.steps.back() ? before_exit : "") + step.text;
+  }
   return snippet;
 }
 

@@ -48,6 +48,7 @@ struct Step {
   std::string text;
   Execution events;
   bool needs_previous = false;  ///< It uses what the step before has loaded.
+  std::string before_exit;      ///< What it adds to the program's last line.
 };
 
 /// The PTX can use %lane, %cluster, %block, the teams' predicates, and the addresses %global,

@@ -71,19 +71,37 @@ Event end_of_copy(Action action, const Place& place, Engine engine, const Phase&
 
 void Writer::load(const Team& team, const Spread& at, Order order, Use use) {
   const std::string result = new_result();
-  std::string text = fmt::format(".reg .b32 {}<4>; ", result) + aim(team, at) + guard(team) +
-                     instruction(Action::kLoad, name_of(order) + space_of(team, at.first),
-                                 at.first.bytes, "", aimed_address(at), "", result);
+  std::string text = fmt::format(".reg .b32 {}<4>; ", result);
+  std::string uses;
   for (int word = 0; use != Use::kDropped && 4 * word < at.first.bytes; ++word) {
     std::string value = fmt::format("{}{}", result, word);
+    std::string condition = guard(team);
     if (use == Use::kTested) {
-      text += fmt::format(" {0}setp.eq.u32 %p2, {1}, 0; {0}selp.u32 %r2, 1, 2, %p2;", guard(team),
+      uses += fmt::format(" {0}setp.eq.u32 %p2, {1}, 0; {0}selp.u32 %r2, 1, 2, %p2;", guard(team),
                           std::exchange(value, "%r2"));
+    } else if (use == Use::kSteers) {
+      text += fmt::format("mov.u32 {}, 0; ", value);
+      uses += fmt::format(" setp.ge.and.u32 %p2, {}, %bit, {};", std::exchange(value, "%lane"),
+                          team.predicate());
+      condition = "@%p2 ";
     }
-    text += fmt::format(" {}{}.u32 [%sink+{}], {};", guard(team), kSinkStore, 4 * word, value);
+    uses += fmt::format(" {}{}.u32 [%sink+{}], {};", condition, kSinkStore, 4 * word, value);
   }
-  add_line(text);
+  text += aim(team, at) + guard(team) +
+          instruction(Action::kLoad, name_of(order) + space_of(team, at.first), at.first.bytes, "",
+                      aimed_address(at), "", result);
+  add_line(use == Use::kKept ? text : text + uses);
+  if (use == Use::kKept) program_.steps.back().before_exit = uses;
   add_events({team}, event_of(Action::kLoad, at.first, order, use), at.stride);
+}
+
+void Writer::reset(const Team& team, const Spread& at, Order order) {
+  add_line(aim(team, at) + guard(team) +
+           instruction(Action::kStore, name_of(order) + space_of(team, at.first), at.first.bytes,
+                       "", aimed_address(at), "0"));
+  Event store = event_of(Action::kStore, at.first, order);
+  store.stores_zero = true;
+  add_events({team}, store, at.stride);
 }
 
 void Writer::write(const Team& team, Action action, const Spread& at, Order order) {
@@ -94,17 +112,22 @@ void Writer::write(const Team& team, Action action, const Spread& at, Order orde
            instruction(action, name_of(order) + space_of(team, at.first), at.first.bytes,
                        flips ? "xor.b32" : "exch.b32", aimed_address(at),
                        fmt::format("{:#x}", value)));
-  add_events({team}, event_of(action, at.first, order), at.stride);
+  Event event = event_of(action, at.first, order);
+  event.overwrites = action == Action::kAtomic;
+  add_events({team}, event, at.stride);
 }
 
 void Writer::move(const Team& team, const Spread& to, const Spread& from, Order order) {
   const std::string result = new_result();
   Event store = event_of(Action::kStore, to.first, order);
   load(team, from, order, Use::kData);
+  store.lanes_differ = to.stride == 0 && team != team.leader();
+  const std::string differ =
+      store.lanes_differ ? guard(team.leader()) + "xor.b32 %r3, %r3, 0x40; " : "";
   // Counted values stay below 0x40, so these still differ from all others.
   add_line(fmt::format("{0}and.b32 %r3, {1}0, 0x40404040; {0}or.b32 %r3, %r3, {2:#x}; ",
                        guard(team), result, new_value()) +
-           aim(team, to) + guard(team) +
+           differ + aim(team, to) + guard(team) +
            instruction(Action::kStore, name_of(order) + space_of(team, to.first), 4, "",
                        aimed_address(to), "%r3"));
   program_.steps.back().needs_previous = true;
@@ -126,7 +149,7 @@ void Writer::poll(const Team& team, Action action, const Place& flag, Order orde
       fmt::format(".reg .b32 {5}0; mov.u32 {5}0, 0; "
                   "L{0}: {1}{2} setp.lt.and.u32 %p1, {5}0, {3}, {4}; @%p1 bra L{0};",
                   program_.steps.size(), guard(team), read, value, team.predicate(), result));
-  add_events({team}, event_of(action, flag, order, Use::kTested));
+  add_events({team}, event_of(action, flag, order, Use::kPolled));
 }
 
 void Writer::fence(const Team& team, Order order, bool sequential) {
@@ -145,6 +168,12 @@ void Writer::proxy_fence(const Team& team, bool shared, bool global) {
 void Writer::warp_barrier(const Team& team) {
   add_line(guard(team) + fmt::format("bar.warp.sync {:#x};", team.lanes));
   add_meeting({team}, {team}, new_barrier());
+}
+
+void Writer::vote(const Team& team) {
+  add_line(guard(team) +
+           fmt::format("vote.sync.any.pred %p2, {}, {:#x};", team.predicate(), team.lanes));
+  add_events({team}, {Action::kMeet});
 }
 
 void Writer::block_barrier(int block) {

@@ -32,7 +32,9 @@ class Writer {
   void load(const Team& team, const Spread& at, Order order, Use use);
   /// No two writes store the same value. An atomic is an exchange whose result is dropped.
   void write(const Team& team, Action action, const Spread& at, Order order);
-  /// Loads words that are used, and stores something computed from them.
+  void reset(const Team& team, const Spread& at, Order order);
+  /// Loads words that are used, and stores something computed from them. Lanes that store to one
+  /// word disagree.
   void move(const Team& team, const Spread& to, const Spread& from, Order order);
   /// Adds one to a flag, or stores `value`.
   void raise(const Team& team, Action action, const Place& flag, Order order, int value);
@@ -42,6 +44,8 @@ class Writer {
   void proxy_fence(const Team& team, bool shared, bool global);
 
   void warp_barrier(const Team& team);
+  /// The lanes only meet.
+  void vote(const Team& team);
   void block_barrier(int block);
   void named_barrier(const Team& from, const Team& to, int id, bool both_wait);
   /// Returns the barrier, for the wait.

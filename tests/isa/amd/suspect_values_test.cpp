@@ -70,6 +70,26 @@ TEST(AmdSuspectValues, EndInTheBitsThatAnAtomicSets) {
   EXPECT_EQ(storing_from(64, code), "");
 }
 
+// Two waves swap their words as LLVM compiles volatile accesses. The load is on line 5.
+std::string swapping(const std::string& between, const std::string& after_load) {
+  return findings_of(fmt::format(R"(v_lshlrev_b32 v1, 2, v0
+                                    global_store_dword v1, v0, s[0:1] offset:512 sc0 sc1
+                                    s_waitcnt vmcnt(0)
+                                    {}
+                                    global_load_dword v3, v1, s[0:1] offset:516 sc0 sc1
+                                    s_waitcnt vmcnt(0)
+                                    {}
+                                    global_store_dword v1, v3, s[0:1])",
+                                 between, after_load),
+                     128);
+}
+
+TEST(AmdSuspectValues, ComeOfVolatileDataWithNoBarrier) {
+  EXPECT_EQ(swapping("s_nop 0", "s_nop 0"), "stale-read 2 5 8");
+  EXPECT_EQ(swapping("s_barrier", "s_nop 0"), "");
+  EXPECT_EQ(swapping("s_nop 0", "buffer_inv sc0 sc1"), "");
+}
+
 TEST(AmdSuspectValues, PassThroughMasks) {
   expect_use_only_in_sixth_lane(
       "v_cmp_eq_u32 vcc, 9, v3\ns_not_b64 vcc, vcc\nv_cndmask_b32 v4, 0, v0, vcc");

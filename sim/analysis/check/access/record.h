@@ -14,6 +14,19 @@ inline constexpr Epoch kPending = ~Epoch{0};
 
 enum class Role : std::uint8_t { kData, kMbarrierInit, kMbarrierUse, kMbarrierInval };
 
+/// What suggests that a relaxed access carries data. rules/strong_access.h fills it in.
+struct Signs {
+  /// A digest of the call stack. Unoptimised code makes all its atomic loads in one function.
+  std::uint32_t callers = 0;
+  bool follows_flag : 1 = false;  ///< A load whose cluster has awaited a flag or a last ticket.
+  bool takes_value : 1 = false;   ///< A load that may take a sum for its result, and not test it.
+  bool sees_news : 1 = false;     ///< A load of one word, written since its block last met.
+  bool changes_nothing : 1 = false;  ///< Of a store.
+  bool collides : 1 = false;         ///< A store whose lanes give one word different values.
+  bool adds_blindly : 1 = false;     ///< It accumulates, and what it finds steers nothing.
+  bool collects : 1 = false;         ///< An atomic that follows a flag, and only fetches a result.
+};
+
 struct Record {
   const Op* op = nullptr;
   ClusterId cluster = 0;
@@ -50,10 +63,12 @@ struct Record {
   bool accumulates = false;
   bool is_system = false;           ///< Its scope is wider than `scope` can say.
   bool releases_to_system = false;  ///< So is that of its release, or of a fence before it.
+  Signs signs;
   /// For a plain store, the serial number of the newest read that it dropped from a history.
   std::uint64_t replaced_read = 0;
 
   Home home() const { return {cluster, rank}; }
+  PlaceInCode place_in_code() const { return {op, signs.callers}; }
   bool writes() const { return kind != AccessKind::kRead; }
   /// A load, store or atomic: neither part of a transfer nor an operation on an mbarrier.
   bool is_ordinary() const { return !asynchronous && role == Role::kData; }

@@ -22,6 +22,7 @@ constexpr Rule kSameValueStores{"same-value-stores", Kind::kRace, Severity::kWar
 constexpr Rule kRestored = kSameValueStores;
 constexpr Rule kStaleRead{"stale-read", Kind::kRace};
 constexpr Rule kLostWrite{"lost-write", Kind::kRace};
+constexpr Rule kLostUpdate = kLostWrite;
 constexpr Rule kWarpSynchronous{"warp-synchronous", Kind::kRace, Severity::kWarning};
 constexpr Rule kOnlyMet = kWarpSynchronous;
 constexpr Rule kFlagWorksInPractice{kWeakFlag.code, kWeakFlag.kind, Severity::kWarning};
@@ -78,6 +79,8 @@ std::string_view message_for(const Rule& rule) {
   if (&rule == &kLostWrite)
     return "nothing orders the {later} of {place} with the {earlier} by {who}, so a reset may wipe "
            "out the other";
+  if (&rule == &kLostUpdate)
+    return "several lanes read {place} and each stores its own update, so all but one are lost";
   if (&rule == &kWarpSynchronous)
     return "the {later} of {place} follows the {earlier} by {who} only while they run in step";
   if (&rule == &kRestored)
@@ -134,6 +137,7 @@ class Explanation {
     if (conflict_.problem == Problem::kSameValue) return kSameValueStores;
     if (conflict_.problem == Problem::kStale) return kStaleRead;
     if (conflict_.problem == Problem::kLostWrite) return kLostWrite;
+    if (conflict_.problem == Problem::kLostUpdate) return kLostUpdate;
     if (conflict_.problem == Problem::kInStep) return kWarpSynchronous;
     if (conflict_.problem == Problem::kNoncoherent) return kNoncoherentLoad;
     if (conflict_.problem == Problem::kConsumedFirst) return kWriteAfterNoncoherentLoad;
@@ -194,7 +198,9 @@ class Explanation {
     }
     // libcu++ lets one lane sign off for its warp in the destructor that invalidates. The
     // compiler gives that the line of the user's code, so the author cannot tell.
-    if (&rule == &kOnlyMet && later_.role == Role::kMbarrierInval && !launch.config.hand_written) {
+    const bool signs_off =
+        &rule == &kOnlyMet && later_.role == Role::kMbarrierInval && !launch.config.hand_written;
+    if (signs_off || (&rule == &kWarpSynchronous && is_toolkit_scratch(launch.kernel, later_))) {
       for (Site& site : finding.sites) site.author = Author::kToolkit;
     }
     return finding;
@@ -281,6 +287,8 @@ class Explanation {
                  ? "after the mbarrier.init, put fence.mbarrier_init and a cluster barrier"
                  : "after the mbarrier.init, put __syncthreads() (bar.sync)";
     }
+    if (&rule == &kLostUpdate)
+      return "no barrier helps: update it with an atomic, such as atomicAdd()";
     if (&rule == &kLostWrite) return "between them, put ";
     if (earlier_.scope || later_.scope) {
       return "if they are meant to run side by side, make both atomic; if not, between them put ";
@@ -326,7 +334,8 @@ const WarpOrder::Flag* Probe::flag_after(const Record& write) const {
   for (const auto& [read, flag] : cluster.flags_heard) {
     const bool same_writer = flag.writer == write.home() &&
                              (write.home() != record.home() || flag.writing_warp == write.warp);
-    if (same_writer && flag.serial > write.serial && read != record.op && flag.write != write.op)
+    if (same_writer && flag.serial > write.serial && read != record.place_in_code() &&
+        PlaceInCode(flag.write, flag.writers_callers) != write.place_in_code())
       return &flag;
   }
   return nullptr;

@@ -13,6 +13,7 @@ struct Probe {
   const WarpOrder& order;
   const View& view;
   const Record& record;
+  std::span<const WarpOrder::Met> meetings = order.meetings();
 
   LaneMask known_lanes(const Knowledge& knowledge, Plane plane, const Record& earlier) const {
     const Clock& clock = knowledge[plane];
@@ -53,6 +54,7 @@ struct Conflict {
     kUnfencedAfterUse,  ///< As kUnfenced, for a write that has been read since.
     kStale,             ///< Unordered, but both are strong.
     kLostWrite,         ///< Unordered strong writes, of which one resets the word.
+    kLostUpdate,        ///< Lanes load one word, and each stores its own update of it.
     kInStep,            ///< Unordered, but right while the lanes of their warp run in step.
     kNoncoherent,       ///< Ordered, but the read is non-coherent and need not heed the order.
     kConsumedFirst,     ///< As kNoncoherent, but the load's value is used before the order arises.
@@ -76,9 +78,15 @@ struct Conflict {
   bool puts_load_in_doubt() const {
     return problem == Problem::kUnordered || problem == Problem::kStale ||
            problem == Problem::kInStep || problem == Problem::kNoncoherent ||
-           problem == Problem::kOnMbarrier;
+           problem == Problem::kOnMbarrier || problem == Problem::kLostUpdate;
   }
 };
+
+/// Whether the access is to the shared memory that the driver lends to cooperative groups.
+inline bool is_toolkit_scratch(const Kernel& kernel, const Record& record) {
+  return in_window(record.base, kSharedWindow) &&
+         shared_offset(record.base) < kernel.hardware.shared_start;
+}
 
 void report(Findings& findings, const Probe& probe, const Conflict& conflict);
 

@@ -112,7 +112,9 @@ std::string Repairs::stronger_flag() const {
 }
 
 std::string Repairs::fresh_read() const {
-  if (const WarpOrder::Flag* flag = later_.writes() ? nullptr : probe_.flag_after(earlier_)) {
+  if (const WarpOrder::Flag* flag = later_.kind == AccessKind::kWrite || !earlier_.writes()
+                                        ? nullptr
+                                        : probe_.flag_after(earlier_)) {
     return fmt::format(
         "the flag written at {} and read at {} can overtake the data: put a fence "
         "(__threadfence()) between the two writes, or make the flag's write a release",

@@ -61,7 +61,7 @@ class ClusterOrder {
   std::vector<std::uint64_t> met_at;
   bool has_system_fence = false;
   /// For each strong read in the code, the latest flag that it brought to any of the warps.
-  boost::container::flat_map<const Op*, WarpOrder::Flag> flags_heard;
+  boost::container::flat_map<PlaceInCode, WarpOrder::Flag> flags_heard;
 
  private:
   /// AMD's fences act on caches that a workgroup shares. So past a barrier, one wave's fence serves

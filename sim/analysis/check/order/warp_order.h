@@ -11,6 +11,7 @@
 #include <array>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "sim/analysis/check/order/flag_memory.h"
@@ -42,8 +43,17 @@ struct View {
   std::array<Knowledge, kScopes> observed;  ///< What a later fence acquires, after a relaxed read.
 };
 
+/// An operation, with a digest of the calls that have led to it.
+using PlaceInCode = std::pair<const Op*, std::uint32_t>;
+
 class WarpOrder {
  public:
+  /// Lanes that have met, and the last epoch in which the warp accessed memory before that.
+  struct Met {
+    LaneMask lanes;
+    Epoch epoch;
+  };
+
   WarpOrder(Home home, Actor actor, LaneMask lanes, const Kernel& kernel);
 
   const Home& home() const { return home_; }
@@ -81,6 +91,7 @@ class WarpOrder {
   void end_epoch() { synchronised_at_ = ++epoch_; }
   void note_access() { last_access_ = epoch_; }
   void meet(LaneMask lanes);
+  std::span<const Met> meetings() const { return met_; }
 
   /// The lanes for which this event is earlier in their own program order.
   LaneMask own_lanes(Actor actor, Epoch epoch) const {
@@ -99,17 +110,15 @@ class WarpOrder {
     Home writer;
     std::uint64_t serial = 0;  ///< Of the write.
     Actor writing_warp = 0;
+    std::uint32_t writers_callers = 0;
+    std::uint64_t address = 0;
+    Pc receiver = 0;  ///< Of the read; see CodeGraph::receiver().
   };
   Flag last_flag;
+  bool has_fenced = false;  ///< By an instruction that is there for nothing else.
   FlagMemory past_flags;
 
  private:
-  /// Lanes that have met, and the last epoch in which the warp accessed memory before that.
-  struct Met {
-    LaneMask lanes;
-    Epoch epoch;
-  };
-
   Knowledge with_lanes_met(Knowledge known, LaneMask lanes, LaneMask covered) const;
   LaneMask waited_lanes(Actor actor, Epoch epoch) const;
   void merge_equal_views();

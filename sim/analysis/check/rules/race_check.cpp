@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "sim/analysis/check/access/under_way.h"
+#include "sim/analysis/check/rules/strong_access.h"
 #include "sim/core/machine/code_graph.h"
 #include "sim/core/machine/describe.h"
 
@@ -13,49 +14,6 @@ namespace gpusim::check {
 namespace {
 
 constexpr Rule kMbarrierByteCount{"mbarrier-byte-count", FindingKind::kMbarrier};
-
-// Whether lanes `one` and `other` store the same data.
-bool store_alike(const Warp& warp, const Op& op, unsigned one, unsigned other) {
-  const std::span<const RegisterUse> uses = warp.kernel().uses_of(op);
-  for (std::size_t i = 0; i < uses.size(); ++i) {
-    const std::uint32_t* row = warp.row(op.slots[i]);
-    for (unsigned done = 0; !uses[i].is_address && !uses[i].is_scalar && done < uses[i].bits;
-         done += 32, row += warp.width()) {
-      if ((row[one] ^ row[other]) >> uses[i].first_bit
-                                         << (32 - std::min(uses[i].bits - done, 32U)) !=
-          0)
-        return false;
-    }
-  }
-  return true;
-}
-
-bool changes_nothing(const Overwritten& old, const Request& request, const Access& access) {
-  for (const unsigned lane : EachLane(access.lanes)) {
-    if (std::memcmp(old.bytes.data() + lane * request.bytes, access.host(lane), request.bytes) != 0)
-      return false;
-  }
-  return true;
-}
-
-bool stores_zeros(const Request& request, const Access& access) {
-  for (const unsigned lane : EachLane(access.lanes)) {
-    const std::byte* bytes = access.host(lane);
-    if (std::count(bytes, bytes + request.bytes, std::byte{0}) != request.bytes) return false;
-  }
-  return true;
-}
-
-// In global memory, an atomic whose result steers is a ticket, and is over before its block goes
-// on.
-bool accumulates(const Kernel& kernel, const Op& atomic, bool in_shared) {
-  const Traits& traits = kernel.traits_of(atomic);
-  if (traits.overwrites || traits.guess >= 0) return false;
-  if (!returns_a_value(kernel, atomic)) return true;
-  const CodeGraph& graph = CodeGraph::of(kernel);
-  return !kernel.hardware.lockstep &&
-         !(in_shared ? graph.is_poll(kernel.pc_of(atomic)) : graph.steers(kernel.pc_of(atomic)));
-}
 
 // Whether what a thread does next can depend on the result of `op`.
 bool steers(const Warp& warp, const Op& op) {
@@ -204,18 +162,9 @@ void RaceCheck::accessed(const Warp& warp, const Op& op, const Request& request,
   const RecordId id = access_record(state, warp, op, request.kind, footprint);
   Record& record = shadow_.histories().record(id);
   if (request.ordering.semantics != Semantics::kWeak) {
-    record.scope = std::min(request.ordering.scope, Scope::kDevice);
-    record.relaxed_data =
-        request.ordering.semantics == Semantics::kRelaxed &&
-        (record.writes() || !CodeGraph::of(warp.kernel()).is_poll(warp.kernel().pc_of(op)));
-    record.follows_fence = state.order.of(warp).follows_fence(access.lanes);
     const History history = region.words[(footprint.base - region.address) / kWordBytes];
-    if (request.kind == AccessKind::kAtomic) {
-      record.accumulates = accumulates(warp.kernel(), op, in_shared);
-    } else if (record.writes() && record.relaxed_data && !record.follows_fence) {
-      record.resets = (in_shared && history == 0) || stores_zeros(request, access);
-    }
-    if (record.observes()) note_flag(state.order, warp, op, history);
+    StrongAccess{warp, request, access, overwritten_, shadow_.histories(), history}.describe(
+        record, state.order);
     record.is_system = request.ordering.scope == Scope::kSystem;
     record.releases_to_system =
         releases(request.ordering.semantics) || state.order.has_system_fence;
@@ -311,18 +260,6 @@ void RaceCheck::synchronize(ClusterState& state, const Warp& warp, const Op& op,
                                                                           : Flags::Use::kReads;
   state.released_to_device |= flags.access(order, request, access, use, resident_,
                                            warp.cluster().launch().weak_memory != nullptr);
-}
-
-void RaceCheck::note_flag(ClusterOrder& cluster, const Warp& warp, const Op& op, History history) {
-  WarpOrder& order = cluster.of(warp);
-  const Histories& histories = shadow_.histories();
-  for (History at = histories[history].writes; at != 0; at = histories[at].next) {
-    const Record& write = histories.record(histories[at].record);
-    if (!write.scope || (write.home() == order.home() && write.warp == order.actor())) continue;
-    order.last_flag = {&op, write.op, write.home(), write.serial, write.warp};
-    cluster.flags_heard[&op] = order.last_flag;
-    return;
-  }
 }
 
 // To the shadow memory an init or inval is a write, and every other use a read between them.

@@ -89,7 +89,6 @@ class RaceCheck {
   void check_colliding_lanes(ClusterState& state, const Warp& warp, const Record& store);
   void synchronize(ClusterState& state, const Warp& warp, const Op& op, const Request& request,
                    const Access& access);
-  void note_flag(ClusterOrder& cluster, const Warp& warp, const Op& op, History history);
   void touch_mbarrier(ClusterState& state, const Warp& warp, const Op& op, LaneMask lanes,
                       std::uint64_t address, Role role, const MbarrierAction* action = nullptr);
 

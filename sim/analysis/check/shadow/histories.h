@@ -24,6 +24,7 @@ class Histories {
     bool strong : 1 = false;
     bool has_relaxed_data : 1 = false;
     bool has_reset : 1 = false;
+    bool takes_value : 1 = false;
     bool forgot_reads : 1 = false;        ///< See Recorder::pruned_reads().
     Scope narrowest : 2 = Scope::kBlock;  ///< Of their scopes.
     Scope spread : 2 = Scope::kBlock;     ///< The scope that holds all of their threads.
@@ -116,11 +117,13 @@ class Histories {
     all.strong = true;
     all.has_relaxed_data = newest.relaxed_data;
     all.has_reset = newest.resets;
+    all.takes_value = newest.signs.takes_value;
     all.narrowest = *newest.scope;
     if (head.next == 0) return;
     const Node& tail = nodes_[head.next];
     all.has_relaxed_data = newest.relaxed_data || tail.summary.has_relaxed_data;
     all.has_reset = newest.resets || tail.summary.has_reset;
+    all.takes_value = newest.signs.takes_value || tail.summary.takes_value;
     all.narrowest = std::min(*newest.scope, Scope{tail.summary.narrowest});
     all.spread =
         std::max(Scope{tail.summary.spread}, newest.home().distance_to(record(tail.record).home()));

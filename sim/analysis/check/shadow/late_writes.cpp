@@ -15,12 +15,16 @@ void LateWrites::add(const Probe& probe, std::uint64_t word, ByteMask bytes,
   const Record& record = probe.record;
   const auto is_alike = [&](const Write& write) {
     const Record& other = write.record;
-    return other.op == record.op && other.cluster == record.cluster && other.warp == record.warp &&
-           other.lanes == record.lanes && other.shape == record.shape &&
-           other.base == record.base && write.lanes == probe.view.lanes;
+    return other.place_in_code() == record.place_in_code() && other.cluster == record.cluster &&
+           other.warp == record.warp && other.lanes == record.lanes &&
+           other.shape == record.shape && other.base == record.base &&
+           write.lanes == probe.view.lanes;
   };
   if (writes_.empty() || writes_.back().record.serial != record.serial || !is_alike(writes_.back()))
-    writes_.push_back({record, probe.view.lanes, probe.view.known});
+    writes_.push_back({record,
+                       probe.view.lanes,
+                       probe.view.known,
+                       {probe.meetings.begin(), probe.meetings.end()}});
   writes_.back().met_forgotten_reads |= met_forgotten_reads;
 
   std::vector<Series>& all = lines_[line_of(record, word)];

@@ -21,6 +21,7 @@ class LateWrites {
     Record record;
     LaneMask lanes = 0;  ///< Those that had `known`.
     Knowledge known;
+    std::vector<WarpOrder::Met> meetings;
     bool met_forgotten_reads = false;
   };
 

@@ -50,6 +50,7 @@ bool OpenRaces::waits_for_use(const Probe& probe, const Conflict& conflict) {
     return in_window(conflict.address, kSharedWindow) &&
            !probe.warp.cluster().launch().config.hand_written;
   }
+  if (conflict.problem == Conflict::Problem::kStale && later.signs.collects) return true;
   // A replay cannot foresee that a warp will overwrite its own product's tile; see compare_word().
   if (earlier.queue && !earlier.writes() && earlier.cluster == later.cluster &&
       earlier.warp == later.warp) {
@@ -59,14 +60,24 @@ bool OpenRaces::waits_for_use(const Probe& probe, const Conflict& conflict) {
          (is_followed_load(probe, earlier) || is_followed_load(probe, later));
 }
 
-std::pair<RaceId, bool> OpenRaces::race_of(const Record& earlier, const Record& later,
+std::pair<RaceId, bool> OpenRaces::race_of(const Probe& probe, const Record& earlier,
                                            Conflict::Problem problem) {
-  const auto [entry, is_new] = ids_.try_emplace({earlier.op, later.op, problem}, races_.size());
+  const Record& later = probe.record;
+  const Record& write = earlier.writes() ? earlier : later;
+  const Exchange exchange =
+      morally_strong(earlier, later) ? exchange_of(probe, earlier) : Exchange::kNone;
+  Age age = Age::kUnknown;
+  if (exchange != Exchange::kNone && !write.signs.changes_nothing && !earlier.signs.sees_news)
+    age = earlier.writes() ? Age::kNew : Age::kOld;
+  const auto [entry, is_new] = ids_.try_emplace(
+      {earlier.place_in_code(), later.place_in_code(), problem, exchange, age}, races_.size());
   if (is_new) {
-    races_.push_back({.load = !earlier.writes() ? earlier.op
-                              : !later.writes() ? later.op
-                                                : nullptr,
-                      .is_strong = morally_strong(earlier, later)});
+    races_.push_back({.load = !earlier.writes()                                ? earlier.op
+                              : !later.writes() || exchange != Exchange::kNone ? later.op
+                                                                               : nullptr,
+                      .exchange = exchange,
+                      .age = age,
+                      .follows_fence = write.follows_fence});
   }
   return {entry->second, is_new};
 }
@@ -80,9 +91,9 @@ bool OpenRaces::add(const Probe& probe, const Conflict& conflict, ByteMask bytes
       suspicions_.push_back({word, bytes, conflict.lanes, std::nullopt});
     return false;
   }
-  const RaceId id = race_of(conflict.earlier, later, conflict.problem).first;
+  const RaceId id = race_of(probe, conflict.earlier, conflict.problem).first;
   Race& race = races_[id];
-  if (counts) report(race.findings, probe, conflict);
+  if (counts || race.findings.all().empty()) report(race.findings, probe, conflict);
   if (!is_replay()) {
     // An earlier store has replaced the reads before it.
     if (later.writes()) late_writes_.add(probe, word, bytes, conflict.earlier.writes());
@@ -127,7 +138,6 @@ void OpenRaces::compare_word(const Probe& probe, std::span<const LateWrites::Ser
   constexpr unsigned kEnough = 16;
   const Record& read = probe.record;
   const bool is_followed = is_followed_load(probe, read);
-  const bool in_shared = in_window(word * kWordBytes, kSharedWindow);
   unsigned found = 0;
   for (auto series = all.rbegin(); series != all.rend() && found < kEnough; ++series) {
     const ByteMask overlap = bytes & series->bytes[word % LateWrites::kLineWords];
@@ -139,15 +149,16 @@ void OpenRaces::compare_word(const Probe& probe, std::span<const LateWrites::Ser
     if (read.queue && read.cluster == write->record.cluster && read.warp == write->record.warp)
       continue;
     const View view{write->lanes, write->known};
-    const Probe writer{probe.warp, probe.cluster, probe.order, view, write->record};
-    if (!needs_order(writer, read, in_shared)) continue;
+    const Probe writer{probe.warp, probe.cluster, probe.order,
+                       view,       write->record, write->meetings};
+    if (!needs_order(writer, read)) continue;
     Pairing open = unordered_lanes(writer, read, word, overlap, plane_for(read, write->record));
     const auto misuse = open.earlier == 0 ? misuse_of(writer, read, word, overlap) : std::nullopt;
     if (misuse && misuse->problem == Conflict::Problem::kNoncoherent) open = misuse->lanes;
     if (open.earlier == 0) continue;
 
     const Conflict::Problem problem = misuse ? misuse->problem : problem_of(writer, read, open);
-    const auto [id, is_new] = race_of(read, write->record, problem);
+    const auto [id, is_new] = race_of(writer, read, problem);
     if (is_new) {
       awaited_.emplace(write->record.serial,
                        Awaited{id, problem, read, open.earlier, open.later,

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "sim/analysis/check/shadow/late_writes.h"
+#include "sim/analysis/check/shadow/pairing.h"
 
 namespace gpusim::check {
 
@@ -30,18 +31,32 @@ struct Suspicion {
 
 class OpenRaces {
  public:
+  /// Which value a strong load has got in this run.
+  enum class Age : std::uint8_t {
+    kOld,      ///< That from before any of the unordered writes.
+    kNew,      ///< That of the write, or a later one.
+    kUnknown,  ///< The write changes nothing, or others have come before it.
+  };
+  /// The most demanding test that a stale value has been put to.
+  enum class Test : std::uint8_t { kEquality, kAgainstConstant, kAgainstValue };
+
   /// All the conflicts of one pair of operations.
   struct Race {
     Findings findings;
     const Op* load = nullptr;  ///< Null for two stores.
-    bool is_strong = false;    ///< The value can only be stale, which is fine for a flag.
-    bool is_flag = false;      ///< The value was tested as a flag is.
+    /// For strong accesses, whose value can only be stale. The next four are for those too.
+    Exchange exchange = Exchange::kNone;
+    Age age = Age::kUnknown;
+    Test test = Test::kEquality;
+    bool follows_fence = false;  ///< The write does.
+    bool is_flag = false;        ///< A stale value is retried.
     std::uint64_t uses = 0;
     std::optional<Site> first_use;
 
+    bool is_strong() const { return exchange != Exchange::kNone; }
     /// Whether following its values can no longer change the report. A strong one stays open for a
-    /// while after a use, since its test may come later.
-    bool is_settled() const { return is_flag || uses > (is_strong ? 256 : 0); }
+    /// while after a use, since its retry may come later.
+    bool is_settled() const { return is_flag || uses > (is_strong() ? 256 : 0); }
   };
 
   /// `first_run` is null unless this is the replay.
@@ -87,7 +102,7 @@ class OpenRaces {
   bool is_followed_load(const Probe& probe, const Record& record);
   bool waits_for_use(const Probe& probe, const Conflict& conflict);
   /// The second result says whether the race is new.
-  std::pair<RaceId, bool> race_of(const Record& earlier, const Record& later,
+  std::pair<RaceId, bool> race_of(const Probe& probe, const Record& earlier,
                                   Conflict::Problem problem);
   void compare_word(const Probe& probe, std::span<const LateWrites::Series> all, std::uint64_t word,
                     ByteMask bytes);
@@ -97,7 +112,7 @@ class OpenRaces {
   LateWrites late_writes_;
   bool forgot_reads_ = false;
   std::deque<Race> races_;
-  std::map<std::tuple<const Op*, const Op*, Conflict::Problem>, RaceId> ids_;
+  std::map<std::tuple<PlaceInCode, PlaceInCode, Conflict::Problem, Exchange, Age>, RaceId> ids_;
   std::multimap<std::uint64_t, Awaited> awaited_;  // By the write's serial number.
   std::vector<Suspicion> suspicions_;
   std::map<const Op*, bool> followed_products_;

@@ -1,5 +1,7 @@
 #include "sim/analysis/check/shadow/pairing.h"
 
+#include <algorithm>
+
 #include "sim/analysis/check/access/under_way.h"
 #include "sim/core/machine/code_graph.h"
 
@@ -55,6 +57,49 @@ std::optional<Conflict::Problem> order_in_practice(const Probe& probe, const Rec
   return std::nullopt;
 }
 
+// A loop that polls repeats its other loads too, until the values agree.
+Exchange exchange_in_earnest(const Kernel& kernel, const Record& read) {
+  const bool may_acquire = kernel.hardware.lockstep && !kernel.traits_of(*read.op).is_volatile;
+  return may_acquire || CodeGraph::of(kernel).is_beside_poll(kernel.pc_of(*read.op))
+             ? Exchange::kData
+             : Exchange::kMissedBarrier;
+}
+
+// Whether a thread of the probe's block has read a flag that publishes `write`. A kernel with no
+// strong load does not hand that on at its barriers.
+bool block_has_heard_of(const Probe& probe, const Record& write) {
+  for (const Warp& warp : probe.warp.block().warps()) {
+    for (const View& view : probe.cluster.of(warp.index_in_cluster()).views()) {
+      for (const Knowledge& seen : view.observed) {
+        if ((probe.known_lanes(seen, kVisible, write) |
+             probe.known_lanes(seen, kPublished, write)) != 0)
+          return true;
+      }
+    }
+  }
+  return false;
+}
+
+// Cooperative groups end a collective with a load of the warp's word by all lanes, and start the
+// next with a shuffle or a vote and a store to that word. In the machine code the lanes converge in
+// between, and the storing lane's own load, at the same address, keeps the two in order.
+bool reuses_toolkit_scratch(const Probe& probe, const Record& load, const Pairing& open) {
+  const Kernel& kernel = probe.warp.kernel();
+  const Record& store = probe.record;
+  const auto is_toolkits = [&](const Record& one) {
+    return kernel.origin_of(*one.op).author != Author::kUser;
+  };
+  const bool is_scratch =
+      is_toolkit_scratch(kernel, store) ||
+      (in_window(store.base, kSharedWindow) && is_toolkits(load) && is_toolkits(store));
+  const bool is_one_word =
+      load.shape && load.lanes_touching(store.base / kWordBytes, kWholeWord) == load.lanes;
+  return is_scratch && is_one_word && (open.later & ~load.lanes) == 0 &&
+         std::ranges::any_of(probe.meetings, [&](const WarpOrder::Met& met) {
+           return (load.lanes & ~met.lanes) == 0 && met.epoch >= load.done.epoch;
+         });
+}
+
 }  // namespace
 
 bool is_under_way(const Probe& probe, const Record& earlier) {
@@ -84,18 +129,37 @@ bool ordered_within_warp(const Probe& probe, const Record& earlier, Plane plane)
          (earlier.lanes & ~probe.order.own_lanes(earlier.done.actor, earlier.done.epoch)) == 0;
 }
 
-bool exchange_data(const Probe& probe, const Record& earlier, bool in_shared) {
+Exchange exchange_of(const Probe& probe, const Record& earlier) {
   const Record& later = probe.record;
-  if (!earlier.relaxed_data || !later.relaxed_data || earlier.writes() == later.writes())
-    return false;
-  if (earlier.writes() && probe.flag_after(earlier) != nullptr) return true;
+  if (!earlier.relaxed_data || !later.relaxed_data) return Exchange::kNone;
+  if (earlier.writes() == later.writes()) {
+    return later.signs.collects && earlier.accumulates &&
+                   earlier.place_in_code() != later.place_in_code() &&
+                   !block_has_heard_of(probe, earlier)
+               ? Exchange::kValueOnly
+               : Exchange::kNone;
+  }
+  const Kernel& kernel = probe.warp.kernel();
   const Record& write = earlier.writes() ? earlier : later;
   const Record& read = earlier.writes() ? later : earlier;
-  if (write.kind == AccessKind::kAtomic || write.follows_fence) return false;
+  const bool is_volatile = kernel.traits_of(*read.op).is_volatile;
+  // Threads that have barriers to order their accesses, as shared memory needs for its first
+  // values.
+  const bool are_near = in_window(read.base, kSharedWindow) ||
+                        (earlier.home() == later.home() &&
+                         probe.view.known[kExecuted].known_lanes(earlier.warp, 1) != 0);
+  const bool may_be_flag = write.kind == AccessKind::kAtomic || write.follows_fence;
+  if (!write.accumulates && earlier.writes() && probe.flag_after(earlier) != nullptr)
+    return may_be_flag ? Exchange::kData : exchange_in_earnest(kernel, read);
+  if (write.kind == AccessKind::kAtomic && !write.accumulates) return Exchange::kNone;
+  if (may_be_flag) {
+    return read.signs.takes_value && (are_near || read.signs.follows_flag) ? Exchange::kValueOnly
+                                                                           : Exchange::kNone;
+  }
+  if (kernel.hardware.lockstep && !is_volatile) return Exchange::kNone;
+  if (are_near) return exchange_in_earnest(kernel, read);
   // Blocks that share relaxed words of global memory and nothing else mean them to be unordered.
-  return in_shared || probe.warp.kernel().traits_of(*read.op).is_volatile ||
-         (earlier.home() == later.home() &&
-          probe.view.known[kExecuted].known_lanes(earlier.warp, 1) != 0);
+  return is_volatile ? Exchange::kData : Exchange::kNone;
 }
 
 Pairing unordered_lanes(const Probe& probe, const Record& earlier, std::uint64_t word,
@@ -144,11 +208,19 @@ Conflict::Problem problem_of(const Probe& probe, const Record& earlier, const Pa
   const bool one_warp = earlier.cluster == later.cluster && earlier.warp == later.warp &&
                         earlier.is_ordinary() && later.is_ordinary();
   if (morally_strong(earlier, later)) {
+    const unsigned lane = lowest_lane(open.earlier);
+    const auto address_in = [&](const Record& one) { return one.base + one.shape->offset(lane); };
+    if (one_warp && later.signs.collides && !earlier.writes() && has_lane(later.lanes, lane) &&
+        address_in(earlier) == address_in(later) &&
+        CodeGraph::of(kernel).depends(kernel.pc_of(*later.op), kernel.pc_of(*earlier.op))) {
+      return Conflict::Problem::kLostUpdate;
+    }
     if (one_warp && (earlier.lanes & later.lanes) != 0) return Conflict::Problem::kInStep;
-    return earlier.writes() && later.writes() ? Conflict::Problem::kLostWrite
-                                              : Conflict::Problem::kStale;
+    return wipes_out(earlier, later) || wipes_out(later, earlier) ? Conflict::Problem::kLostWrite
+                                                                  : Conflict::Problem::kStale;
   }
   if (!one_warp || earlier.writes()) return Conflict::Problem::kUnordered;
+  if (reuses_toolkit_scratch(probe, earlier, open)) return Conflict::Problem::kInStep;
   // A tile program's warps make each access to global memory together, and in the assembler's
   // order.
   const bool is_converged = kernel.is_tile_program && !in_window(earlier.base, kSharedWindow);

@@ -44,9 +44,17 @@ inline bool wholly_ordered(const Probe& probe, const Record& earlier, Plane plan
          ordered_within_warp(probe, earlier, plane);
 }
 
-/// Whether two morally strong accesses look like a write of data and a read of it, which need an
-/// order after all. Polls, flags and counters do not.
-bool exchange_data(const Probe& probe, const Record& earlier, bool in_shared);
+/// How far a strong write and a strong read look like an exchange of data, which needs an order
+/// after all. That says which uses of the value are errors.
+enum class Exchange : std::uint8_t {
+  kNone,           ///< A poll, a flag or a lock.
+  kValueOnly,      ///< A sum or a word behind a fence. It may be tested at will.
+  kData,           ///< It may decide whether something is done, but not what a result is.
+  kMissedBarrier,  ///< It may only save work, as a flag for an early exit does.
+};
+
+/// For morally strong accesses.
+Exchange exchange_of(const Probe& probe, const Record& earlier);
 
 /// Whether `reset` wipes out what the morally strong `other` has written, if it comes second.
 inline bool wipes_out(const Record& reset, const Record& other) {
@@ -57,9 +65,9 @@ inline bool wipes_out(const Record& reset, const Record& other) {
 }
 
 /// Whether the probe must be ordered after `earlier`, given that one of them writes.
-inline bool needs_order(const Probe& probe, const Record& earlier, bool in_shared) {
+inline bool needs_order(const Probe& probe, const Record& earlier) {
   const Record& later = probe.record;
-  return !morally_strong(earlier, later) || exchange_data(probe, earlier, in_shared) ||
+  return !morally_strong(earlier, later) || exchange_of(probe, earlier) != Exchange::kNone ||
          wipes_out(earlier, later) || wipes_out(later, earlier);
 }
 

@@ -31,6 +31,7 @@ bool supersedes(const Record& later, const Record& earlier) {
          (!later.shape || later.base == earlier.base) && later.done.epoch != kPending &&
          later.done.epoch >= earlier.done.epoch && later.scope == earlier.scope &&
          later.relaxed_data >= earlier.relaxed_data && later.observes() >= earlier.observes() &&
+         later.signs.takes_value >= earlier.signs.takes_value &&
          later.noncoherent >= earlier.noncoherent && !(later.accumulates && earlier.resets);
 }
 
@@ -39,6 +40,15 @@ bool supersedes(const Record& later, const Record& earlier) {
 bool speaks_for(const Record& later, const Record& earlier) {
   return later.observes() && later.scope == earlier.scope && !earlier.asynchronous &&
          !earlier.resets;
+}
+
+// Whether two writes count as having one writer. A history keeps the writes of
+// two, and a volatile load of a sum in shared memory must meet another warp's part.
+bool has_same_writer(const Probe& probe, const Record& newer, const Record& earlier) {
+  const Kernel& kernel = probe.warp.kernel();
+  const bool by_warp =
+      kernel.has_strong_loads && newer.accumulates && in_window(newer.base, kSharedWindow);
+  return newer.home() == earlier.home() && (!by_warp || newer.warp == earlier.warp);
 }
 
 }  // namespace
@@ -150,7 +160,7 @@ History Recorder::writes_after(History writes, ByteMask bytes, bool replaces) {
   const Histories::Node head = histories_[writes];
   if (writes != 0 && (head.bytes & ~bytes) == 0) {
     const Record& newest = histories_.record(head.record);
-    if (speaks_for(probe_.record, newest) && probe_.record.home() == newest.home() &&
+    if (speaks_for(probe_.record, newest) && has_same_writer(probe_, probe_.record, newest) &&
         !is_witness(head.record))
       return histories_.push(record_, bytes, histories_.retain(head.next));
   }
@@ -167,7 +177,8 @@ History Recorder::writes_after(History writes, ByteMask bytes, bool replaces) {
         return false;
       if (is_witness(entry.record)) return false;
       // Another block's write stays, to show that a scope is too narrow.
-      if (speaks_for(newer, earlier) && (newer.home() == earlier.home() || other.record != record_))
+      if (speaks_for(newer, earlier) &&
+          (has_same_writer(probe_, newer, earlier) || other.record != record_))
         return true;
       return newer.relaxed_data >= earlier.relaxed_data && is_orphan(newer) && is_orphan(earlier);
     };

@@ -1,7 +1,5 @@
 #include "sim/analysis/check/shadow/verdict.h"
 
-#include "sim/core/machine/code_graph.h"
-
 #include <algorithm>
 #include <bit>
 
@@ -13,10 +11,12 @@ using Problem = Conflict::Problem;
 bool Judge::can_skip(History list) const {
   const Record& later = probe_.record;
   const bool of_reads = histories_.reads(list) != 0;
-  const bool may_exchange_data = later.relaxed_data && histories_[list].summary.has_relaxed_data &&
-                                 later.kind == (of_reads ? AccessKind::kWrite : AccessKind::kRead);
-  const bool may_lose_write =
-      !of_reads && later.writes() && (later.resets || histories_[list].summary.has_reset);
+  const Histories::Summary& all = histories_[list].summary;
+  const bool may_exchange_data =
+      later.relaxed_data && all.has_relaxed_data &&
+      (of_reads ? later.kind == AccessKind::kWrite || (later.accumulates && all.takes_value)
+                : later.kind == AccessKind::kRead || later.signs.collects);
+  const bool may_lose_write = !of_reads && later.writes() && (later.resets || all.has_reset);
   return !may_exchange_data && !may_lose_write && histories_.all_morally_strong(list, later);
 }
 
@@ -54,11 +54,9 @@ bool Judge::excused(History history, History write, std::uint64_t word, ByteMask
       if (at == write || &other == &later || (bytes & ~histories_[at].bytes) != 0) continue;
       if (other.observes() && morally_strong(earlier, other)) {
         // One part of a sum may follow another by chance, and tells its thread nothing.
-        const Kernel& kernel = probe_.warp.kernel();
-        if (later.resets && other.accumulates &&
-            !CodeGraph::of(kernel).steers(kernel.pc_of(*other.op))) {
-          continue;
-        }
+        const bool needs_whole_sum =
+            later.resets || (earlier.accumulates && morally_strong(earlier, later));
+        if (needs_whole_sum && other.signs.adds_blindly) continue;
         // A strong read that saw a strong write is ordered after it, and so is all that follows.
         const LaneMask witnesses = other.lanes_touching(word, bytes);
         const Pairing open = open_lanes(at, word, bytes, kVisible);

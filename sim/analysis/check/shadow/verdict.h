@@ -66,8 +66,7 @@ class Judge {
     for (History at = list; at != 0; at = histories_[at].next) {
       if ((histories_[at].bytes & bytes) == 0) continue;
       const Record& earlier = histories_.record(histories_[at].record);
-      if (&earlier != &later && needs_order(probe_, earlier, in_shared_) && !visit(at, earlier))
-        return false;
+      if (&earlier != &later && needs_order(probe_, earlier) && !visit(at, earlier)) return false;
     }
     return true;
   }

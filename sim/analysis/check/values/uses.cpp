@@ -54,8 +54,26 @@ Causes Uses::still_open(Causes causes) {
 }
 
 Causes Uses::for_steering(Causes causes) {
-  if (!follows_races()) return causes;
-  return sets().without(causes, [&](RaceId id) { return races_[id].is_strong; });
+  return without_stale(
+      causes, [](const OpenRaces::Race& race) { return race.exchange < Exchange::kMissedBarrier; });
+}
+
+Causes Uses::compared(Causes causes, OpenRaces::Test test) {
+  return without_stale(causes, [&](OpenRaces::Race& race) {
+    race.test = std::max(race.test, test);
+    return race.exchange == Exchange::kValueOnly;
+  });
+}
+
+bool Uses::only_saves_work(Causes causes, std::optional<bool> works) {
+  bool any_new = false;
+  bool all_old = true;
+  for (const RaceId id : sets()[stale(causes)].sources) {
+    if (races_[id].test == OpenRaces::Test::kAgainstValue) return false;
+    any_new |= races_[id].age == OpenRaces::Age::kNew;
+    all_old &= races_[id].age == OpenRaces::Age::kOld;
+  }
+  return !works || (*works ? !any_new : !all_old);
 }
 
 Causes Uses::loaded(Causes causes) {
@@ -88,10 +106,19 @@ void Uses::use(const Warp& warp, const Op& op, Doubt doubt, std::string_view how
   }
 }
 
-void Uses::note_racing_words(std::span<const Suspicion> suspicions) {
+void Uses::note_racing_words(std::span<const Suspicion> suspicions, bool for_guesses) {
   for (const Suspicion& suspicion : suspicions) {
-    if (suspicion.race) racing_words_.emplace(*suspicion.race, suspicion.word);
+    if (suspicion.race && (for_guesses || races_[*suspicion.race].exchange == Exchange::kValueOnly))
+      racing_words_.emplace(*suspicion.race, suspicion.word);
   }
+}
+
+Causes Uses::merged_into(Causes causes, std::uint64_t address) {
+  if (racing_words_.empty()) return causes;
+  return sets().without(causes, [&](RaceId id) {
+    return races_[id].exchange == Exchange::kValueOnly &&
+           racing_words_.contains({id, address / kWordBytes});
+  });
 }
 
 void Uses::guessed(const Warp& warp, const Op& op, Doubt doubt, const Request& request,
@@ -116,7 +143,7 @@ void Uses::guessed(const Warp& warp, const Op& op, Doubt doubt, const Request& r
 void Uses::tested(Causes causes) {
   if (!follows_races()) return;
   for (const RaceId id : sets()[causes].sources) {
-    if (!races_[id].is_strong) continue;
+    if (!races_[id].is_strong()) continue;
     races_[id].is_flag = true;
     open_.clear();
   }

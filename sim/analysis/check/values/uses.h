@@ -42,7 +42,7 @@ class Uses {
 
   /// Without the sources that need no more following.
   Causes still_open(Causes causes);
-  /// Without the stale reads: volatile words are made to steer by.
+  /// Without the stale reads that may decide whether something is done.
   Causes for_steering(Causes causes);
   /// Without unwritten registers and absent lanes.
   Causes loaded(Causes causes);
@@ -51,14 +51,42 @@ class Uses {
 
   /// `how` is as in "an address".
   void use(const Warp& warp, const Op& op, Doubt doubt, std::string_view how);
-  /// The value is tested as a flag is, so a stale one would not be taken for data.
+  /// The value is retried if it is stale, as a flag's is.
   void tested(Causes causes);
+  /// An atomic takes the value for its operand. A bound may go back into the word that it came
+  /// from.
+  Causes merged_into(Causes causes, std::uint64_t address);
   /// A compare-and-swap takes the value for its guess. That is harmless only if it was loaded from
   /// the same address: any other value says whether the swap is meant to happen.
   void guessed(const Warp& warp, const Op& op, Doubt doubt, const Request& request,
                const Access& access);
-  /// Tells guessed() where races are.
-  void note_racing_words(std::span<const Suspicion> suspicions);
+  /// Tells guessed() and merged_into() where races are. The latter needs only those of sums.
+  void note_racing_words(std::span<const Suspicion> suspicions, bool for_guesses);
+
+  // Stale values.
+
+  /// Without the stale reads of which `drops(race)` is true.
+  template <class Drops>
+  Causes without_stale(Causes causes, Drops drops) {
+    if (!follows_races()) return causes;
+    return sets().without(causes,
+                          [&](RaceId id) { return races_[id].is_strong() && drops(races_[id]); });
+  }
+  /// The stale reads of which `keeps(race)` is true, and nothing else.
+  template <class Keeps>
+  Causes only_stale(Causes causes, Keeps keeps) {
+    if (!follows_races()) return kNoCauses;
+    return sets().without(causes,
+                          [&](RaceId id) { return !races_[id].is_strong() || !keeps(races_[id]); });
+  }
+  Causes stale(Causes causes) {
+    return only_stale(causes, [](const OpenRaces::Race& /*race*/) { return true; });
+  }
+  /// What is left of `causes` in the result of a comparison.
+  Causes compared(Causes causes, OpenRaces::Test test);
+  /// Whether a thread's stale values are flags for an early exit: it goes on working while they
+  /// are old, and stops once they are new. `works` is empty if that is not known.
+  bool only_saves_work(Causes causes, std::optional<bool> works);
 
  private:
   SourceId note(Source::Kind kind, const Warp& warp, const Op& op, LaneMask lanes);

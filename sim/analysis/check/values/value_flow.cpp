@@ -185,8 +185,8 @@ void ValueFlow::follow(const Step& step, LaneMask lanes) {
   const LaneMask handler_lanes = lanes;
   if (kernel_.hardware.lockstep && traits.guard != kNoRegister)
     lanes &= step.warp.predicate(traits.guard);
-  const Doubt guard = doubt_in_guard(step);
-  if (traits.effect == Effect::kSteers) return branch(step, guard);
+  if (traits.effect == Effect::kSteers) return branch(step, lanes, doubt_in_guard(step));
+  const Doubt guard = weigh_guard(step, lanes, doubt_in_guard(step));
 
   const bool reads_suspects =
       std::any_of(step.uses.begin(), step.uses.end(), [&](const RegisterUse& use) {
@@ -228,11 +228,18 @@ void ValueFlow::follow_effect(const Step& step, LaneMask lanes, Doubt guard) {
                         start_lookup(step, address);
   if (!looks_up) use(address, "an address");
 
+  Doubt vote;
   if (effect == Effect::kUpdates) {
     step.state.operands = doubt_in_inputs(step, lanes, false);
     if (step.traits.guess >= 0) note_guess(step, lanes);
   } else if (effect == Effect::kActs) {
-    use(doubt_in_inputs(step, lanes, false), "an operand");
+    Doubt operands = doubt_in_inputs(step, lanes, false);
+    // A barrier's vote on a stale value is one more test of it.
+    if (std::ranges::any_of(step.uses, &RegisterUse::writes)) {
+      vote = {lanes, uses_.stale(operands.causes)};
+      operands.causes = uses_.without_stale(operands.causes, [](const auto&) { return true; });
+    }
+    use(operands, "an operand");
   }
   const bool is_harmless =
       effect == Effect::kLoads || (effect == Effect::kStores && guard &&
@@ -241,14 +248,14 @@ void ValueFlow::follow_effect(const Step& step, LaneMask lanes, Doubt guard) {
   if (!is_harmless) use(for_steering(guard), "a branch");
   if (effect == Effect::kPasses) return;
   clear_results(step, lanes);
+  taint_results(step, vote);
   if (effect == Effect::kLoads) taint_results(step, looks_up ? join(guard, address) : guard);
 }
 
 // Trials could miss the one value that changes a comparison, so any suspect bit counts.
 void ValueFlow::compare(const Step& step, LaneMask lanes) {
-  Doubt doubt = doubt_in_inputs(step, lanes, false);
+  Doubt doubt = weigh_comparison(step, doubt_in_inputs(step, lanes, false));
   if (step.traits.tests_equality && doubt) {
-    if (!is_computed(doubt.causes)) uses_.tested(doubt.causes);
     // A compare-and-swap's result is compared with its guess to learn whether it has succeeded.
     Doubt& guess = step.state.guess;
     if (join(guess.causes, doubt.causes) == guess.causes) {

@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "sim/analysis/check/values/numbers.h"
+#include "sim/analysis/check/values/retries.h"
 #include "sim/analysis/check/values/suspect_allocations.h"
 #include "sim/analysis/check/values/uses.h"
 #include "sim/core/machine/meeting.h"
@@ -61,6 +62,11 @@ class ValueFlow {
   // In value_flow_shared_stores.cpp.
 
   void barrier_completed(const Block& block);
+
+  // In value_flow_stale.cpp.
+
+  /// The lanes execute an acquiring fence.
+  void acquired(const Warp& warp, LaneMask lanes);
 
   // In value_flow_calls.cpp.
 
@@ -162,7 +168,7 @@ class ValueFlow {
 
   // In value_flow_branches.cpp.
 
-  void branch(const Step& step, Doubt guard);
+  void branch(const Step& step, LaneMask taken, Doubt guard);
   void rejoin(const Step& step);
   void taint_skipped_stores(const Step& step, const Excursion& excursion, LaneMask lanes);
   /// Makes what `lanes` have stored on the way suspect.
@@ -185,6 +191,19 @@ class ValueFlow {
   bool mark_guarded_store(const Step& step, Doubt guard);
   void mark_unsure(const Step& step, std::span<const Rehearsal::Target> targets, Causes causes);
   void keep_unsure(const Warp& warp, const Request& request, const Access& access);
+
+  // In value_flow_stale.cpp. These return what is left of a doubt once stale values have been
+  // allowed what flags are for.
+
+  Doubt weigh_comparison(const Step& step, Doubt doubt);
+  /// `running` are the lanes in which the guard holds.
+  Doubt weigh_guard(const Step& step, LaneMask running, Doubt guard);
+  Doubt weigh_branch(const Step& step, const Detour& detour, LaneMask taken, Doubt doubt);
+  Causes causes_in_lane(const Step& step, Doubt guard, unsigned lane);
+  /// Takes the stale reads among `causes` off the lane's registers of which `which(number)` is
+  /// true.
+  template <class Which>
+  void accept(const Step& step, unsigned lane, Causes causes, Which which);
 
   // Memory.
 
@@ -224,6 +243,7 @@ class ValueFlow {
   SuspectAllocations& allocations_;
   Uses uses_;
   Detours detours_;
+  Retries retries_{kernel_};
   bool guesses_;  // This is a replay, and the kernel has a compare-and-swap.
   std::optional<Rehearsal> rehearsal_;
   std::optional<Numbers> numbers_;  // Comes with `rehearsal_`.

@@ -6,7 +6,7 @@
 
 namespace gpusim::check {
 
-void ValueFlow::branch(const Step& step, Doubt guard) {
+void ValueFlow::branch(const Step& step, LaneMask taken, Doubt guard) {
   const Warp& warp = step.warp;
   const Pc pc = kernel_.pc_of(step.op);
   Doubt doubt = guard;
@@ -23,15 +23,19 @@ void ValueFlow::branch(const Step& step, Doubt guard) {
   if (!doubt) return;
 
   const Detour& detour = detours_.at(pc);
-  if (detour.holds(pc)) uses_.tested(doubt.causes);
-  doubt = for_steering(doubt);
+  doubt = weigh_branch(step, detour, taken, doubt);
   if (!doubt) return;
   std::vector<Rehearsal::Target> shared_stores;
   if (step.traits.is_opaque || uses_.is_reloaded_in(doubt.causes, detour, kernel_) ||
       detours_.has_effects_in(detour, warp, doubt.lanes, step.state.registers, rehearsal(),
                               follows_unsure_stores() ? &shared_stores : nullptr)) {
-    return uses_.use(warp, step.op, doubt, "a branch");
+    doubt = for_steering(doubt);
+    uses_.use(warp, step.op, doubt, "a branch");
+    // What the branch computes may yet end a loop that retries a stale value.
+    doubt.causes = uses_.stale(doubt.causes);
+    shared_stores.clear();
   }
+  if (!doubt) return;
   mark_unsure(step, shared_stores, doubt.causes);
   if (detour.join) warp.watch(*detour.join);
   std::vector<Excursion>& excursions = step.state.excursions;

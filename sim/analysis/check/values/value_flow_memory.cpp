@@ -125,8 +125,16 @@ void ValueFlow::write_memory(const Step& step, unsigned lane, Stretch stretch) {
 void ValueFlow::accessed(const Warp& warp, const Op& op, const Request& request,
                          const Access& access, const Footprint& footprint,
                          std::span<const Suspicion> suspicions) {
-  if (request.kind == AccessKind::kAtomic) return;
-  if (!suspicions.empty() && guesses_) uses_.note_racing_words(suspicions);
+  if (request.kind == AccessKind::kAtomic) {
+    // An atomic may fetch a sum that is not complete.
+    for (const Suspicion& suspicion : suspicions) {
+      if (suspicion.race)
+        taint_results({state_of(warp), warp, op},
+                      {suspicion.lanes, uses_.stale(uses_.sets().of(*suspicion.race))});
+    }
+    return;
+  }
+  if (!suspicions.empty()) uses_.note_racing_words(suspicions, guesses_);
   const Shape* shape = footprint.shape;
   if (request.kind == AccessKind::kRead) {
     const bool any =
@@ -332,7 +340,9 @@ void ValueFlow::updating(const Warp& warp, const Op& op, const Request& request,
   for (const unsigned lane : EachLane(access.lanes)) {
     SuspectBytes& region = region_of(warp, access, lane);
     const std::uint64_t address = access.address(lane);
-    Causes causes = has_lane(state.operands.lanes, lane) ? state.operands.causes : kNoCauses;
+    Causes causes = has_lane(state.operands.lanes, lane)
+                        ? uses_.merged_into(state.operands.causes, address)
+                        : kNoCauses;
     if (region.any(address, request.bytes)) {
       Causes found = kNoCauses;
       const std::vector<Stretch> stretches = read_memory(warp, op, lane, address, request.bytes);

@@ -139,7 +139,7 @@ consumer:
         .summary = "Volatile or relaxed data is read with no barrier or fence to order it",
         .meaning = "Volatile and relaxed accesses do not race, but nor do they synchronise. This "
                    "load may see the old value or the new one, and a result depends on which. A "
-                   "value that is polled, or tested for equality as a flag is, is not reported.",
+                   "value that is polled, or that only lets a thread stop early, is not reported.",
         .on_hardware = "The threads usually keep the order that the author had in mind, until one "
                        "of them is held up.",
         .repair = "Put a barrier between the two accesses. If a flag is to publish the data, put a "
@@ -161,9 +161,11 @@ consumer:
         .meaning =
             "One thread clears a word, or gives it its first value, while another adds to it "
             "or stores something else. They do not race, but if the reset comes second, the "
-            "other write is lost.",
+            "other write is lost. So are all updates but one when several lanes read a word and "
+            "store to it.",
         .on_hardware = "The first warp usually runs first, and so its reset does.",
-        .repair = "Put a barrier between the reset and the other writes.",
+        .repair = "Put a barrier between the reset and the other writes. Let lanes that share a "
+                  "word update it with an atomic.",
         .example = {.threads = 64, .diff = R"(
   .shared .u32 total;
   setp.eq.u32 %p0, %thread, 0;

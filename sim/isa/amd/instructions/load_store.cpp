@@ -203,6 +203,18 @@ Routes move_routes(const Op& op) {
   return routes;
 }
 
+// LLVM gives a volatile access the system's scope, and waits for it at once. It does the same for
+// an acquire, but then empties the cache.
+bool is_volatile(Decoder& in) {
+  const std::vector<Instruction>& all = in.program().image.assembly().instructions;
+  const bool has_system_scope =
+      in.is_gfx9() ? in.has("sc0") && in.has("sc1") : in.modifier("scope") == "SCOPE_SYS";
+  std::size_t next = in.index() + 1;
+  while (next < all.size() && all[next].mnemonic.starts_with("s_wait")) ++next;
+  return has_system_scope && next > in.index() + 1 &&
+         (next == all.size() || !all[next].mnemonic.ends_with("_inv"));
+}
+
 Move start_move(Decoder& in, Data data, bool loads) {
   Move move{.data = data, .width = in.width()};
   const Segment segment = segment_of(in);
@@ -210,6 +222,7 @@ Move start_move(Decoder& in, Data data, bool loads) {
   if (!scope && in.program().flag_accesses[in.index()]) scope = Scope::kBlock;
   if (scope && segment != Segment::kScratch) move.ordering = {Semantics::kRelaxed, *scope};
   in.traits().is_strong = move.ordering.semantics != Semantics::kWeak;
+  in.traits().is_volatile = scope && is_volatile(in);
   in.traits().wait_queues = wait_queues_of(in, loads);
   in.traits().effect = loads ? Effect::kLoads : Effect::kStores;
   in.traits().routes = move_routes;
