@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::uint64_t kMaxAllocation = std::uint64_t{1} << 40;
 constexpr std::uint64_t kCloseSpacing = 1 << 20;
-constexpr std::size_t kReleasesRemembered = 4096;
+constexpr std::size_t kReleasesRemembered = 256;
 
 /// An allocation of zeros, followed by `guard` bytes of host memory that nothing else may use.
 Allocation zeroed_allocation(std::string name, std::uint64_t size, std::uint64_t guard) {

@@ -9,8 +9,6 @@
 namespace gpusim {
 namespace {
 
-constexpr std::size_t kFreesRemembered = 4096;
-
 void add_call(Finding& finding, const std::function<Site()>& call, std::string label) {
   if (call) finding.sites.emplace_back(call()).label = std::move(label);
 }
@@ -18,11 +16,12 @@ void add_call(Finding& finding, const std::function<Site()>& call, std::string l
 void add_free(Finding& finding, const FreedMemory::Entry* freed,
               const check::TaskDescription& user) {
   if (freed != nullptr && !freed->was_allocated) {
-    add_call(finding, freed->call, freed->name + " is allocated by this node, which has not run");
+    add_call(finding, freed->call,
+             std::string(freed->name) + " is allocated by this node, which has not run");
     finding.help = "order the use after that node: by an edge, or after its graph's launch";
     return;
   }
-  if (freed != nullptr) add_call(finding, freed->call, freed->name + " is freed here");
+  if (freed != nullptr) add_call(finding, freed->call, std::string(freed->name) + " is freed here");
   finding.help = user.is_node ? "a graph keeps the addresses that it was made with: free the "
                                 "memory after its last use there, or update the node"
                               : "free the memory after its last use, and order the two";
@@ -30,9 +29,10 @@ void add_free(Finding& finding, const FreedMemory::Entry* freed,
 
 }  // namespace
 
-void FreedMemory::note(Entry entry) {
-  entries_.push_front(std::move(entry));
-  if (entries_.size() > kFreesRemembered) entries_.pop_back();
+void FreedMemory::note(std::string_view name, std::uint64_t address, std::uint64_t size,
+                       std::function<Site()> call, bool was_allocated) {
+  entries_.push_front(
+      {std::pmr::string(name, &names_), address, size, std::move(call), was_allocated});
 }
 
 const FreedMemory::Entry* FreedMemory::find(std::uint64_t address, std::string_view name) const {
@@ -58,9 +58,9 @@ Finding FreedMemory::describe_use(const check::TaskDescription& task, std::uint6
   const std::string use = check::subject_of(task) + (writes ? " writes" : " reads");
   Finding finding{
       .kind = FindingKind::kOutOfBounds,
-      .message =
-          fmt::format("{} {}, which {}", use, name,
-                      freed == nullptr || freed->was_allocated ? "has been freed" : "is not there yet"),
+      .message = fmt::format(
+          "{} {}, which {}", use, name,
+          freed == nullptr || freed->was_allocated ? "has been freed" : "is not there yet"),
       .code = std::string(to_string(FindingKind::kOutOfBounds))};
   add_call(finding, task.call, use + " it here");
   add_free(finding, freed, task);

@@ -1,7 +1,8 @@
 // Where the program has lately freed memory, for the reports of its later uses.
 #pragma once
 
-#include <deque>
+#include <boost/circular_buffer.hpp>
+#include <memory_resource>
 
 #include "sim/analysis/check/program/task.h"
 #include "sim/core/machine/global_memory.h"
@@ -11,7 +12,7 @@ namespace gpusim {
 class FreedMemory {
  public:
   struct Entry {
-    std::string name;
+    std::pmr::string name;
     std::uint64_t address = 0;
     std::uint64_t size = 0;
     std::function<Site()> call;  ///< May be empty.
@@ -19,7 +20,8 @@ class FreedMemory {
     bool was_allocated = true;
   };
 
-  void note(Entry entry);
+  void note(std::string_view name, std::uint64_t address, std::uint64_t size,
+            std::function<Site()> call, bool was_allocated = true);
   /// The latest that held `address`, and had this name if one is given. May be null.
   const Entry* find(std::uint64_t address, std::string_view name = {}) const;
 
@@ -30,7 +32,11 @@ class FreedMemory {
                        const std::string& name, bool writes) const;
 
  private:
-  std::deque<Entry> entries_;  // The latest first.
+  static constexpr std::size_t kRemembered = 4096;
+
+  // Small blocks that stay on the heap would keep it from reusing the launches' large ones.
+  std::pmr::unsynchronized_pool_resource names_;
+  boost::circular_buffer<Entry> entries_{kRemembered};  // The latest first.
 };
 
 }  // namespace gpusim

@@ -9,6 +9,7 @@
 #include <array>
 #include <filesystem>
 #include <map>
+#include <set>
 #include <sstream>
 #include <vector>
 
@@ -97,10 +98,10 @@ std::function<Site()> host_call_here(std::string_view kernel, const void* instru
   for (void*& frame : frames) {
     if (frame == instruction) frame = static_cast<char*>(frame) + 1;
   }
-  // A graph's node may outlive its kernel.
-  return [frames = std::move(frames), kernel = std::string(kernel)] {
-    return first_own_place(frames, kernel);
-  };
+  // Tasks, nodes and the list of frees share one copy, which outlives the kernel.
+  static std::set<std::pair<std::vector<void*>, std::string>> calls;
+  const auto* call = &*calls.emplace(std::move(frames), kernel).first;
+  return [call] { return first_own_place(call->first, call->second); };
 }
 
 std::string place_of_call(const Site& call) {

@@ -35,7 +35,7 @@ NodeWork allocation_work(Driver& driver, const Graph& graph, AllocationNode& req
   request.address = memory->address;
 
   Job job = driver.job(TaskKind::kAllocation);
-  driver.freed.note({memory->name, memory->address, memory->size, job.about.call, false});
+  driver.freed.note(memory->name, memory->address, memory->size, job.about.call, false);
   job.run = [&driver, memory, reach = pool.reachable_from](const TaskPtr& task) {
     driver.graph_memory.provide(*memory, reach);
     const check::Ledger::Rows all{memory->address, memory->size};

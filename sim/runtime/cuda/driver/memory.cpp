@@ -141,7 +141,7 @@ Job free_job(Driver& driver, Job job, Address address) {
 
 void note_free(Driver& driver, Address address, std::function<Site()> call) {
   if (const Allocation* allocation = driver.device.memory().find(address))
-    driver.freed.note({allocation->name, address, allocation->end() - address, std::move(call)});
+    driver.freed.note(allocation->name, address, allocation->end() - address, std::move(call));
 }
 
 void place_memory(Driver& driver, Address address, const OwnedMemory& memory) {
