@@ -70,13 +70,14 @@ TEST(AmdSuspectValues, EndInTheBitsThatAnAtomicSets) {
   EXPECT_EQ(storing_from(64, code), "");
 }
 
-// Two waves swap their words as LLVM compiles volatile accesses. The load is on line 5.
+// Two waves swap their words as LLVM compiles volatile accesses. The load is on line 6.
 std::string swapping(const std::string& between, const std::string& after_load) {
   return findings_of(fmt::format(R"(v_lshlrev_b32 v1, 2, v0
                                     global_store_dword v1, v0, s[0:1] offset:512 sc0 sc1
                                     s_waitcnt vmcnt(0)
                                     {}
-                                    global_load_dword v3, v1, s[0:1] offset:516 sc0 sc1
+                                    v_xor_b32 v2, 256, v1
+                                    global_load_dword v3, v2, s[0:1] offset:512 sc0 sc1
                                     s_waitcnt vmcnt(0)
                                     {}
                                     global_store_dword v1, v3, s[0:1])",
@@ -85,7 +86,7 @@ std::string swapping(const std::string& between, const std::string& after_load) 
 }
 
 TEST(AmdSuspectValues, ComeOfVolatileDataWithNoBarrier) {
-  EXPECT_EQ(swapping("s_nop 0", "s_nop 0"), "stale-read 2 5 8");
+  EXPECT_EQ(swapping("s_nop 0", "s_nop 0"), "stale-read 2 6 9");
   EXPECT_EQ(swapping("s_barrier", "s_nop 0"), "");
   EXPECT_EQ(swapping("s_nop 0", "buffer_inv sc0 sc1"), "");
 }
