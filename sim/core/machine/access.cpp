@@ -9,6 +9,7 @@
 #include "sim/core/machine/cluster.h"
 #include "sim/core/machine/describe.h"
 #include "sim/core/machine/fault.h"
+#include "sim/core/machine/multicast.h"
 #include "sim/core/machine/observer.h"
 #include "sim/core/machine/weak/weak_memory.h"
 
@@ -66,6 +67,7 @@ std::string why_outside(const Warp& warp, std::uint64_t generic, const Request& 
                        launch.shared_end - 1, launch.config.dynamic_shared_bytes);
   }
   if (in_window(generic, kLocalWindow)) return "it lies outside the thread's stack";
+  if (is_virtual(generic)) return "no memory is mapped there";
   if (launch.memory.released_at(generic) != nullptr) return "it has been freed";
   if (const Allocation* allocation = launch.memory.nearest(generic)) {
     return fmt::format("it holds {} bytes", allocation->bytes.size());
@@ -115,10 +117,52 @@ inline unsigned device_of(const Warp& warp) { return warp.cluster().launch().con
   refuse(warp, op, lane, generic, request, FindingKind::kOutOfBounds, "kernels may only read it");
 }
 
-// The region that holds all of one lane's access.
-inline Region checked_region(Warp& warp, const Op& op, unsigned lane, std::uint64_t generic,
+// The mappings of a virtual address, which the kernel's GPU must have the right to use.
+std::span<const Mapping> permitted_mappings(const Warp& warp, const Op& op, unsigned lane,
+                                            std::uint64_t generic, const Request& request) {
+  const std::span<const Mapping> found = mappings_at(warp.cluster().launch().memory, generic);
+  if (found.empty() || request.bytes > found[0].room_at(generic))
+    refuse(warp, op, lane, generic, request, false);
+  const Mapping& mapping = found[0];
+  const unsigned device = device_of(warp);
+  const bool reads = request.kind == AccessKind::kRead;
+  if (((reads ? mapping.readable_from : mapping.writable_from) >> device & 1) != 0) return found;
+  refuse(warp, op, lane, mapping.is_multicast ? generic : mapping.target_of(generic), request,
+         FindingKind::kOutOfBounds,
+         fmt::format("{}, and the kernel runs on GPU {}, which {}",
+                     mapping.is_multicast ? "it is a multicast address"
+                                          : fmt::format("it lies on GPU {}", mapping.device),
+                     device,
+                     (mapping.readable_from >> device & 1) != 0 ? "may only read this mapping"
+                                                                : "has no access to this mapping"),
+         fmt::format("after cuMemMap, call cuMemSetAccess on the range for GPU {}", device));
+}
+
+// The region that a virtual address is mapped to. `generic` becomes the address in there.
+[[gnu::noinline]] Region mapped_region(const Warp& warp, const Op& op, unsigned lane,
+                                       std::uint64_t& generic, const Request& request) {
+  const Mapping& mapping = permitted_mappings(warp, op, lane, generic, request)[0];
+  if (mapping.is_multicast) {
+    if (request.kind != AccessKind::kRead && warp.kernel().traits_of(op).uses_async_proxy)
+      warp.unsupported(op, "a bulk or tensor copy to a multicast address");
+    refuse(warp, op, lane, generic, request, FindingKind::kOutOfBounds,
+           "it is a multicast address, which this instruction cannot use",
+           "use a multimem instruction, or the address of one GPU's own memory");
+  }
+  generic = mapping.target_of(generic);
+  const Allocation& allocation = *warp.cluster().launch().memory.find(mapping.target);
+  return {{&allocation.bytes[mapping.target - allocation.address], mapping.target},
+          mapping.size,
+          Space::kGlobal,
+          &allocation};
+}
+
+// The region that holds all of one lane's access. A virtual `generic` becomes its target.
+inline Region checked_region(Warp& warp, const Op& op, unsigned lane, std::uint64_t& generic,
                              const Request& request) {
-  const Region region = region_of(warp, generic, request.space);
+  Region region = region_of(warp, generic, request.space);
+  if (region.size == 0 && is_virtual(generic))
+    region = mapped_region(warp, op, lane, generic, request);
   const bool inside =
       request.bytes <= region.size && generic - region.start.address <= region.size - request.bytes;
   const bool forbidden = request.kind != AccessKind::kRead && region.allocation != nullptr &&
@@ -175,7 +219,7 @@ inline LaneMask fit_lanes(const LaneAddresses& addresses, unsigned width, const 
 inline void locate_lanes(Warp& warp, const Op& op, const LaneAddresses& addresses, LaneMask lanes,
                          const Request& request, Access& access) {
   const unsigned first = lowest_lane(lanes);
-  const std::uint64_t generic = to_generic(warp, request.space, addresses[first]);
+  std::uint64_t generic = to_generic(warp, request.space, addresses[first]);
   const Region region = checked_region(warp, op, first, generic, request);
 
   // The other lanes are judged by their distance from the first, which needs only 32 bits.
@@ -241,7 +285,7 @@ void locate(Warp& warp, const Op& op, const LaneAddresses& addresses, LaneMask l
 
 Place locate(Warp& warp, const Op& op, unsigned lane, std::uint64_t address,
              const Request& request) {
-  const std::uint64_t generic = to_generic(warp, request.space, address);
+  std::uint64_t generic = to_generic(warp, request.space, address);
   const Region region = checked_region(warp, op, lane, generic, request);
   Place place = region.start + (generic - region.start.address);
   if (region.space == Space::kLocal) place.host += lane * region.size;
@@ -256,6 +300,37 @@ Place locate_shared(Warp& warp, const Op& op, unsigned lane, std::uint64_t addre
            "the instruction needs a shared address");
   }
   return place;
+}
+
+LaneMask multicast_lanes(const Warp& warp, const LaneAddresses& addresses, LaneMask lanes) {
+  LaneMask found = 0;
+  std::span<const Mapping> latest;
+  for (const unsigned lane : EachLane(lanes)) {
+    if (latest.empty() || addresses[lane] - latest[0].address >= latest[0].size)
+      latest = mappings_at(warp.cluster().launch().memory, addresses[lane]);
+    if (!latest.empty() && latest[0].is_multicast) found |= lane_bit(lane);
+  }
+  return found;
+}
+
+std::span<const Mapping> locate_team(const Warp& warp, const Op& op, unsigned lane,
+                                     std::uint64_t address, const Request& request) {
+  if (address % request.alignment != 0) refuse(warp, op, lane, address, request, true);
+  const std::span<const Mapping> team = is_virtual(address)
+                                            ? permitted_mappings(warp, op, lane, address, request)
+                                            : std::span<const Mapping>();
+  if (team.empty() || !team[0].is_multicast) {
+    refuse(warp, op, lane, translate(warp.cluster().launch().memory, address).address, request,
+           FindingKind::kOutOfBounds, "the instruction needs a multicast address",
+           "pass an address to which cuMemMap has mapped an object from cuMulticastCreate");
+  }
+  for (const Mapping& member : team) {
+    if (member.target != 0) continue;
+    refuse(warp, op, lane, address, request, FindingKind::kOutOfBounds,
+           fmt::format("GPU {} has bound no memory to this multicast address", member.device),
+           "call cuMulticastBindMem for every GPU of the team before the launch");
+  }
+  return team;
 }
 
 std::uint64_t window_of(const Warp& warp, Space space) {

@@ -204,6 +204,20 @@ struct MemoryRequest {
   void* windows_only;
 };
 
+/// CUmemAllocationProp.
+struct BackingProperties {
+  MemoryRequest request;
+  std::uint64_t hints;
+};
+
+/// CUmulticastObjectProp.
+struct TeamProperties {
+  unsigned devices;
+  std::size_t size;
+  std::uint64_t handle_types;
+  std::uint64_t flags;
+};
+
 /// CUmemPoolProps.
 struct PoolProperties {
   MemoryRequest request;

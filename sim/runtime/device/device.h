@@ -20,6 +20,7 @@
 #include "sim/core/machine/global_memory.h"
 #include "sim/core/machine/kernel.h"
 #include "sim/core/machine/launch.h"
+#include "sim/core/machine/page_table.h"
 #include "sim/isa/ptx/machine_code/machine_code.h"
 
 namespace gpusim {
@@ -87,6 +88,8 @@ class Device {
   void free(std::uint64_t address);
   /// Says which GPU the allocation that starts at `address` lies on, and whose kernels reach it.
   void place(std::uint64_t address, unsigned gpu, GpuSet reachable_from);
+  /// Replaces all mappings of virtual addresses; see page_table.h.
+  void set_mappings(std::vector<Mapping> mappings) { set_page_table(memory_, std::move(mappings)); }
 
   /// Lets kernels reach the caller's memory, at its own address, which this returns. Loans that
   /// overlap are one allocation while they do, named after the first. With kFiller, whatever holds

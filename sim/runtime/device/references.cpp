@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/core/base/bytes.h"
+#include "sim/core/machine/page_table.h"
 #include "sim/isa/tensor_map/descriptor.h"
 #include "sim/isa/tensor_map/encode.h"
 
@@ -16,7 +17,8 @@ using tensor_map::kMapBytes;
 const Allocation* pointee(const GlobalMemory& memory, std::uint64_t address) {
   constexpr std::uint64_t kMargin = 1 << 18;
   const Allocation* allocation = memory.nearest(address);
-  if (allocation == nullptr || allocation->bytes.empty()) return nullptr;
+  if (allocation == nullptr || allocation->bytes.empty() || allocation->reachable_from == 0)
+    return nullptr;
   const std::uint64_t margin = allocation->is_mapped() ? 0 : kMargin;
   const bool close =
       address + margin >= allocation->address && address <= allocation->end() + margin;
@@ -60,7 +62,7 @@ std::vector<Reference> find_references(const GlobalMemory& memory,
                                        std::span<const std::byte> bytes) {
   std::vector<Reference> found;
   for (std::uint64_t at = 0; at + sizeof(std::uint64_t) <= bytes.size();) {
-    Reference reference{at, load_as<std::uint64_t>(&bytes[at])};
+    Reference reference{at, translate(memory, load_as<std::uint64_t>(&bytes[at])).address};
     reference.target = pointee(memory, reference.address);
     if (reference.target != nullptr) {
       if (reference.address >= reference.target->address) {

@@ -173,6 +173,18 @@ void Queue::finish(const TaskPtr& task) {
 
 void Queue::touch(const TaskPtr& task, std::span<const check::Ledger::Rows> rows, bool writes) {
   if (!checks_) return;
+  if (is_virtual(rows.front().address)) {
+    for (const check::Ledger::Rows& some : rows) {
+      for (std::uint64_t row = 0; row < some.count; ++row) {
+        each_piece(device_.memory(), some.address + row * some.pitch, some.bytes,
+                   [&](Translation piece, std::uint64_t /*skipped*/) {
+                     const check::Ledger::Rows target{piece.address, piece.bytes};
+                     if (!is_virtual(piece.address)) touch(task, {&target, 1}, writes);
+                   });
+      }
+    }
+    return;
+  }
   const Allocation* allocation = device_.memory().find(rows.front().address);
   if (allocation == nullptr) return;
   if (auto finding = device_.ledger().transfer(task, *allocation, rows, writes))

@@ -137,7 +137,8 @@ class Queue {
   std::uint64_t host_lessons() const { return host_lessons_; }
 
   // For a task that is running.
-  /// Checks and notes the bytes that it reads or writes. They lie in one allocation, and ascend.
+  /// Checks and notes the bytes that it reads or writes. They ascend, and lie in one allocation
+  /// unless their addresses are virtual.
   void touch(const TaskPtr& task, std::span<const check::Ledger::Rows> rows, bool writes);
   /// What Device::launch() needs.
   LaunchTask launch_task(const TaskPtr& task);

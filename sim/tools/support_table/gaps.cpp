@@ -28,6 +28,8 @@ std::string_view why_not_fuzzed(const ptx::Form& form) {
       {"setmaxnreg", "It can wait for registers for ever, and has no value to compare."},
       {"activemask", "Its value depends on where the assembler lets lanes reconverge."},
   }};
+  if (opcode_of(form).starts_with("multimem."))
+    return "It needs several GPUs on an NVSwitch, and no GPU has confirmed it.";
   for (const Gap& gap : kOpcodes) {
     if (gap.what == opcode_of(form)) return gap.why;
   }
@@ -36,8 +38,8 @@ std::string_view why_not_fuzzed(const ptx::Form& form) {
 
 std::span<const Gap> unmodelled_instructions() {
   static constexpr std::array<Gap, 3> kGaps{{
-      {"multimem.ld_reduce, multimem.st, multimem.red",
-       "Not modelled: they need memory that is mapped on several GPUs."},
+      {"multimem.cp.async.bulk, multimem.cp.reduce.async.bulk",
+       "Not modelled: only loads, stores and reductions reach a multicast address."},
       {"tex, tld4, txq, suld, sust, sured, suq",
        "Not modelled: a trace cannot describe a texture or a surface."},
       {"mma.sp, wgmma.mma_async.sp", "Not modelled: only dense products are."},

@@ -39,6 +39,8 @@ TYPES = [
     ("RuntimeCopy", "cudaMemcpy3DParms", "to.memory.height dstPtr.ysize direction kind"),
     ("BoxCopy", "CUDA_MEMCPY3D_PEER", "from.context srcContext to.context dstContext depth Depth"),
     ("RuntimePeerCopy", "cudaMemcpy3DPeerParms", "to_device dstDevice extent extent"),
+    ("BackingProperties", "CUmemAllocationProp", "request.location location hints allocFlags"),
+    ("TeamProperties", "CUmulticastObjectProp", "size size flags flags"),
     ("AccessGrant", "CUmemAccessDesc", "rights flags"),
     ("PoolProperties", "CUmemPoolProps", "request.location location most_bytes maxSize"),
     ("PoolProperties", "cudaMemPoolProps", "request.location location most_bytes maxSize"),

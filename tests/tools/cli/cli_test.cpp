@@ -333,7 +333,7 @@ TEST_F(Cli, TestHoldsEveryTraceToItsExpectations) {
 TEST_F(Cli, SupportSaysWhyItHasNoForm) {
   for (const auto& [name, ending] : {std::pair{"mma.sp", "only dense products are.\n"},
                                      {"mma.sp::ordered_metadata.sync", "dense products are.\n"},
-                                     {"multimem", "several GPUs.\n"},
+                                     {"multimem.cp", "a multicast address.\n"},
                                      {"ldmatirx.x4", "; did you mean 'ldmatrix.x4'?\n"},
                                      {"tcgen05", "no form of 'tcgen05'\n"}}) {
     const ProcessResult result = gpusim({"support", name});

@@ -33,7 +33,8 @@ bool is_plain_copy(const Kernel& kernel, const Op& load, std::uint32_t bytes) {
     if (use.writes) bits += use.bits;
   }
   return traits.effect == Effect::kLoads && traits.routes != nullptr && !traits.collective &&
-         !traits.is_noncoherent && bits == 8 * bytes;
+         !traits.is_noncoherent && bits == 8 * bytes &&
+         std::ranges::all_of(traits.routes(load), [](const Route& one) { return one.part == 0; });
 }
 
 }  // namespace

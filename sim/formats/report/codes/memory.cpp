@@ -60,6 +60,23 @@ constexpr std::array kMemoryCodes{
   st.local.u32 [%rd0 + 32], 1;
 )"}},
 
+    CodeEntry{.code = "plain-multicast-write",
+              .kind = FindingKind::kOutOfBounds,
+              .severity = Severity::kWarning,
+              .summary = "An ordinary store or reduction writes to a multicast address",
+              .meaning =
+                  "A multicast address names a place on each GPU of a team. The manual allows only "
+                  "multimem instructions to use one.",
+              .on_hardware =
+                  "CUDA 13.0's ptxas assembles multimem.st as an ordinary store for sm_90, and "
+                  "multimem.red as red. So gpusim lets st and red reach every member too.",
+              .repair = "Use multimem.st or multimem.red.",
+              .example = {.diff = R"(
+- multicast[i] = value;
++ asm volatile("multimem.st.f32 [%0], %1;" ::"l"(multicast + i), "f"(value) : "memory");
+)",
+                          .is_host_code = true}},
+
     CodeEntry{
         .code = "ragged-store",
         .kind = FindingKind::kOutOfBounds,

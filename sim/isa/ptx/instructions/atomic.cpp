@@ -7,6 +7,7 @@
 #include "sim/isa/ptx/function_scope.h"
 #include "sim/isa/ptx/instructions/elements.h"
 #include "sim/isa/ptx/instructions/families.h"
+#include "sim/isa/ptx/instructions/multimem.h"
 #include "sim/isa/ptx/instructions/reduction.h"
 
 namespace gpusim::ptx {
@@ -66,7 +67,7 @@ void atomic(Warp& warp, const Op& op, LaneMask lanes) {
   const auto& atomic = op.detail<Atomic>();
   const std::uint32_t bytes = atomic.value.total_bytes();
   const Request request{atomic.address.space, AccessKind::kAtomic, atomic.ordering, bytes, bytes};
-  access_memory(warp, op, atomic.address.of(warp, op), lanes, request, [&](const Access& access) {
+  const auto perform = [&](const Access& access) {
     if (access.space == Space::kLocal) {
       warp.fault(FindingKind::kOutOfBounds, op, access.lanes, "atomics cannot reach local memory");
     }
@@ -83,7 +84,10 @@ void atomic(Warp& warp, const Op& op, LaneMask lanes) {
     } else if (atomic.result.count != 0) {
       note_poll(warp, op, access, bytes);
     }
-  });
+  };
+  const LaneAddresses addresses = atomic.address.of(warp, op);
+  if (atomic.result.count == 0) return write_to_all(warp, op, addresses, lanes, request, perform);
+  access_memory(warp, op, addresses, lanes, request, perform);
 }
 
 // [d,] [a], b [, c] [, cache policy]

@@ -6,6 +6,7 @@
 #include "sim/core/machine/cluster.h"
 #include "sim/core/machine/meeting.h"
 #include "sim/core/machine/observer.h"
+#include "sim/core/machine/page_table.h"
 #include "sim/isa/ptx/decoder.h"
 #include "sim/isa/ptx/instructions/families.h"
 
@@ -135,9 +136,10 @@ void acquire_tensor_map(Warp& warp, const Op& op, LaneMask lanes) {
   const auto& acquire = op.detail<TensorMapAcquire>();
   for (Observer* observer : warp.observers()) {
     for (const unsigned lane : EachLane(lanes)) {
-      observer->fenced(
-          warp, op, lane_bit(lane),
-          {acquire.ordering, Proxy::kTensorMap, Space::kGeneric, acquire.map.of(warp, op)[lane]});
+      const std::uint64_t map =
+          translate(warp.cluster().launch().memory, acquire.map.of(warp, op)[lane]).address;
+      observer->fenced(warp, op, lane_bit(lane),
+                       {acquire.ordering, Proxy::kTensorMap, Space::kGeneric, map});
     }
   }
 }
@@ -170,7 +172,8 @@ Forms barrier_forms() {
       {"fence acquire sync_restrict::shared::cluster cluster", kSm90, decode_fence},
       {"fence release sync_restrict::shared::cta cluster", kSm90, decode_fence},
       {"fence mbarrier_init release cluster", kSm90, decode_fence},
-      // No two addresses name the same byte here.
+      // ptxas makes an ordinary fence of it, so the checks ask no more of aliases than of one
+      // address.
       {"fence.proxy alias", kSm75, [](Decoder& in) { in.emit_no_effect(); }},
       {"fence.proxy async" + async_spaces, kSm90, decode_fence},
       {"fence.proxy async::generic acquire sync_restrict::shared::cluster cluster", kSm90,

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "sim/core/machine/cluster.h"
+#include "sim/core/machine/page_table.h"
 #include "sim/isa/ptx/instructions/elements.h"
 #include "sim/isa/ptx/instructions/families.h"
 #include "sim/isa/ptx/instructions/reduction.h"
@@ -34,13 +35,16 @@ Transfer describe_bulk_copy(Warp& warp, const Op& op, const BulkCopy& copy, unsi
                            kBulkUnit));
   }
   Transfer transfer{.combine = copy.reduce, .reduces = copy.reduce != nullptr};
-  const auto place = [&](const AddressOperand& address, AccessKind kind) {
-    return locate(warp, op, lane, address.of(warp, op)[lane],
-                  {address.space, kind, {}, bytes, kBulkUnit});
-  };
-  if (bytes != 0) {
-    transfer.pieces = {
-        {place(copy.from, AccessKind::kRead), place(copy.to, AccessKind::kWrite), bytes, lane}};
+  // Virtual addresses may lead to several allocations.
+  const GlobalMemory& memory = warp.cluster().launch().memory;
+  for (std::uint32_t done = 0, some = 0; done < bytes; done += some) {
+    const std::uint64_t from = copy.from.of(warp, op)[lane] + done;
+    const std::uint64_t to = copy.to.of(warp, op)[lane] + done;
+    some = translate(memory, to, translate(memory, from, bytes - done).bytes).bytes;
+    transfer.pieces.push_back(
+        {locate(warp, op, lane, from, {copy.from.space, AccessKind::kRead, {}, some, kBulkUnit}),
+         locate(warp, op, lane, to, {copy.to.space, AccessKind::kWrite, {}, some, kBulkUnit}), some,
+         lane});
   }
   return transfer;
 }

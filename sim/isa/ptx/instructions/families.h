@@ -18,6 +18,7 @@ Forms load_store_forms();
 Forms mbarrier_forms();
 Forms mma_forms();
 Forms move_forms();
+Forms multimem_forms();
 Forms tensor_forms();
 Forms tensormap_forms();
 Forms wgmma_forms();

@@ -8,6 +8,7 @@
 #include "sim/isa/ptx/function_scope.h"
 #include "sim/isa/ptx/instructions/elements.h"
 #include "sim/isa/ptx/instructions/families.h"
+#include "sim/isa/ptx/instructions/multimem.h"
 
 namespace gpusim::ptx {
 namespace {
@@ -133,7 +134,7 @@ void store(Warp& warp, const Op& op, LaneMask lanes) {
                                                                        pass_lanes);
         });
   };
-  access_memory(warp, op, store.address.of(warp, op), lanes, store.request, write);
+  write_to_all(warp, op, store.address.of(warp, op), lanes, store.request, write);
 }
 
 Routes transaction_routes(const Op& op) {

@@ -28,7 +28,9 @@ Rows locate_rows(Driver& driver, const BoxCopy::Side& side, const BoxCopy& box, 
   require(box.height * box.depth == 1 || side.pitch >= box.width);
   require(box.depth == 1 || side.height >= box.height);
   const Address base = side.type == MemoryType::kHost ? address_of(side.host) : side.device;
-  const std::optional<MemoryInUse> memory = memory_in_use(driver, base, for_node);
+  const std::optional<MemoryInUse> memory = is_virtual(base)
+                                                ? mapped_in_use(driver, base, &side == &box.to)
+                                                : memory_in_use(driver, base, for_node);
   Rows rows{base + side.x, side.pitch, side.pitch * side.height, memory.has_value()};
   rows.start = rows.at(side.y, side.z);
   if (!memory) {
@@ -47,24 +49,37 @@ Rows locate_rows(Driver& driver, const BoxCopy::Side& side, const BoxCopy& box, 
 
 bool is_empty(const BoxCopy& box) { return box.width == 0 || box.height == 0 || box.depth == 0; }
 
+/// Each side is the program's ordinary memory, or lies in one allocation.
+void copy_bytes(Driver& driver, const Rows& to, const Rows& from, std::size_t size) {
+  Device& device = driver.device;
+  const bool to_host = !to.is_known || device.memory().find(to.start)->is_mapped();
+  if (to_host && from.is_known && driver.settings.options.check)
+    driver.report(device.check_copy_to_host(from.start, size));
+  if (to.is_known && from.is_known) return device.copy(to.start, from.start, size);
+  std::memmove(to.is_known ? device.writable(to.start, size).data() : pointer_to(to.start),
+               from.is_known ? device.readable(from.start, size).data() : pointer_to(from.start),
+               size);
+}
+
 void copy_row(Driver& driver, const Rows& to, const Rows& from, std::size_t y, std::size_t z,
               std::size_t width) {
-  Device& device = driver.device;
-  const bool to_host = !to.is_known || device.memory().find(to.at(y, z))->is_mapped();
-  if (to_host && from.is_known && driver.settings.options.check)
-    driver.report(device.check_copy_to_host(from.at(y, z), width));
-  if (to.is_known && from.is_known) return device.copy(to.at(y, z), from.at(y, z), width);
-  std::memmove(
-      to.is_known ? device.writable(to.at(y, z), width).data() : pointer_to(to.at(y, z)),
-      from.is_known ? device.readable(from.at(y, z), width).data() : pointer_to(from.at(y, z)),
-      width);
+  const GlobalMemory& memory = driver.device.memory();
+  each_piece(memory, to.at(y, z), width, [&](Translation target, std::size_t skipped) {
+    each_piece(memory, from.at(y, z) + skipped, target.bytes,
+               [&](Translation source, std::size_t done) {
+                 copy_bytes(driver, {.start = target.address + done, .is_known = to.is_known},
+                            {.start = source.address, .is_known = from.is_known}, source.bytes);
+               });
+  });
 }
 
 /// False if the memory has been freed since the task was made.
 bool touch_rows(Driver& driver, const TaskPtr& task, const Rows& rows, const BoxCopy& box,
                 bool writes) {
   if (!rows.is_known) return true;
-  if (!is_still_there(driver, *task, rows.memory, writes)) return false;
+  MemoryInUse needed = rows.memory;
+  if (is_virtual(rows.start)) needed.end = rows.at(box.height - 1, box.depth - 1) + box.width;
+  if (!is_still_there(driver, *task, needed, writes)) return false;
   std::vector<check::Ledger::Rows> slices;
   for (std::size_t z = 0; z < box.depth; ++z)
     slices.push_back({rows.at(0, z), box.width, box.height, rows.pitch});
@@ -199,11 +214,14 @@ Job fill_job(Driver& driver, const Fill& fill, const Rows& rows) {
   job.run = [&driver, fill, box = box_of(fill), rows](const TaskPtr& task) {
     if (!touch_rows(driver, task, rows, box, true)) return;
     for (std::size_t y = 0; y < box.height; ++y) {
-      const std::span<std::byte> row = driver.device.writable(rows.at(y, 0), box.width);
-      std::memcpy(row.data(), &fill.value, fill.element_size);
-      for (std::size_t done = fill.element_size; done < row.size(); done *= 2) {
-        std::memcpy(&row[done], row.data(), std::min(done, row.size() - done));
-      }
+      each_piece(
+          driver.device.memory(), rows.at(y, 0), box.width, [&](Translation piece, std::size_t) {
+            const std::span<std::byte> row = driver.device.writable(piece.address, piece.bytes);
+            std::memcpy(row.data(), &fill.value, fill.element_size);
+            for (std::size_t done = fill.element_size; done < row.size(); done *= 2) {
+              std::memcpy(&row[done], row.data(), std::min(done, row.size() - done));
+            }
+          });
     }
   };
   return job;

@@ -13,7 +13,7 @@ namespace gpusim::cuda {
 namespace {
 
 /// By CUdevice_attribute, as an H200 gave them. Those are zeroed that name the card, or that
-/// promise what is not modelled, such as virtual memory management and sharing between processes.
+/// promise what is not modelled, such as sharing between processes.
 // clang-format off
 constexpr std::array kHopperAttributes{
     /*   0 */ 0, 1024, 1024, 1024, 64, 2147483647, 65535, 65535, 49152, 65536,
@@ -26,7 +26,7 @@ constexpr std::array kHopperAttributes{
     /*  70 */ 131072, 65000, 2097120, 32768, 32768, 9, 0, 32768, 1, 1,
     /*  80 */ 1, 233472, 65536, 1, 0, 0, 0, 2, 0, 1,
     /*  90 */ 1, 1, 0, 0, 0, 1, 1, 232448, 0, 1,
-    /* 100 */ 0, 0, 0, 0, 0, 0, 32, 0, 39321600, 134217728,
+    /* 100 */ 0, 0, 1, 0, 0, 0, 32, 0, 39321600, 134217728,
     /* 110 */ 0, 1024, 0, 1, 0, 1, 0, 0, 0, 0,
     /* 120 */ 1, 0, 0, 0, 0, 0, 4, 1, 0, 0,
     /* 130 */ 0, -1, 0, 0, 0, 0, 0, 0, 0, 0,
@@ -44,6 +44,7 @@ enum VaryingAttribute {
   kBlocksPerMultiprocessor = 106,
   kHasClusters = 120,
   kHasTensorMaps = 127,
+  kHasMulticast = 132,
 };
 
 void copy_text(char* to, int room, const std::string& text) {
@@ -71,6 +72,8 @@ int device_attribute(const Driver& driver, int attribute, int device) {
     case kHasClusters:
     case kHasTensorMaps:
       return driver.target.runs(ptx::kSm90) ? 1 : 0;
+    case kHasMulticast:
+      return driver.target.runs(ptx::kSm90) && driver.gpus.size() > 1 ? 1 : 0;
     default:
       require(attribute > 0 && attribute < std::ssize(kHopperAttributes));
       return kHopperAttributes.at(attribute);

@@ -20,6 +20,7 @@
 #include "sim/isa/ptx/target.h"
 #include "sim/runtime/cuda/driver/graph_api.h"
 #include "sim/runtime/cuda/driver/images.h"
+#include "sim/runtime/device/address_space.h"
 #include "sim/runtime/device/device.h"
 #include "sim/runtime/queue/executable.h"
 #include "sim/runtime/queue/freed_memory.h"
@@ -111,6 +112,13 @@ struct OwnedMemory {
   unsigned flags;
   const Context* context;
   Pool* pool = nullptr;  ///< If it is stream-ordered. cudaFree then does not wait for the GPU.
+};
+
+/// A CUmemGenericAllocationHandle. Mappings and bindings keep the backing after its release.
+struct BackingHandle {
+  std::weak_ptr<Backing> backing;
+  std::vector<std::shared_ptr<Backing>> references;  ///< One for each release that is due.
+  BackingProperties properties{};
 };
 
 /// A CUmodule or a CUlibrary.
@@ -231,6 +239,8 @@ struct Driver {
   Handles<Pool> pools;
   std::vector<Gpu> gpus;
   std::map<Address, OwnedMemory> memory;
+  std::map<Address, BackingHandle> backings;  ///< By the address of the Backing.
+  AddressSpace address_space{device};
   std::uint64_t allocations_made = 0;
   Handles<Library> libraries;
   std::uint64_t modules_made = 0;
@@ -269,6 +279,13 @@ void unload_code_of(Driver& driver, const Context& context);
 /// Lets the contexts and pools that have access reach the memory, and no others.
 void update_access(Driver& driver);
 void place_memory(Driver& driver, Address address, const OwnedMemory& memory);
+/// Counts against the GPU's budget if it is device memory. Refuses what does not fit.
+Address allocate_bytes(Driver& driver, unsigned gpu, MemoryKind kind, std::size_t size);
+/// Unless the program has released the handle.
+const std::shared_ptr<Backing>& backing_at(const Driver& driver, Address handle);
+Address add_backing(Driver& driver, const std::shared_ptr<Backing>& backing);
+/// As after_init(), but if `handle` is a multicast object, only once all its GPUs have joined.
+Result when_team_is_whole(Address handle, const Call& call);
 void place_variables(Driver& driver, const Library& library);
 /// The GPUs whose kernels may touch the context's device memory.
 GpuSet reach_of(const Driver& driver, const Context& context);

@@ -61,6 +61,8 @@ struct MemoryInUse {
 /// None for the program's ordinary memory. Refuses freed memory. A node's may be a graph's that is
 /// not there yet.
 std::optional<MemoryInUse> memory_in_use(Driver& driver, Address address, bool for_node);
+/// The same for a virtual address: the mappings from there on, as far as a copy may use them.
+MemoryInUse mapped_in_use(const Driver& driver, Address address, bool writes);
 /// For a running task. If the memory has gone, that is reported, and the task's GPU faults.
 bool is_still_there(Driver& driver, const Task& task, const MemoryInUse& memory, bool writes);
 

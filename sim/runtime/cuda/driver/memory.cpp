@@ -20,26 +20,10 @@ Address allocate(Driver& driver, MemoryKind kind, std::size_t size, unsigned fla
                  Pool* pool = nullptr) {
   const bool is_elsewhere = pool != nullptr && pool->device != driver.context().device;
   const Context& context = is_elsewhere ? *driver.gpus[pool->device].primary : driver.context();
-  Gpu& gpu = driver.gpus[context.device];
   require(size != 0);
   refuse_if_unsafe(driver);
-  require(size <= free_bytes(gpu), kOutOfMemory);
   require(pool == nullptr || size <= pool->most_bytes - pool->bytes_used, kOutOfMemory);
-  const std::string name = fmt::format("{}allocation {}",
-                                       kind == MemoryKind::kManaged  ? "managed "
-                                       : kind == MemoryKind::kPinned ? "pinned "
-                                                                     : "",
-                                       ++driver.allocations_made);
-  Address address = 0;
-  try {
-    address = kind == MemoryKind::kDevice
-                  ? driver.device.allocate(name, size, Contents::kFiller).address
-                  : driver.device.allocate_mapped(name, size).address;
-  } catch (const InputError& error) {
-    driver.remark("this machine has " + error.cause());
-    throw Refusal{kOutOfMemory};
-  }
-  if (kind == MemoryKind::kDevice) gpu.bytes_used += size;
+  const Address address = allocate_bytes(driver, context.device, kind, size);
   if (pool != nullptr) pool->add(size);
   place_memory(driver, address, driver.memory[address] = {kind, size, flags, &context, pool});
   return address;
@@ -142,6 +126,27 @@ Job free_job(Driver& driver, Job job, Address address) {
 void note_free(Driver& driver, Address address, std::function<Site()> call) {
   if (const Allocation* allocation = driver.device.memory().find(address))
     driver.freed.note(allocation->name, address, allocation->end() - address, std::move(call));
+}
+
+Address allocate_bytes(Driver& driver, unsigned gpu, MemoryKind kind, std::size_t size) {
+  require(size != 0);
+  require(size <= free_bytes(driver.gpus[gpu]), kOutOfMemory);
+  const std::string name = fmt::format("{}allocation {}",
+                                       kind == MemoryKind::kManaged  ? "managed "
+                                       : kind == MemoryKind::kPinned ? "pinned "
+                                                                     : "",
+                                       ++driver.allocations_made);
+  Address address = 0;
+  try {
+    address = kind == MemoryKind::kDevice
+                  ? driver.device.allocate(name, size, Contents::kFiller).address
+                  : driver.device.allocate_mapped(name, size).address;
+  } catch (const InputError& error) {
+    driver.remark("this machine has " + error.cause());
+    throw Refusal{kOutOfMemory};
+  }
+  if (kind == MemoryKind::kDevice) driver.gpus[gpu].bytes_used += size;
+  return address;
 }
 
 void place_memory(Driver& driver, Address address, const OwnedMemory& memory) {

@@ -22,7 +22,22 @@ std::optional<MemoryInUse> memory_in_use(Driver& driver, Address address, bool f
   throw Refusal{kInvalidValue};
 }
 
+MemoryInUse mapped_in_use(const Driver& driver, Address address, bool writes) {
+  const std::uint64_t bytes = driver.address_space.copyable_bytes(address, writes);
+  if (bytes == 0) {
+    driver.remark(
+        fmt::format("a copy or memset was refused: address {:#x} is not mapped to one "
+                    "GPU's memory, with access from cuMemSetAccess",
+                    address));
+    throw Refusal{kInvalidValue};
+  }
+  return {address, address + bytes, fmt::format("the mapped memory from {:#x} on", address),
+          driver.address_space.range_at(address)->second.backing->device};
+}
+
 bool is_still_there(Driver& driver, const Task& task, const MemoryInUse& memory, bool writes) {
+  if (driver.address_space.copyable_bytes(memory.address, writes) >= memory.end - memory.address)
+    return true;
   // The host's addresses are used again. Only registered memory is then the same as before.
   const Allocation* found = driver.device.memory().find(memory.address);
   if (found != nullptr && found->end() >= memory.end &&

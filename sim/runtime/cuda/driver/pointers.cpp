@@ -12,7 +12,8 @@ namespace {
 
 const Allocation& allocation_at(const Driver& driver, Address address,
                                 Result otherwise = kInvalidValue) {
-  const Allocation* allocation = driver.device.memory().find(address);
+  const GlobalMemory& memory = driver.device.memory();
+  const Allocation* allocation = memory.find(translate(memory, address).address);
   require(allocation != nullptr, otherwise);
   return *allocation;
 }
@@ -34,6 +35,15 @@ const Context& context_of(const Driver& driver, Address address) {
   const auto owned = driver.memory.find(allocation.address);
   return owned != driver.memory.end() ? *owned->second.context
                                       : *driver.gpus[allocation.device].primary;
+}
+
+/// The start and the size of the allocation or the mapping that holds `address`.
+std::pair<Address, std::size_t> extent_at(const Driver& driver, Address address,
+                                          Result otherwise = kInvalidValue) {
+  if (const auto* found = driver.address_space.range_at(address))
+    return {found->first, found->second.size};
+  const Allocation& allocation = allocation_at(driver, address, otherwise);
+  return {allocation.address, allocation.bytes.size()};
 }
 
 bool is_on_host(MemoryKind kind) {
@@ -58,6 +68,8 @@ std::size_t size_of(PointerAttribute attribute) {
 void store_pointer_attribute(Driver& driver, void* value, PointerAttribute attribute,
                              Address address) {
   const MemoryKind kind = kind_at(driver, address);
+  const auto whole =
+      driver.address_space.reservation_at(address).value_or(extent_at(driver, address));
   const auto answer = [&](auto result) {
     store_as(&given(static_cast<std::byte*>(value)), result);
   };
@@ -78,9 +90,9 @@ void store_pointer_attribute(Driver& driver, void* value, PointerAttribute attri
     case PointerAttribute::kDeviceOrdinal:
       return answer(context_of(driver, address).device);
     case PointerAttribute::kRangeStart:
-      return answer(allocation_at(driver, address).address);
+      return answer(whole.first);
     case PointerAttribute::kRangeSize:
-      return answer(allocation_at(driver, address).bytes.size());
+      return answer(whole.second);
   }
   gpusim_not_modelled(
       fmt::format("cuPointerGetAttribute for attribute {}", static_cast<int>(attribute)).c_str());
@@ -106,9 +118,9 @@ Result cuMemHostGetDevicePointer_v2(Address* address, void* pointer, unsigned fl
 
 Result cuMemGetAddressRange_v2(Address* start, std::size_t* size, Address address) {
   return in_context([&](Driver& driver) {
-    const Allocation& allocation = allocation_at(driver, address, kNotFound);
-    offer(start, allocation.address);
-    offer(size, allocation.bytes.size());
+    const auto [first, bytes] = extent_at(driver, address, kNotFound);
+    offer(start, first);
+    offer(size, bytes);
   });
 }
 

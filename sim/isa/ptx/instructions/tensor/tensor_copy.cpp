@@ -8,6 +8,7 @@
 #include "sim/core/base/bytes.h"
 #include "sim/core/machine/cluster.h"
 #include "sim/core/machine/observer.h"
+#include "sim/core/machine/page_table.h"
 #include "sim/isa/tensor_map/element.h"
 #include "sim/isa/tensor_map/geometry.h"
 
@@ -49,17 +50,18 @@ class RunLocator {
 
   Place operator()(const Run& run) {
     const std::uint64_t offset = run.global - start_.address;
-    if (offset >= size_ || run.bytes > size_ - offset) enter_allocation(run);
-    return start_ + (run.global - start_.address);
+    return offset < size_ && run.bytes <= size_ - offset ? start_ + offset : enter_allocation(run);
   }
 
  private:
-  void enter_allocation(const Run& run) {
-    locate(warp_, op_, lane_, run.global,
-           {.space = Space::kGlobal, .kind = kind_, .bytes = run.bytes});
+  Place enter_allocation(const Run& run) {
+    const Place place = locate(warp_, op_, lane_, run.global,
+                               {.space = Space::kGlobal, .kind = kind_, .bytes = run.bytes});
+    if (is_virtual(run.global)) return place;
     const Allocation& allocation = *warp_.cluster().launch().memory.find(run.global);
     start_ = {allocation.bytes.data(), allocation.address};
     size_ = allocation.bytes.size();
+    return place;
   }
 
   Warp& warp_;
@@ -69,6 +71,20 @@ class RunLocator {
   Place start_;
   std::uint64_t size_ = 0;
 };
+
+/// A run that crosses from one mapping into another goes chunk by chunk.
+void split_at_mappings(const GlobalMemory& memory, std::vector<Run>& runs) {
+  for (const Run& run : std::exchange(runs, {})) {
+    if (run.fill || translate(memory, run.global, run.bytes).bytes == run.bytes) {
+      runs.push_back(run);
+      continue;
+    }
+    for (std::uint32_t done = 0; done < run.bytes; done += tensor_map::kChunkBytes) {
+      runs.push_back({run.global + done, run.offset + (done ^ run.twist),
+                      std::min<std::uint32_t>(tensor_map::kChunkBytes, run.bytes - done)});
+    }
+  }
+}
 
 /// How much of the tile the runs reach. A store that is clipped to nothing still needs a tile.
 std::uint32_t reach(const std::vector<Run>& runs) {
@@ -126,6 +142,8 @@ Transfer TensorCopy::transfer(const AddressOperand& tile) const {
   thread_local std::vector<Run> runs;
   runs.clear();
   tensor_map::plan_copy(map_, copy_, shared_offset(tile_address), runs);
+  const GlobalMemory& memory = warp_.cluster().launch().memory;
+  if (is_virtual(map_.address)) split_at_mappings(memory, runs);
 
   const bool stores = copy_.stores;
   const Place tile_start = locate(warp_, op_, lane_, tile_address,
@@ -138,7 +156,7 @@ Transfer TensorCopy::transfer(const AddressOperand& tile) const {
   if (!warp_.observers().empty()) point_out_traps(tile_start.address, !runs.empty());
 
   Transfer transfer;
-  transfer.descriptor = map_address_;
+  transfer.descriptor = translate(memory, map_address_).address;
   transfer.literal = tensor_map::fill_pattern(map_.fill);
   transfer.pieces.reserve(runs.size());
   for (const Run& run : runs) {
