@@ -229,6 +229,10 @@ class AllChecks final : public Checker {
     if (fence.proxy == Proxy::kTensorMap)
       map_fences_.fenced(warp, order(warp).of(warp).home(), op, lanes, fence);
     order(warp).fence(warp, lanes, fence);
+    if (program_ && fence.proxy == Proxy::kGeneric && fence.ordering.scope == Scope::kSystem &&
+        releases(fence.ordering.semantics)) {
+      program_->fenced_for_system(order(warp).of(warp), lanes);
+    }
     // AMD's strong accesses announce fences too.
     if (fence.proxy != Proxy::kGeneric || warp.kernel().traits_of(op).effect != Effect::kActs)
       return;

@@ -79,7 +79,7 @@ struct Ranks {
   Signals* signals[kMostGpus];
 };
 
-enum Sync { kNone, kVolatile, kSystem, kDevice, kSystemFence, kDeviceFence };
+enum Sync { kNone, kVolatile, kSystem, kDevice, kSystemFence, kDeviceFence, kBothFences };
 
 // Each block meets the block of the same number on every GPU.
 template <Sync kSync>
@@ -100,11 +100,11 @@ __device__ void meet(const Ranks& all, int rank) {
       do asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(seen) : "l"(mine) : "memory");  // hear
       while (seen != turn);
     } else {
-      if (kSync == kSystemFence) __threadfence_system();
-      if (kSync == kDeviceFence) __threadfence();
+      if (kSync == kSystemFence || kSync == kBothFences) __threadfence_system();
+      if (kSync == kDeviceFence || kSync == kBothFences) __threadfence();
       *theirs = turn;
       while (*mine != turn) continue;
-      if (kSync == kSystemFence) __threadfence_system();
+      if (kSync == kSystemFence || kSync == kBothFences) __threadfence_system();
       if (kSync == kDeviceFence) __threadfence();
     }
   }
@@ -141,6 +141,7 @@ void all_reduce(bool threaded) {
       {"no_end", one_stage<kVolatile, kNone>},
       {"two_stages", two_stages<kVolatile, kSystem>},
       {"system_fence", two_stages<kVolatile, kSystemFence>},
+      {"both_fences", two_stages<kVolatile, kBothFences>},
       {"device_scope", two_stages<kVolatile, kDevice>},
       {"device_fence", two_stages<kVolatile, kDeviceFence>},
       {"device_fence_later", two_stages<kSystemFence, kDeviceFence>},
@@ -426,7 +427,7 @@ void virtual_memory() {
   int* const seam = reinterpret_cast<int*>(start + kGranule);
   if (variant == "alias_race") {
     fill<<<1, 32, 0, new_stream()>>>(seam, 0);
-    consume<<<1, 32, 0, new_stream()>>>(alias, zeros(32));
+    consume<<<1, 32, 0, new_stream()>>>(alias, uninitialized<int>(32));
   } else if (variant != "right") {
     launch_touch(kStore, variant == "beyond" ? seam + kGranule / sizeof(int) : seam);
   }

@@ -32,6 +32,7 @@ def codes(outcome):
         ("all_reduce", "one_stage", 4),
         ("all_reduce", "two_stages", 4),
         ("all_reduce", "system_fence", 3),
+        ("all_reduce", "both_fences", 2),
         ("threads", "one_stage", 4),
         ("threads", "two_stages", 4),
         ("peer_access", "allowed", 2),

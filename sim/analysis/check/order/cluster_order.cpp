@@ -132,7 +132,7 @@ void ClusterOrder::fence(const Warp& warp, LaneMask lanes, const Fence& fence) {
           : fence.proxy != Proxy::kTensorMap;
   if (waits_for_accesses) signals_.fenced(order);
   if (fence.proxy == Proxy::kGeneric) {
-    has_system_fence |= waits_for_accesses && fence.ordering.scope == Scope::kSystem;
+    if (waits_for_accesses) has_system_fence = fence.ordering.scope == Scope::kSystem;
     // An mbarrier's init only has to be over before its use, which a relaxed arrival shows anyway.
     if (!fence.only_mbarrier_init) thread_fence(order, lanes, fence.ordering);
     if (fence.follows == 0) return;

@@ -4,6 +4,7 @@
 #include <boost/container/small_vector.hpp>
 
 #include "sim/analysis/check/access/under_way.h"
+#include "sim/analysis/check/order/flags.h"
 #include "sim/analysis/check/order/release_acquire.h"
 #include "sim/analysis/check/program/task_conflict.h"
 #include "sim/core/machine/code_graph.h"
@@ -205,6 +206,34 @@ void LaunchOrder::accessed(const WarpOrder& warp, const Record& record,
     }
   }
   if (!region.rivals.empty()) compare(warp, record, region, base, runs);
+  const bool may_publish =
+      record.releases_to_system || !system_fences_.empty() || !task_->system_flags.empty();
+  if (!record.is_system || !record.writes() || !may_publish) return;
+  for (const Run& run : runs) {
+    for (std::uint64_t word = 0; word < run.count; ++word)
+      note_system_write(warp, record, base / kWordBytes + run.word + word);
+  }
+}
+
+void LaunchOrder::fenced_for_system(WarpOrder& warp, LaneMask lanes) {
+  const Publication fenced = strong_write(warp, lanes, {Semantics::kRelaxed, Scope::kDevice});
+  system_fences_[warp.home().cluster].add(fenced.by_scope[scope_index(Scope::kDevice)]);
+}
+
+// Behind a narrower fence, a write hands on only what its cluster's earlier fences for the system
+// have released. An atomic also keeps what the word had.
+void LaunchOrder::note_system_write(const WarpOrder& warp, const Record& record,
+                                    std::uint64_t word) {
+  const SequencePtr whole = task_->flags->at(word * kWordBytes);
+  if (!whole || record.kind != AccessKind::kAtomic) task_->system_flags.erase(word);
+  if (!whole) return;
+  if (record.releases_to_system) return void(task_->system_flags[word] = whole);
+  const auto fenced = system_fences_.find(warp.home().cluster);
+  if (fenced == system_fences_.end()) return;
+  SequencePtr& part = task_->system_flags[word];
+  auto more = std::make_shared<ReleaseSequence>(part ? *part : ReleaseSequence{});
+  more->releases.add(warp.home(), Scope::kDevice, fenced->second);
+  part = std::move(more);
 }
 
 bool LaunchOrder::knows(const View& view, const Record& record, const Touch& earlier,
@@ -291,6 +320,7 @@ void LaunchOrder::triggered(WarpOrder& warp, LaneMask lanes) {
 }
 
 void LaunchOrder::cluster_finished(ClusterId cluster) {
+  system_fences_.erase(cluster);
   if (waiters_.erase(cluster) != 0 && !triggers_.contains(cluster)) triggers_after_wait_ = true;
 }
 

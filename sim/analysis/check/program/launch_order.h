@@ -32,6 +32,9 @@ class LaunchOrder {
   void accessed(const WarpOrder& warp, const Record& record, const Allocation& allocation,
                 std::uint64_t base, std::span<const Run> runs);
 
+  /// Comes after a releasing fence for the whole system.
+  void fenced_for_system(WarpOrder& warp, LaneMask lanes);
+
   // A dependent launch's two instructions.
   void waited(WarpOrder& warp, LaneMask lanes);
   void triggered(WarpOrder& warp, LaneMask lanes);
@@ -60,6 +63,7 @@ class LaunchOrder {
              ByteMask bytes) const;
   void learn(WarpOrder& warp, LaneMask lanes, const Past& past, Ordering ordering, bool steers);
   boost::intrusive_ptr<Touch> touch_of(const Record& record, bool is_exact) const;
+  void note_system_write(const WarpOrder& warp, const Record& record, std::uint64_t word);
   bool is_before_trigger(const Record& record) const;
 
   Ledger& ledger_;
@@ -70,6 +74,7 @@ class LaunchOrder {
   std::array<Region*, 16> recent_{};
   std::unordered_map<ClusterId, Clock> triggers_;  // What was over at each cluster's first.
   std::unordered_set<ClusterId> waiters_;
+  std::unordered_map<ClusterId, Knowledge> system_fences_;  // What each cluster's have released.
   bool triggers_after_wait_ = false;
   Knowledge awaited_;  // What a wait teaches.
 };

@@ -125,27 +125,36 @@ Past Ledger::heard_from(const Touch& write, std::uint64_t word, std::optional<un
   const Task& writer = *write.task;
   Past past = writer.has_waited ? writer.before : writer.start;
   if (!writer.flags) return past;
-  const bool reaches = device == writer.about.device || write.record.releases_to_system;
   // A flag of eight bytes is known by its first word.
-  SequencePtr sequence = writer.flags->at(word * kWordBytes);
-  if (!sequence && word % 2 != 0) sequence = writer.flags->at((word - 1) * kWordBytes);
+  if (word % 2 != 0 && !writer.flags->at(word * kWordBytes)) --word;
+  const SequencePtr sequence = writer.flags->at(word * kWordBytes);
   if (!sequence) return past;
-  if (latest_heard_.source != sequence) {
-    heard_tasks_.try_emplace(writer.serial, write.task);
-    const Knowledge known = sequence->releases.visible_from({~ClusterId{0}}, Scope::kDevice);
-    const auto for_others = [&](ClusterId cluster) -> std::optional<ClusterId> {
-      if (cluster == kChains) return std::nullopt;
-      return cluster < kChains ? writer.serial << kLaunchShift | cluster : cluster;
-    };
-    const GridClockPtr published = join(known[kVisible].others, known[kPublished].others);
-    const LocalClockPtr* tasks = clock_of(published, kChains);
-    latest_heard_ = {sequence,
-                     {tasks != nullptr ? *tasks : nullptr, renumbered(published, for_others),
-                      renumbered(known[kFlagged].others, for_others)}};
+  const Past heard = heard_in(sequence, write.task);
+  if (device == writer.about.device) {
+    past.add(heard);
+    return past;
   }
-  const Past& heard = latest_heard_.past;
-  past.add(reaches ? heard : Past{heard.tasks, nullptr, join(heard.published, heard.flagged)});
+  past.add(Past{heard.tasks, nullptr, join(heard.published, heard.flagged)});
+  if (const auto part = writer.system_flags.find(word); part != writer.system_flags.end())
+    past.add(heard_in(part->second, write.task));
   return past;
+}
+
+Past Ledger::heard_in(const SequencePtr& sequence, const std::shared_ptr<const Task>& writer) {
+  if (latest_heard_[0].source != sequence) std::swap(latest_heard_[0], latest_heard_[1]);
+  if (latest_heard_[0].source == sequence) return latest_heard_[0].past;
+  heard_tasks_.try_emplace(writer->serial, writer);
+  const Knowledge known = sequence->releases.visible_from({~ClusterId{0}}, Scope::kDevice);
+  const auto for_others = [&](ClusterId cluster) -> std::optional<ClusterId> {
+    if (cluster == kChains) return std::nullopt;
+    return cluster < kChains ? writer->serial << kLaunchShift | cluster : cluster;
+  };
+  const GridClockPtr published = join(known[kVisible].others, known[kPublished].others);
+  const LocalClockPtr* tasks = clock_of(published, kChains);
+  latest_heard_[0] = {sequence,
+                      {tasks != nullptr ? *tasks : nullptr, renumbered(published, for_others),
+                       renumbered(known[kFlagged].others, for_others)}};
+  return latest_heard_[0].past;
 }
 
 void Ledger::trim(Past& past) {

@@ -7,6 +7,7 @@
 // never waits keeps no more than its chains have touched.
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <unordered_map>
@@ -87,6 +88,8 @@ class Ledger {
     Past past;
   };
 
+  Past heard_in(const std::shared_ptr<const ReleaseSequence>& sequence,
+                const std::shared_ptr<const Task>& writer);
   void announce(const Spans& spans);
   void list_busy(const Spans& spans);
 
@@ -96,7 +99,7 @@ class Ledger {
   Past host_;
   std::vector<Busy> news_;
   std::map<std::uint64_t, std::weak_ptr<const Task>> heard_tasks_;  // By serial number.
-  Heard latest_heard_;
+  std::array<Heard, 2> latest_heard_;                               // The latest first.
   std::map<std::uint64_t, std::vector<std::byte>> maps_;
 };
 

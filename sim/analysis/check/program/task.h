@@ -8,6 +8,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <unordered_map>
 
 #include "gpusim/finding.h"
 #include "sim/analysis/check/order/clock.h"
@@ -19,6 +20,7 @@ struct Kernel;
 namespace gpusim::check {
 
 class Flags;
+struct ReleaseSequence;
 
 /// A point in a chain.
 struct Milestone {
@@ -83,6 +85,8 @@ struct Task {
 
   bool has_waited = false;
   std::shared_ptr<const Flags> flags;  ///< What a launch has released, by address.
+  /// By word, the part of that which the host and other devices can acquire.
+  std::unordered_map<std::uint64_t, std::shared_ptr<const ReleaseSequence>> system_flags;
 
   /// Whoever knows this milestone knows that the loads before a launch's trigger are over.
   Milestone trigger() const { return {finish.chain, finish.number - 1}; }
