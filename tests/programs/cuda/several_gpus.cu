@@ -508,6 +508,14 @@ __global__ void switch_reduce(Team team, int size, int rank, int* out) {
   for (int i = threadIdx.x; i < 32 * size; i += 32) out[i] = team.own[rank][256 + i];  // collect
 }
 
+__global__ void gather_sums(const int* all, int* out) {
+  int sum;
+  // clang-format off
+  asm volatile("multimem.ld_reduce.add.u32 %0, [%1];" : "=r"(sum) : "l"(all + threadIdx.x));  // sum
+  // clang-format on
+  out[threadIdx.x] = sum;  // result
+}
+
 struct Results {
   unsigned all_bits;
   long long least;
@@ -556,6 +564,13 @@ void multimem_types(const Team& team) {
 void multimem() {
   Team team = make_team();
   if (variant == "types") return multimem_types(team);
+  if (variant == "unwritten") {
+    // Only the first GPU clears its share.
+    int* const out = zeros(32);
+    CUDA(cudaMemset(team.own[0] + 2048, 0, 128));
+    gather_sums<<<1, 32>>>(team.all + 2048, out);
+    return void(download(out, 32));
+  }
   if (kWays.count(variant) != 0) {
     launch_touch(kWays.at(variant), team.all);
     print_outcome();

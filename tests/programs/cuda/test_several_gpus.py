@@ -120,6 +120,11 @@ def test_a_wrong_virtual_address_faults(on_gpus, program, variant, said):
     assert said in error["message"]
 
 
+def test_a_sum_over_one_members_unwritten_memory_is_an_error(on_gpus):
+    outcome = on_gpus("multimem", "unwritten")
+    assert (outcome.status, marks(outcome, "uninitialized-use")) == (1, {"sum", "result"})
+
+
 @pytest.mark.parametrize("way", ["store", "atomic"])
 def test_an_ordinary_write_to_a_multicast_address_reaches_all_with_a_warning(on_gpus, way):
     outcome = on_gpus("multimem", way)

@@ -16,6 +16,16 @@ bool is_global(std::uint64_t address) {
   return !in_window(address, kSharedWindow) && !in_window(address, kLocalWindow);
 }
 
+// Whether a load's accesses go into the same bits, which then hold their sum or the like.
+bool combines_parts(const Routes& routes) {
+  if (routes.empty() || routes.back().part == 0) return false;
+  const Route& first = routes.front();
+  return std::ranges::any_of(routes, [&](const Route& other) {
+    return other.part != first.part && other.use == first.use && other.word == first.word &&
+           other.shift == first.shift;
+  });
+}
+
 std::span<const Suspicion> suspicions_of(std::span<const Suspicion> all, std::uint64_t address) {
   const auto [first, end] =
       std::equal_range(all.begin(), all.end(), Suspicion{address / kWordBytes},
@@ -200,8 +210,9 @@ void ValueFlow::load(const Step& step, const Request& request, const Access& acc
   }
 
   // A result that is suspect already, by its guard or its address, need not be this word.
-  const bool keeps_facts =
-      suspicions.empty() && !doubt_in_guard(step) && !doubt_in_inputs(step, lanes, true);
+  const bool reduces = combines_parts(routes_of(step));
+  const bool keeps_facts = !reduces && suspicions.empty() && !doubt_in_guard(step) &&
+                           !doubt_in_inputs(step, lanes, true);
   std::optional<Causes> unwritten;
   boost::container::small_vector<Doubt, 4> results(step.uses.size());
   boost::container::small_vector<std::span<Mark>, 4> marks(step.uses.size());
@@ -222,6 +233,7 @@ void ValueFlow::load(const Step& step, const Request& request, const Access& acc
     }
     const std::uint32_t bits = mark.bits >> route.memory_bit % 8 & ((1U << route.bits) - 1);
     if (bits == 0 || mark.causes == kNoCauses) continue;
+    if (reduces) mark.causes = computed(mark.causes);
     if (marks[route.use].empty())
       marks[route.use] = step.state.registers.marks(step.uses[route.use]);
     if (route.word >= marks[route.use].size()) continue;
