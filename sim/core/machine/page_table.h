@@ -17,7 +17,7 @@
 namespace gpusim {
 
 inline constexpr std::uint64_t kFirstVirtual = std::uint64_t{0x1400} << 32;
-inline constexpr std::uint64_t kEndVirtual = GlobalMemory::kFirstAddress - (std::uint64_t{1} << 32);
+inline constexpr std::uint64_t kEndVirtual = std::uint64_t{0x1800} << 32;
 
 constexpr bool is_virtual(std::uint64_t address) {
   return address - kFirstVirtual < kEndVirtual - kFirstVirtual;

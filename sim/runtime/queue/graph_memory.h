@@ -34,7 +34,7 @@ class GraphMemory {
   };
 
   /// Its addresses end where the device's own begin.
-  static constexpr std::uint64_t kFirstAddress = std::uint64_t{0x1800} << 32;
+  static constexpr std::uint64_t kFirstAddress = kEndVirtual;
 
   explicit GraphMemory(Device& device) : device_(device) {}
 
