@@ -52,7 +52,9 @@ def test_a_right_program_is_silent(on_gpus, program, variant, gpus):
     assert (outcome.status, outcome.out, outcome.err) == (0, "", "")
 
 
-@pytest.mark.parametrize(("program", "variant"), [("all_reduce", "two_stages"), ("multimem", "right")])
+@pytest.mark.parametrize(
+    ("program", "variant"), [("all_reduce", "two_stages"), ("multimem", "right")]
+)
 def test_other_schedules_are_right_too(on_gpus, program, variant):
     outcome = on_gpus(program, variant, options=("--seeds", 4))
     assert (outcome.status, outcome.out, outcome.errors()) == (0, "", [])
