@@ -173,7 +173,7 @@ struct Kernel {
   bool has_async_writes = false;    ///< It may write through the async proxy.
 
   bool has_strong_loads = false;
-  bool may_poll = false;  ///< It has an atomic or a strong load, and so may wait for others.
+  bool may_poll = false;  ///< It has an atomic or a strong load.
   std::span<const WaitQueue> wait_queues;
   unsigned registers = 0;
   std::function<std::string(RegisterNumber)> register_name;
@@ -206,6 +206,11 @@ struct Kernel {
   /// As the driver counts them: with the padding before dynamic shared memory.
   std::uint32_t static_shared_bytes() const {
     return static_shared_end + static_shared_padding - hardware.shared_start;
+  }
+  /// Whether it may poll in a loop, and so wait for the host or for another launch.
+  bool may_wait() const {
+    return may_poll && (has_indirect_jumps || functions.size() > 1 || !calls.empty() ||
+                        std::ranges::any_of(jumps, [](Jump jump) { return jump.to <= jump.from; }));
   }
   /// Null if they are unknown. The first call may be slow.
   const Resources* resources() const { return lazy_resources ? lazy_resources->get() : nullptr; }

@@ -34,7 +34,7 @@ bool run_launches(const Trace& trace, std::span<const PreparedLaunch> prepared, 
   for (std::size_t i = 0; i < prepared.size(); ++i) {
     const PreparedLaunch& launch = prepared[i];
     const LaunchPlace& place = trace.launches[i].place;
-    Job job{.about = {TaskKind::kLaunch, launch.kernel}, .may_pause = launch.kernel->may_poll};
+    Job job{.about = {TaskKind::kLaunch, launch.kernel}, .may_pause = launch.kernel->may_wait()};
     job.run = [&](const TaskPtr& task) {
       if (launches.run(*launch.kernel, launch.config, queue.launch_task(task))) return;
       has_faulted = true;

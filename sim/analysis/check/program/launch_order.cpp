@@ -1,7 +1,6 @@
 #include "sim/analysis/check/program/launch_order.h"
 
 #include <algorithm>
-#include <boost/container/small_vector.hpp>
 
 #include "sim/analysis/check/access/under_way.h"
 #include "sim/analysis/check/order/flags.h"
@@ -37,29 +36,44 @@ class LaunchOrder::Harvest {
     const std::uint64_t origin = allocation.address / kWordBytes;
     const std::uint64_t size = (allocation.end() + kWordBytes - 1) / kWordBytes - origin;
     std::sort(region.touched.begin(), region.touched.end());
-    Spans spans;
-    History latest = 0;
-    parts_.clear();
+    recent_ = {};
     for (const std::uint64_t page : region.touched) {
       const std::uint64_t end = std::min(size, (page + 1) * kPageWords);
-      for (std::uint64_t word = page * kPageWords, count = 0; word < end; word += count) {
+      for (std::uint64_t word = page * kPageWords, count = 0, pieces = 0; word < end;
+           word += count) {
+        if (pieces > kFewPieces && pieces * kCellsPerPiece > word % kPageWords) {
+          std::transform(&words[word], &words[end],
+                         spans_.append_cells(origin + word, origin + end).begin(),
+                         [this](History history) { return list_for(history); });
+          break;
+        }
         count = stretch(&words[word], end - word);
-        if (words[word] == 0) continue;
-        if (words[word] != latest) gather(latest = words[word]);
-        spans.append(origin + word, origin + word + count, {parts_.data(), parts_.size()});
+        pieces += words[word] != 0;
+        spans_.append(origin + word, origin + word + count, list_for(words[word]));
       }
     }
-    return spans;
+    return std::exchange(spans_, {});
   }
 
  private:
-  void gather(History history) {
+  // Once a page's pieces take more room than cells would, the rest of it gets cells.
+  static constexpr std::uint64_t kFewPieces = 16;
+  static constexpr std::uint64_t kCellsPerPiece = 8;
+
+  Spans::List list_for(History history) {
+    auto& [known, list] = recent_[history % recent_.size()];
+    if (known != history) list = gather(known = history);
+    return list;
+  }
+
+  Spans::List gather(History history) {
     parts_.clear();
     for (const History list : {histories_.writes(history), histories_.reads(history)}) {
       for (History at = list; at != 0; at = histories_[at].next) {
         if (!add(histories_[at])) break;
       }
     }
+    return spans_.list_of(parts_);
   }
 
   /// False if nothing older in the node's list can add anything.
@@ -101,7 +115,9 @@ class LaunchOrder::Harvest {
   const LaunchOrder& order_;
   Shadow& shadow_;
   const Histories& histories_;
-  boost::container::small_vector<Spans::Part, 8> parts_;
+  Spans spans_;
+  Spans::Parts parts_;
+  std::array<std::pair<History, Spans::List>, 64> recent_{};
   std::unordered_map<Key, TouchPtr, boost::hash<Key>> touches_;
   Key latest_key_;
   const TouchPtr* latest_ = nullptr;

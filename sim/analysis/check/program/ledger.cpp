@@ -45,7 +45,7 @@ void Ledger::begin(Task& task) {
 }
 
 void Ledger::add(const Allocation& allocation, const Task& task, Spans spans) {
-  if (spans.all().empty()) return;
+  if (spans.weight() == 0) return;
   Account& account = accounts_[allocation.address];
   account.is_mapped = allocation.is_mapped();
   if (account.is_mapped) announce(spans);
@@ -53,7 +53,7 @@ void Ledger::add(const Allocation& allocation, const Task& task, Spans spans) {
   std::vector<Layer>& layers = account.layers;
   for (auto layer = layers.end(); layer != layers.begin();) {
     if ((--layer)->newest.chain != task.finish.chain) continue;
-    if (layer->spans.all().size() > 2 * spans.all().size()) break;
+    if (layer->spans.weight() > 2 * spans.weight()) break;
     spans = Spans::merged(layer->spans, spans);
     layer = layers.erase(layer);
   }
@@ -98,8 +98,8 @@ std::optional<Finding> Ledger::transfer(const std::shared_ptr<Task>& task,
 
   std::optional<Finding> finding;
   for (const Layer* layer : rivals(allocation, task->start)) {
-    for (const Span& mine :
-         writes || layer->spans.has_writes() ? spans.all() : spans.all().first(0)) {
+    if (!writes && !layer->spans.has_writes()) continue;
+    for (const Span& mine : spans.all()) {
       for (const Span& theirs : layer->spans.overlapping(mine.first, mine.end)) {
         const Touch& earlier = *theirs.touch;
         const std::uint64_t word = std::max(mine.first, theirs.first);
@@ -189,7 +189,7 @@ std::optional<std::pair<TouchPtr, std::uint64_t>> Ledger::host_rival(const Alloc
       for (const Span& theirs : layer->spans.overlapping(mine.first, mine.end)) {
         if ((mine.bytes & theirs.bytes) != 0 && (writes || theirs.touch->manner.writes()) &&
             host_must_follow(theirs, host_)) {
-          return std::pair(theirs.touch, theirs.address_in(mine.first, mine.bytes));
+          return std::pair(TouchPtr(theirs.touch), theirs.address_in(mine.first, mine.bytes));
         }
       }
     }

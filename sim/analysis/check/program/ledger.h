@@ -12,7 +12,7 @@
 #include <optional>
 #include <unordered_map>
 
-#include "sim/analysis/check/program/touch.h"
+#include "sim/analysis/check/program/spans.h"
 #include "sim/core/machine/global_memory.h"
 
 namespace gpusim::check {

@@ -1,47 +1,10 @@
 #include "sim/analysis/check/program/touch.h"
 
 #include <algorithm>
-#include <boost/container/small_vector.hpp>
 
 #include "sim/core/machine/code_graph.h"
 
 namespace gpusim::check {
-namespace {
-
-constexpr std::uint64_t kNoWord = ~std::uint64_t{0};
-
-/// Walks through spans, a stretch of words at a time.
-class SpanCursor {
- public:
-  explicit SpanCursor(std::span<const Span> spans) : rest_(spans) {}
-
-  std::uint64_t next_start() const { return rest_.empty() ? kNoWord : rest_.front().first; }
-  /// The first word after `word` at which a span starts or ends.
-  std::uint64_t next_change(std::uint64_t word) const {
-    return next_start() > word ? next_start() : rest_.front().end;
-  }
-  std::span<const Span> at(std::uint64_t word) const {
-    return {rest_.begin(),
-            std::ranges::find_if(rest_, [&](const Span& one) { return one.first > word; })};
-  }
-  void skip_to(std::uint64_t word) {
-    while (!rest_.empty() && rest_.front().end <= word) rest_ = rest_.subspan(1);
-  }
-
- private:
-  std::span<const Span> rest_;
-};
-
-// Within one launch, another warp's access may be published where this one is not.
-bool makes_redundant(const Touch& later, const Touch& earlier) {
-  const bool is_other_warp =
-      later.task == earlier.task && earlier.is_exact &&
-      (later.record.cluster != earlier.record.cluster || later.record.warp != earlier.record.warp);
-  return later.manner.stands_for(earlier.manner) &&
-         (!is_other_warp || later.manner.kind == Manner::Kind::kWrite);
-}
-
-}  // namespace
 
 Manner manner_of(const Kernel& kernel, const Record& record) {
   using enum Manner::Kind;
@@ -85,69 +48,6 @@ bool is_over(const Touch& touch, std::uint64_t word, ByteMask bytes, const Past&
   const LaneMask known =
       lanes_in(past.published) | (touch.is_used_before_flags ? lanes_in(past.flagged) : 0);
   return known != 0 && (record.whole_warp || (record.lanes_touching(word, bytes) & ~known) == 0);
-}
-
-void Spans::append(std::uint64_t first, std::uint64_t end, std::span<const Part> parts) {
-  if (parts.empty()) return;
-  const std::span<Span> last = std::span(spans_).last(last_parts_);
-  const auto goes_on = [&](const Span& span, const Part& part) {
-    return span.end == first && span.bytes == part.bytes && span.touch == part.touch;
-  };
-  if (std::ranges::equal(last, parts, goes_on)) {
-    for (Span& span : last) span.end = end;
-    return;
-  }
-  // Two rows of a copy may share a word.
-  last_parts_ = parts.size() + (!last.empty() && last.front().first == first ? last.size() : 0);
-  for (const Part& part : parts) {
-    spans_.push_back({first, end, part.bytes, part.touch});
-    has_writes_ |= part.touch->manner.writes();
-  }
-}
-
-void Spans::append_bytes(std::uint64_t address, std::uint64_t size, const TouchPtr& touch) {
-  for (const std::uint64_t end = address + size; address < end;) {
-    const std::uint64_t word = address / kWordBytes;
-    const std::uint64_t lead = address % kWordBytes;
-    const std::uint64_t in_word = std::min(kWordBytes - lead, end - address);
-    const std::uint64_t words = in_word == kWordBytes ? (end - address) / kWordBytes : 1;
-    const Part part{static_cast<ByteMask>(((1U << in_word) - 1) << lead), touch};
-    append(word, word + words, {&part, 1});
-    address += in_word * words;
-  }
-}
-
-Spans Spans::merged(const Spans& earlier, const Spans& later) {
-  Spans both;
-  SpanCursor olds(earlier.spans_);
-  SpanCursor news(later.spans_);
-  boost::container::small_vector<Part, 8> parts;
-  for (std::uint64_t word = 0, end = 0;; word = end) {
-    word = std::max(word, std::min(olds.next_start(), news.next_start()));
-    if (word == kNoWord) return both;
-    end = std::min(olds.next_change(word), news.next_change(word));
-    parts.clear();
-    const std::span<const Span> newer = news.at(word);
-    for (const Span& span : newer) parts.push_back({span.bytes, span.touch});
-    for (const Span& span : olds.at(word)) {
-      ByteMask left = span.bytes;
-      for (const Span& other : newer) {
-        if (left == 0) break;
-        if (makes_redundant(*other.touch, *span.touch)) left &= ~other.bytes;
-      }
-      if (left != 0) parts.push_back({left, span.touch});
-    }
-    both.append(word, end, {parts.data(), parts.size()});
-    olds.skip_to(end);
-    news.skip_to(end);
-  }
-}
-
-std::span<const Span> Spans::overlapping(std::uint64_t first, std::uint64_t end) const {
-  const auto from =
-      std::ranges::partition_point(spans_, [&](const Span& span) { return span.end <= first; });
-  return {from,
-          std::find_if(from, spans_.end(), [&](const Span& span) { return span.first >= end; })};
 }
 
 }  // namespace gpusim::check

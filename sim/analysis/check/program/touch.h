@@ -3,8 +3,6 @@
 
 #include <boost/smart_ptr/intrusive_ptr.hpp>
 #include <boost/smart_ptr/intrusive_ref_counter.hpp>
-#include <span>
-#include <vector>
 
 #include "sim/analysis/check/access/record.h"
 #include "sim/analysis/check/program/task.h"
@@ -54,43 +52,6 @@ struct Touch : boost::intrusive_ref_counter<Touch, boost::thread_unsafe_counter>
   unsigned warp = 0;  ///< Within `block`.
 };
 using TouchPtr = boost::intrusive_ptr<const Touch>;
-
-/// The same bytes of the words from `first` up to `end`. Words count from address 0.
-struct Span {
-  std::uint64_t first = 0;
-  std::uint64_t end = 0;
-  ByteMask bytes = 0;
-  TouchPtr touch;
-
-  std::uint64_t address_in(std::uint64_t word, ByteMask among) const {
-    return std::max(first, word) * kWordBytes + std::countr_zero<ByteMask>(bytes & among);
-  }
-};
-
-/// In ascending order. Any two cover either the same words, or none in common.
-class Spans {
- public:
-  struct Part {
-    ByteMask bytes;
-    TouchPtr touch;
-  };
-
-  /// The words must not lie before any that it has.
-  void append(std::uint64_t first, std::uint64_t end, std::span<const Part> parts);
-  void append_bytes(std::uint64_t address, std::uint64_t size, const TouchPtr& touch);
-
-  /// Both, without what the later accesses of one chain stand for.
-  static Spans merged(const Spans& earlier, const Spans& later);
-
-  std::span<const Span> all() const { return spans_; }
-  std::span<const Span> overlapping(std::uint64_t first, std::uint64_t end) const;
-  bool has_writes() const { return has_writes_; }
-
- private:
-  std::vector<Span> spans_;
-  std::size_t last_parts_ = 0;  // How many spans the last words have.
-  bool has_writes_ = false;
-};
 
 /// Whether a thread with these clocks is ordered after what `touch` did to `bytes` of `word`.
 bool is_over(const Touch& touch, std::uint64_t word, ByteMask bytes, const Past& past);

@@ -173,7 +173,7 @@ Job launch_job(Driver& driver, Function& function, LaunchConfig config) {
   const Kernel& kernel = kernel_of(driver, function);
   config.stack_bytes = stack_limit_for(driver, function);
   Job job = driver.job(TaskKind::kLaunch, &kernel);
-  job.may_pause = kernel.may_poll;
+  job.may_pause = kernel.may_wait();
   job.run = [&driver, handle = Handle{&function}, config = std::move(config)](const TaskPtr& task) {
     run_launch(driver, driver.functions.at(handle), config, task);
   };
