@@ -121,8 +121,7 @@ void check_overlap(Driver& driver, const Job& job, const Rows& to, const Rows& f
 }
 
 /// With `stages`, a pageable source is read now, as the driver does before its call returns.
-Job copy_job(Driver& driver, const BoxCopy& box, const Rows& to, Rows from, bool stages) {
-  Job job = driver.job(TaskKind::kCopy);
+Job copy_job(Driver& driver, Job job, const BoxCopy& box, const Rows& to, Rows from, bool stages) {
   check_overlap(driver, job, to, from, box);
   std::shared_ptr<std::vector<std::byte>> staged;
   if (stages && !from.is_known) {
@@ -178,8 +177,10 @@ Result copy_box(const BoxCopy& box, std::optional<Handle> stream = std::nullopt)
     const GpuSet peers = may_serialize ? gpu_bit(to.memory.gpu) | gpu_bit(from.memory.gpu) : 0;
     if (peers != 0) driver.queue.serialize(peers | gpu_bit(driver.current_device()));
     const bool stages = !driver.queue.is_idle();
-    const TaskPtr task =
-        driver.submit(stream.value_or(nullptr), copy_job(driver, box, to, from, stages));
+    Job job = wait == CopyWait::kTheCopy && !stages ? driver.job_within_call(TaskKind::kCopy)
+                                                    : driver.job(TaskKind::kCopy);
+    const TaskPtr task = driver.submit(stream.value_or(nullptr),
+                                       copy_job(driver, std::move(job), box, to, from, stages));
     if (peers != 0) driver.queue.serialize(peers | gpu_bit(driver.current_device()));
     if (wait == CopyWait::kTheCopy) driver.synchronize({task});
   });
@@ -245,7 +246,8 @@ NodeWork copy_work(Driver& driver, const BoxCopy& box) {
   require(!is_empty(box));
   const Rows to = locate_rows(driver, box.to, box, true);
   const Rows from = locate_rows(driver, box.from, box, true);
-  NodeWork work = NodeWork::repeating({copy_job(driver, box, to, from, false)});
+  NodeWork work =
+      NodeWork::repeating({copy_job(driver, driver.job(TaskKind::kCopy), box, to, from, false)});
   work.shape = {to.is(MemoryKind::kDevice), from.is(MemoryKind::kDevice)};
   return work;
 }

@@ -145,6 +145,12 @@ Job Driver::job(TaskKind kind, const Kernel* kernel) {
   return job;
 }
 
+Job Driver::job_within_call(TaskKind kind) {
+  Job job{{.kind = kind, .device = current_device()}};
+  if (settings.options.check) job.about.call = [] { return host_call_here()(); };
+  return job;
+}
+
 void Driver::set_fault(unsigned gpu, Result result) {
   gpus[gpu].fault = result;
   queue.set_abandoned(gpu, result != kSuccess);

@@ -216,6 +216,8 @@ struct Driver {
   gpusim::Stream stream_on(unsigned gpu, const std::string& name, gpusim::Stream::Kind kind) const;
   /// A job with no work yet, which knows where the program has asked for it.
   Job job(TaskKind kind, const Kernel* kernel = nullptr);
+  /// For a task that only this call can report, so that the stack need not be walked in advance.
+  Job job_within_call(TaskKind kind);
   /// Queues the job. Refuses a stream that is capturing; see capture_node().
   TaskPtr submit(Handle stream, Job job, bool overlaps = false);
   /// The host waits for these tasks. The kernels' printed text then appears, and so does a fault
