@@ -10,10 +10,10 @@ sources() {
   find . -type d \( -name "build*" -o -name ".?*" \) -prune -o \
     -type f -name "$1" ! -path ./tests/bench/native.cpp -print0
 }
-tool() { command -v "$1-14" || echo "$1"; }
+tool() { command -v "$1-$2" || echo "$1"; }
 
 { sources '*.h' && sources '*.cpp' && find examples traces/examples -name '*.cu' -print0; } |
-  xargs -0 "$(tool clang-format)" --dry-run --Werror
+  xargs -0 "$(tool clang-format 14)" --dry-run --Werror
 
 venv=$1/lint-venv
 if [[ ! -x $venv/bin/ruff || ! -x $venv/bin/mypy || ! -x $venv/bin/pytest ]]; then
@@ -34,5 +34,5 @@ cmake -S . -B "$1" --log-level=WARNING -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DG
 mapfile -t merged < <(sed -nE 's|^ *"file": "(.*/merged/[^/]*)",?$|\1|p' "$1/compile_commands.json" | sort -u)
 unmerged() { sources '*.cpp' | grep -zvxFf <(sed -E 's|[^"]*"([^"]*)".*|./\1|' "${merged[@]}"); }
 { printf '%s\0' "${merged[@]}" && unmerged; } |
-  xargs -0 -n 1 -P "$2" "$(tool clang-tidy)" --quiet --config-file=.clang-tidy -p "$1" 2>&1 |
+  xargs -0 -n 1 -P "$2" "$(tool clang-tidy 22)" --quiet --config-file=.clang-tidy -p "$1" 2>&1 |
   sed '/^[0-9]* warnings\? generated\.$/d'

@@ -20,7 +20,7 @@ optional=()
 [[ $level == build || $level == python ]] || optional=(llvm-22 lld-22 libamdhip64-dev)
 [[ $level != lint ]] || optional+=(mlir-22-tools clang-22 libclang-rt-22-dev)
 # Other versions format and warn differently.
-[[ $level != lint ]] || packages+=(clang-format-14 clang-tidy-14 python3-dev python3-venv)
+[[ $level != lint ]] || packages+=(clang-format-14 clang-tidy-22 python3-dev python3-venv)
 # A test opens the HTML report in a browser. Ubuntu's package only installs a snap, which that test
 # cannot use; there it takes google-chrome, or skips.
 if [[ $level == lint ]] && grep -qsx 'ID=debian' /etc/os-release; then packages+=(chromium); fi
@@ -49,7 +49,7 @@ pick_boost() {
 
 # Prints the package's name, without its version if this release does not have that one.
 available_name() {
-  if [[ -n $(apt-cache madison "$1") ]]; then echo "$1"; else echo "${1%-14}"; fi
+  if [[ -n $(apt-cache madison "$1") ]]; then echo "$1"; else echo "${1%-[0-9][0-9]}"; fi
 }
 
 # Prints the optional packages that are not installed, and that this release has.

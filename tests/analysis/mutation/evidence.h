@@ -21,7 +21,7 @@ struct Party {
   int line = 0;
   bool writes = false;
 
-  auto operator<=>(const Party&) const = default;  // NOLINT(modernize-use-nullptr)
+  auto operator<=>(const Party&) const = default;
 };
 
 /// A wait_group that has waited for an operation.
@@ -29,7 +29,7 @@ struct Cover {
   int line = 0;
   bool with_slack = false;  ///< It would have with a count one higher.
 
-  auto operator<=>(const Cover&) const = default;  // NOLINT(modernize-use-nullptr)
+  auto operator<=>(const Cover&) const = default;
 };
 
 /// Two accesses to one byte, of which one writes; or an access and the exit of the block whose
@@ -49,7 +49,7 @@ struct Dependence {
   bool in_shared = false;  ///< The earlier one writes shared memory.
   std::set<Cover> covers;  ///< Of the earlier one, in time for the later.
 
-  auto operator<=>(const Dependence&) const = default;  // NOLINT(modernize-use-nullptr)
+  auto operator<=>(const Dependence&) const = default;
 };
 
 /// Of a line that synchronises and was executed.

@@ -16,7 +16,7 @@ struct WarpId {
   std::uint64_t rank = 0;  ///< Of the block in its cluster.
   std::uint64_t warp = 0;
 
-  auto operator<=>(const WarpId&) const = default;  // NOLINT(modernize-use-nullptr)
+  auto operator<=>(const WarpId&) const = default;
   bool same_block(const WarpId& other) const {
     return cluster == other.cluster && rank == other.rank;
   }

@@ -98,7 +98,6 @@ class Inference {
     const ptx::Function* function = nullptr;
     const ptx::Instruction* instruction = nullptr;
 
-    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the comparison's 0 for a pointer.
     auto operator<=>(const Place&) const = default;
   };
   struct OpenRegister {
