@@ -207,7 +207,7 @@ void add_finishers(Stages& stages) {
     const Text product = product_of("spare") + "add.u32 %sink, %sink, %d0;\n";
     refill("wgmma wait", load + product + free + judge(kZeros));
     refill("one load, wgmma wait, few conflicts", pause() + one_load + product + free + judge_one);
-    stages.back().conflicts = 4;
+    stages.back().conflicts = 2;
   }
 }
 

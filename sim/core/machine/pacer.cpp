@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "sim/core/machine/cluster.h"
+#include "sim/core/machine/services.h"
 #include "sim/core/machine/weak/weak_memory.h"
 
 namespace gpusim {
@@ -78,7 +79,7 @@ unsigned Pacer::rounds_before(Warp& warp, const Pace& pace, Pc pc, LaneMask lane
   if (!may_pause() || pace.pauses >= kMaxPauses * (seeded_ ? kSeededAllowance : 1)) return 0;
   if ((warp.marks(pc) & kLateUse) != 0 && cluster.launch().weak_memory->delays_use(warp, pc))
     return 1 + cluster.random(kLongestPause);
-  if ((warp.marks(pc) & kSwitchPoint) == 0 || lanes == 0) return 0;
+  if ((warp.marks(pc) & kSwitchPoint) == 0 || lanes == 0 || pace.is_in_service) return 0;
   if (pc == pace.last && warp.polls().waited_on_by(lanes) != nullptr) return 0;
   const unsigned usual = usual_rounds(warp, pace, pc);
   if (!seeded_ && (usual == 0 || pace.pauses < kPausesByRule)) return usual;
@@ -117,6 +118,7 @@ void Pacer::note_strong_access(const Warp& warp, AccessKind kind, const Access& 
   Pace& pace = paces_[warp.index_in_cluster()];
   const std::uint64_t address = access.address(lowest_lane(access.lanes));
   pace.is_global = access.space == Space::kGlobal;
+  pace.is_in_service = pace.is_global && access.allocation->address == kServiceMemory;
   pace.polls_updated = kind == AccessKind::kRead && address == pace.updated;
   if (kind != AccessKind::kRead) pace.updated = kind == AccessKind::kAtomic ? address : 0;
 }

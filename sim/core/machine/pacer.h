@@ -1,16 +1,9 @@
 // Decides where a warp pauses, so that other warps and blocks run in the middle of its protocol.
 //
 // A warp pauses just before a strong access, for a number of rounds. Without a seed the first few
-// pauses follow these rules, which bring out the commonest mistakes; later ones are partly random.
-//
-//   the warp's last strong access    its next one       rounds  which shows
-//   none                             a store            1       a counter that is cleared too late
-//   one that steers                  one that writes    1       a taken lock; opposite lock orders
-//   a load that steers               another load       1       a change between two looks
-//   a write that steers nothing      any                4       what the woken do before the writer
-//   a poll of the word it updated    a mere write       0       a counter that is cleared too early
-//
-// Pauses make others wait, so a warp has only so many, and none once its cluster has waited long.
+// pauses follow the rules in docs/schedules.md, which bring out the commonest mistakes; later ones
+// are partly random. Pauses make others wait, so a warp has only so many, and none once its cluster
+// has waited long.
 #pragma once
 
 #include <cstdint>
@@ -45,7 +38,8 @@ class Pacer {
     std::optional<Pc> last;     // The latest switch point that the warp has passed.
     std::uint64_t updated = 0;  // The address of its latest write, if that was an atomic.
     bool polls_updated = false;
-    bool is_global = false;  // The last access, or the one that it pauses before, may be.
+    bool is_global = false;      // The last access, or the one that it pauses before, may be.
+    bool is_in_service = false;  // The last one was part of a printf, which is no protocol to try.
     bool is_paused = false;
     unsigned rounds_left = 0;
     unsigned pauses = 0;

@@ -193,6 +193,7 @@ class Queue {
   unsigned waiting_threads_ = 0;
   unsigned host_functions_ = 0;  // Under way.
   bool is_ticking_ = false;
+  bool stores_escape_ = false;  // A tick has found a store that HostWatch missed.
 };
 
 }  // namespace gpusim

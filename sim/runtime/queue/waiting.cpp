@@ -2,7 +2,8 @@
 //
 // A paused launch goes on whenever another task has done something, which keeps runs the same.
 // HostWatch tells of the host's stores to the words that it polls. Some escape that, so while there
-// is mapped memory, paused launches also look again every few milliseconds.
+// is mapped memory, paused launches also look again now and then. The host is not watched during
+// such a tick, so they are rare until one has proved necessary.
 #include <filesystem>
 
 #include "sim/runtime/queue/queue.h"
@@ -15,6 +16,7 @@ using std::chrono::steady_clock;
 
 constexpr auto kShortestTick = 200us;
 constexpr auto kLongestTick = 20ms;
+constexpr auto kTickInCase = 250ms;
 /// A host function that takes longer may be waiting for the thread that submitted it.
 constexpr auto kHostFunctionTime = 100ms;
 /// How long a launch waits for the program's other threads, before that counts as a deadlock.
@@ -85,9 +87,17 @@ void Queue::keep_ticking() {
   ++own_threads_;
   quiet_thread([this] {
     owner_.in_background([this] {
+      const auto needs_time = [](const TaskPtr& task) {
+        return task->reason_ != Pause::Reason::kAwaitsMemory;
+      };
       while (!paused_.empty()) {
-        changed_.wait_for(lock_, tick_after(steady_clock::now() - last_change_));
+        const bool is_needed =
+            stores_escape_ || !checks_ || std::ranges::any_of(paused_, needs_time);
+        changed_.wait_for(lock_,
+                          is_needed ? tick_after(steady_clock::now() - last_change_) : kTickInCase);
+        const std::pair before(last_change_, paused_.size());
         tick();
+        stores_escape_ |= !is_needed && before != std::pair(last_change_, paused_.size());
       }
       is_ticking_ = false;
       --own_threads_;

@@ -237,7 +237,7 @@ TEST(RacingValues, ComeOfALoadThatItsOwnStoreHides) {
 TEST(RacingValues, OutlastAProductsWaitOnlyBehindBankConflicts) {
   const auto with_stride = [](const std::string& stride) {
     std::string traffic;
-    for (int load = 0; load < 8; ++load) traffic += "ld.volatile.shared.u32 %r4, [%r2];";
+    for (int load = 0; load < 9; ++load) traffic += "ld.volatile.shared.u32 %r4, [%r2];";
     return marked_lines({.body = R"(
   @%first mbarrier.init.shared.b64 [full], 1; @%first mbarrier.init.shared.b64 [empty], 128;
   @%first st.shared.u32 [tile+1008], 0; fence.proxy.async; bar.sync 0;
@@ -253,8 +253,8 @@ TEST(RacingValues, OutlastAProductsWaitOnlyBehindBankConflicts) {
   WAIT(full, 0))",
                          .block = {160}});
   };
-  EXPECT_EQ(with_stride("64"), "warning:refill-without-proxy-fence: copy load");
-  EXPECT_EQ(with_stride("128"), "missing-proxy-fence: copy load");
+  EXPECT_EQ(with_stride("32"), "warning:refill-without-proxy-fence: copy load");
+  EXPECT_EQ(with_stride("64"), "missing-proxy-fence: copy load");
 }
 
 TEST(RacingValues, AreLeftByUnorderedStoresToSharedMemory) {

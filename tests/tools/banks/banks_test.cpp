@@ -208,14 +208,14 @@ class HtmlPage : public testing::Test {
 .global .b8 text[6] = {60, 98, 114, 62, 10, 0};
 .entry k() {
 .shared .align 4 .b8 tile[256];
-.reg .b32 %r<2>; .reg .b64 %text;
+.reg .b32 %r<2>; .reg .b64 %text; .reg .pred %wrong;
 .param .b64 format; .param .b64 values; .param .b32 status;
 .loc 1 1 0
 mov.u32 %r0, %laneid; mov.u32 %r1, tile; mad.lo.u32 %r1, %r0, 8, %r1;
 mov.u32 %r0, %tid.x;
 st.shared.u32 [%r1], %r0; // <img src=x onerror=alert(1)> &amp;
 .loc 1 2 0
-ld.shared.u32 %r0, [%r1]; and.b32 %r0, %r0, 4; add.u32 %r1, %r1, %r0; ld.shared.u32 %r0, [%r1];
+ld.shared.u32 %r0, [%r1]; setp.eq.u32 %wrong, %r0, 99; @%wrong trap; ld.shared.u32 %r0, [%r1];
 cvta.global.u64 %text, text; st.param.b64 [format], %text; st.param.b64 [values], 0;
 call (status), vprintf, (format, values);
 }

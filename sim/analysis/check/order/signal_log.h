@@ -6,6 +6,7 @@
 // docs/litmus.md has the evidence.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <span>
 #include <vector>
@@ -30,8 +31,8 @@ class SignalLog {
   void waited_for_products(const WarpOrder& warp) { add(warp, &Log::product_waits, nullptr); }
 
   /// Block `rank` has made an access to shared memory that takes this many turns of the banks.
-  void queued(unsigned rank, unsigned bank_depth) {
-    if (bank_depth > kHarmlessDepth) backlogs_[rank] += bank_depth;
+  void queued(unsigned rank, unsigned bank_depth, unsigned lane_bytes) {
+    if (bank_depth > std::max(kHarmlessDepth, lane_bytes / 4)) backlogs_[rank] += bank_depth;
   }
   void block_met(unsigned rank) { backlogs_[rank] = 0; }
 
@@ -42,9 +43,9 @@ class SignalLog {
   bool outlasts(const Op& load, Moment moment, const Knows& knows, const Op* next) const;
 
  private:
-  // Accesses of up to this depth never hold a load up for as long as a copy takes. Deeper ones
-  // must add up to a good share of that time, which is over 500 turns.
-  static constexpr unsigned kHarmlessDepth = 4;
+  // Accesses of up to this depth, or with no conflict, were never seen to hold a load up for as
+  // long as a copy takes. Others must add up to a good share of that time, which is over 500 turns.
+  static constexpr unsigned kHarmlessDepth = 2;
   static constexpr std::uint64_t kHarmlessBacklog = 128;
 
   struct Entry {

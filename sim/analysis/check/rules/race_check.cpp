@@ -151,7 +151,7 @@ void RaceCheck::accessed(const Warp& warp, const Op& op, const Request& request,
   state.order.of(warp).note_access();
   const bool in_shared = access.space == Space::kShared;
   if (in_shared && warp.kernel().has_async_writes)
-    state.order.signals().queued(warp.block().rank(), footprint.shape->bank_depth());
+    state.order.signals().queued(warp.block().rank(), footprint.shape->bank_depth(), request.bytes);
   if (in_shared && request.kind == AccessKind::kRead &&
       request.ordering.semantics == Semantics::kWeak && state.deferred.open()) {
     return state.deferred.add(

@@ -185,8 +185,8 @@ bool SuspectBytes::borders_on_filler(std::uint64_t offset) const {
          (!is_inside(neighbour) || holds_filler(neighbour));
 }
 
-// Eight bytes at a time, because written data may well equal fewer bytes of filler. A word at the
-// edge of what was written makes up such a group with its other neighbour.
+// Eight bytes at a time, because written data may well equal fewer bytes of filler. Mapped memory's
+// is rarer, so there a word at the edge of what was written may pair up with its other neighbour.
 void SuspectBytes::catch_up(std::uint64_t address, std::uint64_t bytes) {
   if (written_unseen_ == nullptr) return;
   const Allocation& allocation = *written_unseen_;
@@ -207,7 +207,7 @@ void SuspectBytes::catch_up(std::uint64_t address, std::uint64_t bytes) {
     for (unsigned byte = 0; byte < count && !was_written; ++byte)
       was_written = (changed >> 8 * byte & kByteBits) != 0 && is_unwritten(byte);
     for (unsigned word = 0; was_written && word < count; word += kWordBytes) {
-      if (borders_on_filler(offset + word)) continue;
+      if (allocation.is_mapped() && borders_on_filler(offset + word)) continue;
       const std::uint64_t size = std::min<std::uint64_t>(kWordBytes, count - word);
       if (!marks_) clear(first + word, size);
       for (unsigned byte = word; marks_ && byte < word + size; ++byte) {

@@ -126,8 +126,8 @@ wait:
             "a wgmma.wait_group comes between, with no heavy bank conflicts in the block.",
         .on_hardware = "A load is over once its value is used or a fence has followed it: on an "
                        "H100 the litmus tests `refill` never fail then. A wgmma.wait_group only "
-                       "gives the load time, which is enough while no access takes more than four "
-                       "turns of the banks.",
+                       "gives the load time, which was enough unless bank conflicts made accesses "
+                       "take more than two turns.",
         .repair =
             "Execute fence.proxy.async after the last read of the stage and before releasing it.",
         .example = {.diff = R"(
