@@ -69,32 +69,56 @@ std::string portable_contents(const Device& device, const ModuleVariable& variab
 Capture::Capture(const Device& device, const LoadedModule& module, const Kernel& kernel,
                  const LaunchConfig& config, std::filesystem::path folder,
                  const CapturedPlace& place)
+    : Capture(device, module, std::move(folder)) {
+  trace_.about = "A captured launch";
+  if (!place.follows.empty())
+    trace_.about += fmt::format(", which follows {}", fmt::join(place.follows, " and "));
+  add(kernel, config, place.own);
+  write();
+}
+
+Capture::Capture(const Device& device, const LoadedModule& module, std::filesystem::path folder)
     : device_(device),
       module_(module),
       folder_(std::move(folder)),
       variables_(module.code->variables()),
-      trace_{.arch = device.arch(), .about = "A captured launch"} {
-  Launch launch{.module = amd::parse_target(device.arch()) ? "module.s" : "module.ptx",
+      trace_{.arch = device.arch(),
+             .about = "Captured launches, in the order that their program gave them"} {}
+
+void Capture::add(const Kernel& kernel, const LaunchConfig& config, const LaunchPlace& place) {
+  Launch launch{.module = amd::parse_target(device_.arch()) ? "module.s" : "module.ptx",
                 .kernel = kernel.name,
                 .grid = config.grid,
                 .block = config.block,
                 .cluster = config.cluster,
                 .shared_bytes = config.dynamic_shared_bytes,
-                .place = place.own};
-  if (!place.follows.empty())
-    trace_.about += fmt::format(", which follows {}", fmt::join(place.follows, " and "));
+                .place = place};
   if (config.stack_bytes != kDefaultStackBytes) launch.stack_bytes = config.stack_bytes;
-  make_folder(folder_);
-  write_file(folder_ / launch.module, module.text);
   for (const Parameter& parameter : kernel.parameters) {
     const auto bytes = std::span(config.parameters).subspan(parameter.offset, parameter.size);
     launch.args.push_back(parameter.kind == Parameter::Kind::kFloat ? float_argument(bytes)
                                                                     : argument(bytes));
   }
   trace_.launches.push_back(std::move(launch));
-  add_changed_variables();
+  if (trace_.launches.size() == 1) add_changed_variables();
   save_new_regions();
-  write_trace();
+}
+
+std::optional<std::uint64_t> Capture::digest() const {
+  std::uint64_t all = 0;
+  for (const Region& region : regions_) {
+    if (device_.memory().find(region.address) == nullptr) return std::nullopt;
+    all = digest_bytes(device_.readable(region.address, region.size), all);
+  }
+  for (const ModuleVariable& variable : variables_)
+    all = digest_bytes(device_.readable(variable.address, variable.size), all);
+  return all;
+}
+
+std::uint64_t Capture::bytes() const {
+  std::uint64_t sum = 0;
+  for (const Region& region : regions_) sum += region.size;
+  return sum;
 }
 
 // ---- What the launch can reach ----
@@ -206,8 +230,8 @@ Bytes Capture::contents(const Region& region) const {
   return padded;
 }
 
-NpyFile Capture::save(const std::string& file, std::span<const std::byte> bytes) const {
-  write_npy(folder_ / file, {.shape = {bytes.size()}, .bytes = bytes});
+NpyFile Capture::save(const std::string& file, Bytes bytes) {
+  unwritten_files_[file] = std::move(bytes);
   return {file};
 }
 
@@ -235,7 +259,13 @@ void Capture::save_new_regions() {
   }
 }
 
-void Capture::write_trace() const { write_file(folder_ / "trace.toml", to_toml(trace_)); }
+void Capture::write() {
+  make_folder(folder_);
+  write_file(folder_ / trace_.launches[0].module, module_.text);
+  for (const auto& [file, bytes] : std::exchange(unwritten_files_, {}))
+    write_npy(folder_ / file, {.shape = {bytes.size()}, .bytes = bytes});
+  write_file(folder_ / "trace.toml", to_toml(trace_));
+}
 
 void Capture::expect_results() {
   for (const ModuleVariable& variable : variables_) {
@@ -265,7 +295,7 @@ void Capture::expect_results() {
       trace_.buffers[i].expect = save(regions_[i].name + ".expected.npy", bytes);
     }
   }
-  write_trace();
+  write();
 }
 
 }  // namespace gpusim

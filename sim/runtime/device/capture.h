@@ -8,6 +8,7 @@
 #include <deque>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 
@@ -35,6 +36,15 @@ class Capture {
   /// Call it just after the launch. The trace then expects what the launch left in memory.
   void expect_results();
 
+  /// Starts a trace of several launches, and writes nothing yet.
+  Capture(const Device& device, const LoadedModule& module, std::filesystem::path folder);
+  /// Call it just before each of them.
+  void add(const Kernel& kernel, const LaunchConfig& config, const LaunchPlace& place);
+  void write();
+  /// Of all the memory that the launches can reach. None if some has been freed.
+  std::optional<std::uint64_t> digest() const;
+  std::uint64_t bytes() const;
+
  private:
   /// The memory that one buffer stands for.
   struct Region {
@@ -55,8 +65,7 @@ class Capture {
   void add_changed_variables();
   void save_new_regions();
   Bytes contents(const Region& region) const;
-  NpyFile save(const std::string& file, std::span<const std::byte> bytes) const;
-  void write_trace() const;
+  NpyFile save(const std::string& file, Bytes bytes);
 
   const Device& device_;
   const LoadedModule& module_;
@@ -67,6 +76,7 @@ class Capture {
   std::map<std::uint64_t, std::size_t> region_index_;  ///< By address.
   std::set<std::string> names_;
   Trace trace_;
+  std::map<std::string, Bytes> unwritten_files_;
 };
 
 }  // namespace gpusim

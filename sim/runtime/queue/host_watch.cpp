@@ -1,15 +1,18 @@
 #include "sim/runtime/queue/host_watch.h"
 
+#include <atomic>
+
 #include "sim/analysis/check/program/task_conflict.h"
 #include "sim/core/base/bytes.h"
 #include "sim/runtime/queue/host_call.h"
+#include "sim/runtime/queue/host_instruction.h"
 #include "sim/runtime/queue/page_guard.h"
 #include "sim/runtime/queue/system_calls.h"
 
 namespace gpusim {
 namespace {
 
-HostWatch* the_watch = nullptr;
+std::atomic<HostWatch*> the_watch = nullptr;
 
 /// Whether the allocation's first and last page hold nothing else. Registered memory shares them
 /// with the heap or a stack, unless it starts a block that malloc has mapped by itself.
@@ -38,19 +41,54 @@ HostWatch::HostWatch(Device& device, Queue& queue, Queue::Owner owner)
       [this] { owner_.in_background([this] { queue_.tick(); }); });
 }
 
+void HostWatch::prepare() {
+  listen_to_system_calls([](std::uint64_t address, std::uint64_t bytes, bool writes) {
+    if (HostWatch* watch = the_watch) watch->system_call(address, bytes, writes);
+  });
+}
+
 // A launch that polls a word goes on right after the host's store to it, and not at some later
 // moment. So what the host does next is judged against all that the launch did.
 page_guard::Ruling HostWatch::judge(const page_guard::Hit& hit) {
   using enum page_guard::Ruling;
-  if (check(hit.address, 1, hit.writes, hit.instruction)) return kRelease;
-  const std::uint64_t page = hit.address - hit.address % page_guard::page_bytes();
+  const std::uint64_t page_bytes = page_guard::page_bytes();
+  const std::uint64_t page = hit.address - hit.address % page_bytes;
   const Allocation* allocation = device_.memory().find(hit.address);
   if (allocation == nullptr) allocation = device_.memory().find(page);
   if (allocation == nullptr) return kRelease;
-  const check::Ledger& ledger = device_.ledger();
-  if (!queue_.is_idle())
-    return hit.writes && ledger.is_polled(*allocation, hit.address) ? kFollow : kKeep;
-  return ledger.host_rival(*allocation, page, page_guard::page_bytes(), true) ? kKeep : kRelease;
+  check::Ledger& ledger = device_.ledger();
+
+  // A hit at the start of a page may be the tail of an access that starts before it.
+  const HostInstruction instruction = inspect_instruction(hit.instruction);
+  const bool may_be_tail = hit.address == page && page > allocation->address;
+  ledger.host_looks_at(hit.address, instruction.bytes);
+  std::uint64_t bytes = may_be_tail ? 1 : instruction.bytes;
+  if (!hit.writes && ledger.host_rival(*allocation, hit.address, bytes, false) &&
+      reads_ahead(hit.instruction)) {
+    bytes = 1;
+  }
+  if (check(hit.address, bytes, hit.writes, hit.instruction)) {
+    ledger.host_looks_at(page, page_bytes);
+    return kRelease;
+  }
+  // The C library's locks go on to the kernel by a way that has no detour.
+  if (instruction.is_atomic && is_in_c_library(hit.instruction)) {
+    lose_sight("a lock lies in a page of " + allocation->name + " that a task was using");
+    return kExempt;
+  }
+  if (queue_.is_idle() && !ledger.host_rival(*allocation, page, page_bytes, true) &&
+      !ledger.has_unseen_flags(page, page_bytes)) {
+    return kRelease;
+  }
+  if (page_guard::is_out_of_steps())
+    lose_sight("it made very many to a page of " + allocation->name + " that a task was using");
+  const bool wakes = !queue_.is_idle() && hit.writes && ledger.is_polled(*allocation, hit.address);
+  return wakes ? kFollow : kKeep;
+}
+
+void HostWatch::lose_sight(const std::string& reason) {
+  if (!std::exchange(has_lost_sight_, true))
+    owner_.remark("not all of the host's accesses were checked: " + reason);
 }
 
 void HostWatch::simulator_starts() { page_guard::open(); }
@@ -63,6 +101,10 @@ void HostWatch::simulator_stops() {
     ledger.repeat_news();
     has_guarded_ = false;
   }
+  // Another thread may read a flag unseen, whenever the simulator has its page open.
+  constexpr std::uint64_t kAllBytes = ~std::uint64_t{0};
+  if (ledger.has_unseen_flags(0, kAllBytes) && (has_lost_sight_ || !queue_.is_only_thread()))
+    ledger.host_looks_at(0, kAllBytes);
   const std::vector<check::Ledger::Busy> news = ledger.take_news();
   for (const check::Ledger::Busy& busy : news) {
     const Allocation* allocation = device_.memory().find(busy.address);
@@ -73,27 +115,29 @@ void HostWatch::simulator_stops() {
       const std::uint64_t page = page_guard::page_bytes();
       first = std::max(first, round_up(allocation->address, page));
       end = std::min(end, allocation->end() / page * page);
+      if (first != busy.address || end != busy.address + busy.bytes)
+        ledger.host_looks_at(busy.address, busy.bytes);
     }
     if (first < end) page_guard::guard(first, end - first, busy.is_written);
     has_guarded_ = true;
   }
   if (!news.empty()) {
     page_guard::allow_more_steps();
-    listen_to_system_calls([](std::uint64_t address, std::uint64_t bytes, bool writes) {
-      the_watch->system_call(address, bytes, writes);
-    });
+    prepare();
   }
   page_guard::close();
 }
 
 void HostWatch::forget(std::uint64_t address, std::uint64_t bytes) {
-  page_guard::release(address, bytes);
+  page_guard::forget(address, bytes);
 }
 
 void HostWatch::system_call(std::uint64_t address, std::uint64_t bytes, bool writes) {
-  if (!page_guard::guards_any(address, bytes)) return;
-  owner_.in_background([&] { check(address, bytes, writes, nullptr); });
-  page_guard::release(address, bytes);
+  if (page_guard::is_inside || !page_guard::guards_any(address, bytes)) return;
+  owner_.in_background([&] {
+    device_.ledger().host_looks_at(address, bytes);
+    check(address, bytes, writes, nullptr);
+  });
 }
 
 bool HostWatch::check(std::uint64_t address, std::uint64_t bytes, bool writes,

@@ -11,6 +11,9 @@ class HostWatch {
  public:
   HostWatch(Device& device, Queue& queue, Queue::Owner owner);
 
+  /// Call it before the program starts threads, which may block signals.
+  static void prepare();
+
   /// Call these just after taking the owner's lock, and just before letting go of it.
   static void simulator_starts();
   void simulator_stops();
@@ -22,6 +25,8 @@ class HostWatch {
   page_guard::Ruling judge(const page_guard::Hit& hit);
   /// The program is about to pass these bytes to the kernel, which would refuse a guarded page.
   void system_call(std::uint64_t address, std::uint64_t bytes, bool writes);
+  /// From now on the host may touch guarded bytes unseen, for this reason.
+  void lose_sight(const std::string& reason);
   /// Returns whether the access is wrong.
   bool check(std::uint64_t address, std::uint64_t bytes, bool writes, const void* instruction);
 
@@ -30,6 +35,7 @@ class HostWatch {
   Queue::Owner owner_;
   std::uint64_t seen_lessons_ = 0;
   bool has_guarded_ = false;
+  bool has_lost_sight_ = false;
 };
 
 }  // namespace gpusim

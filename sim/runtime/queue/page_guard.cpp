@@ -5,9 +5,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <bit>
 #include <csignal>
+#include <cstring>
 #include <map>
 #include <mutex>
 #include <set>
@@ -17,10 +19,11 @@ namespace gpusim::page_guard {
 namespace {
 
 constexpr std::uint64_t kChunkPages = 64;
-// A harmless access to a guarded page costs two signals. Past this allowance, which each task
-// tops up, the page stays open until the program's next call.
-constexpr unsigned kMostSteps = 4096;
-constexpr unsigned kStepsPerTask = 16;
+// A harmless access to a guarded page costs two signals, or some microseconds. Past this allowance,
+// which each task tops up, the page stays open until the program's next call.
+constexpr unsigned kMostSteps = 1 << 18;
+constexpr unsigned kStepsPerTask = 1024;
+constexpr unsigned kMostLoans = 256;
 
 /// A bit for each page of a chunk.
 struct Rights {
@@ -33,17 +36,45 @@ struct Rights {
 struct Chunk {
   Rights wanted;
   Rights actual;
+  std::uint64_t exempt = 0;
 };
 
+thread_local bool holds_mutex = false;
+
+struct Mutex {
+  std::mutex plain;
+
+  void lock() {
+    holds_mutex = true;
+    plain.lock();
+  }
+  void unlock() {
+    plain.unlock();
+    holds_mutex = false;
+  }
+};
+
+/// The system calls that are under way. They take no lock, since a signal's handler may make one.
+struct Loans {
+  struct Slot {
+    std::atomic<bool> is_taken;
+    std::atomic<std::uint64_t> address;
+    std::atomic<std::uint64_t> bytes;
+  };
+  std::array<Slot, kMostLoans> slots;
+  std::atomic<unsigned> count;
+} loans;
+
 struct Guard {
-  std::mutex mutex;
+  Mutex mutex;
   std::map<std::uint64_t, Chunk> chunks;
   std::set<std::uint64_t> unsettled;
   std::function<Ruling(const Hit&)> judge;
   std::function<void()> follow;
   struct sigaction old_fault {};
   struct sigaction old_trap {};
-  unsigned steps_left = kMostSteps;
+  std::atomic<unsigned> steps_left = kMostSteps;
+  bool has_signals = false;
 };
 
 Guard& state() {
@@ -56,6 +87,8 @@ std::atomic<bool> is_open = false;
 thread_local bool is_stepping = false;
 thread_local bool is_followed = false;
 thread_local std::uint64_t unexplained_address = 0;
+thread_local std::uint64_t stepped_address = 0;
+thread_local sigset_t mask_before_step;
 
 void change_rights(std::uint64_t first_page, std::uint64_t pages, int rights) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
@@ -78,14 +111,6 @@ void enforce(std::uint64_t number, Chunk& chunk, Rights rights) {
   chunk.actual = rights;
 }
 
-void settle(Guard& guard) {
-  for (const std::uint64_t number : std::exchange(guard.unsettled, {})) {
-    Chunk& chunk = guard.chunks[number];
-    enforce(number, chunk, chunk.wanted);
-    if (chunk.wanted.no_writes == 0) guard.chunks.erase(number);
-  }
-}
-
 /// The pages of chunk `number` that hold any of these bytes.
 std::uint64_t pages_in(std::uint64_t number, std::uint64_t address, std::uint64_t bytes) {
   const std::uint64_t start = number * kChunkPages;
@@ -97,9 +122,36 @@ std::uint64_t pages_in(std::uint64_t number, std::uint64_t address, std::uint64_
 
 std::uint64_t chunk_of(std::uint64_t address) { return address / page_bytes() / kChunkPages; }
 
+std::uint64_t lent_pages(std::uint64_t number) {
+  std::uint64_t pages = 0;
+  for (unsigned slot = 0; slot < kMostLoans && loans.count != 0; ++slot) {
+    const std::uint64_t address = loans.slots[slot].address;
+    const std::uint64_t bytes = loans.slots[slot].bytes;
+    if (bytes != 0 && chunk_of(address) <= number && number <= chunk_of(address + bytes - 1))
+      pages |= pages_in(number, address, bytes);
+  }
+  return pages;
+}
+
+void settle(Guard& guard) {
+  for (const std::uint64_t number : std::exchange(guard.unsettled, {})) {
+    Chunk& chunk = guard.chunks[number];
+    const std::uint64_t lent = lent_pages(number);
+    chunk.wanted = chunk.wanted.without(chunk.exempt);
+    enforce(number, chunk, chunk.wanted.without(lent));
+    if (lent != 0) guard.unsettled.insert(number);
+    if (chunk.wanted.no_writes == 0 && chunk.exempt == 0) guard.chunks.erase(number);
+  }
+}
+
+void settle_unless_open() {
+  const std::lock_guard lock(state().mutex);
+  if (!is_open) settle(state());
+}
+
 template <class Visit>
 void each_chunk(std::uint64_t address, std::uint64_t bytes, Visit visit) {
-  if (!is_in_use || bytes == 0) return;
+  if (!is_in_use || bytes == 0 || holds_mutex) return;
   Guard& guard = state();
   const std::lock_guard lock(guard.mutex);
   for (auto entry = guard.chunks.lower_bound(chunk_of(address));
@@ -108,7 +160,25 @@ void each_chunk(std::uint64_t address, std::uint64_t bytes, Visit visit) {
   }
 }
 
-void pass_on(const struct sigaction& old, int signal, siginfo_t* info, void* context) {
+void release(std::uint64_t address, std::uint64_t bytes, bool exempts) {
+  each_chunk(address, bytes, [&](std::uint64_t number, Chunk& chunk, std::uint64_t pages) {
+    chunk.wanted = chunk.wanted.without(pages);
+    chunk.exempt = exempts ? chunk.exempt | pages : chunk.exempt & ~pages;
+    enforce(number, chunk, chunk.actual.without(pages));
+    state().unsettled.insert(number);
+  });
+}
+
+sigset_t all_blockable() {
+  sigset_t all;
+  sigfillset(&all);
+  return *blockable(&all, all);
+}
+
+void pass_on(struct sigaction& programs, int signal, siginfo_t* info, void* context) {
+  const struct sigaction old = programs;
+  if ((old.sa_flags & SA_RESETHAND) != 0) programs = {};
+  pthread_sigmask(SIG_SETMASK, &static_cast<ucontext_t*>(context)->uc_sigmask, nullptr);
   if ((old.sa_flags & SA_SIGINFO) != 0) return old.sa_sigaction(signal, info, context);
   if (old.sa_handler != SIG_DFL && old.sa_handler != SIG_IGN) return old.sa_handler(signal);
   sigaction(signal, &old, nullptr);
@@ -125,9 +195,14 @@ Hit hit_at(std::uint64_t address, const ucontext_t& context, bool /*was_readable
           reinterpret_cast<const void*>(registers[REG_RIP])};  // NOLINT(performance-no-int-to-ptr)
 }
 
+// No other handler may run within a step. The kernel's frame has only the first word of a mask.
 void set_stepping(ucontext_t& context, bool steps) {
+  constexpr std::size_t kMaskBytes = 8;
   greg_t& flags = context.uc_mcontext.gregs[REG_EFL];
   flags = steps ? flags | kTrapFlag : flags & ~kTrapFlag;
+  if (steps && !is_stepping) std::memcpy(&mask_before_step, &context.uc_sigmask, kMaskBytes);
+  const sigset_t mask = steps ? all_blockable() : mask_before_step;
+  std::memcpy(&context.uc_sigmask, &mask, kMaskBytes);
   is_stepping = steps;
 }
 #else
@@ -141,6 +216,8 @@ void set_stepping(ucontext_t& /*context*/, bool /*steps*/) {}
 void on_fault(int signal, siginfo_t* info, void* context) {
   const auto address = reinterpret_cast<std::uint64_t>(info->si_addr);
   Guard& guard = state();
+  if (holds_mutex && info->si_code == SEGV_ACCERR)
+    return change_rights(address / page_bytes(), 1, PROT_READ | PROT_WRITE);
   Rights found;
   each_chunk(address, info->si_code == SEGV_ACCERR ? 1 : 0,
              [&](std::uint64_t, const Chunk& chunk, std::uint64_t page) {
@@ -155,17 +232,18 @@ void on_fault(int signal, siginfo_t* info, void* context) {
   unexplained_address = 0;
   const int saved_errno = errno;
   auto& registers = *static_cast<ucontext_t*>(context);
-  const bool is_simulator = is_open;
+  const bool is_simulator = is_open || is_inside;
   const Ruling ruling =
       is_simulator ? Ruling::kKeep : guard.judge(hit_at(address, registers, found.no_reads == 0));
-  if (ruling == Ruling::kRelease) {
-    release(address, 1);
+  if (ruling == Ruling::kRelease || ruling == Ruling::kExempt) {
+    release(address, 1, ruling == Ruling::kExempt);
   } else {
     each_chunk(address, 1, [&](std::uint64_t number, Chunk& chunk, std::uint64_t page) {
       enforce(number, chunk, is_simulator ? Rights{} : chunk.actual.without(page));
       guard.unsettled.insert(number);
       if (is_simulator || guard.steps_left == 0) return;
-      --guard.steps_left;
+      // A thread that spins on one word has nothing better to do.
+      if (std::exchange(stepped_address, address) != address) --guard.steps_left;
       set_stepping(registers, true);
       is_followed |= ruling == Ruling::kFollow;
     });
@@ -179,17 +257,17 @@ void on_trap(int signal, siginfo_t* info, void* context) {
   set_stepping(*static_cast<ucontext_t*>(context), false);
   const int saved_errno = errno;
   if (std::exchange(is_followed, false)) guard.follow();
-  const std::lock_guard lock(guard.mutex);
-  if (!is_open) settle(guard);
+  settle_unless_open();
   errno = saved_errno;
 }
 
-// The program may put in a handler of its own at any time.
+// The program may have put in a handler by a way that change_action() does not see.
 void take_signal(int signal, void (*handler)(int, siginfo_t*, void*), struct sigaction& old) {
   struct sigaction mine {};
   struct sigaction found {};
   mine.sa_sigaction = handler;
   mine.sa_flags = SA_SIGINFO | SA_NODEFER | SA_RESTART;
+  mine.sa_mask = all_blockable();
   sigaction(signal, &mine, &found);
   if (found.sa_sigaction != handler) old = found;
 }
@@ -220,13 +298,7 @@ void guard(std::uint64_t address, std::uint64_t bytes, bool against_reads) {
   }
 }
 
-void release(std::uint64_t address, std::uint64_t bytes) {
-  each_chunk(address, bytes, [](std::uint64_t number, Chunk& chunk, std::uint64_t pages) {
-    chunk.wanted = chunk.wanted.without(pages);
-    enforce(number, chunk, chunk.actual.without(pages));
-    state().unsettled.insert(number);
-  });
-}
+void forget(std::uint64_t address, std::uint64_t bytes) { release(address, bytes, false); }
 
 void start_over() {
   each_chunk(0, ~std::uint64_t{0}, [](std::uint64_t number, Chunk& chunk, std::uint64_t) {
@@ -253,13 +325,62 @@ void close() {
   if (guard.unsettled.empty()) return;
   take_signal(SIGSEGV, on_fault, guard.old_fault);
   take_signal(SIGTRAP, on_trap, guard.old_trap);
+  guard.has_signals = true;
   settle(guard);
 }
 
+Loan::Loan(std::uint64_t address, std::uint64_t bytes) {
+  ++loans.count;
+  while (slot_ < kMostLoans && loans.slots[slot_].is_taken.exchange(true)) ++slot_;
+  if (slot_ < kMostLoans) {
+    loans.slots[slot_].address = address;
+    loans.slots[slot_].bytes = bytes;
+  }
+  each_chunk(address, bytes, [](std::uint64_t number, Chunk& chunk, std::uint64_t pages) {
+    enforce(number, chunk, chunk.actual.without(pages));
+    state().unsettled.insert(number);
+  });
+}
+
+Loan::~Loan() {
+  if (slot_ < kMostLoans) {
+    loans.slots[slot_].bytes = 0;
+    loans.slots[slot_].is_taken = false;
+  }
+  --loans.count;
+  if (!is_in_use || holds_mutex) return;
+  const int saved_errno = errno;
+  settle_unless_open();
+  errno = saved_errno;
+}
+
 void allow_more_steps() {
-  if (!is_in_use) return;
-  const std::lock_guard lock(state().mutex);
   state().steps_left = std::min(state().steps_left + kStepsPerTask, kMostSteps);
+}
+
+bool is_out_of_steps() { return state().steps_left == 0; }
+
+int change_action(int signal, const struct sigaction* action, struct sigaction* old) {
+  struct sigaction wanted {};
+  if (action != nullptr) wanted = *action;
+  blockable(&wanted.sa_mask, wanted.sa_mask);
+  if (signal != SIGSEGV && signal != SIGTRAP)
+    return sigaction(signal, action != nullptr ? &wanted : nullptr, old);
+  Guard& guard = state();
+  const std::lock_guard lock(guard.mutex);
+  if (!guard.has_signals) return sigaction(signal, action, old);
+  struct sigaction& programs = signal == SIGSEGV ? guard.old_fault : guard.old_trap;
+  if (old != nullptr) *old = programs;
+  if (action != nullptr) programs = wanted;
+  return 0;
+}
+
+const sigset_t* blockable(const sigset_t* signals, sigset_t& storage) {
+  if (signals == nullptr) return nullptr;
+  storage = *signals;
+  sigdelset(&storage, SIGSEGV);
+  sigdelset(&storage, SIGTRAP);
+  return &storage;
 }
 
 void before_fork() { state().mutex.lock(); }

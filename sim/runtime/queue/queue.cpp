@@ -1,7 +1,13 @@
-// Tasks and the order between them. waiting.cpp has the pauses and the host's waits.
+// Tasks and the order between them. waiting.cpp has the pauses and the host's waits, and
+// host_functions.cpp those.
 #include "sim/runtime/queue/queue.h"
 
 namespace gpusim {
+namespace {
+
+constexpr std::size_t kMostPostponedTasks = 1024;
+
+}  // namespace
 
 Queue::Queue(Device& device, Owner owner, bool checks)
     : device_(device), owner_(std::move(owner)), checks_(checks) {}
@@ -38,6 +44,7 @@ TaskPtr Queue::add(Job job, std::vector<Dependency> after) {
   }
   task->dependencies_ = std::move(after);
   unfinished_.insert(task);
+  last_work_ = std::chrono::steady_clock::now();
   if (task->unmet_ == 0) ready_.push_back(task);
   return task;
 }
@@ -68,6 +75,7 @@ TaskPtr Queue::add(Stream& stream, Job job, std::vector<Dependency> after, bool 
 TaskPtr Queue::submit(Stream& stream, Job job, std::vector<Dependency> after, bool overlaps) {
   TaskPtr task = add(stream, std::move(job), std::move(after), overlaps);
   advance();
+  if (unfinished_.size() > kMostPostponedTasks) run_host_functions();
   return task;
 }
 
@@ -137,7 +145,7 @@ void Queue::start(const TaskPtr& task) {
   task->triggered = task->before;
   task->triggered.add(task->about.kind == TaskKind::kLaunch ? task->trigger() : task->finish);
   if (is_abandoned(*task)) return finish(task);
-  if (task->about.kind == TaskKind::kHostFunction) return call_host_function(task);
+  if (task->about.kind == TaskKind::kHostFunction) return postpone(task);
   if (!task->job_.may_pause) {
     task->job_.run(task);
     return finish(task);
@@ -159,7 +167,7 @@ void Queue::finish(const TaskPtr& task) {
     note_change();
   }
   task->state_ = Task::State::kDone;
-  task->done_at_ = std::chrono::steady_clock::now();
+  task->done_at_ = last_work_ = std::chrono::steady_clock::now();
   task->job_ = {};
   check::Past& all = order_of(task->about.device).finished->end;
   all.add(task->end);

@@ -7,7 +7,8 @@
 //
 // A task runs as soon as those before it have, which is mostly within the call that submits it. But
 // its checks go by the order that was asked for, so the host knows nothing of it until it waits.
-// A launch that waits for the host or for another task *pauses*, and the queue goes on without it.
+// Only host functions run late. A launch that waits for the host or for another task *pauses*, and
+// the queue goes on without it.
 #pragma once
 
 #include <chrono>
@@ -66,6 +67,7 @@ class Task : public check::Task {
   bool has_paused_ = false;
   bool is_alone_ = false;  // Nothing else will run before it has done something.
 
+  bool was_queried_ = false;
   bool is_awaited_ = false;  // A host function whose submitter will run what follows it.
 };
 
@@ -93,6 +95,7 @@ class Queue {
     /// never runs beside the queue.
     std::function<void(const std::function<void()>&)> in_background;
     std::function<void(Finding)> report;
+    std::function<void(const std::string&)> remark;
   };
 
   /// Without `checks`, tasks run in the same order, but nothing is compared.
@@ -127,7 +130,14 @@ class Queue {
   void drain();
   /// The host asks whether they are done, and knows it from then on if they are.
   bool poll(const std::vector<TaskPtr>& tasks);
+  /// The same, but work that has only just run counts as under way when it is first asked about.
+  /// So a program that ignores the answer learns nothing.
+  bool query(const std::vector<TaskPtr>& tasks);
+  /// Runs the host functions that are due, and what follows them.
+  void run_host_functions();
   bool host_knows(const Task& task) const;
+  /// Whether the calling thread is all that the program has.
+  bool is_only_thread() const;
   bool is_idle() const { return unfinished_.empty(); }
   /// From now on the device's tasks end without running, as after a fault, or run again.
   void set_abandoned(unsigned device, bool abandoned) {
@@ -163,6 +173,7 @@ class Queue {
     return (abandoned_ & gpu_bit(task.about.device)) != 0;
   }
   void start(const TaskPtr& task);
+  void postpone(const TaskPtr& host_function);
   void call_host_function(const TaskPtr& task);
   void resume(const TaskPtr& task);
   std::optional<std::uint64_t> pause(Task& task, const Pause& pause);
@@ -182,17 +193,21 @@ class Queue {
   std::set<TaskPtr> unfinished_;
   std::deque<TaskPtr> ready_;
   std::list<TaskPtr> paused_;
+  std::deque<TaskPtr> postponed_;  // Host functions that are due.
+  std::chrono::microseconds postponement_ = std::chrono::milliseconds(100);
   std::vector<std::unique_ptr<Coroutine>> spare_coroutines_;
   std::condition_variable_any changed_;
   std::uint64_t changes_ = 0;  // Goes up whenever a paused launch may find other bytes.
   std::uint64_t host_lessons_ = 0;
   Time last_change_;
   Time last_tick_;
+  Time last_work_;  // When a task was last added or finished.
   std::uint64_t fruitless_polls_ = 0;
   unsigned own_threads_ = 0;
   unsigned waiting_threads_ = 0;
   unsigned host_functions_ = 0;  // Under way.
   bool is_ticking_ = false;
+  bool is_postponing_ = false;
   bool stores_escape_ = false;  // A tick has found a store that HostWatch missed.
 };
 

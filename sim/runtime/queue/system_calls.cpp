@@ -1,51 +1,127 @@
-// The kernel answers a guarded page with EFAULT, and raises no signal. So the program's calls are
-// led through here, by rewriting the slots in which the dynamic linker has put their addresses.
+// The kernel answers a guarded page with EFAULT, and ends a thread that has blocked the signal. So
+// the program's calls are led through here.
 #include "sim/runtime/queue/system_calls.h"
 
-#include <link.h>
-#include <sys/mman.h>
+#include <poll.h>
+#include <sys/epoll.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdio>
+#include <cstdlib>
+#include <ctime>
+#include <list>
 #include <map>
-#include <span>
+#include <string>
 #include <string_view>
-#include <utility>
+#include <type_traits>
 
+#include "sim/runtime/queue/detours.h"
 #include "sim/runtime/queue/page_guard.h"
 
 namespace gpusim {
 namespace {
 
-BufferListener buffer_listener = nullptr;
+std::atomic<BufferListener> buffer_listener = nullptr;
 
+/// An argument whose pages are open until the end of the call that it is passed to.
 template <class Pointer>
-Pointer announced(Pointer buffer, std::size_t bytes, bool is_filled) {
-  buffer_listener(reinterpret_cast<std::uintptr_t>(buffer), bytes, is_filled);
-  return buffer;
+class Lent {
+ public:
+  Lent(Pointer buffer, std::size_t bytes, bool is_filled)
+      : buffer_(buffer), loan_(announced(buffer, bytes, is_filled), bytes) {}
+  operator Pointer() const { return buffer_; }
+
+ private:
+  static std::uintptr_t announced(Pointer buffer, std::size_t bytes, bool is_filled) {
+    const auto address = reinterpret_cast<std::uintptr_t>(buffer);
+    buffer_listener.load()(address, bytes, is_filled);
+    return address;
+  }
+
+  Pointer buffer_;
+  page_guard::Loan loan_;
+};
+
+Lent<void*> filled(void* buffer, std::size_t bytes) { return {buffer, bytes, true}; }
+Lent<const void*> sent(const void* buffer, std::size_t bytes) { return {buffer, bytes, false}; }
+
+/// Lends the one object that the argument points to, if it is a pointer.
+template <class T>
+auto whole(T argument) {
+  if constexpr (std::is_pointer_v<T>) {
+    return Lent<T>(argument, sizeof *argument, !std::is_const_v<std::remove_pointer_t<T>>);
+  } else {
+    return argument;
+  }
 }
 
-void* filled(void* buffer, std::size_t bytes) { return announced(buffer, bytes, true); }
-const void* sent(const void* buffer, std::size_t bytes) { return announced(buffer, bytes, false); }
+class Parts {
+ public:
+  Parts(const iovec* parts, std::ptrdiff_t count, bool are_filled) : parts_(parts) {
+    for (std::ptrdiff_t i = 0; parts != nullptr && i < count; ++i)
+      lent_.emplace_back(parts[i].iov_base, parts[i].iov_len, are_filled);
+  }
+  operator const iovec*() const { return parts_; }
 
-const iovec* each_announced(const iovec* parts, std::ptrdiff_t count, bool are_filled) {
-  for (std::ptrdiff_t i = 0; parts != nullptr && i < count; ++i)
-    announced(parts[i].iov_base, parts[i].iov_len, are_filled);
-  return parts;
+ private:
+  const iovec* parts_;
+  std::list<Lent<void*>> lent_;
+};
+
+Parts parts_of(const msghdr* message, bool are_filled) {
+  if (message == nullptr) return {nullptr, 0, false};
+  return {message->msg_iov, static_cast<std::ptrdiff_t>(message->msg_iovlen), are_filled};
 }
 
-template <class Message>
-Message* with_parts_announced(Message* message, bool are_filled) {
-  if (message != nullptr) each_announced(message->msg_iov, message->msg_iovlen, are_filled);
-  return message;
+/// Does what the fortified calls do about a buffer that is too small.
+std::size_t within(std::size_t bytes, std::size_t room) {
+  if (bytes > room) std::abort();
+  return bytes;
 }
 
 template <class Function>
 void* address_of_code(Function function) {
   return reinterpret_cast<void*>(+function);
+}
+
+template <auto kFunction, class Result, class... Arguments>
+void* lending_each(Result (* /*signature*/)(Arguments...)) {
+  return address_of_code([](Arguments... arguments) { return kFunction(whole(arguments)...); });
+}
+
+/// For a call that takes pointers to small objects.
+template <auto kFunction>
+void* lending() {
+  return lending_each<kFunction>(kFunction);
+}
+
+template <auto kChangeMask>
+int change_mask(int how, const sigset_t* signals, sigset_t* old) {
+  sigset_t storage;
+  return kChangeMask(how, page_guard::blockable(signals, storage), old);
+}
+
+sighandler_t change_handler(int signal, sighandler_t handler) {
+  if (signal != SIGSEGV && signal != SIGTRAP) return std::signal(signal, handler);
+  struct sigaction action {};
+  struct sigaction old {};
+  action.sa_handler = handler;
+  action.sa_flags = SA_RESTART;
+  return page_guard::change_action(signal, &action, &old) == 0 ? old.sa_handler : SIG_ERR;
+}
+
+// Nothing says which arguments are addresses. A futex's is the first, and a buffer's the second.
+long raw_call(long number, const void* first, const void* second, long a, long b, long c, long d) {
+  const Lent<const void*> one = sent(first, 1);
+  const Lent<const void*> other = sent(second, 1);
+  return syscall(number, first, second, a, b, c, d);
 }
 
 const std::map<std::string_view, void*>& detours() {
@@ -56,112 +132,54 @@ const std::map<std::string_view, void*>& detours() {
       {"write", address_of_code([](int file, const void* from, Size n) { return write(file, sent(from, n), n); })},
       {"pread", address_of_code([](int file, void* to, Size n, off_t at) { return pread(file, filled(to, n), n, at); })},
       {"pwrite", address_of_code([](int file, const void* from, Size n, off_t at) { return pwrite(file, sent(from, n), n, at); })},
-      {"readv", address_of_code([](int file, const iovec* to, int n) { return readv(file, each_announced(to, n, true), n); })},
-      {"writev", address_of_code([](int file, const iovec* from, int n) { return writev(file, each_announced(from, n, false), n); })},
-      {"preadv", address_of_code([](int file, const iovec* to, int n, off_t at) { return preadv(file, each_announced(to, n, true), n, at); })},
-      {"pwritev", address_of_code([](int file, const iovec* from, int n, off_t at) { return pwritev(file, each_announced(from, n, false), n, at); })},
+      {"readv", address_of_code([](int file, const iovec* to, int n) { return readv(file, Parts(to, n, true), n); })},
+      {"writev", address_of_code([](int file, const iovec* from, int n) { return writev(file, Parts(from, n, false), n); })},
+      {"preadv", address_of_code([](int file, const iovec* to, int n, off_t at) { return preadv(file, Parts(to, n, true), n, at); })},
+      {"pwritev", address_of_code([](int file, const iovec* from, int n, off_t at) { return pwritev(file, Parts(from, n, false), n, at); })},
       {"recv", address_of_code([](int file, void* to, Size n, int flags) { return recv(file, filled(to, n), n, flags); })},
       {"send", address_of_code([](int file, const void* from, Size n, int flags) { return send(file, sent(from, n), n, flags); })},
       {"recvfrom", address_of_code([](int file, void* to, Size n, int flags, sockaddr* peer, socklen_t* size) { return recvfrom(file, filled(to, n), n, flags, peer, size); })},
       {"sendto", address_of_code([](int file, const void* from, Size n, int flags, const sockaddr* peer, socklen_t size) { return sendto(file, sent(from, n), n, flags, peer, size); })},
-      {"recvmsg", address_of_code([](int file, msghdr* to, int flags) { return recvmsg(file, with_parts_announced(to, true), flags); })},
-      {"sendmsg", address_of_code([](int file, const msghdr* from, int flags) { return sendmsg(file, with_parts_announced(from, false), flags); })},
+      {"recvmsg", address_of_code([](int file, msghdr* to, int flags) { const Parts lent = parts_of(to, true); return recvmsg(file, whole(to), flags); })},
+      {"sendmsg", address_of_code([](int file, const msghdr* from, int flags) { const Parts lent = parts_of(from, false); return sendmsg(file, whole(from), flags); })},
       {"fread", address_of_code([](void* to, Size size, Size n, FILE* file) { return fread(filled(to, size * n), size, n, file); })},
       {"fwrite", address_of_code([](const void* from, Size size, Size n, FILE* file) { return fwrite(sent(from, size * n), size, n, file); })},
       {"getrandom", address_of_code([](void* to, Size n, unsigned flags) { return getrandom(filled(to, n), n, flags); })},
+      {"preadv2", address_of_code([](int file, const iovec* to, int n, off_t at, int flags) { return preadv2(file, Parts(to, n, true), n, at, flags); })},
+      {"pwritev2", address_of_code([](int file, const iovec* from, int n, off_t at, int flags) { return pwritev2(file, Parts(from, n, false), n, at, flags); })},
+      {"__read_chk", address_of_code([](int file, void* to, Size n, Size room) { return read(file, filled(to, within(n, room)), n); })},
+      {"__pread_chk", address_of_code([](int file, void* to, Size n, off_t at, Size room) { return pread(file, filled(to, within(n, room)), n, at); })},
+      {"__recv_chk", address_of_code([](int file, void* to, Size n, Size room, int flags) { return recv(file, filled(to, within(n, room)), n, flags); })},
+      {"__fread_chk", address_of_code([](void* to, Size room, Size size, Size n, FILE* file) { return fread(filled(to, within(size * n, room)), size, n, file); })},
+      {"syscall", address_of_code(raw_call)},
+      {"stat", lending<&::stat>()}, {"fstat", lending<fstat>()}, {"lstat", lending<lstat>()}, {"fstatat", lending<fstatat>()},
+      {"pipe", lending<pipe>()}, {"pipe2", lending<pipe2>()}, {"poll", lending<poll>()}, {"epoll_wait", lending<epoll_wait>()},
+      {"readlink", lending<readlink>()}, {"getcwd", lending<getcwd>()}, {"nanosleep", lending<nanosleep>()},
+      {"getrusage", lending<getrusage>()}, {"waitpid", lending<waitpid>()},
+      {"sigprocmask", address_of_code(change_mask<sigprocmask>)},
+      {"pthread_sigmask", address_of_code(change_mask<pthread_sigmask>)},
+      {"sigaction", address_of_code(page_guard::change_action)},
+      {"signal", address_of_code(change_handler)},
   };
   // clang-format on
   return all;
 }
 
 void* detour_for(std::string_view name) {
-  for (const std::string_view variant : {"64", "_unlocked"}) {
-    if (name.ends_with(variant)) name.remove_suffix(variant.size());
+  std::string plain(name);
+  for (const std::string_view variant : {"64v", "64", "_unlocked"}) {
+    if (const std::size_t at = plain.find(variant); at != std::string::npos)
+      plain.erase(at, variant.size());
   }
-  const auto found = detours().find(name);
+  const auto found = detours().find(plain);
   return found != detours().end() ? found->second : nullptr;
 }
-
-/// One of the program's loaded files.
-class LoadedObject {
- public:
-  explicit LoadedObject(const dl_phdr_info& info)
-      : base_(info.dlpi_addr), segments_(info.dlpi_phdr, info.dlpi_phnum) {
-    for (const ElfW(Phdr) & segment : segments_) {
-      if (segment.p_type != PT_DYNAMIC) continue;
-      for (const auto* entry = at<ElfW(Dyn)>(segment.p_vaddr); entry->d_tag != DT_NULL; ++entry)
-        dynamic_[entry->d_tag] = entry->d_un.d_val;
-    }
-  }
-
-  void redirect() {
-    if (holds(PT_LOAD, reinterpret_cast<std::uintptr_t>(&buffer_listener) - base_)) return;
-    for (const auto& [table, size] :
-         {std::pair(DT_JMPREL, DT_PLTRELSZ), std::pair(DT_RELA, DT_RELASZ)}) {
-      if (!dynamic_.contains(table)) continue;
-      for (const ElfW(Rela) & entry :
-           std::span(listed<ElfW(Rela)>(table), dynamic_[size] / sizeof(ElfW(Rela)))) {
-        if (ELF64_R_SYM(entry.r_info) != 0 && entry.r_addend == 0) redirect_slot(entry);
-      }
-    }
-  }
-
- private:
-  template <class T>
-  T* at(std::uintptr_t offset) const {
-    return reinterpret_cast<T*>(base_ + offset);  // NOLINT(performance-no-int-to-ptr)
-  }
-
-  // The dynamic linker has mostly added the base to these entries.
-  template <class T>
-  const T* listed(ElfW(Sxword) tag) {
-    return at<T>(dynamic_[tag] - (dynamic_[tag] >= base_ ? base_ : 0));
-  }
-
-  bool holds(ElfW(Word) type, std::uintptr_t offset, ElfW(Word) flags = 0) const {
-    for (const ElfW(Phdr) & segment : segments_) {
-      if (segment.p_type == type && (segment.p_flags & flags) == flags &&
-          offset - segment.p_vaddr < segment.p_memsz) {
-        return true;
-      }
-    }
-    return false;
-  }
-
-  void redirect_slot(const ElfW(Rela) & entry) {
-    const ElfW(Sym)& symbol = listed<ElfW(Sym)>(DT_SYMTAB)[ELF64_R_SYM(entry.r_info)];
-    if (symbol.st_shndx != SHN_UNDEF || ELF64_ST_TYPE(symbol.st_info) != STT_FUNC) return;
-    void* const detour = detour_for(listed<char>(DT_STRTAB) + symbol.st_name);
-    void*& slot = *at<void*>(entry.r_offset);
-    if (detour == nullptr || slot == detour || !holds(PT_LOAD, entry.r_offset, PF_W)) return;
-    // Only the whole pages of this segment are made read-only.
-    const std::uint64_t page_bytes = page_guard::page_bytes();
-    const std::uintptr_t page = entry.r_offset - entry.r_offset % page_bytes;
-    const bool is_sealed = holds(PT_GNU_RELRO, page + page_bytes - 1);
-    if (is_sealed && mprotect(at<void>(page), page_bytes, PROT_READ | PROT_WRITE) != 0) return;
-    slot = detour;
-    if (is_sealed) mprotect(at<void>(page), page_bytes, PROT_READ);
-  }
-
-  std::uintptr_t base_;
-  std::span<const ElfW(Phdr)> segments_;
-  std::map<ElfW(Sxword), std::uintptr_t> dynamic_;
-};
 
 }  // namespace
 
 void listen_to_system_calls(BufferListener listener) {
-  static std::uint64_t objects_seen = 0;
   buffer_listener = listener;
-  bool is_first = true;
-  dl_iterate_phdr(
-      [](dl_phdr_info* info, std::size_t /*size*/, void* first) {
-        const bool is_news = !std::exchange(*static_cast<bool*>(first), false) ||
-                             std::exchange(objects_seen, info->dlpi_adds) != info->dlpi_adds;
-        if (is_news) LoadedObject(*info).redirect();
-        return is_news ? 0 : 1;
-      },
-      &is_first);
+  install_detours(detour_for);
 }
 
 }  // namespace gpusim

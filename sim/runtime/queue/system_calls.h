@@ -1,3 +1,4 @@
+// The program's calls to the C library that guarded pages would break.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +8,8 @@ namespace gpusim {
 using BufferListener = void (*)(std::uint64_t address, std::uint64_t bytes, bool writes);
 
 /// Has `listener` hear of each buffer that the program gives to read(), fwrite(), send() and their
-/// like, before the kernel touches it. Call it again to cover libraries that were loaded since.
+/// like, before the kernel touches it, and keeps the program from blocking or taking the guard's
+/// signals. Call it again to cover libraries that were loaded since.
 void listen_to_system_calls(BufferListener listener);
 
 }  // namespace gpusim

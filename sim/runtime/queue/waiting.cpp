@@ -1,9 +1,11 @@
-// Launches that pause, host functions, and the host's waits.
+// Launches that pause, and the host's waits.
 //
 // A paused launch goes on whenever another task has done something, which keeps runs the same.
 // HostWatch tells of the host's stores to the words that it polls. Some escape that, so while there
 // is mapped memory, paused launches also look again now and then. The host is not watched during
 // such a tick, so they are rare until one has proved necessary.
+#include <unistd.h>
+
 #include <filesystem>
 
 #include "sim/runtime/queue/queue.h"
@@ -17,8 +19,8 @@ using std::chrono::steady_clock;
 constexpr auto kShortestTick = 200us;
 constexpr auto kLongestTick = 20ms;
 constexpr auto kTickInCase = 250ms;
-/// A host function that takes longer may be waiting for the thread that submitted it.
-constexpr auto kHostFunctionTime = 100ms;
+/// A program that sleeps for longer before a query may count on the answer.
+constexpr auto kSeemingWork = 5ms;
 /// How long a launch waits for the program's other threads, before that counts as a deadlock.
 constexpr auto kPatienceWithHost = 10s;
 /// So many queries in a row are a wait.
@@ -26,6 +28,11 @@ constexpr std::uint64_t kPollsOfAWait = 1000;
 
 bool all_done(const std::vector<TaskPtr>& tasks) {
   return std::ranges::all_of(tasks, &Task::is_done);
+}
+
+std::ptrdiff_t thread_count() {
+  std::error_code ignored;
+  return std::distance(std::filesystem::directory_iterator("/proc/self/task", ignored), {});
 }
 
 std::chrono::nanoseconds tick_after(std::chrono::nanoseconds quiet_time) {
@@ -105,33 +112,14 @@ void Queue::keep_ticking() {
   }).detach();
 }
 
-// The function may tell the program's threads that it has run, by means that gpusim cannot see.
-void Queue::call_host_function(const TaskPtr& task) {
-  device_.ledger().host_learns(task->start);
-  ++host_lessons_;
-  ++host_functions_;
-  std::thread([this, task] {
-    lock_.lock();  // Once the submitter has let go.
-    lock_.unlock();
-    task->job_.run(task);
-    owner_.in_background([&] {
-      finish(task);
-      --host_functions_;
-      if (!task->is_awaited_) advance();
-    });
-  }).detach();
-  task->is_awaited_ = true;
-  changed_.wait_for(lock_, kHostFunctionTime, [&] { return task->is_done(); });
-  task->is_awaited_ = false;
+bool Queue::is_only_thread() const {
+  return gettid() == getpid() && thread_count() == own_threads_ + 1;
 }
 
 bool Queue::can_host_still_act() const {
   if (!owner_.in_background) return false;
   if (host_functions_ != 0) return true;
-  std::error_code ignored;
-  const auto threads =
-      std::distance(std::filesystem::directory_iterator("/proc/self/task", ignored), {});
-  return threads > own_threads_ + waiting_threads_ &&
+  return thread_count() > own_threads_ + waiting_threads_ &&
          steady_clock::now() - last_change_ < kPatienceWithHost;
 }
 
@@ -147,6 +135,10 @@ void Queue::force_progress() {
 void Queue::wait_for(const std::vector<TaskPtr>& tasks) {
   ++waiting_threads_;
   for (advance(); !all_done(tasks); advance()) {
+    if (!postponed_.empty()) {
+      run_host_functions();
+      continue;
+    }
     // The host may have written mapped memory since the launches last looked.
     const Time change_before = last_change_;
     tick();
@@ -164,10 +156,15 @@ void Queue::wait_for(const std::vector<TaskPtr>& tasks) {
 }
 
 void Queue::drain() {
-  for (tick(); !paused_.empty(); advance()) force_progress();
+  tick();
+  for (run_host_functions(); !paused_.empty(); run_host_functions()) {
+    force_progress();
+    advance();
+  }
 }
 
 bool Queue::poll(const std::vector<TaskPtr>& tasks) {
+  if (!all_done(tasks)) run_host_functions();
   if (!all_done(tasks)) tick();
   if (!all_done(tasks) && !paused_.empty() && ++fruitless_polls_ > kPollsOfAWait &&
       steady_clock::now() - last_change_ > kPatienceWithHost) {
@@ -177,6 +174,13 @@ bool Queue::poll(const std::vector<TaskPtr>& tasks) {
   if (!all_done(tasks)) return false;
   host_learns(tasks);
   return true;
+}
+
+bool Queue::query(const std::vector<TaskPtr>& tasks) {
+  bool seems_busy = false;
+  for (const TaskPtr& task : tasks)
+    seems_busy |= !std::exchange(task->was_queried_, true) && !host_knows(*task);
+  return !(seems_busy && steady_clock::now() - last_work_ < kSeemingWork) && poll(tasks);
 }
 
 void Queue::host_learns(const std::vector<TaskPtr>& tasks) {

@@ -3,14 +3,19 @@
 #include <cuda.h>
 #include <fcntl.h>
 #include <malloc.h>
+#include <sys/stat.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <chrono>
+#include <condition_variable>
+#include <csignal>
 #include <cstring>
 #include <cuda/atomic>
 #include <map>
+#include <mutex>
 #include <string>
 #include <thread>
 
@@ -181,6 +186,94 @@ void system_calls() {
   REQUIRE(read(ends[0], pinned + kCount / 2, 16) == 16);
 }
 
+void wide_read() {
+  CUDA(cudaMemcpyAsync(pinned + 5, data, 4, cudaMemcpyDefault, one));  // wide_read: first
+  int copy[8];
+  static volatile size_t bytes = wrong ? sizeof copy : 5 * sizeof(int);
+  std::memcpy(copy, pinned, bytes);  // wide_read: second
+  REQUIRE(copy[0] == 0);
+}
+
+void many_accesses() {
+  CUDA(cudaMemcpyAsync(pinned, data, 4, cudaMemcpyDefault, one));  // many_accesses: first
+  for (int i = 10'000; i >= 1 - wrong; --i)
+    static_cast<volatile int*>(pinned)[i == 0 ? 0 : 1 + i % 2] = 1;  // many_accesses: second
+}
+
+void dropped_query() {
+  produce<<<1, kCount, 0, one>>>(data);  // dropped_query: first
+  while (cudaStreamQuery(one) == cudaErrorNotReady && !wrong) {}
+  consume<<<1, kCount, 0, other>>>(data, result);  // dropped_query: second
+}
+
+__global__ void post(int* value, volatile int* flag) {
+  *value = 7;  // unread_flag: write
+  __threadfence_system();
+  *flag = 1;
+}
+
+void unread_flag() {
+  post<<<1, 1, 0, one>>>(managed, pinned);  // unread_flag: first
+  while (!wrong && *static_cast<volatile int*>(pinned) == 0) {}
+  REQUIRE(managed[0] == 7);  // unread_flag: second
+}
+
+__global__ void advance(int* progress, bool is_for_host) {
+  atomicAdd(progress, 1);  // progress: write
+  if (is_for_host) __threadfence_system();
+}
+
+void progress() {
+  advance<<<4, 1, 0, one>>>(pinned, !wrong);         // progress: first
+  while (*static_cast<volatile int*>(pinned) != 4) {}  // progress: second
+}
+
+// Each of these uses the rest of a page that a copy is filling.
+void shares_a_page() {
+  const auto keep_busy = [] { CUDA(cudaMemcpyAsync(pinned, data, 4, cudaMemcpyDefault, one)); };
+  volatile int* const spare = pinned + 1;
+  keep_busy();
+  std::thread([&] {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, nullptr);
+    *spare = 1;
+  }).join();
+  std::signal(SIGSEGV, [](int) { _exit(42); });
+  *spare = 2;
+  REQUIRE(fstat(1, reinterpret_cast<struct stat*>(pinned + 16)) == 0);
+
+  struct sigaction on_alarm {};
+  on_alarm.sa_handler = [](int) { ++pinned[2]; };
+  sigfillset(&on_alarm.sa_mask);
+  sigaction(SIGALRM, &on_alarm, nullptr);
+  ualarm(200, 200);
+  while (spare[1] < 50) keep_busy();
+  ualarm(0, 0);
+
+  int ends[2];
+  REQUIRE(pipe(ends) == 0);
+  std::thread reader([&] { REQUIRE(read(ends[0], pinned + 4, 4) == 4); });
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  keep_busy();
+  REQUIRE(write(ends[1], "four", 4) == 4);
+  reader.join();
+
+  auto* const signal = new (pinned + 64) std::condition_variable;
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  keep_busy();
+  signal->wait_for(lock, std::chrono::milliseconds(1));
+}
+
+void past_host_function() {
+  produce<<<1, kCount, 0, one>>>(data);  // past_host_function: first
+  static std::atomic<bool> has_run;
+  CUDA(cudaLaunchHostFunc(one, [](void*) { has_run = true; }, nullptr));
+  while (!wrong && !has_run) std::this_thread::yield();
+  consume<<<1, kCount, 0, other>>>(data, result);  // past_host_function: second
+}
+
 std::atomic<int> stage;
 
 // The function waits for the thread that has submitted it.
@@ -326,6 +419,13 @@ int main(int count, char** arguments) {
       {"other_stream_done", other_stream_done},
       {"thread_waits", thread_waits},
       {"system_calls", system_calls},
+      {"wide_read", wide_read},
+      {"many_accesses", many_accesses},
+      {"dropped_query", dropped_query},
+      {"unread_flag", unread_flag},
+      {"progress", progress},
+      {"shares_a_page", shares_a_page},
+      {"past_host_function", past_host_function},
       {"host_function", host_function},
       {"server", server},
       {"copied_flag", copied_flag},

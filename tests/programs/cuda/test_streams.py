@@ -1,6 +1,7 @@
 """The order between launches, copies and the host."""
 
 import signal
+import subprocess
 import tomllib
 
 import pytest
@@ -26,6 +27,12 @@ PROGRAMS = {
     "other_stream_done": (EARLY, "first", "second", WRITE),
     "thread_waits": (EARLY, "first", "second", WRITE),
     "system_calls": (EARLY, "first", "second"),
+    "wide_read": (EARLY, "first", "second"),
+    "many_accesses": (EARLY, "first", "second"),
+    "dropped_query": (RACE, "first", "second", WRITE, READ),
+    "unread_flag": (EARLY, "first", "second", "write"),
+    "progress": (EARLY, "first", "second", "write"),
+    "past_host_function": (RACE, "first", "second", WRITE, READ),
     "host_function": (EARLY, "first", "second", WRITE),
     "server": (EARLY, "first", "second", "write"),
     "copied_flag": (RACE, "first", "second", "read", WRITE),
@@ -73,6 +80,12 @@ def test_calls_fail_after_a_fork(run, program):
     assert run(program, "forks", "right").status == 0
 
 
+def test_signals_locks_and_system_calls_work_on_a_guarded_page(run, program):
+    outcome = run(program, "shares_a_page", "right")
+    assert (outcome.status, outcome.errors()) == (0, [])
+    assert any("a lock lies in a page" in note for note in outcome.report["notes"])
+
+
 def test_a_crash_beside_guarded_pages_is_still_one(run, program):
     assert run(program, "crashes", "right").status == 128 + signal.SIGSEGV
 
@@ -83,4 +96,13 @@ def test_captures_keep_their_streams_and_order(run, program, tmp_path):
         trace = tomllib.loads((tmp_path / form / "0002_consume/trace.toml").read_text())
         assert trace["about"] == "A captured launch" + about
         assert trace["launch"][0]["stream"] == "stream 2"
-        assert run.replays(tmp_path / form) == "2 passed, 0 failed"
+    assert run.replays(tmp_path / "right") == "2 passed, 0 failed"
+
+
+@pytest.mark.parametrize("name", ["missing_event", "dependent"])
+def test_captures_repeat_a_race_between_launches(run, program, tmp_path, name):
+    run(program, name, "wrong", options=("--capture", tmp_path))
+    (series,) = tmp_path.glob("*/series/trace.toml")
+    done = subprocess.run([run.gpusim, "run", series], capture_output=True, text=True)
+    assert done.returncode == 1
+    assert f"error[{PROGRAMS[name][0]}]" in done.stdout

@@ -232,6 +232,7 @@ void LaunchOrder::accessed(const WarpOrder& warp, const Record& record,
 }
 
 void LaunchOrder::fenced_for_system(WarpOrder& warp, LaneMask lanes) {
+  task_->has_system_fence = true;
   const Publication fenced = strong_write(warp, lanes, {Semantics::kRelaxed, Scope::kDevice});
   system_fences_[warp.home().cluster].add(fenced.by_scope[scope_index(Scope::kDevice)]);
 }

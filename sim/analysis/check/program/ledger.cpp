@@ -10,6 +10,8 @@ namespace {
 
 /// The longest copy that may be a look at a flag or a counter.
 constexpr std::uint64_t kMostPeekedBytes = 16;
+/// The host is taken to have seen any further flags.
+constexpr std::size_t kMostUnseenFlags = 256;
 
 /// The clock with each cluster's number passed through `renumber`, which may drop it, or give
 /// two the same.
@@ -23,9 +25,14 @@ GridClockPtr renumbered(const GridClockPtr& clock, Renumber renumber) {
   return result;
 }
 
-// The host's own accesses may be atomic or volatile, for all that gpusim can see.
+// The host's own accesses may be atomic or volatile, for all that gpusim can see. A fence for the
+// system marks an atomic of a narrower scope as meant for the host too, as in a progress counter.
+bool is_for_host(const Touch& touch) {
+  return touch.manner.is_system || (touch.manner.writes_strongly() && touch.task->has_system_fence);
+}
+
 bool host_must_follow(const Span& span, const Past& host) {
-  return !span.touch->manner.is_system && !is_over(*span.touch, span.first, span.bytes, host);
+  return !is_for_host(*span.touch) && !is_over(*span.touch, span.first, span.bytes, host);
 }
 
 bool polls_for_host(const Span& span) {
@@ -175,6 +182,7 @@ void Ledger::tidy() {
     std::erase_if(layers, [&](const Layer& layer) { return host_.knows(layer.newest); });
     account = layers.empty() ? accounts_.erase(account) : std::next(account);
   }
+  std::erase_if(unseen_flags_, [&](const UnseenFlag& flag) { return host_.knows(flag.writer); });
   trim(host_);
 }
 
@@ -205,14 +213,31 @@ bool Ledger::is_polled(const Allocation& allocation, std::uint64_t address) cons
 }
 
 void Ledger::announce(const Spans& spans) {
-  // The host may be polling for these, which nothing shows.
   for (const Span& span : spans.all()) {
-    const Manner manner = span.touch->manner;
-    if (!manner.is_system || !manner.writes()) continue;
+    if (!is_for_host(*span.touch) || !span.touch->manner.writes()) continue;
+    UnseenFlag flag{{span.first * kWordBytes, (span.end - span.first) * kWordBytes, true},
+                    span.touch->over};
     for (std::uint64_t word = span.first; word < span.end; ++word)
-      host_.add(heard_from(*span.touch, word, std::nullopt));
+      flag.past.add(heard_from(*span.touch, word, std::nullopt));
+    if (unseen_flags_.size() == kMostUnseenFlags) {
+      host_.add(flag.past);
+    } else {
+      news_.push_back(unseen_flags_.emplace_back(std::move(flag)).bytes);
+    }
   }
   list_busy(spans);
+}
+
+void Ledger::host_looks_at(std::uint64_t address, std::uint64_t bytes) {
+  std::erase_if(unseen_flags_, [&](const UnseenFlag& flag) {
+    if (flag.lies_in(address, bytes)) host_.add(flag.past);
+    return flag.lies_in(address, bytes);
+  });
+}
+
+bool Ledger::has_unseen_flags(std::uint64_t address, std::uint64_t bytes) const {
+  return std::ranges::any_of(unseen_flags_,
+                             [&](const UnseenFlag& flag) { return flag.lies_in(address, bytes); });
 }
 
 void Ledger::list_busy(const Spans& spans) {
@@ -232,6 +257,7 @@ void Ledger::list_busy(const Spans& spans) {
 
 void Ledger::repeat_news() {
   news_.clear();
+  for (const UnseenFlag& flag : unseen_flags_) news_.push_back(flag.bytes);
   for (const auto& [address, account] : accounts_) {
     if (!account.is_mapped) continue;
     for (const Layer& layer : account.layers) {

@@ -60,6 +60,9 @@ class Ledger {
   // The host. All its threads count as one, since any of them may have told another.
   const Past& host() const { return host_; }
   void host_learns(const Past& past) { host_.add(past); }
+  /// The host learns what the flags among these bytes have published.
+  void host_looks_at(std::uint64_t address, std::uint64_t bytes);
+  bool has_unseen_flags(std::uint64_t address, std::uint64_t bytes) const;
   /// Drops what the host knows to be over. No task may be waiting or under way.
   void tidy();
   /// The first access to these bytes that the host is not ordered after, and its address.
@@ -88,6 +91,17 @@ class Ledger {
     Past past;
   };
 
+  /// Words of mapped memory that a launch has written for the host to poll.
+  struct UnseenFlag {
+    Busy bytes;
+    Milestone writer;
+    Past past;
+
+    bool lies_in(std::uint64_t address, std::uint64_t size) const {
+      return address < bytes.address + bytes.bytes && bytes.address < address + size;
+    }
+  };
+
   Past heard_in(const std::shared_ptr<const ReleaseSequence>& sequence,
                 const std::shared_ptr<const Task>& writer);
   void announce(const Spans& spans);
@@ -98,6 +112,7 @@ class Ledger {
   std::unordered_map<std::uint64_t, Account> accounts_;  // By the allocation's address.
   Past host_;
   std::vector<Busy> news_;
+  std::vector<UnseenFlag> unseen_flags_;
   std::map<std::uint64_t, std::weak_ptr<const Task>> heard_tasks_;  // By serial number.
   std::array<Heard, 2> latest_heard_;                               // The latest first.
   std::map<std::uint64_t, std::vector<std::byte>> maps_;

@@ -8,6 +8,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <unordered_map>
 
 #include "gpusim/finding.h"
@@ -70,6 +71,7 @@ struct TaskDescription {
   std::string stream;  ///< As in "stream 2", or "graph 1" for a node.
   bool is_node = false;
   unsigned device = 0;
+  std::string_view caveat;     ///< What people wrongly expect the call to wait for.
   std::function<Site()> call;  ///< Where the program asked for it. May be empty, and slow.
 };
 
@@ -84,6 +86,7 @@ struct Task {
   Past end;        ///< What is over when it is, itself included.
 
   bool has_waited = false;
+  bool has_system_fence = false;
   std::shared_ptr<const Flags> flags;  ///< What a launch has released, by address.
   /// By word, the part of that which the host and other devices can acquire.
   std::unordered_map<std::uint64_t, std::shared_ptr<const ReleaseSequence>> system_flags;

@@ -59,7 +59,7 @@ std::string repair_for(const Rule& rule, const Touch& later, const Touch& earlie
   }
   const std::string stream =
       theirs.is_node ? "the stream that runs " + theirs.stream : theirs.stream;
-  if (&rule == &kEarlyHostAccess) {
+  if (&rule == &kEarlyHostAccess || mine.stream.empty()) {
     return fmt::format("first synchronise with {}, or with an event recorded there after the {}",
                        stream, noun_of(theirs));
   }
@@ -86,6 +86,7 @@ std::string subject_of(const TaskDescription& task) {
   if (task.kind == TaskKind::kHostAccess) return "the host";
   if (task.kernel != nullptr)
     return fmt::format("kernel '{}' in {}", brief_kernel_name(task.kernel->name), task.stream);
+  if (task.stream.empty()) return "a " + noun_of(task);
   return fmt::format("{} {} in {}", task.kind == TaskKind::kAllocation ? "its" : "a", noun_of(task),
                      task.stream);
 }
@@ -110,6 +111,9 @@ Finding describe_conflict(const Touch& later, const Touch& earlier, const Alloca
       .kernel = kernel != nullptr ? kernel->name : "",
       .code = std::string(rule.code),
       .help = repair_for(rule, later, earlier)};
+  for (const TaskDescription* task : {&mine, &theirs}) {
+    if (!task->caveat.empty()) finding.help += fmt::format("; {}", task->caveat);
+  }
   std::vector sites{place_of_access(later), place_of_access(earlier)};
   for (const TaskDescription* task : {&mine, &theirs}) {
     if (task->kernel == nullptr) continue;

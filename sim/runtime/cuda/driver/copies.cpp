@@ -176,9 +176,15 @@ Result copy_box(const BoxCopy& box, std::optional<Handle> stream = std::nullopt)
                                to.memory.gpu != from.memory.gpu;
     const GpuSet peers = may_serialize ? gpu_bit(to.memory.gpu) | gpu_bit(from.memory.gpu) : 0;
     if (peers != 0) driver.queue.serialize(peers | gpu_bit(driver.current_device()));
+    if (!from.is_known) driver.queue.run_host_functions();  // One may fill the source.
     const bool stages = !driver.queue.is_idle();
     Job job = wait == CopyWait::kTheCopy && !stages ? driver.job_within_call(TaskKind::kCopy)
                                                     : driver.job(TaskKind::kCopy);
+    if (!stream && wait != CopyWait::kTheCopy) {
+      job.about.caveat =
+          from.is_known ? "a cudaMemcpy within device memory does not wait for the copy"
+                        : "a cudaMemcpy from pageable memory may return before its bytes arrive";
+    }
     const TaskPtr task = driver.submit(stream.value_or(nullptr),
                                        copy_job(driver, std::move(job), box, to, from, stages));
     if (peers != 0) driver.queue.serialize(peers | gpu_bit(driver.current_device()));
@@ -234,7 +240,9 @@ Result fill_rows(const Fill& fill, std::optional<Handle> stream) {
     if (is_empty(box) || capture_node(driver, stream.value_or(nullptr), NodeType::kFill, fill))
       return;
     const Rows rows = locate_rows(driver, box.to, box, false);
-    const TaskPtr task = driver.submit(stream.value_or(nullptr), fill_job(driver, fill, rows));
+    Job job = fill_job(driver, fill, rows);
+    if (!stream) job.about.caveat = "a cudaMemset of device memory returns before it is done";
+    const TaskPtr task = driver.submit(stream.value_or(nullptr), std::move(job));
     if (!stream && !rows.is(MemoryKind::kDevice)) driver.synchronize({task});
   });
 }

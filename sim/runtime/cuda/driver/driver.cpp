@@ -25,19 +25,22 @@ thread_local int per_thread_calls = 0;
 /// Whoever holds this may touch the pages that are guarded against the program.
 struct DriverLock {
   static void lock() {
+    page_guard::is_inside = true;
     driver_mutex.lock();
     HostWatch::simulator_starts();
   }
   static void unlock() {
     if (existing_driver != nullptr) existing_driver->host_watch.simulator_stops();
     driver_mutex.unlock();
+    page_guard::is_inside = false;
   }
 };
 
 Queue::Owner owner_for(const Driver& driver) {
   return {DriverLock::lock, DriverLock::unlock,
           [](const std::function<void()>& work) { at_any_time([&](Driver&) { work(); }); },
-          [&driver](Finding finding) { driver.report({std::move(finding)}); }};
+          [&driver](Finding finding) { driver.report({std::move(finding)}); },
+          [&driver](const std::string& text) { driver.remark(text); }};
 }
 
 // CUDA does not survive a fork, and neither do the queue's threads.
@@ -49,6 +52,8 @@ void watch_for_forks() {
         is_child_of_fork = true;
       });
 }
+
+[[gnu::constructor]] void prepare_to_watch_the_host() { HostWatch::prepare(); }
 
 // The launches that are still waiting get their verdicts too.
 [[gnu::destructor]] void finish_paused_launches() {

@@ -22,6 +22,7 @@
 #include "sim/runtime/cuda/driver/images.h"
 #include "sim/runtime/device/address_space.h"
 #include "sim/runtime/device/device.h"
+#include "sim/runtime/queue/capture_order.h"
 #include "sim/runtime/queue/executable.h"
 #include "sim/runtime/queue/freed_memory.h"
 #include "sim/runtime/queue/host_watch.h"
@@ -234,6 +235,8 @@ struct Driver {
   ptx::Target target;
   Device device;
   Queue queue;
+  CaptureOrder capture_order{device};
+  unsigned per_thread_streams = 0;  ///< So far, for their names.
   HostWatch host_watch;
 
   Handles<HostThread> threads;

@@ -133,7 +133,7 @@ Result cuEventSynchronize(Handle event) {
 Result cuEventQuery(Handle event) {
   return in_context([&](Driver& driver) {
     const std::vector<TaskPtr> records = records_of(driver, event);
-    require(driver.queue.poll(records), kNotReady);
+    require(driver.queue.query(records), kNotReady);
     driver.synchronize(records);
   });
 }

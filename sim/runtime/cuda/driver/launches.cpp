@@ -11,7 +11,6 @@
 #include "sim/formats/report/catalogue.h"
 #include "sim/isa/ptx/module.h"
 #include "sim/runtime/cuda/driver/graphs.h"
-#include "sim/runtime/queue/capture_order.h"
 
 namespace gpusim::cuda {
 namespace {
@@ -118,13 +117,13 @@ void run_launch(Driver& driver, const Function& function, const LaunchConfig& co
   options.check &= function.is_selected;
   std::optional<Capture> capture;
   if (function.is_selected && !driver.settings.capture_folder.empty()) {
-    static CaptureOrder order;
     const std::filesystem::path folder =
         make_capture_folder(driver.settings.capture_folder, function.name);
     capture.emplace(driver.device, module_of(driver, function), kernel, config, folder,
-                    order.add(*task, folder.filename()));
+                    driver.capture_order.add(*task, module_of(driver, function), config, folder));
   }
   Report report = driver.device.launch(kernel, config, options, driver.queue.launch_task(task));
+  if (capture) driver.capture_order.finished();
   if (capture && report.clean() && !task->has_paused()) capture->expect_results();
   if (!report.findings.empty()) driver.freed.explain(report.findings.back(), task->about);
   driver.unflushed += report.printed;

@@ -219,7 +219,7 @@ Result cuMemFree_v2(Address address) {
     if (address == 0) return;
     require(is_freeable(driver, address));
     if (driver.memory.at(address).pool == nullptr) return free_when_idle(driver, address);
-    gpusim::Stream at_once{.name = "no stream", .device = driver.current_device()};
+    gpusim::Stream at_once{.device = driver.current_device()};
     driver.synchronize(
         {driver.queue.submit(at_once, free_job(driver, driver.job(TaskKind::kFree), address))});
   });

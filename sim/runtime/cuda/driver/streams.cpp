@@ -58,7 +58,9 @@ Stream& stream_at(Driver& driver, Handle stream) {
   }
   const auto [own, is_new] = driver.thread().streams.try_emplace(gpu);
   if (is_new)
-    own->second.order = driver.stream_on(gpu, "a per-thread default stream", StreamKind::kBlocking);
+    own->second.order = driver.stream_on(
+        gpu, fmt::format("per-thread default stream {}", ++driver.per_thread_streams),
+        StreamKind::kBlocking);
   return own->second;
 }
 
@@ -161,7 +163,7 @@ Result cuStreamSynchronize(Handle stream) {
 Result cuStreamQuery(Handle stream) {
   return about_stream(stream, [](Driver& driver, Stream& found) {
     const std::vector<TaskPtr> tasks = tasks_in(driver, found);
-    require(driver.queue.poll(tasks), kNotReady);
+    require(driver.queue.query(tasks), kNotReady);
     driver.synchronize(tasks);
   });
 }
