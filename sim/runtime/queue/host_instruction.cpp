@@ -73,7 +73,8 @@ bool is_in_c_library(const void* code) {
 // memmove(), which is memcpy() too, keeps to its bytes. Its symbol does not give its size.
 bool reads_ahead(const void* code) {
   constexpr std::uintptr_t kLongestMemmove = 2048;
-  static const auto memmove_start = reinterpret_cast<std::uintptr_t>(dlsym(RTLD_NEXT, "memmove"));
+  static const auto memmove_start =
+      reinterpret_cast<std::uintptr_t>(dlsym(RTLD_DEFAULT, "memmove"));
   return reinterpret_cast<std::uintptr_t>(code) - memmove_start >= kLongestMemmove &&
          is_in_c_library(code);
 }

@@ -33,6 +33,7 @@ void during_work(cudaStream_t stream, const Action& action) {
 void report(const std::string& what, cudaStream_t busy, const Action& call) {
   during_work(busy, [&] {
     call();
+    cudaStreamQuery(busy);  // The call's own work may take a moment.
     std::printf("%s: %s\n", what.c_str(), cudaStreamQuery(busy) == cudaSuccess ? "waits" : "returns");
   });
 }
