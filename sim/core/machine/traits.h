@@ -98,7 +98,7 @@ struct Traits {
   bool meets = false;          ///< Its lanes wait for each other; see Observer::exchanging().
   bool overwrites = false;     ///< An atomic that does not compute with what it finds.
   Bitwise bitwise = Bitwise::kNo;
-  bool is_strong = false;      ///< A load or store that is volatile, or has semantics and a scope.
+  bool is_strong = false;  ///< A load or store that is volatile, or has semantics and a scope.
   bool is_volatile = false;
   bool skips_cache = false;     ///< A load that never uses its multiprocessor's own cache.
   bool is_noncoherent = false;  ///< A load that takes its bytes to be constant during the launch.

@@ -106,7 +106,8 @@ struct ValuesNode {
   unsigned flags = 0;
 };
 
-/// CUgraphNodeParams and cudaGraphNodeParams. `body` holds one of the above, an event or an address.
+/// CUgraphNodeParams and cudaGraphNodeParams. `body` holds one of the above, an event or an
+/// address.
 struct NodeParameters {
   NodeParameters() = default;
   template <class Body>

@@ -44,9 +44,9 @@ Finding describe_endless_wait(const Task& task, const Allocation& allocation,
                               const ValueOperation& wait, std::uint64_t found) {
   Finding finding{
       .kind = FindingKind::kDeadlock,
-      .message = fmt::format("{} waits for a value in byte {} of {}, which stays {:#x}",
-                             task.about.stream, wait.address - allocation.address, allocation.name,
-                             found),
+      .message =
+          fmt::format("{} waits for a value in byte {} of {}, which stays {:#x}", task.about.stream,
+                      wait.address - allocation.address, allocation.name, found),
       .code = std::string(to_string(FindingKind::kDeadlock)),
       .help = "see that the value is written, and by work that does not come after this wait"};
   if (task.about.call) {

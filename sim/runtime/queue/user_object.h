@@ -6,7 +6,6 @@
 #include <memory>
 #include <thread>
 
-
 #include "sim/runtime/queue/known.h"
 
 namespace gpusim {

@@ -41,13 +41,21 @@ def test_flags_bounds_and_ordered_data_pass(run, program, kernel):
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
-def test_a_stale_value_that_decides_a_result_is_reported_at_its_lines(run, program, build_flag, kernel):
+def test_a_stale_value_that_decides_a_result_is_reported_at_its_lines(
+    run, program, build_flag, kernel
+):
     code = "lost-write" if kernel == "lanes_add" else "stale-read"
     outcome = run(program, kernel, "wrong")
     assert outcome.status == 1
     assert {error["code"] for error in outcome.errors()} == {code}
     shown = {line.partition(f"// {kernel}: ")[2] for line in outcome.lines(code)} - {""}
-    if build_flag == "-G" and kernel in ("histogram", "pruning", "last_block", "collected_sum", "relaxed_message"):
+    if build_flag == "-G" and kernel in (
+        "histogram",
+        "pruning",
+        "last_block",
+        "collected_sum",
+        "relaxed_message",
+    ):
         # The toolkit's functions are not inlined, so the write that they make has their line.
         assert shown == {"read"}
     else:

@@ -42,38 +42,49 @@ Result cuGraphAddNode_v2(Handle* node, Handle graph, const Handle* before, const
                          std::size_t count, NodeParameters* parameters);
 Result cuGraphNodeSetParams(Handle node, const NodeParameters* parameters);
 Result cuGraphExecNodeSetParams(Handle executable, Handle node, const NodeParameters* parameters);
-Result cuGraphAddKernelNode(Handle* node, Handle graph, const Handle* before, std::size_t count, const NodeLaunch* launch);
+Result cuGraphAddKernelNode(Handle* node, Handle graph, const Handle* before, std::size_t count,
+                            const NodeLaunch* launch);
 Result cuGraphKernelNodeGetParams(Handle node, NodeLaunch* launch);
 Result cuGraphKernelNodeSetParams(Handle node, const NodeLaunch* launch);
 Result cuGraphExecKernelNodeSetParams(Handle executable, Handle node, const NodeLaunch* launch);
-Result cuGraphAddMemcpyNode(Handle* node, Handle graph, const Handle* before, std::size_t count, const BoxCopy* box, Handle context);
+Result cuGraphAddMemcpyNode(Handle* node, Handle graph, const Handle* before, std::size_t count,
+                            const BoxCopy* box, Handle context);
 Result cuGraphMemcpyNodeGetParams(Handle node, BoxCopy* box);
 Result cuGraphMemcpyNodeSetParams(Handle node, const BoxCopy* box);
-Result cuGraphExecMemcpyNodeSetParams(Handle executable, Handle node, const BoxCopy* box, Handle context);
-Result cuGraphAddMemsetNode(Handle* node, Handle graph, const Handle* before, std::size_t count, const Fill* fill, Handle context);
+Result cuGraphExecMemcpyNodeSetParams(Handle executable, Handle node, const BoxCopy* box,
+                                      Handle context);
+Result cuGraphAddMemsetNode(Handle* node, Handle graph, const Handle* before, std::size_t count,
+                            const Fill* fill, Handle context);
 Result cuGraphMemsetNodeGetParams(Handle node, Fill* fill);
 Result cuGraphMemsetNodeSetParams(Handle node, const Fill* fill);
-Result cuGraphExecMemsetNodeSetParams(Handle executable, Handle node, const Fill* fill, Handle context);
-Result cuGraphAddHostNode(Handle* node, Handle graph, const Handle* before, std::size_t count, const HostNode* call);
+Result cuGraphExecMemsetNodeSetParams(Handle executable, Handle node, const Fill* fill,
+                                      Handle context);
+Result cuGraphAddHostNode(Handle* node, Handle graph, const Handle* before, std::size_t count,
+                          const HostNode* call);
 Result cuGraphHostNodeGetParams(Handle node, HostNode* call);
 Result cuGraphHostNodeSetParams(Handle node, const HostNode* call);
 Result cuGraphExecHostNodeSetParams(Handle executable, Handle node, const HostNode* call);
-Result cuGraphAddEventRecordNode(Handle* node, Handle graph, const Handle* before, std::size_t count, Handle event);
+Result cuGraphAddEventRecordNode(Handle* node, Handle graph, const Handle* before,
+                                 std::size_t count, Handle event);
 Result cuGraphEventRecordNodeGetEvent(Handle node, Handle* event);
 Result cuGraphEventRecordNodeSetEvent(Handle node, Handle event);
 Result cuGraphExecEventRecordNodeSetEvent(Handle executable, Handle node, Handle event);
-Result cuGraphAddEventWaitNode(Handle* node, Handle graph, const Handle* before, std::size_t count, Handle event);
+Result cuGraphAddEventWaitNode(Handle* node, Handle graph, const Handle* before, std::size_t count,
+                               Handle event);
 Result cuGraphEventWaitNodeGetEvent(Handle node, Handle* event);
 Result cuGraphEventWaitNodeSetEvent(Handle node, Handle event);
 Result cuGraphExecEventWaitNodeSetEvent(Handle executable, Handle node, Handle event);
-Result cuGraphAddChildGraphNode(Handle* node, Handle graph, const Handle* before, std::size_t count, Handle child);
+Result cuGraphAddChildGraphNode(Handle* node, Handle graph, const Handle* before, std::size_t count,
+                                Handle child);
 Result cuGraphChildGraphNodeGetGraph(Handle node, Handle* child);
 Result cuGraphExecChildGraphNodeSetParams(Handle executable, Handle node, Handle child);
 Result cuGraphAddEmptyNode(Handle* node, Handle graph, const Handle* before, std::size_t count);
 Result cuGraphMemAllocNodeGetParams(Handle node, AllocationNode* request);
-Result cuGraphAddMemFreeNode(Handle* node, Handle graph, const Handle* before, std::size_t count, Address address);
+Result cuGraphAddMemFreeNode(Handle* node, Handle graph, const Handle* before, std::size_t count,
+                             Address address);
 Result cuGraphMemFreeNodeGetParams(Handle node, Address* address);
-Result cuGraphAddMemAllocNode(Handle* node, Handle graph, const Handle* before, std::size_t count, AllocationNode* request);
+Result cuGraphAddMemAllocNode(Handle* node, Handle graph, const Handle* before, std::size_t count,
+                              AllocationNode* request);
 Result cuGraphKernelNodeGetAttribute(Handle node, LaunchAttribute::Id id, AttributeValue* value);
 Result cuGraphKernelNodeSetAttribute(Handle node, LaunchAttribute::Id id,
                                      const AttributeValue* value);

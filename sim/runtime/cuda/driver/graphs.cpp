@@ -47,9 +47,10 @@ Result list_nodes(Handle graph, bool only_roots, Handle* list, std::size_t* coun
 void refuse_if_it_has_memory(const Graph& graph) { require(!graph.has_memory(), kNotSupported); }
 
 void write_dot(std::ostream& out, const Graph& graph) {
-  constexpr std::array kLabels{"kernel",     "memcpy",     "memset",       "host", "child graph",
-                               "empty",      "event wait", "event record", "",     "",
-                               "allocation", "free",       "memory operations"};
+  constexpr std::array kLabels{
+      "kernel",     "memcpy",     "memset",           "host", "child graph",
+      "empty",      "event wait", "event record",     "",     "",
+      "allocation", "free",       "memory operations"};
   for (const auto& node : graph.nodes()) {
     out << fmt::format("n{} [label=\"{}\"];\n", node->id,
                        kLabels.at(static_cast<std::size_t>(node->work.kind)));

@@ -72,14 +72,16 @@ Result cuStreamBatchMemOp(Handle stream, unsigned count, const ValueRequest* req
 }
 
 // Both revisions of one call, which are the same.
-#define GPUSIM_VALUE_CALLS(VERB, BITS) \
-Result cuStream##VERB##Value##BITS##_v2(Handle stream, Address address, std::uint##BITS##_t value, unsigned flags) { \
-  const ValueRequest request{ValueRequest::k##VERB##BITS, address, value, flags}; \
-  return cuStreamBatchMemOp_v2(stream, 1, &request, 0); \
-} \
-Result cuStream##VERB##Value##BITS(Handle stream, Address address, std::uint##BITS##_t value, unsigned flags) { \
-  return cuStream##VERB##Value##BITS##_v2(stream, address, value, flags); \
-}
+#define GPUSIM_VALUE_CALLS(VERB, BITS)                                                          \
+  Result cuStream##VERB##Value##BITS##_v2(Handle stream, Address address,                       \
+                                          std::uint##BITS##_t value, unsigned flags) {          \
+    const ValueRequest request{ValueRequest::k##VERB##BITS, address, value, flags};             \
+    return cuStreamBatchMemOp_v2(stream, 1, &request, 0);                                       \
+  }                                                                                             \
+  Result cuStream##VERB##Value##BITS(Handle stream, Address address, std::uint##BITS##_t value, \
+                                     unsigned flags) {                                          \
+    return cuStream##VERB##Value##BITS##_v2(stream, address, value, flags);                     \
+  }
 GPUSIM_VALUE_CALLS(Wait, 32)
 GPUSIM_VALUE_CALLS(Wait, 64)
 GPUSIM_VALUE_CALLS(Write, 32)

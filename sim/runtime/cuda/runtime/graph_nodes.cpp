@@ -76,31 +76,45 @@ extern "C" {
 
 // ---- Any type ----
 
-Result GPUSIM_WITH_EDGE_DATA(cudaGraphAddNode, _v2)(Handle* node, Handle graph, const Handle* before, const EdgeData* data, std::size_t count, NodeParameters* parameters) {
-  return use_parameters(parameters, [&](NodeParameters* own) { return cuGraphAddNode_v2(node, graph, before, data, count, own); });
+Result GPUSIM_WITH_EDGE_DATA(cudaGraphAddNode, _v2)(Handle* node, Handle graph,
+                                                    const Handle* before, const EdgeData* data,
+                                                    std::size_t count, NodeParameters* parameters) {
+  return use_parameters(parameters, [&](NodeParameters* own) {
+    return cuGraphAddNode_v2(node, graph, before, data, count, own);
+  });
 }
 #if GPUSIM_CUDA_MAJOR == 12
-Result cudaGraphAddNode(Handle* node, Handle graph, const Handle* before, std::size_t count, NodeParameters* parameters) {
+Result cudaGraphAddNode(Handle* node, Handle graph, const Handle* before, std::size_t count,
+                        NodeParameters* parameters) {
   return cudaGraphAddNode_v2(node, graph, before, nullptr, count, parameters);
 }
 #endif
 Result cudaGraphNodeSetParams(Handle node, NodeParameters* parameters) {
-  return use_parameters(parameters, [&](NodeParameters* own) { return cuGraphNodeSetParams(node, own); });
+  return use_parameters(parameters,
+                        [&](NodeParameters* own) { return cuGraphNodeSetParams(node, own); });
 }
 Result cudaGraphExecNodeSetParams(Handle executable, Handle node, NodeParameters* parameters) {
-  return use_parameters(parameters, [&](NodeParameters* own) { return cuGraphExecNodeSetParams(executable, node, own); });
+  return use_parameters(parameters, [&](NodeParameters* own) {
+    return cuGraphExecNodeSetParams(executable, node, own);
+  });
 }
 
 // ---- Kernels ----
 
-Result cudaGraphAddKernelNode(Handle* node, Handle graph, const Handle* before, std::size_t count, const NodeLaunch* launch) {
-  return use_launch(launch, [&](const NodeLaunch* own) { return cuGraphAddKernelNode(node, graph, before, count, own); });
+Result cudaGraphAddKernelNode(Handle* node, Handle graph, const Handle* before, std::size_t count,
+                              const NodeLaunch* launch) {
+  return use_launch(launch, [&](const NodeLaunch* own) {
+    return cuGraphAddKernelNode(node, graph, before, count, own);
+  });
 }
 Result cudaGraphKernelNodeSetParams(Handle node, const NodeLaunch* launch) {
-  return use_launch(launch, [&](const NodeLaunch* own) { return cuGraphKernelNodeSetParams(node, own); });
+  return use_launch(launch,
+                    [&](const NodeLaunch* own) { return cuGraphKernelNodeSetParams(node, own); });
 }
 Result cudaGraphExecKernelNodeSetParams(Handle executable, Handle node, const NodeLaunch* launch) {
-  return use_launch(launch, [&](const NodeLaunch* own) { return cuGraphExecKernelNodeSetParams(executable, node, own); });
+  return use_launch(launch, [&](const NodeLaunch* own) {
+    return cuGraphExecKernelNodeSetParams(executable, node, own);
+  });
 }
 Result cudaGraphKernelNodeGetParams(Handle node, NodeLaunch* launch) {
   const Result result = via_driver(cuGraphKernelNodeGetParams, node, launch);
@@ -112,20 +126,32 @@ Result cudaGraphKernelNodeGetParams(Handle node, NodeLaunch* launch) {
 
 Result cudaGraphMemcpyNodeGetParams(Handle node, RuntimeCopy* copy) {
   BoxCopy box;
-  const Result result = via_driver(cuGraphMemcpyNodeGetParams, node, copy != nullptr ? &box : nullptr);
+  const Result result =
+      via_driver(cuGraphMemcpyNodeGetParams, node, copy != nullptr ? &box : nullptr);
   if (result == kSuccess) *copy = copy_for_program(box);
   return result;
 }
 
 // The four ways to give a copy. The parameters that they start with come last here.
-#define GPUSIM_COPY_NODES(NAME, USE, ...) \
-Result NAME(__VA_ARGS__, const RuntimeCopy* copy) { return use_given_copy(copy, USE); } \
-Result NAME##1D(__VA_ARGS__, void* to, const void* from, std::size_t size, Direction direction) { return use_copy(rows_between({to}, {from}, size, 1, direction), USE); } \
-Result NAME##ToSymbol(__VA_ARGS__, const void* symbol, const void* from, std::size_t size, std::size_t offset, Direction direction) { return copy_symbol(symbol, offset, from, size, Direction::kToDevice, direction, USE); } \
-Result NAME##FromSymbol(__VA_ARGS__, void* to, const void* symbol, std::size_t size, std::size_t offset, Direction direction) { return copy_symbol(symbol, offset, to, size, Direction::kToHost, direction, USE); }
-GPUSIM_COPY_NODES(cudaGraphAddMemcpyNode, as_new_node(node, graph, before, count), Handle* node, Handle graph, const Handle* before, std::size_t count)
+#define GPUSIM_COPY_NODES(NAME, USE, ...)                                                    \
+  Result NAME(__VA_ARGS__, const RuntimeCopy* copy) { return use_given_copy(copy, USE); }    \
+  Result NAME##1D(__VA_ARGS__, void* to, const void* from, std::size_t size,                 \
+                  Direction direction) {                                                     \
+    return use_copy(rows_between({to}, {from}, size, 1, direction), USE);                    \
+  }                                                                                          \
+  Result NAME##ToSymbol(__VA_ARGS__, const void* symbol, const void* from, std::size_t size, \
+                        std::size_t offset, Direction direction) {                           \
+    return copy_symbol(symbol, offset, from, size, Direction::kToDevice, direction, USE);    \
+  }                                                                                          \
+  Result NAME##FromSymbol(__VA_ARGS__, void* to, const void* symbol, std::size_t size,       \
+                          std::size_t offset, Direction direction) {                         \
+    return copy_symbol(symbol, offset, to, size, Direction::kToHost, direction, USE);        \
+  }
+GPUSIM_COPY_NODES(cudaGraphAddMemcpyNode, as_new_node(node, graph, before, count), Handle* node,
+                  Handle graph, const Handle* before, std::size_t count)
 GPUSIM_COPY_NODES(cudaGraphMemcpyNodeSetParams, in_graph(node), Handle node)
-GPUSIM_COPY_NODES(cudaGraphExecMemcpyNodeSetParams, in_executable(executable, node), Handle executable, Handle node)
+GPUSIM_COPY_NODES(cudaGraphExecMemcpyNodeSetParams, in_executable(executable, node),
+                  Handle executable, Handle node)
 #undef GPUSIM_COPY_NODES
 }
 

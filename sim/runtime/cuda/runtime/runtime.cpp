@@ -123,9 +123,15 @@ Result cudaStreamAddCallback(Handle stream, StreamCallback callback, void* data,
 Result cudaLaunchHostFunc(Handle stream, HostFunction function, void* data) {
   return via_driver(cuLaunchHostFunc, stream, function, data);
 }
-Result cudaStreamGetAttribute(Handle stream, LaunchAttribute::Id id, AttributeValue* value) { return via_driver(cuStreamGetAttribute, stream, id, value); }
-Result cudaStreamSetAttribute(Handle stream, LaunchAttribute::Id id, const AttributeValue* value) { return via_driver(cuStreamSetAttribute, stream, id, value); }
-Result cudaStreamCopyAttributes(Handle to, Handle from) { return via_driver(cuStreamCopyAttributes, to, from); }
+Result cudaStreamGetAttribute(Handle stream, LaunchAttribute::Id id, AttributeValue* value) {
+  return via_driver(cuStreamGetAttribute, stream, id, value);
+}
+Result cudaStreamSetAttribute(Handle stream, LaunchAttribute::Id id, const AttributeValue* value) {
+  return via_driver(cuStreamSetAttribute, stream, id, value);
+}
+Result cudaStreamCopyAttributes(Handle to, Handle from) {
+  return via_driver(cuStreamCopyAttributes, to, from);
+}
 
 // ---- Events ----
 
