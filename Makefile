@@ -65,12 +65,14 @@ test-install: all
 	CMAKE_ARGS=-DGPUSIM_WERROR=$(WERROR) scripts/check_install.py --build $(BUILD)
 
 # The first folder and its flags are those of scripts/fuzz.py, so that one build serves both. It
-# leaves out the tests that only call an assembler. The second is unoptimised, to compile quickly.
+# leaves out the tests that only call an assembler, and the long ones that run no further code. The
+# second is unoptimised, to compile quickly.
 test-sanitized:
 	@scripts/setup.sh lint
 	$(with_clang) -B $(BUILD)/fuzz -DGPUSIM_SANITIZE=address,undefined,fuzzer-no-link
 	cmake --build $(BUILD)/fuzz --parallel $(JOBS) --target tests gpusim-fuzz
-	GTEST_FILTER='-*Famil*.Assemble*' $(ctest) $(BUILD)/fuzz --exclude-regex package
+	GTEST_FILTER='-*Famil*.Assemble*:Litmus.FailsOnly*:WeakOutcomes.*None*' GPUSIM_CASES=2 \
+	  $(ctest) $(BUILD)/fuzz --exclude-regex 'package|replay'
 	$(with_clang) -B $(BUILD)/tsan -DGPUSIM_SANITIZE=thread -DCMAKE_BUILD_TYPE=None
 	cmake --build $(BUILD)/tsan --parallel $(JOBS) --target threaded_tests
 	$(ctest) $(BUILD)/tsan --label-regex threaded

@@ -109,7 +109,7 @@ void ten_times(benchmark::State& state, Size small, Size large) {
 }
 
 template <class Function, class... Arguments>
-void add(const std::string& name, int rounds, Function function, Arguments... arguments) {
+void add(const std::string& name, int rounds, Function function, const Arguments&... arguments) {
   benchmark::RegisterBenchmark(name.c_str(), function, arguments...)
       ->Iterations(rounds)
       ->UseManualTime()

@@ -83,7 +83,7 @@ TEST(AmdFamilies, AgreeWithTheModelOn100000Cases) {
     EXPECT_TRUE(agreed) << printed;
     cases += std::stoull(printed.substr(printed.rfind("\n\n")));
   }
-  EXPECT_GE(cases, 100'000);
+  EXPECT_GE(cases, 100'000 * setting("GPUSIM_CASES", 54) / 54);
 }
 
 /// One module can hold many kernels once they, and their labels, have names of their own.

@@ -212,6 +212,7 @@ inline Failure compare_warps(const MatrixWarp& got, const MatrixWarp& want,
 template <class Function, class Instruction>
 Failure check_equal(const Function& function, const Instruction& instruction,
                     const MatrixWarp& input) {
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): `function` changes it.
   const auto attempt = [&](MatrixWarp got, std::string (*spell_value)(std::uint16_t)) {
     MatrixWarp want = got;
     function(got);

@@ -23,7 +23,7 @@ constexpr std::uint32_t kMaxElementStride = 8;
 constexpr std::uint32_t kMaxPixels = 1024;
 
 template <class Value, class Nearest>
-MapVerdict reject(std::string field, Value value, std::string rule, Nearest nearest) {
+MapVerdict reject(std::string field, const Value& value, std::string rule, const Nearest& nearest) {
   return TensorMapRejection{std::move(field), fmt::to_string(value), std::move(rule),
                             fmt::to_string(nearest)};
 }

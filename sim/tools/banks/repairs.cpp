@@ -107,10 +107,10 @@ class TileSearch {
   std::optional<Repair> padding() const {
     for (std::int64_t bytes = 0; bytes < kMaxPadding; bytes += tile_.element_bytes) {
       const std::int64_t pitch = tile_.line_bytes();
-      const Repair repair{.padding = bytes,
-                          .pitch = pitch,
-                          .address = plain_text(pitch + bytes),
-                          .layout = tile_.in_lines(bytes / tile_.element_bytes)};
+      Repair repair{.padding = bytes,
+                    .pitch = pitch,
+                    .address = plain_text(pitch + bytes),
+                    .layout = tile_.in_lines(bytes / tile_.element_bytes)};
       if ((pitch + bytes) % instruction_.alignment() == 0 && works(*repair.layout)) return repair;
     }
     return std::nullopt;

@@ -107,8 +107,10 @@ TEST(UnwrittenValues, PassThroughALookupThatCannotLeaveItsTable) {
   for (const std::string space : {"const", "global"}) {
     for (const std::string index : kBoundedIndices) {
       expect_use_only_in_sixth_lane(
-          index + "mov.u64 %rd2, table; mad.wide.u32 %rd3, %r3, 4, %rd2; ld." + space +
-              ".u32 %r5, [%rd3];\n@%p5 st.global.u32 [%rd1], %r5;  // use",
+          fmt::format(
+              "{} mov.u64 %rd2, table; mad.wide.u32 %rd3, %r3, 4, %rd2; ld.{}.u32 %r5, [%rd3];\n"
+              "@%p5 st.global.u32 [%rd1], %r5;  // use",
+              index, space),
           "." + space + " .u32 table[16];");
     }
   }
@@ -179,10 +181,11 @@ TEST(UnwrittenValues, SpoilWhatEitherWayOfABranchMayStoreInSharedMemory) {
     for (const std::string store :
          {"@%p1 st.shared.u32 [%r1+512], 1;",
           "@!%p1 bra joined; add.u32 %r3, %r1, 500; st.shared.u32 [%r3+12], 1; joined:"}) {
-      expect_use_only_in_sixth_lane("st.shared.u32 [%r1+512], 0; setp." + test +
-                                    ".u32 %p1, %r2, 77;" + store + R"(
+      expect_use_only_in_sixth_lane(
+          fmt::format(R"(st.shared.u32 [%r1+512], 0; setp.{}.u32 %p1, %r2, 77; {}
   bar.sync 0; ld.shared.u32 %r4, [%r1+512];
-  @%p5 st.global.u32 [%rd1], %r4;  // use)");
+  @%p5 st.global.u32 [%rd1], %r4;  // use)",
+                      test, store));
     }
   }
 }

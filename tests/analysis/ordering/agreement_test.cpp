@@ -167,7 +167,7 @@ bool is_blamed_for_keeping(const Verdicts& verdicts) {
 
 int setting(const char* name, int fallback) {
   const char* value = std::getenv(name);
-  return value != nullptr ? std::atoi(value) : fallback;
+  return value != nullptr ? std::stoi(value) : fallback;
 }
 
 TEST(Ordering, FastCheckerAgreesWithNaiveOne) {

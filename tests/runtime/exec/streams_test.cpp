@@ -10,6 +10,7 @@
 
 #include "sim/core/base/process.h"
 #include "sim/runtime/session/session.h"
+#include "tests/helpers/process.h"
 #include "tests/runtime/exec/call_driver.h"
 
 namespace gpusim::test {
@@ -213,7 +214,7 @@ TEST(Streams, DISABLED_DrawsPrograms) {
 
 TEST(Streams, RaceExactlyWhereTheNaiveModelSays) {
   const ProcessResult result =
-      run_process({GPUSIM_BINARY_DIR "/gpusim", "exec", "--allow", "stream-race", "--allow",
+      run_process({test::built_program("gpusim"), "exec", "--allow", "stream-race", "--allow",
                    "early-host-access", "--", std::filesystem::read_symlink("/proc/self/exe"),
                    "--gtest_also_run_disabled_tests", "--gtest_filter=*DISABLED_DrawsPrograms"});
   EXPECT_EQ(result.status, 0) << result.out << result.err;

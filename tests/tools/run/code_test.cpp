@@ -84,7 +84,7 @@ TEST_F(Code, ExpressionsAreThoseOfC) {
   CASE(tid << 33 | block ^ lane & 0x1F);
   CASE(-tid >> 2 + warp);
   CASE(~lane + !warp + -(-block) + 010);
-  CASE(lane < 4 || lane >= 30 && block != 1 == warp <= 0);
+  CASE(lane < 4 || lane >= 30 && block != 1 == warp <= 0);  // NOLINT(bugprone-chained-comparison)
   CASE(lane ? 64 / lane : warp > 0 ? -1 : 2);
   CASE(lane && 7 % lane);
   CASE(3 + 4 * 5);

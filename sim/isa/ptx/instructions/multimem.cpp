@@ -2,6 +2,8 @@
 // the arithmetic of a global atomic, on the members in the order of their GPUs.
 #include "sim/isa/ptx/instructions/multimem.h"
 
+#include <fmt/core.h>
+
 #include <string>
 
 #include "sim/core/base/bytes.h"
@@ -146,13 +148,13 @@ Forms multimem_forms() {
   Forms forms;
   const auto add_load = [&](const std::string& rest) {
     for (const std::string& ordering : {std::string("{weak}"), "relaxed|acquire" + scope}) {
-      forms.push_back({"multimem.ld_reduce " + ordering + " {global} " + rest, kSm90,
+      forms.push_back({fmt::format("multimem.ld_reduce {} {{global}} {}", ordering, rest), kSm90,
                        decode_multimem<AccessKind::kRead>, kLoads});
     }
   };
   const auto add_reduce = [&](const std::string& rest) {
     for (const std::string& ordering : {std::string(), " relaxed|release" + scope}) {
-      forms.push_back({"multimem.red" + ordering + " {global} " + rest, kSm90,
+      forms.push_back({fmt::format("multimem.red{} {{global}} {}", ordering, rest), kSm90,
                        decode_multimem<AccessKind::kAtomic>, kUpdates});
     }
   };

@@ -21,7 +21,8 @@ Result read_device_properties(void* properties, int device) {
   std::memcpy(properties, &head, sizeof head);
   for_each_device_property([&](const DeviceProperty&, int attribute, std::size_t offset) {
     // A size's high half stays zero.
-    cuDeviceGetAttribute(static_cast<int*>(properties) + offset / sizeof(int), attribute, device);
+    cuDeviceGetAttribute(reinterpret_cast<int*>(static_cast<char*>(properties) + offset), attribute,
+                         device);
   });
   return kSuccess;
 }
