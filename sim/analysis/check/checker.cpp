@@ -35,6 +35,7 @@ class AllChecks final : public Checker {
   void pausing() override {
     has_paused_ = true;
     if (program_) program_->publish(races_->shadow());
+    races_->shadow().resumed();
   }
 
   void launch_started(const LaunchContext& launch) override {
@@ -47,7 +48,7 @@ class AllChecks final : public Checker {
     open_.emplace(findings_, first_run_ != nullptr ? &first_run_->open_->late_writes() : nullptr);
     program_.reset();
     if (task_) program_.emplace(ledger_, std::move(task_), launch, findings_);
-    races_.emplace(findings_, shapes_, *open_, program_ ? &*program_ : nullptr);
+    races_.emplace(launch, findings_, shapes_, *open_, program_ ? &*program_ : nullptr);
     values_.emplace(launch, findings_, suspects_, *open_);
   }
 
@@ -84,6 +85,10 @@ class AllChecks final : public Checker {
     }
     // If the launch does not repeat, nothing shows any race to be harmless.
     open_->publish(repeats ? &*replay.open_ : nullptr, findings_, earlier_findings_);
+    if (!open_->forgot_reads()) return;
+    // Only the replay has compared the writes with those reads.
+    findings_.add_missing(replay.findings_);
+    if (!repeats) replay.open_->publish(nullptr, findings_, earlier_findings_);
   }
 
   void cluster_started(const Cluster& cluster) override {
@@ -173,6 +178,11 @@ class AllChecks final : public Checker {
         races_->read_constant(warp, op, *allocation, footprint_of(warp, op, request, access));
       }
       return;
+    }
+    if (allocation != nullptr && request.kind == AccessKind::kRead &&
+        request.ordering.semantics == Semantics::kWeak && !traits.collective &&
+        races_->read_as_input(warp, op, request, access)) {
+      return values_->read_as_input(warp, op, request, access);
     }
     const Footprint footprint = footprint_of(warp, op, request, access);
     if (access.space == Space::kShared) check_bounds(findings_, warp, op, request.kind, footprint);

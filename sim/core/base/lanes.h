@@ -1,6 +1,7 @@
 // Sets of lanes. Nothing here assumes a warp of 32.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <string>
@@ -34,5 +35,21 @@ class EachLane {
 
 /// "lane 3", or "lanes 0-7, 16".
 std::string describe_lanes(LaneMask lanes);
+
+/// Each lane's bit in a mask. A loop that looks it up vectorises on any CPU; a shift would not.
+alignas(64) inline constexpr std::array<std::uint32_t, 32> kLaneBits = [] {
+  std::array<std::uint32_t, 32> bits{};
+  for (unsigned lane = 0; lane < bits.size(); ++lane) bits[lane] = std::uint32_t{1} << lane;
+  return bits;
+}();
+
+/// Those of the first 32 lanes for which `holds(lane)`, by a loop that vectorises.
+template <class Holds>
+LaneMask lanes_where(Holds holds) {
+  std::uint32_t lanes = 0;
+  for (std::size_t lane = 0; lane < kLaneBits.size(); ++lane)
+    lanes |= kLaneBits[lane] & (0U - static_cast<std::uint32_t>(holds(lane)));
+  return lanes;
+}
 
 }  // namespace gpusim

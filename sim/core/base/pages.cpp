@@ -1,6 +1,12 @@
 #include "sim/core/base/pages.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "sim/core/base/bytes.h"
 
 #if __has_include(<sanitizer/asan_interface.h>)
 #include <sanitizer/asan_interface.h>
@@ -11,11 +17,11 @@
 
 namespace gpusim {
 
-std::shared_ptr<void> map_zeroed(std::uint64_t size) {
+std::shared_ptr<void> map_zeroed(std::uint64_t size, bool is_sparse) {
   constexpr std::uint64_t kHugePage = 2 << 20;
   constexpr std::uint64_t kGuardBytes = 256;
   // Huge pages take most of the page faults out of filling a large buffer.
-  const bool huge = size >= kHugePage;
+  const bool huge = size >= kHugePage && !is_sparse;
   const std::uint64_t length = size + kGuardBytes + (huge ? kHugePage : 0);
   void* pages = mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (pages == MAP_FAILED) return nullptr;
@@ -34,6 +40,24 @@ std::shared_ptr<void> map_zeroed(std::uint64_t size) {
             ASAN_UNPOISON_MEMORY_REGION(end, kGuardBytes);
             munmap(pages, length);
           }};
+}
+
+// They become private copies of one file. Each write then costs a fault, so small ones do not.
+void fill_as_uninitialized(std::span<std::byte> pages) {
+  constexpr std::size_t kFileBytes = 4 << 20;
+  constexpr std::size_t kLargestEager = 256 << 20;
+  if (pages.size() > kLargestEager) {
+    const int file = memfd_create("gpusim filler", MFD_CLOEXEC);
+    const std::vector filler(kFileBytes, std::byte{kUninitializedByte});
+    const bool is_ready = write(file, filler.data(), kFileBytes) == kFileBytes;
+    while (is_ready && pages.size() >= kFileBytes &&
+           mmap(pages.data(), kFileBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED, file,
+                0) != MAP_FAILED) {
+      pages = pages.subspan(kFileBytes);
+    }
+    close(file);
+  }
+  std::ranges::fill(pages, std::byte{kUninitializedByte});
 }
 
 }  // namespace gpusim

@@ -1,11 +1,17 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 
 namespace gpusim {
 
 /// Fresh pages, which are zero and cost nothing until touched. Null if the host has no room.
-std::shared_ptr<void> map_zeroed(std::uint64_t size);
+/// If `is_sparse`, a touch costs one small page.
+std::shared_ptr<void> map_zeroed(std::uint64_t size, bool is_sparse = false);
+
+/// Fills what map_zeroed() gave with kUninitializedByte. Many pages cost nothing until written.
+void fill_as_uninitialized(std::span<std::byte> pages);
 
 }  // namespace gpusim

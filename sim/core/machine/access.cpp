@@ -188,7 +188,7 @@ struct Fit {
 constexpr unsigned kLanesAtOnce = 32;
 
 template <bool kWide>
-inline std::uint32_t misfit(const LaneAddresses& addresses, unsigned lane, const Fit& fit) {
+inline std::uint32_t misfit(const LaneAddresses& addresses, std::size_t lane, const Fit& fit) {
   const std::uint32_t low = addresses.low[lane];
   return (low - fit.lowest > fit.span ? ~0U : 0) | ((low ^ fit.sample) & fit.alignment_mask) |
          (kWide ? addresses.high[lane] ^ fit.high : 0);
@@ -207,11 +207,12 @@ inline LaneMask fit_lanes(const LaneAddresses& addresses, unsigned width, const 
       any_misfit |= misfit<kWide>(chunk, lane, fit);
     }
     if (any_misfit == 0) continue;
-    for (unsigned lane = 0; lane < kLanesAtOnce; ++lane) {
-      if (misfit<kWide>(chunk, lane, fit) == 0) continue;
-      offsets[first + lane] = 0;
-      fitting &= ~lane_bit(first + lane);
-    }
+    const LaneMask misfits = lanes_where([&](std::size_t lane) {
+      const bool fits = misfit<kWide>(chunk, lane, fit) == 0;
+      offsets[first + lane] &= fits ? ~0U : 0;
+      return !fits;
+    });
+    fitting &= ~(misfits << first);
   }
   return fitting;
 }

@@ -65,7 +65,9 @@ Allocation& GlobalMemory::insert(Allocation allocation) {
   const std::uint64_t address = allocation.address;
   if (allocation.is_mapped()) mapped_.insert(address);
   if (together_) together_->push_back(address);
-  return allocations_[address] = std::move(allocation);
+  Allocation& inserted = allocations_[address] = std::move(allocation);
+  guesses_[guess_for(address)] = &inserted;
+  return inserted;
 }
 
 std::vector<std::uint64_t> GlobalMemory::allocate_together(const std::function<void()>& work) {
@@ -89,11 +91,12 @@ void GlobalMemory::release(std::uint64_t address) {
     released_.push_front({std::move(allocation.name), address, allocation.bytes.size()});
     if (released_.size() > kReleasesRemembered) released_.pop_back();
   }
+  if (guesses_[guess_for(address)] == &allocation) guesses_[guess_for(address)] = nullptr;
   mapped_.erase(address);
   allocations_.erase(found);
 }
 
-const Allocation* GlobalMemory::find(std::uint64_t address) const {
+const Allocation* GlobalMemory::search(std::uint64_t address) const {
   const auto after = allocations_.upper_bound(address);
   if (after == allocations_.begin()) return nullptr;
   const Allocation& allocation = std::prev(after)->second;

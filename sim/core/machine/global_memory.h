@@ -42,6 +42,10 @@ class GlobalMemory {
   static constexpr std::uint64_t kFirstAddress = std::uint64_t{0x2000} << 32;
   static constexpr std::uint64_t kEndAddress = std::uint64_t{0x5000} << 32;
 
+  GlobalMemory() = default;
+  GlobalMemory(GlobalMemory&&) = default;
+  GlobalMemory& operator=(GlobalMemory&&) = default;
+
   /// Zeroed memory. Addresses depend only on the order of the calls, and lie far apart, so that an
   /// overrun does not land in a neighbour. Throws InputError if the host has no room.
   Allocation& allocate(std::string name, std::uint64_t size);
@@ -58,7 +62,11 @@ class GlobalMemory {
   /// The addresses of the mapped allocations.
   const std::set<std::uint64_t>& mapped() const { return mapped_; }
   /// The allocation that holds `address`, or null.
-  const Allocation* find(std::uint64_t address) const;
+  const Allocation* find(std::uint64_t address) const {
+    const Allocation* guess = guesses_[guess_for(address)];
+    return guess != nullptr && address - guess->address < guess->bytes.size() ? guess
+                                                                              : search(address);
+  }
   /// The allocation that a stray `address` was most likely meant for, or null.
   const Allocation* nearest(std::uint64_t address) const;
   /// The name of a recently released allocation that held `address`, or null.
@@ -71,9 +79,17 @@ class GlobalMemory {
     std::uint64_t size;
   };
 
+  static constexpr std::size_t kGuesses = 4093;  // A prime, which spreads the windows.
+
+  static std::size_t guess_for(std::uint64_t address) {
+    return static_cast<std::uint32_t>(address >> 32) % kGuesses;
+  }
+  const Allocation* search(std::uint64_t address) const;
   std::uint64_t take_address(std::uint64_t size);
 
   std::map<std::uint64_t, Allocation> allocations_;
+  /// The latest allocation that starts in those 4 GiB. Most have them to themselves.
+  std::vector<const Allocation*> guesses_ = std::vector<const Allocation*>(kGuesses);
   std::set<std::uint64_t> mapped_;
   std::optional<std::vector<std::uint64_t>> together_;  ///< During allocate_together().
   std::deque<Released> released_;                       ///< The latest first.

@@ -173,7 +173,8 @@ struct Kernel {
   bool has_async_writes = false;    ///< It may write through the async proxy.
 
   bool has_strong_loads = false;
-  bool may_poll = false;  ///< It has an atomic or a strong load.
+  bool has_releases = false;  ///< Or fences, for the whole device.
+  bool may_poll = false;      ///< It has an atomic or a strong load.
   std::span<const WaitQueue> wait_queues;
   unsigned registers = 0;
   std::function<std::string(RegisterNumber)> register_name;
@@ -207,6 +208,8 @@ struct Kernel {
   std::uint32_t static_shared_bytes() const {
     return static_shared_end + static_shared_padding - hardware.shared_start;
   }
+  /// Whether a flag of its own can tell another launch that one of its accesses is over.
+  bool may_signal() const { return has_releases || has_strong_loads; }
   /// Whether it may poll in a loop, and so wait for the host or for another launch.
   bool may_wait() const {
     return may_poll && (has_indirect_jumps || functions.size() > 1 || !calls.empty() ||

@@ -33,7 +33,9 @@ bool meet(Warp& warp, const Op& op, LaneMask lanes, LaneMask members, Agreeing a
   if (missing == 0) return true;
   for (const Path& path : warp.paths()) {
     const Op& other = warp.kernel().ops[path.pc];
-    if (path.state != PathState::kMeeting || other.execute != op.execute) continue;
+    if (path.state != PathState::kMeeting || other.execute != op.execute ||
+        (path.lanes & missing) == 0)
+      continue;
     const LaneMask joining = path.lanes & missing & agreeing(other);
     if (joining != 0) meeting.parties.push_back({&other, joining});
     meeting.lanes |= joining;

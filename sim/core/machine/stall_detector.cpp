@@ -45,7 +45,7 @@ bool StallDetector::finds_cycle(const Cluster& cluster) {
     next_window_ = 4 * round + 2;
     return false;
   }
-  return round <= window_end_ && fingerprint(cluster) == anchor_;
+  return round > kFirstWindow && round <= window_end_ && fingerprint(cluster) == anchor_;
 }
 
 }  // namespace gpusim

@@ -17,8 +17,11 @@ class StallDetector {
   bool finds_cycle(const Cluster& cluster);
 
  private:
+  // A wait that others soon end, as at a grid's barrier, takes no fingerprint.
+  static constexpr std::uint64_t kFirstWindow = 3;
+
   std::uint64_t round_ = 0;
-  std::uint64_t next_window_ = 0;
+  std::uint64_t next_window_ = kFirstWindow;
   std::uint64_t window_end_ = 0;
   std::uint64_t anchor_ = 0;  // The fingerprint at the window's start.
 };

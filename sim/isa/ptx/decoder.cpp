@@ -58,17 +58,20 @@ unsigned Decoder::vector_length() const {
 }
 
 Ordering Decoder::ordering(Ordering implied) const {
-  return {choose({{"relaxed", Semantics::kRelaxed},
-                  {"acquire", Semantics::kAcquire},
-                  {"release", Semantics::kRelease},
-                  {"acq_rel", Semantics::kAcquireRelease},
-                  {"sc", Semantics::kSc}},
-                 implied.semantics),
-          choose({{"cta", Scope::kBlock},
-                  {"cluster", Scope::kCluster},
-                  {"gpu", Scope::kDevice},
-                  {"sys", Scope::kSystem}},
-                 implied.scope)};
+  const Ordering found{choose({{"relaxed", Semantics::kRelaxed},
+                               {"acquire", Semantics::kAcquire},
+                               {"release", Semantics::kRelease},
+                               {"acq_rel", Semantics::kAcquireRelease},
+                               {"sc", Semantics::kSc}},
+                              implied.semantics),
+                       choose({{"cta", Scope::kBlock},
+                               {"cluster", Scope::kCluster},
+                               {"gpu", Scope::kDevice},
+                               {"sys", Scope::kSystem}},
+                              implied.scope)};
+  scope_->linker().program().has_releases |=
+      found.semantics >= Semantics::kRelease && found.scope >= Scope::kDevice;
+  return found;
 }
 
 Traits& Decoder::traits() { return scope_->traits(); }

@@ -294,18 +294,7 @@ void Linker::set_warp_start(const Routine& kernel) {
   std::fill_n(&program_->initial_registers[program_->stack_pointer], kWarpSize, kernel.frame_bytes);
   program_->start_warp = [seeded, frame_bytes = kernel.frame_bytes](Warp& warp) {
     warp.stacks().reserve_local(frame_bytes);
-    for (const Seeded& one : seeded) {
-      for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-        const std::uint64_t value = one.special->value(warp, lane, one.axis);
-        if (one.special->bits == 1) {
-          warp.set_predicate(one.slot, value << lane, lane_bit(lane));
-        } else if (one.special->bits == 64) {
-          write_lane(warp.row(one.slot), lane, value);
-        } else {
-          warp.row(one.slot)[lane] = value;
-        }
-      }
-    }
+    for (const Seeded& one : seeded) one.special->fill(warp, one.axis, warp.row(one.slot));
   };
 }
 

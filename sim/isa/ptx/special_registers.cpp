@@ -21,25 +21,35 @@ const LaunchContext& launch_of(const Warp& warp) { return warp.cluster().launch(
 // Adapters, for the registers that need less than warp, lane and axis.
 
 template <Dim3 (*kGet)(const Warp&)>
-Value by_axis(const Warp& warp, unsigned /*lane*/, unsigned axis) {
-  return along(kGet(warp), axis);
+void by_axis(const Warp& warp, unsigned axis, std::uint32_t* row) {
+  std::fill_n(row, kWarpSize, along(kGet(warp), axis));
 }
 
-template <Value (*kGet)(const Warp&)>
-Value by_warp(const Warp& warp, unsigned /*lane*/, unsigned /*axis*/) {
-  return kGet(warp);
+template <Value (*kGet)(const Warp&), unsigned kBits = 32>
+void by_warp(const Warp& warp, unsigned /*axis*/, std::uint32_t* row) {
+  const Value value = kGet(warp);
+  if (kBits == 1) return store_as(reinterpret_cast<std::byte*>(row), value * kFullWarp);
+  std::fill_n(row, kWarpSize, value);
+  if (kBits == 64) std::fill_n(row + kWarpSize, kWarpSize, value >> 32);
 }
 
 template <Value (*kGet)(unsigned)>
-Value by_lane(const Warp& /*warp*/, unsigned lane, unsigned /*axis*/) {
-  return kGet(lane);
+void by_lane(const Warp& /*warp*/, unsigned /*axis*/, std::uint32_t* row) {
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) row[lane] = kGet(lane);
 }
 
-Value tid(const Warp& warp, unsigned lane, unsigned axis) {
+// Floats divide in vectors. Half a step keeps each quotient clear of a whole number.
+void tid(const Warp& warp, unsigned axis, std::uint32_t* row) {
   const Dim3 block = launch_of(warp).config.block;
-  const unsigned thread = warp.index() * kWarpSize + lane;
-  if (axis == 0) return thread < block.x ? thread : thread % block.x;
-  return along(position_at(thread, block), axis);
+  const int first = warp.index() * kWarpSize;
+  const float below = 1.0F / (axis == 0 ? 1 : axis == 1 ? block.x : block.x * block.y);
+  const auto extent = static_cast<float>(axis < 2 ? along(block, axis) : axis == 2 ? 4096 : 1);
+  const float per_extent = 1 / extent;
+  const auto whole = [](float value) { return static_cast<float>(static_cast<int>(value)); };
+  for (int lane = 0; lane < int{kWarpSize}; ++lane) {
+    const float steps = whole((static_cast<float>(first + lane) + 0.5F) * below);
+    row[lane] = static_cast<int>(steps - whole((steps + 0.5F) * per_extent) * extent);
+  }
 }
 
 Dim3 ntid(const Warp& warp) { return launch_of(warp).config.block; }
@@ -98,12 +108,12 @@ constexpr auto kSpecialRegisters = std::to_array<SpecialRegister>({
     {"%cluster_nctaid", 32, true, kSm90, by_axis<cluster_nctaid>},
     {"%cluster_ctarank", 32, false, kSm90, by_warp<cluster_ctarank>},
     {"%cluster_nctarank", 32, false, kSm90, by_warp<cluster_nctarank>},
-    {"%is_explicit_cluster", 1, false, kSm90, by_warp<is_explicit_cluster>},
+    {"%is_explicit_cluster", 1, false, kSm90, by_warp<is_explicit_cluster, 1>},
     {"%warpid", 32, false, kSm75, by_warp<warpid>},
     {"%nwarpid", 32, false, kSm75, by_warp<nwarpid>},
     {"%smid", 32, false, kSm75, by_warp<smid>},
     {"%nsmid", 32, false, kSm75, by_warp<nsmid>},
-    {"%gridid", 64, false, kSm75, by_warp<gridid>},
+    {"%gridid", 64, false, kSm75, by_warp<gridid, 64>},
     {"%dynamic_smem_size", 32, false, kSm75, by_warp<dynamic_smem_size>},
     {"%total_smem_size", 32, false, kSm75, by_warp<total_smem_size>},
     {"%aggr_smem_size", 32, false, kSm90, by_warp<aggr_smem_size>},
@@ -119,7 +129,7 @@ constexpr auto kSpecialRegisters = std::to_array<SpecialRegister>({
 
 }  // namespace
 
-constexpr SpecialRegister kSharedBase{"", 64, false, kSm75, by_warp<shared_base>};
+constexpr SpecialRegister kSharedBase{"", 64, false, kSm75, by_warp<shared_base, 64>};
 
 const SpecialRegister* find_special_register(std::string_view name) {
   const auto* found = std::find_if(kSpecialRegisters.begin(), kSpecialRegisters.end(),

@@ -14,7 +14,8 @@ struct SpecialRegister {
   unsigned bits = 32;     ///< 1 for a predicate.
   bool has_axes = false;  ///< .x, .y and .z
   Target needs;
-  std::uint64_t (*value)(const Warp& warp, unsigned lane, unsigned axis) = nullptr;
+  /// Fills one row, or two for 64 bits. A predicate's is its mask.
+  void (*fill)(const Warp& warp, unsigned axis, std::uint32_t* row) = nullptr;
 };
 
 /// Null if there is none of that name.

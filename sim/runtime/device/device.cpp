@@ -33,8 +33,7 @@ Hardware hardware_named(const std::string& arch) {
 
 void make_unwritten(Allocation& allocation) {
   allocation.initialized = false;
-  if (allocation.bytes.size() <= kLargestFilled)
-    std::memset(allocation.bytes.data(), kUninitializedByte, allocation.bytes.size());
+  if (allocation.bytes.size() <= kLargestFilled) fill_as_uninitialized(allocation.bytes);
 }
 
 std::uint64_t host_address(const std::byte* pointer) {

@@ -35,7 +35,20 @@ inline bool at_distances(const std::uint32_t* offsets, std::uint32_t origin, uns
   return difference == 0;
 }
 
+inline LaneMask lanes_between(const std::uint32_t* distances, std::size_t width,
+                              std::uint32_t first, std::uint32_t beyond_first) {
+  LaneMask lanes = 0;
+  for (std::size_t chunk = 0; chunk < width; chunk += kChunk) {
+    const auto lies_between = [&](std::size_t lane) {
+      return distances[chunk + lane] - first <= beyond_first;
+    };
+    lanes |= lanes_where(lies_between) << chunk;
+  }
+  return lanes;
+}
+
 const auto kAtDistances = widest<at_distances>();
+const auto kLanesBetween = widest<lanes_between>();
 
 }  // namespace
 
@@ -55,9 +68,7 @@ void append_runs(std::vector<Run>& runs, std::int64_t offset, std::uint64_t byte
 }
 
 Shape::Shape(LaneMask lanes, std::uint32_t bytes, const Offsets& offsets)
-    : lanes_(lanes),
-      bytes_(bytes),
-      offsets_(offsets.begin(), offsets.begin() + std::bit_width(lanes)) {
+    : lanes_(lanes), bytes_(bytes), distances_(lanes >> kChunk == 0 ? kChunk : kMaxLanes) {
   Offsets sorted{};
   unsigned count = 0;
   const unsigned first = lowest_lane(lanes);
@@ -66,8 +77,13 @@ Shape::Shape(LaneMask lanes, std::uint32_t bytes, const Offsets& offsets)
     sorted[count++] = offsets[lane];
     side_by_side_ &= offsets[lane] == offsets[first] + std::int64_t{lane - first} * bytes;
   }
-  std::sort(sorted.begin(), sorted.begin() + count);
+  if (!side_by_side_) {
+    std::sort(sorted.begin(), sorted.begin() + count);
+    runs_.reserve(count);
+  }
   lowest_ = end_ = sorted[0];
+  for (std::size_t lane = 0; lane < distances_.size(); ++lane)
+    distances_[lane] = offsets[lane] - lowest_;
   for (const std::int64_t offset : std::span(sorted).first(count)) {
     lanes_overlap_ |= offset < end_;
     const std::int64_t start = std::max(offset, end_);
@@ -96,11 +112,11 @@ LaneMask Shape::lanes_touching(std::int64_t word, ByteMask bytes) const {
     };
     return lanes_ & starting_below(end) & ~starting_below(start - bytes_ + 1);
   }
-  LaneMask touching = 0;
-  for (unsigned lane = 0; lane < offsets_.size(); ++lane) {
-    touching |= LaneMask{offsets_[lane] < end && offsets_[lane] + bytes_ > start} << lane;
-  }
-  return touching & lanes_;
+  if (end <= lowest_ || start >= end_) return 0;
+  // From the lowest byte, all distances fit 32 bits.
+  const std::int64_t first = std::max<std::int64_t>(start - bytes_ + 1 - lowest_, 0);
+  return lanes_ & kLanesBetween(distances_.data(), distances_.size(), first,
+                                std::min<std::int64_t>(end - 1 - lowest_, UINT32_MAX) - first);
 }
 
 inline bool ShapeCache::Entry::fits(const std::uint32_t* offsets, LaneMask lanes,
@@ -125,7 +141,12 @@ inline bool ShapeCache::Entry::fits(const std::uint32_t* offsets, LaneMask lanes
     only_active[lane] = has_lane(lanes, lane) ? offsets[lane] : origin;
     hash = 33 * hash + (only_active[lane] - origin);
   }
-  Entry& entry = entries_[splitmix64(hash, 0) % kEntries];
+  std::uint16_t& index = by_hash_[splitmix64(hash, 0) % kEntries];
+  if (index == 0) {
+    index = entries_.size();
+    entries_.emplace_back();
+  }
+  Entry& entry = entries_[index];
   if (entry.fits(only_active.data(), lanes, bytes, width, misalignment)) return entry;
   Shape::Offsets relative{};
   for (unsigned lane = 0; lane < width; ++lane) {
@@ -143,7 +164,8 @@ Footprint ShapeCache::footprint(const Op& op, std::uint64_t base, const std::uin
   const std::uint32_t misalignment = first % kWordBytes;
   std::uint16_t& latest = latest_[reinterpret_cast<std::uintptr_t>(&op) / sizeof op % kEntries];
   if (!entries_[latest].fits(offsets, lanes, bytes, width, misalignment)) {
-    latest = &look_up(offsets, lanes, bytes, width, misalignment) - entries_.data();
+    const Entry& entry = look_up(offsets, lanes, bytes, width, misalignment);
+    latest = &entry - entries_.data();
   }
   return {first - misalignment, entries_[latest].shape.get()};
 }

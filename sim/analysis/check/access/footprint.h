@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <boost/container/small_vector.hpp>
 #include <boost/smart_ptr/intrusive_ptr.hpp>
 #include <boost/smart_ptr/intrusive_ref_counter.hpp>
 #include <cstdint>
@@ -43,7 +44,7 @@ class Shape : public boost::intrusive_ref_counter<Shape, boost::thread_unsafe_co
 
   LaneMask lanes() const { return lanes_; }
   std::uint32_t bytes() const { return bytes_; }
-  std::int64_t offset(unsigned lane) const { return offsets_[lane]; }
+  std::int64_t offset(unsigned lane) const { return lowest_ + distances_[lane]; }
 
  private:
   unsigned find_bank_depth() const;
@@ -56,7 +57,7 @@ class Shape : public boost::intrusive_ref_counter<Shape, boost::thread_unsafe_co
   std::int64_t lowest_ = 0;
   std::int64_t end_ = 0;
   std::vector<Run> runs_;
-  std::vector<std::int64_t> offsets_;
+  boost::container::small_vector<std::uint32_t, 32> distances_;  // Of each lane, from lowest_.
 };
 
 using ShapePtr = boost::intrusive_ptr<const Shape>;
@@ -88,7 +89,9 @@ class ShapeCache {
 
   static constexpr std::size_t kEntries = 1024;
 
-  std::vector<Entry> entries_{kEntries};
+  // Entries are made as they are needed, since most launches are small. The first stays blank.
+  std::vector<Entry> entries_{1};
+  std::array<std::uint16_t, kEntries> by_hash_{};
   std::array<std::uint16_t, kEntries> latest_{};  // By operation, the entry that it used last.
 };
 

@@ -50,6 +50,15 @@ void Findings::absorb(const Findings& other, std::size_t& position,
   }
 }
 
+void Findings::add_missing(const Findings& other) {
+  for (const auto& [key, theirs] : other.tallies_) {
+    const auto [mine, is_new] = tallies_.try_emplace(key, theirs);
+    if (!is_new) continue;
+    mine->second.index = findings_.size();
+    findings_.push_back(other.findings_[theirs.index]);
+  }
+}
+
 std::string describe_line(const Kernel& kernel, const Op& op) {
   const Origin& origin = kernel.origin_of(op);
   if (origin.source_line == 0) return fmt::format("line {}", origin.line);

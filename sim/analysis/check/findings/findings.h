@@ -58,6 +58,9 @@ class Findings {
   /// `last_site` as well.
   void absorb(const Findings& other, std::size_t& position, const std::optional<Site>& last_site);
 
+  /// Adds those findings of `other` that it has nothing like.
+  void add_missing(const Findings& other);
+
   const std::vector<Finding>& all() const { return findings_; }
 
  private:

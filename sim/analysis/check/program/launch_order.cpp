@@ -30,21 +30,48 @@ class LaunchOrder::Harvest {
   Harvest(const LaunchOrder& order, Shadow& shadow)
       : order_(order), shadow_(shadow), histories_(shadow.histories()) {}
 
-  Spans spans_of(Region& region) {
-    const Allocation& allocation = *region.allocation;
-    const History* words = shadow_.region_of(allocation).words;
+  Spans from_histories(Region& region) {
+    std::sort(region.touched.begin(), region.touched.end());
+    return spans_of(*region.allocation, shadow_.region_of(*region.allocation).words, region.touched,
+                    [this](History history) { return gather(history); });
+  }
+
+  Spans from_notes(const Allocation& allocation, const InputReads& reads) {
+    std::vector<std::uint64_t> pages;
+    for (std::uint64_t page = 0; page < reads.pages().size(); ++page) {
+      if (reads.pages()[page] != 0) pages.push_back(page);
+    }
+    return spans_of(allocation, reads.notes(), pages, [&](InputReads::Note note) {
+      const TouchPtr& touch = touch_for({.op = &reads.op_of(note)}, 0, false, true);
+      return spans_.list_of({{InputReads::bytes_of(note), touch}});
+    });
+  }
+
+ private:
+  // Once a page's pieces take more room than cells would, the rest of it gets cells.
+  static constexpr std::uint64_t kFewPieces = 16;
+  static constexpr std::uint64_t kCellsPerPiece = 8;
+
+  /// `make_list` is asked about any of the `words` but 0.
+  template <class Word, class MakeList>
+  Spans spans_of(const Allocation& allocation, const Word* words,
+                 std::span<const std::uint64_t> pages, MakeList make_list) {
     const std::uint64_t origin = allocation.address / kWordBytes;
     const std::uint64_t size = (allocation.end() + kWordBytes - 1) / kWordBytes - origin;
-    std::sort(region.touched.begin(), region.touched.end());
-    recent_ = {};
-    for (const std::uint64_t page : region.touched) {
+    std::array<std::pair<Word, Spans::List>, 61> recent{};
+    const auto list_for = [&](Word word) -> Spans::List {
+      auto& [known, list] = recent[word % recent.size()];
+      if (known != word) list = word == 0 ? 0 : make_list(word);
+      known = word;
+      return list;
+    };
+    for (const std::uint64_t page : pages) {
       const std::uint64_t end = std::min(size, (page + 1) * kPageWords);
       for (std::uint64_t word = page * kPageWords, count = 0, pieces = 0; word < end;
            word += count) {
         if (pieces > kFewPieces && pieces * kCellsPerPiece > word % kPageWords) {
           std::transform(&words[word], &words[end],
-                         spans_.append_cells(origin + word, origin + end).begin(),
-                         [this](History history) { return list_for(history); });
+                         spans_.append_cells(origin + word, origin + end).begin(), list_for);
           break;
         }
         count = stretch(&words[word], end - word);
@@ -53,17 +80,6 @@ class LaunchOrder::Harvest {
       }
     }
     return std::exchange(spans_, {});
-  }
-
- private:
-  // Once a page's pieces take more room than cells would, the rest of it gets cells.
-  static constexpr std::uint64_t kFewPieces = 16;
-  static constexpr std::uint64_t kCellsPerPiece = 8;
-
-  Spans::List list_for(History history) {
-    auto& [known, list] = recent_[history % recent_.size()];
-    if (known != history) list = gather(known = history);
-    return list;
   }
 
   Spans::List gather(History history) {
@@ -95,9 +111,12 @@ class LaunchOrder::Harvest {
   // Only where a flag may publish some accesses and not others must they be told apart.
   const TouchPtr& touch_for(RecordId id) {
     const Record& record = histories_.record(id);
-    const bool is_early = order_.is_before_trigger(record);
-    const bool is_exact =
-        !shadow_.reachable().empty() && shadow_.reachable().contains(record.cluster);
+    return touch_for(record, id,
+                     !shadow_.reachable().empty() && shadow_.reachable().contains(record.cluster),
+                     order_.is_before_trigger(record));
+  }
+
+  const TouchPtr& touch_for(const Record& record, RecordId id, bool is_exact, bool is_early) {
     const Key key{is_exact ? nullptr : record.op,
                   is_exact ? id : 4 * record.writes() + 2 * record.resets + is_early};
     if (latest_ != nullptr && key == latest_key_) return *latest_;
@@ -117,7 +136,6 @@ class LaunchOrder::Harvest {
   const Histories& histories_;
   Spans spans_;
   Spans::Parts parts_;
-  std::array<std::pair<History, Spans::List>, 64> recent_{};
   std::unordered_map<Key, TouchPtr, boost::hash<Key>> touches_;
   Key latest_key_;
   const TouchPtr* latest_ = nullptr;
@@ -343,8 +361,11 @@ void LaunchOrder::cluster_finished(ClusterId cluster) {
 
 void LaunchOrder::publish(Shadow& shadow) {
   Harvest harvest(*this, shadow);
-  for (auto& [allocation, region] : regions_)
-    ledger_.add(*allocation, *task_, harvest.spans_of(region));
+  for (auto& [allocation, region] : regions_) {
+    if (const InputReads* reads = shadow.input_reads_of(*allocation))
+      ledger_.add(*allocation, *task_, harvest.from_notes(*allocation, *reads));
+    ledger_.add(*allocation, *task_, harvest.from_histories(region));
+  }
   regions_.clear();
   recent_ = {};
 }

@@ -22,8 +22,15 @@ namespace gpusim::check {
 class RaceCheck {
  public:
   /// `program` is null if the launch is checked alone.
-  RaceCheck(Findings& findings, ShapeCache& shapes, OpenRaces& races, LaunchOrder* program)
-      : findings_(findings), shapes_(shapes), races_(races), program_(program), shadow_(races) {
+  RaceCheck(const LaunchContext& launch, Findings& findings, ShapeCache& shapes, OpenRaces& races,
+            LaunchOrder* program)
+      : findings_(findings),
+        shapes_(shapes),
+        races_(races),
+        program_(program),
+        shadow_(races, volume(launch.config.grid) * volume(launch.config.block)),
+        // A flag may publish one load to another launch, and not the next.
+        has_inputs_(!races.is_replay() && (program == nullptr || !launch.kernel.may_signal())) {
     if (program != nullptr) program->share(global_flags_);
   }
 
@@ -38,6 +45,8 @@ class RaceCheck {
   void before_store(const Request& request, const Access& access);
   void accessed(const Warp& warp, const Op& op, const Request& request, const Access& access,
                 const Footprint& footprint);
+  /// For a plain load from global memory. If true, that is all that it needs; see InputReads.
+  bool read_as_input(const Warp& warp, const Op& op, const Request& request, const Access& access);
   /// Only other tasks can write such memory.
   void read_constant(const Warp& warp, const Op& op, const Allocation& allocation,
                      const Footprint& footprint);
@@ -109,6 +118,7 @@ class RaceCheck {
   OpenRaces& races_;
   LaunchOrder* program_;
   Shadow shadow_;
+  bool has_inputs_;
   std::shared_ptr<Flags> global_flags_ = std::make_shared<Flags>();
   std::unordered_map<const Cluster*, std::unique_ptr<ClusterState>> clusters_;
   std::unordered_set<ClusterId> resident_;

@@ -68,6 +68,7 @@ class OpenRaces {
   bool add(const Probe& probe, const Conflict& conflict, ByteMask bytes, bool counts);
   void met_forgotten_reads(const Probe& probe, std::uint64_t word, ByteMask bytes);
 
+  bool forgot_reads() const { return forgot_reads_; }
   bool needs_replay() const { return !races_.empty() || !late_writes_.empty(); }
   const LateWrites& late_writes() const { return late_writes_; }
 

@@ -1,9 +1,8 @@
 #include "sim/analysis/check/shadow/shadow.h"
 
 #include <algorithm>
-#include <new>
 
-#include "sim/core/base/pages.h"
+#include "sim/core/base/splitmix.h"
 
 namespace gpusim::check {
 namespace {
@@ -119,14 +118,48 @@ bool examine_by_view(const Histories& histories, OpenRaces& races, const Probe& 
 
 }  // namespace
 
-ShadowRegion Shadow::region_of(const Allocation& allocation) {
-  std::shared_ptr<void>& words = allocations_[allocation.address];
+AllocationShadow& Shadow::shadow_of(const Allocation& allocation) {
+  AllocationShadow*& recent = recent_[splitmix64(allocation.address, 0) % recent_.size()];
+  if (recent != nullptr && recent->allocation == &allocation) return *recent;
+  recent = &allocations_[allocation.address];
+  recent->allocation = &allocation;
+  if (recent->histories) return *recent;
   // Two words more, for memory that neither starts nor ends on one.
-  if (!words) words = map_zeroed((allocation.bytes.size() / kWordBytes + 2) * sizeof(History));
-  if (!words) throw std::bad_alloc();
+  recent->histories = zeroed_words(allocation.bytes.size() / kWordBytes + 2, sizeof(History),
+                                   is_sparse(allocation));
+  recent->finished_at_first_use = finished_clusters_;
+  return *recent;
+}
+
+// A guess, which only decides the size of pages.
+bool Shadow::is_sparse(const Allocation& allocation) const {
+  constexpr std::uint64_t kBytesPerThread = 512;
+  return allocation.bytes.size() / kBytesPerThread > threads_;
+}
+
+ShadowRegion Shadow::region_of(const Allocation& allocation) {
+  AllocationShadow& shadow = shadow_of(allocation);
   const std::uint64_t lead = allocation.address % kWordBytes;  // Lent memory may start anywhere.
-  return {static_cast<History*>(words.get()), allocation.address - lead,
-          allocation.bytes.data() - lead};
+  return {static_cast<History*>(shadow.histories.get()), allocation.address - lead,
+          allocation.bytes.data() - lead, &shadow};
+}
+
+InputReads* Shadow::as_input(const Allocation& allocation) {
+  AllocationShadow& shadow = shadow_of(allocation);
+  if (shadow.is_written || shadow.finished_at_first_use == finished_clusters_) return nullptr;
+  if (!shadow.input_reads) shadow.input_reads.emplace(allocation, is_sparse(allocation));
+  return &*shadow.input_reads;
+}
+
+void Shadow::meet_input_reads(const Probe& probe, const ShadowRegion& region, std::uint64_t base,
+                              std::span<const Run> runs) {
+  const InputReads::Note* notes = region.global->input_reads->notes();
+  for (const Run& run : runs) {
+    for (std::uint64_t done = 0, word = base / kWordBytes + run.word; done < run.count; ++done) {
+      if ((InputReads::bytes_of(notes[word + done - region.address / kWordBytes]) & run.bytes) != 0)
+        races_.met_forgotten_reads(probe, word + done, run.bytes);
+    }
+  }
 }
 
 void Shadow::touch(const Warp& warp, const ClusterOrder& cluster, RecordId id,
@@ -139,6 +172,10 @@ void Shadow::touch(const Warp& warp, const ClusterOrder& cluster, RecordId id,
   const bool one_view = (record.lanes & ~view->lanes) == 0;
   const bool in_shared = in_window(base, kSharedWindow);
   const Probe probe{warp, cluster, order, *view, record};
+  if (region.global != nullptr && record.writes()) {
+    region.global->is_written = true;
+    if (region.global->input_reads) meet_input_reads(probe, region, base, runs);
+  }
   Judge judge(histories_, races_, probe, in_shared);
   Walk walk(histories_, reachable_, id, probe);
   const auto screen = [&](History history, ByteMask bytes) {

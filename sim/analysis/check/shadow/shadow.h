@@ -5,11 +5,14 @@
 // gives the words a new history that includes the access (remember.h).
 #pragma once
 
+#include <array>
 #include <memory>
+#include <optional>
 #include <span>
 #include <unordered_map>
 #include <unordered_set>
 
+#include "sim/analysis/check/shadow/input_reads.h"
 #include "sim/analysis/check/shadow/remember.h"
 #include "sim/analysis/check/shadow/verdict.h"
 #include "sim/core/machine/global_memory.h"
@@ -17,12 +20,13 @@
 namespace gpusim::check {
 
 /// How many words from `first` on have the same history, up to `limit`.
-inline std::uint32_t stretch(const History* first, std::uint32_t limit) {
+template <class Word>
+std::uint32_t stretch(const Word* first, std::uint32_t limit) {
   constexpr std::uint32_t kStep = 8;
   std::uint32_t count = 1;
   if (limit >= kStep && first[kStep - 1] == *first) {
     for (count = 0; count + kStep <= limit; count += kStep) {
-      History differences = 0;
+      Word differences = 0;
       for (std::size_t i = 0; i < kStep; ++i) differences |= first[count + i] ^ *first;
       if (differences != 0) break;
     }
@@ -31,11 +35,21 @@ inline std::uint32_t stretch(const History* first, std::uint32_t limit) {
   return count;
 }
 
+/// What a launch has done to one allocation.
+struct AllocationShadow {
+  const Allocation* allocation = nullptr;
+  std::shared_ptr<void> histories;
+  bool is_written = false;
+  std::uint64_t finished_at_first_use = 0;  ///< How many clusters had finished by then.
+  std::optional<InputReads> input_reads;
+};
+
 /// The histories of one allocation, or of one block's shared memory.
 struct ShadowRegion {
   History* words = nullptr;
   std::uint64_t address = 0;  ///< The generic address of the first word.
   const std::byte* host = nullptr;
+  AllocationShadow* global = nullptr;
 };
 
 /// What a store found in memory, so that one which changes nothing can be told apart.
@@ -45,12 +59,23 @@ struct Overwritten {
 
 class Shadow {
  public:
-  explicit Shadow(OpenRaces& races) : races_(races) {}
+  /// `threads` are those of the launch.
+  Shadow(OpenRaces& races, std::uint64_t threads) : races_(races), threads_(threads) {}
 
   Histories& histories() { return histories_; }
   /// The clusters that are resident, or that have released something to the whole device.
   std::unordered_set<ClusterId>& reachable() { return reachable_; }
   ShadowRegion region_of(const Allocation& allocation);
+  /// Null unless the allocation counts as an input.
+  InputReads* as_input(const Allocation& allocation);
+  /// Null if it has had none.
+  const InputReads* input_reads_of(const Allocation& allocation) {
+    const std::optional<InputReads>& reads = shadow_of(allocation).input_reads;
+    return reads ? &*reads : nullptr;
+  }
+  void cluster_finished() { ++finished_clusters_; }
+  /// Others have run, and may have freed memory.
+  void resumed() { recent_ = {}; }
 
   /// Checks `runs`, which count from the word at `base`, and adds the record to their histories.
   void touch(const Warp& warp, const ClusterOrder& cluster, RecordId id, const ShadowRegion& region,
@@ -63,10 +88,18 @@ class Shadow {
   void forget(std::span<const History> words);
 
  private:
+  AllocationShadow& shadow_of(const Allocation& allocation);
+  bool is_sparse(const Allocation& allocation) const;
+  void meet_input_reads(const Probe& probe, const ShadowRegion& region, std::uint64_t base,
+                        std::span<const Run> runs);
+
   OpenRaces& races_;
+  std::uint64_t threads_;
+  std::uint64_t finished_clusters_ = 0;
   Histories histories_;
   std::unordered_set<ClusterId> reachable_;
-  std::unordered_map<std::uint64_t, std::shared_ptr<void>> allocations_;
+  std::unordered_map<std::uint64_t, AllocationShadow> allocations_;  // By address.
+  std::array<AllocationShadow*, 16> recent_{};
 };
 
 }  // namespace gpusim::check

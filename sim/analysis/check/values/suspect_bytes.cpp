@@ -75,6 +75,18 @@ bool SuspectBytes::any_of_range(std::uint64_t address, std::uint64_t bytes) cons
   return found != 0;
 }
 
+bool SuspectBytes::any_at_all(std::uint64_t address, std::uint64_t size) {
+  constexpr std::uint64_t kStep = 256;
+  if (!flips_) return false;
+  for (; clean_bytes_ < size; clean_bytes_ += kStep) {
+    if (any_of_range(address + clean_bytes_, std::min(kStep, size - clean_bytes_))) return true;
+  }
+  flips_ = nullptr;
+  marks_ = nullptr;
+  at_first_ = clean_bytes_ = 0;
+  return false;
+}
+
 Mark SuspectBytes::at(std::uint64_t address) const {
   const std::uint64_t index = index_of(address);
   if (!flips_ || (suspect(index) & byte_at(address)) == 0) return {};
@@ -142,6 +154,7 @@ void SuspectBytes::clear_range(std::uint64_t address, std::uint64_t bytes) {
 void SuspectBytes::set(const Stretch& stretch, CauseSets& sets) {
   if (stretch.mark.bits == 0) return clear(stretch.address, stretch.bytes);
   const Causes causes = stretch.mark.causes;
+  clean_bytes_ = 0;
   if (!flips_) regrow(flips_, 0, words_);
   if (!marks_ && causes != kNoCauses) regrow(marks_, 0, words_);
   const std::uint32_t bits = causes == kNoCauses ? 0 : stretch.mark.bits * 0x0101'0101U;

@@ -41,6 +41,8 @@ class SuspectBytes {
     return is_one_word(address, bytes) ? suspect(index_of(address)) != 0
                                        : any_of_range(address, bytes);
   }
+  /// Whether any of its first `size` bytes are. Asking again is quick while nothing changes.
+  bool any_at_all(std::uint64_t address, std::uint64_t size);
   bool has_marks() const { return marks_ != nullptr; }
   Mark at(std::uint64_t address) const;
   std::vector<Stretch> stretches(std::uint64_t address, std::uint64_t bytes) const;
@@ -96,7 +98,8 @@ class SuspectBytes {
   ByteMask at_first_ = 0;   // The bytes of each word that were suspect at first.
   Zeroed<ByteMask> flips_;  // How each word differs from that. Null while nothing is suspect.
   Zeroed<Mark> marks_;      // Only the bits of suspect bytes mean anything.
-  std::uint32_t seed_ = 0;  // Of the terms of unwritten words.
+  std::uint64_t clean_bytes_ = 0;  // So many at the start were clean when any_at_all() last looked.
+  std::uint32_t seed_ = 0;         // Of the terms of unwritten words.
   const Allocation* written_unseen_ = nullptr;
 };
 

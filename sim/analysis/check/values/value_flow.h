@@ -46,6 +46,12 @@ class ValueFlow {
   /// `footprint` has no shape for local memory.
   void accessed(const Warp& warp, const Op& op, const Request& request, const Access& access,
                 const Footprint& footprint, std::span<const Suspicion> suspicions);
+  /// In place of accessed(), for a load that RaceCheck has taken for an input's.
+  void read_as_input(const Warp& warp, const Op& op, const Request& request, const Access& access) {
+    const Allocation& allocation = *access.allocation;
+    if (global_region(allocation).any_at_all(allocation.address, allocation.bytes.size()))
+      accessed(warp, op, request, access, {}, {});
+  }
   /// Comes before an atomic.
   void updating(const Warp& warp, const Op& op, const Request& request, const Access& access);
   void issued(const InFlight& flight, std::span<const Suspicion> suspicions);

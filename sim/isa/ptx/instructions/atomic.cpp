@@ -2,6 +2,7 @@
 #include <cstring>
 #include <string>
 
+#include "sim/core/base/bytes.h"
 #include "sim/core/machine/cluster.h"
 #include "sim/core/machine/observer.h"
 #include "sim/isa/ptx/function_scope.h"
@@ -26,6 +27,28 @@ struct Atomic {
   Elements replacement;  // What compare-and-swap stores.
   Elements result{.count = 0};
 };
+
+// The same as update(), for the usual operand: one register of 32 bits.
+bool update_words(Warp& warp, const Op& op, const Atomic& atomic, const Access& access) {
+  const auto row = [&](const Elements& operand) { return warp.row(op.slots[operand.first]); };
+  const Combine combine = access.space == Space::kGlobal ? atomic.in_global : atomic.in_shared;
+  const std::uint32_t* values = row(atomic.value);
+  Row unused;
+  std::uint32_t* results = atomic.result.count != 0 ? row(atomic.result) : unused.data();
+  std::uint32_t changes = 0;
+  for (const unsigned lane : EachLane(access.lanes)) {
+    std::byte* memory = access.host(lane);
+    const auto before = load_as<std::uint32_t>(memory);
+    if (combine != nullptr) {
+      combine(memory, reinterpret_cast<const std::byte*>(&values[lane]), sizeof before);
+    } else if (before == values[lane]) {
+      store_as(memory, row(atomic.replacement)[lane]);
+    }
+    results[lane] = before;
+    changes |= before ^ load_as<std::uint32_t>(memory);
+  }
+  return changes != 0;
+}
 
 // Returns whether memory changed.
 bool update(Warp& warp, const Op& op, const Atomic& atomic, const Access& access, unsigned lane) {
@@ -75,8 +98,9 @@ void atomic(Warp& warp, const Op& op, LaneMask lanes) {
         shared_rank(access.base.address) != warp.block().rank()) {
       report_remote_substitute(warp, op, access.lanes, atomic);
     }
-    bool changed = false;
-    for (const unsigned lane : EachLane(access.lanes))
+    const bool is_word = atomic.value.count == 1 && bytes == sizeof(std::uint32_t);
+    bool changed = is_word && update_words(warp, op, atomic, access);
+    for (const unsigned lane : EachLane(is_word ? 0 : access.lanes))
       changed |= update(warp, op, atomic, access, lane);
     if (changed) {
       warp.cluster().note_write(access.space);

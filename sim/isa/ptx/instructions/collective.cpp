@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "sim/core/base/simd.h"
 #include "sim/core/machine/meeting.h"
 #include "sim/core/machine/observer.h"
 #include "sim/isa/ptx/instructions/elements.h"
@@ -25,7 +26,8 @@ class Group {
   LaneMask lanes() const { return meeting_.lanes; }
 
   Row read(unsigned index, unsigned row = 0) const {
-    Row values{};
+    Row values;
+    if (meeting_.lanes != kFullWarp) values.fill(0);
     for (const Party& party : meeting_.parties) {
       copy_row(values.data(), warp_.row(party.op->slots[index]) + row * kWarpSize, party.lanes);
     }
@@ -81,16 +83,15 @@ class Group {
 // The lanes whose member mask at `op` is `members`, exited lanes aside.
 LaneMask lanes_naming(const Warp& warp, const Op& op, LaneMask members) {
   const std::uint32_t* masks = warp.row(op.slots[kMembers]);
-  LaneMask lanes = 0;
-  for (const unsigned lane : EachLane(members)) {
-    if (((masks[lane] ^ members) & warp.live()) == 0) lanes |= lane_bit(lane);
-  }
-  return lanes;
+  const auto named = static_cast<std::uint32_t>(members);
+  const auto live = static_cast<std::uint32_t>(warp.live());
+  return members &
+         lanes_where([&](std::size_t lane) { return ((masks[lane] ^ named) & live) == 0; });
 }
 
 // Runs `kEffect` once for each member mask among `lanes`, as soon as all its members are there.
 template <void (*kEffect)(const Group&)>
-void collective(Warp& warp, const Op& op, LaneMask lanes) {
+[[gnu::noinline]] void collective(Warp& warp, const Op& op, LaneMask lanes) {
   const std::uint32_t* masks = warp.row(op.slots[kMembers]);
   for (LaneMask group = 0, rest = lanes; rest != 0; rest &= ~group) {
     group = lanes_like_first(masks, rest);
@@ -111,13 +112,12 @@ void collective(Warp& warp, const Op& op, LaneMask lanes) {
 enum class Shuffle { kUp, kDown, kButterfly, kIndex };
 
 template <Shuffle kMode>
-void shuffle(const Group& group) {
+inline void shuffle(const Group& group) {
   const Row values = group.read(kSource);
   const Row offsets = group.read(kSource + 1);
   const Row limits = group.read(kSource + 2);
-  Row result;
-  LaneMask in_range = 0;
-  LaneMask from_absent = 0;
+  Row sources;
+  Row is_valid;
   for (int lane = 0; lane < int{kWarpSize}; ++lane) {
     const int offset = static_cast<int>(offsets[lane] & 31);
     const int segment = static_cast<int>(limits[lane] >> 8 & 31);
@@ -127,29 +127,38 @@ void shuffle(const Group& group) {
                        : kMode == Shuffle::kButterfly ? lane ^ offset
                                                       : (lane & segment) | (offset & ~segment);
     const bool valid = kMode == Shuffle::kUp ? source >= bound : source <= bound;
-    result[lane] = values[valid ? source : lane];
-    in_range |= LaneMask{valid} << lane;
-    from_absent |= LaneMask{valid && !has_lane(group.lanes(), source)} << lane;
+    sources[lane] = valid ? source : lane;
+    is_valid[lane] = valid;
   }
+  Row result;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) result[lane] = values[sources[lane]];
+  const LaneMask in_range = lanes_where([&](std::size_t lane) { return is_valid[lane] != 0; });
+  const auto absent = static_cast<std::uint32_t>(~group.lanes());
   group.write(result);
   group.write_flags(in_range);
-  group.announce_absent_sources(from_absent);
+  if (absent == 0) return;
+  group.announce_absent_sources(
+      in_range & lanes_where([&](std::size_t lane) { return (absent >> sources[lane] & 1) != 0; }));
 }
 
 // Lanes that shuffle at once can read each other whatever their masks; absent lanes read as 0.
 template <Shuffle kMode>
-void shuffle_together(Warp& warp, const Op& op, LaneMask lanes) {
+inline void shuffle_together(Warp& warp, const Op& op, LaneMask lanes) {
   const std::uint32_t* masks = warp.row(op.slots[kMembers]);
-  LaneMask members = 0;
-  LaneMask in_own_mask = 0;
-  for (const unsigned lane : EachLane(lanes)) {
-    members |= masks[lane];
-    in_own_mask |= masks[lane] & lane_bit(lane);
+  std::uint32_t members = 0;
+  std::uint32_t in_own_mask = 0;
+  for (std::size_t lane = 0; lane < kWarpSize; ++lane) {
+    const std::uint32_t own = kLaneBits[lane] & static_cast<std::uint32_t>(lanes);
+    members |= masks[lane] & (own != 0 ? ~0U : 0);
+    in_own_mask |= masks[lane] & own;
   }
   if ((members & warp.live()) != lanes || in_own_mask != lanes) {
     return collective<shuffle<kMode>>(warp, op, lanes);
   }
-  shuffle<kMode>(Group(warp, Meeting{lanes, {{&op, lanes}}}));
+  Meeting meeting;
+  meeting.lanes = lanes;
+  meeting.parties.push_back({&op, lanes});
+  shuffle<kMode>(Group(warp, meeting));
 }
 
 void vote_all(const Group& group) {
@@ -219,7 +228,7 @@ void bind_collective(Decoder& in, unsigned sources, Type type = Type::kB32) {
 template <Shuffle kMode>
 void decode_shuffle(Decoder& in) {
   bind_collective(in, 3);
-  in.emit(shuffle_together<kMode>);
+  in.emit(widest<shuffle_together<kMode>>());
 }
 
 template <void (*kVote)(const Group&)>

@@ -27,12 +27,7 @@ inline void copy_row(std::uint32_t* to, const std::uint32_t* from, LaneMask lane
 /// The lanes of `among` whose word is the same as that of the lowest.
 inline LaneMask lanes_like_first(const std::uint32_t* row, LaneMask among) {
   const std::uint32_t first = row[lowest_lane(among)];
-  std::uint32_t difference = 0;
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) difference |= row[lane] ^ first;
-  if (difference == 0) return among;
-  LaneMask same = 0;
-  for (const unsigned lane : EachLane(among)) same |= row[lane] == first ? lane_bit(lane) : 0;
-  return same;
+  return among & lanes_where([&](std::size_t lane) { return row[lane] == first; });
 }
 
 /// One lane's value of the widest operand: .b128, or a vector of that size.

@@ -25,9 +25,17 @@ struct Transaction {
 
 template <class Narrow>
 void gather_narrow(const Access& access, unsigned offset, std::uint32_t* row) {
-  for (const unsigned lane : EachLane(access.lanes)) {
-    row[lane] = load_as<Narrow>(access.host(lane) + offset);  // NOLINT(bugprone-signed-char-misuse)
+  const std::byte* base = access.base.host + offset;
+  const auto load = [&](unsigned lane) {
+    row[lane] =
+        load_as<Narrow>(base + access.offsets[lane]);  // NOLINT(bugprone-signed-char-misuse)
+  };
+  if (access.lanes != kFullWarp) {
+    for (const unsigned lane : EachLane(access.lanes)) load(lane);
+    return;
   }
+#pragma GCC unroll 32
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) load(lane);
 }
 
 inline void gather_word(const Access& access, unsigned offset, std::uint32_t* row) {

@@ -60,9 +60,20 @@ void write_addresses(Warp& warp, const Op& op, LaneMask lanes, const AddressOper
   }
 }
 
-void move_address(Warp& warp, const Op& op, LaneMask lanes) {
-  write_addresses(warp, op, lanes, op.detail<AddressOperand>(),
-                  [](std::uint64_t address, unsigned /*lane*/) { return address; });
+inline void move_address(Warp& warp, const Op& op, LaneMask lanes) {
+  const auto& source = op.detail<AddressOperand>();
+  const LaneAddresses addresses = source.of(warp, op);
+  const auto offset = static_cast<std::uint64_t>(addresses.offset);
+  const auto low_offset = static_cast<std::uint32_t>(offset);
+  Row low;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) low[lane] = addresses.low[lane] + low_offset;
+  if (source.wide) {
+    Row high;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane)
+      high[lane] = addresses.high[lane] + (offset >> 32) + (low[lane] < low_offset ? 1 : 0);
+    copy_row(warp.row(op.slots[0]) + kWarpSize, high.data(), lanes);
+  }
+  copy_row(warp.row(op.slots[0]), low.data(), lanes);
 }
 
 // The clocks all show simulated time. `_hi` is the upper half.
@@ -100,7 +111,7 @@ void decode_regroup(Decoder& in) {
 }
 
 void emit_move(Decoder& in, const AddressOperand& source) {
-  if (source.offset != 0) return in.emit(move_address, source);
+  if (source.offset != 0) return in.emit(widest<move_address>(), source);
   const unsigned bits = bit_width(in.type());
   in.emit(bits == 128 ? move<4> : bits == 64 ? widest<move<2>>() : widest<move<1>>());
 }

@@ -21,6 +21,8 @@ using numeric::kF64;
 
 template <class T, T (*kOperation)(T memory, T operand)>
 void elementwise(std::byte* to, const std::byte* from, std::size_t bytes) {
+  // An atomic's one element is over before a vector loop has started.
+  if (bytes == sizeof(T)) return store_as(to, kOperation(load_as<T>(to), load_as<T>(from)));
   for (std::size_t at = 0; at < bytes; at += sizeof(T)) {
     store_as(to + at, kOperation(load_as<T>(to + at), load_as<T>(from + at)));
   }

@@ -12,12 +12,18 @@
 namespace gpusim::ptx::arithmetic {
 namespace {
 
+/// As numeric::blend.
+U64 blend_wide(bool condition, U64 chosen, U64 otherwise) {
+  const U64 mask = 0 - static_cast<U64>(condition);
+  return (chosen & mask) | (otherwise & ~mask);
+}
+
 /// The first NaN among these f64 operands, made quiet.
 template <class... Rest>
 U64 first_nan(U64 first, Rest... rest) {
-  if (numeric::kF64.is_nan(first)) return first | kQuietBit;
-  if constexpr (sizeof...(rest) > 0) return first_nan(rest...);
-  return kInvalidF64;
+  U64 otherwise = kInvalidF64;
+  if constexpr (sizeof...(rest) > 0) otherwise = first_nan(rest...);
+  return blend_wide(std::isnan(std::bit_cast<double>(first)), first | kQuietBit, otherwise);
 }
 
 struct Add {
@@ -73,9 +79,13 @@ struct Reciprocal {
 
 struct SquareRoot {
   static auto nearest(auto a) {
+#if defined(__clang__)
     // Clang would take a square root's NaN for as good as the canonical one.
     const volatile auto root = std::sqrt(a);
     return root;
+#else
+    return std::sqrt(a);
+#endif
   }
   static U64 nan(U64 a) { return first_nan(a); }
   static U64 exact(FloatFormat format, Rounding rounding, double a) {
@@ -97,6 +107,22 @@ float multiply_add_to_odd(float a, float b, float c) {
   return std::bit_cast<float>(truncated | (std::fabs(beyond) > 0 ? 1 : 0));
 }
 
+/// a * b + c, rounded down. expf() has this in every call.
+float multiply_add_down(float a, float b, float c) {
+  const double product = double{a} * b;
+  const double sum = product + c;
+  const double from_c = sum - product;
+  const double error = (product - (sum - from_c)) + (c - from_c);
+  const auto nearest = static_cast<float>(sum);
+  const auto excess = static_cast<float>(((nearest - sum) - error) * 0x1p500);
+  // Rounding down, an exact zero is negative unless both terms are positive zeros.
+  const auto zero = (std::bit_cast<U32>(a) ^ std::bit_cast<U32>(b)) | std::bit_cast<U32>(c);
+  const U32 bits = numeric::blend(static_cast<float>(sum * 0x1p500) == 0, zero & 0x80000000,
+                                  std::bit_cast<U32>(nearest));
+  const U32 step = (static_cast<S32>(bits) >> 31) | 1;
+  return canonical(std::bit_cast<float>(bits - numeric::blend(excess > 0, step, 0)));
+}
+
 template <class T, int>
 using Each = T;
 
@@ -106,6 +132,10 @@ class Rounded {
  public:
   static void decode_f32(Decoder& in) {
     const FloatMode mode(in);
+    if constexpr (sizeof...(kOperand) == 3) {
+      if (mode.rounding == Rounding::kDown && !mode.flush && !mode.saturate)
+        return lanewise<multiply_add_down>(in);
+    }
     if (mode.rounding != Rounding::kNearestEven || mode.saturate) return lane_by_lane<any>(in);
     return mode.flush ? lanewise<nearest_f32_flushed>(in) : lanewise<nearest_f32>(in);
   }
@@ -152,7 +182,7 @@ class Rounded {
 
   static U64 nearest_f64(Each<U64, kOperand>... bits) {
     const double result = Operation::nearest(std::bit_cast<double>(bits)...);
-    return result == result ? std::bit_cast<U64>(result) : Operation::nan(bits...);
+    return blend_wide(result == result, std::bit_cast<U64>(result), Operation::nan(bits...));
   }
 
   /// A float has over twice the digits of a half, so rounding a sum or product twice is harmless.

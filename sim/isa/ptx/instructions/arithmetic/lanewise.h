@@ -68,13 +68,6 @@ void put_value(U32* row, unsigned lane, T value) {
   }
 }
 
-/// Each lane's bit in a mask. A loop that looks it up vectorises on any CPU; a shift would not.
-alignas(64) inline constexpr std::array<U32, kWarpSize> kLaneBits = [] {
-  std::array<U32, kWarpSize> bits{};
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) bits[lane] = U32{1} << lane;
-  return bits;
-}();
-
 /// Executes `op` for the full warp, then restores the `rows` of its result outside `lanes`.
 void execute_masked(Warp& warp, const Op& op, LaneMask lanes, unsigned rows);
 

@@ -56,6 +56,11 @@ U32 f32_to_s32(float a) {
   return numeric::blend(fits, whole, limit);
 }
 
+/// A NaN and -0 become 0.
+U32 saturate_f32(float a) {
+  return numeric::blend(a > 0, numeric::blend(a < 1, std::bit_cast<U32>(a), 0x3F800000), 0);
+}
+
 struct Shortcut {
   Type to;
   Type from;
@@ -115,6 +120,11 @@ const Shortcut* shortcut_for(const Decoder& in) {
 bool emit_plain_conversion(Decoder& in) {
   if (only_copies_bits(in)) {
     emit_extension(in);
+    return true;
+  }
+  if (in.has("sat") && in.modifiers().size() == 3 && in.type(0) == Type::kF32 &&
+      in.type(1) == Type::kF32 && in.register_bits(0) < 64) {
+    emit_lanewise<saturate_f32>(in);
     return true;
   }
   const Shortcut* shortcut = shortcut_for(in);
