@@ -8,7 +8,9 @@
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
+#include <chrono>
 #include <mutex>
+#include <thread>
 
 #include "gpusim/tensor_descriptor.h"
 #include "sim/core/base/files.h"
@@ -169,10 +171,24 @@ void make_config(LaunchConfig* config, const Triple& grid, const Triple& block,
                             from_python(parameters)};
 }
 
+/// Lets Python handle its signals as blocks start. Their exception ends the launch.
+void make_options(RunOptions* options) {
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::chrono::milliseconds kInterval(50);
+  new (options)
+      RunOptions{.progress = [main = std::this_thread::get_id(), due = Clock::now()](
+                                 std::uint64_t /*started*/, std::uint64_t /*total*/) mutable {
+        if (std::this_thread::get_id() != main || Clock::now() < due + kInterval) return;
+        due = Clock::now();
+        const nb::gil_scoped_acquire lock;
+        if (PyErr_CheckSignals() != 0) throw nb::python_error();
+      }};
+}
+
 void bind_launches(nb::module_& core) {
   using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
   nb::class_<RunOptions>(core, "Options")
-      .def(nb::init<>())
+      .def("__init__", make_options)
       .def_rw("check", &RunOptions::check)
       .def_rw("profile", &RunOptions::profile)
       .def_rw("threads", &RunOptions::threads)

@@ -2,6 +2,7 @@
 
 import ctypes
 import importlib.util
+import signal
 import threading
 import time
 from pathlib import Path
@@ -405,3 +406,22 @@ def test_each_seed_of_a_launch_starts_from_the_same_memory(gpusim, order):
     assert [site.line for site in report.errors[0].sites] == [17, 17]
     again = module.launch(numpy.zeros(3, numpy.uint32), grid=2, block=1, seed=report.seed)
     assert again.errors == report.errors
+
+
+def test_a_signal_ends_a_launch(gpusim):
+    module = gpusim.Module(""".version 8.0
+.target sm_90
+.address_size 64
+.entry count(.param .u64 to) {
+  .reg .u64 a; .reg .u32 i, block; .reg .pred more;
+  ld.param.u64 a, [to];
+  mov.u32 i, 0;
+again:
+  add.u32 i, i, 1; setp.lt.u32 more, i, 100000; @more bra again;
+  mov.u32 block, %ctaid.x; mad.wide.u32 a, block, 1, a; st.global.u8 [a], 1;
+}""")
+    done = bytearray(20_000)
+    threading.Timer(0.1, signal.raise_signal, (signal.SIGINT,)).start()
+    with pytest.raises(KeyboardInterrupt):
+        module.launch(done, grid=len(done), block=1)
+    assert not all(done)

@@ -103,6 +103,17 @@ const Allocation* GlobalMemory::search(std::uint64_t address) const {
   return address - allocation.address < allocation.bytes.size() ? &allocation : nullptr;
 }
 
+std::vector<const Allocation*> GlobalMemory::overlapping(std::uint64_t address,
+                                                         std::uint64_t size) const {
+  std::vector<const Allocation*> found;
+  const Allocation* first = find(address);
+  for (auto entry = allocations_.lower_bound(first != nullptr ? first->address : address);
+       size != 0 && entry != allocations_.end() && entry->first < address + size; ++entry) {
+    found.push_back(&entry->second);
+  }
+  return found;
+}
+
 const Allocation* GlobalMemory::nearest(std::uint64_t address) const {
   const auto after = allocations_.upper_bound(address);
   const Allocation* best = nullptr;

@@ -67,6 +67,8 @@ class GlobalMemory {
     return guess != nullptr && address - guess->address < guess->bytes.size() ? guess
                                                                               : search(address);
   }
+  /// Those that hold any of these bytes, lowest first.
+  std::vector<const Allocation*> overlapping(std::uint64_t address, std::uint64_t size) const;
   /// The allocation that a stray `address` was most likely meant for, or null.
   const Allocation* nearest(std::uint64_t address) const;
   /// The name of a recently released allocation that held `address`, or null.

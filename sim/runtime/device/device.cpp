@@ -122,34 +122,36 @@ void Device::set_has_paused_launches(bool has_paused) {
 
 std::uint64_t Device::wrap(std::string name, std::span<std::byte> bytes, Contents contents) {
   const std::uint64_t start = host_address(bytes.data());
-  for (const auto& [address, allocation] : memory_.allocations()) {
-    if (allocation.storage && address < start + bytes.size() && start < allocation.end()) {
-      throw InputError(fmt::format("{} overlaps {}", name, allocation.name));
-    }
+  for (const Allocation* allocation : memory_.overlapping(start, bytes.size())) {
+    if (allocation->storage)
+      throw InputError(fmt::format("{} overlaps {}", name, allocation->name));
   }
-  loans_.push_back({std::move(name), bytes, contents});
-  place_loans();
+  loans_.emplace(start, Loan{std::move(name), bytes, contents});
+  place_loans(start, bytes.size());
   return start;
 }
 
 void Device::unwrap(std::span<const std::byte> bytes) {
-  const auto loan = std::find_if(loans_.rbegin(), loans_.rend(), [&](const Loan& each) {
-    return each.bytes.data() == bytes.data() && each.bytes.size() == bytes.size();
-  });
-  if (loan == loans_.rend()) throw InputError("this memory was not lent to the device");
-  loans_.erase(std::prev(loan.base()));
-  place_loans();
+  const std::uint64_t start = host_address(bytes.data());
+  auto [first, loan] = loans_.equal_range(start);
+  do {
+    if (loan == first) throw InputError("this memory was not lent to the device");
+    --loan;
+  } while (loan->second.bytes.size() != bytes.size());
+  loans_.erase(loan);
+  place_loans(start, bytes.size());
 }
 
-void Device::place_loans() {
-  std::stable_sort(loans_.begin(), loans_.end(), [](const Loan& left, const Loan& right) {
-    return host_address(left.bytes.data()) < host_address(right.bytes.data());
-  });
+// Loans that overlap make one allocation, so only those around these bytes can change.
+void Device::place_loans(std::uint64_t address, std::uint64_t size) {
+  const std::vector<const Allocation*> olds = memory_.overlapping(address, size);
+  const std::uint64_t from = olds.empty() ? address : std::min(address, olds.front()->address);
+  const std::uint64_t to = std::max(address + size, olds.empty() ? 0 : olds.back()->end());
   std::map<std::uint64_t, Allocation> wanted;
   Allocation* latest = nullptr;
-  for (const Loan& loan : loans_) {
+  for (auto entry = loans_.lower_bound(from); entry != loans_.end() && entry->first < to; ++entry) {
+    const auto& [start, loan] = *entry;
     if (loan.bytes.empty()) continue;
-    const std::uint64_t start = host_address(loan.bytes.data());
     if (latest == nullptr || start >= latest->end())
       latest = &(wanted[start] = {loan.name, start, loan.bytes, /*read_only=*/true});
     const std::uint64_t end = std::max(latest->end(), start + loan.bytes.size());
@@ -158,19 +160,14 @@ void Device::place_loans() {
     latest->read_only &= loan.contents == Contents::kConstant;
   }
   // What stays the same stays in place, since tasks refer to it. Filler is looked for anew.
-  std::erase_if(lent_, [&](std::uint64_t address) {
-    const Allocation& old = memory_.allocations().at(address);
-    const auto same = wanted.find(address);
-    const bool stays = same != wanted.end() && same->second.end() == old.end() &&
-                       same->second.name == old.name && same->second.read_only == old.read_only &&
-                       same->second.initialized && old.initialized;
-    stays ? void(wanted.erase(same)) : release(address);
-    return !stays;
-  });
-  for (auto& [address, allocation] : wanted) {
-    memory_.insert(std::move(allocation));
-    lent_.push_back(address);
+  for (const Allocation* old : olds) {
+    const auto same = wanted.find(old->address);
+    const bool stays = same != wanted.end() && same->second.end() == old->end() &&
+                       same->second.name == old->name && same->second.read_only == old->read_only &&
+                       same->second.initialized && old->initialized;
+    stays ? void(wanted.erase(same)) : release(old->address);
   }
+  for (auto& entry : wanted) memory_.insert(std::move(entry.second));
 }
 
 // ---- The host's accesses ----

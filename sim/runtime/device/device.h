@@ -133,7 +133,7 @@ class Device {
 
   const Allocation& holder_of(std::uint64_t address, std::uint64_t size) const;
   void release(std::uint64_t address);
-  void place_loans();
+  void place_loans(std::uint64_t address, std::uint64_t size);
   /// These two add the findings for suspect bytes that pass out of the checks' sight.
   void prepare_launch(bool checked, std::vector<Finding>& findings);
   void expose_results(bool only_mapped, std::vector<Finding>& findings);
@@ -146,8 +146,7 @@ class Device {
   bool has_paused_launches_ = false;
   std::vector<std::uint64_t> kept_for_paused_;
   bool checked_last_launch_ = true;
-  std::vector<Loan> loans_;
-  std::vector<std::uint64_t> lent_;  ///< The allocations that the loans make up.
+  std::multimap<std::uint64_t, Loan> loans_;  ///< By address, the oldest first.
   std::list<LoadedModule> modules_;
 };
 

@@ -186,6 +186,16 @@ void system_calls() {
   REQUIRE(read(ends[0], pinned + kCount / 2, 16) == 16);
 }
 
+__global__ void sample(const int* from, int* to) {
+  to[blockIdx.x] = from[2 * blockIdx.x];  // late_block: read
+}
+
+// Only one of the later blocks reads the word.
+void late_block() {
+  sample<<<kCount / 2, 1, 0, one>>>(data, result);                    // late_block: first
+  CUDA(cudaMemsetAsync(data + (wrong ? 100 : 101), 0, 4, other));  // late_block: second
+}
+
 void wide_read() {
   CUDA(cudaMemcpyAsync(pinned + 5, data, 4, cudaMemcpyDefault, one));  // wide_read: first
   int copy[8];
@@ -419,6 +429,7 @@ int main(int count, char** arguments) {
       {"other_stream_done", other_stream_done},
       {"thread_waits", thread_waits},
       {"system_calls", system_calls},
+      {"late_block", late_block},
       {"wide_read", wide_read},
       {"many_accesses", many_accesses},
       {"dropped_query", dropped_query},

@@ -27,6 +27,7 @@ PROGRAMS = {
     "other_stream_done": (EARLY, "first", "second", WRITE),
     "thread_waits": (EARLY, "first", "second", WRITE),
     "system_calls": (EARLY, "first", "second"),
+    "late_block": (RACE, "first", "second", "read"),
     "wide_read": (EARLY, "first", "second"),
     "many_accesses": (EARLY, "first", "second"),
     "dropped_query": (RACE, "first", "second", WRITE, READ),

@@ -1,6 +1,7 @@
 #include "sim/analysis/check/program/launch_order.h"
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "sim/analysis/check/access/under_way.h"
 #include "sim/analysis/check/order/flags.h"
@@ -117,16 +118,15 @@ class LaunchOrder::Harvest {
   }
 
   const TouchPtr& touch_for(const Record& record, RecordId id, bool is_exact, bool is_early) {
-    const Key key{is_exact ? nullptr : record.op,
-                  is_exact ? id : 4 * record.writes() + 2 * record.resets + is_early};
-    if (latest_ != nullptr && key == latest_key_) return *latest_;
-    TouchPtr& touch = touches_[latest_key_ = key];
+    if (is_exact && id >= exact_.size()) exact_.resize(2 * std::size_t{id} + 1);
+    const Key key{record.op, 4 * record.writes() + 2 * record.resets + is_early};
+    TouchPtr& touch = is_exact ? exact_[id] : touches_[key];
     if (!touch) {
       const boost::intrusive_ptr<Touch> made = order_.touch_of(record, is_exact);
       if (is_early) made->over = order_.task_->trigger();
       touch = made;
     }
-    return *(latest_ = &touch);
+    return touch;
   }
 
   using Key = std::pair<const Op*, std::uint32_t>;
@@ -136,9 +136,8 @@ class LaunchOrder::Harvest {
   const Histories& histories_;
   Spans spans_;
   Spans::Parts parts_;
-  std::unordered_map<Key, TouchPtr, boost::hash<Key>> touches_;
-  Key latest_key_;
-  const TouchPtr* latest_ = nullptr;
+  boost::unordered_flat_map<Key, TouchPtr> touches_;
+  std::vector<TouchPtr> exact_;  // By record.
 };
 
 LaunchOrder::Region& LaunchOrder::region_of(const Allocation& allocation) {
