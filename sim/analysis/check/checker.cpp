@@ -152,12 +152,7 @@ class AllChecks final : public Checker {
       if (access.allocation->address == kServiceMemory)
         return values_->printing(warp, op, access.lanes);
       const Footprint footprint = footprint_of(warp, op, request, access);
-      for (const Run& run : footprint.shape->runs()) {
-        // A run's first and last word may stick out of the allocation, but not its bytes.
-        const unsigned skipped = std::countr_zero(run.bytes);
-        before_write(*access.allocation, footprint.base + run.word * kWordBytes + skipped,
-                     (run.count - 1) * kWordBytes + std::bit_width(run.bytes) - skipped);
-      }
+      before_write(*access.allocation, footprint);
     }
     if (request.kind == AccessKind::kAtomic) return values_->updating(warp, op, request, access);
     if (access.space != Space::kLocal) races_->before_store(request, access);
@@ -317,6 +312,15 @@ class AllChecks final : public Checker {
         target = flight.warp->cluster().launch().memory.find(piece.to.address);
       before_write(*target, piece.to.address, piece.bytes);
     }
+  }
+
+  void before_write(const Allocation& allocation, const Footprint& footprint) {
+    const Shape& shape = *footprint.shape;
+    const std::uint64_t extent = shape.end() - shape.lowest();
+    if (extent <= UndoLog::kPageBytes)
+      return before_write(allocation, footprint.base + shape.lowest(), extent);
+    for (const unsigned lane : EachLane(shape.lanes()))
+      before_write(allocation, footprint.base + shape.offset(lane), shape.bytes());
   }
 
   void before_write(const Allocation& allocation, std::uint64_t address, std::uint64_t bytes) {

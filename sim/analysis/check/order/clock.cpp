@@ -16,35 +16,45 @@ struct Extremes {
   Epoch most = 0;
 };
 
+// By value, since GCC does not vectorise the references of std::max.
+constexpr Epoch later(Epoch one, Epoch other) { return one > other ? one : other; }
+
 inline Extremes lift_lanes(LaneEpochs& epochs, const LaneEpochs& to, Epoch floor) {
-  Extremes extremes;
-  for (unsigned lane = 0; lane < kMaxLanes; ++lane) {
-    const Epoch epoch = epochs[lane] = std::max(std::max(epochs[lane], to[lane]), floor);
-    extremes = {std::min(extremes.least, epoch), std::max(extremes.most, epoch)};
+  Epoch* __restrict mine = epochs.data();
+  const Epoch* __restrict theirs = to.data();
+  Epoch least = ~Epoch{0};
+  Epoch most = 0;
+  for (std::size_t lane = 0; lane < kMaxLanes; ++lane) {
+    const Epoch epoch = later(later(mine[lane], theirs[lane]), floor);
+    mine[lane] = epoch;
+    least = epoch < least ? epoch : least;
+    most = later(most, epoch);
   }
-  return extremes;
+  return {least, most};
 }
 
 inline bool covers(const LaneEpochs& epochs, Epoch floor, const LaneEpochs& other) {
   Epoch behind = 0;
-  for (unsigned lane = 0; lane < kMaxLanes; ++lane) {
-    const Epoch epoch = std::max(epochs[lane], floor);
-    behind |= std::max(epoch, other[lane]) ^ epoch;
+  for (std::size_t lane = 0; lane < kMaxLanes; ++lane) {
+    const Epoch epoch = later(epochs[lane], floor);
+    behind |= later(epoch, other[lane]) ^ epoch;
   }
   return behind == 0;
 }
 
+inline LaneMask at_least(const LaneEpochs& epochs, Epoch epoch) {
+  constexpr unsigned kHalf = kMaxLanes / 2;
+  return lanes_where([&](std::size_t lane) { return epochs[lane] >= epoch; }) |
+         lanes_where([&](std::size_t lane) { return epochs[kHalf + lane] >= epoch; }) << kHalf;
+}
+
+const auto kAtLeast = widest<at_least>();
 const auto kLift = widest<lift_lanes>();
 const auto kCovers = widest<covers>();
 
 }  // namespace
 
-LaneMask lanes_at_least(const LaneEpochs& epochs, Epoch epoch) {
-  LaneMask lanes = 0;
-  for (unsigned lane = 0; lane < kMaxLanes; ++lane)
-    lanes |= LaneMask{epochs[lane] >= epoch} << lane;
-  return lanes;
-}
+LaneMask lanes_at_least(const LaneEpochs& epochs, Epoch epoch) { return kAtLeast(epochs, epoch); }
 
 LaneMask LocalClock::known_of_split(Actor actor, Epoch epoch) const {
   const auto split = split_.find(actor);

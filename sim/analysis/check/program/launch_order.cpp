@@ -33,6 +33,7 @@ class LaunchOrder::Harvest {
 
   Spans from_histories(Region& region) {
     std::sort(region.touched.begin(), region.touched.end());
+    lone_store_ = {};
     return spans_of(*region.allocation, shadow_.region_of(*region.allocation).words, region.touched,
                     [this](History history) { return gather(history); });
   }
@@ -84,13 +85,22 @@ class LaunchOrder::Harvest {
   }
 
   Spans::List gather(History history) {
+    // In a transposed array, each word has another warp's store, and nothing else.
+    const Histories::Node& head = histories_[history];
+    const Record& newest = histories_.record(head.record);
+    const bool is_lone_store = head.next == 0 && head.writes == history &&
+                               newest.is_plain_store() && shadow_.reachable().empty();
+    const std::pair store(newest.op, head.bytes);
+    if (is_lone_store && store == lone_store_) return lone_stores_list_;
     parts_.clear();
     for (const History list : {histories_.writes(history), histories_.reads(history)}) {
       for (History at = list; at != 0; at = histories_[at].next) {
         if (!add(histories_[at])) break;
       }
     }
-    return spans_.list_of(parts_);
+    const Spans::List list = spans_.list_of(parts_);
+    if (is_lone_store) std::tie(lone_store_, lone_stores_list_) = std::tie(store, list);
+    return list;
   }
 
   /// False if nothing older in the node's list can add anything.
@@ -136,9 +146,24 @@ class LaunchOrder::Harvest {
   const Histories& histories_;
   Spans spans_;
   Spans::Parts parts_;
+  std::pair<const Op*, ByteMask> lone_store_;
+  Spans::List lone_stores_list_ = 0;
   boost::unordered_flat_map<Key, TouchPtr> touches_;
   std::vector<TouchPtr> exact_;  // By record.
 };
+
+void LaunchOrder::Region::note_pages(std::uint64_t origin, std::span<const Run> runs) {
+  const auto note = [&](std::uint64_t first, std::uint64_t end) {
+    for (std::uint64_t page = first / kPageWords; page * kPageWords < end; ++page) {
+      if (std::exchange(is_touched[page], true) == 0) touched.push_back(page);
+    }
+  };
+  if (runs.empty()) return;
+  const std::uint64_t first = origin + runs.front().word;
+  const std::uint64_t end = origin + runs.back().word + runs.back().count;
+  if (end - first <= kPageWords) return note(first, end);
+  for (const Run& run : runs) note(origin + run.word, origin + run.word + run.count);
+}
 
 LaunchOrder::Region& LaunchOrder::region_of(const Allocation& allocation) {
   constexpr std::uint64_t kScatter = 0x9E37'79B9'7F4A'7C15;
@@ -147,7 +172,7 @@ LaunchOrder::Region& LaunchOrder::region_of(const Allocation& allocation) {
   recent = &regions_[&allocation];
   if (recent->allocation == nullptr) {
     *recent = {&allocation, ledger_.rivals(allocation, task_->start),
-               std::vector<bool>(allocation.bytes.size() / kWordBytes / kPageWords + 2)};
+               std::vector<std::uint8_t>(allocation.bytes.size() / kWordBytes / kPageWords + 2)};
   }
   return *recent;
 }
@@ -230,14 +255,7 @@ void LaunchOrder::accessed(const WarpOrder& warp, const Record& record,
                            std::span<const Run> runs) {
   Region& region = region_of(allocation);
   const std::uint64_t origin = base / kWordBytes - allocation.address / kWordBytes;
-  for (std::uint64_t next = 0; const Run& run : runs) {
-    const std::uint64_t last = (origin + run.word + run.count - 1) / kPageWords;
-    for (next = std::max(next, (origin + run.word) / kPageWords); next <= last; ++next) {
-      if (region.is_touched[next]) continue;
-      region.is_touched[next] = true;
-      region.touched.push_back(next);
-    }
-  }
+  region.note_pages(origin, runs);
   if (!region.rivals.empty()) compare(warp, record, region, base, runs);
   const bool may_publish =
       record.releases_to_system || !system_fences_.empty() || !task_->system_flags.empty();

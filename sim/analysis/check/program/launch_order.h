@@ -55,8 +55,11 @@ class LaunchOrder {
   struct Region {
     const Allocation* allocation = nullptr;
     std::vector<const Ledger::Layer*> rivals;
-    std::vector<bool> is_touched;  // By page.
+    std::vector<std::uint8_t> is_touched;  // By page.
     std::vector<std::uint64_t> touched;
+
+    /// The runs count from the word `origin`.
+    void note_pages(std::uint64_t origin, std::span<const Run> runs);
   };
   class Harvest;
 

@@ -12,6 +12,8 @@ namespace gpusim::check {
 
 class UndoLog {
  public:
+  static constexpr std::uint64_t kPageBytes = 4096;
+
   /// Call it before `bytes` bytes at `address` are written.
   void save(const Allocation& allocation, std::uint64_t address, std::uint64_t bytes) {
     if (&allocation != latest_) select(allocation);
@@ -30,8 +32,6 @@ class UndoLog {
   GlobalMemory before(const GlobalMemory& memory) const;
 
  private:
-  static constexpr std::uint64_t kPageBytes = 4096;
-
   struct Page {
     std::uint64_t offset = 0;
     std::byte repeated{};

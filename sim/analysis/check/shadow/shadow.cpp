@@ -15,7 +15,7 @@ void for_each_stretch(const ShadowRegion& region, std::uint64_t base, std::span<
   for (const Run& run : runs) {
     for (std::uint32_t done = 0, count = 0; done < run.count; done += count) {
       History* words = origin + run.word + done;
-      count = stretch(words, run.count - done);
+      count = run.count == 1 ? 1 : stretch(words, run.count - done);
       visit(words, count, run.bytes);
     }
   }
@@ -50,21 +50,38 @@ class Walk {
   Walk(const Walk&) = delete;
   Walk& operator=(const Walk&) = delete;
   ~Walk() {
-    histories_.release(from_);
+    count_owners();
     histories_.release(to_);
     histories_.release(alone_);
   }
 
   /// Adds the access to `count` words that share one history.
   void advance(History* words, std::uint32_t count, ByteMask bytes, bool contested) {
-    const History old = *words;
-    if (probe_.record.writes() && histories_.reads(old) != 0) note_replaced_read(old);
-    const History next = successor(old, bytes, contested);
-    std::fill_n(words, count, histories_.retain(next, count));
-    histories_.release(old, count);
+    const Step step{*words, bytes, contested};
+    if (step != step_) {
+      count_owners();
+      step_ = step;
+      if (probe_.record.writes() && histories_.reads(step.from) != 0) note_replaced_read(step.from);
+      histories_.release(std::exchange(to_, successor(step)));
+    }
+    *words = to_;
+    if (count > 1) std::fill_n(words, count, to_);
+    moved_words_ += count;
   }
 
  private:
+  struct Step {
+    History from = 0;
+    ByteMask bytes = 0;
+    bool contested = false;
+    friend bool operator==(const Step&, const Step&) = default;
+  };
+
+  void count_owners() {
+    histories_.retain(to_, moved_words_);
+    histories_.release(step_.from, std::exchange(moved_words_, 0));
+  }
+
   void note_replaced_read(History reads) {
     const Record& read = histories_.record(histories_[reads].record);
     Record& store = histories_.record(record_);
@@ -73,21 +90,14 @@ class Walk {
                                    read.home() == store.home() ? read.serial : ~std::uint64_t{0});
   }
 
-  History successor(History old, ByteMask bytes, bool contested) {
+  /// The caller owns the result.
+  History successor(Step step) {
     const Record& record = probe_.record;
-    if (record.writes() && !record.scope && !contested && bytes == kWholeWord) {
-      if (alone_ == 0) alone_ = histories_.push(record_, bytes, 0);
-      return alone_;
-    }
-    if (to_ == 0 || old != from_ || bytes != bytes_ || contested != contested_) {
-      histories_.release(std::exchange(from_, histories_.retain(old)));
-      histories_.release(std::exchange(to_, record.writes()
-                                                ? recorder_.after_write(old, bytes, contested)
-                                                : recorder_.after_read(old, bytes)));
-      bytes_ = bytes;
-      contested_ = contested;
-    }
-    return to_;
+    if (!record.writes()) return recorder_.after_read(step.from, step.bytes);
+    if (record.scope || step.contested || step.bytes != kWholeWord)
+      return recorder_.after_write(step.from, step.bytes, step.contested);
+    if (alone_ == 0) alone_ = histories_.push(record_, step.bytes, 0);
+    return histories_.retain(alone_);
   }
 
   Histories& histories_;
@@ -96,10 +106,9 @@ class Walk {
   RecordId record_;
   History alone_ = 0;  // The history that a weak write of a whole word leaves: only this record.
   // The latest step, which the next words will probably take too.
-  History from_ = 0;
+  Step step_;
   History to_ = 0;
-  ByteMask bytes_ = 0;
-  bool contested_ = false;
+  std::uint32_t moved_words_ = 0;  // Those that have taken it, and still count as owners of `from`.
 };
 
 // Where the lanes of a warp know different things, each word is judged for each of its views.
@@ -190,9 +199,16 @@ void Shadow::touch(const Warp& warp, const ClusterOrder& cluster, RecordId id,
     return clear ? Screening::kClear : Screening::kByWord;
   };
 
+  // No word comes twice, so a number that comes again is still the same history.
+  std::pair<History, ByteMask> cleared{};
   for_each_stretch(region, base, runs, [&](History* words, std::uint32_t count, ByteMask bytes) {
-    const Screening screening = screen(*words, bytes);
-    if (screening == Screening::kClear) return walk.advance(words, count, bytes, false);
+    const std::pair these(*words, bytes);
+    const Screening screening =
+        these.first == 0 || these == cleared ? Screening::kClear : screen(*words, bytes);
+    if (screening == Screening::kClear) {
+      cleared = these;
+      return walk.advance(words, count, bytes, false);
+    }
     const std::uint32_t step = screening == Screening::kByWord ? 1 : count;
     for (History* word = words; word != words + count; word += step) {
       const std::uint64_t number = region.address / kWordBytes + (word - region.words);
