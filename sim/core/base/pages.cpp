@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <new>
 #include <vector>
 
 #include "sim/core/base/bytes.h"
@@ -40,6 +42,15 @@ std::shared_ptr<void> map_zeroed(std::uint64_t size, bool is_sparse) {
             ASAN_UNPOISON_MEMORY_REGION(end, kGuardBytes);
             munmap(pages, length);
           }};
+}
+
+std::shared_ptr<void> zeroed_table(std::uint64_t size, bool is_sparse) {
+  constexpr std::uint64_t kLargestOnHeap = 64 << 10;
+  std::shared_ptr<void> table = size <= kLargestOnHeap
+                                    ? std::shared_ptr<void>(std::calloc(size, 1), std::free)
+                                    : map_zeroed(size, is_sparse);
+  if (!table) throw std::bad_alloc();
+  return table;
 }
 
 // They become private copies of one file. Each write then costs a fault, so small ones do not.

@@ -31,10 +31,12 @@ void during_work(cudaStream_t stream, const Action& action) {
 }
 
 void report(const std::string& what, cudaStream_t busy, const Action& call) {
+  static cudaEvent_t end_of_work;
+  if (end_of_work == nullptr) CUDA(cudaEventCreate(&end_of_work));
   during_work(busy, [&] {
+    CUDA(cudaEventRecord(end_of_work, busy));
     call();
-    cudaStreamQuery(busy);  // The call's own work may take a moment.
-    std::printf("%s: %s\n", what.c_str(), cudaStreamQuery(busy) == cudaSuccess ? "waits" : "returns");
+    std::printf("%s: %s\n", what.c_str(), cudaEventQuery(end_of_work) == cudaSuccess ? "waits" : "returns");
   });
 }
 

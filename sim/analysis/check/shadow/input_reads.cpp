@@ -1,8 +1,6 @@
 #include "sim/analysis/check/shadow/input_reads.h"
 
 #include <algorithm>
-#include <cstdlib>
-#include <new>
 
 #include "sim/core/base/pages.h"
 #include "sim/core/base/simd.h"
@@ -56,18 +54,9 @@ const auto kNoteLanes = widest<note_lanes>();
 
 }  // namespace
 
-std::shared_ptr<void> zeroed_words(std::uint64_t count, std::size_t size, bool is_sparse) {
-  constexpr std::uint64_t kLargestOnHeap = 64 << 10;
-  std::shared_ptr<void> words = count * size <= kLargestOnHeap
-                                    ? std::shared_ptr<void>(std::calloc(count, size), std::free)
-                                    : map_zeroed(count * size, is_sparse);
-  if (!words) throw std::bad_alloc();
-  return words;
-}
-
 InputReads::InputReads(const Allocation& allocation, bool is_sparse)
     : origin_(allocation.address - allocation.address % kWordBytes),
-      storage_(zeroed_words(allocation.bytes.size() / kWordBytes + 2, sizeof(Note), is_sparse)),
+      storage_(zeroed_table((allocation.bytes.size() / kWordBytes + 2) * sizeof(Note), is_sparse)),
       notes_(static_cast<Note*>(storage_.get())),
       pages_(allocation.bytes.size() / kWordBytes / kPageWords + 2) {}
 

@@ -14,9 +14,6 @@
 
 namespace gpusim::check {
 
-/// `count` zeros, for the words of an allocation. `is_sparse` if few will be touched.
-std::shared_ptr<void> zeroed_words(std::uint64_t count, std::size_t size, bool is_sparse);
-
 class InputReads {
  public:
   /// The bytes that were read, and above them the number of the latest operation that read any.

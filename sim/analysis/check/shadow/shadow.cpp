@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/core/base/pages.h"
 #include "sim/core/base/splitmix.h"
 
 namespace gpusim::check {
@@ -134,7 +135,7 @@ AllocationShadow& Shadow::shadow_of(const Allocation& allocation) {
   recent->allocation = &allocation;
   if (recent->histories) return *recent;
   // Two words more, for memory that neither starts nor ends on one.
-  recent->histories = zeroed_words(allocation.bytes.size() / kWordBytes + 2, sizeof(History),
+  recent->histories = zeroed_table((allocation.bytes.size() / kWordBytes + 2) * sizeof(History),
                                    is_sparse(allocation));
   recent->finished_at_first_use = finished_clusters_;
   return *recent;

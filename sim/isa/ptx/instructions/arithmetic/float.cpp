@@ -93,12 +93,21 @@ struct SquareRoot {
   }
 };
 
-/// a * b + c rounded to odd, so that rounding it again to 16 bits is as good as rounding once.
-float multiply_add_to_odd(float a, float b, float c) {
+struct ExactSum {
+  double rounded;
+  double error;
+};
+
+ExactSum exact_multiply_add(float a, float b, float c) {
   const double product = double{a} * b;
   const double sum = product + c;
   const double from_c = sum - product;
-  const double error = (product - (sum - from_c)) + (c - from_c);
+  return {sum, (product - (sum - from_c)) + (c - from_c)};
+}
+
+/// a * b + c rounded to odd, so that rounding it again to 16 bits is as good as rounding once.
+float multiply_add_to_odd(float a, float b, float c) {
+  const auto [sum, error] = exact_multiply_add(a, b, c);
   const auto nearest = static_cast<float>(sum);
   // Positive if the true result is further from zero. Its size is of no interest.
   const auto beyond = static_cast<float>(((sum - nearest) + error) / sum * 0x1p500);
@@ -109,10 +118,7 @@ float multiply_add_to_odd(float a, float b, float c) {
 
 /// a * b + c, rounded down. expf() has this in every call.
 float multiply_add_down(float a, float b, float c) {
-  const double product = double{a} * b;
-  const double sum = product + c;
-  const double from_c = sum - product;
-  const double error = (product - (sum - from_c)) + (c - from_c);
+  const auto [sum, error] = exact_multiply_add(a, b, c);
   const auto nearest = static_cast<float>(sum);
   const auto excess = static_cast<float>(((nearest - sum) - error) * 0x1p500);
   // Rounding down, an exact zero is negative unless both terms are positive zeros.
