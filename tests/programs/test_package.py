@@ -408,7 +408,7 @@ def test_each_seed_of_a_launch_starts_from_the_same_memory(gpusim, order):
     assert again.errors == report.errors
 
 
-def test_a_signal_ends_a_launch(gpusim):
+def test_a_signal_ends_a_launch(gpusim, np):
     module = gpusim.Module(""".version 8.0
 .target sm_90
 .address_size 64
@@ -420,8 +420,8 @@ again:
   add.u32 i, i, 1; setp.lt.u32 more, i, 100000; @more bra again;
   mov.u32 block, %ctaid.x; mad.wide.u32 a, block, 1, a; st.global.u8 [a], 1;
 }""")
-    done = bytearray(20_000)
+    done = np.zeros(20_000, np.uint8)
     threading.Timer(0.1, signal.raise_signal, (signal.SIGINT,)).start()
     with pytest.raises(KeyboardInterrupt):
         module.launch(done, grid=len(done), block=1)
-    assert not all(done)
+    assert not done.all()

@@ -37,7 +37,8 @@ def test_is_right_and_clean_and_its_captures_replay(
 ) -> None:
     outcome = run(program, options=("--capture", tmp_path))
     assert (outcome.status, outcome.out, outcome.err) == (0, "right\n", "")
-    assert run.replays(tmp_path) == f"{len(list(tmp_path.iterdir()))} passed, 0 failed"
+    traces = [*tmp_path.iterdir(), *tmp_path.glob("*/series")]
+    assert run.replays(tmp_path) == f"{len(traces)} passed, 0 failed"
     assert all(list(launch.glob("*.expected.npy")) for launch in tmp_path.iterdir())
     outcome = run(program, options=("--seed", 5))
     assert (outcome.status, outcome.out, outcome.err) == (0, "right\n", "")
