@@ -1,6 +1,7 @@
 #include "sim/core/machine/global_memory.h"
 
 #include <fmt/format.h>
+#include <sys/mman.h>
 
 #include <iterator>
 #include <utility>
@@ -17,9 +18,22 @@ constexpr std::uint64_t kMaxAllocation = std::uint64_t{1} << 40;
 constexpr std::uint64_t kCloseSpacing = 1 << 20;
 constexpr std::size_t kReleasesRemembered = 256;
 
+std::shared_ptr<void> map_unreserved(std::uint64_t size) {
+  void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (pages == MAP_FAILED) return nullptr;
+  madvise(pages, size, MADV_NOHUGEPAGE);
+  return {pages, [size](void* start) { munmap(start, size); }};
+}
+
 /// An allocation of zeros, followed by `guard` bytes of host memory that nothing else may use.
-Allocation zeroed_allocation(std::string name, std::uint64_t size, std::uint64_t guard) {
-  std::shared_ptr<void> storage = size <= kMaxAllocation ? map_zeroed(size + guard) : nullptr;
+Allocation zeroed_allocation(std::string name, std::uint64_t size, std::uint64_t guard,
+                             bool is_lazy) {
+  std::shared_ptr<void> storage;
+  if (size <= kMaxAllocation) {
+    storage =
+        is_lazy && size > kCloseSpacing ? map_unreserved(size + guard) : map_zeroed(size + guard);
+  }
   if (!storage)
     throw InputError(fmt::format("not enough memory for the {} bytes of {}", size, name));
   const std::span bytes(static_cast<std::byte*>(storage.get()), size);
@@ -50,13 +64,13 @@ std::uint64_t GlobalMemory::take_address(std::uint64_t size) {
 }
 
 Allocation& GlobalMemory::allocate(std::string name, std::uint64_t size) {
-  Allocation allocation = zeroed_allocation(std::move(name), size, 0);
+  Allocation allocation = zeroed_allocation(std::move(name), size, 0, commits_lazily_);
   allocation.address = take_address(size);
   return insert(std::move(allocation));
 }
 
 Allocation& GlobalMemory::allocate_mapped(std::string name, std::uint64_t size) {
-  Allocation allocation = zeroed_allocation(std::move(name), size, kCloseSpacing);
+  Allocation allocation = zeroed_allocation(std::move(name), size, kCloseSpacing, commits_lazily_);
   allocation.address = reinterpret_cast<std::uintptr_t>(allocation.bytes.data());
   return insert(std::move(allocation));
 }

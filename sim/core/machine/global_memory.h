@@ -46,6 +46,8 @@ class GlobalMemory {
   GlobalMemory(GlobalMemory&&) = default;
   GlobalMemory& operator=(GlobalMemory&&) = default;
 
+  /// From now on, allocations may be larger than the host's memory, and a touch costs a small page.
+  void commit_lazily() { commits_lazily_ = true; }
   /// Zeroed memory. Addresses depend only on the order of the calls, and lie far apart, so that an
   /// overrun does not land in a neighbour. Throws InputError if the host has no room.
   Allocation& allocate(std::string name, std::uint64_t size);
@@ -98,6 +100,7 @@ class GlobalMemory {
   /// The low 32 bits start large, so that no pair of indices or sizes looks like a pointer.
   std::uint64_t next_address_ = kFirstAddress + 0x9E30'0000;
   std::uint64_t spacing_ = std::uint64_t{1} << 32;
+  bool commits_lazily_ = false;
 };
 
 }  // namespace gpusim
