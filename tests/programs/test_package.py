@@ -421,7 +421,10 @@ again:
   mov.u32 block, %ctaid.x; mad.wide.u32 a, block, 1, a; st.global.u8 [a], 1;
 }""")
     done = np.zeros(20_000, np.uint8)
+    # A shell makes its background jobs ignore SIGINT.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.1, signal.raise_signal, (signal.SIGINT,)).start()
     with pytest.raises(KeyboardInterrupt):
         module.launch(done, grid=len(done), block=1)
+    signal.signal(signal.SIGINT, before)
     assert not done.all()

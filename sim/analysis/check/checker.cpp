@@ -148,6 +148,7 @@ class AllChecks final : public Checker {
 
   void before_access(const Warp& warp, const Op& op, const Request& request,
                      const Access& access) override {
+    if (request.kind == AccessKind::kRead) return;
     if (access.space == Space::kGlobal) {
       if (access.allocation->address == kServiceMemory)
         return values_->printing(warp, op, access.lanes);

@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "sim/core/base/digest.h"
-#include "sim/core/base/simd.h"
 #include "sim/core/machine/cluster.h"
 #include "sim/core/machine/describe.h"
 #include "sim/core/machine/fault.h"
+#include "sim/core/machine/gather.h"
 #include "sim/core/machine/multicast.h"
 #include "sim/core/machine/observer.h"
 #include "sim/core/machine/weak/weak_memory.h"
@@ -176,112 +176,62 @@ inline Region checked_region(Warp& warp, const Op& op, unsigned lane, std::uint6
   return region;
 }
 
-// The test of whether a lane's address is in the first lane's region, and aligned as it is.
-struct Fit {
-  std::uint32_t lowest;
-  std::uint32_t span;
-  std::uint32_t sample;
-  std::uint32_t alignment_mask;
-  std::uint32_t high;
-};
-
-constexpr unsigned kLanesAtOnce = 32;
-
-template <bool kWide>
-inline std::uint32_t misfit(const LaneAddresses& addresses, std::size_t lane, const Fit& fit) {
-  const std::uint32_t low = addresses.low[lane];
-  return (low - fit.lowest > fit.span ? ~0U : 0) | ((low ^ fit.sample) & fit.alignment_mask) |
-         (kWide ? addresses.high[lane] ^ fit.high : 0);
-}
-
-// Returns the lanes that fit, and gives all others the offset 0.
-template <bool kWide>
-inline LaneMask fit_lanes(const LaneAddresses& addresses, unsigned width, const Fit& fit,
-                          std::uint32_t* __restrict offsets) {
-  LaneMask fitting = first_lanes(width);
-  for (unsigned first = 0; first < width; first += kLanesAtOnce) {
-    const LaneAddresses chunk{addresses.low + first, kWide ? addresses.high + first : nullptr};
-    std::uint32_t any_misfit = 0;
-    for (unsigned lane = 0; lane < kLanesAtOnce; ++lane) {
-      offsets[first + std::size_t{lane}] = chunk.low[lane] - fit.lowest;
-      any_misfit |= misfit<kWide>(chunk, lane, fit);
-    }
-    if (any_misfit == 0) continue;
-    const LaneMask misfits = lanes_where([&](std::size_t lane) {
-      const bool fits = misfit<kWide>(chunk, lane, fit) == 0;
-      offsets[first + lane] &= fits ? ~0U : 0;
-      return !fits;
-    });
-    fitting &= ~(misfits << first);
-  }
-  return fitting;
-}
-
-inline void locate_lanes(Warp& warp, const Op& op, const LaneAddresses& addresses, LaneMask lanes,
-                         const Request& request, Access& access) {
-  const unsigned first = lowest_lane(lanes);
-  std::uint64_t generic = to_generic(warp, request.space, addresses[first]);
-  const Region region = checked_region(warp, op, first, generic, request);
-
-  // The other lanes are judged by their distance from the first, which needs only 32 bits.
-  const std::uint64_t offset = generic - region.start.address;
-  const std::uint32_t sample = addresses.low[first];
+// Takes the lanes that lie in `region` with the lowest, which is at `offset` there. They are judged
+// by their distance from it, which needs only 32 bits.
+inline void fit_to(const Warp& warp, const Region& region, std::uint64_t offset,
+                   const LaneAddresses& addresses, LaneMask lanes, const Request& request,
+                   Access& access) {
+  const std::uint32_t sample = addresses.low[lowest_lane(lanes)];
   const auto below = static_cast<std::uint32_t>(std::min<std::uint64_t>(offset, sample));
   const auto above = static_cast<std::uint32_t>(
       std::min<std::uint64_t>(region.size - request.bytes - offset, ~sample));
-  const bool wide = addresses.high != nullptr;
-  const Fit fit{sample - below, below + above, sample, request.alignment - 1,
-                wide ? addresses.high[first] : 0};
-  access.lanes =
-      lanes & (wide ? fit_lanes<true>(addresses, warp.width(), fit, access.offsets.data())
-                    : fit_lanes<false>(addresses, warp.width(), fit, access.offsets.data()));
   access.base = region.start + (offset - below);
+  access.lanes = lanes;
   access.space = region.space;
   access.allocation = region.allocation;
-  access.lane_stride = region.space == Space::kLocal ? region.size : 0;
-  if (access.lane_stride == 0) return;
+  access.lane_stride = 0;
+  kFitLanes(addresses, warp.width(), sample - below, below + above, request, access);
+}
+
+[[gnu::noinline]] void locate_anywhere(Warp& warp, const Op& op, const LaneAddresses& addresses,
+                                       LaneMask lanes, const Request& request, Access& access) {
+  const unsigned first = lowest_lane(lanes);
+  std::uint64_t generic = to_generic(warp, request.space, addresses[first]);
+  const Region region = checked_region(warp, op, first, generic, request);
+  fit_to(warp, region, generic - region.start.address, addresses, lanes, request, access);
+  if (region.space != Space::kLocal) return;
+  access.lane_stride = region.size;
+  access.following = access.repeating = 0;
+  const std::uint32_t first_offset = access.offsets[first] + first * access.lane_stride;
   for (unsigned lane = 0; lane < warp.width(); ++lane) {
-    access.offsets[lane] += lane * access.lane_stride;
+    access.offsets[lane] = has_lane(access.lanes, lane)
+                               ? access.offsets[lane] + lane * access.lane_stride
+                               : first_offset;
   }
 }
-
-const auto kLocateLanes = widest<locate_lanes>();
-
-// Most accesses of most kernels stay within the block's own shared memory, in every lane.
-inline void locate_shared_first(Warp& warp, const Op& op, const LaneAddresses& addresses,
-                                LaneMask lanes, const Request& request, Access& access) {
-  const SharedRange& shared = warp.own_shared();
-  if (request.space == Space::kShared && warp.width() == kLanesAtOnce &&
-      request.bytes <= shared.size) {
-    const auto bias = static_cast<std::uint32_t>(addresses.offset - shared.start.address);
-    const std::uint32_t* __restrict low = addresses.low;
-    std::uint32_t* __restrict offsets = access.offsets.data();
-    const std::uint32_t last = shared.size - request.bytes;
-    const std::uint32_t misaligned = request.alignment - 1;
-    std::uint32_t any_misfit = 0;
-    for (unsigned lane = 0; lane < kLanesAtOnce; ++lane) {
-      const std::uint32_t offset = offsets[lane] = low[lane] + bias;
-      any_misfit |= offset ^ (std::min(offset, last) & ~misaligned);
-    }
-    if (any_misfit == 0) {
-      access.base = shared.start;
-      access.lanes = lanes;
-      access.space = Space::kShared;
-      access.allocation = nullptr;
-      access.lane_stride = 0;
-      return;
-    }
-  }
-  kLocateLanes(warp, op, addresses, lanes, request, access);
-}
-
-const auto kLocateSharedFirst = widest<locate_shared_first>();
 
 }  // namespace
 
+// Most accesses are sound, and go to the block's own shared memory or to an allocation.
 void locate(Warp& warp, const Op& op, const LaneAddresses& addresses, LaneMask lanes,
             const Request& request, Access& access) {
-  kLocateSharedFirst(warp, op, addresses, lanes, request, access);
+  std::uint64_t generic = addresses[lowest_lane(lanes)];
+  Region region;
+  if (request.space == Space::kShared) {
+    generic = kSharedWindow + static_cast<std::uint32_t>(generic);
+    region = {warp.own_shared().start, warp.own_shared().size, Space::kShared};
+  } else if (request.space <= Space::kGlobal) {
+    const Allocation* found = warp.cluster().launch().memory.find(generic);
+    if (found != nullptr && !found->read_only &&
+        (found->reachable_from >> device_of(warp) & 1) != 0)
+      region = {{found->bytes.data(), found->address}, found->bytes.size(), Space::kGlobal, found};
+  }
+  const std::uint64_t offset = generic - region.start.address;
+  if (offset >= region.size || request.bytes > region.size - offset ||
+      (generic & (request.alignment - 1)) != 0) {
+    return locate_anywhere(warp, op, addresses, lanes, request, access);
+  }
+  fit_to(warp, region, offset, addresses, lanes, request, access);
 }
 
 Place locate(Warp& warp, const Op& op, unsigned lane, std::uint64_t address,
@@ -344,7 +294,7 @@ std::uint64_t window_of(const Warp& warp, Space space) {
 
 const Access& announce_before(Warp& warp, const Op& op, const Request& request,
                               const Access& access) {
-  if (request.kind != AccessKind::kRead) {
+  if (request.kind != AccessKind::kRead || access.space == Space::kGlobal) {
     for (Observer* observer : warp.observers()) observer->before_access(warp, op, request, access);
   }
   WeakMemory* weak = warp.cluster().launch().weak_memory;

@@ -46,12 +46,23 @@ struct LaneAddresses {
   }
 };
 
+/// Consecutive lanes whose bytes lie side by side, or are all the same ones.
+struct LaneRun {
+  unsigned first = 0;
+  unsigned count = 1;
+  bool is_broadcast = false;
+
+  std::uint32_t bytes(std::uint32_t each) const { return is_broadcast ? each : count * each; }
+};
+
 /// The lanes of one instruction that fall into one allocation, or one block's shared memory.
 struct Access {
-  /// Each lane's offset from `base`. Lanes outside `lanes` hold some offset that is safe to read.
+  /// Each lane's offset from `base`. Lanes outside `lanes` have that of the lowest one inside.
   alignas(64) std::array<std::uint32_t, kMaxLanes> offsets;
   Place base;
   LaneMask lanes;
+  LaneMask following;            ///< Those whose bytes start where the previous lane's end.
+  LaneMask repeating;            ///< Those with the previous lane's address.
   Space space;                   ///< kGlobal, kShared (of any block) or kLocal.
   const Allocation* allocation;  ///< For kGlobal.
   std::uint32_t lane_stride;     ///< For kLocal: how far apart `offsets` puts the lanes' memories.
@@ -61,6 +72,25 @@ struct Access {
     return base.address + offsets[lane] - lane * lane_stride;
   }
   Place place(unsigned lane) const { return {host(lane), address(lane)}; }
+
+  /// Whether its lanes are best taken one by one.
+  bool is_scattered() const { return 4 * lane_count(following | repeating) < lane_count(lanes); }
+
+  /// Calls `visit(LaneRun)` for runs that make up `lanes`.
+  template <class Visit>
+  void each_run(Visit visit) const {
+    if (is_scattered()) {
+      for (const unsigned lane : EachLane(lanes)) visit(LaneRun{lane});
+      return;
+    }
+    for (LaneMask rest = lanes; rest != 0;) {
+      const unsigned first = lowest_lane(rest);
+      const bool is_broadcast = (repeating >> first & 2) != 0;
+      const unsigned more = std::countr_one((is_broadcast ? repeating : following) >> first >> 1);
+      visit(LaneRun{first, 1 + more, is_broadcast});
+      rest &= ~LaneMask{1} << (first + more);
+    }
+  }
 };
 
 /// Fills `access` with the lowest of `lanes` and all others in the same region. A wild or

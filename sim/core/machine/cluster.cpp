@@ -36,6 +36,8 @@ constexpr std::uint64_t kFirstGlobalPollAllowance = 1 << 12;
 constexpr std::uint64_t kUndisturbedWrites = 1 << 10;
 constexpr std::uint64_t kUnpreemptedWrites = 1 << 13;
 constexpr std::uint64_t kHandOverOdds = 32;
+constexpr std::uint64_t kStepsPerPulse = 1 << 12;
+
 // As on a GPU, what does not fit into the printf buffer is lost.
 constexpr std::size_t kMaxPrintedBytes = 16 << 20;
 
@@ -128,6 +130,7 @@ bool Cluster::run_round() {
 void Cluster::run_slice(Warp& warp) {
   const std::uint64_t readings_before = clock_readings_;
   const unsigned long_runs_before = round_.long_runs;
+  const std::uint64_t steps_before = stats_.warp_instructions;
   const std::uint32_t branches = awaits_clock_ ? kClockSliceBranches : kSliceBranches;
   warp.run_slice(launch_.options.seed != 0 ? 1 + random(kSeededSliceBranches) : branches);
   if (clock_readings_ != readings_before) {
@@ -135,6 +138,10 @@ void Cluster::run_slice(Warp& warp) {
   } else if (round_.long_runs != long_runs_before) {
     round_.works = true;
   }
+  steps_since_pulse_ += stats_.warp_instructions - steps_before;
+  if (steps_since_pulse_ < kStepsPerPulse) return;
+  steps_since_pulse_ = 0;
+  turns_.pulse(false);
 }
 
 // Time skips ahead only while nothing else can happen, or a time-out would expire before the work

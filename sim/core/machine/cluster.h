@@ -140,6 +140,7 @@ class Cluster {
 
   Dim3 position_;
   std::uint64_t ticket_ = 0;
+  std::uint64_t steps_since_pulse_ = 0;
   bool has_turn_ = false;
   unsigned live_warps_ = 0;
   Stats stats_;

@@ -109,7 +109,7 @@ std::vector<bool> readers_from(const Kernel& kernel, const DefUse& values, Pc fi
 }  // namespace
 
 CodeGraph::CodeGraph(const Kernel& kernel)
-    : kernel_(kernel), values_(kernel), jumps_(kernel.jumps) {
+    : kernel_(kernel), values_(kernel), jumps_(kernel.jumps), answers_(kernel.ops.size()) {
   std::stable_sort(jumps_.begin(), jumps_.end(), starts_earlier);
   find_early_reads();
 }
@@ -152,11 +152,28 @@ void CodeGraph::find_early_reads() {
   }
 }
 
+template <class Find>
+bool CodeGraph::remembered(Question question, Pc pc, Find find) const {
+  const unsigned shift = 2 * static_cast<unsigned>(question);
+  const std::uint32_t known = answers_[pc].bits.load(std::memory_order_relaxed) >> shift;
+  if ((known & 1) != 0) return (known & 2) != 0;
+  const bool answer = find();
+  answers_[pc].bits |= (answer ? 3U : 1U) << shift;
+  return answer;
+}
+
+const std::optional<Loop>& CodeGraph::loop_around(Pc pc) const {
+  Answers& answers = answers_[pc];
+  std::call_once(answers.has_loop, [&] { answers.loop = innermost_loop(kernel_, pc); });
+  return answers.loop;
+}
+
 std::vector<bool> CodeGraph::dependents(Pc load) const {
   return readers_from(kernel_, values_, load, [](Pc /*reader*/) { return true; });
 }
 
 bool CodeGraph::depends(Pc op, Pc load) const {
+  const std::lock_guard lock(mutex_);
   const auto [known, is_new] = dependences_.try_emplace({op, load});
   if (!is_new) return known->second;
   const std::vector<bool> reached = dependents(load);
@@ -189,50 +206,53 @@ bool CodeGraph::is_read_after(Pc pc, RegisterNumber number) const {
 }
 
 bool CodeGraph::outlasts_synchronisation(Pc load) const {
-  const auto [known, is_new] = outlasting_.try_emplace(load);
-  if (!is_new) return known->second;
-  const std::vector<bool> reached = dependents(load);
-  std::set<std::pair<Pc, bool>> seen;  // With whether the path there has synchronised.
-  for (std::vector pending{std::pair(load + 1, false)}; !pending.empty();) {
-    const auto [pc, synchronised] = pending.back();
-    pending.pop_back();
-    if (pc == load || !seen.emplace(pc, synchronised).second) continue;
-    const Traits& traits = kernel_.traits[pc];
-    if (reached[pc] && (traits.crosses_lanes || !traits.is_pure())) {
-      known->second |= synchronised;
-      continue;
+  return remembered(Question::kOutlasts, load, [&] {
+    bool found = false;
+    const std::vector<bool> reached = dependents(load);
+    std::set<std::pair<Pc, bool>> seen;  // With whether the path there has synchronised.
+    for (std::vector pending{std::pair(load + 1, false)}; !pending.empty();) {
+      const auto [pc, synchronised] = pending.back();
+      pending.pop_back();
+      if (pc == load || !seen.emplace(pc, synchronised).second) continue;
+      const Traits& traits = kernel_.traits[pc];
+      if (reached[pc] && (traits.crosses_lanes || !traits.is_pure())) {
+        found |= synchronised;
+        continue;
+      }
+      const bool synchronises = traits.effect == Effect::kActs || traits.effect == Effect::kUpdates;
+      for (const Pc next : successors(pc)) pending.emplace_back(next, synchronised || synchronises);
     }
-    const bool synchronises = traits.effect == Effect::kActs || traits.effect == Effect::kUpdates;
-    for (const Pc next : successors(pc)) pending.emplace_back(next, synchronised || synchronises);
-  }
-  return known->second;
+    return found;
+  });
 }
 
 bool CodeGraph::steers(Pc op) const {
-  const auto [known, is_new] = steering_.try_emplace(op);
-  if (!is_new) return known->second;
-  const std::vector<bool> reached = dependents(op);
-  for (Pc pc = 0; pc < reached.size(); ++pc) {
-    const Traits& traits = kernel_.traits[pc];
-    const bool only_reports = traits.effect == Effect::kStores && traits.space == Space::kGlobal;
-    known->second |= reached[pc] && !traits.is_pure() && (traits.guarded || !only_reports);
-  }
-  return known->second;
+  return remembered(Question::kSteers, op, [&] {
+    bool found = false;
+    const std::vector<bool> reached = dependents(op);
+    for (Pc pc = 0; pc < reached.size(); ++pc) {
+      const Traits& traits = kernel_.traits[pc];
+      const bool only_reports = traits.effect == Effect::kStores && traits.space == Space::kGlobal;
+      found |= reached[pc] && !traits.is_pure() && (traits.guarded || !only_reports);
+    }
+    return found;
+  });
 }
 
 const std::vector<std::uint32_t>& CodeGraph::first_uses(Pc load) const {
-  const auto [known, is_new] = first_uses_.try_emplace(load);
-  if (!is_new) return known->second;
-  // The assembler removes plain moves.
-  const auto is_move = [&](Pc pc) {
-    return kernel_.traits[pc].effect == Effect::kMovesBits && kernel_.traits[pc].use_count == 2;
-  };
-  const std::vector<bool> reached = readers_from(kernel_, values_, load, is_move);
-  for (Pc pc = 0; pc < reached.size(); ++pc) {
-    if (reached[pc] && !is_move(pc)) known->second.push_back(kernel_.ranks[pc]);
-  }
-  std::sort(known->second.begin(), known->second.end());
-  return known->second;
+  std::vector<std::uint32_t>& ranks = answers_[load].first_uses;
+  std::call_once(answers_[load].has_first_uses, [&] {
+    // The assembler removes plain moves.
+    const auto is_move = [&](Pc pc) {
+      return kernel_.traits[pc].effect == Effect::kMovesBits && kernel_.traits[pc].use_count == 2;
+    };
+    const std::vector<bool> reached = readers_from(kernel_, values_, load, is_move);
+    for (Pc pc = 0; pc < reached.size(); ++pc) {
+      if (reached[pc] && !is_move(pc)) ranks.push_back(kernel_.ranks[pc]);
+    }
+    std::sort(ranks.begin(), ranks.end());
+  });
+  return ranks;
 }
 
 bool CodeGraph::is_used_between(Pc load, Pc from, Pc to) const {
@@ -248,34 +268,32 @@ bool CodeGraph::is_used_between(Pc load, Pc from, Pc to) const {
       std::any_of(kernel_.functions.begin(), kernel_.functions.end(), starts_between))
     return true;
   if (start <= end) return any_within(start, end);
-  const auto [known, is_new] = loops_.try_emplace(to);
-  if (is_new) known->second = innermost_loop(kernel_, to);
-  const std::optional<Loop>& loop = known->second;
+  const std::optional<Loop>& loop = loop_around(to);
   return !loop || !loop->holds(start - 1) || any_within(start, loop->last) ||
          any_within(loop->first, end);
 }
 
 bool CodeGraph::is_used_before_flags(Pc load) const {
-  const auto [known, is_new] = used_before_flags_.try_emplace(load);
-  if (!is_new) return known->second;
-  const std::vector<bool> reached = dependents(load);
-  std::array<std::vector<bool>, 2> seen;  // By whether the value has been used.
-  seen.fill(std::vector<bool>(kernel_.ops.size()));
-  for (std::vector<std::pair<Pc, bool>> pending{{load, false}}; !pending.empty();) {
-    const auto [pc, was_used] = pending.back();
-    pending.pop_back();
-    const Traits& traits = kernel_.traits[pc];
-    if (was_used && traits.effect == Effect::kActs) continue;
-    const bool writes = traits.effect == Effect::kStores || traits.effect == Effect::kUpdates;
-    const bool is_public = traits.space == Space::kGlobal || traits.space == Space::kGeneric;
-    if (writes && is_public && !reached[pc]) return false;
-    const bool is_used = was_used || (reached[pc] && (traits.meets || !traits.is_pure()));
-    for (const Pc next : successors(pc)) {
-      if (!seen[is_used][next]) pending.emplace_back(next, is_used);
-      seen[is_used][next] = true;
+  return remembered(Question::kUsedBeforeFlags, load, [&] {
+    const std::vector<bool> reached = dependents(load);
+    std::array<std::vector<bool>, 2> seen;  // By whether the value has been used.
+    seen.fill(std::vector<bool>(kernel_.ops.size()));
+    for (std::vector<std::pair<Pc, bool>> pending{{load, false}}; !pending.empty();) {
+      const auto [pc, was_used] = pending.back();
+      pending.pop_back();
+      const Traits& traits = kernel_.traits[pc];
+      if (was_used && traits.effect == Effect::kActs) continue;
+      const bool writes = traits.effect == Effect::kStores || traits.effect == Effect::kUpdates;
+      const bool is_public = traits.space == Space::kGlobal || traits.space == Space::kGeneric;
+      if (writes && is_public && !reached[pc]) return false;
+      const bool is_used = was_used || (reached[pc] && (traits.meets || !traits.is_pure()));
+      for (const Pc next : successors(pc)) {
+        if (!seen[is_used][next]) pending.emplace_back(next, is_used);
+        seen[is_used][next] = true;
+      }
     }
-  }
-  return known->second = true;
+    return true;
+  });
 }
 
 template <class Test>
@@ -288,44 +306,48 @@ bool CodeGraph::any_dependent(Pc load, Test test) const {
 }
 
 bool CodeGraph::is_poll(Pc load) const {
-  const auto [known, is_new] = polls_.try_emplace(load);
-  const std::optional<Loop> loop = is_new ? innermost_loop(kernel_, load) : std::nullopt;
-  // Lockstep code reuses its registers, so the graph finds dependences that are not there.
-  if (!loop || kernel_.hardware.lockstep) return known->second;
-  const auto leaves = [&](Pc pc) {
-    return loop->holds(kernel_.ranks[pc]) && may_leave(kernel_, *loop, pc);
-  };
-  return known->second = any_dependent(load, leaves) && !is_bound(load);
+  return remembered(Question::kPoll, load, [&] {
+    const std::optional<Loop>& loop = loop_around(load);
+    // Lockstep code reuses its registers, so the graph finds dependences that are not there.
+    if (!loop || kernel_.hardware.lockstep) return false;
+    const auto leaves = [&](Pc pc) {
+      return loop->holds(kernel_.ranks[pc]) && may_leave(kernel_, *loop, pc);
+    };
+    return any_dependent(load, leaves) && !is_bound(load);
+  });
 }
 
 bool CodeGraph::is_bound(Pc load) const {
-  const auto [known, is_new] = bounds_.try_emplace(load);
-  const std::optional<Loop> loop = is_new ? innermost_loop(kernel_, load) : std::nullopt;
-  if (!loop || kernel_.hardware.lockstep) return known->second;
-  const std::vector<bool> reached = dependents(load);
-  const auto counts = [&](Pc pc) {
-    return loop->holds(kernel_.ranks[pc]) && kernel_.traits[pc].is_pure() && !reached[pc] &&
-           dependents(pc)[pc];
-  };
-  return known->second = any_dependent(load, [&](Pc pc) {
-           const Traits& traits = kernel_.traits[pc];
-           return loop->holds(kernel_.ranks[pc]) && traits.effect == Effect::kCompares &&
-                  !traits.tests_equality &&
-                  std::ranges::any_of(values_.inputs(pc), [&](RegisterNumber input) {
-                    return std::ranges::any_of(values_.writers(input), counts);
-                  });
-         });
+  return remembered(Question::kBound, load, [&] {
+    const std::optional<Loop>& loop = loop_around(load);
+    if (!loop || kernel_.hardware.lockstep) return false;
+    const std::vector<bool> reached = dependents(load);
+    const auto counts = [&](Pc pc) {
+      return loop->holds(kernel_.ranks[pc]) && kernel_.traits[pc].is_pure() && !reached[pc] &&
+             dependents(pc)[pc];
+    };
+    return any_dependent(load, [&](Pc pc) {
+      const Traits& traits = kernel_.traits[pc];
+      return loop->holds(kernel_.ranks[pc]) && traits.effect == Effect::kCompares &&
+             !traits.tests_equality &&
+             std::ranges::any_of(values_.inputs(pc), [&](RegisterNumber input) {
+               return std::ranges::any_of(values_.writers(input), counts);
+             });
+    });
+  });
 }
 
 bool CodeGraph::is_beside_poll(Pc load) const {
-  const auto [known, is_new] = beside_polls_.try_emplace(load);
-  const std::optional<Loop> loop = is_new ? innermost_loop(kernel_, load) : std::nullopt;
-  for (Pc pc = 0; loop && pc < kernel_.ops.size() && !known->second; ++pc) {
-    known->second = loop->holds(kernel_.ranks[pc]) &&
-                    kernel_.origins[pc].mnemonic == kernel_.origins[load].mnemonic && is_poll(pc) &&
-                    innermost_loop(kernel_, pc).value_or(Loop{}).first == loop->first;
-  }
-  return known->second;
+  return remembered(Question::kBesidePoll, load, [&] {
+    bool found = false;
+    const std::optional<Loop>& loop = loop_around(load);
+    for (Pc pc = 0; loop && pc < kernel_.ops.size() && !found; ++pc) {
+      found = loop->holds(kernel_.ranks[pc]) &&
+              kernel_.origins[pc].mnemonic == kernel_.origins[load].mnemonic && is_poll(pc) &&
+              loop_around(pc).value_or(Loop{}).first == loop->first;
+    }
+    return found;
+  });
 }
 
 // Functions lie one after the other.
@@ -336,16 +358,16 @@ Pc CodeGraph::function_of(Pc pc) const {
 }
 
 bool CodeGraph::is_only_returned(Pc op) const {
-  const auto [known, is_new] = returned_.try_emplace(op);
-  if (!is_new) return known->second;
-  const auto returns = [&](Pc pc) {
-    const Traits& traits = kernel_.traits[pc];
-    return traits.effect == Effect::kStores && traits.space == Space::kLocal;
-  };
-  const auto does_more = [&](Pc pc) {
-    return !returns(pc) && kernel_.traits[pc].effect != Effect::kMovesBits;
-  };
-  return known->second = any_dependent(op, returns) && !any_dependent(op, does_more);
+  return remembered(Question::kOnlyReturned, op, [&] {
+    const auto returns = [&](Pc pc) {
+      const Traits& traits = kernel_.traits[pc];
+      return traits.effect == Effect::kStores && traits.space == Space::kLocal;
+    };
+    const auto does_more = [&](Pc pc) {
+      return !returns(pc) && kernel_.traits[pc].effect != Effect::kMovesBits;
+    };
+    return any_dependent(op, returns) && !any_dependent(op, does_more);
+  });
 }
 
 Pc CodeGraph::receiver(Pc op, std::span<const std::uint32_t> stack) const {
@@ -359,24 +381,24 @@ Pc CodeGraph::receiver(Pc op, std::span<const std::uint32_t> stack) const {
 }
 
 bool CodeGraph::is_awaited(Pc op) const {
-  const auto [known, is_new] = awaited_.try_emplace(op);
-  if (!is_new) return known->second;
-  // A ticket for the next piece of work ends a loop too, but is compared by size.
-  return known->second = (kernel_.traits[op].effect == Effect::kLoads &&
-                          kernel_.traits[op].space != Space::kLocal && is_poll(op)) ||
-                         any_dependent(op, [&](Pc pc) {
-                           const Traits& traits = kernel_.traits[pc];
-                           return traits.effect == Effect::kCompares && traits.tests_equality;
-                         });
+  return remembered(Question::kAwaited, op, [&] {
+    // A ticket for the next piece of work ends a loop too, but is compared by size.
+    return (kernel_.traits[op].effect == Effect::kLoads &&
+            kernel_.traits[op].space != Space::kLocal && is_poll(op)) ||
+           any_dependent(op, [&](Pc pc) {
+             const Traits& traits = kernel_.traits[pc];
+             return traits.effect == Effect::kCompares && traits.tests_equality;
+           });
+  });
 }
 
 bool CodeGraph::is_only_compared(Pc load) const {
-  const auto [known, is_new] = only_compared_.try_emplace(load);
-  if (!is_new) return known->second;
-  const auto compares = [&](Pc pc) { return kernel_.traits[pc].effect == Effect::kCompares; };
-  return known->second = std::ranges::all_of(values_.results(load), [&](RegisterNumber result) {
-           return std::ranges::all_of(values_.readers(result), compares);
-         });
+  return remembered(Question::kOnlyCompared, load, [&] {
+    const auto compares = [&](Pc pc) { return kernel_.traits[pc].effect == Effect::kCompares; };
+    return std::ranges::all_of(values_.results(load), [&](RegisterNumber result) {
+      return std::ranges::all_of(values_.readers(result), compares);
+    });
+  });
 }
 
 }  // namespace gpusim

@@ -1,7 +1,9 @@
 // What the checks ask about a kernel's code: where control and values can go.
 #pragma once
 
+#include <atomic>
 #include <map>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -19,7 +21,7 @@ class CodeGraph {
   };
 
   explicit CodeGraph(const Kernel& kernel);
-  /// Builds the kernel's graph on first use.
+  /// Builds the kernel's graph on first use. After that, any thread may ask it anything.
   static const CodeGraph& of(const Kernel& kernel);
 
   const DefUse& values() const { return values_; }
@@ -61,6 +63,30 @@ class CodeGraph {
   bool is_used_before_flags(Pc load) const;
 
  private:
+  enum class Question : std::uint8_t {
+    kPoll,
+    kBound,
+    kBesidePoll,
+    kAwaited,
+    kOnlyReturned,
+    kOnlyCompared,
+    kOutlasts,
+    kSteers,
+    kUsedBeforeFlags,
+  };
+
+  /// What has been found out about one operation.
+  struct Answers {
+    std::atomic<std::uint32_t> bits = 0;  ///< For each question: whether it is answered, and how.
+    std::once_flag has_first_uses;
+    std::once_flag has_loop;
+    std::vector<std::uint32_t> first_uses;
+    std::optional<Loop> loop;
+  };
+
+  template <class Find>
+  bool remembered(Question question, Pc pc, Find find) const;
+  const std::optional<Loop>& loop_around(Pc pc) const;
   /// The ranks of the operations that read a result of `load`, or a copy of one, in order.
   const std::vector<std::uint32_t>& first_uses(Pc load) const;
   /// By operation, whether it reads something that is computed from a result of `load`.
@@ -75,19 +101,9 @@ class CodeGraph {
   DefUse values_;
   std::vector<Jump> jumps_;  // Sorted by where they start.
   std::vector<EarlyRead> early_reads_;
-  // Answers given so far.
+  mutable std::vector<Answers> answers_;  // By operation.
+  mutable std::mutex mutex_;              // For the next.
   mutable std::map<std::pair<Pc, Pc>, bool> dependences_;
-  mutable std::map<Pc, bool> polls_;
-  mutable std::map<Pc, bool> bounds_;
-  mutable std::map<Pc, bool> beside_polls_;
-  mutable std::map<Pc, bool> awaited_;
-  mutable std::map<Pc, bool> returned_;
-  mutable std::map<Pc, bool> only_compared_;
-  mutable std::map<Pc, bool> outlasting_;
-  mutable std::map<Pc, bool> steering_;
-  mutable std::map<Pc, bool> used_before_flags_;
-  mutable std::map<Pc, std::vector<std::uint32_t>> first_uses_;
-  mutable std::map<Pc, std::optional<Loop>> loops_;
 };
 
 }  // namespace gpusim

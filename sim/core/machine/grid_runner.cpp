@@ -6,9 +6,12 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <exception>
+#include <list>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <system_error>
 #include <thread>
@@ -30,6 +33,12 @@ namespace {
 
 // How far a thread may get ahead of the turn, which bounds the bookkeeping.
 constexpr std::uint64_t kMaxLead = 4096;
+// Threads take tickets, and turns, in batches of up to so many.
+constexpr std::uint64_t kLargestBatch = 32;
+constexpr std::uint64_t kBatchesPerThread = 32;
+// A launch with fewer warps gets more threads only once it has run for a while.
+constexpr std::uint64_t kWarpsWorthAThread = 128;
+constexpr std::chrono::milliseconds kHeartbeat(5);
 // Kernels rely on blocks starting roughly in order, so a seed only shuffles near neighbours.
 constexpr std::uint64_t kShuffleWindow = 8;
 // This many blocks at each end of the grid interleave. More would only make longer queues at locks.
@@ -61,23 +70,48 @@ bool is_resident(const LaunchContext& launch, std::uint64_t clusters) {
                        volume(launch.cluster), clusters);
 }
 
+std::uint64_t threads_for(const LaunchContext& launch) {
+  if (!launch.options.observers.empty()) return 1;
+  return std::clamp<std::uint64_t>(launch.options.threads, 1, launch.tickets);
+}
+
+// A batch that waits for its turn would hold up all its clusters.
+std::uint64_t batch_for(const LaunchContext& launch, std::uint64_t threads) {
+  const std::uint64_t batch = std::min(launch.tickets / threads / kBatchesPerThread, kLargestBatch);
+  const auto takes_turns = [](const Traits& traits) {
+    return (traits.is_strong || traits.effect == Effect::kUpdates) && !is_shared(traits.space);
+  };
+  return batch == 0 || (threads > 1 && std::ranges::any_of(launch.kernel.traits, takes_turns))
+             ? 1
+             : batch;
+}
+
 class GridRunner {
  public:
   explicit GridRunner(const LaunchContext& launch)
-      : launch_(launch), tickets_(volume(launch.clusters())) {}
+      : launch_(launch),
+        tickets_(launch.tickets),
+        threads_(threads_for(launch)),
+        batch_(batch_for(launch, threads_)) {
+    turns_.pulse = [this](bool waits) { pulse(waits); };
+  }
 
   LaunchResult run() {
-    const std::uint64_t threads = launch_.options.observers.empty()
-                                      ? std::min<std::uint64_t>(launch_.options.threads, tickets_)
-                                      : 1;
-    {
-      const std::vector<std::jthread> helpers = start_helpers(threads - 1);
-      work();
+    if (tickets_ * volume(launch_.cluster) * launch_.block_warps() >= kWarpsWorthAThread)
+      double_threads();
+    work();
+    try {
+      if (!helpers_.empty()) turns_.await_end((tickets_ + batch_ - 1) / batch_);
+    } catch (const Turns::Cancelled&) {
+      // A cluster or the caller has stopped the launch.
     }
+    helpers_.clear();
+    if (interruption_) std::rethrow_exception(interruption_);
     if (error_) std::rethrow_exception(error_);
     for (const Parked& parked : parked_) retire(*parked.cluster);
     result_.stats = turns_.stats();
     result_.was_steered = was_steered_ && !result_.fault;
+    result_.skipped_blocks = volume(launch_.config.grid) - tickets_ * volume(launch_.cluster);
     return std::move(result_);
   }
 
@@ -88,34 +122,70 @@ class GridRunner {
     std::uint64_t epoch;  // The value of `epoch_` when it last ran.
   };
 
+  /// The launch as a cluster with observers of its own sees it.
+  struct Seat {
+    explicit Seat(const LaunchContext& all)
+        : options(all.options), launch(all.with_options(options)) {
+      options.observers = options.recruit_observers();
+    }
+
+    ExecutionOptions options;
+    LaunchContext launch;
+  };
+
   enum class Sweep : std::uint8_t { kAsStarted, kDown, kUp };  // The order of retries.
 
-  std::vector<std::jthread> start_helpers(std::uint64_t count) {
-    std::vector<std::jthread> helpers;
+  void double_threads() {
     try {
-      while (helpers.size() < count) {
+      const std::uint64_t wanted = std::min(2 * helpers_.size() + 1, threads_ - 1);
+      while (helpers_.size() < wanted && next_batch_ * batch_ < tickets_) {
         ++helpers_at_work_;
-        helpers.emplace_back([this] { work(); });
+        helpers_.emplace_back([this] { work(); });
       }
     } catch (const std::system_error&) {
       --helpers_at_work_;
-      // The host allows no more, and fewer give the same result.
+      threads_ = helpers_.size() + 1;  // The host allows no more, and fewer give the same result.
     }
-    return helpers;
+  }
+
+  void pulse(bool waits) {
+    if (std::this_thread::get_id() != launcher_) return;
+    if (!waits) double_threads();
+    if (!launch_.options.progress) return;
+    const auto now = std::chrono::steady_clock::now();
+    if (now < next_heartbeat_) return;
+    next_heartbeat_ = now + kHeartbeat;
+    report_progress(0);
+  }
+
+  // The caller's exception waits for no cluster's turn.
+  void report_progress(std::uint64_t started) {
+    try {
+      launch_.options.progress(started, tickets_);
+    } catch (...) {
+      const std::lock_guard lock(mutex_);
+      interruption_ = std::current_exception();
+      turns_.cancel();
+      throw Turns::Cancelled{};
+    }
   }
 
   void work() {
     std::unique_ptr<Cluster> cluster;
     try {
-      for (std::uint64_t ticket = next_ticket_++; ticket < tickets_; ticket = next_ticket_++) {
-        if (ticket > kMaxLead) turns_.await(ticket - kMaxLead);
+      for (std::uint64_t batch = next_batch_++; batch * batch_ < tickets_; batch = next_batch_++) {
+        if (batch > kMaxLead) turns_.await(batch - kMaxLead);
+        Stats uncounted;
         try {
-          run_ticket(cluster, ticket);
+          const std::uint64_t end = std::min((batch + 1) * batch_, tickets_);
+          for (std::uint64_t ticket = batch * batch_; ticket < end; ++ticket)
+            run_ticket(cluster, ticket, uncounted);
         } catch (const Turns::Cancelled&) {
           throw;
         } catch (...) {
-          return stop(cluster.get(), ticket);
+          return stop(cluster.get(), batch, uncounted);
         }
+        turns_.hand_in(batch, uncounted);
       }
     } catch (const Turns::Cancelled&) {
       // An earlier cluster has stopped the launch.
@@ -124,8 +194,9 @@ class GridRunner {
   }
 
   // Of all clusters that fail, the first in order is the one reported.
-  void stop(const Cluster* cluster, std::uint64_t ticket) {
-    turns_.await(ticket);
+  void stop(const Cluster* cluster, std::uint64_t batch, const Stats& uncounted) {
+    turns_.await(batch);
+    turns_.count(uncounted);
     if (cluster != nullptr) retire(*cluster);
     try {
       throw;
@@ -137,16 +208,36 @@ class GridRunner {
     turns_.cancel();
   }
 
-  void run_ticket(std::unique_ptr<Cluster>& cluster, std::uint64_t ticket) {
-    if (!cluster) cluster = std::make_unique<Cluster>(launch_, turns_);
-    if (launch_.options.progress) launch_.options.progress(ticket + 1, tickets_);
-    cluster->start(cluster_for(ticket), ticket, interleaves(ticket));
+  std::unique_ptr<Cluster> take_cluster() {
+    std::unique_lock lock(mutex_);
+    if (!spares_.empty()) {
+      std::unique_ptr<Cluster> spare = std::move(spares_.back());
+      spares_.pop_back();
+      return spare;
+    }
+    if (!launch_.options.recruit_observers) {
+      lock.unlock();
+      return std::make_unique<Cluster>(launch_, turns_);
+    }
+    const Seat& seat = seats_.emplace_back(launch_);
+    lock.unlock();
+    for (Observer* observer : seat.options.observers) observer->launch_started(seat.launch);
+    return std::make_unique<Cluster>(seat.launch, turns_);
+  }
+
+  void run_ticket(std::unique_ptr<Cluster>& cluster, std::uint64_t ticket, Stats& uncounted) {
+    if (!cluster) cluster = take_cluster();
+    if (launch_.options.progress) report_progress(ticket + 1);
+    cluster->start(sampled(shuffled(ticket)), ticket / batch_, interleaves(ticket));
     const Cluster::Status status = run(*cluster);
     const bool finished = status == Cluster::Status::kFinished;
     const bool last = ticket + 1 == tickets_;
     if (finished && !last && !cluster->has_turn() && cluster->printed().empty()) {
-      return turns_.hand_in(ticket, cluster->stats());
+      uncounted.warp_instructions += cluster->stats().warp_instructions;
+      uncounted.thread_instructions += cluster->stats().thread_instructions;
+      return;
     }
+
     cluster->take_turn();
     ++epoch_;
     if (finished) {
@@ -159,12 +250,11 @@ class GridRunner {
     std::unique_ptr<Cluster> spare = std::move(cluster);
     if (!joins_the_paused(ticket + 1)) attend_to_parked(tickets_ - ticket - 1);
     cluster = std::move(spare);
-    turns_.hand_in(ticket, {});
   }
 
   Cluster::Status run(Cluster& cluster) {
     const Cluster::Status status = cluster.run();
-    if (cluster.pacer().was_steered()) was_steered_ = true;
+    if (cluster.pacer().was_steered() && !was_steered_) was_steered_ = true;
     return status;
   }
 
@@ -207,7 +297,17 @@ class GridRunner {
     retry_at_ = 1;
   }
 
-  std::uint64_t cluster_for(std::uint64_t ticket) const {
+  // Between its first cluster and its last, the grid is cut into equal parts, and one of each runs.
+  std::uint64_t sampled(std::uint64_t number) const {
+    const std::uint64_t last = volume(launch_.clusters()) - 1;
+    if (last < tickets_ || number == 0) return number;
+    if (number + 1 == tickets_) return last;
+    const auto start = [&](std::uint64_t part) { return 1 + part * (last - 1) / (tickets_ - 2); };
+    return start(number - 1) +
+           splitmix64(launch_.options.seed, number) % (start(number) - start(number - 1));
+  }
+
+  std::uint64_t shuffled(std::uint64_t ticket) const {
     if (launch_.options.seed == 0) return ticket;
     const std::uint64_t first = ticket - ticket % kShuffleWindow;
     std::vector<std::uint64_t> window;
@@ -309,11 +409,13 @@ class GridRunner {
   }
 
   void retire_finished() {
-    std::erase_if(parked_, [&](const Parked& parked) {
-      const bool finished = parked.status == Cluster::Status::kFinished;
-      if (finished) retire(*parked.cluster);
-      return finished;
-    });
+    for (Parked& parked : parked_) {
+      if (parked.status != Cluster::Status::kFinished) continue;
+      retire(*parked.cluster);
+      const std::lock_guard lock(mutex_);
+      spares_.push_back(std::move(parked.cluster));
+    }
+    std::erase_if(parked_, [](const Parked& parked) { return !parked.cluster; });
   }
 
   // Clusters that wait for each other share one budget, or a large grid would take hours to fail.
@@ -378,11 +480,23 @@ class GridRunner {
 
   const LaunchContext& launch_;
   const std::uint64_t tickets_;
-  std::atomic<std::uint64_t> next_ticket_ = 0;
+  std::uint64_t threads_;
+  const std::uint64_t batch_;
+  std::atomic<std::uint64_t> next_batch_ = 0;
   std::atomic<bool> was_steered_ = false;
   Turns turns_;
   std::atomic<int> helpers_at_work_ =
       0;  // All the threads that have not run out of tickets, less one.
+
+  std::mutex mutex_;  // For the next three.
+  std::list<Seat> seats_;
+  std::vector<std::unique_ptr<Cluster>> spares_;
+  std::exception_ptr interruption_;
+
+  // These belong to the launching thread.
+  const std::thread::id launcher_ = std::this_thread::get_id();
+  std::vector<std::jthread> helpers_;
+  std::chrono::steady_clock::time_point next_heartbeat_;
 
   // These belong to the holder of the turn.
   std::vector<Parked> parked_;

@@ -6,6 +6,7 @@
 
 #include "gpusim/error.h"
 #include "sim/core/machine/address.h"
+#include "sim/core/machine/code_graph.h"
 #include "sim/core/machine/grid_runner.h"
 #include "sim/core/machine/launch_context.h"
 #include "sim/core/machine/occupancy.h"
@@ -106,15 +107,35 @@ class ParameterBank {
   std::uint64_t address_ = 0x1F00 * kWindowBytes;
 };
 
+/// Whether a block may wait for what another writes to global memory.
+bool may_await_blocks(const Kernel& kernel) {
+  if (!kernel.may_wait()) return false;
+  for (Pc pc = 0; pc < kernel.ops.size(); ++pc) {
+    const Traits& traits = kernel.traits[pc];
+    const bool observes =
+        traits.effect == Effect::kUpdates ||
+        (traits.effect == Effect::kLoads && (traits.is_strong || traits.skips_cache));
+    if (!observes || is_shared(traits.space)) continue;
+    // The graph follows no value out of a function, and knows no polls in lockstep code.
+    const CodeGraph& graph = CodeGraph::of(kernel);
+    if (graph.function_of(pc) != graph.function_of(kernel.entry) ||
+        (kernel.hardware.lockstep ? graph.steers(pc) && innermost_loop(kernel, pc)
+                                  : graph.is_poll(pc)))
+      return true;
+  }
+  return false;
+}
+
 /// Refuses launches that a GPU takes, but that would need gigabytes for a block or hours to run.
-void check_size_is_bearable(const Kernel& kernel, const LaunchConfig& config) {
+void check_size_is_bearable(const Kernel& kernel, const LaunchConfig& config, bool is_sampled) {
   constexpr std::uint64_t kMaxRegisters = 1 << 18;
   constexpr std::uint64_t kMaxWarps = 1 << 28;
   if (kernel.initial_registers.size() / kernel.hardware.warp_size > kMaxRegisters) {
     throw UnsupportedError(fmt::format("kernel '{}' keeps over {} registers and constants",
                                        kernel.name, kMaxRegisters));
   }
-  const std::uint64_t warps = (volume(config.block) - 1) / kernel.hardware.warp_size + 1;
+  const std::uint64_t warps =
+      is_sampled ? 1 : (volume(config.block) - 1) / kernel.hardware.warp_size + 1;
   if (volume(config.grid) <= kMaxWarps / warps) return;
   throw UnsupportedError(
       fmt::format("the grid of kernel '{}' has {} blocks, but gpusim runs at most {} of this size",
@@ -142,11 +163,14 @@ std::optional<std::string> cooperative_obstacle(const Kernel& kernel, const Laun
 LaunchResult launch(GlobalMemory& memory, const Kernel& kernel, const LaunchConfig& config,
                     const ExecutionOptions& options) {
   validate_launch(kernel, config);
-  check_size_is_bearable(kernel, config);
+  const std::optional<Dim3> cluster = cluster_of(kernel, config);
+  const std::uint64_t clusters = volume(config.grid) / volume(cluster.value_or(Dim3{}));
+  const bool is_sampled =
+      options.sample != 0 && options.sample < clusters && !may_await_blocks(kernel);
+  check_size_is_bearable(kernel, config, is_sampled);
   std::vector<std::byte> bytes = config.parameters;
   if (kernel.add_hidden_parameters) kernel.add_hidden_parameters(config, bytes);
   const ParameterBank parameters(memory, bytes);
-  const std::optional<Dim3> cluster = cluster_of(kernel, config);
   const auto shared_end = static_cast<std::uint32_t>(
       config.dynamic_shared_bytes == 0
           ? kernel.static_shared_end
@@ -160,6 +184,7 @@ LaunchResult launch(GlobalMemory& memory, const Kernel& kernel, const LaunchConf
                         cluster.has_value(),
                         parameters.address(),
                         shared_end};
+  context.tickets = is_sampled ? std::max<std::uint64_t>(options.sample, 2) : clusters;
   std::optional<WeakMemory> weak_memory;
   if (config.interleaves && volume(config.grid) * context.block_warps() > 1) {
     context.op_marks = switch_points(kernel, options.seed != 0);

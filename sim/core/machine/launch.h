@@ -53,8 +53,16 @@ struct ExecutionOptions {
   std::uint64_t seed = 0;  ///< 0 is the plain order; any other picks another legal schedule.
   std::uint64_t max_steps = 100'000'000;  ///< Warp instructions that one cluster may execute.
   std::vector<Observer*> observers;       ///< With any, the launch runs on one thread.
+  /// Hears of each cluster that starts, on any thread. Every few milliseconds it is also called
+  /// with `started` 0, on the launching thread. What it throws ends the launch.
   std::function<void(std::uint64_t started, std::uint64_t total)> progress;
   PauseHandler pause;  ///< With none, the launch is all that runs.
+  /// If not 0, only so many clusters run: the first, the last and seeded others. All of them do if
+  /// one may wait for another.
+  std::uint64_t sample = 0;
+  /// In place of `observers`: makes some that hear of one cluster at a time, and only of some. They
+  /// may be called on any thread, but never on two at once.
+  std::function<std::vector<Observer*>()> recruit_observers;
 };
 
 struct LaunchResult {
@@ -62,6 +70,7 @@ struct LaunchResult {
   Stats stats;
   std::string printed;       ///< What the kernel's printf calls wrote.
   bool was_steered = false;  ///< A strong access could decide a branch, and others ran beside it.
+  std::uint64_t skipped_blocks = 0;  ///< See ExecutionOptions::sample.
 };
 
 /// The refusal of a block whose threads need more registers than a multiprocessor has.

@@ -79,7 +79,7 @@ class Observer {
   /// The operation is legal, but is a known trap.
   virtual void cautioned(const Warp& warp, const Op& op, LaneMask lanes, const Caution& caution) {}
 
-  /// Comes only before writes and atomics.
+  /// Of reads, it comes only before those of global memory.
   virtual void before_access(const Warp& warp, const Op& op, const Request& request,
                              const Access& access) {}
   virtual void after_access(const Warp& warp, const Op& op, const Request& request,

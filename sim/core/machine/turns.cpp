@@ -13,8 +13,22 @@ void Turns::await(std::uint64_t ticket) {
   }
   std::unique_lock lock(mutex_);
   const auto entry = awaited_.insert(ticket);
-  advanced_.wait(lock, [&] { return current_ >= ticket || cancelled_; });
+  sleep_until(ticket, lock);
   awaited_.erase(entry);
+}
+
+void Turns::await_end(std::uint64_t tickets) {
+  std::unique_lock lock(mutex_);
+  sleep_until(tickets, lock);
+}
+
+void Turns::sleep_until(std::uint64_t ticket, std::unique_lock<std::mutex>& lock) {
+  constexpr std::chrono::milliseconds kNap(20);
+  while (!advanced_.wait_for(lock, kNap, [&] { return current_ >= ticket || cancelled_; })) {
+    lock.unlock();
+    pulse(true);
+    lock.lock();
+  }
   throw_if_cancelled();
 }
 

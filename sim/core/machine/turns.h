@@ -7,6 +7,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <set>
@@ -20,7 +21,12 @@ class Turns {
   /// Thrown into the other threads once one cluster has ended the launch.
   struct Cancelled {};
 
+  /// Each thread calls it now and then, whether it works or waits. It may throw Cancelled.
+  std::function<void(bool waits)> pulse = [](bool /*waits*/) {};
+
   void await(std::uint64_t ticket);
+  /// The same, for a thread that has nothing left to do, and is no sleeper.
+  void await_end(std::uint64_t tickets);
   /// Gives up the turn, now or in advance. `stats` count once the turn has passed the ticket.
   void hand_in(std::uint64_t ticket, const Stats& stats);
   /// Adds to the totals. Only the holder of the turn may call it.
@@ -37,6 +43,8 @@ class Turns {
   const Stats& stats() const { return stats_; }
 
  private:
+  void sleep_until(std::uint64_t ticket, std::unique_lock<std::mutex>& lock);
+
   std::mutex mutex_;
   std::condition_variable advanced_;
   std::atomic<std::uint64_t> current_ = 0;

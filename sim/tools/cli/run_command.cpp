@@ -49,6 +49,7 @@ Report run_with_progress(const Trace& trace, RunOptions options) {
   const std::uint64_t launches = trace.launches.size() * options.seeds;
   std::atomic<std::uint64_t> launch = 0;
   options.progress = [&](std::uint64_t started, std::uint64_t total) {
+    if (started == 0) return;
     if (started == 1) ++launch;
     // A huge grid of tiny blocks must not pay for a line with each.
     if ((started - 1) % (total / 100 + 1) != 0) return;

@@ -23,35 +23,9 @@ struct Transaction {
   bool is_signed = false;
 };
 
-template <class Narrow>
-void gather_narrow(const Access& access, unsigned offset, std::uint32_t* row) {
-  const std::byte* base = access.base.host + offset;
-  const auto load = [&](unsigned lane) {
-    row[lane] =
-        load_as<Narrow>(base + access.offsets[lane]);  // NOLINT(bugprone-signed-char-misuse)
-  };
-  if (access.lanes != kFullWarp) {
-    for (const unsigned lane : EachLane(access.lanes)) load(lane);
-    return;
-  }
-#pragma GCC unroll 32
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) load(lane);
-}
-
-inline void gather_word(const Access& access, unsigned offset, std::uint32_t* row) {
-  if (access.lanes != kFullWarp) return gather_narrow<std::uint32_t>(access, offset, row);
-  kGatherWords(access.base.host + offset, access.offsets.data(), row);
-}
-
-void gather_row(const Access& access, unsigned offset, unsigned size, bool is_signed,
-                std::uint32_t* row) {
-  if (size == 1) {
-    (is_signed ? gather_narrow<std::int8_t> : gather_narrow<std::uint8_t>)(access, offset, row);
-  } else if (size == 2) {
-    (is_signed ? gather_narrow<std::int16_t> : gather_narrow<std::uint16_t>)(access, offset, row);
-  } else {
-    gather_word(access, offset, row);
-  }
+RowPart part_of(const Transaction& transaction, unsigned offset, unsigned size) {
+  return {static_cast<std::uint8_t>(transaction.request.bytes), static_cast<std::uint8_t>(offset),
+          static_cast<std::uint8_t>(size), transaction.is_signed};
 }
 
 void extend_to_registers(Warp& warp, const Op& op, const Transaction& load, LaneMask lanes) {
@@ -87,14 +61,14 @@ void load(Warp& warp, const Op& op, LaneMask lanes) {
   const auto& load = op.detail<Transaction>();
   const auto read = [&](const Access& access) {
     load.data.for_each_row(warp, op, [&](std::uint32_t* row, unsigned offset, unsigned size) {
-      gather_row(access, offset, size, load.is_signed, row);
+      kLoadRow(access, part_of(load, offset, size), row);
     });
     if (load.request.ordering.semantics != Semantics::kWeak) {
       note_poll(warp, op, access, load.request.bytes);
     }
   };
   access_memory(warp, op, load.address.of(warp, op), lanes, load.request, read);
-  if (load.register_rows * 4 > load.data.bytes) extend_to_registers(warp, op, load, lanes);
+  if (load.register_rows > (load.data.bytes + 3) / 4) extend_to_registers(warp, op, load, lanes);
 }
 
 // The commonest load by far, without the loops that other widths need.
@@ -103,7 +77,7 @@ void load_word(Warp& warp, const Op& op, LaneMask lanes) {
   access_memory(warp, op, load.address.of(warp, op), lanes, load.request,
                 [&](const Access& access) {
                   prefetch_next_trip(warp, op, access);
-                  gather_word(access, 0, warp.row(op.slots[load.data.first]));
+                  kLoadRow(access, {4, 0, 4}, warp.row(op.slots[load.data.first]));
                 });
 }
 
@@ -112,35 +86,13 @@ void load_shared_word(Warp& warp, const Op& op, LaneMask lanes) {
   kLoadSharedWords(warp, op, lanes, op.detail<Transaction>().address.offset, load_word);
 }
 
-template <class Narrow>
-void scatter(const Access& access, unsigned offset, const std::uint32_t* row, unsigned pass_lanes) {
-  std::byte* base = access.base.host + offset;
-  const LaneMask lanes = access.lanes;
-  if (lanes == kFullWarp && pass_lanes == kWarpSize) {
-#pragma GCC unroll 32
-    for (int lane = kWarpSize - 1; lane >= 0; --lane) {
-      store_as(base + access.offsets[lane], static_cast<Narrow>(row[lane]));
-    }
-    return;
-  }
-  for (unsigned turn = 0; turn < kWarpSize; ++turn) {
-    const unsigned lane = turn ^ (pass_lanes - 1);
-    if (has_lane(lanes, lane))
-      store_as(base + access.offsets[lane], static_cast<Narrow>(row[lane]));
-  }
-}
-
 void store(Warp& warp, const Op& op, LaneMask lanes) {
   const auto& store = op.detail<Transaction>();
-  // The GPU stores 128 bytes a pass. Of lanes with one address, the last pass's lowest wins.
-  const unsigned pass_lanes = 128 / std::max(store.request.bytes, 4U);
   const auto write = [&](const Access& access) {
-    store.data.for_each_row(
-        warp, op, [&](const std::uint32_t* row, unsigned offset, unsigned size) {
-          if (size == 4) return scatter<std::uint32_t>(access, offset, row, pass_lanes);
-          (size == 2 ? scatter<std::uint16_t> : scatter<std::uint8_t>)(access, offset, row,
-                                                                       pass_lanes);
-        });
+    store.data.for_each_row(warp, op,
+                            [&](const std::uint32_t* row, unsigned offset, unsigned size) {
+                              kStoreRow(access, part_of(store, offset, size), row);
+                            });
   };
   write_to_all(warp, op, store.address.of(warp, op), lanes, store.request, write);
 }
