@@ -1,36 +1,34 @@
-// All the checks, as one listener. docs/checks.md has their rules, and docs/checker.md the method.
+// Runs launches with all the checks. docs/checks.md has their rules, and docs/checker.md the
+// method.
 #pragma once
 
-#include <memory>
-#include <vector>
+#include <optional>
+#include <unordered_map>
 
-#include "gpusim/finding.h"
-#include "sim/core/machine/launch.h"
-#include "sim/core/machine/observer.h"
+#include "sim/analysis/check/checked_launch.h"
+#include "sim/analysis/check/quick/plan.h"
+#include "sim/analysis/check/quick/slabs.h"
 
 namespace gpusim::check {
 
-class Ledger;
-class SuspectAllocations;
-struct Task;
-
-class Checker : public Observer {
+/// One for each device. Other launches may run while one is paused.
+class Checker {
  public:
-  /// Call it before each launch. With a task, the launch is also checked against the other tasks.
-  virtual void set_task(std::shared_ptr<Task> task) = 0;
-  /// Call it before the launch pauses.
-  virtual void pausing() = 0;
-  /// Call it after each launch, with that launch's arguments. It decides which races have changed
-  /// a result, and may run the launch again for that, on a copy of the memory.
-  virtual void conclude(const GlobalMemory& memory, const Kernel& kernel,
-                        const LaunchConfig& config, const ExecutionOptions& options,
-                        const LaunchResult& result) = 0;
+  /// Tries the quick pass, and if that cannot show the launch to be free of errors, undoes it and
+  /// takes the full one. Both give the same findings.
+  LaunchResult run(const CheckedLaunch& launch);
 
-  /// The findings of all launches so far.
-  virtual const std::vector<Finding>& findings() const = 0;
+ private:
+  /// What a kernel's earlier launches needed. A wrong one costs only time.
+  struct Experience {
+    Plan plan;
+    unsigned full_passes_to_come = 0;
+  };
+
+  std::optional<LaunchResult> run_quick_pass(const CheckedLaunch& launch);
+
+  std::unordered_map<const Kernel*, Experience> experience_;
+  Slabs slabs_;
 };
-
-/// Both must outlive the checker.
-std::unique_ptr<Checker> make_checker(SuspectAllocations& suspects, Ledger& ledger);
 
 }  // namespace gpusim::check

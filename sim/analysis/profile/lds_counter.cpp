@@ -57,11 +57,18 @@ void LdsCounter::count(const Warp& warp, const Op& op, const Request& request,
     tally.pattern = pattern;
     tally.pattern_cost = count_wavefronts(*tally.rule, pattern);
     if (tally.pattern_is_worst()) {
-      tally.worst =
-          conflict_of(warp, op, lanes_of(access, request.bytes), *tally.rule, tally.pattern_cost);
+      tally.set_worst(warp, conflict_of(warp, op, lanes_of(access, request.bytes), *tally.rule,
+                                        tally.pattern_cost));
     }
   }
   tally.add_pattern();
+}
+
+void LdsCounter::add(const LdsCounter& other, bool of_one_launch) {
+  tallies_.add(other.tallies_,
+               [&](Tally& mine, const Tally& theirs) { mine.add(theirs, of_one_launch); });
+  left_out_.insert(other.left_out_.begin(), other.left_out_.end());
+  unconfirmed_.insert(other.unconfirmed_.begin(), other.unconfirmed_.end());
 }
 
 std::vector<std::string> LdsCounter::caveats() const {

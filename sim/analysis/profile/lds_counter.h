@@ -16,6 +16,8 @@ class LdsCounter {
 
   void count(const Warp& warp, const Op& op, const Request& request, const Access& access);
 
+  void add(const LdsCounter& other, bool of_one_launch);
+  LdsTarget target() const { return target_; }
   std::uint64_t total() const { return total_wavefronts(tallies_); }
   void add_to(LineTotals& lines) const { add_wavefronts(tallies_, lines); }
   /// Which of the instructions that ran were left out, or counted by a doubtful rule.

@@ -19,6 +19,14 @@ class PerOp {
     return *state;
   }
 
+  /// Calls `add(own state, theirs)` for each state of `other`.
+  template <class Add>
+  void add(const PerOp& other, Add add) {
+    other.for_each([&](const Kernel& kernel, Pc pc, const State& theirs) {
+      add(at(kernel, kernel.ops[pc]), theirs);
+    });
+  }
+
   /// Calls `visit(kernel, pc, state)`, in an order that repeats from run to run.
   template <class Visit>
   void for_each(Visit visit) const {

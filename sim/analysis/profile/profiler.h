@@ -21,10 +21,29 @@ class Profiler : public Observer {
   void add_to(Report& report) const;
 
  private:
+  friend class ProfilerTeam;
+
+  Profiler(bool by_line, std::optional<LdsTarget> lds);
+  void add(const Profiler& other, bool of_one_launch);
+
   bool by_line_;
   WavefrontCounter wavefronts_;
   std::optional<LdsCounter> lds_;  ///< On AMD targets, in place of wavefronts_.
   SectorCounter sectors_;
+};
+
+/// Profilers for the threads of one launch.
+class ProfilerTeam {
+ public:
+  explicit ProfilerTeam(Profiler& total) : total_(total) {}
+
+  Profiler& recruit();
+  /// Adds their counts to the total.
+  void hand_in();
+
+ private:
+  Profiler& total_;
+  std::list<Profiler> members_;
 };
 
 }  // namespace gpusim

@@ -32,9 +32,10 @@ void SectorCounter::count(const Warp& warp, const Op& op, const Request& request
                           const Access& access) {
   // The machine keeps these in global memory, but the GPU reads them through its constant cache.
   if (request.space == Space::kConstant || request.space == Space::kParameter) return;
-  for (const unsigned lane : EachLane(access.lanes)) {
-    ranges_.push_back({access.address(lane), access.address(lane) + request.bytes});
-  }
+  access.each_run([&](LaneRun run) {
+    const std::uint64_t begin = access.address(run.first);
+    ranges_.push_back({begin, begin + run.bytes(request.bytes)});
+  });
   count_ranges(warp, op);
 }
 
@@ -63,6 +64,13 @@ void SectorCounter::count_ranges(const Warp& warp, const Op& op) {
   Tally& tally = tallies_.at(warp.kernel(), op);
   tally.touched += sectors.size();
   tally.needed += sectors_for(bytes.size());
+}
+
+void SectorCounter::add(const SectorCounter& other) {
+  tallies_.add(other.tallies_, [](Tally& mine, const Tally& theirs) {
+    mine.touched += theirs.touched;
+    mine.needed += theirs.needed;
+  });
 }
 
 void SectorCounter::add_to(LineTotals& lines) const {

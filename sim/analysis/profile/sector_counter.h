@@ -17,6 +17,7 @@ class SectorCounter {
   void count(const Warp& warp, const Op& op, const Request& request, const Access& access);
   void count(const InFlight& flight);
 
+  void add(const SectorCounter& other);
   void add_to(LineTotals& lines) const;
 
  private:

@@ -64,7 +64,7 @@ void WavefrontCounter::count(const Warp& warp, const Op& op, const Request& requ
 }
 
 [[gnu::noinline]] void WavefrontCounter::study(Tally& tally, const Warp& warp, const Op& op,
-                                               const Request& request, const Access& access) {
+                                               const Request& request, const Access& access) const {
   SharedAccess& pattern = tally.pattern;
   if (!tally.repeats) {
     const Lowering lowering = lowering_of(warp.kernel().origin_of(op).mnemonic, request);
@@ -82,9 +82,9 @@ void WavefrontCounter::count(const Warp& warp, const Op& op, const Request& requ
   const Wavefronts each = shared_wavefronts(pattern);
   const Wavefronts cost{each.actual * *tally.repeats, each.ideal * *tally.repeats};
   tally.pattern_cost = cost;
-  if (tally.pattern_is_worst()) {
-    tally.worst =
-        conflict_of(warp, op, lanes_of(access, pattern.bytes), shared_bank_rule(pattern), cost);
+  if (keeps_worst_ && tally.pattern_is_worst()) {
+    tally.set_worst(warp, conflict_of(warp, op, lanes_of(access, pattern.bytes),
+                                      shared_bank_rule(pattern), cost));
   }
 }
 

@@ -11,6 +11,12 @@ namespace gpusim {
 /// Counts each operation's passes through shared memory.
 class WavefrontCounter {
  public:
+  explicit WavefrontCounter(bool keeps_worst) : keeps_worst_(keeps_worst) {}
+
+  void add(const WavefrontCounter& other, bool of_one_launch) {
+    tallies_.add(other.tallies_,
+                 [&](Tally& mine, const Tally& theirs) { mine.add(theirs, of_one_launch); });
+  }
   /// For an access to shared memory.
   void count(const Warp& warp, const Op& op, const Request& request, const Access& access);
 
@@ -27,9 +33,10 @@ class WavefrontCounter {
   };
 
   /// Makes `access` the tally's pattern, and keeps it if it is the worst so far.
-  static void study(Tally& tally, const Warp& warp, const Op& op, const Request& request,
-                    const Access& access);
+  void study(Tally& tally, const Warp& warp, const Op& op, const Request& request,
+             const Access& access) const;
 
+  bool keeps_worst_;
   PerOp<Tally> tallies_;
 };
 

@@ -6,6 +6,7 @@
 #include "gpusim/layout/banks.h"
 #include "sim/analysis/profile/line_totals.h"
 #include "sim/analysis/profile/per_op.h"
+#include "sim/core/machine/cluster.h"
 
 namespace gpusim {
 
@@ -15,6 +16,21 @@ struct WavefrontTally {
   std::uint64_t actual = 0;
   std::uint64_t ideal = 0;
   std::optional<ConflictingAccess> worst;
+  std::uint64_t worst_cluster = 0;
+
+  /// Of equally bad accesses the earlier stays: that of this tally, unless both are
+  /// `of_one_launch`.
+  void add(const WavefrontTally& other, bool of_one_launch) {
+    actual += other.actual;
+    ideal += other.ideal;
+    const bool is_earlier = of_one_launch && other.worst_cluster < worst_cluster;
+    if (excess(other.worst) + (is_earlier ? 1 : 0) > excess(worst))
+      std::tie(worst, worst_cluster) = std::tie(other.worst, other.worst_cluster);
+  }
+  void set_worst(const Warp& warp, ConflictingAccess access) {
+    worst = std::move(access);
+    worst_cluster = index_of(warp.cluster().position(), warp.cluster().launch().clusters());
+  }
 
   void add_pattern() {
     actual += pattern_cost.actual;

@@ -112,6 +112,29 @@ CodeGraph::CodeGraph(const Kernel& kernel)
     : kernel_(kernel), values_(kernel), jumps_(kernel.jumps), answers_(kernel.ops.size()) {
   std::stable_sort(jumps_.begin(), jumps_.end(), starts_earlier);
   find_early_reads();
+  number_accesses(false);
+  number_accesses(true);
+}
+
+void CodeGraph::number_accesses(bool writes) {
+  std::vector<Pc>& accesses = accesses_[writes];
+  for (Pc pc = 0; pc < kernel_.ops.size(); ++pc) {
+    const Traits& traits = kernel_.traits[pc];
+    const bool has_address =
+        std::ranges::any_of(kernel_.uses_of(kernel_.ops[pc]), &RegisterUse::is_address);
+    const bool may_access = traits.effect == (writes ? Effect::kStores : Effect::kLoads) ||
+                            traits.effect == Effect::kUpdates ||
+                            (!traits.is_pure() && has_address && traits.routes == nullptr);
+    const bool is_own =
+        traits.space == Space::kLocal || (traits.routes != nullptr && is_shared(traits.space));
+    if (may_access && !is_own) accesses.push_back(pc);
+  }
+  if (!writes) std::ranges::reverse(accesses);
+  std::ranges::stable_partition(accesses, [&](Pc pc) {
+    return kernel_.traits[pc].is_strong || kernel_.traits[pc].effect == Effect::kUpdates;
+  });
+  access_numbers_[writes].resize(kernel_.ops.size());
+  for (std::uint32_t i = 0; i < accesses.size(); ++i) access_numbers_[writes][accesses[i]] = i + 1;
 }
 
 const CodeGraph& CodeGraph::of(const Kernel& kernel) {

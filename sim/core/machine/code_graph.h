@@ -29,6 +29,13 @@ class CodeGraph {
   boost::container::small_vector<Pc, 2> successors(Pc pc) const;
   std::span<const Jump> jumps_from(Pc pc) const;
   std::span<const EarlyRead> early_reads() const { return early_reads_; }
+  /// Numbers the operations that may read global memory, or those that may write it, from 1. Weak
+  /// ones come last, and among them the earliest read and the latest write. 0 for any other.
+  std::uint32_t access_number(Pc pc, bool writes) const { return access_numbers_[writes][pc]; }
+  Pc numbered_access(std::uint32_t number, bool writes) const {
+    return accesses_[writes][number - 1];
+  }
+
   /// Whether the operands of `op`, or a branch on the way to it, are computed from a result of
   /// `load`.
   bool depends(Pc op, Pc load) const;
@@ -96,11 +103,14 @@ class CodeGraph {
   bool any_dependent(Pc load, Test test) const;
   bool is_only_returned(Pc op) const;
   void find_early_reads();
+  void number_accesses(bool writes);
 
   const Kernel& kernel_;
   DefUse values_;
   std::vector<Jump> jumps_;  // Sorted by where they start.
   std::vector<EarlyRead> early_reads_;
+  std::array<std::vector<Pc>, 2> accesses_;
+  std::array<std::vector<std::uint32_t>, 2> access_numbers_;
   mutable std::vector<Answers> answers_;  // By operation.
   mutable std::mutex mutex_;              // For the next.
   mutable std::map<std::pair<Pc, Pc>, bool> dependences_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "sim/analysis/check/checker.h"
 #include "sim/analysis/check/program/ledger.h"
 #include "sim/analysis/check/values/suspect_allocations.h"
 #include "sim/core/base/bytes.h"
@@ -55,7 +56,8 @@ Device::Device(const std::string& arch)
     : arch_(usual_arch(arch)),
       hardware_(hardware_named(arch_)),
       suspects_(std::make_unique<check::SuspectAllocations>()),
-      ledger_(std::make_unique<check::Ledger>()) {}
+      ledger_(std::make_unique<check::Ledger>()),
+      checker_(std::make_unique<check::Checker>()) {}
 
 Device::~Device() = default;
 

@@ -26,6 +26,7 @@
 namespace gpusim {
 
 namespace check {
+class Checker;
 class Ledger;
 class SuspectAllocations;
 struct Task;
@@ -143,6 +144,7 @@ class Device {
   GlobalMemory memory_;
   std::unique_ptr<check::SuspectAllocations> suspects_;
   std::unique_ptr<check::Ledger> ledger_;
+  std::unique_ptr<check::Checker> checker_;
   bool has_paused_launches_ = false;
   std::vector<std::uint64_t> kept_for_paused_;
   bool checked_last_launch_ = true;

@@ -26,21 +26,39 @@ Launches::Launches(Device& device, const RunOptions& options)
     log_ = make_operation_log(*options.log, options.log_filter);
     execution_.observers.push_back(log_.get());
   }
-  if (options.check || options.profile) {
+  if (options.check || options.profile)
     profiler_ = std::make_unique<Profiler>(options.profile, device.arch());
-    execution_.observers.push_back(profiler_.get());
-  }
 }
 
 Launches::~Launches() = default;
 
-check::Checker* Launches::take_checker() {
-  if (!checks_) return nullptr;
-  if (idle_checkers_.empty())
-    return checkers_.emplace_back(check::make_checker(*device_.suspects_, device_.ledger())).get();
-  check::Checker* checker = idle_checkers_.back();
-  idle_checkers_.pop_back();
-  return checker;
+LaunchResult Launches::run_checked(const Kernel& kernel, const LaunchConfig& config,
+                                   const ExecutionOptions& execution, const LaunchTask& task) {
+  if (idle_findings_.empty())
+    idle_findings_.push_back(findings_.emplace_back(std::make_unique<check::Findings>()).get());
+  check::Findings& findings = *idle_findings_.back();
+  idle_findings_.pop_back();
+  LaunchResult result =
+      device_.checker_->run({device_.memory_, kernel, config, execution, task.task,
+                             *device_.suspects_, device_.ledger(), findings, *profiler_});
+  idle_findings_.push_back(&findings);
+  return result;
+}
+
+LaunchResult Launches::run_unchecked(const Kernel& kernel, const LaunchConfig& config,
+                                     ExecutionOptions& execution) {
+  if (!profiler_) return launch(device_.memory_, kernel, config, execution);
+  ProfilerTeam team(*profiler_);
+  const auto recruit = [&] { return std::vector<Observer*>{&team.recruit()}; };
+  if (execution.observers.empty() && execution.seed == 0) {
+    execution.recruit_observers = recruit;
+  } else {
+    execution.observers.push_back(profiler_.get());
+  }
+  LaunchResult result = launch(device_.memory_, kernel, config, execution);
+  // How far other threads had got at a fault is a matter of chance.
+  if (!result.fault) team.hand_in();
+  return result;
 }
 
 bool Launches::run(const Kernel& kernel, const LaunchConfig& config, const LaunchTask& task) {
@@ -49,24 +67,11 @@ bool Launches::run(const Kernel& kernel, const LaunchConfig& config, const Launc
                                  kernel.name, kernel.parameter_bytes, config.parameters.size()));
   }
   device_.prepare_launch(checks_, report_.findings);
-  check::Checker* const checker = take_checker();
   ExecutionOptions execution = execution_;
-  if (checker != nullptr) {
-    checker->set_task(task.task);
-    execution.observers.push_back(checker);
-  }
-  if (task.pause) {
-    execution.pause = [&](const Pause& pause) {
-      if (checker != nullptr) checker->pausing();
-      return task.pause(pause);
-    };
-  }
-  const LaunchResult result = launch(device_.memory_, kernel, config, execution);
-  if (checker != nullptr) {
-    checker->conclude(device_.memory_, kernel, config, execution, result);
-    idle_checkers_.push_back(checker);
-    device_.expose_results(true, report_.findings);
-  }
+  execution.pause = task.pause;
+  const LaunchResult result = checks_ ? run_checked(kernel, config, execution, task)
+                                      : run_unchecked(kernel, config, execution);
+  if (checks_) device_.expose_results(true, report_.findings);
   report_.stats.warp_instructions += result.stats.warp_instructions;
   report_.stats.thread_instructions += result.stats.thread_instructions;
   report_.printed += result.printed;
@@ -102,8 +107,8 @@ void Launches::add_notes() {
 
 Report Launches::report() && {
   // A fault ends the run, so it is the last finding.
-  for (auto checker = checkers_.rbegin(); checker != checkers_.rend(); ++checker) {
-    const std::vector<Finding>& found = (*checker)->findings();
+  for (auto part = findings_.rbegin(); part != findings_.rend(); ++part) {
+    const std::vector<Finding>& found = (*part)->all();
     report_.findings.insert(report_.findings.begin(), found.begin(), found.end());
   }
   if (profiler_ != nullptr) profiler_->add_to(report_);

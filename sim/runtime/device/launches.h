@@ -9,7 +9,7 @@ namespace gpusim {
 
 class Profiler;
 namespace check {
-class Checker;
+class Findings;
 }
 
 /// Launches that share a report, in which a finding that comes up again is only counted.
@@ -32,15 +32,18 @@ class Launches {
   Report report() &&;
 
  private:
-  check::Checker* take_checker();
+  LaunchResult run_checked(const Kernel& kernel, const LaunchConfig& config,
+                           const ExecutionOptions& execution, const LaunchTask& task);
+  LaunchResult run_unchecked(const Kernel& kernel, const LaunchConfig& config,
+                             ExecutionOptions& execution);
   void add_notes();
 
   Device& device_;
   Policy policy_;
   std::unique_ptr<Observer> log_;
   bool checks_;
-  std::vector<std::unique_ptr<check::Checker>> checkers_;  // Each follows one launch at a time.
-  std::vector<check::Checker*> idle_checkers_;
+  std::vector<std::unique_ptr<check::Findings>> findings_;  // Each is for one launch at a time.
+  std::vector<check::Findings*> idle_findings_;
   std::unique_ptr<Profiler> profiler_;
   ExecutionOptions execution_;
   Report report_;

@@ -27,6 +27,7 @@ bool run_launches(const Trace& trace, std::span<const PreparedLaunch> prepared, 
       return launches.run(*launch.kernel, launch.config);
     });
   }
+  device.ledger().has_streams = true;
   bool has_faulted = false;
   std::map<std::pair<unsigned, std::string>, Stream> streams;
   std::map<std::string, TaskPtr> named;

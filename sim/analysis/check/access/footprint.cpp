@@ -47,6 +47,20 @@ inline LaneMask lanes_between(const std::uint32_t* distances, std::size_t width,
   return lanes;
 }
 
+inline Hull extremes(const std::uint32_t* offsets, unsigned width) {
+  std::uint32_t least = ~0U;
+  std::uint32_t most = 0;
+  for (std::size_t first = 0; first < width; first += kChunk) {
+    for (std::size_t lane = 0; lane < kChunk; ++lane) {
+      const std::uint32_t offset = offsets[first + lane];
+      least = offset < least ? offset : least;
+      most = offset > most ? offset : most;
+    }
+  }
+  return {least, most};
+}
+
+const auto kExtremes = widest<extremes>();
 const auto kAtDistances = widest<at_distances>();
 const auto kLanesBetween = widest<lanes_between>();
 
@@ -65,6 +79,11 @@ void append_runs(std::vector<Run>& runs, std::int64_t offset, std::uint64_t byte
     offset += taken;
     bytes -= taken;
   }
+}
+
+Hull hull_of_any(const Access& access, std::uint32_t bytes, unsigned width) {
+  const Hull offsets = kExtremes(access.offsets.data(), width);
+  return {access.base.address + offsets.first, access.base.address + offsets.end + bytes};
 }
 
 Shape::Shape(LaneMask lanes, std::uint32_t bytes, const Offsets& offsets)

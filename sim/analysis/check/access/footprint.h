@@ -67,6 +67,22 @@ struct Footprint {
   const Shape* shape = nullptr;
 };
 
+/// The generic addresses from an access's lowest byte to the end of its highest.
+struct Hull {
+  std::uint64_t first = 0;
+  std::uint64_t end = 0;
+};
+
+Hull hull_of_any(const Access& access, std::uint32_t bytes, unsigned width);
+
+inline Hull hull_of(const Access& access, std::uint32_t bytes, unsigned width) {
+  const LaneMask others = access.lanes & (access.lanes - 1);
+  if (((access.following | access.repeating) ^ others) != 0)
+    return hull_of_any(access, bytes, width);
+  return {access.base.address + access.offsets[lowest_lane(access.lanes)],
+          access.base.address + access.offsets[std::bit_width(access.lanes) - 1] + bytes};
+}
+
 /// Caches shapes, because an instruction tends to make the same ones again and again.
 class ShapeCache {
  public:

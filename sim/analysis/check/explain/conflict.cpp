@@ -353,13 +353,14 @@ void report(Findings& findings, const Probe& probe, const Conflict& conflict) {
     finding = explanation.describe(rule);
     finding.count = count;
     tally.weight = weight;
+    tally.described_cluster = findings.cluster;
     tally.open_help = needs_barrier(rule) ? finding.help : "";
   } else if (explanation.reach() <= tally.reach) {
     return;
   }
   tally.reach = std::max(tally.reach, explanation.reach());
-  if (!tally.open_help.empty())
-    finding.help = tally.open_help + std::string(barrier_for(tally.reach, kernel.hardware));
+  tally.barrier = barrier_for(tally.reach, kernel.hardware);
+  if (!tally.open_help.empty()) finding.help = tally.open_help + std::string(tally.barrier);
 }
 
 Site site_of(const LaunchContext& launch, const Record& record, LaneMask lanes, std::string label) {

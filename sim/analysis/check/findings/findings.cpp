@@ -25,7 +25,10 @@ std::pair<Finding&, Findings::Tally&> Findings::count(std::string_view problem,
       tallies_.try_emplace({problem, &kernel, std::min(first, second), std::max(first, second)},
                            Tally{findings_.size()});
   Tally& tally = entry.first->second;
-  if (entry.second) findings_.push_back({.count = 0});
+  if (entry.second) {
+    findings_.push_back({.count = 0});
+    tally.first_cluster = tally.described_cluster = cluster;
+  }
   ++findings_[tally.index].count;
   return {findings_[tally.index], tally};
 }
@@ -46,7 +49,42 @@ void Findings::absorb(const Findings& other, std::size_t& position,
     finding.count = findings_[mine.index].count += finding.count;
     if (std::tie(theirs.weight, theirs.reach) <= std::tie(mine.weight, mine.reach)) continue;
     findings_[mine.index] = std::move(finding);
-    mine = {mine.index, theirs.weight, theirs.reach, theirs.open_help};
+    mine = {mine.index, theirs.weight, theirs.reach, theirs.open_help, theirs.barrier};
+  }
+}
+
+void Findings::merge(std::span<const Findings* const> parts) {
+  using Entry = std::pair<const decltype(tallies_)::value_type*, const Finding*>;
+  std::vector<Entry> entries;
+  for (const Findings* part : parts) {
+    for (const auto& entry : part->tallies_)
+      entries.emplace_back(&entry, &part->findings_[entry.second.index]);
+  }
+  const auto sort_by = [&](std::uint64_t Tally::*which) {
+    std::ranges::sort(entries, {}, [&](const Entry& entry) {
+      return std::pair(entry.first->second.*which, entry.first->second.index);
+    });
+  };
+  sort_by(&Tally::first_cluster);
+  for (const Entry& entry : entries) {
+    if (tallies_.try_emplace(entry.first->first, Tally{findings_.size()}).second)
+      findings_.push_back({.count = 0});
+  }
+  sort_by(&Tally::described_cluster);
+  for (const auto& [entry, occurrence] : entries) {
+    const Tally& theirs = entry->second;
+    Tally& mine = tallies_.at(entry->first);
+    Finding& finding = findings_[mine.index];
+    const std::uint64_t count = finding.count;
+    if (count == 0 || theirs.weight > mine.weight) {
+      finding = *occurrence;
+      mine.weight = theirs.weight;
+      mine.open_help = theirs.open_help;
+    }
+    finding.count = count + occurrence->count;
+    if (theirs.reach >= mine.reach)
+      std::tie(mine.reach, mine.barrier) = std::tie(theirs.reach, theirs.barrier);
+    if (!mine.open_help.empty()) finding.help = mine.open_help + std::string(mine.barrier);
   }
 }
 

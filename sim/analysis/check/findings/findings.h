@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -34,7 +35,11 @@ class Findings {
     std::size_t index = 0;  ///< The finding's place in all().
     Weight weight{};        ///< The weight of the occurrence that the finding describes.
     Reach reach = Reach::kWarp;
-    std::string open_help;  ///< If the help ends by naming a barrier, the words before that.
+    std::string open_help;     ///< If the help ends by naming a barrier, the words before that.
+    std::string_view barrier;  ///< The one for `reach`.
+    // For merge(): the clusters of the first occurrence, and of the one that is described.
+    std::uint64_t first_cluster = 0;
+    std::uint64_t described_cluster = 0;
   };
 
   /// `describe(finding)` fills in the words and sites, and is called only the first time.
@@ -60,6 +65,12 @@ class Findings {
 
   /// Adds those findings of `other` that it has nothing like.
   void add_missing(const Findings& other);
+
+  /// Adds the findings of `parts`, as if their clusters had come here in ascending order. Each must
+  /// have had its own in that order.
+  void merge(std::span<const Findings* const> parts);
+  /// The cluster whose occurrences come next.
+  std::uint64_t cluster = 0;
 
   const std::vector<Finding>& all() const { return findings_; }
 

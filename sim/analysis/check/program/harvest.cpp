@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "sim/analysis/check/program/launch_order.h"
+#include "sim/analysis/check/program/span_builder.h"
 
 namespace gpusim::check {
 
@@ -13,59 +14,23 @@ class LaunchOrder::Harvest {
       : order_(order), shadow_(shadow), histories_(shadow.histories()) {}
 
   Spans from_histories(Region& region) {
-    std::sort(region.touched.begin(), region.touched.end());
+    const Allocation& allocation = *region.allocation;
+    const std::uint64_t origin = allocation.address / kWordBytes;
+    const std::uint64_t size = (allocation.end() + kWordBytes - 1) / kWordBytes - origin;
+    const History* words = shadow_.region_of(allocation).words;
+    const auto make_list = [this](Spans& spans, History history) { return gather(spans, history); };
+    SpanBuilder<History, decltype(make_list)> builder(make_list);
     lone_store_ = {};
-    return spans_of(*region.allocation, shadow_.region_of(*region.allocation).words, region.touched,
-                    [this](History history) { return gather(history); });
-  }
-
-  Spans from_notes(const Allocation& allocation, const InputReads& reads) {
-    std::vector<std::uint64_t> pages;
-    for (std::uint64_t page = 0; page < reads.pages().size(); ++page) {
-      if (reads.pages()[page] != 0) pages.push_back(page);
+    std::sort(region.touched.begin(), region.touched.end());
+    for (const std::uint64_t page : region.touched) {
+      const std::uint64_t first = page * kPageWords;
+      builder.add(origin + first, {words + first, std::min(kPageWords, size - first)});
     }
-    return spans_of(allocation, reads.notes(), pages, [&](InputReads::Note note) {
-      const TouchPtr& touch = touch_for({.op = &reads.op_of(note)}, 0, false, true);
-      return spans_.list_of({{InputReads::bytes_of(note), touch}});
-    });
+    return std::move(builder).spans();
   }
 
  private:
-  // Once a page's pieces take more room than cells would, the rest of it gets cells.
-  static constexpr std::uint64_t kFewPieces = 16;
-  static constexpr std::uint64_t kCellsPerPiece = 8;
-
-  /// `make_list` is asked about any of the `words` but 0.
-  template <class Word, class MakeList>
-  Spans spans_of(const Allocation& allocation, const Word* words,
-                 std::span<const std::uint64_t> pages, MakeList make_list) {
-    const std::uint64_t origin = allocation.address / kWordBytes;
-    const std::uint64_t size = (allocation.end() + kWordBytes - 1) / kWordBytes - origin;
-    std::array<std::pair<Word, Spans::List>, 61> recent{};
-    const auto list_for = [&](Word word) -> Spans::List {
-      auto& [known, list] = recent[word % recent.size()];
-      if (known != word) list = word == 0 ? 0 : make_list(word);
-      known = word;
-      return list;
-    };
-    for (const std::uint64_t page : pages) {
-      const std::uint64_t end = std::min(size, (page + 1) * kPageWords);
-      for (std::uint64_t word = page * kPageWords, count = 0, pieces = 0; word < end;
-           word += count) {
-        if (pieces > kFewPieces && pieces * kCellsPerPiece > word % kPageWords) {
-          std::transform(&words[word], &words[end],
-                         spans_.append_cells(origin + word, origin + end).begin(), list_for);
-          break;
-        }
-        count = stretch(&words[word], end - word);
-        pieces += words[word] != 0;
-        spans_.append(origin + word, origin + word + count, list_for(words[word]));
-      }
-    }
-    return std::exchange(spans_, {});
-  }
-
-  Spans::List gather(History history) {
+  Spans::List gather(Spans& spans, History history) {
     // In a transposed array, each word has another warp's store, and nothing else.
     const Histories::Node& head = histories_[history];
     const Record& newest = histories_.record(head.record);
@@ -79,7 +44,7 @@ class LaunchOrder::Harvest {
         if (!add(histories_[at])) break;
       }
     }
-    const Spans::List list = spans_.list_of(parts_);
+    const Spans::List list = spans.list_of(parts_);
     if (is_lone_store) std::tie(lone_store_, lone_stores_list_) = std::tie(store, list);
     return list;
   }
@@ -103,12 +68,9 @@ class LaunchOrder::Harvest {
   // Only where a flag may publish some accesses and not others must they be told apart.
   const TouchPtr& touch_for(RecordId id) {
     const Record& record = histories_.record(id);
-    return touch_for(record, id,
-                     !shadow_.reachable().empty() && shadow_.reachable().contains(record.cluster),
-                     order_.is_before_trigger(record));
-  }
-
-  const TouchPtr& touch_for(const Record& record, RecordId id, bool is_exact, bool is_early) {
+    const bool is_exact =
+        !shadow_.reachable().empty() && shadow_.reachable().contains(record.cluster);
+    const bool is_early = order_.is_before_trigger(record);
     if (is_exact && id >= exact_.size()) exact_.resize(2 * std::size_t{id} + 1);
     const Key key{record.op, 4 * record.writes() + 2 * record.resets + is_early};
     TouchPtr& touch = is_exact ? exact_[id] : touches_[key];
@@ -125,7 +87,6 @@ class LaunchOrder::Harvest {
   const LaunchOrder& order_;
   Shadow& shadow_;
   const Histories& histories_;
-  Spans spans_;
   Spans::Parts parts_;
   std::pair<const Op*, ByteMask> lone_store_;
   Spans::List lone_stores_list_ = 0;
@@ -136,8 +97,6 @@ class LaunchOrder::Harvest {
 void LaunchOrder::publish(Shadow& shadow) {
   Harvest harvest(*this, shadow);
   for (auto& [allocation, region] : regions_) {
-    if (const InputReads* reads = shadow.input_reads_of(*allocation))
-      ledger_.add(*allocation, *task_, harvest.from_notes(*allocation, *reads));
     ledger_.add(*allocation, *task_, harvest.from_histories(region));
   }
   regions_.clear();

@@ -25,10 +25,7 @@ class LaunchOrder {
 
   /// Whether a task that is not ordered before the launch has touched the allocation.
   bool has_rivals(const Allocation& allocation) { return !region_of(allocation).rivals.empty(); }
-  /// Whether loads from the allocation need no order, and may go by their operations alone.
-  bool can_sum_up(const Allocation& allocation) {
-    return triggers_.empty() && !has_rivals(allocation);
-  }
+
   /// Comes before a strong read or an atomic, which may find another task's flag.
   void observing(WarpOrder& warp, const Record& record, Ordering ordering,
                  const Allocation& allocation);
@@ -50,7 +47,7 @@ class LaunchOrder {
   void finish();
 
  private:
-  static constexpr std::uint64_t kPageWords = InputReads::kPageWords;
+  static constexpr std::uint64_t kPageWords = 1024;
 
   struct Region {
     const Allocation* allocation = nullptr;

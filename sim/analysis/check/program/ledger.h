@@ -39,6 +39,9 @@ class Ledger {
     bool is_written = false;
   };
 
+  /// The program has more than one stream, so launches may overlap.
+  bool has_streams = false;
+
   /// Gives the task its place. Its `start` and `before` must be set.
   void begin(Task& task);
   void add(const Allocation& allocation, const Task& task, Spans spans);

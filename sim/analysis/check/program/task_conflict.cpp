@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "gpusim/error.h"
 #include "sim/core/base/symbols.h"
 
 namespace gpusim::check {
@@ -99,6 +100,12 @@ const Rule& rule_for(const Touch& later, const Touch& earlier) {
 
 Finding describe_conflict(const Touch& later, const Touch& earlier, const Allocation& allocation,
                           std::uint64_t address) {
+  if (earlier.task->is_summed_up && earlier.task->was_heard) {
+    throw UnsupportedError(fmt::format(
+        "gpusim cannot tell whether the flags of kernel '{}' order its accesses to {}, since the "
+        "program had no stream yet when it ran; create the streams before that launch",
+        brief_kernel_name(earlier.task->about.kernel->name), allocation.name));
+  }
   const Rule& rule = rule_for(later, earlier);
   const TaskDescription& mine = later.task->about;
   const TaskDescription& theirs = earlier.task->about;

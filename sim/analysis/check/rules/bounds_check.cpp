@@ -119,16 +119,15 @@ void check_array(Findings& findings, const Warp& warp, const Op& op, const Reque
 
 }  // namespace
 
-void check_bounds(Findings& findings, const Warp& warp, const Op& op, AccessKind kind,
-                  const Footprint& footprint) {
+void check_bounds(Findings& findings, const Warp& warp, const Op& op, const Request& request,
+                  const Access& access, Hull hull) {
   const Variables& variables = warp.kernel().traits_of(op).variables;
-  const Shape& shape = *footprint.shape;
-  const auto at = [&](std::int64_t offset) { return shared_offset(footprint.base + offset); };
-  if (fits(warp, variables, {at(shape.lowest()), at(shape.end())})) return;
-  for (const unsigned lane : EachLane(shape.lanes())) {
-    const Extent bytes{at(shape.offset(lane)), at(shape.offset(lane)) + shape.bytes()};
-    if (fits(warp, variables, bytes)) continue;
-    return report_overrun(findings, warp, op, variables[0], lane, kind != AccessKind::kRead, bytes);
+  if (fits(warp, variables, {shared_offset(hull.first), shared_offset(hull.end)})) return;
+  for (const unsigned lane : EachLane(access.lanes)) {
+    const std::uint32_t start = shared_offset(access.address(lane));
+    if (fits(warp, variables, {start, start + request.bytes})) continue;
+    return report_overrun(findings, warp, op, variables[0], lane, request.kind != AccessKind::kRead,
+                          {start, start + request.bytes});
   }
 }
 

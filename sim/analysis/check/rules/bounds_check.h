@@ -21,8 +21,8 @@ struct Pointee {
 /// A local array must be one of the running function's.
 Pointee pointee_of(const Warp& warp, AddressSource source, unsigned lane);
 
-void check_bounds(Findings& findings, const Warp& warp, const Op& op, AccessKind kind,
-                  const Footprint& footprint);
+void check_bounds(Findings& findings, const Warp& warp, const Op& op, const Request& request,
+                  const Access& access, Hull hull);
 void check_bounds(Findings& findings, const InFlight& flight);
 /// For an operation that has a Traits::array.
 void check_array_bounds(Findings& findings, const Warp& warp, const Op& op, const Request& request,

@@ -19,10 +19,6 @@ class MapFenceCheck {
  public:
   MapFenceCheck(Findings& findings, Ledger& ledger) : findings_(findings), ledger_(ledger) {}
 
-  void launch_started() {
-    widest_.clear();
-    rewritten_.clear();
-  }
   void fenced(const Warp& warp, const Home& home, const Op& op, LaneMask lanes, const Fence& fence);
   /// `write` is the launch's latest write to the copy's map, or null.
   void used(const InFlight& flight, const Home& home, const Record* write);

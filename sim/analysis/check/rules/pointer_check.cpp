@@ -19,11 +19,6 @@ std::uint64_t stack_key(std::uint64_t address, unsigned lane) {
 
 }  // namespace
 
-void PointerCheck::launch_started() {
-  warps_.clear();
-  watches_ = false;
-}
-
 void PointerCheck::cluster_started(const Cluster& cluster) {
   if (std::exchange(watches_, true)) return;
   const Warp& warp = cluster.block(0).warps().front();

@@ -19,7 +19,6 @@ class PointerCheck {
  public:
   explicit PointerCheck(Findings& findings) : findings_(findings) {}
 
-  void launch_started();
   void cluster_started(const Cluster& cluster);
   void warp_exited(const Warp& warp);
   /// These two are for operations with Traits::follows_pointer.

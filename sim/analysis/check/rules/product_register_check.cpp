@@ -99,11 +99,6 @@ void report_accumulator(Findings& findings, const Warp& warp, const Op& op, Lane
 
 }  // namespace
 
-void ProductRegisterCheck::launch_started() {
-  warps_.clear();
-  neighbours_.clear();
-}
-
 const ProductRegisterCheck::Neighbours& ProductRegisterCheck::neighbours_of(const Kernel& kernel,
                                                                             const Op& product) {
   const auto [entry, is_new] = neighbours_.try_emplace(&product);

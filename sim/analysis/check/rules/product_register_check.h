@@ -19,7 +19,6 @@ class ProductRegisterCheck {
  public:
   explicit ProductRegisterCheck(Findings& findings) : findings_(findings) {}
 
-  void launch_started();
   void fenced(const Warp& warp) { warps_[&warp].is_fenced = true; }
   /// `number` is the product's place in its queue.
   void issued(const InFlight& flight, Epoch number);

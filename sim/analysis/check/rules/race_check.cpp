@@ -59,7 +59,6 @@ void RaceCheck::cluster_finished(const Cluster& cluster) {
   const ClusterState& state = state_of(cluster);
   state.exits.finish(findings_, cluster, state.order);
   for (const std::vector<History>& words : state.shared) shadow_.forget(words);
-  shadow_.cluster_finished();
   resident_.erase(state.order.id());
   if (!state.released_to_device) shadow_.reachable().erase(state.order.id());
   clusters_.erase(&cluster);
@@ -147,7 +146,8 @@ void RaceCheck::before_store(const Request& request, const Access& access) {
 }
 
 void RaceCheck::accessed(const Warp& warp, const Op& op, const Request& request,
-                         const Access& access, const Footprint& footprint) {
+                         const Access& access) {
+  const Footprint footprint = footprint_of(warp, op, request, access);
   ClusterState& state = state_of(warp.cluster());
   state.order.of(warp).note_access();
   const bool in_shared = access.space == Space::kShared;
@@ -166,7 +166,6 @@ void RaceCheck::accessed(const Warp& warp, const Op& op, const Request& request,
     const History history = region.words[(footprint.base - region.address) / kWordBytes];
     StrongAccess{warp, request, access, overwritten_, shadow_.histories(), history}.describe(
         record, state.order);
-    record.is_system = request.ordering.scope == Scope::kSystem;
     record.releases_to_system =
         releases(request.ordering.semantics) || state.order.has_system_fence;
     if (program_ != nullptr && !in_shared && record.observes())
@@ -196,20 +195,6 @@ void RaceCheck::accessed(const Warp& warp, const Op& op, const Request& request,
   if (in_shared && record.observes()) state.exits.note_observer(record);
   if (in_shared) note_shared_user(state, warp, footprint.base, record);
   shadow_.histories().release_record(id);
-}
-
-bool RaceCheck::read_as_input(const Warp& warp, const Op& op, const Request& request,
-                              const Access& access) {
-  const bool fits_words = std::has_single_bit(request.bytes) &&
-                          request.alignment >= std::min(request.bytes, kWordBytes);
-  InputReads* reads = has_inputs_ && fits_words ? shadow_.as_input(*access.allocation) : nullptr;
-  if (reads == nullptr || (program_ != nullptr && !program_->can_sum_up(*access.allocation)) ||
-      !reads->add(op, access, request.bytes, warp.width())) {
-    return false;
-  }
-  ++serial_;  // A replay must count alike.
-  state_of(warp.cluster()).order.of(warp).note_access();
-  return true;
 }
 
 // The first reader of a word stands for all.

@@ -21,16 +21,17 @@ namespace gpusim::check {
 
 class RaceCheck {
  public:
+  /// Whether copies are to be checked in this allocation.
+  using Covers = std::function<bool(const Allocation&)>;
+
   /// `program` is null if the launch is checked alone.
-  RaceCheck(const LaunchContext& launch, Findings& findings, ShapeCache& shapes, OpenRaces& races,
-            LaunchOrder* program)
+  RaceCheck(const LaunchContext& launch, Findings& findings, OpenRaces& races, LaunchOrder* program,
+            Covers covers)
       : findings_(findings),
-        shapes_(shapes),
         races_(races),
         program_(program),
-        shadow_(races, volume(launch.config.grid) * volume(launch.config.block)),
-        // A flag may publish one load to another launch, and not the next.
-        has_inputs_(!races.is_replay() && (program == nullptr || !launch.kernel.may_signal())) {
+        covers_(std::move(covers)),
+        shadow_(races, volume(launch.config.grid) * volume(launch.config.block)) {
     if (program != nullptr) program->share(global_flags_);
   }
 
@@ -42,11 +43,14 @@ class RaceCheck {
   ClusterOrder& order(const Cluster& cluster) { return state_of(cluster).order; }
 
   void barrier_completed(const Block& block, unsigned barrier);
+  /// Good until the next call.
+  Footprint footprint_of(const Warp& warp, const Op& op, const Request& request,
+                         const Access& access) {
+    return shapes_.footprint(op, access.base.address, access.offsets.data(), access.lanes,
+                             request.bytes, warp.width());
+  }
   void before_store(const Request& request, const Access& access);
-  void accessed(const Warp& warp, const Op& op, const Request& request, const Access& access,
-                const Footprint& footprint);
-  /// For a plain load from global memory. If true, that is all that it needs; see InputReads.
-  bool read_as_input(const Warp& warp, const Op& op, const Request& request, const Access& access);
+  void accessed(const Warp& warp, const Op& op, const Request& request, const Access& access);
   /// Only other tasks can write such memory.
   void read_constant(const Warp& warp, const Op& op, const Allocation& allocation,
                      const Footprint& footprint);
@@ -114,11 +118,11 @@ class RaceCheck {
   void signalled(ClusterState& state, const InFlight& flight, MbarrierOrder& barrier);
 
   Findings& findings_;
-  ShapeCache& shapes_;
+  ShapeCache shapes_;
   OpenRaces& races_;
   LaunchOrder* program_;
+  Covers covers_;
   Shadow shadow_;
-  bool has_inputs_;
   std::shared_ptr<Flags> global_flags_ = std::make_shared<Flags>();
   std::unordered_map<const Cluster*, std::unique_ptr<ClusterState>> clusters_;
   std::unordered_set<ClusterId> resident_;

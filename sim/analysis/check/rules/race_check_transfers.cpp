@@ -155,7 +155,7 @@ void RaceCheck::touch_region(ClusterState& state, const InFlight& flight, Epoch 
   const std::uint64_t first = (pieces.front()->*side).address;
   const std::uint64_t key = region_key(warp, first);
   const Allocation* allocation = warp.cluster().launch().memory.find(first);
-  if (allocation != nullptr && allocation->read_only) return;
+  if (allocation != nullptr && (allocation->read_only || !covers_(*allocation))) return;
 
   // Each lane of a warp-wide copy waits for itself, so the record must know which has which
   // bytes.

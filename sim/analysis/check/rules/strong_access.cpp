@@ -53,6 +53,31 @@ bool lanes_collide(const Warp& warp, const Record& store) {
   return false;
 }
 
+std::span<const std::uint32_t> calls_of(const Warp& warp, const Access& access) {
+  const std::span<const std::vector<std::uint32_t>> all = warp.stacks().all_calls();
+  const unsigned lane = lowest_lane(access.lanes);
+  return lane < all.size() ? std::span(all[lane]) : std::span<const std::uint32_t>();
+}
+
+Pc receiver_of(const Warp& warp, const Op& op, const Access& access) {
+  const Pc pc = warp.kernel().pc_of(op);
+  const std::span<const std::uint32_t> calls = calls_of(warp, access);
+  return calls.empty() ? pc : CodeGraph::of(warp.kernel()).receiver(pc, calls);
+}
+
+// What follows from the code alone.
+void describe_form(Record& record, const Warp& warp, const Request& request, const Access& access) {
+  const Kernel& kernel = warp.kernel();
+  record.scope = std::min(request.ordering.scope, Scope::kDevice);
+  record.is_system = request.ordering.scope == Scope::kSystem;
+  record.relaxed_data =
+      request.ordering.semantics == Semantics::kRelaxed &&
+      (record.writes() || !CodeGraph::of(kernel).is_poll(kernel.pc_of(*record.op)));
+  record.accumulates = request.kind == AccessKind::kAtomic &&
+                       accumulates(kernel, *record.op, receiver_of(warp, *record.op, access),
+                                   access.space == Space::kShared);
+}
+
 }  // namespace
 
 bool store_alike(const Warp& warp, const Op& op, unsigned one, unsigned other) {
@@ -78,27 +103,26 @@ bool changes_nothing(const Overwritten& old, const Request& request, const Acces
   return true;
 }
 
-std::span<const std::uint32_t> StrongAccess::calls() const {
-  const std::span<const std::vector<std::uint32_t>> all = warp.stacks().all_calls();
-  const unsigned lane = lowest_lane(access.lanes);
-  return lane < all.size() ? std::span(all[lane]) : std::span<const std::uint32_t>();
+Record summary_of(const Warp& warp, const Op& op, const Request& request, const Access& access) {
+  Record record{.op = &op, .kind = request.kind};
+  describe_form(record, warp, request, access);
+  record.resets =
+      request.kind == AccessKind::kWrite && record.relaxed_data && stores_zeros(request, access);
+  return record;
 }
 
-Pc StrongAccess::receiver(const Record& record) const {
-  const Pc pc = warp.kernel().pc_of(*record.op);
-  return calls().empty() ? pc : CodeGraph::of(warp.kernel()).receiver(pc, calls());
+bool may_collect(const Warp& warp, const Op& op, LaneMask lanes) {
+  return !warp.kernel().hardware.lockstep && returns_a_value(warp.kernel(), op) &&
+         has_only_zero_operands(warp, op, lanes);
 }
 
 void StrongAccess::describe(Record& record, ClusterOrder& cluster) const {
   const Kernel& kernel = warp.kernel();
   const WarpOrder& order = cluster.of(warp);
-  record.scope = std::min(request.ordering.scope, Scope::kDevice);
-  if (const std::span<const std::uint32_t> stack = calls(); !stack.empty())
+  describe_form(record, warp, request, access);
+  if (const std::span<const std::uint32_t> stack = calls_of(warp, access); !stack.empty())
     record.signs.callers =
         static_cast<std::uint32_t>(boost::hash_range(stack.begin(), stack.end()));
-  record.relaxed_data =
-      request.ordering.semantics == Semantics::kRelaxed &&
-      (record.writes() || !CodeGraph::of(kernel).is_poll(kernel.pc_of(*record.op)));
   // In lockstep code any strong write may be a release, unless it is known to be a volatile one.
   record.follows_fence = kernel.hardware.lockstep
                              ? !kernel.traits_of(*record.op).is_volatile || order.has_fenced
@@ -139,14 +163,12 @@ void StrongAccess::describe_store(Record& record) const {
 
 void StrongAccess::describe_atomic(Record& record, const ClusterOrder& cluster) const {
   const Kernel& kernel = warp.kernel();
-  record.accumulates = accumulates(kernel, *record.op, receiver(record), in_shared());
+  const Pc receiver = receiver_of(warp, *record.op, access);
   record.signs.adds_blindly =
-      record.accumulates && (!in_shared() || !CodeGraph::of(kernel).steers(receiver(record)));
+      record.accumulates && (!in_shared() || !CodeGraph::of(kernel).steers(receiver));
   record.signs.collects = record.relaxed_data && !cluster.flags_heard.empty() &&
-                          !kernel.hardware.lockstep && returns_a_value(kernel, *record.op) &&
-                          has_only_zero_operands(warp, *record.op, access.lanes) &&
-                          !CodeGraph::of(kernel).is_poll(receiver(record)) &&
-                          follows_flag(record, cluster);
+                          may_collect(warp, *record.op, access.lanes) &&
+                          !CodeGraph::of(kernel).is_poll(receiver) && follows_flag(record, cluster);
 }
 
 bool StrongAccess::follows_flag(const Record& record, const ClusterOrder& cluster) const {
@@ -163,8 +185,10 @@ void StrongAccess::note_flag(const Record& record, ClusterOrder& cluster) const 
   for (History at = histories[history].writes; at != 0; at = histories[at].next) {
     const Record& write = histories.record(histories[at].record);
     if (!write.scope || (write.home() == order.home() && write.warp == order.actor())) continue;
-    order.last_flag = {record.op,           write.op,    write.home(),    write.serial, write.warp,
-                       write.signs.callers, record.base, receiver(record)};
+    order.last_flag = {record.op,    write.op,
+                       write.home(), write.serial,
+                       write.warp,   write.signs.callers,
+                       record.base,  receiver_of(warp, *record.op, access)};
     cluster.flags_heard[record.place_in_code()] = order.last_flag;
     return;
   }

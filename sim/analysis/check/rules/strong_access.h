@@ -13,6 +13,12 @@ bool changes_nothing(const Overwritten& old, const Request& request, const Acces
 /// Whether lanes `one` and `other` store the same data.
 bool store_alike(const Warp& warp, const Op& op, unsigned one, unsigned other);
 
+/// What other launches need to know of a strong access to global memory that has just been made.
+Record summary_of(const Warp& warp, const Op& op, const Request& request, const Access& access);
+
+/// Whether an atomic may only fetch a result, which needs an order if it follows a flag.
+bool may_collect(const Warp& warp, const Op& op, LaneMask lanes);
+
 struct StrongAccess {
   const Warp& warp;
   const Request& request;
@@ -30,8 +36,6 @@ struct StrongAccess {
   void describe_atomic(Record& record, const ClusterOrder& cluster) const;
   void note_flag(const Record& record, ClusterOrder& cluster) const;
   bool follows_flag(const Record& record, const ClusterOrder& cluster) const;
-  std::span<const std::uint32_t> calls() const;
-  Pc receiver(const Record& record) const;
   bool in_shared() const { return access.space == Space::kShared; }
 };
 

@@ -137,7 +137,6 @@ AllocationShadow& Shadow::shadow_of(const Allocation& allocation) {
   // Two words more, for memory that neither starts nor ends on one.
   recent->histories = zeroed_table((allocation.bytes.size() / kWordBytes + 2) * sizeof(History),
                                    is_sparse(allocation));
-  recent->finished_at_first_use = finished_clusters_;
   return *recent;
 }
 
@@ -151,25 +150,7 @@ ShadowRegion Shadow::region_of(const Allocation& allocation) {
   AllocationShadow& shadow = shadow_of(allocation);
   const std::uint64_t lead = allocation.address % kWordBytes;  // Lent memory may start anywhere.
   return {static_cast<History*>(shadow.histories.get()), allocation.address - lead,
-          allocation.bytes.data() - lead, &shadow};
-}
-
-InputReads* Shadow::as_input(const Allocation& allocation) {
-  AllocationShadow& shadow = shadow_of(allocation);
-  if (shadow.is_written || shadow.finished_at_first_use == finished_clusters_) return nullptr;
-  if (!shadow.input_reads) shadow.input_reads.emplace(allocation, is_sparse(allocation));
-  return &*shadow.input_reads;
-}
-
-void Shadow::meet_input_reads(const Probe& probe, const ShadowRegion& region, std::uint64_t base,
-                              std::span<const Run> runs) {
-  const InputReads::Note* notes = region.global->input_reads->notes();
-  for (const Run& run : runs) {
-    for (std::uint64_t done = 0, word = base / kWordBytes + run.word; done < run.count; ++done) {
-      if ((InputReads::bytes_of(notes[word + done - region.address / kWordBytes]) & run.bytes) != 0)
-        races_.met_forgotten_reads(probe, word + done, run.bytes);
-    }
-  }
+          allocation.bytes.data() - lead};
 }
 
 void Shadow::touch(const Warp& warp, const ClusterOrder& cluster, RecordId id,
@@ -182,10 +163,6 @@ void Shadow::touch(const Warp& warp, const ClusterOrder& cluster, RecordId id,
   const bool one_view = (record.lanes & ~view->lanes) == 0;
   const bool in_shared = in_window(base, kSharedWindow);
   const Probe probe{warp, cluster, order, *view, record};
-  if (region.global != nullptr && record.writes()) {
-    region.global->is_written = true;
-    if (region.global->input_reads) meet_input_reads(probe, region, base, runs);
-  }
   Judge judge(histories_, races_, probe, in_shared);
   Walk walk(histories_, reachable_, id, probe);
   const auto screen = [&](History history, ByteMask bytes) {

@@ -12,7 +12,6 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "sim/analysis/check/shadow/input_reads.h"
 #include "sim/analysis/check/shadow/remember.h"
 #include "sim/analysis/check/shadow/verdict.h"
 #include "sim/core/machine/global_memory.h"
@@ -39,9 +38,6 @@ std::uint32_t stretch(const Word* first, std::uint32_t limit) {
 struct AllocationShadow {
   const Allocation* allocation = nullptr;
   std::shared_ptr<void> histories;
-  bool is_written = false;
-  std::uint64_t finished_at_first_use = 0;  ///< How many clusters had finished by then.
-  std::optional<InputReads> input_reads;
 };
 
 /// The histories of one allocation, or of one block's shared memory.
@@ -49,7 +45,6 @@ struct ShadowRegion {
   History* words = nullptr;
   std::uint64_t address = 0;  ///< The generic address of the first word.
   const std::byte* host = nullptr;
-  AllocationShadow* global = nullptr;
 };
 
 /// What a store found in memory, so that one which changes nothing can be told apart.
@@ -66,14 +61,6 @@ class Shadow {
   /// The clusters that are resident, or that have released something to the whole device.
   std::unordered_set<ClusterId>& reachable() { return reachable_; }
   ShadowRegion region_of(const Allocation& allocation);
-  /// Null unless the allocation counts as an input.
-  InputReads* as_input(const Allocation& allocation);
-  /// Null if it has had none.
-  const InputReads* input_reads_of(const Allocation& allocation) {
-    const std::optional<InputReads>& reads = shadow_of(allocation).input_reads;
-    return reads ? &*reads : nullptr;
-  }
-  void cluster_finished() { ++finished_clusters_; }
   /// Others have run, and may have freed memory.
   void resumed() { recent_ = {}; }
 
@@ -90,12 +77,9 @@ class Shadow {
  private:
   AllocationShadow& shadow_of(const Allocation& allocation);
   bool is_sparse(const Allocation& allocation) const;
-  void meet_input_reads(const Probe& probe, const ShadowRegion& region, std::uint64_t base,
-                        std::span<const Run> runs);
 
   OpenRaces& races_;
   std::uint64_t threads_;
-  std::uint64_t finished_clusters_ = 0;
   Histories histories_;
   std::unordered_set<ClusterId> reachable_;
   std::unordered_map<std::uint64_t, AllocationShadow> allocations_;  // By address.

@@ -68,6 +68,8 @@ ByteMask SuspectBytes::merged(std::uint64_t index, std::uint64_t count) const {
 }
 
 bool SuspectBytes::any_of_range(std::uint64_t address, std::uint64_t bytes) const {
+  if ((address | bytes) % kWordBytes == 0)
+    return merged(index_of(address), bytes / kWordBytes) != 0;
   ByteMask found = 0;
   for_each_part(address, bytes, [&](std::uint64_t at, std::uint64_t words, ByteMask part) {
     found |= merged(index_of(at), words) & part;
@@ -85,6 +87,21 @@ bool SuspectBytes::any_at_all(std::uint64_t address, std::uint64_t size) {
   marks_ = nullptr;
   at_first_ = clean_bytes_ = 0;
   return false;
+}
+
+bool SuspectBytes::may_be_suspect(std::uint64_t address, ByteMask bytes, ByteMask untouched) const {
+  if (bytes == 0 || !flips_ || (suspect(index_of(address)) & bytes) == 0) return false;
+  if (written_unseen_ == nullptr || marks_ || written_unseen_->address % kWordBytes != 0)
+    return true;
+  const Allocation& allocation = *written_unseen_;
+  for (const unsigned byte : EachLane(suspect(index_of(address)) & untouched)) {
+    const std::uint64_t offset = address + byte - allocation.address;
+    if (offset < allocation.bytes.size() &&
+        allocation.bytes[offset] !=
+            static_cast<std::byte>(allocation.filler >> offset % kGroup * 8))
+      return false;
+  }
+  return true;
 }
 
 Mark SuspectBytes::at(std::uint64_t address) const {
@@ -135,6 +152,7 @@ std::vector<SuspectBytes::Stretch> SuspectBytes::stretches(std::uint64_t address
 }
 
 void SuspectBytes::clear_words(std::uint64_t index, std::uint64_t count, ByteMask bytes) {
+  if (bytes == kWholeWord) return void(std::fill_n(&flips_[index], count, at_first_));
   std::for_each_n(&flips_[index], count, [bytes, clean = at_first_ & bytes](ByteMask& word) {
     word = (word & ~bytes) | clean;
   });

@@ -29,13 +29,8 @@ class SuspectBytes {
   SuspectBytes() = default;
   SuspectBytes(std::uint64_t address, std::uint64_t size, bool unwritten);
 
-  /// The runs count from the word at `base`.
-  bool any(std::uint64_t base, std::span<const Run> runs) const {
-    if (!flips_) return false;
-    ByteMask found = 0;
-    for (const Run& run : runs) found |= merged(index_of(base) + run.word, run.count) & run.bytes;
-    return found != 0;
-  }
+  /// A quick test, which may say false of bytes that are all sound.
+  bool is_sound() const { return !flips_; }
   bool any(std::uint64_t address, std::uint64_t bytes) const {
     if (!flips_) return false;
     return is_one_word(address, bytes) ? suspect(index_of(address)) != 0
@@ -43,6 +38,9 @@ class SuspectBytes {
   }
   /// Whether any of its first `size` bytes are. Asking again is quick while nothing changes.
   bool any_at_all(std::uint64_t address, std::uint64_t size);
+  /// Whether any of `bytes` in the word at `address` may be, even after catch_up(). Only the word's
+  /// `untouched` bytes are looked at.
+  bool may_be_suspect(std::uint64_t address, ByteMask bytes, ByteMask untouched) const;
   bool has_marks() const { return marks_ != nullptr; }
   Mark at(std::uint64_t address) const;
   std::vector<Stretch> stretches(std::uint64_t address, std::uint64_t bytes) const;

@@ -7,11 +7,11 @@
 namespace gpusim::check {
 
 ValueFlow::ValueFlow(const LaunchContext& launch, Findings& findings,
-                     SuspectAllocations& allocations, OpenRaces& races)
+                     SuspectAllocations* allocations, OpenRaces& races)
     : launch_(launch),
       kernel_(launch.kernel),
       allocations_(allocations),
-      uses_(findings, allocations.sources(), races),
+      uses_(findings, allocations != nullptr ? allocations->sources() : own_sources_, races),
       detours_(launch.kernel),
       guesses_(races.is_replay() &&
                std::any_of(kernel_.traits.begin(), kernel_.traits.end(),

@@ -24,10 +24,14 @@
 
 namespace gpusim::check {
 
+/// Thrown by a flow that leaves global memory to others, if a suspect value is stored there.
+struct SuspectStored {};
+
 /// Its events are those of Observer.
 class ValueFlow {
  public:
-  ValueFlow(const LaunchContext& launch, Findings& findings, SuspectAllocations& allocations,
+  /// With no `allocations`, what is loaded from global memory counts as sound.
+  ValueFlow(const LaunchContext& launch, Findings& findings, SuspectAllocations* allocations,
             OpenRaces& races);
 
   void cluster_started(const Cluster& cluster);
@@ -43,15 +47,8 @@ class ValueFlow {
 
   // In value_flow_memory.cpp.
 
-  /// `footprint` has no shape for local memory.
   void accessed(const Warp& warp, const Op& op, const Request& request, const Access& access,
-                const Footprint& footprint, std::span<const Suspicion> suspicions);
-  /// In place of accessed(), for a load that RaceCheck has taken for an input's.
-  void read_as_input(const Warp& warp, const Op& op, const Request& request, const Access& access) {
-    const Allocation& allocation = *access.allocation;
-    if (global_region(allocation).any_at_all(allocation.address, allocation.bytes.size()))
-      accessed(warp, op, request, access, {}, {});
-  }
+                std::span<const Suspicion> suspicions);
   /// Comes before an atomic.
   void updating(const Warp& warp, const Op& op, const Request& request, const Access& access);
   void issued(const InFlight& flight, std::span<const Suspicion> suspicions);
@@ -214,6 +211,7 @@ class ValueFlow {
   // Memory.
 
   std::span<SuspectBytes> local_of(const Warp& warp);
+  Causes stored(const Step& step, Doubt doubt);
   SuspectBytes& global_region(const Allocation& allocation);
   bool any_in_lanes(const Warp& warp, const Request& request, const Access& access);
   SuspectBytes& region_at(const Warp& warp, unsigned lane, std::uint64_t address);
@@ -246,7 +244,8 @@ class ValueFlow {
 
   const LaunchContext& launch_;
   const Kernel& kernel_;
-  SuspectAllocations& allocations_;
+  SuspectAllocations* allocations_;
+  Sources own_sources_;  // With no allocations.
   Uses uses_;
   Detours detours_;
   Retries retries_{kernel_};

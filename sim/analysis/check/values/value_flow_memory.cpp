@@ -74,10 +74,16 @@ std::span<SuspectBytes> ValueFlow::local_of(const Warp& warp) {
   return state.local;
 }
 
+Causes ValueFlow::stored(const Step& step, Doubt doubt) {
+  const Causes left = uses_.stored(step.warp, step.op, doubt);
+  if (left != kNoCauses && allocations_ == nullptr) throw SuspectStored{};
+  return left;
+}
+
 SuspectBytes& ValueFlow::global_region(const Allocation& allocation) {
   if (&allocation != latest_allocation_) {
     latest_allocation_ = &allocation;
-    latest_region_ = uses_.follows_races() ? &never_suspect_ : &allocations_.of(allocation);
+    latest_region_ = allocations_ == nullptr ? &never_suspect_ : &allocations_->of(allocation);
   }
   return *latest_region_;
 }
@@ -98,9 +104,11 @@ SuspectBytes& ValueFlow::region_of(const Warp& warp, const Access& access, unsig
 bool ValueFlow::any_in_lanes(const Warp& warp, const Request& request, const Access& access) {
   const bool is_local = access.space == Space::kLocal;
   const SuspectBytes* first = &region_of(warp, access, 0);
+  if (!is_local && first->is_sound()) return false;
   bool any = false;
-  for (const unsigned lane : EachLane(access.lanes))
-    any |= first[is_local ? lane : 0].any(access.address(lane), request.bytes);
+  access.each_run([&](LaneRun run) {
+    any |= first[is_local ? run.first : 0].any(access.address(run.first), run.bytes(request.bytes));
+  });
   return any;
 }
 
@@ -127,14 +135,12 @@ std::vector<Stretch> ValueFlow::read_memory(const Warp& warp, const Op& op, unsi
 
 void ValueFlow::write_memory(const Step& step, unsigned lane, Stretch stretch) {
   Causes& causes = stretch.mark.causes;
-  if (is_global(stretch.address))
-    causes = uses_.stored(step.warp, step.op, {lane_bit(lane), causes});
+  if (is_global(stretch.address)) causes = stored(step, {lane_bit(lane), causes});
   if (causes != kNoCauses) region_at(step.warp, lane, stretch.address).set(stretch, uses_.sets());
 }
 
 void ValueFlow::accessed(const Warp& warp, const Op& op, const Request& request,
-                         const Access& access, const Footprint& footprint,
-                         std::span<const Suspicion> suspicions) {
+                         const Access& access, std::span<const Suspicion> suspicions) {
   if (request.kind == AccessKind::kAtomic) {
     // An atomic may fetch a sum that is not complete.
     for (const Suspicion& suspicion : suspicions) {
@@ -145,13 +151,9 @@ void ValueFlow::accessed(const Warp& warp, const Op& op, const Request& request,
     return;
   }
   if (!suspicions.empty()) uses_.note_racing_words(suspicions, guesses_);
-  const Shape* shape = footprint.shape;
   if (request.kind == AccessKind::kRead) {
-    const bool any =
-        !suspicions.empty() ||
-        (shape != nullptr ? region_of(warp, access, 0).any(footprint.base, shape->runs())
-                          : any_in_lanes(warp, request, access));
-    if (any) load({state_of(warp), warp, op}, request, access, suspicions);
+    if (!suspicions.empty() || any_in_lanes(warp, request, access))
+      load({state_of(warp), warp, op}, request, access, suspicions);
     return;
   }
 
@@ -161,12 +163,11 @@ void ValueFlow::accessed(const Warp& warp, const Op& op, const Request& request,
     for (const Stretch& one : read_memory(warp, op, 0, suspicion.word * kWordBytes, kWordBytes))
       kept.push_back(one);
   }
-  if (shape != nullptr) {
-    region_of(warp, access, 0).clear(footprint.base, shape->runs());
-  } else {
-    const std::span<SuspectBytes> local = local_of(warp);
-    for (const unsigned lane : EachLane(access.lanes))
-      local[lane].clear(access.address(lane), request.bytes);
+  const bool is_local = access.space == Space::kLocal;
+  if (SuspectBytes* first = &region_of(warp, access, 0); is_local || !first->is_sound()) {
+    access.each_run([&](LaneRun run) {
+      first[is_local ? run.first : 0].clear(access.address(run.first), run.bytes(request.bytes));
+    });
   }
   if (WarpState& state = state_of(warp); !state.is_clean()) {
     store({state, warp, op}, access.lanes, request,
@@ -276,7 +277,7 @@ void ValueFlow::store(const Step& step, LaneMask lanes, const Request& request,
     if (is_global(address)) {
       if (mark.causes != latest.first) {
         const Doubt doubt{doubt_in_inputs(step, lanes, false).lanes, mark.causes};
-        latest = {mark.causes, uses_.stored(step.warp, step.op, doubt)};
+        latest = {mark.causes, stored(step, doubt)};
       }
       mark.causes = latest.second;
     }

@@ -50,7 +50,11 @@ void ValueFlow::keep_unsure(const Warp& warp, const Request& request, const Acce
 }
 
 void ValueFlow::barrier_completed(const Block& block) {
-  std::erase_if(resident(block.warps().front()).unsure_stores,
+  // Once all of it has been written, loads need not be looked at.
+  Resident& cluster = resident(block.warps().front());
+  cluster.shared[block.rank()].any_at_all(kSharedWindow + shared_address(block.rank(), 0),
+                                          launch_.shared_end);
+  std::erase_if(cluster.unsure_stores,
                 [&](const auto& entry) { return &entry.second.warp->block() == &block; });
 }
 

@@ -140,6 +140,7 @@ unsigned Driver::checked_device(int number) const {
 
 gpusim::Stream Driver::stream_on(unsigned gpu, const std::string& name,
                                  gpusim::Stream::Kind kind) const {
+  device.ledger().has_streams |= gpu != 0 || kind != gpusim::Stream::Kind::kLegacy;
   return {settings.gpus == 1 ? name : fmt::format("{} of GPU {}", name, gpu), kind, gpu};
 }
 

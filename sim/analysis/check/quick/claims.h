@@ -1,0 +1,136 @@
+// Which bytes of global memory a launch has read and written, for all its host threads together.
+//
+// A block *claims* bytes before it touches them. Any number may read the same ones, or update them
+// by atomics, but what a block writes is its own. A claim that breaks this rule throws a Setback,
+// whichever of the two comes first, so the outcome does not depend on the threads' timing, and no
+// thread ever sees a racing value.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "sim/analysis/check/quick/plan.h"
+#include "sim/analysis/check/quick/slabs.h"
+#include "sim/analysis/check/values/suspect_allocations.h"
+
+namespace gpusim::check {
+
+/// A word has one note for its reads, and one for its writes. From the top: the bytes, a flag, and
+/// the highest CodeGraph::access_number() of those that have touched it.
+using Note = std::uint16_t;
+inline constexpr Note kAccessNumber = (1 << 11) - 1;
+/// Of reads, that they may have come from several blocks. Of writes, that they are atomic.
+inline constexpr Note kNoteFlag = 1 << 11;
+constexpr ByteMask bytes_of(Note note) { return note >> 12; }
+
+/// What the claiming block knows itself to have done to the bytes.
+enum class Own : std::uint8_t {
+  kUnknown,
+  kNothing,
+  kRead,
+  kWritten,
+  kUnchecked,  ///< Histories judge the access, and the claim only notes it.
+};
+
+class AllocationClaims {
+ public:
+  static constexpr std::uint64_t kPageBytes = 4096;
+
+  /// `suspects` is null if no byte is. They must not change while claims are made.
+  AllocationClaims(const Allocation& allocation, const SuspectBytes* suspects, Slabs& slabs,
+                   bool has_threads);
+
+  const Allocation& allocation() const { return allocation_; }
+  /// Offsets count from here: the start of the allocation's first word.
+  std::uint64_t origin() const { return origin_; }
+
+  // `access` is a note without bytes. These two also refuse to read what may be unwritten.
+  void read(std::uint64_t offset, std::uint64_t bytes, Note access, Own own);
+  void write(std::uint64_t offset, std::uint64_t bytes, Note access, Own own);
+  /// The same as read() with Own::kUnknown, for each of the lanes.
+  void read_lanes(const Access& lanes, std::uint32_t bytes, Note access);
+
+  /// Comes before a block leaves out stamps. A conflict may then be with its own accesses.
+  void note_guess() { has_guesses_ = true; }
+  [[noreturn]] void refuse() const;
+
+  // For when no thread makes claims any more.
+  /// Calls `visit(first word's address, notes)` for each page that has some, in ascending order.
+  template <class Visit>
+  void each_page(bool of_writes, Visit visit) {
+    std::ranges::sort(touched_);
+    for (const std::uint64_t number : touched_) {
+      const Page& page = pages_[number];
+      if (const Group* notes = of_writes ? page.writes : page.reads) {
+        visit(origin_ + number * kPageBytes,
+              std::span(reinterpret_cast<const Note*>(notes), words_in(number)));
+      }
+    }
+  }
+  /// Puts back the bytes that were written, and no others: the host may be using those.
+  void undo();
+
+ private:
+  using Group [[gnu::may_alias]] = std::uint64_t;  // The notes of four words.
+
+  // Notes change only under the lock. They only grow, so a look without it can show a claim to be
+  // made already.
+  struct Page {
+    Group* reads;
+    Group* writes;
+    const std::byte* before;  // What it held at its first write.
+    std::uint16_t period;     // After so many bytes `before` repeats.
+    bool is_locked;
+  };
+
+  class Lock;
+
+  static bool are_noted(const Group* notes, std::uint32_t first, std::uint32_t end, Note access);
+  std::uint64_t words_in(std::uint64_t page) const;
+  Group* new_notes(std::uint64_t page);
+  void save(std::uint64_t page);
+  void add_read(std::uint64_t page, std::uint32_t first, std::uint32_t end, Note access, Own own);
+  void add_write(std::uint64_t page, std::uint32_t first, std::uint32_t end, Note access, Own own);
+  void check_written(std::uint64_t page, std::uint32_t first, std::uint32_t end) const;
+
+  const Allocation& allocation_;
+  const SuspectBytes* suspects_;
+  Slabs& slabs_;
+  bool has_threads_;
+  std::uint64_t origin_;
+  std::shared_ptr<void> storage_;
+  Page* pages_;
+  std::atomic<bool> has_guesses_ = false;
+  std::mutex mutex_;                    // For the next.
+  std::vector<std::uint64_t> touched_;  // The pages with notes.
+};
+
+class Claims {
+ public:
+  Claims(SuspectAllocations& suspects, Slabs& slabs, bool has_threads)
+      : suspects_(suspects), slabs_(slabs), has_threads_(has_threads) {}
+  Claims(const Claims&) = delete;
+  Claims& operator=(const Claims&) = delete;
+  ~Claims() { slabs_.free_all(); }
+
+  /// For any thread.
+  AllocationClaims& of(const Allocation& allocation);
+
+  // For when no thread makes claims any more.
+  std::map<std::uint64_t, AllocationClaims>& all() { return allocations_; }
+  /// What was written is no longer suspect.
+  void clear_suspects();
+
+ private:
+  SuspectAllocations& suspects_;
+  Slabs& slabs_;
+  bool has_threads_;
+  std::mutex mutex_;
+  std::map<std::uint64_t, AllocationClaims> allocations_;  // By address.
+};
+
+}  // namespace gpusim::check

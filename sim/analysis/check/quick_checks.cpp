@@ -1,0 +1,214 @@
+#include "sim/analysis/check/quick_checks.h"
+
+#include "sim/analysis/check/rules/bounds_check.h"
+#include "sim/analysis/check/rules/strong_access.h"
+#include "sim/core/base/contains.h"
+#include "sim/core/machine/code_graph.h"
+#include "sim/core/machine/services.h"
+
+namespace gpusim::check {
+namespace {
+
+using Remedy = Setback::Remedy;
+
+bool is_strong(const Request& request) { return request.ordering.semantics != Semantics::kWeak; }
+
+}  // namespace
+
+void QuickChecks::launch_started(const LaunchContext& launch) {
+  launch_ = &launch;
+  global_.emplace(launch, plan_, claims_);
+  values_.emplace(launch, findings_, nullptr, open_);
+  if (!plan_.has_clocks()) return;
+  races_.emplace(launch, findings_, open_, nullptr, [this](const Allocation& allocation) {
+    return global_->of(allocation).care == Care::kHistories;
+  });
+}
+
+void QuickChecks::start_phase(Resident& resident, Pc barrier) {
+  if (resident.time.is_late()) {
+    resident.shared.age();
+    resident.global.age();
+    resident.time.restart();
+  }
+  if (plan_.shared != Care::kHistories) resident.shared.phase_started(barrier);
+}
+
+void QuickChecks::cluster_started(const Cluster& cluster) {
+  findings_.cluster = index_of(cluster.position(), launch_->clusters());
+  AllChecks::cluster_started(cluster);
+  std::unique_ptr<Resident>& resident = residents_[&cluster];
+  if (!resident)
+    resident = std::make_unique<Resident>(Resident{&cluster, {*launch_, plan_, habits_}});
+  latest_ = resident.get();
+  resident->waiters = {};
+  resident->time.block_started(cluster.block(0));
+  start_phase(*resident, launch_->kernel.ops.size());
+}
+
+void QuickChecks::cluster_finished(const Cluster& cluster) {
+  AllChecks::cluster_finished(cluster);
+  global_->block_finished(resident(cluster).global);
+  const auto is_error = [](const Finding& finding) { return finding.severity == Severity::kError; };
+  if (open_.needs_replay() || std::ranges::any_of(findings_.all(), is_error)) throw Setback{};
+}
+
+// Once clocks order clusters, they must hear of every flag in global memory.
+bool QuickChecks::has_histories(const Request& request, const Access& access) {
+  if (access.space == Space::kShared) return plan_.shared == Care::kHistories;
+  return plan_.is_serial &&
+         (is_strong(request) || global_->of(*access.allocation).care == Care::kHistories);
+}
+
+void QuickChecks::claim(const Warp& warp, const Op& op, const Request& request,
+                        const Access& access) {
+  const Allocation& allocation = *access.allocation;
+  if (allocation.read_only && !(checked_.task && is_constant(warp, access))) return;
+  if (allocation.address == kServiceMemory) throw Setback{};
+  if (is_strong(request) && checked_.task) {
+    // The host or another launch may be at the other end.
+    const bool writes = request.kind != AccessKind::kRead;
+    const Kernel& kernel = warp.kernel();
+    if (allocation.is_mapped() && (request.ordering.scope == Scope::kSystem ||
+                                   CodeGraph::of(kernel).steers(kernel.pc_of(op))))
+      throw Setback{};
+    if (writes && may_overlap(*checked_.task, ledger_) &&
+        (kernel.may_signal() || request.kind == AccessKind::kWrite))
+      throw Setback{};
+  }
+  Resident& own = resident(warp.cluster());
+  global_->claim(global_->of(allocation), own.global, own.time, warp, op, request, access);
+}
+
+void QuickChecks::before_access(const Warp& warp, const Op& op, const Request& request,
+                                const Access& access) {
+  if (access.space == Space::kGlobal) claim(warp, op, request, access);
+  // Atomics need no order among themselves, unless one fetches a result after a flag.
+  if (request.kind == AccessKind::kAtomic && may_collect(warp, op, access.lanes) &&
+      awaits_a_flag(op)) {
+    if (!plan_.is_serial) throw Setback{Remedy::kOneThread};
+    if (!has_histories(request, access)) throw Setback{Remedy::kSharedHistories};
+  }
+  if (request.kind == AccessKind::kAtomic ||
+      (request.kind == AccessKind::kWrite && access.space != Space::kLocal &&
+       has_histories(request, access)))
+    AllChecks::before_access(warp, op, request, access);
+}
+
+bool QuickChecks::awaits_a_flag(const Op& besides) {
+  const Kernel& kernel = launch_->kernel;
+  if (!awaited_) {
+    awaited_.emplace();
+    for (const Op& op : kernel.ops) {
+      const Traits& traits = kernel.traits_of(op);
+      // A function may return the value to a caller that awaits it.
+      if ((traits.is_strong || traits.effect == Effect::kUpdates) &&
+          (!kernel.calls.empty() || CodeGraph::of(kernel).is_awaited(kernel.pc_of(op))))
+        awaited_->push_back(&op);
+    }
+  }
+  return !kernel.calls.empty() || awaited_->size() > (contains(*awaited_, &besides) ? 1 : 0);
+}
+
+// A flag that is awaited makes data of the strong accesses after it.
+void QuickChecks::check_strong(const Warp& warp, const Op& op, const Request& request,
+                               const Access& access) {
+  const bool in_shared = access.space == Space::kShared;
+  (in_shared ? has_unheard_shared : has_unheard_global) = true;
+  const Kernel& kernel = warp.kernel();
+  if (in_shared && plan_.is_serial && request.kind != AccessKind::kWrite &&
+      (!kernel.calls.empty() || CodeGraph::of(kernel).is_awaited(kernel.pc_of(op))))
+    throw Setback{Remedy::kSharedHistories};
+}
+
+void QuickChecks::after_access(const Warp& warp, const Op& op, const Request& request,
+                               const Access& access) {
+  if (!check_place(warp, op, request, access)) return;
+  if (is_strong(request) && access.space == Space::kGlobal && checked_.task) {
+    const auto known = strong_.find(&op);
+    if (known == strong_.end() || (request.kind == AccessKind::kWrite && !known->second.resets))
+      strong_[&op] = summary_of(warp, op, request, access);
+  }
+  if (has_histories(request, access)) {
+    check_races(warp, op, request, access);
+    if (open_.needs_replay()) throw Setback{};
+    return;
+  }
+  if (is_strong(request)) check_strong(warp, op, request, access);
+  if (access.space == Space::kShared) {
+    const Hull hull = hull_of(access, request.bytes, warp.width());
+    check_bounds(findings_, warp, op, request, access, hull);
+    Resident& own = resident(warp.cluster());
+    own.shared.accessed(own.time, warp, op, request, access, hull);
+  }
+  if (races_ && warp.kernel().traits_of(op).collective) meet(warp, warp.live());
+  // The claim has shown a load from global memory to be sound.
+  if (access.space == Space::kShared || request.kind == AccessKind::kWrite)
+    values_->accessed(warp, op, request, access, {});
+}
+
+void QuickChecks::issued(const InFlight& flight) {
+  if (plan_.shared != Care::kHistories) throw Setback{Remedy::kSharedHistories};
+  const Transfer& transfer = flight.transfer;
+  if (transfer.descriptor != 0 && !launch_->memory.find(transfer.descriptor)->read_only)
+    throw Setback{};
+  for (const auto side : {&Piece::from, &Piece::to}) {
+    const AccessKind kind = side == &Piece::from ? AccessKind::kRead
+                            : transfer.reduces   ? AccessKind::kAtomic
+                                                 : AccessKind::kWrite;
+    if (transfer.queue == GroupQueue::kMatrix) break;
+    each_global_piece(
+        flight, side,
+        [&](const Allocation& allocation, std::uint64_t address, std::uint64_t bytes) {
+          if (allocation.read_only) return;
+          if (kind == AccessKind::kAtomic && checked_.task) {
+            if (allocation.is_mapped() || may_overlap(*checked_.task, ledger_)) throw Setback{};
+            strong_.try_emplace(flight.op, Record{.op = flight.op,
+                                                  .kind = kind,
+                                                  .scope = Scope::kDevice,
+                                                  .asynchronous = true,
+                                                  .is_system = true});
+          }
+          global_->claim(*flight.op, kind, allocation, address, bytes);
+        });
+  }
+  AllChecks::issued(flight);
+}
+
+void QuickChecks::mbarrier_used(const Warp& warp, const Op& op, const MbarrierAction& action,
+                                const Mbarrier& barrier) {
+  if (plan_.shared != Care::kHistories) throw Setback{Remedy::kSharedHistories};
+  AllChecks::mbarrier_used(warp, op, action, barrier);
+}
+
+// A dependent launch needs to know which loads came before.
+void QuickChecks::triggered_dependents(const Warp& /*warp*/, LaneMask /*lanes*/) {
+  if (checked_.task) throw Setback{};
+}
+
+void QuickChecks::arrived(const Warp& warp, const Op& op, const BarrierArrival& arrival) {
+  AllChecks::arrived(warp, op, arrival);
+  const std::size_t all = warp.block().warps().size();
+  if (arrival.barrier >= Block::kBarriers || !arrival.waits || !arrival.releases ||
+      arrival.warps.value_or(all) != all)
+    return;
+  Resident& own = resident(warp.cluster());
+  ++own.waiters[arrival.barrier];
+  own.latest_barrier = warp.kernel().pc_of(op);
+}
+
+void QuickChecks::barrier_completed(const Block& block, unsigned barrier) {
+  AllChecks::barrier_completed(block, barrier);
+  Resident& own = resident(block.cluster());
+  if (std::exchange(own.waiters[barrier], 0) != block.live_warps() || block.live_warps() == 0)
+    return;
+  own.time.block_met();
+  start_phase(own, own.latest_barrier);
+}
+
+void QuickChecks::lanes_synchronized(const Warp& warp, const Op& op, LaneMask lanes) {
+  AllChecks::lanes_synchronized(warp, op, lanes);
+  resident(warp.cluster()).time.lanes_met(warp, lanes);
+}
+
+}  // namespace gpusim::check

@@ -1,0 +1,80 @@
+// The quick pass's listener. It leaves most accesses to claims and stamps, and throws a Setback at
+// whatever those cannot show to be harmless.
+#pragma once
+
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+#include "sim/analysis/check/all_checks.h"
+#include "sim/analysis/check/checked_launch.h"
+#include "sim/analysis/check/quick/global_watch.h"
+#include "sim/analysis/check/quick/shared_watch.h"
+#include "sim/analysis/check/quick/summary.h"
+
+namespace gpusim::check {
+
+class QuickChecks final : public AllChecks {
+ public:
+  /// `findings` are its own.
+  QuickChecks(const CheckedLaunch& checked, const Plan& plan, Claims& claims, Findings& findings)
+      : AllChecks(findings, checked.ledger, nullptr),
+        checked_(checked),
+        plan_(plan),
+        claims_(claims) {}
+
+  const StrongRecords& strong_records() const { return strong_; }
+
+  /// Whether there were strong accesses that the clocks have not heard of. They may order others.
+  bool has_unheard_shared = false;
+  bool has_unheard_global = false;
+
+  void launch_started(const LaunchContext& launch) override;
+  void cluster_started(const Cluster& cluster) override;
+  void cluster_finished(const Cluster& cluster) override;
+  void before_access(const Warp& warp, const Op& op, const Request& request,
+                     const Access& access) override;
+  void after_access(const Warp& warp, const Op& op, const Request& request,
+                    const Access& access) override;
+  void issued(const InFlight& flight) override;
+  void mbarrier_used(const Warp& warp, const Op& op, const MbarrierAction& action,
+                     const Mbarrier& barrier) override;
+  void triggered_dependents(const Warp& warp, LaneMask lanes) override;
+  void arrived(const Warp& warp, const Op& op, const BarrierArrival& arrival) override;
+  void barrier_completed(const Block& block, unsigned barrier) override;
+  void lanes_synchronized(const Warp& warp, const Op& op, LaneMask lanes) override;
+
+ private:
+  /// Only a cluster of one block has a use for its time and its stamps.
+  struct Resident {
+    const Cluster* cluster = nullptr;
+    SharedWatch shared;
+    GlobalStamps global;
+    BlockTime time;
+    std::array<unsigned, Block::kAllBarriers> waiters{};  // At each barrier of the whole block.
+    Pc latest_barrier = 0;
+  };
+
+  Resident& resident(const Cluster& cluster) {
+    if (latest_->cluster != &cluster) latest_ = residents_.at(&cluster).get();
+    return *latest_;
+  }
+  bool has_histories(const Request& request, const Access& access);
+  void claim(const Warp& warp, const Op& op, const Request& request, const Access& access);
+  void check_strong(const Warp& warp, const Op& op, const Request& request, const Access& access);
+  bool awaits_a_flag(const Op& besides);
+  void start_phase(Resident& resident, Pc barrier);
+
+  const CheckedLaunch& checked_;
+  const Plan& plan_;
+  Claims& claims_;
+  const LaunchContext* launch_ = nullptr;
+  std::optional<GlobalWatch> global_;
+  SharedWatch::Habits habits_;
+  std::unordered_map<const Cluster*, std::unique_ptr<Resident>> residents_;
+  Resident* latest_ = nullptr;
+  StrongRecords strong_;
+  std::optional<std::vector<const Op*>> awaited_;
+};
+
+}  // namespace gpusim::check
