@@ -15,11 +15,13 @@ struct Probe {
   const Record& record;
   std::span<const WarpOrder::Met> meetings = order.meetings();
 
+  /// Lanes that `earlier` lacks may be left out.
   LaneMask known_lanes(const Knowledge& knowledge, Plane plane, const Record& earlier) const {
     const Clock& clock = knowledge[plane];
     return earlier.cluster == record.cluster
                ? clock.known_lanes(earlier.done.actor, earlier.done.epoch)
-               : clock.known_lanes(earlier.cluster, earlier.done.actor, earlier.done.epoch);
+               : clock.known_lanes(earlier.cluster, earlier.done.actor, earlier.done.epoch,
+                                   earlier.lanes);
   }
 
   /// Whether this store and `other` hold a tile compiler's replicas of one element. Its layouts

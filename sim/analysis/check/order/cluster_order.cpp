@@ -26,22 +26,24 @@ ClusterOrder::ClusterOrder(const Cluster& cluster)
 }
 
 void ClusterOrder::warp_exited(const Warp& warp) {
-  Exits& exits = blocks_[warp.block().rank()].exited;
-  for (const View& view : of(warp).views()) {
-    const Knowledge& known = exits.parts.emplace_back(of(warp).snapshot(view, true));
-    exits.over = join(exits.over, join(known[kExecuted].own, known[kInPractice].own));
-  }
+  blocks_[warp.block().rank()].exited.ungathered.push_back(warp.index_in_cluster());
   signals_.fenced(of(warp));
-  of(warp).end_epoch();
 }
 
-Knowledge ClusterOrder::Exits::joined() {
-  for (; parts.size() > 1; parts.pop_back()) parts.front().add(parts.back());
-  return parts.empty() ? Knowledge{} : parts.front();
+const Knowledge& ClusterOrder::known_at_exits(const BlockOrder& block) const {
+  for (const Actor warp : block.exited.ungathered)
+    warps_[warp].add_past(block.exited.known, kAllLanes);
+  block.exited.ungathered.clear();
+  return block.exited.known;
+}
+
+Clock ClusterOrder::at_exit(unsigned rank) const {
+  const Knowledge& known = known_at_exits(blocks_[rank]);
+  return {join(known[kExecuted].own, known[kInPractice].own)};
 }
 
 void ClusterOrder::synchronize_lanes(const Warp& warp, LaneMask lanes) {
-  of(warp).acquire(lanes, of(warp).release(lanes));
+  of(warp).synchronize(lanes);
 }
 
 // Threads that have exited count as having arrived, at this barrier and the cluster's.
@@ -49,18 +51,18 @@ void ClusterOrder::arrive(const Warp& warp, const Op& op, const BarrierArrival& 
   if (arrival.barrier == BarrierArrival::kCluster) {
     WarpOrder& order = of(warp);
     arrival.releases ? signals_.fenced(order) : signals_.signalled(order, op, kAllLanes);
-    if (arrival.releases) return cluster_arrived_.add(order.release(kAllLanes));
+    if (arrival.releases) return order.release_into(cluster_arrived_);
     if (warp.kernel().hardware.lockstep) return;  // Another wave has signalled for it.
     const Ordering relaxed{Semantics::kRelaxed, Scope::kCluster};
     const Publication fenced = strong_write(order, kAllLanes, relaxed);
     cluster_arrived_.add(fenced.by_scope[scope_index(Scope::kCluster)]);
     blocks_[warp.block().rank()].cluster_arrived.add(fenced.by_scope[scope_index(Scope::kBlock)]);
-    return cluster_arrived_.add(order.release(kAllLanes).without_visibility());
+    return cluster_arrived_.add(order.release(kAllLanes), kRelaxedPlanes);
   }
   if (!arrival.releases) return;
   signals_.signalled(of(warp), op, kAllLanes);
   Barrier& barrier = blocks_[warp.block().rank()].barriers[arrival.barrier];
-  barrier.arrived.add(of(warp).release(kAllLanes));
+  of(warp).release_into(barrier.arrived);
   barrier.whole_block =
       arrival.warps.value_or(warp.block().warps().size()) == warp.block().warps().size();
   if (arrival.waits) barrier.waiters.push_back(warp.index_in_cluster());
@@ -72,12 +74,12 @@ bool ClusterOrder::complete_barrier(const Block& block, unsigned number) {
   BlockOrder& order = blocks_[block.rank()];
   Barrier& barrier = order.barriers[number];
   if (barrier.whole_block) {
-    barrier.arrived.add(order.exited.joined());
+    barrier.arrived.add(known_at_exits(order));
     signals_.block_met(block.rank());
   }
   barrier.completed_in_cache = std::exchange(barrier.arrived_in_cache, {});
   for (const Actor waiter : barrier.waiters) {
-    warps_[waiter].acquire(kAllLanes, barrier.arrived);
+    warps_[waiter].catch_up(kAllLanes, barrier.arrived);
     barrier.completed_in_cache.hand_to(warps_[waiter]);
   }
   const bool all_met =
@@ -103,7 +105,7 @@ void ClusterOrder::CacheState::gather(const WarpOrder& wave) {
 }
 
 void ClusterOrder::CacheState::hand_to(WarpOrder& wave) const {
-  if (written_back == Knowledge{} && observed == Knowledge{}) return;
+  if (written_back.empty() && observed.empty()) return;
   wave.update(kAllLanes, [&](View& view) {
     view.fenced[scope_index(Scope::kDevice)].known.add(written_back);
     view.observed[scope_index(Scope::kDevice)].add(observed);
@@ -112,7 +114,7 @@ void ClusterOrder::CacheState::hand_to(WarpOrder& wave) const {
 
 void ClusterOrder::complete_cluster_barrier() {
   for (BlockOrder& block : blocks_) {
-    cluster_arrived_.add(block.exited.joined());
+    cluster_arrived_.add(known_at_exits(block));
     block.cluster_completed = std::exchange(block.cluster_arrived, {});
   }
   for (unsigned rank = 0; rank < blocks_.size(); ++rank) signals_.block_met(rank);
@@ -222,7 +224,7 @@ void ClusterOrder::issued_product(const Warp& warp, const Op& op) {
     return;
   const GroupProgress& progress = queue(warp, GroupQueue::kMatrix);
   before_products_[{progress.actor(Completion::kSourceRead), progress.issued()}].add(
-      of(warp).release(kAllLanes).without_visibility());
+      of(warp).release(kAllLanes), kRelaxedPlanes);
 }
 
 void ClusterOrder::wait(const Warp& warp, const Op& op, LaneMask lanes, GroupQueue queue,
@@ -243,8 +245,7 @@ void ClusterOrder::wait(const Warp& warp, const Op& op, LaneMask lanes, GroupQue
     before_products_.erase(before_products_.lower_bound({group, 0}),
                            before_products_.lower_bound({group, oldest}));
   }
-  of(warp).acquire(
-      lanes, Knowledge{}.with_event(progress.actor(completion), kAllLanes, progress.waited_by(0)));
+  of(warp).learn(lanes, {group, progress.waited_by(0)});
 }
 
 }  // namespace gpusim::check

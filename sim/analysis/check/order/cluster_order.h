@@ -23,7 +23,7 @@ class ClusterOrder {
   WarpOrder& of(const Warp& warp) { return warps_[warp.index_in_cluster()]; }
   const WarpOrder& of(Actor warp) const { return warps_[warp]; }
   /// The cluster's events that at least one thread of block `rank` knew to be over when it exited.
-  Clock at_exit(unsigned rank) const { return {blocks_[rank].exited.over}; }
+  Clock at_exit(unsigned rank) const;
 
   void warp_exited(const Warp& warp);
   void synchronize_lanes(const Warp& warp, LaneMask lanes);
@@ -78,7 +78,7 @@ class ClusterOrder {
     Knowledge completed;
     CacheState arrived_in_cache;
     CacheState completed_in_cache;
-    std::vector<Actor> waiters;
+    BlockVector<Actor> waiters;
     bool whole_block = false;
   };
   struct MapAcquire {
@@ -86,23 +86,22 @@ class ClusterOrder {
     LaneMask lanes;
     Clock released;
   };
-  /// What threads knew when they exited. Joining that can cost as much as the grid is large, so it
-  /// is left until a barrier needs it.
+  /// What threads knew when they exited. Most blocks end with nobody asking, so it is only
+  /// gathered for a barrier or a check that does.
   struct Exits {
-    std::vector<Knowledge> parts;
-    LocalClockPtr over;
-
-    Knowledge joined();
+    BlockVector<Actor> ungathered;
+    Knowledge known;
   };
   struct BlockOrder {
     std::array<Barrier, Block::kBarriers> barriers;
-    Exits exited;
+    mutable Exits exited;
     // What fences of .cta scope publish at a relaxed cluster barrier, to this block alone.
     Knowledge cluster_arrived;
     Knowledge cluster_completed;
     std::unordered_map<std::uint64_t, std::vector<MapAcquire>> map_acquires;
   };
 
+  const Knowledge& known_at_exits(const BlockOrder& block) const;
   void acquire_tensor_map(WarpOrder& warp, LaneMask lanes, std::uint64_t address);
 
   ClusterId id_;

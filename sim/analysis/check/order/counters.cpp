@@ -83,9 +83,7 @@ void Counters::wait(WarpOrder& order, const Op& op, WaitQueues wait_queues,
     if (allowed_pending != 0 && !kernel_->wait_queues[wait_queue].counts_in_order) continue;
     const bool frees_memory = progress.last_access > progress.over;
     progress.over = progress.issued - allowed_pending;
-    if (frees_memory)
-      order.acquire(kAllLanes,
-                    Knowledge{}.with_event(first_actor_ + wait_queue, kAllLanes, progress.over));
+    if (frees_memory) order.learn(kAllLanes, {first_actor_ + wait_queue, progress.over});
   }
 }
 

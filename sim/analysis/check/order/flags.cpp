@@ -7,10 +7,10 @@
 namespace gpusim::check {
 namespace {
 
-// Calls `visit(address, lanes)` for each run of lanes that have one address.
+// Calls `visit(address, lanes)` for each run of these lanes that have one address.
 template <class Visit>
-void each_address(const Access& access, Visit visit) {
-  for (LaneMask rest = access.lanes; rest != 0;) {
+void each_address(const Access& access, LaneMask rest, Visit visit) {
+  while (rest != 0) {
     const std::uint64_t address = access.address(lowest_lane(rest));
     LaneMask lanes = 0;
     for (; rest != 0 && access.address(lowest_lane(rest)) == address; rest &= rest - 1)
@@ -19,32 +19,25 @@ void each_address(const Access& access, Visit visit) {
   }
 }
 
-// Adds `entry`, in place of those that it `includes` for all their lanes and at their scope.
-template <class Entries, class Includes>
-void remember_flag(Entries& entries, typename Entries::value_type entry, Includes includes) {
-  const auto is_redundant = [&](const auto& old) {
-    return (old.lanes & ~entry.lanes) == 0 && old.scope <= entry.scope && includes(old);
-  };
-  entries.erase(std::remove_if(entries.begin(), entries.end(), is_redundant), entries.end());
-  entries.push_back(std::move(entry));
+template <class Visit>
+void each_address(const Access& access, Visit visit) {
+  each_address(access, access.lanes, visit);
 }
 
 void acquire_what_was_seen(WarpOrder& warp, Ordering ordering, const Access& access) {
   if (warp.past_flags.seen.empty()) return;
   each_address(access, [&](std::uint64_t address, LaneMask lanes) {
-    const auto found = warp.past_flags.seen.find(address);
-    if (found == warp.past_flags.seen.end()) return;
-    for (const FlagMemory::Seen& seen : found->second) {
+    auto* all = warp.past_flags.seen.find(address);
+    if (all == nullptr) return;
+    for (const FlagMemory::Seen& seen : *all) {
       if ((seen.lanes & lanes) == 0) continue;
-      strong_read(warp, seen.lanes & lanes,
-                  {ordering.semantics, std::min(ordering.scope, seen.scope)},
-                  seen.sequence->releases);
+      const Scope scope = std::min(ordering.scope, seen.scope);
+      acquiring_read(warp, seen.lanes & lanes, scope, seen.visible[scope_index(scope)]);
     }
-    auto& all = found->second;
     const auto is_done = [&](const FlagMemory::Seen& seen) {
       return (seen.lanes & ~lanes) == 0 && seen.scope <= ordering.scope;
     };
-    all.erase(std::remove_if(all.begin(), all.end(), is_done), all.end());
+    all->erase(std::remove_if(all->begin(), all->end(), is_done), all->end());
   });
 }
 
@@ -57,9 +50,8 @@ void add_progress(Publication& publication, const WarpOrder& warp, Ordering orde
   }
   for (const View& view : warp.views()) {
     if ((view.lanes & access.lanes) == 0) continue;
-    const Clock past = join(view.known[kVisible], view.known[kFlagged]);
-    if (past != Clock{})
-      publication.by_scope[scope_index(ordering.scope)].add(Knowledge{}.with_plane(kFlagged, past));
+    publication.by_scope[scope_index(ordering.scope)].add(
+        kFlagged, join(view.known[kVisible], view.known[kFlagged]));
   }
 }
 
@@ -80,12 +72,11 @@ bool Flags::access(WarpOrder& warp, const Request& request, const Access& access
     add_progress(publication, warp, ordering, access);
     write(warp.home(), publication, may_be_stale || request.kind == AccessKind::kAtomic, access,
           resident);
-    reaches_device = publication.by_scope[scope_index(Scope::kDevice)] != Knowledge{};
+    reaches_device = !publication.by_scope[scope_index(Scope::kDevice)].empty();
     if (releases(ordering.semantics)) {
       const Knowledge& known = publication.by_scope[scope_index(ordering.scope)];
       each_address(access, [&](std::uint64_t address, LaneMask lanes) {
-        remember_flag(warp.past_flags.released[address], {lanes, ordering.scope, known},
-                      [](const FlagMemory::Released& /*earlier*/) { return true; });
+        warp.past_flags.released.add(address, {lanes, ordering.scope, known});
       });
     } else {
       repeat_releases(warp, ordering.scope, access);
@@ -95,67 +86,101 @@ bool Flags::access(WarpOrder& warp, const Request& request, const Access& access
   return reaches_device;
 }
 
+SequencePtr* Flags::find(std::uint64_t address, bool makes) {
+  const std::uint64_t line = line_of(address);
+  if (latest_line_.second == nullptr || latest_line_.first != line) {
+    auto found = lines_.find(line);
+    if (found == lines_.end() && !makes) return nullptr;
+    if (found == lines_.end()) found = lines_.emplace(line, std::make_unique<Line>()).first;
+    latest_line_ = {line, found->second.get()};
+  }
+  return &(*latest_line_.second)[place_in_line(address)];
+}
+
+Releases& Flags::releases_of(SequencePtr& flag) {
+  ReleaseSequence& sequence = writable(flag);
+  if (sequence.number == 0) sequence.number = ++sequences_;
+  return sequence.releases;
+}
+
 // An atomic continues the release sequence that it finds, and a store ends it.
 void Flags::write(const Home& writer, const Publication& publication, bool continues,
                   const Access& access, const std::unordered_set<ClusterId>& resident) {
-  if (publication.empty() && (continues || flags_.empty())) return;
-  boost::container::small_vector<std::pair<SequencePtr, SequencePtr>, 4> changes;
-  each_address(access, [&](std::uint64_t address, LaneMask /*lanes*/) {
-    if (publication.empty()) return void(flags_.erase(address));
-    SequencePtr& flag = flags_[address];
-    const SequencePtr old = continues ? flag : nullptr;
-    auto change = std::find_if(changes.begin(), changes.end(), [&](const auto& one) {
-      return one.first == old || one.second == old;
+  if (publication.empty()) {
+    if (continues || lines_.empty()) return;
+    return each_address(access, [&](std::uint64_t address, LaneMask /*lanes*/) {
+      if (SequencePtr* flag = find(address, false)) *flag = nullptr;
     });
-    if (change == changes.end()) {
-      auto next = std::make_shared<ReleaseSequence>(old ? *old : ReleaseSequence{{}, ++sequences_});
-      next->releases.keep_only(resident);
-      publication.add_to(next->releases, writer);
-      narrowest_ = std::min(narrowest_, next->releases.narrowest().value_or(narrowest_));
-      change = changes.emplace(changes.end(), old, std::move(next));
-    }
-    flag = change->second;
+  }
+  // Addresses that have shared a sequence go on to share the next.
+  boost::container::small_vector<std::pair<SequencePtr, SequencePtr>, 8> changes;
+  Knowledge alone;
+  const auto publish = [&](SequencePtr& flag) {
+    Releases& releases = releases_of(flag);
+    releases.keep_only(resident);
+    publication.add_to(releases, writer, &alone);
+    narrowest_ = std::min(narrowest_, releases.narrowest().value_or(narrowest_));
+  };
+  each_address(access, [&](std::uint64_t address, LaneMask /*lanes*/) {
+    SequencePtr& flag = *find(address, true);
+    if (!continues) flag = nullptr;
+    if (flag && flag->is_unique()) return publish(flag);
+    const auto change = std::find_if(changes.rbegin(), changes.rend(), [&](const auto& one) {
+      return one.first == flag || one.second == flag;
+    });
+    if (change != changes.rend()) return void(flag = change->second);
+    SequencePtr old = flag;
+    publish(flag);
+    changes.emplace_back(std::move(old), flag);
   });
 }
 
-void Flags::repeat_releases(const WarpOrder& warp, Scope scope, const Access& access) {
+void Flags::repeat_releases(WarpOrder& warp, Scope scope, const Access& access) {
   if (warp.past_flags.released.empty()) return;
   each_address(access, [&](std::uint64_t address, LaneMask lanes) {
-    const auto found = warp.past_flags.released.find(address);
-    if (found == warp.past_flags.released.end()) return;
-    for (const FlagMemory::Released& released : found->second) {
+    const auto* all = warp.past_flags.released.find(address);
+    if (all == nullptr) return;
+    for (const FlagMemory::Released& released : *all) {
       if ((released.lanes & lanes) == 0) continue;
-      SequencePtr& flag = flags_[address];
-      auto next =
-          std::make_shared<ReleaseSequence>(flag ? *flag : ReleaseSequence{{}, ++sequences_});
-      next->releases.add(warp.home(), std::min(scope, released.scope), released.known);
+      releases_of(*find(address, true))
+          .add(warp.home(), std::min(scope, released.scope), released.known);
       narrowest_ = std::min({narrowest_, scope, released.scope});
-      flag = std::move(next);
     }
   });
 }
 
 void Flags::read(WarpOrder& warp, Ordering ordering, const Access& access, Use use,
                  bool only_narrower) {
-  if (flags_.empty()) return;
-  boost::container::small_vector<std::pair<const ReleaseSequence*, LaneMask>, 4> seen;
+  if (lines_.empty()) return;
+  struct Group {
+    const ReleaseSequence* sequence;
+    LaneMask lanes;
+  };
+  boost::container::small_vector<Group, kMaxLanes> groups;
   each_address(access, [&](std::uint64_t address, LaneMask lanes) {
-    const auto entry = flags_.find(address);
-    if (entry == flags_.end()) return;
-    const SequencePtr& flag = entry->second;
-    const std::optional<Scope> narrowest = flag->releases.narrowest();
-    if (only_narrower && narrowest.value_or(ordering.scope) >= ordering.scope) return;
-    auto group = std::find_if(seen.begin(), seen.end(),
-                              [&](const auto& one) { return one.first == flag.get(); });
-    if (group == seen.end()) group = seen.emplace(seen.end(), flag.get(), 0);
-    group->second |= lanes;
-    if (acquires(ordering.semantics) || !narrowest) return;
-    remember_flag(
-        warp.past_flags.seen[address], {lanes, ordering.scope, flag},
-        [&](const FlagMemory::Seen& earlier) { return earlier.sequence->number == flag->number; });
+    const SequencePtr* flag = find(address, false);
+    if (flag == nullptr || !*flag) return;
+    const ReleaseSequence* sequence = flag->get();
+    if (only_narrower && sequence->releases.narrowest().value_or(ordering.scope) >= ordering.scope)
+      return;
+    const auto group = std::find_if(groups.rbegin(), groups.rend(),
+                                    [&](const Group& one) { return one.sequence == sequence; });
+    if (group == groups.rend()) return groups.push_back({sequence, lanes});
+    group->lanes |= lanes;
   });
-  for (const auto& group : seen)
-    strong_read(warp, group.second, ordering, group.first->releases, use == Use::kSteers);
+  for (const Group& group : groups) {
+    const Releases& releases = group.sequence->releases;
+    if (acquires(ordering.semantics)) {
+      strong_read(warp, group.lanes, ordering, releases);
+      continue;
+    }
+    const KnowledgeByScope visible = releases.visible_by_scope(warp.home(), ordering.scope);
+    relaxed_read(warp, group.lanes, ordering.scope, visible, use == Use::kSteers);
+    if (!releases.narrowest()) continue;
+    each_address(access, group.lanes, [&](std::uint64_t address, LaneMask lanes) {
+      warp.past_flags.seen.add(address, {lanes, ordering.scope, group.sequence->number, visible});
+    });
+  }
 }
 
 }  // namespace gpusim::check

@@ -2,14 +2,26 @@
 
 #include <algorithm>
 
+#include "sim/core/base/simd.h"
+
 namespace gpusim::check {
+namespace {
+
+inline LaneMask at_least(const LaneEpochs& epochs, Epoch epoch) {
+  constexpr unsigned kHalf = kMaxLanes / 2;
+  return lanes_where([&](std::size_t lane) { return epochs[lane] >= epoch; }) |
+         lanes_where([&](std::size_t lane) { return epochs[kHalf + lane] >= epoch; }) << kHalf;
+}
+
+const auto kAtLeast = widest<at_least>();
+
+}  // namespace
 
 void GroupProgress::log(const Step& step) {
   if (steps_.size() == prune_at_) {
     // The newer half stays whole, for reports. Of the rest, a wait can need only pending commits.
     const auto is_over = [&](const Step& old) {
-      return old.allowed_pending ||
-             (old.lanes & ~lanes_at_least(stages_[1].waited, old.issued)) == 0;
+      return old.allowed_pending || (old.lanes & ~kAtLeast(stages_[1].waited, old.issued)) == 0;
     };
     const auto half = steps_.begin() + std::ssize(steps_) / 2;
     steps_.erase(std::remove_if(steps_.begin(), half, is_over), half);
@@ -46,7 +58,7 @@ void GroupProgress::wait(const Op& op, LaneMask lanes, std::uint32_t allowed_pen
 
 LaneMask GroupProgress::waited_lanes(Actor actor, Epoch number) const {
   for (const Stage& stage : stages_) {
-    if (stage.actor == actor) return lanes_at_least(stage.waited, number);
+    if (stage.actor == actor) return kAtLeast(stage.waited, number);
   }
   return 0;
 }
@@ -55,9 +67,8 @@ void GroupProgress::publish(LocalClock& clock, LaneMask lanes, LaneMask absent) 
   for (const Stage& stage : stages_) {
     for (LaneMask rest = lanes & committers_; rest != 0;) {
       const Epoch number = stage.waited[lowest_lane(rest)];
-      LaneMask alike = 0;
-      for (const unsigned lane : EachLane(rest))
-        alike |= stage.waited[lane] == number ? lane_bit(lane) : 0;
+      const LaneMask alike =
+          rest & kAtLeast(stage.waited, number) & ~kAtLeast(stage.waited, number + 1);
       if (number != 0) clock.raise(stage.actor, alike | absent, number);
       rest &= ~alike;
     }

@@ -2,6 +2,7 @@
 // operations are numbered, and each lane has waited for all up to some number.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -11,6 +12,8 @@
 #include "sim/core/machine/transfer.h"
 
 namespace gpusim::check {
+
+using LaneEpochs = std::array<Epoch, kMaxLanes>;
 
 class GroupProgress {
  public:

@@ -7,8 +7,8 @@
 #pragma once
 
 #include <array>
+#include <boost/container/small_vector.hpp>
 #include <cstdint>
-#include <memory>
 #include <utility>
 
 #include "sim/analysis/check/order/clock.h"
@@ -32,87 +32,93 @@ enum Plane : std::uint8_t {
   kPlanes,
 };
 
-/// Applies `change` to each plane. Equal neighbours, the usual case, share one result.
-template <class Out, class In, class Change>
-std::array<Out, kPlanes> map_planes(const std::array<In, kPlanes>& planes, Change change) {
-  std::array<Out, kPlanes> result;
-  for (unsigned plane = 0; plane < kPlanes; ++plane) {
-    const bool repeats = plane != 0 && planes[plane] == planes[plane - 1];
-    result[plane] = repeats ? result[plane - 1] : change(planes[plane]);
-  }
-  return result;
-}
+/// A set of planes, with a bit for each.
+using Planes = unsigned;
+constexpr Planes plane_bit(Plane plane) { return 1U << plane; }
+inline constexpr Planes kAllPlanes = plane_bit(kPlanes) - 1;
+/// What synchronisation without release or acquire semantics hands on.
+inline constexpr Planes kRelaxedPlanes =
+    kAllPlanes & ~plane_bit(kVisible) & ~plane_bit(kInPractice);
 
-template <class T>
-std::array<T, kPlanes> join_planes(const std::array<T, kPlanes>& a,
-                                   const std::array<T, kPlanes>& b) {
-  std::array<T, kPlanes> result;
-  for (unsigned plane = 0; plane < kPlanes; ++plane) {
-    const bool repeats = plane != 0 && a[plane] == a[plane - 1] && b[plane] == b[plane - 1];
-    result[plane] = repeats ? result[plane - 1] : join(a[plane], b[plane]);
-  }
-  return result;
-}
-
-/// A clock for each plane. Copies are cheap, because they share the immutable clocks.
+/// A clock for each plane. Copies are cheap, because they share the clocks until one changes. Two
+/// are equal only if they share them.
 class Knowledge {
  public:
   using Clocks = std::array<Clock, kPlanes>;
 
+  /// Some planes of a Knowledge.
+  struct Part {
+    const Knowledge* knowledge;
+    Planes planes = kAllPlanes;
+  };
+  using Parts = boost::container::small_vector<Part, kMaxLanes>;
+
   Knowledge() = default;
-  explicit Knowledge(Clocks clocks) : clocks_(std::make_shared<const Clocks>(std::move(clocks))) {}
+  explicit Knowledge(Clocks clocks) { writable(stored_).clocks = std::move(clocks); }
+  /// As adding them one by one, but with none of the clocks in between.
+  static Knowledge join_all(const Parts& parts);
 
   friend bool operator==(const Knowledge&, const Knowledge&) = default;
-  const Clocks& clocks() const { return clocks_ ? *clocks_ : kNothing; }
+  bool empty() const { return !stored_; }
+  /// Whether no other Knowledge is equal to this one.
+  bool is_unique() const { return stored_ && stored_->is_unique(); }
+  const Clocks& clocks() const { return stored_ ? stored_->clocks : kNothing; }
+  /// The reference is good until this Knowledge changes.
   const Clock& operator[](Plane plane) const { return clocks()[plane]; }
-
-  /// A copy with more events in kExecuted and kVisible. `add` raises them in a LocalClock.
-  template <class Add>
-  Knowledge with_events(Add add) const {
-    const auto extended = [&](const Clock& clock) {
-      auto own =
-          clock.own ? std::make_shared<LocalClock>(*clock.own) : std::make_shared<LocalClock>();
-      add(*own);
-      return Clock{std::move(own), clock.others};
-    };
-    Clocks result = clocks();
-    const bool alike = result[kVisible] == result[kExecuted];
-    result[kExecuted] = extended(result[kExecuted]);
-    result[kVisible] = alike ? result[kExecuted] : extended(result[kVisible]);
-    return Knowledge(std::move(result));
+  /// Equal neighbours are the usual case, and need the same work only once.
+  bool repeats_at(unsigned plane) const {
+    return plane != 0 && clocks()[plane] == clocks()[plane - 1];
   }
 
+  void add(const Knowledge& other, Planes planes = kAllPlanes) {
+    if (other.empty() || stored_ == other.stored_) return;
+    if (empty() && planes == kAllPlanes) return void(stored_ = other.stored_);
+    add_distinct(other, planes);
+  }
+  void add(Plane plane, const Clock& clock);
+
+  Clock& change(Plane plane) { return writable(stored_).clocks[plane]; }
+
+  /// Adds events to kExecuted and kVisible. `raise` puts them in a LocalClock.
+  template <class Raise>
+  void add_events(Raise raise) {
+    LocalClockPtr& executed = change(kExecuted).own;
+    LocalClockPtr& visible = change(kVisible).own;
+    const bool alike = visible == executed;
+    if (alike) visible = nullptr;
+    raise(writable(executed));
+    if (alike) return void(visible = executed);
+    raise(writable(visible));
+  }
+  void add_event(Actor actor, LaneMask lanes, Epoch epoch) {
+    add_events([&](LocalClock& clock) { clock.raise(actor, lanes, epoch); });
+  }
+
+  template <class Raise>
+  Knowledge with_events(Raise raise) const {
+    Knowledge more = *this;
+    more.add_events(raise);
+    return more;
+  }
   Knowledge with_event(Actor actor, LaneMask lanes, Epoch epoch) const {
     return with_events([&](LocalClock& clock) { clock.raise(actor, lanes, epoch); });
   }
 
-  Knowledge with_plane(Plane plane, Clock clock) const {
-    Clocks result = clocks();
-    result[plane] = std::move(clock);
-    return Knowledge(std::move(result));
-  }
-
-  /// What synchronisation without release or acquire semantics hands on.
-  Knowledge without_visibility() const {
-    Clocks result = clocks();
-    result[kVisible] = result[kInPractice] = {};
-    return Knowledge(std::move(result));
-  }
-
-  void add(const Knowledge& other) {
-    if (!other.clocks_ || clocks_ == other.clocks_) return;
-    Clocks both = join_planes(clocks(), other.clocks());
-    if (both == other.clocks()) {
-      *this = other;
-    } else if (both != clocks()) {
-      *this = Knowledge(std::move(both));
-    }
+  Knowledge without_visibility() && {
+    change(kVisible) = change(kInPractice) = {};
+    return std::move(*this);
   }
 
  private:
+  struct Stored : Counted<Stored> {
+    Clocks clocks;
+  };
+
   static inline const Clocks kNothing{};  // NOLINT(readability-identifier-naming)
 
-  std::shared_ptr<const Clocks> clocks_;
+  void add_distinct(const Knowledge& other, Planes planes);
+
+  boost::intrusive_ptr<const Stored> stored_;
 };
 
 }  // namespace gpusim::check

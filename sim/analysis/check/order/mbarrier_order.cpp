@@ -22,13 +22,16 @@ void MbarrierOrder::update(WarpOrder& warp, LaneMask lanes, Ordering ordering) {
   const Knowledge all = releases(ordering.semantics)
                             ? publication.by_scope[scope_index(ordering.scope)]
                             : warp.release(lanes);
-  open_.executed.add(all.without_visibility());
+  open_.executed.add(all, kRelaxedPlanes);
 }
 
 void MbarrierOrder::signal(const Knowledge& executed) {
-  open_.executed.add(executed.without_visibility());
-  if (executed[kVisible] != Clock{})
-    open_.releases.add(home_, Scope::kBlock, Knowledge{}.with_plane(kVisible, executed[kVisible]));
+  open_.executed.add(executed, kRelaxedPlanes);
+  if (!executed[kVisible].empty()) {
+    Knowledge visible;
+    visible.add(kVisible, executed[kVisible]);
+    open_.releases.add(home_, Scope::kBlock, visible);
+  }
   arrivals_[0].has_signals = true;
 }
 
@@ -44,7 +47,7 @@ bool MbarrierOrder::has_told_of(Moment moment, const SignalLog::Knows& knows) co
 
 void MbarrierOrder::advance_to(std::uint64_t phases) {
   if (completed_ - at_init_ == phases) return;
-  open_.executed = open_.executed.with_event(actor_, kAllLanes, ++completed_).without_visibility();
+  writable(open_.executed.change(kExecuted).own).raise(actor_, kAllLanes, ++completed_);
   if (arrivals_[0].has_signals)
     open_.releases.add(home_, Scope::kBlock, Knowledge{}.with_event(actor_, kAllLanes, completed_));
   std::shift_right(recent_.begin(), recent_.end(), 1);

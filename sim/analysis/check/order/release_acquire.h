@@ -14,17 +14,21 @@ constexpr bool acquires(Semantics semantics) {
 
 /// What one strong write publishes, by the scope that it reaches.
 struct Publication {
-  std::array<Knowledge, kScopes> by_scope;
+  KnowledgeByScope by_scope;
 
-  bool empty() const { return *this == Publication{}; }
-  void add_to(Releases& releases, const Home& from) const;
-  friend bool operator==(const Publication&, const Publication&) = default;
+  bool empty() const { return by_scope == KnowledgeByScope{}; }
+  /// See Releases::add() for `alone`.
+  void add_to(Releases& releases, const Home& from, Knowledge* alone = nullptr) const;
 };
 
 Publication strong_write(WarpOrder& warp, LaneMask lanes, Ordering ordering);
 /// `steers` says that what the thread does next depends on the value.
 void strong_read(WarpOrder& warp, LaneMask lanes, Ordering ordering, const Releases& releases,
                  bool steers = false);
+/// The two kinds of strong_read(), given what is visible of the releases.
+void acquiring_read(WarpOrder& warp, LaneMask lanes, Scope scope, const Knowledge& visible);
+void relaxed_read(WarpOrder& warp, LaneMask lanes, Scope scope, const KnowledgeByScope& visible,
+                  bool steers);
 void thread_fence(WarpOrder& warp, LaneMask lanes, Ordering ordering);
 /// Adds to `planes` everything that `lanes` know to be over.
 void proxy_fence(WarpOrder& warp, LaneMask lanes, std::initializer_list<Plane> planes);

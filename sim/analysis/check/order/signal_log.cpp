@@ -5,14 +5,24 @@
 #include "sim/core/machine/code_graph.h"
 
 namespace gpusim::check {
+namespace {
+
+// Only a copy or another block can overtake a load. In lockstep, waits on counters say when one is
+// over.
+bool is_needed(const Kernel& kernel, unsigned blocks) {
+  return !kernel.hardware.lockstep && (blocks > 1 || kernel.has_async_writes);
+}
+
+}  // namespace
 
 SignalLog::SignalLog(const Kernel& kernel, unsigned blocks, unsigned block_warps)
     : kernel_(kernel),
       block_warps_(block_warps),
-      logs_(std::size_t{blocks} * block_warps),
+      logs_(is_needed(kernel, blocks) ? std::size_t{blocks} * block_warps : 0),
       backlogs_(blocks) {}
 
 void SignalLog::signalled(const WarpOrder& warp, const Op& op, LaneMask lanes) {
+  if (logs_.empty()) return;
   // The lanes of one arrival come one after the other, and must not look like a loop.
   Log& log = logs_[warp.actor()];
   const bool goes_on =
@@ -24,8 +34,7 @@ void SignalLog::signalled(const WarpOrder& warp, const Op& op, LaneMask lanes) {
 void SignalLog::add(const WarpOrder& warp, Entries Log::*list, const Op* op) {
   // No load stays in a queue while its warp passes so many barriers.
   constexpr std::ptrdiff_t kKept = 1024;
-  // In lockstep, waits on counters say when a load is over.
-  if (kernel_.hardware.lockstep) return;
+  if (logs_.empty()) return;
   Log& log = logs_[warp.actor()];
   Entries& entries = log.*list;
   if (std::ssize(entries) == 2 * kKept) {
@@ -34,8 +43,7 @@ void SignalLog::add(const WarpOrder& warp, Entries Log::*list, const Op* op) {
   }
   Entry& entry = entries.emplace_back(Entry{op, warp.epoch(), {}});
   if (list != &Log::fences) return;
-  for (const View& view : warp.views())
-    entry.known.own = join(entry.known.own, view.known[kExecuted].own);
+  for (const View& view : warp.views()) join_into(entry.known, view.known[kExecuted].own);
 }
 
 std::span<const SignalLog::Entry> SignalLog::since(Moment moment, Entries Log::*list) const {
@@ -57,7 +65,7 @@ bool SignalLog::follows_fence(Moment access, const Knows& knows) const {
   for (Actor warp = first; warp < first + block_warps_; ++warp) {
     const Entries& fences = logs_[warp].fences;
     const auto fence = std::partition_point(fences.begin(), fences.end(), [&](const Entry& entry) {
-      return entry.known.known_lanes(access.actor, access.epoch) == 0;
+      return known_lanes(entry.known, access) == 0;
     });
     if (fence != fences.end() && knows({warp, fence->epoch})) return true;
   }
@@ -65,12 +73,13 @@ bool SignalLog::follows_fence(Moment access, const Knows& knows) const {
 }
 
 bool SignalLog::lacks_fence(Moment access, const Knows& knows) const {
-  return knows_first(access, &Log::signals, knows) && !follows_fence(access, knows);
+  return !logs_.empty() && knows_first(access, &Log::signals, knows) &&
+         !follows_fence(access, knows);
 }
 
 bool SignalLog::outlasts(const Op& load, Moment moment, const Knows& knows, const Op* next) const {
   const bool is_clogged = backlogs_[moment.actor / block_warps_] > kHarmlessBacklog;
-  if (kernel_.hardware.lockstep || (!is_clogged && knows_first(moment, &Log::product_waits, knows)))
+  if (logs_.empty() || (!is_clogged && knows_first(moment, &Log::product_waits, knows)))
     return false;
   const CodeGraph& graph = CodeGraph::of(kernel_);
   const Op* from = &load;

@@ -51,7 +51,7 @@ class SignalLog {
   struct Entry {
     const Op* op;
     Epoch epoch;
-    Clock known;  // For a fence, what its warp knew to be over.
+    LocalClockPtr known;  // For a fence, what its warp knew to be over.
   };
   using Entries = std::vector<Entry>;
   struct Log {
@@ -70,7 +70,7 @@ class SignalLog {
 
   const Kernel& kernel_;
   unsigned block_warps_;
-  std::vector<Log> logs_;                // By warp.
+  std::vector<Log> logs_;                // By warp, or none if the kernel needs none.
   std::vector<std::uint64_t> backlogs_;  // By block, the turns of deep accesses since it last met.
 };
 

@@ -17,17 +17,36 @@ bool WarpOrder::follows_fence(LaneMask lanes) const {
 }
 
 void WarpOrder::acquire(LaneMask lanes, const Knowledge& knowledge) {
-  update(lanes, [&](View& view) { view.known.add(knowledge); });
+  if (!knowledge.empty()) update(lanes, [&](View& view) { view.known.add(knowledge); });
+}
+
+void WarpOrder::catch_up(LaneMask lanes, const Knowledge& knowledge) {
+  update(lanes, [&](View& view) { view.known = knowledge; });
+}
+
+void WarpOrder::learn(LaneMask lanes, Moment moment) {
+  update(lanes, [&](View& view) {
+    if ((known_lanes(view.known[kExecuted].own, moment) &
+         known_lanes(view.known[kVisible].own, moment)) != kAllLanes) {
+      view.known.add_event(moment.actor, kAllLanes, moment.epoch);
+    }
+  });
+}
+
+Knowledge WarpOrder::known_to(LaneMask lanes) const {
+  if (views_.size() == 1) return views_[0].known;
+  Knowledge::Parts parts;
+  for (const View& view : views_) {
+    if ((view.lanes & lanes) != 0 && (parts.empty() || *parts.back().knowledge != view.known))
+      parts.push_back({&view.known});
+  }
+  return Knowledge::join_all(parts);
 }
 
 void WarpOrder::meet(LaneMask lanes) {
-  if (views_.size() > 1) {
-    Knowledge all;
-    for (const View& view : views_) {
-      if ((view.lanes & lanes) != 0) all.add(view.known);
-    }
-    acquire(lanes, all);
-  }
+  const auto holds_them = [&](const View& view) { return (lanes & lanes_ & ~view.lanes) == 0; };
+  if (views_.size() > 1 && std::none_of(views_.begin(), views_.end(), holds_them))
+    catch_up(lanes, known_to(lanes));
   if (last_access_ == epoch_) ++epoch_;
   if (!met_.empty() && met_.back().lanes == lanes) return void(met_.back().epoch = last_access_);
   // An earlier meeting still counts if it had all these lanes and more.
@@ -37,37 +56,59 @@ void WarpOrder::meet(LaneMask lanes) {
   met_.push_back({lanes, last_access_});
 }
 
-// Adds the accesses of the lanes that `lanes` have met, unless those are `covered` or known.
-Knowledge WarpOrder::with_lanes_met(Knowledge known, LaneMask lanes, LaneMask covered) const {
+// Adds the accesses of the lanes that `lanes` have met, unless those are `covered` or `known`.
+void WarpOrder::add_lanes_met(Knowledge& sum, const Knowledge& known, LaneMask lanes,
+                              LaneMask covered) const {
   for (const Met& met : met_) {
-    if ((met.lanes & lanes) == 0 || met.epoch == 0 ||
-        (met.lanes & ~covered & ~known[kVisible].known_lanes(actor_, met.epoch)) == 0) {
-      continue;
+    const auto unknown = [&](const Clock& clock) { return ~clock.known_lanes(actor_, met.epoch); };
+    if ((met.lanes & lanes) != 0 && met.epoch != 0 && (met.lanes & ~covered) != 0 &&
+        (met.lanes & ~covered & unknown(known[kVisible])) != 0 &&
+        (met.lanes & unknown(sum[kInPractice])) != 0) {
+      writable(sum.change(kInPractice).own).raise(actor_, met.lanes | absent_lanes(), met.epoch);
     }
-    auto accesses = std::make_shared<LocalClock>();
-    accesses->raise(actor_, met.lanes | absent_lanes(), met.epoch);
-    known = known.with_plane(kInPractice, join(known[kInPractice], Clock{std::move(accesses)}));
   }
-  return known;
+}
+
+void WarpOrder::add_own_events(LocalClock& clock, LaneMask lanes, bool with_accesses) const {
+  if (with_accesses) clock.raise(actor_, lanes | absent_lanes(), epoch_);
+  for (const GroupQueue kind : {GroupQueue::kCopy, GroupQueue::kBulk}) {
+    if (queue(kind)) queue(kind)->publish(clock, lanes, absent_lanes());
+  }
 }
 
 Knowledge WarpOrder::snapshot(const View& view, bool with_accesses) const {
-  Knowledge known = view.known.with_events([&](LocalClock& clock) {
-    if (with_accesses) clock.raise(actor_, view.lanes | absent_lanes(), epoch_);
-    for (const GroupQueue kind : {GroupQueue::kCopy, GroupQueue::kBulk}) {
-      if (queue(kind)) queue(kind)->publish(clock, view.lanes, absent_lanes());
-    }
-  });
-  return with_lanes_met(std::move(known), view.lanes, with_accesses ? view.lanes : 0);
+  Knowledge known = view.known;
+  if (with_accesses || queue(GroupQueue::kCopy) || queue(GroupQueue::kBulk))
+    known.add_events([&](LocalClock& clock) { add_own_events(clock, view.lanes, with_accesses); });
+  add_lanes_met(known, view.known, view.lanes, with_accesses ? view.lanes : 0);
+  return known;
+}
+
+void WarpOrder::add_past(Knowledge& sum, LaneMask lanes) const {
+  if ((lanes &= lanes_) == 0) return;
+  sum.add(known_to(lanes));
+  for (const View& view : met_.empty() ? std::span<const View>() : views()) {
+    if ((view.lanes & lanes) != 0)
+      add_lanes_met(sum, view.known, view.lanes & lanes, view.lanes & lanes);
+  }
+  sum.add_events([&](LocalClock& clock) { add_own_events(clock, lanes, true); });
 }
 
 Knowledge WarpOrder::release(LaneMask lanes) {
   Knowledge all;
-  for (const View& view : views_) {
-    if ((view.lanes & lanes) != 0) all.add(snapshot({view.lanes & lanes, view.known}, true));
-  }
+  add_past(all, lanes);
   end_epoch();
   return all;
+}
+
+void WarpOrder::synchronize(LaneMask lanes) {
+  if ((lanes & lanes_) == 0) return end_epoch();
+  const auto view = std::find_if(views_.begin(), views_.end(),
+                                 [&](const View& one) { return one.lanes == lanes; });
+  if (view == views_.end()) return catch_up(lanes, release(lanes));
+  // Lanes that have synchronised before mostly own their clocks, which then need no copy.
+  add_past(view->known, lanes);
+  end_epoch();
 }
 
 LaneMask WarpOrder::waited_lanes(Actor actor, Epoch epoch) const {
@@ -78,17 +119,25 @@ LaneMask WarpOrder::waited_lanes(Actor actor, Epoch epoch) const {
   return lanes;
 }
 
-void WarpOrder::merge_equal_views() {
-  for (std::size_t i = 0; i < views_.size(); ++i) {
-    for (std::size_t j = views_.size() - 1; j > i; --j) {
-      if (views_[i].known != views_[j].known || views_[i].fenced != views_[j].fenced ||
-          views_[i].observed != views_[j].observed) {
+void WarpOrder::merge_equal_views(std::uint64_t changed) {
+  bool has_merged = false;
+  for (const unsigned index : EachLane(changed)) {
+    View& view = views_[index];
+    if (view.lanes == 0 || view.known.is_unique()) continue;
+    View* first = &view;
+    for (View& other : views_) {
+      if (other.known != view.known || other.observed.back() != view.observed.back() ||
+          &other == &view || other.lanes == 0 || other.observed != view.observed ||
+          other.fenced != view.fenced) {
         continue;
       }
-      views_[i].lanes |= views_[j].lanes;
-      views_.erase(views_.begin() + j);
+      View* second = &other;
+      if (second < first) std::swap(first, second);
+      first->lanes |= std::exchange(second->lanes, 0);
+      has_merged = true;
     }
   }
+  if (has_merged) std::erase_if(views_, [](const View& view) { return view.lanes == 0; });
 }
 
 }  // namespace gpusim::check

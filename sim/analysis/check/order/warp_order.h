@@ -8,11 +8,11 @@
 // an acquire, so a meeting extends those to all its lanes, and orders nothing else.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <span>
 #include <utility>
-#include <vector>
 
 #include "sim/analysis/check/order/flag_memory.h"
 #include "sim/analysis/check/order/group_progress.h"
@@ -20,12 +20,6 @@
 #include "sim/analysis/check/order/releases.h"
 
 namespace gpusim::check {
-
-/// The scopes are block, cluster and device. With one device, system scope is device scope.
-inline constexpr unsigned kScopes = 3;
-constexpr unsigned scope_index(Scope scope) {
-  return static_cast<unsigned>(std::min(scope, Scope::kDevice));
-}
 
 /// What a set of lanes that have synchronised alike know.
 struct View {
@@ -40,7 +34,7 @@ struct View {
   LaneMask lanes = 0;
   Knowledge known;
   std::array<Fenced, kScopes> fenced;
-  std::array<Knowledge, kScopes> observed;  ///< What a later fence acquires, after a relaxed read.
+  KnowledgeByScope observed;  ///< What a later fence acquires, after a relaxed read.
 };
 
 /// An operation, with a digest of the calls that have led to it.
@@ -70,7 +64,9 @@ class WarpOrder {
   template <class Change>
   void update(LaneMask lanes, Change change) {
     if (lockstep_) lanes = kAllLanes;
-    for (std::size_t i = 0, count = views_.size(); i < count; ++i) {
+    std::uint64_t changed = 0;
+    LaneMask rest = lanes & lanes_;
+    for (std::size_t i = 0; rest != 0; ++i) {
       if ((views_[i].lanes & lanes) == 0) continue;
       if ((views_[i].lanes & ~lanes) != 0) {
         views_.push_back(views_[i]);
@@ -78,16 +74,33 @@ class WarpOrder {
         views_[i].lanes &= lanes;
       }
       change(views_[i]);
+      changed |= lane_bit(i);
+      rest &= ~views_[i].lanes;
     }
-    if (views_.size() > 1) merge_equal_views();
+    if (views_.size() > 1) merge_equal_views(changed);
   }
 
   void acquire(LaneMask lanes, const Knowledge& knowledge);
+  /// The same for `knowledge` that includes all that `lanes` know, as after their own release.
+  void catch_up(LaneMask lanes, const Knowledge& knowledge);
+  /// `lanes` learn that all lanes of an actor have reached a moment.
+  void learn(LaneMask lanes, Moment moment);
   /// What `lanes` know, with all that they have done and waited for. Ends the epoch.
   Knowledge release(LaneMask lanes);
+  /// The same for all lanes, added to `sum`.
+  void release_into(Knowledge& sum) {
+    add_past(sum, kAllLanes);
+    end_epoch();
+  }
+  /// Adds to `sum` what `lanes` would release; the epoch goes on.
+  void add_past(Knowledge& sum, LaneMask lanes) const;
+  /// `lanes` release to each other.
+  void synchronize(LaneMask lanes);
   /// What one view would release; the epoch goes on. Without `with_accesses`, the lanes' own
   /// accesses are left for the caller to add.
   Knowledge snapshot(const View& view, bool with_accesses) const;
+  /// Adds the copies that `lanes` have waited for, and maybe their accesses so far.
+  void add_own_events(LocalClock& clock, LaneMask lanes, bool with_accesses) const;
   void end_epoch() { synchronised_at_ = ++epoch_; }
   void note_access() { last_access_ = epoch_; }
   void meet(LaneMask lanes);
@@ -119,9 +132,12 @@ class WarpOrder {
   FlagMemory past_flags;
 
  private:
-  Knowledge with_lanes_met(Knowledge known, LaneMask lanes, LaneMask covered) const;
+  Knowledge known_to(LaneMask lanes) const;
+  void add_lanes_met(Knowledge& sum, const Knowledge& known, LaneMask lanes,
+                     LaneMask covered) const;
   LaneMask waited_lanes(Actor actor, Epoch epoch) const;
-  void merge_equal_views();
+  /// `changed` has a bit for each view that may now equal another.
+  void merge_equal_views(std::uint64_t changed);
 
   Home home_;
   Actor actor_;
@@ -131,8 +147,8 @@ class WarpOrder {
   Epoch epoch_ = 1;
   Epoch synchronised_at_ = 1;  // The first epoch since anything but a meeting ended one.
   Epoch last_access_ = 0;
-  std::vector<Met> met_;
-  std::vector<View> views_;
+  BlockVector<Met> met_;
+  BlockVector<View> views_;
   std::array<std::optional<GroupProgress>, kGroupQueues> queues_;
 };
 

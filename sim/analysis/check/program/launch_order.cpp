@@ -154,10 +154,7 @@ void LaunchOrder::note_system_write(const WarpOrder& warp, const Record& record,
   if (record.releases_to_system) return void(task_->system_flags[word] = whole);
   const auto fenced = system_fences_.find(warp.home().cluster);
   if (fenced == system_fences_.end()) return;
-  SequencePtr& part = task_->system_flags[word];
-  auto more = std::make_shared<ReleaseSequence>(part ? *part : ReleaseSequence{});
-  more->releases.add(warp.home(), Scope::kDevice, fenced->second);
-  part = std::move(more);
+  writable(task_->system_flags[word]).releases.add(warp.home(), Scope::kDevice, fenced->second);
 }
 
 bool LaunchOrder::knows(const View& view, const Record& record, const Touch& earlier,
@@ -167,11 +164,10 @@ bool LaunchOrder::knows(const View& view, const Record& record, const Touch& ear
   const bool skips_cache = record.scope || launch_.kernel.traits_of(*record.op).skips_cache;
   for (const Plane plane : {kVisible, kExecuted, kInPractice, kPublished}) {
     const GridClockPtr& clock = view.known[plane].others;
-    const LocalClockPtr* tasks = clock_of(clock, kChains);
     const bool is_enough =
         plane == kPublished ? skips_cache || record.writes()
                             : plane != kExecuted || record.asynchronous || !earlier.manner.writes();
-    const Past past{tasks != nullptr ? *tasks : nullptr, is_enough ? clock : nullptr,
+    const Past past{clock_of(clock, kChains), is_enough ? clock : nullptr,
                     view.known[kFlagged].others};
     if (is_over(earlier, word, bytes, past)) return true;
   }

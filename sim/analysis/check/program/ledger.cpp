@@ -158,9 +158,8 @@ Past Ledger::heard_in(const SequencePtr& sequence, const std::shared_ptr<const T
     return cluster < kChains ? writer->serial << kLaunchShift | cluster : cluster;
   };
   const GridClockPtr published = join(known[kVisible].others, known[kPublished].others);
-  const LocalClockPtr* tasks = clock_of(published, kChains);
   latest_heard_[0] = {sequence,
-                      {tasks != nullptr ? *tasks : nullptr, renumbered(published, for_others),
+                      {clock_of(published, kChains), renumbered(published, for_others),
                        renumbered(known[kFlagged].others, for_others)}};
   return latest_heard_[0].past;
 }

@@ -90,7 +90,7 @@ class Ledger {
   };
   /// A launch's clocks, renumbered for other launches.
   struct Heard {
-    std::shared_ptr<const void> source;
+    SequencePtr source;
     Past past;
   };
 
@@ -105,8 +105,7 @@ class Ledger {
     }
   };
 
-  Past heard_in(const std::shared_ptr<const ReleaseSequence>& sequence,
-                const std::shared_ptr<const Task>& writer);
+  Past heard_in(const SequencePtr& sequence, const std::shared_ptr<const Task>& writer);
   void announce(const Spans& spans);
   void list_busy(const Spans& spans);
 

@@ -12,7 +12,7 @@
 #include <unordered_map>
 
 #include "gpusim/finding.h"
-#include "sim/analysis/check/order/clock.h"
+#include "sim/analysis/check/order/releases.h"
 
 namespace gpusim {
 struct Kernel;
@@ -21,7 +21,6 @@ struct Kernel;
 namespace gpusim::check {
 
 class Flags;
-struct ReleaseSequence;
 
 /// A point in a chain.
 struct Milestone {
@@ -33,7 +32,9 @@ struct Milestone {
 inline constexpr unsigned kLaunchShift = 28;
 /// The cluster whose actors are the chains, so that threads can pass on what they know of tasks.
 inline constexpr ClusterId kChains = ClusterId{1} << kLaunchShift;
+static_assert(kChains == kFirstForeignCluster);
 
+/// Any host thread may own these clocks.
 struct Past {
   LocalClockPtr tasks;
   GridClockPtr published;  ///< Accesses of other launches that a fence and a flag have followed.
@@ -43,13 +44,12 @@ struct Past {
     return tasks && tasks->known_lanes(milestone.chain, milestone.number) != 0;
   }
   void add(const Past& other) {
-    *this = {join(tasks, other.tasks), join(published, other.published),
+    *this = {shared(join(tasks, other.tasks)), join(published, other.published),
              join(flagged, other.flagged)};
   }
   void add(Milestone milestone) {
-    auto more = tasks ? std::make_shared<LocalClock>(*tasks) : std::make_shared<LocalClock>();
-    more->raise(milestone.chain, kAllLanes, milestone.number);
-    tasks = std::move(more);
+    writable(tasks).raise(milestone.chain, kAllLanes, milestone.number);
+    tasks->share();
   }
 };
 
@@ -93,7 +93,7 @@ struct Task {
   mutable bool was_heard = false;
   std::shared_ptr<const Flags> flags;  ///< What a launch has released, by address.
   /// By word, the part of that which the host and other devices can acquire.
-  std::unordered_map<std::uint64_t, std::shared_ptr<const ReleaseSequence>> system_flags;
+  std::unordered_map<std::uint64_t, SequencePtr> system_flags;
 
   /// Whoever knows this milestone knows that the loads before a launch's trigger are over.
   Milestone trigger() const { return {finish.chain, finish.number - 1}; }

@@ -42,8 +42,8 @@ bool is_over(const Touch& touch, std::uint64_t word, ByteMask bytes, const Past&
   if (!touch.is_exact) return false;
   const Record& record = touch.record;
   const auto lanes_in = [&](const GridClockPtr& clock) {
-    return Clock{nullptr, clock}.known_lanes(touch.task->serial << kLaunchShift | record.cluster,
-                                             record.done.actor, record.done.epoch);
+    return known_lanes(clock, touch.task->serial << kLaunchShift | record.cluster, record.done,
+                       kAllLanes);
   };
   const LaneMask known =
       lanes_in(past.published) | (touch.is_used_before_flags ? lanes_in(past.flagged) : 0);

@@ -165,12 +165,24 @@ void Shadow::touch(const Warp& warp, const ClusterOrder& cluster, RecordId id,
   const Probe probe{warp, cluster, order, *view, record};
   Judge judge(histories_, races_, probe, in_shared);
   Walk walk(histories_, reachable_, id, probe);
-  const auto screen = [&](History history, ByteMask bytes) {
+  // A scattered access asks only the views whose lanes touch a stretch. Another lane, which holds
+  // another lock, would search its clock for an order that is not there.
+  const auto lanes_at = [&](const History* words, std::uint32_t count, ByteMask bytes) {
+    constexpr std::uint32_t kFewWords = 16;
+    if (one_view || runs.size() == 1 || count > kFewWords || order.views().size() <= 2)
+      return record.lanes;
+    const std::uint64_t first = region.address / kWordBytes + (words - region.words);
+    LaneMask lanes = 0;
+    for (std::uint32_t word = 0; word < count; ++word)
+      lanes |= record.lanes_touching(first + word, bytes);
+    return lanes;
+  };
+  const auto screen = [&](History history, ByteMask bytes, LaneMask lanes) {
     if (one_view) return judge.screen(history, bytes);
     const bool clear =
         std::all_of(order.views().begin(), order.views().end(), [&](const View& each) {
           const Probe part{warp, cluster, order, each, record};
-          return (each.lanes & record.lanes) == 0 ||
+          return (each.lanes & lanes) == 0 ||
                  Judge(histories_, races_, part, in_shared).screen(history, bytes) ==
                      Screening::kClear;
         });
@@ -181,10 +193,11 @@ void Shadow::touch(const Warp& warp, const ClusterOrder& cluster, RecordId id,
   std::pair<History, ByteMask> cleared{};
   for_each_stretch(region, base, runs, [&](History* words, std::uint32_t count, ByteMask bytes) {
     const std::pair these(*words, bytes);
-    const Screening screening =
-        these.first == 0 || these == cleared ? Screening::kClear : screen(*words, bytes);
+    if (these.first == 0 || these == cleared) return walk.advance(words, count, bytes, false);
+    const LaneMask lanes = lanes_at(words, count, bytes);
+    const Screening screening = screen(*words, bytes, lanes);
     if (screening == Screening::kClear) {
-      cleared = these;
+      if (lanes == record.lanes) cleared = these;
       return walk.advance(words, count, bytes, false);
     }
     const std::uint32_t step = screening == Screening::kByWord ? 1 : count;
