@@ -1,6 +1,7 @@
 #include "sim/core/machine/block.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/core/base/bytes.h"
 #include "sim/core/machine/cluster.h"
@@ -18,7 +19,8 @@ Block::Block(Cluster& cluster, unsigned rank)
 void Block::start(Dim3 position) {
   position_ = position;
   std::fill(shared_.begin(), shared_.end(), std::byte{kUninitializedByte});
-  for (BlockBarrier& barrier : barriers_) barrier.reset();
+  for (const unsigned number : EachLane(std::exchange(used_barriers_, 0)))
+    barriers_[number].reset();
   mbarriers_.clear();
   register_pool_.reset();
   live_warps_ = warps_.size();
@@ -38,7 +40,7 @@ SharedRange Block::usable_shared() {
 void Block::warp_exited(const Warp& warp) {
   for (Observer* observer : warp.observers()) observer->warp_exited(warp);
   --live_warps_;
-  for (BlockBarrier& barrier : barriers_) barrier.complete_if_due(*this);
+  for (const unsigned number : EachLane(used_barriers_)) barriers_[number].complete_if_due(*this);
   register_pool_.warp_exited(warp);
   cluster_->warp_exited(warp);
 }

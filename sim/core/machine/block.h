@@ -40,7 +40,10 @@ class Block {
   std::span<std::byte> shared() { return shared_; }
   std::span<const std::byte> shared() const { return shared_; }
   SharedRange usable_shared();
-  BlockBarrier& barrier(unsigned number) { return barriers_[number]; }
+  BlockBarrier& barrier(unsigned number) {
+    used_barriers_ |= 1U << number;
+    return barriers_[number];
+  }
   const BlockBarrier& barrier(unsigned number) const { return barriers_[number]; }
   /// The initialised mbarriers, by shared address without the rank.
   using Mbarriers = boost::container::flat_map<std::uint32_t, Mbarrier>;
@@ -59,6 +62,7 @@ class Block {
   std::vector<Warp> warps_;
   unsigned live_warps_ = 0;
   std::array<BlockBarrier, kAllBarriers> barriers_;
+  std::uint32_t used_barriers_ = 0;  // A bit for each that may differ from a fresh one.
   Mbarriers mbarriers_;
   RegisterPool register_pool_;
 };

@@ -41,11 +41,19 @@ using Handler = void (*)(Warp& warp, const Op& op, LaneMask lanes);
 /// The first words of every register file: a mask of all lanes, which guards unguarded operations.
 inline constexpr Slot kAlwaysSlot = 0;
 
+/// When a warp that comes to an operation has to execute it. Doing so anyway is never wrong.
+enum class Need : std::uint8_t {
+  kAlways,
+  kIfObserved,  ///< Its results are in place, but it is a load, of which observers hear.
+  kNever,       ///< Its results are in place.
+};
+
 struct alignas(64) Op {
   Handler execute = nullptr;
   const Slot* slots = nullptr;  ///< The operands, in the order in which the decoder bound them.
   Slot guard = kAlwaysSlot;
-  std::int32_t guard_flip = 0;  ///< -1 for a negated guard.
+  std::int16_t guard_flip = 0;  ///< -1 for a negated guard.
+  Need need = Need::kAlways;
   alignas(8) std::array<std::byte, 40> storage{};
 
   /// The modifiers, as whichever plain struct the decoder stored.
@@ -58,6 +66,12 @@ struct alignas(64) Op {
     static_assert(std::is_trivially_copyable_v<Detail> && sizeof(Detail) <= sizeof storage);
     new (storage.data()) Detail(value);
   }
+};
+
+/// A kernel's operations, without those that a warp can pass over.
+struct Itinerary {
+  std::vector<const Op*> ops;
+  std::vector<std::uint32_t> positions;  ///< For each Pc, where in `ops` to go on.
 };
 
 /// Where an operation came from. Kept apart from Op, because only reports read it.
@@ -159,6 +173,8 @@ struct Kernel {
 
   std::vector<Op> ops;
   Pc entry = 0;
+  /// For warps without observers, and with them. See plan_itineraries().
+  std::array<Itinerary, 2> itineraries;
   std::vector<Origin> origins;
   /// Of a warp's diverged paths the one of lowest rank runs first, so that they meet again.
   /// Code that cannot be reached has a rank beyond the number of operations.
@@ -193,10 +209,23 @@ struct Kernel {
 
   /// Appends what the driver passes besides the user's arguments. May be empty.
   std::function<void(const LaunchConfig&, std::vector<std::byte>&)> add_hidden_parameters;
-  /// Every new warp's register file.
+
+  // A Warp serves the same place in one block after another. Before its first block it takes
+  // `initial_registers`, and runs `prepare_warp` and `settled_ops`. Before each block it takes the
+  // restored part of `initial_registers` again, and runs `start_warp`.
+
   std::vector<std::uint32_t> initial_registers;
-  /// Sets up whatever differs between warps, such as thread indices.
+  /// Sets up what is the same in every block, such as thread indices. May be empty.
+  std::function<void(Warp&)> prepare_warp;
+  /// The operations whose results are the same in every block, each after those that it reads.
+  std::vector<Pc> settled_ops;
+  Slot restored_begin = 0;
+  Slot restored_end = 0;
+  Slot varying_end = 0;  ///< No word from here on changes while a block runs.
   std::function<void(Warp&)> start_warp;
+
+  /// The front end's last step.
+  void plan_itineraries();
 
   /// The lowest shared address that the kernel may use. The driver may lend it some of its own.
   std::uint32_t shared_start() const {

@@ -7,17 +7,15 @@
 
 namespace gpusim {
 
-void LaneStacks::clear() {
-  local_size_ = 0;
-  local_.clear();
-  for (auto& stack : calls_) stack.clear();
-}
-
-void LaneStacks::reserve_local(std::uint32_t end) {
-  if (end <= local_size_) return;
+void LaneStacks::grow_local(std::uint32_t end) {
   // Doubling keeps deep recursion linear.
   const std::uint32_t size = std::min<std::uint64_t>(
       kMaxBytes, round_up(std::max(end, 2 * local_size_), sizeof(std::max_align_t)));
+  if (local_size_ == 0) {  // The memory of the block before serves again.
+    local_.assign(std::size_t{size} * lanes_, std::byte{kUninitializedByte});
+    local_size_ = size;
+    return;
+  }
   std::vector<std::byte> grown(std::size_t{size} * lanes_, std::byte{kUninitializedByte});
   for (unsigned lane = 0; lane < lanes_; ++lane) {
     std::copy_n(local(lane), local_size_, grown.data() + std::size_t{lane} * size);

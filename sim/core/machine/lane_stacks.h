@@ -15,9 +15,15 @@ class LaneStacks {
 
   explicit LaneStacks(unsigned lanes) : lanes_(lanes) {}
 
-  void clear();
+  void clear() {
+    local_size_ = 0;
+    local_.clear();
+    for (auto& stack : calls_) stack.clear();
+  }
   /// Makes the local addresses below `end` valid, which moves the memory.
-  void reserve_local(std::uint32_t end);
+  void reserve_local(std::uint32_t end) {
+    if (end > local_size_) grow_local(end);
+  }
   std::uint32_t local_size() const { return local_size_; }
   /// Lanes lie local_size() apart.
   std::byte* local(unsigned lane) { return local_.data() + std::size_t{lane} * local_size_; }
@@ -28,6 +34,8 @@ class LaneStacks {
   std::span<const std::vector<std::uint32_t>> all_calls() const { return calls_; }
 
  private:
+  void grow_local(std::uint32_t end);
+
   unsigned lanes_;
   std::uint32_t local_size_ = 0;
   std::vector<std::byte> local_;

@@ -58,7 +58,9 @@ std::vector<Loop> loops_around(const Kernel& kernel, Pc pc) {
 bool is_counting(const Kernel& kernel, const Loop& loop) {
   std::vector<const Op*> backwards;
   for (const Op& op : kernel.ops) {
-    if (loop.holds(kernel.ranks[kernel.pc_of(op)])) backwards.push_back(&op);
+    // An operation whose results are in place changes nothing.
+    if (op.need == Need::kAlways && loop.holds(kernel.ranks[kernel.pc_of(op)]))
+      backwards.push_back(&op);
   }
   std::sort(backwards.begin(), backwards.end(), [&](const Op* a, const Op* b) {
     return kernel.ranks[kernel.pc_of(*a)] > kernel.ranks[kernel.pc_of(*b)];

@@ -14,6 +14,8 @@ inline constexpr OpMarks kWatchedOp = 1;    ///< Observers have asked to hear of
 inline constexpr OpMarks kSwitchPoint = 2;  ///< A strong access, before which others may run.
 inline constexpr OpMarks kSteeringOp = 4;   ///< A strong access whose value can decide a branch.
 inline constexpr OpMarks kLateUse = 8;      ///< The first use of a load that may be late.
+/// On a kernel's first operation: some operation has kWatchedOp.
+inline constexpr OpMarks kSomeOpIsWatched = 16;
 
 /// The marks that a launch with several warps starts with. Without a seed, a kernel that no strong
 /// access steers has none.

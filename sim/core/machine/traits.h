@@ -116,6 +116,7 @@ struct Traits {
   RegisterNumber guard = kNoRegister;
   bool guarded = false;  ///< It may do nothing in some lanes, or not branch.
   bool tests_equality = false;
+  bool copies = false;     ///< Its first use becomes its second, bit for bit.
   bool rejoins = false;    ///< It gives the mask of active lanes back the lanes that left it.
   std::int8_t guess = -1;  ///< For a compare-and-swap, the use that memory is compared with.
   Space space = Space::kGeneric;  ///< Of a load's or store's address.

@@ -21,7 +21,11 @@ constexpr unsigned kMaxSlicesHogged = 16;
 }  // namespace
 
 Warp::Warp(Block& block, unsigned index)
-    : observers_(block.cluster().launch().options.observers),
+    : registers_(block.cluster().launch().kernel.initial_registers.begin(),
+                 block.cluster().launch().kernel.initial_registers.end()),
+      observers_(block.cluster().launch().options.observers),
+      executes_(observers_.empty() ? Need::kAlways : Need::kIfObserved),
+      itinerary_(&block.cluster().launch().kernel.itineraries[static_cast<unsigned>(executes_)]),
       op_marks_(block.cluster().launch().op_marks.data()),
       own_shared_(block.usable_shared()),
       block_(&block),
@@ -30,19 +34,35 @@ Warp::Warp(Block& block, unsigned index)
       index_(index),
       index_in_cluster_(block.rank() * cluster_->launch().block_warps() + index),
       width_(kernel_->hardware.warp_size),
-      stacks_(width_) {
-  registers_.resize(kernel_->initial_registers.size());
+      stacks_(width_) {}
+
+void Warp::prepare() {
+  is_prepared_ = true;
+  if (kernel_->prepare_warp) kernel_->prepare_warp(*this);
+  const std::span<Observer* const> observers = std::exchange(observers_, {});
+  try {
+    for (const Pc pc : kernel_->settled_ops) {
+      const Op& op = kernel_->ops[pc];
+      op.execute(*this, op, first_lanes(width_));
+    }
+  } catch (const Fault&) {
+    executes_ = Need::kNever;  // The fault is real only if a thread comes to that operation.
+  }
+  observers_ = observers;
 }
 
 void Warp::start(LaneMask lanes) {
-  std::copy(kernel_->initial_registers.begin(), kernel_->initial_registers.end(),
-            registers_.begin());
+  if (!is_prepared_) prepare();
+  const std::uint32_t* initial = kernel_->initial_registers.data();
+  std::copy(initial + kernel_->restored_begin, initial + kernel_->restored_end,
+            row(kernel_->restored_begin));
   live_ = lanes;
   active_ = 0;
-  paths_.assign(1, {kernel_->entry, lanes, PathState::kReady});
+  paths_.clear();
+  paths_.push_back({kernel_->entry, lanes, PathState::kReady});
   slices_hogged_ = 0;
   watched_ = false;
-  minds_marks_ = !observers_.empty() || cluster_->pacer().interleaves();
+  is_careful_ = executes_ == Need::kNever || cluster_->pacer().interleaves();
   stacks_.clear();
   polls_.clear();
   kernel_->start_warp(*this);
@@ -53,19 +73,13 @@ void Warp::pose(LaneMask lanes) {
   paths_.clear();
 }
 
-void Warp::jump(LaneMask lanes, Pc target) {
-  if (lanes != active_) return split_off(lanes, target, PathState::kReady);
-  pc_ = target;
-  redirected_ = true;
-}
-
 void Warp::exit(LaneMask lanes) {
   active_ &= ~lanes;
   live_ &= ~lanes;
-  redirected_ = true;
+  redirect();
   cluster_->note_activity();
+  if (live_ == 0) return block_->warp_exited(*this);
   restate(live_, PathState::kMeeting, PathState::kReady, 0);
-  if (live_ == 0) block_->warp_exited(*this);
 }
 
 void Warp::suspend(const Op& op, LaneMask lanes, PathState state) {
@@ -73,12 +87,16 @@ void Warp::suspend(const Op& op, LaneMask lanes, PathState state) {
 }
 
 void Warp::resume(LaneMask lanes) {
+  if (paths_.size() == 1 && paths_[0].state == PathState::kBlocked && paths_[0].lanes == lanes) {
+    paths_[0] = {paths_[0].pc + 1, lanes, PathState::kReady};
+    return redirect();
+  }
   restate(lanes, PathState::kMeeting, PathState::kReady, 1);
   restate(lanes, PathState::kBlocked, PathState::kReady, 1);
 }
 
 void Warp::block_meeting(LaneMask lanes) {
-  restate(lanes, PathState::kMeeting, PathState::kBlocked, 0);
+  if (lanes != 0) restate(lanes, PathState::kMeeting, PathState::kBlocked, 0);
 }
 
 void Warp::polled(const Op& op, const Poll& poll) {
@@ -89,7 +107,9 @@ void Warp::polled(const Op& op, const Poll& poll) {
 }
 
 void Warp::wrote_strongly(Space space) {
-  if (cluster_->note_strong_write(space)) hands_over_ = redirected_ = true;
+  if (!cluster_->note_strong_write(space)) return;
+  hands_over_ = true;
+  redirect();
 }
 
 bool Warp::await_convergence(const Op& op, LaneMask lanes) {
@@ -116,7 +136,7 @@ void Warp::add_path(Path path) {
 
 void Warp::split_off(LaneMask lanes, Pc pc, PathState state) {
   active_ &= ~lanes;
-  redirected_ = true;
+  redirect();
   add_path({pc, lanes, state});
 }
 
@@ -130,18 +150,12 @@ void Warp::restate(LaneMask lanes, PathState from, PathState to, Pc advance) {
     paths_[i].lanes &= ~lanes;
     if (paths_[i].lanes == 0) paths_.erase(paths_.begin() + i);
     add_path(moved);
-    redirected_ = true;
+    redirect();
   }
 }
 
-bool Warp::can_run() const {
-  return std::any_of(paths_.begin(), paths_.end(), [](const Path& path) {
-    return path.state == PathState::kReady || path.state == PathState::kYielded;
-  });
-}
-
 // Makes the ready path of lowest rank the running one.
-bool Warp::pick_path() {
+inline bool Warp::pick_path() {
   auto best = paths_.end();
   std::uint32_t best_rank = kNoRankLimit;
   rank_limit_ = kNoRankLimit;
@@ -157,7 +171,7 @@ bool Warp::pick_path() {
   if (best == paths_.end()) return false;
   pc_ = best->pc;
   active_ = best->lanes;
-  paths_.erase(best);
+  best + 1 == paths_.end() ? paths_.pop_back() : void(paths_.erase(best));
   return true;
 }
 
@@ -165,7 +179,8 @@ bool Warp::pick_path() {
 inline bool Warp::attend_to(const Op& op, LaneMask lanes) {
   const Pc pc = kernel_->pc_of(op);
   Pacer& pacer = cluster_->pacer();
-  if (op_marks_[pc] > kWatchedOp && pacer.interleaves() && pacer.pauses_before(*this, pc, lanes)) {
+  const bool may_pause = (op_marks_[pc] & ~(kWatchedOp | kSomeOpIsWatched)) != 0;
+  if (may_pause && pacer.interleaves() && pacer.pauses_before(*this, pc, lanes)) {
     hands_over_ = pauses_ = true;
     return false;
   }
@@ -175,45 +190,70 @@ inline bool Warp::attend_to(const Op& op, LaneMask lanes) {
   return true;
 }
 
-// The interpreter's inner loop: straight-line code, up to the next redirection. A careful one also
-// minds other paths, observers and places to pause.
-template <bool kCareful>
-void Warp::run_path() {
-  const Op* const first = &kernel_->ops[pc_];
-  const std::uint32_t* rank = &kernel_->ranks[pc_];
-  const OpMarks* marks = op_marks_ + pc_;
+// The interpreter's inner loop: straight-line code from `pc`, until it has to be left. Moves `pc`
+// past the last operation that it started, also if that throws.
+inline void Warp::run_quickly(Pc& pc) {
+  const Op* const* next = &itinerary_->ops[itinerary_->positions[pc]];
   const LaneMask active = active_;
-  pc_ = kFallThrough;
-  redirected_ = false;
-  const Op* next = first;
-  const auto count = [&] { cluster_->count_steps(next - first, lane_count(active)); };
+  leaves_loop_ = false;
   try {
     do {
-      const Op& op = *next++;
-      const LaneMask lanes = active & (predicate(op.guard) ^ std::int64_t{op.guard_flip});
-      if (kCareful && (*marks++ != 0 || watched_) && !attend_to(op, lanes)) {
-        --next;
-        break;
-      }
+      const Op& op = **next++;
+      const LaneMask lanes = lanes_of(op, active);
       if (lanes != 0) op.execute(*this, op, lanes);
-      if (kCareful && !redirected_ && *++rank >= rank_limit_) break;
-    } while (!redirected_);
+    } while (!leaves_loop_);
   } catch (const Fault&) {
-    count();
+    pc = kernel_->pc_of(*next[-1]) + 1;
     throw;
   }
-  if (pc_ == kFallThrough) pc_ = static_cast<Pc>(next - kernel_->ops.data());
-  count();
+  pc = kernel_->pc_of(*next[-1]) + 1;
+}
+
+// The same up to the next redirection, while minding other paths, observers and places to pause.
+inline void Warp::run_carefully(Pc& pc) {
+  const Op* const ops = kernel_->ops.data();
+  const std::uint32_t* const ranks = kernel_->ranks.data();
+  const LaneMask active = active_;
+  do {
+    const Op& op = ops[pc];
+    const LaneMask lanes = lanes_of(op, active);
+    if ((op_marks_[pc++] != 0 || watched_) && !attend_to(op, lanes)) {
+      --pc;
+      break;
+    }
+    if (lanes != 0 && op.need <= executes_) op.execute(*this, op, lanes);
+  } while (!redirected_ && ranks[pc] < rank_limit_);
+}
+
+// Runs straight-line code, up to the next redirection.
+inline void Warp::run_path() {
+  const Pc first = std::exchange(pc_, kFallThrough);
+  const unsigned lanes = lane_count(active_);
+  redirected_ = false;
+  Pc next = first;
+  try {
+    if (!is_careful_ && rank_limit_ == kNoRankLimit && !watched_ &&
+        (op_marks_[0] & kSomeOpIsWatched) == 0) {
+      run_quickly(next);
+    }
+    if (!redirected_) run_carefully(next);
+  } catch (const Fault&) {
+    cluster_->count_steps(next - first, lanes);
+    throw;
+  }
+  if (pc_ == kFallThrough) pc_ = next;
+  cluster_->count_steps(next - first, lanes);
 }
 
 void Warp::run_slice(std::uint32_t branch_budget) {
-  const auto is_ready = [](const Path& path) { return path.state == PathState::kReady; };
-  if (std::none_of(paths_.begin(), paths_.end(), is_ready)) {
+  bool has_path = pick_path();
+  if (!has_path) {
     restate(live_, PathState::kYielded, PathState::kReady, 0);
+    has_path = pick_path();
   }
-  while (pick_path()) {
+  for (; has_path; has_path = pick_path()) {
     do {
-      minds_marks_ || rank_limit_ != kNoRankLimit ? run_path<true>() : run_path<false>();
+      run_path();
       if (branch_budget != 0) --branch_budget;
       if (hands_over_ || (branch_budget == 0 && (active_ != 0 || can_run()))) return end_slice();
     } while (active_ != 0 && paths_.empty() && rank_limit_ == kNoRankLimit);

@@ -1,7 +1,9 @@
 // A warp: its registers, and the paths into which its lanes have diverged.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <boost/container/static_vector.hpp>
 #include <cstdint>
 #include <cstring>
 #include <span>
@@ -51,9 +53,16 @@ class Warp {
   /// Who listens to this run. Usually nobody.
   std::span<Observer* const> observers() const { return observers_; }
   /// Makes the warp announce each further operation through Observer::executing(), which is slow.
-  void watch() const { watched_ = true; }
+  void watch() const {
+    leaves_loop_ |= !watched_;
+    watched_ = true;
+  }
   /// Has one operation announced from now on, in every warp of the launch.
-  void watch(Pc pc) const { op_marks_[pc] |= kWatchedOp; }
+  void watch(Pc pc) const {
+    op_marks_[pc] |= kWatchedOp;
+    op_marks_[0] |= kSomeOpIsWatched;
+    leaves_loop_ = true;
+  }
   bool is_watched() const { return watched_; }
   OpMarks marks(Pc pc) const { return op_marks_[pc]; }
 
@@ -77,7 +86,11 @@ class Warp {
 
   LaneMask live() const { return live_; }      ///< The lanes that exist and have not exited.
   LaneMask active() const { return active_; }  ///< The running path, whatever its guard says.
-  void jump(LaneMask lanes, Pc target);
+  void jump(LaneMask lanes, Pc target) {
+    if (lanes != active_) return split_off(lanes, target, PathState::kReady);
+    pc_ = target;
+    redirect();
+  }
   void exit(LaneMask lanes);
   /// Holds `lanes` at `op`. A meeting path executes it again whenever lanes of the warp exit.
   void suspend(const Op& op, LaneMask lanes, PathState state);
@@ -110,11 +123,17 @@ class Warp {
   void pose(LaneMask lanes);
   /// Runs until every path waits, or `branch_budget` branches have been taken.
   void run_slice(std::uint32_t branch_budget);
-  bool can_run() const;
+  bool can_run() const {
+    for (const Path& path : paths_) {  // NOLINT(readability-use-anyofallof): it would be unrolled.
+      if (path.state == PathState::kReady || path.state == PathState::kYielded) return true;
+    }
+    return false;
+  }
   /// All paths but the running one, if any.
-  std::span<const Path> paths() const { return paths_; }
+  std::span<const Path> paths() const { return {paths_.data(), paths_.size()}; }
+  /// The registers that can change while a block runs.
   std::span<const std::uint32_t> registers() const {
-    return {registers_.data(), registers_.size()};
+    return {registers_.data(), kernel_->varying_end};
   }
   const PollHistory& polls() const { return polls_; }
   unsigned slices_hogged() const { return slices_hogged_; }
@@ -122,13 +141,19 @@ class Warp {
  private:
   static constexpr Pc kFallThrough = ~Pc{0};
 
+  void prepare();
+  void redirect() { redirected_ = leaves_loop_ = true; }
   bool await_convergence(const Op& op, LaneMask lanes);
   void add_path(Path path);
   void split_off(LaneMask lanes, Pc pc, PathState state);
   void restate(LaneMask lanes, PathState from, PathState to, Pc advance);
   bool pick_path();
-  template <bool kCareful>
   void run_path();
+  void run_quickly(Pc& pc);
+  void run_carefully(Pc& pc);
+  LaneMask lanes_of(const Op& op, LaneMask active) const {
+    return active & (predicate(op.guard) ^ std::int64_t{op.guard_flip});
+  }
   bool attend_to(const Op& op, LaneMask lanes);
   void end_slice();
   bool wake_a_polling_path();
@@ -136,17 +161,20 @@ class Warp {
 
   AlignedArray<std::uint32_t> registers_;
   LaneMask active_ = 0;
-  Pc pc_ = 0;                     // Where the running path goes on after a redirection.
-  bool redirected_ = false;       // The last operation jumped or changed the paths.
-  bool hands_over_ = false;       // The last operation ends the time slice.
-  bool pauses_ = false;           // So does a pause before the next one.
-  std::uint32_t rank_limit_ = 0;  // The running path stops here, where another one is ready.
+  Pc pc_ = 0;                         // Where the running path goes on after a redirection.
+  bool redirected_ = false;           // The last operation jumped or changed the paths.
+  mutable bool leaves_loop_ = false;  // So it did, or an observer has begun to watch.
+  bool hands_over_ = false;           // The last operation ends the time slice.
+  bool pauses_ = false;               // So does a pause before the next one.
+  std::uint32_t rank_limit_ = 0;      // The running path stops here, where another one is ready.
   LaneMask live_ = 0;
-  std::vector<Path> paths_;
 
   std::span<Observer* const> observers_;
   mutable bool watched_ = false;
-  bool minds_marks_ = false;
+  bool is_prepared_ = false;
+  bool is_careful_ = false;        // It never takes the quick loop.
+  Need executes_ = Need::kAlways;  // The operations up to this one.
+  const Itinerary* itinerary_;
   OpMarks* op_marks_;
   SharedRange own_shared_;
   Block* block_;
@@ -159,6 +187,7 @@ class Warp {
   unsigned slices_hogged_ = 0;  // For how long the running path has kept others from running.
   LaneStacks stacks_;
   PollHistory polls_;
+  boost::container::static_vector<Path, kMaxLanes> paths_;
 };
 
 }  // namespace gpusim

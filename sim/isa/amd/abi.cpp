@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 
 #include "gpusim/error.h"
 #include "sim/core/base/bytes.h"
@@ -70,9 +71,13 @@ void WaveStart::operator()(Warp& warp) const {
   const unsigned first = warp.index() * warp.width();
   const unsigned lanes = std::min<unsigned>(warp.width(), volume(launch.config.block) - first);
   write_mask(warp, kExec, first_lanes(lanes));
-  for (unsigned lane = 0; lane < lanes; ++lane) {
-    const Dim3 thread = position_at(first + lane, launch.config.block);
-    warp.row(kFirstRow)[lane] = thread.x | thread.y << 10 | thread.z << 20;
+  const Dim3 size = launch.config.block;
+  for (unsigned lane = 0; lane < lanes;) {
+    const Dim3 thread = position_at(first + lane, size);
+    const unsigned along_x = std::min(size.x - thread.x, lanes - lane);
+    std::uint32_t* ids = warp.row(kFirstRow) + lane;
+    std::iota(ids, ids + along_x, thread.x | thread.y << 10 | thread.z << 20);
+    lane += along_x;
   }
   warp.stacks().reserve_local(private_bytes);
 }

@@ -153,6 +153,8 @@ void decode_kernel(Program& program, std::string_view name) {
   // A wave has one path, so ranks only have to tell loops, which the order of the text does.
   kernel.ranks.resize(kernel.ops.size() + 1);
   std::iota(kernel.ranks.begin(), kernel.ranks.end(), 0);
+  kernel.restored_end = kernel.varying_end = kernel.initial_registers.size();
+  kernel.plan_itineraries();
 }
 
 }  // namespace gpusim::amd

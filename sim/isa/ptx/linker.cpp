@@ -11,6 +11,7 @@
 #include "sim/isa/ptx/function_scope.h"
 #include "sim/isa/ptx/reach.h"
 #include "sim/isa/ptx/registers.h"
+#include "sim/isa/ptx/settled_values.h"
 
 namespace gpusim::ptx {
 namespace {
@@ -35,8 +36,8 @@ Parameter::Kind kind_of_parameter(const Variable& variable) {
 Linker::Linker(const ModuleImage& image, Target arch)
     : image_(image),
       program_(std::make_unique<Program>()),
-      sink_(registers_.add(128)),
-      predicate_sink_(registers_.add(1)),
+      sink_(registers_.add(128, RegisterAllocator::kNoFunction, Life::kWrittenFirst)),
+      predicate_sink_(registers_.add(1, RegisterAllocator::kNoFunction, Life::kWrittenFirst)),
       carry_(registers_.add(1)),
       stack_pointer_(registers_.add(32)) {
   program_->syntax = &image.syntax();
@@ -65,9 +66,11 @@ std::unique_ptr<Program> Linker::link(const ModuleImage& image, std::uint32_t ke
   DefUse graph(program);
   trace_variables(program, graph, linker.address_operands_);
   linker.describe_registers();
-  program.initial_registers = linker.registers_.allocate();
+  const Routine& main = program.routines[function_address(kernel)];
+  linker.allocate_registers(main);
   linker.resolve_slots();
-  linker.set_warp_start(program.routines[function_address(kernel)]);
+  linker.set_warp_start(main);
+  program.plan_itineraries();
   return std::move(linker.program_);
 }
 
@@ -168,7 +171,9 @@ void Linker::place_dynamic_shared(const std::vector<const Variable*>& variables)
 
 RegisterId Linker::special(const SpecialRegister& special, unsigned axis) {
   const auto entry = specials_.try_emplace({&special, axis});
-  if (entry.second) entry.first->second = registers_.add(special.bits);
+  if (entry.second)
+    entry.first->second =
+        registers_.add(special.bits, RegisterAllocator::kNoFunction, Life::kFixed);
   return entry.first->second;
 }
 
@@ -256,6 +261,17 @@ void Linker::describe_registers() {
   };
 }
 
+void Linker::allocate_registers(const Routine& kernel) {
+  program_->entry = kernel.entry;
+  registers_.set_life(kernel.frame_pointer, Life::kFixed);
+  std::vector<RegisterId> by_block;
+  for (const auto& [special, id] : specials_) {
+    if (special.first->differs_by_block) by_block.push_back(id);
+  }
+  settle_values(*program_, registers_, by_block);
+  registers_.allocate(*program_);
+}
+
 void Linker::resolve_slots() {
   const auto resolve = [&](Slot& id) { id = registers_.slot(id); };
   std::for_each(program_->slots.begin(), program_->slots.end(), resolve);
@@ -285,16 +301,22 @@ void Linker::set_warp_start(const Routine& kernel) {
     const SpecialRegister* special;
     unsigned axis;
     Slot slot;
+
+    void fill(Warp& warp) const { special->fill(warp, axis, warp.row(slot)); }
   };
-  std::vector<Seeded> seeded;
-  for (const auto& entry : specials_) {
-    seeded.push_back({entry.first.first, entry.first.second, registers_.slot(entry.second)});
+  std::vector<Seeded> once;
+  std::vector<Seeded> by_block;
+  for (const auto& [special, id] : specials_) {
+    (special.first->differs_by_block ? by_block : once)
+        .push_back({special.first, special.second, registers_.slot(id)});
   }
-  program_->entry = kernel.entry;
   std::fill_n(&program_->initial_registers[program_->stack_pointer], kWarpSize, kernel.frame_bytes);
-  program_->start_warp = [seeded, frame_bytes = kernel.frame_bytes](Warp& warp) {
+  program_->prepare_warp = [once](Warp& warp) {
+    for (const Seeded& one : once) one.fill(warp);
+  };
+  program_->start_warp = [by_block, frame_bytes = kernel.frame_bytes](Warp& warp) {
     warp.stacks().reserve_local(frame_bytes);
-    for (const Seeded& one : seeded) one.special->fill(warp, one.axis, warp.row(one.slot));
+    for (const Seeded& one : by_block) one.fill(warp);
   };
 }
 

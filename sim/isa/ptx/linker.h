@@ -69,6 +69,7 @@ class Linker {
                           std::uint32_t size);
   void place_dynamic_shared(const std::vector<const Variable*>& variables);
   void describe_registers();
+  void allocate_registers(const Routine& kernel);
   void resolve_slots();
   void set_warp_start(const Routine& kernel);
 

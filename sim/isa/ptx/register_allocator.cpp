@@ -15,8 +15,8 @@ unsigned rows_for(unsigned bits) { return (bits + 31) / 32; }
 
 }  // namespace
 
-RegisterId RegisterAllocator::add(unsigned bits, std::uint32_t function) {
-  registers_.push_back({bits, function, bits != 1 && function != kNoFunction});
+RegisterId RegisterAllocator::add(unsigned bits, std::uint32_t function, Life life) {
+  registers_.push_back({bits, function, life, count(), bits != 1 && function != kNoFunction});
   return registers_.size() - 1;
 }
 
@@ -28,7 +28,7 @@ RegisterId RegisterAllocator::constant(std::uint64_t value, unsigned bits) {
     bits = 32;
   }
   const auto entry = constants_.emplace(std::pair(bits, value), registers_.size());
-  return entry.second ? add(bits) : entry.first->second;
+  return entry.second ? add(bits, kNoFunction, Life::kFixed) : entry.first->second;
 }
 
 void RegisterAllocator::note(RegisterId id, Pc pc, std::uint32_t basic_block, Use use) {
@@ -42,9 +42,32 @@ void RegisterAllocator::note(RegisterId id, Pc pc, std::uint32_t basic_block, Us
   if (needs_old_value || basic_block != used.basic_block) used.pooled = false;
 }
 
+void RegisterAllocator::set_life(RegisterId id, Life life) {
+  registers_[id].life = life;
+  if (life == Life::kFixed) registers_[id].pooled = false;
+}
+
+void RegisterAllocator::share(RegisterId copy, RegisterId original) {
+  const RegisterId owner = owner_of(original);
+  if (owner == copy) return;  // Copies can form a ring in code that is never reached.
+  Register& kept = registers_[owner];
+  Register& merged = registers_[copy];
+  kept.pooled = kept.pooled && merged.pooled && kept.basic_block == merged.basic_block;
+  kept.last = std::max(kept.last, merged.last);
+  merged.owner = owner;
+  merged.pooled = false;
+}
+
+RegisterId RegisterAllocator::owner_of(RegisterId id) const {
+  while (registers_[id].owner != id) id = registers_[id].owner;
+  return id;
+}
+
+unsigned RegisterAllocator::rows(RegisterId id) const { return rows_for(registers_[id].bits); }
+
 Slot RegisterAllocator::grow(const Register& owner) {
   const Slot slot = end_;
-  Footprint& footprint = footprints_[owner.function];
+  Footprint& footprint = footprints_[owner.life == Life::kFixed ? kNoFunction : owner.function];
   if (owner.bits == 1) {
     footprint.predicates.push_back(slot);
     end_ += kPredicateWords;
@@ -54,6 +77,14 @@ Slot RegisterAllocator::grow(const Register& owner) {
     footprint.rows.push_back(end_);
   }
   return slot;
+}
+
+void RegisterAllocator::allocate_own(bool predicates, Life life) {
+  for (RegisterId id = 0; id < count(); ++id) {
+    Register& one = registers_[id];
+    if ((one.bits == 1) == predicates && one.life == life && !one.pooled && one.owner == id)
+      one.slot = grow(one);
+  }
 }
 
 void RegisterAllocator::allocate_pooled() {
@@ -82,17 +113,31 @@ void RegisterAllocator::allocate_pooled() {
   }
 }
 
-std::vector<std::uint32_t> RegisterAllocator::allocate() {
+void RegisterAllocator::allocate(Kernel& kernel) {
   end_ = kAlwaysSlot + kPredicateWords;
-  for (Register& one : registers_) {
-    if (one.bits == 1) one.slot = grow(one);
-  }
+  allocate_own(true, Life::kFixed);
+  const Slot varying_begin = end_;
+  allocate_own(true, Life::kWrittenFirst);
+  kernel.restored_begin = end_;
+  allocate_own(true, Life::kFresh);
   const Slot first_row = end_ = round_up(end_, kWarpSize);
-  for (Register& one : registers_) {
-    if (one.bits != 1 && !one.pooled) one.slot = grow(one);
-  }
+  allocate_own(false, Life::kFresh);
+  kernel.restored_end = end_;
+  allocate_own(false, Life::kWrittenFirst);
   allocate_pooled();
+  kernel.varying_end = end_;
+  allocate_own(false, Life::kFixed);
+  // The stall detector compares whole register files. What an earlier block left there depends on
+  // the number of host threads, and must not decide when a wait is given up.
+  if (kernel.may_wait()) {
+    kernel.restored_begin = varying_begin;
+    kernel.restored_end = kernel.varying_end;
+  }
+  for (RegisterId id = 0; id < count(); ++id) registers_[id].slot = registers_[owner_of(id)].slot;
+  kernel.initial_registers = initial_file(first_row);
+}
 
+std::vector<std::uint32_t> RegisterAllocator::initial_file(Slot first_row) const {
   std::vector<std::uint32_t> file(first_row, 0);
   file.resize(end_, 0x01010101U * kUninitializedByte);
   std::fill_n(&file[kAlwaysSlot], kPredicateWords, ~0U);

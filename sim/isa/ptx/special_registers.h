@@ -16,6 +16,8 @@ struct SpecialRegister {
   Target needs;
   /// Fills one row, or two for 64 bits. A predicate's is its mask.
   void (*fill)(const Warp& warp, unsigned axis, std::uint32_t* row) = nullptr;
+  /// Whether it differs between blocks that have the same rank in their clusters.
+  bool differs_by_block = false;
 };
 
 /// Null if there is none of that name.

@@ -193,10 +193,38 @@ void Addresses::from_flat_scratch(Warp& warp) {
   lanes = {low_.data(), high_.data()};
 }
 
+/// The usual case of from_buffer(), in loops that vectorise: each access lies wholly within the
+/// range, or starts beyond it whether or not `uniform` counts. Returns false if one does not.
+bool Addresses::from_raw_buffer(const Warp& warp, std::uint64_t base, std::uint64_t uniform,
+                                std::uint32_t records) {
+  if (uniform + bytes_ > records) return false;
+  const auto last = static_cast<std::uint32_t>(records - uniform - bytes_);
+  const auto offset = static_cast<std::uint32_t>(lanes.offset);
+  const std::uint64_t start = base + uniform;
+  LaneMask inside = 0;
+  LaneMask beyond = 0;
+  for (std::size_t first = 0; first < warp.width(); first += kLaneBits.size()) {
+    const std::uint32_t* own = lanes.low + first;
+    inside |= lanes_where([&](std::size_t i) { return own[i] + offset <= last; }) << first;
+    beyond |= lanes_where([&](std::size_t i) { return own[i] + offset >= records; }) << first;
+  }
+  if ((whole & ~inside & ~beyond) != 0) return false;
+  whole &= inside;
+  for (unsigned lane = 0, width = warp.width(); lane < width; ++lane) {
+    const std::uint32_t own = lanes.low[lane] + offset;
+    low_[lane] = static_cast<std::uint32_t>(start) + own;
+    high_[lane] = static_cast<std::uint32_t>(start >> 32) + (low_[lane] < own ? 1 : 0);
+  }
+  lanes = {low_.data(), high_.data()};
+  return true;
+}
+
 void Addresses::from_buffer(Warp& warp, const Op& op, const AddressOperands& operands) {
   const Buffer buffer = read_buffer(warp, operands);
   if (buffer.is_swizzled) warp.unsupported(op, "swizzled buffers");
   const std::uint64_t uniform = scalar(warp, operands.scalar);
+  const bool is_raw = operands.is_gfx9 && !operands.has_index && !buffer.adds_lane;
+  if (is_raw && from_raw_buffer(warp, buffer.base, uniform, buffer.records)) return;
   const LaneMask active = std::exchange(whole, 0);
   LaneMask disputed = 0;
   for (unsigned lane = 0; lane < warp.width(); ++lane) {

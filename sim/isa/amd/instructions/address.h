@@ -72,6 +72,8 @@ class Addresses {
   void from_base(Warp& warp, const AddressOperands& operands);
   void from_lane_numbers(Warp& warp, const AddressOperands& operands);
   void from_flat_scratch(Warp& warp);
+  bool from_raw_buffer(const Warp& warp, std::uint64_t base, std::uint64_t uniform,
+                       std::uint32_t records);
   void from_buffer(Warp& warp, const Op& op, const AddressOperands& operands);
 
   unsigned bytes_;

@@ -238,9 +238,10 @@ class Planner {
     traits.crosses_lanes = plan_.dpp.has_value();
     if (!plan_.is_scalar) traits.guard = kExec;
     if (plan_.writes_exec) in_.bind_scalar(kExec, in_.mask_dwords(), Use::kWrite);
+    const Handler handler = choose_handler(plan_);
     // With no lane active, flags are still cleared.
-    if (plan_.is_scalar || plan_.flags_out) return in_.emit(plan_handler(), in_.keep(plan_));
-    in_.emit_masked(plan_handler(), in_.keep(plan_));
+    if (plan_.is_scalar || plan_.flags_out) return in_.emit(handler, in_.keep(plan_));
+    in_.emit_masked(handler, in_.keep(plan_));
   }
 
   Decoder& in_;

@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "sim/core/base/simd.h"
+#include "sim/core/numeric/half.h"
+#include "sim/isa/amd/instructions/lane_execution.h"
 #include "sim/isa/amd/target.h"
 
 namespace gpusim::amd::alu {
@@ -46,15 +48,18 @@ U64 extended(U64 value, unsigned bits, bool by_sign) {
   return ((value & first_lanes(bits)) ^ sign) - sign;
 }
 
-class Execution {
+/// An inexact result gets an odd last bit, so that narrowing it further rounds as the double would.
+float float_to_odd(U64 bits) {
+  const auto value = std::bit_cast<double>(bits);
+  const auto nearest = static_cast<float>(value);
+  const U32 truncated =
+      std::bit_cast<U32>(nearest) - (std::fabs(nearest) > std::fabs(value) ? 1 : 0);
+  return std::bit_cast<float>(truncated | (nearest != value ? 1 : 0));
+}
+
+class ColumnExecution : Execution {
  public:
-  Execution(Warp& warp, const Op& op)
-      : warp_(warp),
-        op_(op),
-        plan_(*op.detail<const Plan*>()),
-        mode_(mode(warp)),
-        count_(plan_.is_scalar ? 1 : warp.width()),
-        lanes_(plan_.is_scalar ? 1 : exec(warp)) {}
+  using Execution::Execution;
 
   void run() {
     Columns columns;
@@ -63,9 +68,8 @@ class Execution {
       const std::array<Field, 3>& sources = plan_.parts[part].sources;
       for (unsigned i = 0; i < sources.size() && sources[i].type.bits != 0; ++i)
         gather(sources[i], i == 0 && plan_.dpp, columns.sources[i]);
-      const LaneMask flags = plan_.flags_in ? read_mask(warp_, *plan_.flags_in) : 0;
-      plan_.function({flags, mode_, sources[0].type.format, plan_.table}, columns, results[part],
-                     count_);
+      plan_.function({flags_in(), mode_, sources[0].type.format, plan_.table}, columns,
+                     results[part], count_);
     }
     if (plan_.parts[0].result.type.bits == 0) return store_flags(results[0]);
     for (unsigned part = 0; part < plan_.part_count; ++part)
@@ -74,17 +78,16 @@ class Execution {
   }
 
  private:
-  enum Denormals : unsigned { kKeepsInputs = 1, kKeepsResults = 2 };
-
   template <class Function>
   void update(Column& column, Function function) const {
     for (U64& value : std::span(column).first(count_)) value = function(value);
   }
 
-  bool flushes(Type type, Denormals kept) const {
-    if (plan_.keeps_denormals || type.bits <= 8 || type == kBf16) return false;
-    if (type != kF32) return (mode_.denormals16_64() & kept) == 0;
-    return plan_.flushes_f32 || (mode_.denormals32() & kept) == 0;
+  template <class Test>
+  bool any(const Column& column, Test test) const {
+    U64 found = 0;
+    for (const U64 value : std::span(column).first(count_)) found |= test(value) ? 1 : 0;
+    return found != 0;
   }
 
   void load(const Field& field, Column& column) const {
@@ -96,18 +99,6 @@ class Execution {
       std::copy_n(low, count, column.begin());
     } else {
       for (std::size_t i = 0; i < count; ++i) column[i] = low[i] | U64{low[count + i]} << 32;
-    }
-  }
-
-  void exchange(const Dpp& dpp, Column& column) {
-    const Column own = column;
-    const LaneMask readable = dpp.reads_inactive ? first_lanes(count_) : exec(warp_);
-    lanes_ &= dpp.written;
-    for (unsigned lane = 0; lane < count_; ++lane) {
-      const unsigned source = dpp.source[lane];
-      const bool has_source = source != Dpp::kNoLane && has_lane(readable, source);
-      column[lane] = has_source ? own[source] : 0;
-      if (!has_source && !dpp.zero_fills) lanes_ &= ~lane_bit(lane);
     }
   }
 
@@ -132,6 +123,13 @@ class Execution {
       update(column, [](U64 x) {
         const U64 quieted = numeric::kF32.is_nan(x) ? (~x & 0x400000) << 29 : 0;
         return std::bit_cast<U64>(double{std::bit_cast<float>(U32(x))}) ^ quieted;
+      });
+    } else if ((type == kF16 || type == kBf16) &&
+               !any(column, [=](U64 x) { return type.format.is_nan(x); })) {
+      update(column, [=](U64 x) {
+        const U32 bits =
+            numeric::blend(type == kF16, std::bit_cast<U32>(numeric::float_from_f16(x)), x << 16);
+        return std::bit_cast<U64>(double{std::bit_cast<float>(bits)});
       });
     } else if (type != kF64) {
       update(column, [=](U64 x) { return std::bit_cast<U64>(widen(type, x)); });
@@ -159,9 +157,17 @@ class Execution {
     }
     if (type == kF32) {
       update(column, [](U64 x) { return std::bit_cast<U32>(float(std::bit_cast<double>(x))); });
+    } else if (type == kF64) {
+      update(column, [](U64 x) {
+        return x | numeric::blend_wide(numeric::kF64.is_nan(x), U64{1} << 51, 0);
+      });
+    } else if ((type == kF16 || type == kBf16) && !mode_.saturates_f16() &&
+               !any(column, [](U64 x) { return numeric::kF64.is_nan(x); })) {
+      type == kF16
+          ? update(column, [](U64 x) { return numeric::f16_from_float(float_to_odd(x)); })
+          : update(column, [](U64 x) { return numeric::bf16_from_float(float_to_odd(x)); });
     } else {
-      const Overflow overflow =
-          mode_.saturates_f16() && type != kF64 ? Overflow::kSaturate : Overflow::kIeee;
+      const Overflow overflow = mode_.saturates_f16() ? Overflow::kSaturate : Overflow::kIeee;
       const double most =
           plan_.saturates_infinity && overflow == Overflow::kSaturate ? 0x1p127 : INFINITY;
       update(column, [=](U64 x) {
@@ -202,27 +208,18 @@ class Execution {
     }
   }
 
-  /// Those of inactive lanes become 0.
   void store_flags(const Column& flags) const {
     LaneMask mask = 0;
     for (U64 lane = 0; lane < count_; ++lane) mask |= flags[lane] << lane;
-    if (plan_.flags_out) write_mask(warp_, *plan_.flags_out, mask & lanes_);
-    if (plan_.writes_exec) write_mask(warp_, kExec, mask & lanes_);
+    set_flags(mask);
   }
-
-  Warp& warp_;
-  const Op& op_;
-  const Plan& plan_;
-  const Mode mode_;
-  const unsigned count_;
-  LaneMask lanes_;  // Those that are written.
 };
 
-void execute(Warp& warp, const Op& op, LaneMask /*lanes*/) { Execution(warp, op).run(); }
+void execute(Warp& warp, const Op& op, LaneMask /*lanes*/) { ColumnExecution(warp, op).run(); }
 
 }  // namespace
 
-Handler plan_handler() { return widest<execute>(); }
+Handler column_handler() { return widest<execute>(); }
 
 double scale_of(unsigned exponent) {
   return exponent == 255 ? std::nan("") : std::ldexp(1.0, static_cast<int>(exponent) - 127);

@@ -4,6 +4,8 @@
 //
 //   a = bits 0-15 of v1, negated, as a double;  b = bits 0-15 of s2, as a double;
 //   bits 16-31 of v0 = a + b, rounded to f16.
+//
+// Columns are slow, so the common functions are also compiled into loops over 32-bit words.
 #pragma once
 
 #include <array>
@@ -12,6 +14,7 @@
 #include <optional>
 #include <type_traits>
 
+#include "sim/core/base/simd.h"
 #include "sim/core/numeric/float_format.h"
 #include "sim/isa/amd/registers.h"
 
@@ -58,6 +61,8 @@ struct Context {
   Mode mode;
   numeric::FloatFormat format;  ///< Of the first source.
   unsigned table = 0;           ///< A truth table, or whatever else the form passes on.
+  /// The sources are f32 and no NaNs, and the result is only rounded to f32.
+  bool is_plain_f32 = false;
 };
 
 /// One lane's sources. Integers are extended to 64 bits, and floats of every size are doubles.
@@ -66,6 +71,7 @@ struct Lane : Context {
   U64 b;
   U64 c;
   unsigned index;
+  U64 flag_in;
   U64& flag_out;
 
   S64 sa() const { return a; }
@@ -74,7 +80,7 @@ struct Lane : Context {
   double fa() const { return std::bit_cast<double>(a); }
   double fb() const { return std::bit_cast<double>(b); }
   double fc() const { return std::bit_cast<double>(c); }
-  U64 flag() const { return flags >> index & 1; }
+  U64 flag() const { return flag_in; }
 };
 
 using Column = std::array<U64, kMaxLanes>;
@@ -84,11 +90,27 @@ struct Columns {
   Column flags_out;
 };
 
+struct alignas(64) WordRow : std::array<U32, kMaxLanes> {};
+using WordSources = std::array<const U32*, 3>;
+using WordFunction = void (*)(const Context&, const WordSources&, U32* result, unsigned count);
+
 /// Made from a lambda that takes a Lane, and returns an integer or a double.
 class LaneFunction {
  public:
   template <class Lambda>
   LaneFunction(Lambda /*lambda*/) : map_(map<Lambda>) {}  // NOLINT(google-explicit-constructor)
+
+  /// With a loop over words for sources of each of `kKinds`. Where a signed and an unsigned source
+  /// meet, the function must not depend on how the unsigned one is extended.
+  template <Type::Kind... kKinds, class Lambda>
+  static LaneFunction with_words(Lambda lambda) {
+    LaneFunction function(lambda);
+    ((function.on_words_[kKinds] = widest<map_words<Lambda, kKinds>>()), ...);
+    return function;
+  }
+
+  /// Null if there is none.
+  WordFunction on_words(Type::Kind kind) const { return on_words_.at(kind); }
 
   void operator()(Context context, Columns& columns, Column& result, unsigned count) const {
     map_(context, columns, result.data(), count);
@@ -98,8 +120,9 @@ class LaneFunction {
   template <class Lambda>
   static void map(Context context, Columns& __restrict in, U64* __restrict out, unsigned count) {
     for (unsigned i = 0; i < count; ++i) {
-      const auto value = Lambda{}(
-          Lane{context, in.sources[0][i], in.sources[1][i], in.sources[2][i], i, in.flags_out[i]});
+      const auto value =
+          Lambda{}(Lane{context, in.sources[0][i], in.sources[1][i], in.sources[2][i], i,
+                        context.flags >> i & 1, in.flags_out[i]});
       if constexpr (std::is_floating_point_v<decltype(value)>) {
         out[i] = std::bit_cast<U64>(value);
       } else {
@@ -108,8 +131,44 @@ class LaneFunction {
     }
   }
 
+  template <class Lambda, Type::Kind kKind>
+  static void map_words(const Context& given, const WordSources& in, U32* __restrict out,
+                        unsigned count) {
+    const Context context{0, given.mode, numeric::kF32, given.table, kKind == Type::kReal};
+    const auto widened = [](U32 word) -> U64 {
+      if (kKind == Type::kReal) return std::bit_cast<U64>(double{std::bit_cast<float>(word)});
+      return kKind == Type::kSigned ? S64{static_cast<S32>(word)} : S64{word};
+    };
+    for (unsigned first = 0; first < count; first += kLaneBits.size(), out += kLaneBits.size()) {
+      const auto flags = static_cast<U32>(given.flags >> first);
+      const WordSources rows{in[0] + first, in[1] + first, in[2] + first};
+      for (unsigned i = 0; i < kLaneBits.size(); ++i) {
+        U64 no_flag = 0;
+        const auto value =
+            Lambda{}(Lane{context, widened(rows[0][i]), widened(rows[1][i]), widened(rows[2][i]),
+                          first + i, (flags & kLaneBits[i]) != 0, no_flag});
+        if constexpr (std::is_floating_point_v<decltype(value)>) {
+          out[i] = std::bit_cast<U32>(static_cast<float>(value));
+        } else {
+          out[i] = static_cast<U32>(value);
+        }
+      }
+    }
+  }
+
   void (*map_)(Context, Columns&, U64*, unsigned);
+  std::array<WordFunction, Type::kReal + 1> on_words_{};
 };
+
+/// For the functions that most kernels are made of, by their usual sources: u32, i32, both, or f32.
+LaneFunction often_unsigned(auto lambda) {
+  return LaneFunction::with_words<Type::kUnsigned>(lambda);
+}
+LaneFunction often_signed(auto lambda) { return LaneFunction::with_words<Type::kSigned>(lambda); }
+LaneFunction often_integer(auto lambda) {
+  return LaneFunction::with_words<Type::kUnsigned, Type::kSigned>(lambda);
+}
+LaneFunction often_f32(auto lambda) { return LaneFunction::with_words<Type::kReal>(lambda); }
 
 /// Where a source or a result lies.
 struct Field {
@@ -142,6 +201,7 @@ struct Plan {
   };
 
   LaneFunction function;
+  WordFunction on_words = nullptr;
   std::array<Part, 2> parts;
   unsigned part_count = 1;
   unsigned table = 0;
@@ -158,8 +218,8 @@ struct Plan {
   double scale = 1;                 ///< The output modifier.
 };
 
-/// Its operation's detail is a `const Plan*`.
-Handler plan_handler();
+/// Completes a plan. Its operation's detail is a `const Plan*`.
+Handler choose_handler(Plan& plan);
 
 /// The value of an 8-bit exponent.
 double scale_of(unsigned exponent);

@@ -18,36 +18,53 @@ namespace {
 enum class Substitute : std::uint8_t { kNone, kIntegerAdd, kLoadAndStore };
 
 struct Atomic {
-  Combine in_global = nullptr;  // Both null for compare-and-swap.
-  Combine in_shared = nullptr;
+  const Reducer* in_global = nullptr;  // Both null for compare-and-swap.
+  const Reducer* in_shared = nullptr;
   AddressOperand address;
   Ordering ordering;
   Substitute remote_substitute = Substitute::kNone;
   Elements value;
   Elements replacement;  // What compare-and-swap stores.
   Elements result{.count = 0};
+
+  const Reducer* reducer_for(const Access& access) const {
+    return access.space == Space::kGlobal ? in_global : in_shared;
+  }
 };
 
-// The same as update(), for the usual operand: one register of 32 bits.
-bool update_words(Warp& warp, const Op& op, const Atomic& atomic, const Access& access) {
+// update() for all lanes of a compare-and-swap on 32 bits.
+bool swap_words(Warp& warp, const Op& op, const Atomic& atomic, const Access& access) {
   const auto row = [&](const Elements& operand) { return warp.row(op.slots[operand.first]); };
-  const Combine combine = access.space == Space::kGlobal ? atomic.in_global : atomic.in_shared;
-  const std::uint32_t* values = row(atomic.value);
-  Row unused;
-  std::uint32_t* results = atomic.result.count != 0 ? row(atomic.result) : unused.data();
+  const std::uint32_t* guesses = row(atomic.value);
+  const std::uint32_t* replacements = row(atomic.replacement);
+  std::uint32_t* results = row(atomic.result);
   std::uint32_t changes = 0;
   for (const unsigned lane : EachLane(access.lanes)) {
-    std::byte* memory = access.host(lane);
-    const auto before = load_as<std::uint32_t>(memory);
-    if (combine != nullptr) {
-      combine(memory, reinterpret_cast<const std::byte*>(&values[lane]), sizeof before);
-    } else if (before == values[lane]) {
-      store_as(memory, row(atomic.replacement)[lane]);
+    const auto before = load_as<std::uint32_t>(access.host(lane));
+    if (before == guesses[lane]) {
+      store_as(access.host(lane), replacements[lane]);
+      changes |= before ^ replacements[lane];
     }
     results[lane] = before;
-    changes |= before ^ load_as<std::uint32_t>(memory);
   }
   return changes != 0;
+}
+
+// update() for all lanes of a reduction on registers of 32 or 64 bits. The elements of a vector do
+// not overlap those of another place in it, so they can go one after another.
+bool reduce_rows(Warp& warp, const Op& op, const Atomic& atomic, const Access& access) {
+  const CombineLanes combine = atomic.reducer_for(access)->lanes;
+  const Elements& value = atomic.value;
+  alignas(64) std::array<std::uint32_t, sizeof(ValueBytes) / 4 * kWarpSize> before;
+  bool changed = false;
+  for (unsigned element = 0; element < value.count; ++element) {
+    changed |= combine(access, element * value.bytes, warp.row(op.slots[value.first + element]),
+                       &before[element * kWarpSize]);
+  }
+  atomic.result.for_each_row(warp, op, [&](std::uint32_t* row, unsigned offset, unsigned /*size*/) {
+    copy_row(row, &before[offset / 4 * kWarpSize], access.lanes);
+  });
+  return changed;
 }
 
 // Returns whether memory changed.
@@ -58,14 +75,24 @@ bool update(Warp& warp, const Op& op, const Atomic& atomic, const Access& access
   ValueBytes value;
   std::memcpy(before.data(), memory, bytes);
   atomic.value.read(warp, op, lane, value.data());
-  if (const Combine combine =
-          access.space == Space::kGlobal ? atomic.in_global : atomic.in_shared) {
-    combine(memory, value.data(), bytes);
+  if (const Reducer* reducer = atomic.reducer_for(access)) {
+    reducer->arrays(memory, value.data(), bytes);
   } else if (std::memcmp(memory, value.data(), bytes) == 0) {
     atomic.replacement.read(warp, op, lane, memory);
   }
   atomic.result.write(warp, op, lane, before.data());
   return std::memcmp(memory, before.data(), bytes) != 0;
+}
+
+bool update_all(Warp& warp, const Op& op, const Atomic& atomic, const Access& access) {
+  const bool swaps = atomic.in_global == nullptr;
+  const unsigned bytes = atomic.value.bytes;
+  if (swaps && bytes == 4) return swap_words(warp, op, atomic, access);
+  if (!swaps && (bytes == 4 || bytes == 8)) return reduce_rows(warp, op, atomic, access);
+  bool changed = false;
+  for (const unsigned lane : EachLane(access.lanes))
+    changed |= update(warp, op, atomic, access, lane);
+  return changed;
 }
 
 Substitute remote_substitute(const Decoder& in) {
@@ -98,11 +125,7 @@ void atomic(Warp& warp, const Op& op, LaneMask lanes) {
         shared_rank(access.base.address) != warp.block().rank()) {
       report_remote_substitute(warp, op, access.lanes, atomic);
     }
-    const bool is_word = atomic.value.count == 1 && bytes == sizeof(std::uint32_t);
-    bool changed = is_word && update_words(warp, op, atomic, access);
-    for (const unsigned lane : EachLane(is_word ? 0 : access.lanes))
-      changed |= update(warp, op, atomic, access, lane);
-    if (changed) {
+    if (update_all(warp, op, atomic, access)) {
       warp.cluster().note_write(access.space);
       warp.wrote_strongly(access.space);
     } else if (atomic.result.count != 0) {
@@ -127,8 +150,8 @@ void decode_atomic(Decoder& in) {
     in.traits().guess = static_cast<std::int8_t>(effect.value.first);
     effect.replacement = bind_elements(in, kAddress + 2, Use::kRead);
   } else {
-    effect.in_global = reduction(reduce_op_of(in), in.type(), ReduceUnit::kGlobalAtomic);
-    effect.in_shared = reduction(reduce_op_of(in), in.type(), ReduceUnit::kSharedAtomic);
+    effect.in_global = reducer(reduce_op_of(in), in.type(), ReduceUnit::kGlobalAtomic);
+    effect.in_shared = reducer(reduce_op_of(in), in.type(), ReduceUnit::kSharedAtomic);
   }
   in.traits().bitwise = in.has("and")   ? Bitwise::kAnd
                         : in.has("or")  ? Bitwise::kOr

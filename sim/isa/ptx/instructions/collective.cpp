@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "sim/core/base/permute.h"
 #include "sim/core/base/simd.h"
 #include "sim/core/machine/meeting.h"
 #include "sim/core/machine/observer.h"
@@ -27,7 +28,7 @@ class Group {
 
   Row read(unsigned index, unsigned row = 0) const {
     Row values;
-    if (meeting_.lanes != kFullWarp) values.fill(0);
+    if (meeting_.parties[0].lanes != kFullWarp) values.fill(0);
     for (const Party& party : meeting_.parties) {
       copy_row(values.data(), warp_.row(party.op->slots[index]) + row * kWarpSize, party.lanes);
     }
@@ -89,9 +90,10 @@ LaneMask lanes_naming(const Warp& warp, const Op& op, LaneMask members) {
          lanes_where([&](std::size_t lane) { return ((masks[lane] ^ named) & live) == 0; });
 }
 
-// Runs `kEffect` once for each member mask among `lanes`, as soon as all its members are there.
-template <void (*kEffect)(const Group&)>
-[[gnu::noinline]] void collective(Warp& warp, const Op& op, LaneMask lanes) {
+using GroupEffect = void (*)(const Group&);
+
+// Runs `effect` once for each member mask among `lanes`, as soon as all its members are there.
+[[gnu::noinline]] void meet_and_run(Warp& warp, const Op& op, LaneMask lanes, GroupEffect effect) {
   const std::uint32_t* masks = warp.row(op.slots[kMembers]);
   for (LaneMask group = 0, rest = lanes; rest != 0; rest &= ~group) {
     group = lanes_like_first(masks, rest);
@@ -104,20 +106,53 @@ template <void (*kEffect)(const Group&)>
     const auto agreeing = [&](const Op& other) { return lanes_naming(warp, other, members); };
     Meeting meeting;
     if (!meet(warp, op, group, members, agreeing, meeting)) continue;
-    kEffect(Group(warp, meeting));
+    effect(Group(warp, meeting));
     if (meeting.waiting() != 0) warp.resume(meeting.waiting());
+  }
+}
+
+// Whether `lanes` are whole groups: the live lanes that any of them names are here, name the same
+// lanes, and include it.
+inline bool are_whole_groups(const std::uint32_t* masks, LaneMask lanes, LaneMask live) {
+  std::uint32_t strays = 0;
+  Row differences{};
+  for (auto rest = static_cast<std::uint32_t>(lanes); rest != 0;) {
+    const std::uint32_t members = masks[lowest_lane(rest)];
+    const auto group = static_cast<std::uint32_t>(members & live);
+    if ((group & ~rest) != 0 || !has_lane(group, lowest_lane(rest))) return false;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane)
+      differences[lane] |= numeric::blend((group & kLaneBits[lane]) == 0, 0, masks[lane] ^ members);
+    rest &= ~group;
+  }
+  for (const std::uint32_t difference : differences) strays |= difference;
+  return strays == 0;
+}
+
+inline Meeting meeting_of(const Op& op, LaneMask lanes) {
+  Meeting meeting;
+  meeting.lanes = lanes;
+  meeting.parties.push_back({&op, lanes});
+  return meeting;
+}
+
+// Mostly no lane has to wait.
+template <GroupEffect kEffect>
+inline void collective(Warp& warp, const Op& op, LaneMask lanes) {
+  const std::uint32_t* masks = warp.row(op.slots[kMembers]);
+  if (!are_whole_groups(masks, lanes, warp.live())) return meet_and_run(warp, op, lanes, kEffect);
+  for (LaneMask group = 0, rest = lanes; rest != 0; rest &= ~group) {
+    group = masks[lowest_lane(rest)] & rest;
+    kEffect(Group(warp, meeting_of(op, group)));
   }
 }
 
 enum class Shuffle { kUp, kDown, kButterfly, kIndex };
 
+// Gives each lane the one that it reads. Returns the lanes whose source is in range.
 template <Shuffle kMode>
-inline void shuffle(const Group& group) {
-  const Row values = group.read(kSource);
-  const Row offsets = group.read(kSource + 1);
-  const Row limits = group.read(kSource + 2);
-  Row sources;
-  Row is_valid;
+inline LaneMask find_sources(const std::uint32_t* offsets, const std::uint32_t* limits,
+                             Row& sources) {
+  std::uint32_t in_range = 0;
   for (int lane = 0; lane < int{kWarpSize}; ++lane) {
     const int offset = static_cast<int>(offsets[lane] & 31);
     const int segment = static_cast<int>(limits[lane] >> 8 & 31);
@@ -127,12 +162,19 @@ inline void shuffle(const Group& group) {
                        : kMode == Shuffle::kButterfly ? lane ^ offset
                                                       : (lane & segment) | (offset & ~segment);
     const bool valid = kMode == Shuffle::kUp ? source >= bound : source <= bound;
-    sources[lane] = valid ? source : lane;
-    is_valid[lane] = valid;
+    sources[lane] = numeric::blend(valid, source, lane);
+    in_range |= numeric::blend(valid, kLaneBits[lane], 0);
   }
-  Row result;
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) result[lane] = values[sources[lane]];
-  const LaneMask in_range = lanes_where([&](std::size_t lane) { return is_valid[lane] != 0; });
+  return in_range;
+}
+
+template <Shuffle kMode>
+[[gnu::noinline]] void shuffle(const Group& group) {
+  Row sources;
+  const LaneMask in_range =
+      find_sources<kMode>(group.read(kSource + 1).data(), group.read(kSource + 2).data(), sources);
+  Row result = group.read(kSource);
+  kPermuteWords(result.data(), sources.data(), result.data());
   const auto absent = static_cast<std::uint32_t>(~group.lanes());
   group.write(result);
   group.write_flags(in_range);
@@ -145,6 +187,16 @@ inline void shuffle(const Group& group) {
 template <Shuffle kMode>
 inline void shuffle_together(Warp& warp, const Op& op, LaneMask lanes) {
   const std::uint32_t* masks = warp.row(op.slots[kMembers]);
+  std::uint32_t named_by_all = lanes;
+  for (std::size_t lane = 0; lane < kWarpSize; ++lane) named_by_all &= masks[lane];
+  if (named_by_all == kFullWarp) {
+    for (Observer* observer : warp.observers()) observer->exchanging(warp, meeting_of(op, lanes));
+    Row sources;
+    const LaneMask in_range = find_sources<kMode>(warp.row(op.slots[kSource + 1]),
+                                                  warp.row(op.slots[kSource + 2]), sources);
+    warp.set_predicate(op.slots[kFlag], in_range, lanes);
+    return kPermuteWords(warp.row(op.slots[kSource]), sources.data(), warp.row(op.slots[kResult]));
+  }
   std::uint32_t members = 0;
   std::uint32_t in_own_mask = 0;
   for (std::size_t lane = 0; lane < kWarpSize; ++lane) {
@@ -153,12 +205,9 @@ inline void shuffle_together(Warp& warp, const Op& op, LaneMask lanes) {
     in_own_mask |= masks[lane] & own;
   }
   if ((members & warp.live()) != lanes || in_own_mask != lanes) {
-    return collective<shuffle<kMode>>(warp, op, lanes);
+    return meet_and_run(warp, op, lanes, shuffle<kMode>);
   }
-  Meeting meeting;
-  meeting.lanes = lanes;
-  meeting.parties.push_back({&op, lanes});
-  shuffle<kMode>(Group(warp, meeting));
+  shuffle<kMode>(Group(warp, meeting_of(op, lanes)));
 }
 
 void vote_all(const Group& group) {
@@ -231,29 +280,29 @@ void decode_shuffle(Decoder& in) {
   in.emit(widest<shuffle_together<kMode>>());
 }
 
-template <void (*kVote)(const Group&)>
+template <GroupEffect kVote>
 void decode_vote(Decoder& in) {
   in.read(2, Type::kB32);
   in.mark_as_address();
   in.write(0, in.type());  // Either kResult or kFlag, so it is bound as both.
   in.write(0, in.type());
-  in.emit(collective<kVote>, in.read_negatable(1));
+  in.emit(widest<collective<kVote>>(), in.read_negatable(1));
 }
 
-template <void (*kEffect)(const Group&)>
+template <GroupEffect kEffect>
 void decode_unary(Decoder& in) {
   bind_collective(in, 1, in.type());
-  in.emit(collective<kEffect>);
+  in.emit(widest<collective<kEffect>>());
 }
 
 void decode_elect(Decoder& in) {
   bind_collective(in, 0);
-  in.emit(collective<elect>);
+  in.emit(widest<collective<elect>>());
 }
 
 void decode_warp_barrier(Decoder& in) {
   in.read(0, Type::kB32);
-  in.emit(collective<warp_barrier>);
+  in.emit(widest<collective<warp_barrier>>());
 }
 
 void decode_activemask(Decoder& in) {

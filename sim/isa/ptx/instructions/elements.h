@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "sim/core/numeric/half.h"
 #include "sim/isa/ptx/decoder.h"
 
 namespace gpusim::ptx {
@@ -15,13 +16,16 @@ struct alignas(64) Row : std::array<std::uint32_t, kWarpSize> {};
 
 /// Copies the words of `lanes` only. The rows are the same or disjoint.
 inline void copy_row(std::uint32_t* to, const std::uint32_t* from, LaneMask lanes) {
+  Row whole;
   if (lanes == kFullWarp) {
-    Row whole;
-    std::memcpy(whole.data(), from, sizeof whole);
-    std::memcpy(to, whole.data(), sizeof whole);
-    return;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) whole[lane] = from[lane];
+  } else {
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      const bool is_kept = (static_cast<std::uint32_t>(lanes) & kLaneBits[lane]) == 0;
+      whole[lane] = numeric::blend(is_kept, to[lane], from[lane]);
+    }
   }
-  for (const unsigned lane : EachLane(lanes)) to[lane] = from[lane];
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) to[lane] = whole[lane];
 }
 
 /// The lanes of `among` whose word is the same as that of the lowest.
@@ -39,6 +43,7 @@ struct Elements {
   std::uint8_t count = 1;
   std::uint8_t bytes = 0;  ///< Of each.
 
+  bool operator==(const Elements&) const = default;
   std::uint32_t total_bytes() const { return count * bytes; }
 
   /// Calls `visit(row, offset, size)` for each row, with where its part lies in memory.

@@ -27,16 +27,17 @@ void move_predicate(Warp& warp, const Op& op, LaneMask lanes) {
 struct Regrouping {
   Elements to;
   Elements from;
+
+  bool operator==(const Regrouping&) const = default;
 };
 
-inline void regroup(Warp& warp, const Op& op, LaneMask lanes) {
-  const auto& sides = op.detail<Regrouping>();
-  std::array<Row, sizeof(ValueBytes) / 4> words{};
+inline void regroup_as(Warp& warp, const Op& op, LaneMask lanes, const Regrouping sides) {
+  std::array<Row, sizeof(ValueBytes) / 4> words;
   sides.from.for_each_row(warp, op, [&](const std::uint32_t* row, unsigned offset, unsigned size) {
     const std::uint32_t mask = ~0U >> (32 - 8 * size);
     Row& word = words[offset / 4];
     for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-      word[lane] |= (row[lane] & mask) << offset % 4 * 8;
+      word[lane] = (offset % 4 == 0 ? 0 : word[lane]) | (row[lane] & mask) << offset % 4 * 8;
     }
   });
   sides.to.for_each_row(warp, op, [&](std::uint32_t* row, unsigned offset, unsigned /*size*/) {
@@ -46,6 +47,27 @@ inline void regroup(Warp& warp, const Op& op, LaneMask lanes) {
     }
     copy_row(row, part.data(), lanes);
   });
+}
+
+inline void regroup(Warp& warp, const Op& op, LaneMask lanes) {
+  regroup_as(warp, op, lanes, op.detail<Regrouping>());
+}
+
+// One register and its two halves are by far the commonest, and so get loops of their own.
+template <std::uint8_t kBytes, bool kPacks>
+constexpr Regrouping kHalving = kPacks ? Regrouping{{0, 1, kBytes}, {1, 2, kBytes / 2}}
+                                       : Regrouping{{0, 2, kBytes / 2}, {2, 1, kBytes}};
+
+template <std::uint8_t kBytes, bool kPacks>
+inline void regroup_halves(Warp& warp, const Op& op, LaneMask lanes) {
+  regroup_as(warp, op, lanes, kHalving<kBytes, kPacks>);
+}
+
+Handler regrouper_for(const Regrouping& sides) {
+  if (sides == kHalving<4, true>) return widest<regroup_halves<4, true>>();
+  if (sides == kHalving<4, false>) return widest<regroup_halves<4, false>>();
+  if (sides == kHalving<8, true>) return widest<regroup_halves<8, true>>();
+  return sides == kHalving<8, false> ? widest<regroup_halves<8, false>>() : widest<regroup>();
 }
 
 // Operand 0 becomes `change(address, lane)`, as wide as the address operand.
@@ -107,12 +129,14 @@ void decode_regroup(Decoder& in) {
     return Elements{static_cast<std::uint8_t>(first), static_cast<std::uint8_t>(count),
                     static_cast<std::uint8_t>(bits / count / 8)};
   };
-  in.emit(widest<regroup>(), Regrouping{bind(0), bind(1)});
+  const Regrouping sides{bind(0), bind(1)};
+  in.emit(regrouper_for(sides), sides);
 }
 
 void emit_move(Decoder& in, const AddressOperand& source) {
   if (source.offset != 0) return in.emit(widest<move_address>(), source);
   const unsigned bits = bit_width(in.type());
+  in.traits().copies = true;
   in.emit(bits == 128 ? move<4> : bits == 64 ? widest<move<2>>() : widest<move<1>>());
 }
 
@@ -134,20 +158,28 @@ void decode_move_predicate(Decoder& in) {
   in.emit(move_predicate, in.read_negatable(1));
 }
 
-void to_generic(Warp& warp, const Op& op, LaneMask lanes) {
-  const auto& source = op.detail<AddressOperand>();
-  const std::uint64_t window = window_of(warp, source.space);
-  write_addresses(warp, op, lanes, source, [&](std::uint64_t address, unsigned /*lane*/) {
-    return window + static_cast<std::uint32_t>(address);
-  });
+// Operand 0 becomes `base` plus the low 32 bits of the source's address less `origin`.
+inline void rebase(Warp& warp, const Op& op, LaneMask lanes, std::uint64_t origin,
+                   std::uint64_t base) {
+  const LaneAddresses addresses = op.detail<AddressOperand>().of(warp, op);
+  const auto low_base = static_cast<std::uint32_t>(base);
+  const auto shift = static_cast<std::uint32_t>(addresses.offset - origin + base);
+  Row low;
+  Row high;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    low[lane] = addresses.low[lane] + shift;
+    high[lane] = static_cast<std::uint32_t>(base >> 32) + (low[lane] < low_base ? 1 : 0);
+  }
+  copy_row(warp.row(op.slots[0]), low.data(), lanes);
+  copy_row(warp.row(op.slots[0]) + kWarpSize, high.data(), lanes);
 }
 
-void from_generic(Warp& warp, const Op& op, LaneMask lanes) {
-  const auto& source = op.detail<AddressOperand>();
-  const std::uint64_t window = window_of(warp, source.space);
-  write_addresses(warp, op, lanes, source, [&](std::uint64_t address, unsigned /*lane*/) {
-    return (address - window) % kWindowBytes;
-  });
+inline void to_generic(Warp& warp, const Op& op, LaneMask lanes) {
+  rebase(warp, op, lanes, 0, window_of(warp, op.detail<AddressOperand>().space));
+}
+
+inline void from_generic(Warp& warp, const Op& op, LaneMask lanes) {
+  rebase(warp, op, lanes, window_of(warp, op.detail<AddressOperand>().space), 0);
 }
 
 void decode_cvta(Decoder& in) {
@@ -157,7 +189,7 @@ void decode_cvta(Decoder& in) {
   if (source.space == Space::kGeneric) source.space = in.space();
   in.traits().space = source.space;
   if (source.space == Space::kGlobal) return emit_move(in, source);
-  in.emit(in.has("to") ? from_generic : to_generic, source);
+  in.emit(in.has("to") ? widest<from_generic>() : widest<to_generic>(), source);
 }
 
 bool lies_in(const Warp& warp, std::uint64_t generic, Space space) {

@@ -8,6 +8,7 @@
 
 #include "sim/core/base/bytes.h"
 #include "sim/core/numeric/float_format.h"
+#include "sim/core/numeric/half.h"
 #include "sim/isa/ptx/decoder.h"
 
 namespace gpusim::ptx {
@@ -27,6 +28,28 @@ void elementwise(std::byte* to, const std::byte* from, std::size_t bytes) {
     store_as(to + at, kOperation(load_as<T>(to + at), load_as<T>(from + at)));
   }
 }
+
+template <class T, T (*kOperation)(T memory, T operand)>
+bool lane_after_lane(const Access& access, unsigned offset, const std::uint32_t* operands,
+                     std::uint32_t* before) {
+  using Word = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
+  std::byte* const base = access.base.host + offset;
+  Word changes = 0;
+  for (const unsigned lane : EachLane(access.lanes)) {
+    std::byte* const memory = base + access.offsets[lane];
+    const auto old = load_as<Word>(memory);
+    const auto operand = read_lane<Word>(operands, lane);
+    Word updated = static_cast<std::make_unsigned_t<T>>(kOperation(old, operand));
+    if constexpr (sizeof(T) == 2) updated |= Word{kOperation(old >> 16, operand >> 16)} << 16;
+    store_as(memory, updated);
+    write_lane(before, lane, old);
+    changes |= old ^ updated;
+  }
+  return changes != 0;
+}
+
+template <class T, T (*kOperation)(T memory, T operand)>
+constexpr Reducer kReducer{elementwise<T, kOperation>, lane_after_lane<T, kOperation>};
 
 template <class T, ReduceOp kOp>
 T on_integers(T memory, T operand) {
@@ -55,18 +78,20 @@ T on_integers(T memory, T operand) {
 }
 
 template <class T>
-Combine integer_reduction(ReduceOp op) {
+const Reducer* integer_reduction(ReduceOp op) {
   return [&]<int... kOps>(std::integer_sequence<int, kOps...>) {
-    return std::array<Combine, sizeof...(kOps)>{
-        elementwise<T, on_integers<T, ReduceOp{kOps}>>...}[static_cast<int>(op)];
+    return std::array<const Reducer*, sizeof...(kOps)>{
+        &kReducer<T, on_integers<T, ReduceOp{kOps}>>...}[static_cast<int>(op)];
   }
   (std::make_integer_sequence<int, static_cast<int>(ReduceOp::kExchange) + 1>{});
 }
 
 template <const FloatFormat& kFormat>
 std::uint16_t add_halves(std::uint16_t memory, std::uint16_t operand) {
-  // A double has enough bits that rounding twice gives what rounding once would.
-  return narrow(kFormat, widen(kFormat, memory) + widen(kFormat, operand));
+  using namespace numeric;
+  // A float has enough bits that rounding twice gives what rounding once would.
+  return kFormat == kF16 ? f16_from_float(float_from_f16(memory) + float_from_f16(operand))
+                         : bf16_from_float(float_from_bf16(memory) + float_from_bf16(operand));
 }
 
 // A single NaN is ignored, and -0 is below +0.
@@ -81,10 +106,10 @@ std::uint16_t pick_half(std::uint16_t memory, std::uint16_t operand) {
 }
 
 template <const FloatFormat& kFormat>
-Combine half_reduction(ReduceOp op) {
-  if (op == ReduceOp::kMin) return elementwise<std::uint16_t, pick_half<kFormat, false>>;
-  if (op == ReduceOp::kMax) return elementwise<std::uint16_t, pick_half<kFormat, true>>;
-  return op == ReduceOp::kAdd ? elementwise<std::uint16_t, add_halves<kFormat>> : nullptr;
+const Reducer* half_reduction(ReduceOp op) {
+  if (op == ReduceOp::kMin) return &kReducer<std::uint16_t, pick_half<kFormat, false>>;
+  if (op == ReduceOp::kMax) return &kReducer<std::uint16_t, pick_half<kFormat, true>>;
+  return op == ReduceOp::kAdd ? &kReducer<std::uint16_t, add_halves<kFormat>> : nullptr;
 }
 
 template <bool kFlushes>
@@ -122,6 +147,11 @@ ReduceOp reduce_op_of(const Decoder& in) {
 }
 
 Combine reduction(ReduceOp op, Type type, ReduceUnit unit) {
+  const Reducer* found = reducer(op, type, unit);
+  return found != nullptr ? found->arrays : nullptr;
+}
+
+const Reducer* reducer(ReduceOp op, Type type, ReduceUnit unit) {
   switch (type) {
     case Type::kB32:
     case Type::kU32:
@@ -142,12 +172,12 @@ Combine reduction(ReduceOp op, Type type, ReduceUnit unit) {
       return half_reduction<kBf16>(op);
     case Type::kF32:
       if (op != ReduceOp::kAdd) return nullptr;
-      return unit == ReduceUnit::kGlobalAtomic ? elementwise<std::uint32_t, add_f32<true>>
-                                               : elementwise<std::uint32_t, add_f32<false>>;
+      return unit == ReduceUnit::kGlobalAtomic ? &kReducer<std::uint32_t, add_f32<true>>
+                                               : &kReducer<std::uint32_t, add_f32<false>>;
     case Type::kF64:
       if (op != ReduceOp::kAdd) return nullptr;
-      return unit == ReduceUnit::kSharedAtomic ? elementwise<std::uint64_t, add_f64<true>>
-                                               : elementwise<std::uint64_t, add_f64<false>>;
+      return unit == ReduceUnit::kSharedAtomic ? &kReducer<std::uint64_t, add_f64<true>>
+                                               : &kReducer<std::uint64_t, add_f64<false>>;
     default:
       return nullptr;
   }

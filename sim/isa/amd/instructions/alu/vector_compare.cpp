@@ -19,7 +19,10 @@ constexpr std::array<const char*, 16> kRealRelations{"f",   "lt",  "eq",  "le", 
 
 template <class T>
 U64 holds(unsigned relation, T a, T b) {
-  return relation >> (a < b ? 0 : a == b ? 1 : a > b ? 2 : 3) & 1;
+  const bool is_unordered = std::is_floating_point_v<T> && std::isunordered(a, b);
+  const unsigned outcome =
+      unsigned{a < b} | unsigned{a == b} << 1 | unsigned{a > b} << 2 | unsigned{is_unordered} << 3;
+  return (relation & outcome) != 0 ? 1 : 0;
 }
 
 /// Its bit in the mask: the NaNs, then from minus infinity up to infinity.
@@ -41,9 +44,9 @@ void add(Table& table, const std::string& name, std::initializer_list<Type> type
 
 void add_relations(Table& table) {
   constexpr Shape kPair{{}, kEach, kEach};
-  const auto of_signed = [](Lane x) { return holds(x.table, x.sa(), x.sb()); };
-  const auto of_unsigned = [](Lane x) { return holds(x.table, x.a, x.b); };
-  const auto of_reals = [](Lane x) { return holds(x.table, x.fa(), x.fb()); };
+  const auto of_signed = often_signed([](Lane x) { return holds(x.table, x.sa(), x.sb()); });
+  const auto of_unsigned = often_unsigned([](Lane x) { return holds(x.table, x.a, x.b); });
+  const auto of_reals = often_f32([](Lane x) { return holds(x.table, x.fa(), x.fb()); });
   for (unsigned i = 0; i < kIntegerRelations.size(); ++i) {
     const std::string name = std::string(kIntegerRelations[i]) + "_#";
     const unsigned options = i % 7 == 0 ? unsigned{kOnGfx9} : 0;

@@ -61,7 +61,7 @@ void add_scaled(Table& table) {
 }
 
 void add_from_integers(Table& table) {
-  const auto real = [](Lane x) { return static_cast<double>(x.sa()); };
+  const auto real = often_integer([](Lane x) { return static_cast<double>(x.sa()); });
   table.add("v_cvt_f16_#", {kU16, kI16}, {kF16, kEach}, 0, real);
   table.add("v_cvt_f32_#", {kU32, kI32}, {kF32, kEach}, 0, real);
   table.add("v_cvt_f64_#", {kU32, kI32}, {kF64, kEach}, 0, real);

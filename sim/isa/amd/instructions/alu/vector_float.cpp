@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "sim/core/numeric/half.h"
 #include "sim/isa/amd/instructions/families.h"
 #include "sim/isa/amd/instructions/lane_table.h"
 
@@ -23,8 +24,8 @@ double sum_to_odd(double a, double b) {
   const double b_part = sum - a;
   const double error = (a - (sum - b_part)) + (b - b_part);
   const auto bits = std::bit_cast<U64>(sum);
-  if (!(error < 0 || error > 0)) return sum;
-  return std::bit_cast<double>(((error < 0) != (sum < 0) ? bits - 1 : bits) | 1);
+  const U64 truncated = bits - ((bits ^ std::bit_cast<U64>(error)) >> 63);
+  return std::bit_cast<double>(numeric::blend_wide(std::abs(error) > 0, truncated | 1, bits));
 }
 
 double fused(Lane x) {
@@ -39,6 +40,11 @@ bool is_signalling(double value) {
 enum NanRule : unsigned { kNanLoses, kSignallingNanWins, kNanWins };
 
 double extreme(Lane x, bool greatest, double a, double b) {
+  if (x.is_plain_f32) {
+    const auto [one, other] = std::pair{static_cast<float>(a), static_cast<float>(b)};
+    const bool is_less = (one < other) | ((one == other) & (std::bit_cast<S32>(one) < 0));
+    return numeric::blend_reals(is_less == greatest, other, one);
+  }
   const auto wins = [&](double value) {
     return x.table == kNanWins
                ? std::isnan(value)
@@ -65,6 +71,10 @@ int division_scale(Lane x) { return is_f64(x) ? 128 : 64; }
 /// meet no denormal. The flag says that the quotient will be scaled too.
 double scale_for_division(Lane x) {
   x.flag_out = 0;
+  const auto is_moderate = [](double value) {
+    return std::abs(value) > 0x1p-40 && std::abs(value) < 0x1p40;
+  };
+  if (is_moderate(x.fb()) && is_moderate(x.fc())) return x.fa();
   if (x.fb() == 0 || x.fc() == 0) return -std::nan("");
   if (!std::isfinite(x.fb()) || !std::isfinite(x.fc())) return x.fa();
   const double smallest = std::ldexp(1.0, x.format.min_exponent());
@@ -96,10 +106,11 @@ double fuse_and_unscale(Lane x) {
 /// The quotient `a` of `c` and `b`, unless they make a special case.
 double fix_up_division(Lane x) {
   const double quotient = x.fc() / x.fb();
-  const bool is_special =
-      quotient == 0 || !std::isfinite(quotient) || !std::isfinite(x.fa()) ||
-      std::ilogb(quotient) < x.format.min_exponent() - x.format.fraction_bits - 1;
-  return is_special ? quotient : std::copysign(x.fa(), quotient);
+  // Half the smallest denormal. That of f64 is 0.
+  const int vanishing = std::max(x.format.min_exponent() - x.format.fraction_bits - 1, -1023);
+  const bool is_special = (quotient == 0) | !std::isfinite(quotient) | !std::isfinite(x.fa()) |
+                          (std::abs(quotient) < std::bit_cast<double>(U64(vanishing + 1023) << 52));
+  return numeric::blend_reals(is_special, quotient, std::copysign(x.fa(), quotient));
 }
 
 /// Exact at the multiples of a quarter turn.
@@ -143,12 +154,13 @@ void add_basic(Table& table) {
     table.add("v_pk_" + name, {kBf16}, kBinary, kPacked | kOn1250, function);
     table.add("s_" + name, {kF16, kF32}, kBinary, kScalarOn1250, function);
   };
-  add("add_#", [](Lane x) { return x.fa() + x.fb(); });
-  add("mul_#", [](Lane x) { return x.fa() * x.fb(); });
-  const auto difference = [](Lane x) { return x.fa() - x.fb(); };
+  add("add_#", often_f32([](Lane x) { return x.fa() + x.fb(); }));
+  add("mul_#", often_f32([](Lane x) { return x.fa() * x.fb(); }));
+  const auto difference = often_f32([](Lane x) { return x.fa() - x.fb(); });
   table.add("v_sub_#", {kF16, kF32}, kBinary, 0, difference);
   table.add("s_sub_#", {kF16, kF32}, kBinary, kScalarOn1250, difference);
-  table.add("v_subrev_#", {kF16, kF32}, kBinary, 0, [](Lane x) { return x.fb() - x.fa(); });
+  table.add("v_subrev_#", {kF16, kF32}, kBinary, 0,
+            often_f32([](Lane x) { return x.fb() - x.fa(); }));
   table.add("v_mul_legacy_#|v_mul_dx9_zero_#", {kF32}, kBinary, 0,
             [](Lane x) { return x.fa() == 0 || x.fb() == 0 ? 0.0 : x.fa() * x.fb(); });
   const auto scaled = [](Lane x) { return std::ldexp(x.fa(), static_cast<int>(x.sb())); };
@@ -157,7 +169,9 @@ void add_basic(Table& table) {
 }
 
 void add_fused(Table& table) {
-  const auto fma = [](Lane x) { return fused(x); };
+  const auto fma = often_f32([](Lane x) -> double {
+    return x.is_plain_f32 ? std::fma(float(x.fa()), float(x.fb()), float(x.fc())) : fused(x);
+  });
   table.add("v_fma_#", {kF16, kF32, kF64}, kTernary, 0, fma);
   table.add("v_fmamk_#|v_fmaak_#", {kF32}, kTernary, 0, fma);
   table.add("v_fmamk_#|v_fmaak_#", {kF16, kF64}, kTernary, kOn1250, fma);
@@ -193,7 +207,7 @@ void add_division(Table& table) {
   table.add("v_div_fmas_#", {kF32, kF64}, kTernary, kReadsFlags | kKeepsDenormals,
             [](Lane x) { return fuse_and_unscale(x); });
   table.add("v_div_fixup_#", {kF16, kF32, kF64}, kTernary, 0,
-            [](Lane x) { return fix_up_division(x); });
+            often_f32([](Lane x) { return fix_up_division(x); }));
 }
 
 void add_float_extremes(Table& table) {
@@ -215,12 +229,10 @@ void add_float_extremes(Table& table) {
       table.add("v_pk_" + three, {kF16}, kTernary, newer | kPacked, of_three, rule);
     }
   };
-  add(
-      "minimum", [](Lane x) { return least(x, x.fa(), x.fb()); },
-      [](Lane x) { return least(x, least(x, x.fa(), x.fb()), x.fc()); });
-  add(
-      "maximum", [](Lane x) { return most(x, x.fa(), x.fb()); },
-      [](Lane x) { return most(x, most(x, x.fa(), x.fb()), x.fc()); });
+  add("minimum", often_f32([](Lane x) { return least(x, x.fa(), x.fb()); }),
+      often_f32([](Lane x) { return least(x, least(x, x.fa(), x.fb()), x.fc()); }));
+  add("maximum", often_f32([](Lane x) { return most(x, x.fa(), x.fb()); }),
+      often_f32([](Lane x) { return most(x, most(x, x.fa(), x.fb()), x.fc()); }));
   const auto middle = [](Lane x) { return median(x); };
   const auto min_max = [](Lane x) { return most(x, least(x, x.fa(), x.fb()), x.fc()); };
   const auto max_min = [](Lane x) { return least(x, most(x, x.fa(), x.fb()), x.fc()); };
@@ -240,7 +252,7 @@ void add_parts(Table& table) {
   add("trunc_#", [](Lane x) { return std::trunc(x.fa()); });
   add("floor_#", [](Lane x) { return std::floor(x.fa()); });
   add("ceil_#", [](Lane x) { return std::ceil(x.fa()); });
-  add("rndne_#", [](Lane x) { return std::nearbyint(x.fa()); });
+  add("rndne_#", often_f32([](Lane x) { return std::nearbyint(x.fa()); }));
   table.add("v_fract_#", {kF16, kF32, kF64}, kUnary, 0, [](Lane x) {
     return std::min(x.fa() - std::floor(x.fa()), numeric::widen(x.format, x.format.one() - 1));
   });
@@ -265,11 +277,11 @@ void add_transcendentals(Table& table) {
       table.add("v_s_" + name, {kF16, kF32}, kUnary, kFlushesF32 | kScalarOn1250, function);
     if (also == kAsScalarAndF64) table.add("v_" + name, {kF64}, kUnary, 0, function);
   };
-  const auto reciprocal = [](Lane x) { return 1 / x.fa(); };
+  const auto reciprocal = often_f32([](Lane x) { return 1 / x.fa(); });
   add("rcp_#", kAsScalarAndF64, reciprocal);
-  add("sqrt_#", kAsScalarAndF64, [](Lane x) { return std::sqrt(x.fa()); });
-  add("rsq_#", kAsScalarAndF64, [](Lane x) { return 1 / std::sqrt(x.fa()); });
-  add("exp_#", kAsScalar, [](Lane x) { return std::exp2(x.fa()); });
+  add("sqrt_#", kAsScalarAndF64, often_f32([](Lane x) { return std::sqrt(x.fa()); }));
+  add("rsq_#", kAsScalarAndF64, often_f32([](Lane x) { return 1 / std::sqrt(x.fa()); }));
+  add("exp_#", kAsScalar, often_f32([](Lane x) { return std::exp2(x.fa()); }));
   add("log_#", kAsScalar, [](Lane x) { return std::log2(x.fa()); });
   add("sin_#", kNothing, [](Lane x) { return sine_of_turns(x.fa()); });
   add("cos_#", kNothing, [](Lane x) { return sine_of_turns(std::remainder(x.fa(), 1.0) + 0.25); });

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstdlib>
 
+#include "sim/core/numeric/half.h"
 #include "sim/isa/amd/instructions/families.h"
 #include "sim/isa/amd/instructions/lane_table.h"
 
@@ -10,6 +11,7 @@ namespace gpusim::amd {
 namespace {
 
 using namespace alu;
+using numeric::blend;
 
 constexpr Shape kWord1{kU32, kU32};
 constexpr Shape kWord2{kU32, kU32, kU32};
@@ -27,14 +29,15 @@ U64 truth_table(Lane x) {
 
 /// Selectors 8 to 11 spread a sign, 12 gives zeros, and the rest ones.
 U64 permute_bytes(Lane x) {
-  const U64 bytes = x.a << 32 | x.b;
-  U64 result = 0;
-  for (unsigned shift = 0; shift < 32; shift += 8) {
-    const unsigned selector = x.c >> shift & 255;
-    const bool ones = selector > 12 || (selector < 12 && has_lane(bytes, selector % 4 * 16 + 15));
-    result |= (selector < 8 ? bytes >> 8 * selector & 255 : ones ? 255 : 0) << shift;
-  }
-  return result;
+  const auto byte = [a = U32(x.a), b = U32(x.b), selectors = U32(x.c)](unsigned shift) {
+    const auto selector = static_cast<S32>(selectors >> shift & 255);
+    const U32 picked = blend((selector & 4) == 0, b, a) >> 8 * (selector & 3);
+    const U32 sign = S32(blend((selector & 2) == 0, b, a) << 16 * (~selector & 1)) >> 31;
+    return (blend(selector < 8, picked, blend(selector < 12, sign, blend(selector == 12, 0, ~0U))) &
+            255)
+           << shift;
+  };
+  return byte(0) | byte(8) | byte(16) | byte(24);
 }
 
 S64 signed_field(S64 value, unsigned offset, unsigned width) {
@@ -70,19 +73,19 @@ U64 with_carry(Lane x, U64 wide) {
 }
 
 void add_moves(Table& table) {
-  const auto move = [](Lane x) { return x.a; };
+  const auto move = often_unsigned([](Lane x) { return x.a; });
   table.add("v_mov_b%", {kU32, kU64}, kUnary, kMoves, move);
   table.add("v_mov_b16", {kU16, kU16}, kMoves | kOn1250, move);
   table.add(
       "v_accvgpr_read_b32|v_accvgpr_write_b32|v_accvgpr_mov_b32|v_accvgpr_read|v_accvgpr_write",
       kWord1, kMoves | kOnGfx9, move);
-  const auto select = [](Lane x) { return x.flag() != 0 ? x.b : x.a; };
+  const auto select = often_unsigned([](Lane x) { return blend(x.flag() != 0, x.b, x.a); });
   table.add("v_cndmask_b32", kWord2, kMoves | kReadsFlags | kTakesSigns, select);
   table.add("v_cndmask_b16", {kU16, kU16, kU16}, kMoves | kReadsFlags | kTakesSigns | kOn1250,
             select);
   table.add("v_pack_b32_f16", {kU16, kU16}, kMoves | kJoins | kTakesSigns, move);
   table.add("v_pk_mov_b32", {kU32, kU32}, kMoves | kJoins | kFromPairs | kOnGfx9, move);
-  table.add("v_perm_b32", kWord3, kMoves, [](Lane x) { return permute_bytes(x); });
+  table.add("v_perm_b32", kWord3, kMoves, often_unsigned([](Lane x) { return permute_bytes(x); }));
   table.add("v_cvt_i32_i16", {kI32, kI16}, kMoves | kOn1250, move);
   table.add("v_cvt_u32_u16", {kU32, kU16}, kMoves | kOn1250, move);
   table.add("v_cvt_pk_u16_u32", {kU16, kU32}, kJoins | kSaturates, move);
@@ -94,15 +97,18 @@ void add_logic(Table& table) {
     table.add(name, {kU32}, shape, kMoves, function);
     table.add(name, {kU16}, shape, kMoves | kOn1250, function);
   };
-  add("v_not_b%", kUnary, [](Lane x) { return ~x.a; });
-  add("v_and_b%", kBinary, [](Lane x) { return x.a & x.b; });
-  add("v_or_b%", kBinary, [](Lane x) { return x.a | x.b; });
-  add("v_xor_b%", kBinary, [](Lane x) { return x.a ^ x.b; });
+  add("v_not_b%", kUnary, often_unsigned([](Lane x) { return ~x.a; }));
+  add("v_and_b%", kBinary, often_unsigned([](Lane x) { return x.a & x.b; }));
+  add("v_or_b%", kBinary, often_unsigned([](Lane x) { return x.a | x.b; }));
+  add("v_xor_b%", kBinary, often_unsigned([](Lane x) { return x.a ^ x.b; }));
   table.add("v_xnor_b32", kWord2, kMoves, [](Lane x) { return ~(x.a ^ x.b); });
-  table.add("v_or3_b32", kWord3, kMoves, [](Lane x) { return x.a | x.b | x.c; });
-  table.add("v_xor3_b32", kWord3, kMoves | kOn1250, [](Lane x) { return x.a ^ x.b ^ x.c; });
-  table.add("v_and_or_b32", kWord3, kMoves, [](Lane x) { return (x.a & x.b) | x.c; });
-  table.add("v_bfi_b32", kWord3, kMoves, [](Lane x) { return (x.a & x.b) | (~x.a & x.c); });
+  table.add("v_or3_b32", kWord3, kMoves, often_unsigned([](Lane x) { return x.a | x.b | x.c; }));
+  table.add("v_xor3_b32", kWord3, kMoves | kOn1250,
+            often_unsigned([](Lane x) { return x.a ^ x.b ^ x.c; }));
+  table.add("v_and_or_b32", kWord3, kMoves,
+            often_unsigned([](Lane x) { return (x.a & x.b) | x.c; }));
+  table.add("v_bfi_b32", kWord3, kMoves,
+            often_unsigned([](Lane x) { return (x.a & x.b) | (~x.a & x.c); }));
   table.add("v_bitop3_b%", {kU16, kU32}, kTernary, kMoves | kHasTruthTable | kNotOn942,
             [](Lane x) { return truth_table(x); });
   table.add("v_bitop2_b32", kWord2, kMoves | kHasTruthTable | kOn1250, [](Lane x) {
@@ -113,9 +119,9 @@ void add_logic(Table& table) {
 
 void add_shifts(Table& table) {
   // The table is the mask of the distance.
-  const auto left = [](Lane x) { return x.b << (x.a & x.table); };
-  const auto right = [](Lane x) { return x.b >> (x.a & x.table); };
-  const auto arithmetic = [](Lane x) { return x.sb() >> (x.a & x.table); };
+  const auto left = often_unsigned([](Lane x) { return x.b << (x.a & x.table); });
+  const auto right = often_unsigned([](Lane x) { return x.b >> (x.a & x.table); });
+  const auto arithmetic = often_signed([](Lane x) { return x.sb() >> (x.a & x.table); });
   for (const Type type : {kU16, kU32, kU64}) {
     const Shape shape{kEach, type == kU16 ? kU16 : kU32, kEach};
     table.add("v_lshlrev_b%", {type}, shape, kMoves, left, type.bits - 1);
@@ -126,13 +132,16 @@ void add_shifts(Table& table) {
   table.add("v_pk_lshlrev_b16", {kU16}, kBinary, kMoves | kPacked, left, 15);
   table.add("v_pk_lshrrev_b16", {kU16}, kBinary, kMoves | kPacked, right, 15);
   table.add("v_pk_ashrrev_i16", {kI16}, kBinary, kMoves | kPacked, arithmetic, 15);
-  table.add("v_lshl_or_b32", kWord3, kMoves, [](Lane x) { return x.a << x.b % 32 | x.c; });
-  table.add("v_lshl_add_u32", kWord3, 0, [](Lane x) { return (x.a << x.b % 32) + x.c; });
+  table.add("v_lshl_or_b32", kWord3, kMoves,
+            often_unsigned([](Lane x) { return x.a << x.b % 32 | x.c; }));
+  table.add("v_lshl_add_u32", kWord3, 0,
+            often_unsigned([](Lane x) { return (x.a << x.b % 32) + x.c; }));
   table.add("v_lshl_add_u64", {kU64, kU64, kU32, kU64}, 0,
             [](Lane x) { return (x.a << x.b % 8) + x.c; });
-  table.add("v_add_lshl_u32", kWord3, 0, [](Lane x) { return (x.a + x.b) << x.c % 32; });
+  table.add("v_add_lshl_u32", kWord3, 0,
+            often_unsigned([](Lane x) { return (x.a + x.b) << x.c % 32; }));
   table.add("v_alignbit_b32", {kU32, kU32, kU32, kU16}, kMoves,
-            [](Lane x) { return (x.a << 32 | x.b) >> x.c % 32; });
+            often_unsigned([](Lane x) { return (x.a << 32 | x.b) >> x.c % 32; }));
   table.add("v_alignbyte_b32", {kU32, kU32, kU32, kU16}, kMoves,
             [](Lane x) { return (x.a << 32 | x.b) >> x.c % 4 * 8; });
   table.add("v_ashr_pk_i8_i32", {{8, Type::kSigned}, kI32, kU32}, kJoins | kSaturates | kNotOn942,
@@ -143,7 +152,7 @@ void add_shifts(Table& table) {
 
 void add_bit_fields(Table& table) {
   table.add("v_bfe_u32", kWord3, kMoves,
-            [](Lane x) { return x.a >> x.b % 32 & (lane_bit(x.c % 32) - 1); });
+            often_unsigned([](Lane x) { return x.a >> x.b % 32 & (lane_bit(x.c % 32) - 1); }));
   table.add("v_bfe_i32", {kI32, kI32, kU32, kU32}, kMoves,
             [](Lane x) { return signed_field(x.sa(), x.b % 32, x.c % 32); });
   table.add("v_bfm_b32", kWord2, 0, [](Lane x) { return (lane_bit(x.a % 32) - 1) << x.b % 32; });
@@ -170,9 +179,9 @@ void add_bit_fields(Table& table) {
 }
 
 void add_sums(Table& table) {
-  const auto sum = [](Lane x) { return x.a + x.b; };
-  const auto difference = [](Lane x) { return x.a - x.b; };
-  const auto reversed = [](Lane x) { return x.b - x.a; };
+  const auto sum = often_unsigned([](Lane x) { return x.a + x.b; });
+  const auto difference = often_unsigned([](Lane x) { return x.a - x.b; });
+  const auto reversed = often_unsigned([](Lane x) { return x.b - x.a; });
   table.add("v_add_#|v_add_nc_#", {kU16, kI16, kU32, kI32}, kBinary, kMayClamp, sum);
   table.add("v_sub_#|v_sub_nc_#", {kU16, kI16, kU32, kI32}, kBinary, kMayClamp, difference);
   table.add("v_subrev_u32|v_subrev_nc_u32", kWord2, kMayClamp, reversed);
@@ -181,8 +190,8 @@ void add_sums(Table& table) {
   table.add("v_sub_nc_#", {kU64}, kBinary, kOn1250, difference);
   table.add("v_pk_add_#", {kU16, kI16}, kBinary, kMayClamp | kPacked, sum);
   table.add("v_pk_sub_#", {kU16, kI16}, kBinary, kMayClamp | kPacked, difference);
-  table.add("v_add3_u32", kWord3, 0, [](Lane x) { return x.a + x.b + x.c; });
-  table.add("v_xad_u32", kWord3, 0, [](Lane x) { return (x.a ^ x.b) + x.c; });
+  table.add("v_add3_u32", kWord3, 0, often_unsigned([](Lane x) { return x.a + x.b + x.c; }));
+  table.add("v_xad_u32", kWord3, 0, often_unsigned([](Lane x) { return (x.a ^ x.b) + x.c; }));
 
   const auto add = [&](std::string_view first, std::string_view chained, LaneFunction function) {
     table.add(first, kWord2, kWritesFlags | kMayClamp, function);
@@ -205,9 +214,9 @@ void add_sums(Table& table) {
 }
 
 void add_products(Table& table) {
-  const auto product = [](Lane x) { return x.a * x.b; };
-  const auto high = [](Lane x) { return x.a * x.b >> 32; };
-  const auto mad = [](Lane x) { return x.a * x.b + x.c; };
+  const auto product = often_integer([](Lane x) { return x.a * x.b; });
+  const auto high = often_integer([](Lane x) { return x.a * x.b >> 32; });
+  const auto mad = often_integer([](Lane x) { return x.a * x.b + x.c; });
   table.add("v_mul_lo_#", {kU16, kU32}, kBinary, 0, product);
   table.add("v_mul_#", {kU64}, kBinary, kOn1250, product);
   table.add("v_pk_mul_lo_#", {kU16}, kBinary, kPacked, product);
@@ -256,8 +265,8 @@ void add_dot_products(Table& table) {
 void add_extremes(Table& table) {
   // Extended to 64 bits, the narrower unsigned types compare as signed.
   const std::initializer_list<Type> narrow{kU16, kI16, kU32, kI32};
-  const auto least = [](Lane x) { return std::min(x.sa(), x.sb()); };
-  const auto most = [](Lane x) { return std::max(x.sa(), x.sb()); };
+  const auto least = often_integer([](Lane x) { return std::min(x.sa(), x.sb()); });
+  const auto most = often_integer([](Lane x) { return std::max(x.sa(), x.sb()); });
   const auto least3 = [](Lane x) { return std::min(std::min(x.sa(), x.sb()), x.sc()); };
   const auto most3 = [](Lane x) { return std::max(std::max(x.sa(), x.sb()), x.sc()); };
   table.add("v_min_#", narrow, kBinary, 0, least);

@@ -12,45 +12,63 @@
 namespace gpusim::ptx::arithmetic {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+using numeric::blend_reals;
 
-/// e^x - 1 for |x| up to 0.35, from term `kTerm` of the series on.
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
+constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
+
+constexpr double factorial(int n) { return n == 0 ? 1 : n * factorial(n - 1); }
+
+/// (e^x - 1) / x for |x| up to 0.35, from term `kTerm` of the series on.
 template <int kTerm = 1>
 double exponential_series(double x) {
-  if constexpr (kTerm == 10) {
-    return 0;
+  constexpr double kCoefficient = 1 / factorial(kTerm);
+  if constexpr (kTerm == 9) {
+    return kCoefficient;
   } else {
-    return x * (1.0 / kTerm) * (1 + exponential_series<kTerm + 1>(x));
+    return std::fma(x, exponential_series<kTerm + 1>(x), kCoefficient);
   }
 }
 
+/// 2^x as `scale` times e^`rest`.
+struct PowerOfTwoParts {
+  explicit PowerOfTwoParts(float x) {
+    constexpr float kLimit = 200;          // Beyond a float's range either way.
+    constexpr double kRounder = 0x1.8p52;  // Adding it leaves the nearest integer in the low bits.
+    const double limited = blend_reals(std::fabs(x) > kLimit, std::copysign(kLimit, x), x);
+    const double nearest = limited + kRounder;
+    scale = std::bit_cast<double>((std::bit_cast<U64>(nearest) + 1023) << 52);
+    rest = (limited - (nearest - kRounder)) * std::numbers::ln2;
+  }
+
+  double scale;
+  double rest;
+};
+
 double power_of_two(float x) {
-  constexpr float kLimit = 200;          // Beyond a float's range either way.
-  constexpr double kRounder = 0x1.8p52;  // Adding it leaves the nearest integer in the low bits.
-  const double limited = std::bit_cast<float>(numeric::blend(
-      std::fabs(x) > kLimit, std::bit_cast<U32>(std::copysign(kLimit, x)), std::bit_cast<U32>(x)));
-  const double whole = limited + kRounder;
-  const auto scale = std::bit_cast<double>((std::bit_cast<U64>(whole) + 1023) << 52);
-  return scale * (1 + exponential_series((limited - (whole - kRounder)) * std::numbers::ln2));
+  const PowerOfTwoParts parts(x);
+  return parts.scale * exponential_series<0>(parts.rest);
 }
 
-double binary_logarithm(float x) {
-  if (x == 0) return -kInfinity;
-  if (x < 0 || !std::isfinite(x)) return x > 0 ? kInfinity : kNan;
-  int exponent = 0;
-  std::frexp(x * std::numbers::sqrt2 / 2, &exponent);
-  const double near_one = std::ldexp(double{x}, -exponent);
+float binary_logarithm(float x) {
+  const U64 binade = std::bit_cast<U64>(x * std::numbers::sqrt2) >> 52;
+  const double near_one = x * std::bit_cast<double>((2046 - binade) << 52);
   const double ratio = (near_one - 1) / (near_one + 1);
   double sum = 0;  // Of the series for atanh(ratio) / ratio.
+#pragma GCC unroll 7
   for (int term = 13; term > 0; term -= 2) sum = sum * ratio * ratio + 1.0 / term;
-  return exponent + 2 * std::numbers::log2e * ratio * sum;
+  const auto result =
+      static_cast<float>((static_cast<S32>(binade) - 1023) + 2 * std::numbers::log2e * ratio * sum);
+  return blend_reals(x > 0, blend_reals(x == kInfinity, x, result),
+                     blend_reals(x == 0, -kInfinity, kNan));
 }
 
 double hyperbolic_tangent(float x) {
-  const double grown = std::fabs(x) < 0.17F
-                           ? exponential_series(2.0 * x)
-                           : power_of_two(x * (2 * std::numbers::log2e_v<float>)) - 1;
+  const bool is_small = std::fabs(double{x}) < double{0.17F};
+  const PowerOfTwoParts parts(x * (2 * std::numbers::log2e_v<float>));
+  const double rest = blend_reals(is_small, 2.0 * x, parts.rest);
+  const double series = rest * exponential_series(rest);
+  const double grown = blend_reals(is_small, series, parts.scale * (1 + series) - 1);
   return grown / (grown + 2);
 }
 
@@ -58,17 +76,22 @@ double hyperbolic_tangent(float x) {
 /// the result's. This is the fraction of a revolution that remains.
 double revolutions(float angle) {
   constexpr auto kPerRadian = static_cast<float>(std::numbers::inv_pi / 2);
-  const U64 bits =
-      numeric::narrow(numeric::kF32, double{angle} * kPerRadian, Rounding::kTowardZero);
-  return std::fmod(numeric::widen(numeric::kF32, numeric::kF32.flushed(bits)), 1.0);
+  constexpr U64 kDigitsOfFloat = ~U64{0} << 29;
+  const double product = std::fabs(double{angle} * kPerRadian);
+  const auto turns = static_cast<float>(std::bit_cast<double>(
+      numeric::blend_wide(product < 0x1p-126, 0, std::bit_cast<U64>(product) & kDigitsOfFloat)));
+  return std::copysign(turns - whole<Rounding::kDown>(turns), angle);
 }
 
 double sine_of_revolutions(double turns) {
-  const double half_turns = std::round(2 * std::fabs(turns));
-  const double x = 2 * std::numbers::pi * (std::fabs(turns) - half_turns / 2);
+  const double magnitude = std::fabs(turns);
+  const double nearest_zero =
+      blend_reals(magnitude < 0.25, 0.0, blend_reals(magnitude < 0.75, 0.5, 1));
+  const double x = 2 * std::numbers::pi * (magnitude - nearest_zero);
   double sum = 1;
-  for (int term = 15; term > 1; term -= 2) sum = 1 - sum * x * x / (term * (term - 1));
-  return (half_turns == 1) != std::signbit(turns) ? -x * sum : x * sum;
+#pragma GCC unroll 7
+  for (int term = 15; term > 1; term -= 2) sum = 1 - sum * (x * x * (1.0 / (term * (term - 1))));
+  return x * sum * std::copysign(1.0, turns) * blend_reals(nearest_zero == 0.5, -1.0, 1);
 }
 
 double sine(float angle) { return sine_of_revolutions(revolutions(angle)); }
@@ -144,13 +167,13 @@ Forms approximate_forms() {
       {"rsqrt approx {ftz} f32", kSm75, lanewise<on_f32<reciprocal_root>>},
       {"rsqrt approx f64", kSm75, lane_by_lane<fine_reciprocal_root>},
       {"rsqrt approx ftz f64", kSm75, lane_by_lane<on_upper_word<reciprocal_root_f64>>},
-      {"sin approx {ftz} f32", kSm75, lane_by_lane<on_f32<sine>>},
-      {"cos approx {ftz} f32", kSm75, lane_by_lane<on_f32<cosine>>},
-      {"lg2 approx {ftz} f32", kSm75, lane_by_lane<on_f32<binary_logarithm>>},
+      {"sin approx {ftz} f32", kSm75, lanewise<on_f32<sine>>},
+      {"cos approx {ftz} f32", kSm75, lanewise<on_f32<cosine>>},
+      {"lg2 approx {ftz} f32", kSm75, lanewise<on_f32<binary_logarithm>>},
       {"ex2 approx {ftz} f32", kSm75, lanewise<on_f32<power_of_two>>},
       {"ex2 approx f16|f16x2", kSm75, lane_by_lane<kOnHalves<power_of_two>>},
       {"ex2 approx ftz bf16|bf16x2", kSm90, lane_by_lane<kOnHalves<power_of_two>>},
-      {"tanh approx f32", kSm75, lane_by_lane<on_f32<hyperbolic_tangent>>},
+      {"tanh approx f32", kSm75, lanewise<on_f32<hyperbolic_tangent>>},
       {"tanh approx f16|f16x2|bf16@90|bf16x2@90", kSm75,
        lane_by_lane<kOnHalves<hyperbolic_tangent>>},
   };

@@ -79,11 +79,18 @@ T extract_field(T a, U32 position, U32 length) {
                       length & kFieldOperandMask<T>);
 }
 
-template <class T>
-T insert_field(T field, T base, U32 position, U32 length) {
-  position &= kFieldOperandMask<T>;
-  const T mask = shift_left(low_bits<T>(length & kFieldOperandMask<T>), position);
+U32 insert_field(U32 field, U32 base, U32 position, U32 length) {
+  position &= kFieldOperandMask<U32>;
+  const U32 mask = shift_left(low_bits<U32>(length & kFieldOperandMask<U32>), position);
   return (base & ~mask) | (shift_left(field, position) & mask);
+}
+
+Words insert_words(Words field, Words base, U32 position, U32 length) {
+  const Words mask = shift_words_left(
+      {low_bits<U32>(length), low_bits<U32>(std::max(length, 32U) - 32)}, position);
+  const Words moved = shift_words_left(field, position);
+  return {(base.low & ~mask.low) | (moved.low & mask.low),
+          (base.high & ~mask.high) | (moved.high & mask.high)};
 }
 
 template <class T>
@@ -155,14 +162,14 @@ Forms bit_field_forms() {
       {"bfind {shiftamt} u32|s32", kSm75, lane_by_lane<highest_bit<U32>>},
       {"bfind {shiftamt} u64|s64", kSm75, lane_by_lane<highest_bit<U64>>},
       {"fns b32", kSm75, lane_by_lane<nth_set_bit>},
-      {"brev b32", kSm75, lane_by_lane<reverse_bits<U32>>},
+      {"brev b32", kSm75, lanewise<reverse_bits<U32>>},
       {"brev b64", kSm75, lane_by_lane<reverse_bits<U64>>},
       {"bfe u32", kSm75, lanewise_often_constant<extract_field<U32>>, kMovesBits},
       {"bfe s32", kSm75, lanewise_often_constant<extract_field<S32>>, kMovesBits},
       {"bfe u64", kSm75, lanewise<extract_field<U64>>, kMovesBits},
       {"bfe s64", kSm75, lanewise<extract_field<S64>>, kMovesBits},
-      {"bfi b32", kSm75, lanewise<insert_field<U32>>, kMovesBits},
-      {"bfi b64", kSm75, lane_by_lane<insert_field<U64>>, kMovesBits},
+      {"bfi b32", kSm75, lanewise<insert_field>, kMovesBits},
+      {"bfi b64", kSm75, lanewise<insert_words>, kMovesBits},
       {"szext clamp|wrap u32", kSm75, lane_by_lane<extend<U32>>},
       {"szext clamp|wrap s32", kSm75, lane_by_lane<extend<S32>>},
       {"bmsk clamp|wrap b32", kSm75, lane_by_lane<field_mask>},

@@ -28,13 +28,19 @@ struct Comparison {
   U32 truth = 0;  ///< What set writes where the comparison holds.
 };
 
-template <class T>
+template <class T, bool kFlushes = false>
 LaneMask compare_as(const Warp& warp, const Op& op) {
   const Relation relation = op.detail<Comparison>().relation;
   const U32* a = warp.row(op.slots[kA]);
   const U32* b = warp.row(op.slots[kB]);
-  return lanes_where(
-      [&](unsigned lane) { return relation.test(value_in<T>(a, lane), value_in<T>(b, lane)); });
+  const auto value = [](const U32* row, unsigned lane) {
+    if constexpr (kFlushes) {
+      return flushed(value_in<T>(row, lane));
+    } else {
+      return value_in<T>(row, lane);
+    }
+  };
+  return lanes_where([&](unsigned lane) { return relation.test(value(a, lane), value(b, lane)); });
 }
 
 /// Compares floats of up to 32 bits that start at bit `shift` of their registers.
@@ -76,9 +82,10 @@ std::pair<LaneMask, LaneMask> compare_any(const Warp& warp, const Op& op) {
   return {comparison.joined(first, warp, op), comparison.joined(second, warp, op)};
 }
 
-template <class T>
+template <class T, bool kFlushes = false>
 void set_predicate(Warp& warp, const Op& op, LaneMask lanes) {
-  const LaneMask holds = op.detail<Comparison>().joined(compare_as<T>(warp, op), warp, op);
+  const LaneMask holds =
+      op.detail<Comparison>().joined(compare_as<T, kFlushes>(warp, op), warp, op);
   warp.set_predicate(op.slots[kResult], holds, lanes);
 }
 
@@ -97,6 +104,8 @@ void decode_setp(Decoder& in) {
   if (in.is_pair(0) && is_float(in.type()) && bit_width(in.type()) == 16) {
     in.reject("setp on a 16-bit float has one destination");
   }
+  if (!in.is_pair(0) && comparison.flush && in.type() == Type::kF32)
+    return in.emit(widest<set_predicate<float, true>>(), comparison);
   if (in.is_pair(0) || !host_compares(comparison)) return in.emit(set_two_predicates, comparison);
   in.emit(with_host_type(in.type(), [](auto as) { return widest<set_predicate<decltype(as)>>(); }),
           comparison);

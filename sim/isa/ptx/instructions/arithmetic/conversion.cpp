@@ -9,7 +9,6 @@
 namespace gpusim::ptx::arithmetic {
 namespace {
 
-using numeric::kF32;
 using numeric::kF64;
 
 /// A result is extended to 64 bits as its type says, which suits a register of any width.
@@ -96,9 +95,11 @@ U32 to_tf32(const Conversion& cvt, U32 bits) {
 /// .rna is integer arithmetic on the GPU, which treats a NaN as if it were a number beyond
 /// infinity.
 U32 to_tf32_ties_away(const Conversion& cvt, U32 bits) {
-  if (!kF32.is_nan(bits)) return to_tf32(cvt, bits);
-  const U32 step_back = cvt.overflow == numeric::Overflow::kSaturate ? 1 : 0;
-  return ((bits >> numeric::kTf32Shift) - step_back) << numeric::kTf32Shift;
+  constexpr U32 kStep = 1U << numeric::kTf32Shift;
+  const auto is_finite = [](U32 value) { return (value & 0x7F800000) != 0x7F800000; };
+  const U32 rounded = (bits + numeric::blend(is_finite(bits), kStep / 2, 0)) & ~(kStep - 1);
+  const U32 step_back = cvt.overflow == numeric::Overflow::kSaturate ? kStep : 0;
+  return rounded - numeric::blend(is_finite(rounded), 0, step_back);
 }
 
 template <class To, class From>
@@ -183,7 +184,7 @@ Forms conversion_forms() {
       {"cvt rn|rz relu {satfinite} f16|bf16 f32", kSm80, decode},
       {"cvt rn|rz satfinite f16|bf16@80 f32", kSm75, decode},
       {"cvt rn|rz {relu} {satfinite} f16x2|bf16x2 f32", kSm80, decode_cvt<2>},
-      {"cvt rna {satfinite} tf32 f32", kSm80, lane_by_lane<to_tf32_ties_away>},
+      {"cvt rna {satfinite} tf32 f32", kSm80, lanewise<to_tf32_ties_away>},
       {"cvt rn|rz {relu} tf32 f32", kSm90, lane_by_lane<to_tf32>},
       {"cvt rn satfinite {relu} e4m3x2|e5m2x2 f32", kSm89, decode_cvt<2>},
       {"cvt rn satfinite {relu} e4m3x2|e5m2x2 f16x2", kSm89, decode},

@@ -5,18 +5,17 @@
 // Among several NaNs the GPU's pick follows the order in which the assembler placed the operands.
 #include <cmath>
 
+#include "sim/core/base/bytes.h"
 #include "sim/core/numeric/exact.h"
+#include "sim/core/numeric/half_rows.h"
 #include "sim/isa/ptx/instructions/arithmetic/float_mode.h"
+#include "sim/isa/ptx/instructions/elements.h"
 #include "sim/isa/ptx/instructions/families.h"
 
 namespace gpusim::ptx::arithmetic {
 namespace {
 
-/// As numeric::blend.
-U64 blend_wide(bool condition, U64 chosen, U64 otherwise) {
-  const U64 mask = 0 - static_cast<U64>(condition);
-  return (chosen & mask) | (otherwise & ~mask);
-}
+using numeric::blend_wide;
 
 /// The first NaN among these f64 operands, made quiet.
 template <class... Rest>
@@ -116,7 +115,18 @@ float multiply_add_to_odd(float a, float b, float c) {
   return std::bit_cast<float>(truncated | (std::fabs(beyond) > 0 ? 1 : 0));
 }
 
-/// a * b + c, rounded down. expf() has this in every call.
+/// The same for f16 values, whose product is a float, as is the error of the sum.
+float multiply_add_f16_to_odd(float a, float b, float c) {
+  const float product = a * b;
+  const float sum = product + c;
+  const float from_c = sum - product;
+  const float error = (product - (sum - from_c)) + (c - from_c);
+  const auto bits = std::bit_cast<U32>(sum);
+  const U32 truncated = bits - ((bits ^ std::bit_cast<U32>(error)) >> 31);
+  return std::bit_cast<float>(numeric::blend(std::fabs(error) > 0, truncated | 1, bits));
+}
+
+/// a * b + c, rounded down.
 float multiply_add_down(float a, float b, float c) {
   const auto [sum, error] = exact_multiply_add(a, b, c);
   const auto nearest = static_cast<float>(sum);
@@ -129,6 +139,54 @@ float multiply_add_down(float a, float b, float c) {
   return canonical(std::bit_cast<float>(bits - numeric::blend(excess > 0, step, 0)));
 }
 
+/// expf() has that in every call, to add a small product to a large constant. While the sum keeps
+/// the addend's exponent their difference is exact, and so another fma gives the error's sign.
+void add_small_product_down(Warp& warp, const Op& op, LaneMask lanes) {
+  Row result;
+  U32 differences = 0;
+  const std::array<const U32*, 3> rows{warp.row(op.slots[1]), warp.row(op.slots[2]),
+                                       warp.row(op.slots[3])};
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    const auto a = read_lane<float>(rows[0], lane);
+    const auto b = read_lane<float>(rows[1], lane);
+    const auto c = read_lane<float>(rows[2], lane);
+    const float sum = std::fma(a, b, c);
+    const auto bits = std::bit_cast<U32>(sum);
+    result[lane] = bits - (std::bit_cast<U32>(std::fma(a, b, c - sum)) >> 31);
+    const bool is_usual = bits - 0x00800000 < 0x7F000000;  // Positive, normal and finite.
+    const U32 difference = numeric::blend(is_usual, bits ^ rows[2][lane], ~0U);
+    differences |= numeric::blend((static_cast<U32>(lanes) & kLaneBits[lane]) == 0, 0, difference);
+  }
+  if (differences >> 23 == 0) return copy_row(warp.row(op.slots[0]), result.data(), lanes);
+  op.detail<Handler>()(warp, op, lanes);
+}
+
+void decode_multiply_add_down(Decoder& in) {
+  Lanes<multiply_add_down>::bind(in);
+  in.emit(widest<add_small_product_down>(), widest<&Lanes<multiply_add_down>::every_lane<>>());
+}
+
+/// The f64 values of two neighbouring lanes. Parting them so takes no shuffle of vectors.
+struct LanePair {
+  U64 lows;
+  U64 highs;
+
+  static constexpr U64 kLowWord = 0xFFFFFFFF;
+
+  static LanePair in(const U32* row, std::size_t pair) {
+    const auto* bytes = reinterpret_cast<const std::byte*>(row + 2 * pair);
+    return {load_as<U64>(bytes), load_as<U64>(bytes + kWarpSize * sizeof *row)};
+  }
+  static LanePair of(double even, double odd) {
+    return LanePair{std::bit_cast<U64>(even), std::bit_cast<U64>(odd)}.transposed();
+  }
+  LanePair transposed() const {
+    return {(lows & kLowWord) | highs << 32, lows >> 32 | (highs & ~kLowWord)};
+  }
+  double even() const { return std::bit_cast<double>(transposed().lows); }
+  double odd() const { return std::bit_cast<double>(transposed().highs); }
+};
+
 template <class T, int>
 using Each = T;
 
@@ -140,7 +198,7 @@ class Rounded {
     const FloatMode mode(in);
     if constexpr (sizeof...(kOperand) == 3) {
       if (mode.rounding == Rounding::kDown && !mode.flush && !mode.saturate)
-        return lanewise<multiply_add_down>(in);
+        return decode_multiply_add_down(in);
     }
     if (mode.rounding != Rounding::kNearestEven || mode.saturate) return lane_by_lane<any>(in);
     return mode.flush ? lanewise<nearest_f32_flushed>(in) : lanewise<nearest_f32>(in);
@@ -148,16 +206,18 @@ class Rounded {
 
   static void decode_f64(Decoder& in) {
     if (rounding_of(in) != Rounding::kNearestEven) return lane_by_lane<exact>(in);
-    lanewise<nearest_f64>(in);
+    Lanes<exact>::bind(in);
+    in.emit(widest<nearest_f64>());
   }
 
   static void decode_half(Decoder& in) {
     const FloatMode mode(in);
     if (mode.flush || mode.saturate || mode.relu) return lane_by_lane<any>(in);
     if (mode.format == numeric::kF16) {
-      return lanewise<nearest_halves<numeric::float_from_f16, numeric::f16_from_float>>(in);
+      Lanes<any>::bind(in);
+      return in.emit(widest<nearest_f16>());
     }
-    lanewise<nearest_halves<numeric::float_from_bf16, numeric::bf16_from_float>>(in);
+    lanewise<nearest_bf16>(in);
   }
 
   static U64 exact(const FloatMode& mode, Each<U64, kOperand>... bits) {
@@ -186,21 +246,51 @@ class Rounded {
     return flushed(result);
   }
 
-  static U64 nearest_f64(Each<U64, kOperand>... bits) {
-    const double result = Operation::nearest(std::bit_cast<double>(bits)...);
-    return blend_wide(result == result, std::bit_cast<U64>(result), Operation::nan(bits...));
+  static void nearest_f64(Warp& warp, const Op& op, LaneMask lanes) {
+    const std::array<const U32*, sizeof...(kOperand)> rows{warp.row(op.slots[kOperand + 1])...};
+    alignas(64) std::array<U32, 2 * kWarpSize> result;
+    U64 nans = 0;
+    for (std::size_t pair = 0; pair < kWarpSize / 2; ++pair) {
+      const double even = Operation::nearest(LanePair::in(rows[kOperand], pair).even()...);
+      const double odd = Operation::nearest(LanePair::in(rows[kOperand], pair).odd()...);
+      nans |= std::isunordered(even, odd) ? ~U64{0} : 0;
+      const LanePair both = LanePair::of(even, odd);
+      store_as(reinterpret_cast<std::byte*>(&result[2 * pair]), both.lows);
+      store_as(reinterpret_cast<std::byte*>(&result[2 * pair + kWarpSize]), both.highs);
+    }
+    for (const unsigned lane : EachLane(nans & lanes)) {
+      if (std::isnan(read_lane<double>(result.data(), lane)))
+        write_lane(result.data(), lane, Operation::nan(read_lane<U64>(rows[kOperand], lane)...));
+    }
+    copy_row(warp.row(op.slots[0]), result.data(), lanes);
+    copy_row(warp.row(op.slots[0]) + kWarpSize, &result[kWarpSize], lanes);
   }
 
   /// A float has over twice the digits of a half, so rounding a sum or product twice is harmless.
-  /// A lone half gets a neighbour that nothing reads.
-  template <auto kWiden, auto kNarrow>
-  static U32 nearest_halves(Each<U32, kOperand>... bits) {
+  template <auto kMultiplyAdd>
+  static float before_narrowing(Each<float, kOperand>... values) {
+    if constexpr (sizeof...(kOperand) == 3) {
+      return kMultiplyAdd(values...);
+    } else {
+      return Operation::nearest(values...);
+    }
+  }
+
+  // In both of these, a lone half gets a neighbour that nothing reads.
+
+  static void nearest_f16(Warp& warp, const Op& op, LaneMask lanes) {
+    if (lanes != kFullWarp) return execute_masked(warp, op, lanes, 1);
+    std::array<numeric::WidenedHalves, sizeof...(kOperand)> values;
+    (numeric::kWidenF16Pairs(warp.row(op.slots[kOperand + 1]), values[kOperand]), ...);
+    for (std::size_t i = 0; i < values[0].size(); ++i)
+      values[0][i] = before_narrowing<multiply_add_f16_to_odd>(values[kOperand][i]...);
+    numeric::kNarrowF16Pairs(values[0], warp.row(op.slots[0]));
+  }
+
+  static U32 nearest_bf16(Each<U32, kOperand>... bits) {
     const auto half = [](auto... halves) -> U32 {
-      if constexpr (sizeof...(kOperand) == 3) {
-        return kNarrow(multiply_add_to_odd(kWiden(halves)...));
-      } else {
-        return kNarrow(Operation::nearest(kWiden(halves)...));
-      }
+      return numeric::bf16_from_float(
+          before_narrowing<multiply_add_to_odd>(numeric::float_from_bf16(halves)...));
     };
     return half(bits...) | half((bits >> 16)...) << 16;
   }

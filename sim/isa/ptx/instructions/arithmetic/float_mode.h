@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bit>
+#include <cmath>
 
 #include "sim/core/numeric/float_format.h"
 #include "sim/core/numeric/half.h"
@@ -64,6 +65,19 @@ inline float flushed_if(bool tiny, float value) {
 
 inline float flushed(float value) {
   return flushed_if((std::bit_cast<U32>(value) & 0x7F800000) == 0, value);
+}
+
+/// `value` rounded to a whole number, in a way that vectorises.
+template <Rounding kRounding>
+float whole(float value) {
+  if constexpr (kRounding == Rounding::kTowardZero) {
+    return std::copysign(whole<Rounding::kDown>(std::fabs(value)), value);
+  }
+  const float nearest = std::nearbyint(value);
+  if constexpr (kRounding == Rounding::kNearestEven) return nearest;
+  const float step = kRounding == Rounding::kUp ? numeric::blend_reals(nearest < value, 1.0F, 0)
+                                                : numeric::blend_reals(nearest > value, -1.0F, 0);
+  return std::copysign(nearest + step, value);
 }
 
 /// An f64 NaN operand is passed on with this bit set.

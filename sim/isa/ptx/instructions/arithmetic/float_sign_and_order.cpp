@@ -11,11 +11,47 @@ namespace {
 float absolute_f32(float a) { return canonical(std::fabs(a)); }
 float negate_f32(float a) { return canonical(-a); }
 
-template <bool kAbsolute>
-U64 change_sign(const FloatMode& mode, U64 a) {
-  const FloatFormat format = mode.format;
-  if (format.is_nan(a)) return format == numeric::kF64 ? a | kQuietBit : format.nan();
-  return mode.input(kAbsolute ? format.magnitude(a) : a ^ format.sign_bit());
+/// A mode's masks and limits, in words of the size that holds its format, with no branch in sight.
+template <class T>
+struct BitMode {
+  using Signed = std::make_signed_t<T>;
+
+  explicit BitMode(const Decoder& in) : keeps_nan(in.has("NaN") ? ~T{0} : 0) {
+    const FloatMode mode(in);
+    sign = mode.format.sign_bit();
+    infinity = mode.format.infinity();
+    smallest = mode.flush ? mode.format.min_normal() : 0;
+    xored_sign = in.has("xorsign") ? sign : 0;
+  }
+
+  static T mask_if(bool condition) { return 0 - static_cast<T>(condition); }
+  static T pick(T mask, T chosen, T otherwise) { return (chosen & mask) | (otherwise & ~mask); }
+
+  Signed magnitude(T bits) const { return bits & (sign - 1); }
+  T if_nan(T bits) const { return mask_if(magnitude(bits) > infinity); }
+  T input(T bits) const { return pick(mask_if(magnitude(bits) < smallest), bits & sign, bits); }
+  /// What a NaN operand turns into.
+  T nan(T bits) const { return sizeof(T) == 8 ? static_cast<T>(bits | kQuietBit) : sign - 1; }
+  /// Orders all numbers, with -0 below +0.
+  Signed rank(T bits) const { return magnitude(bits) ^ mask_if((bits & sign) != 0); }
+
+  T keeps_nan;
+  T sign;
+  T xored_sign;
+  Signed infinity;
+  Signed smallest;  ///< What is below this is flushed.
+};
+
+/// A lone half gets a neighbour that nothing reads.
+template <auto kFunction, class... Bits>
+U32 on_two_halves(const BitMode<U32>& mode, Bits... bits) {
+  return kFunction(mode, (bits & 0xFFFF)...) | kFunction(mode, (bits >> 16)...) << 16;
+}
+
+template <bool kAbsolute, class T>
+T change_sign(const BitMode<T>& mode, T a) {
+  return mode.pick(mode.if_nan(a), mode.nan(a),
+                   mode.input(kAbsolute ? a & ~mode.sign : a ^ mode.sign));
 }
 
 template <class T>
@@ -34,31 +70,15 @@ float extreme_f32(float a, float b) {
       std::bit_cast<float>(numeric::blend(a == b, of_equals, numeric::blend(a_wins, x, y))));
 }
 
-struct ExtremeMode : FloatMode {
-  explicit ExtremeMode(const Decoder& in)
-      : FloatMode(in), keeps_nan(in.has("NaN")), xor_signs(in.has("xorsign")) {}
-  bool keeps_nan;
-  bool xor_signs;
-};
-
-/// Orders all numbers, with -0 below +0.
-S64 rank(FloatFormat format, U64 bits) {
-  return static_cast<S64>(format.is_negative(bits) ? ~format.magnitude(bits) : bits);
-}
-
-template <bool kMaximum>
-U64 extreme(const ExtremeMode& mode, U64 a, U64 b) {
-  const FloatFormat format = mode.format;
-  const bool a_nan = format.is_nan(a);
-  const bool b_nan = format.is_nan(b);
-  if (mode.keeps_nan ? a_nan || b_nan : a_nan && b_nan) {
-    return format == numeric::kF64 ? b | kQuietBit : format.nan();
-  }
-  const U64 sign = mode.xor_signs ? (a ^ b) & format.sign_bit() : 0;
-  a = mode.input(mode.xor_signs ? format.magnitude(a) : a);
-  b = mode.input(mode.xor_signs ? format.magnitude(b) : b);
-  const bool a_wins = b_nan || (!a_nan && (rank(format, a) > rank(format, b)) == kMaximum);
-  return sign | (a_wins ? a : b);
+template <bool kMaximum, class T>
+T extreme(const BitMode<T>& mode, T a, T b) {
+  const T a_nan = mode.if_nan(a);
+  const T b_nan = mode.if_nan(b);
+  const T x = mode.input(a & ~mode.xored_sign);
+  const T y = mode.input(b & ~mode.xored_sign);
+  const T a_wins = b_nan | (~a_nan & mode.mask_if((mode.rank(x) > mode.rank(y)) == kMaximum));
+  return mode.pick(mode.pick(mode.keeps_nan, a_nan | b_nan, a_nan & b_nan), mode.nan(b),
+                   ((a ^ b) & mode.xored_sign) | mode.pick(a_wins, x, y));
 }
 
 template <bool kMaximum>
@@ -67,7 +87,8 @@ void decode_extreme(Decoder& in) {
   if (in.type() == Type::kF32 && in.modifiers().size() == 1) {
     return lanewise<extreme_f32<kMaximum>>(in);
   }
-  lane_by_lane<on_elements<extreme<kMaximum>, ExtremeMode, U32, U32>>(in);
+  if (in.type() == Type::kF32) return lanewise<extreme<kMaximum, U32>>(in);
+  lanewise<on_two_halves<extreme<kMaximum, U32>, U32, U32>>(in);
 }
 
 enum Class : unsigned { kNormal = 1, kSubnormal = 2, kInfinite = 4, kNotANumber = 8 };
@@ -101,9 +122,12 @@ void decode_test_class(Decoder& in) {
 
 template <bool kAbsolute>
 void add_sign_forms(const std::string& opcode, Forms& forms) {
-  const auto any = lane_by_lane<on_elements<change_sign<kAbsolute>, FloatMode, U32>>;
+  const auto any = [](Decoder& in) {
+    if (in.type() == Type::kF32) return lanewise<change_sign<kAbsolute, U32>>(in);
+    lanewise<on_two_halves<change_sign<kAbsolute, U32>, U32>>(in);
+  };
   forms.push_back({opcode + " f32", kSm75, lanewise<(kAbsolute ? absolute_f32 : negate_f32)>});
-  forms.push_back({opcode + " f64", kSm75, lane_by_lane<change_sign<kAbsolute>>});
+  forms.push_back({opcode + " f64", kSm75, lanewise<change_sign<kAbsolute, U64>>});
   forms.push_back({opcode + " ftz f32|f16|f16x2", kSm75, any});
   forms.push_back({opcode + " f16|f16x2|bf16@80|bf16x2@80", kSm75, any});
 }
@@ -115,7 +139,7 @@ void add_extreme_forms(const std::string& opcode, Forms& forms) {
   forms.push_back({opcode + " {ftz} {NaN} xorsign abs f32|f16|f16x2", kSm86, decode});
   forms.push_back({opcode + " {NaN} bf16|bf16x2", kSm80, decode});
   forms.push_back({opcode + " {NaN} xorsign abs bf16|bf16x2", kSm86, decode});
-  forms.push_back({opcode + " f64", kSm75, lane_by_lane<extreme<kMaximum>>});
+  forms.push_back({opcode + " f64", kSm75, lanewise<extreme<kMaximum, U64>>});
 }
 
 }  // namespace

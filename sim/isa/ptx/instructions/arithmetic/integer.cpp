@@ -4,6 +4,7 @@
 
 #include <bit>
 
+#include "sim/core/numeric/half.h"
 #include "sim/isa/ptx/instructions/families.h"
 #include "sim/isa/ptx/syntax.h"
 
@@ -103,16 +104,33 @@ T absolute(T a) {
 }
 
 // PTX leaves division by zero open. The GPU gives all ones, as quotient and as remainder.
+// Doubles divide in vectors, and are exact enough for 32 bits.
 template <class T>
 T quotient(T a, T b) {
-  if (b == 0) return static_cast<T>(-1);
-  if (std::is_signed_v<T> && b == static_cast<T>(-1)) return static_cast<T>(U64{0} - a);
-  return a / b;
+  const bool negates = std::is_signed_v<T> && b == static_cast<T>(-1);
+  if constexpr (sizeof(T) == 4) {
+    const auto divisor = static_cast<T>(numeric::blend(negates | (b == 0), 1, b));
+    const auto divided = static_cast<T>(static_cast<double>(a) / divisor);
+    return numeric::blend(b == 0, ~0U, numeric::blend(negates, negate(a), divided));
+  } else {
+    return static_cast<T>(b == 0 ? ~U64{0} : negates ? U64{0} - a : a / b);
+  }
 }
 template <class T>
 T remainder(T a, T b) {
-  if (b == 0) return static_cast<T>(-1);
-  return std::is_signed_v<T> && b == static_cast<T>(-1) ? 0 : a % b;
+  using Unsigned = std::conditional_t<sizeof(T) == 8, U64, U32>;
+  const Unsigned rest =
+      static_cast<Unsigned>(a) - static_cast<Unsigned>(quotient(a, b)) * static_cast<Unsigned>(b);
+  return static_cast<T>(rest | (0 - static_cast<Unsigned>(b == 0)));
+}
+
+template <auto kFunction>
+void decode_division(Decoder& in) {
+  if constexpr (sizeof kFunction(0, 0) == 4) {
+    lanewise<kFunction>(in);
+  } else {
+    lane_by_lane<kFunction>(in);
+  }
 }
 
 template <class T>
@@ -135,20 +153,25 @@ U32 on_both_halves(U32 a, U32 b) {
 
 struct DotProduct {
   explicit DotProduct(const Decoder& in)
-      : a{static_cast<std::uint8_t>(in.has("lo") || in.has("hi") ? 16 : 8), is_signed(in.type(0))},
-        b{8, is_signed(in.type(1))},
-        first_of_b(in.has("hi") ? 2 : 0) {}
+      : a_mask(is_signed(in.type(0))          ? ~0U
+               : in.has("lo") || in.has("hi") ? 0xFFFF
+                                              : 0xFF),
+        b_mask(is_signed(in.type(1)) ? ~0U : 0xFF),
+        b_shift(in.has("hi") ? 16 : 0) {}
 
-  IntegerFormat a;
-  IntegerFormat b;
-  unsigned first_of_b;
+  // What to keep of an element that has been extended by its sign.
+  U32 a_mask;
+  U32 b_mask;
+  U32 b_shift;
 };
 
 template <unsigned kTerms>
 U32 dot_product(const DotProduct& dot, U32 a, U32 b, U32 c) {
-  for (unsigned i = 0; i < kTerms; ++i) {
-    c += dot.a.element(a, i) * dot.b.element(b, dot.first_of_b + i);
-  }
+  const auto element = [](U32 word, unsigned bits, unsigned index) -> U32 {
+    return static_cast<S32>(word << (32 - bits * (index + 1))) >> (32 - bits);
+  };
+  for (unsigned i = 0; i < kTerms; ++i)
+    c += (element(a, 32 / kTerms, i) & dot.a_mask) * (element(b >> dot.b_shift, 8, i) & dot.b_mask);
   return c;
 }
 
@@ -160,8 +183,8 @@ void add_forms_of(const std::string& type, Forms& forms) {
                    {"mul hi " + type, kSm75, lanewise<multiply_high<T>>},
                    {"mad hi " + type, kSm75, lane_by_lane<multiply_add<multiply_high<T>, T>>},
                    {"sad " + type, kSm75, lane_by_lane<add_distance<T>>},
-                   {"div " + type, kSm75, lane_by_lane<quotient<T>>},
-                   {"rem " + type, kSm75, lane_by_lane<remainder<T>>},
+                   {"div " + type, kSm75, decode_division<quotient<T>>},
+                   {"rem " + type, kSm75, decode_division<remainder<T>>},
                    {"min " + type, kSm75, lanewise<minimum<T>>},
                    {"max " + type, kSm75, lanewise<maximum<T>>},
                });
@@ -209,8 +232,8 @@ Forms integer_forms() {
       {"mad24 hi u32", kSm75, lane_by_lane<multiply_add<multiply24<U32, 16>, U32>>},
       {"mad24 hi s32", kSm75, lane_by_lane<multiply_add<multiply24<S32, 16>, S32>>},
       {"mad24 hi sat s32", kSm75, lane_by_lane<multiply_add_saturated<multiply24<S32, 16>>>},
-      {"dp4a u32|s32 u32|s32", kSm75, lane_by_lane<dot_product<4>>},
-      {"dp2a lo|hi u32|s32 u32|s32", kSm75, lane_by_lane<dot_product<2>>},
+      {"dp4a u32|s32 u32|s32", kSm75, lanewise<dot_product<4>>},
+      {"dp2a lo|hi u32|s32 u32|s32", kSm75, lanewise<dot_product<2>>},
 
       {"min relu s32", kSm90, lane_by_lane<relu<minimum<S32>, S32>>},
       {"max relu s32", kSm90, lane_by_lane<relu<maximum<S32>, S32>>},

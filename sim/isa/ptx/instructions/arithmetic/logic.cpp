@@ -87,11 +87,6 @@ void decode_tested_look_up(Decoder& in) {
   in.emit(look_up_and_test, TestedLookUp{TruthTable(in), Join(in, 5)});
 }
 
-// An amount that has wrapped below zero is a large one, and so contributes nothing.
-Words shift_words_left(Words a, U32 amount) {
-  return {shift_left(a.low, amount), shift_left(a.high, amount) | shift_left(a.low, amount - 32) |
-                                         shift_right(a.low, 32 - amount)};
-}
 template <class High>
 Words shift_words_right(Words a, U32 amount) {
   const auto high = static_cast<High>(a.high);

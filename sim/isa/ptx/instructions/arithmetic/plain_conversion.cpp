@@ -47,13 +47,44 @@ To cast(From a) {
   return static_cast<To>(a);
 }
 
-template <bool kNearest>
+template <class Integer, auto kNarrow>
+U32 integer_to_half(Integer a) {
+  return kNarrow(static_cast<float>(a));
+}
+
+template <Rounding kRounding>
+float f32_to_whole(float a) {
+  return canonical(whole<kRounding>(a));
+}
+
+template <Rounding kRounding>
 U32 f32_to_s32(float a) {
   const bool fits = std::fabs(a) < 0x1p31F;
-  const auto safe = std::bit_cast<float>(numeric::blend(fits, std::bit_cast<U32>(a), 0));
-  const auto whole = static_cast<S32>(kNearest ? std::nearbyint(safe) : safe);
+  const float safe = numeric::blend_reals(fits, a, 0);
+  const auto rounded =
+      static_cast<S32>(kRounding == Rounding::kTowardZero ? safe : whole<kRounding>(safe));
   const U32 limit = numeric::blend(a < 0, 0x80000000, numeric::blend(a > 0, 0x7FFFFFFF, 0));
-  return numeric::blend(fits, whole, limit);
+  return numeric::blend(fits, rounded, limit);
+}
+
+U32 f32_to_u32(float a) {
+  const bool is_high = a >= 0x1p31F;
+  const U32 low_bits =
+      f32_to_s32<Rounding::kTowardZero>(a - numeric::blend_reals(is_high, 0x1p31F, 0));
+  return numeric::blend(a > 0, low_bits | numeric::blend(is_high, 0x80000000, 0), 0);
+}
+
+template <auto kNarrow>
+U32 floats_to_fp8(float upper, float lower) {
+  return kNarrow(upper) << 8 | kNarrow(lower);
+}
+template <auto kNarrow>
+U32 halves_to_fp8(U32 both) {
+  return floats_to_fp8<kNarrow>(numeric::float_from_f16(both >> 16), numeric::float_from_f16(both));
+}
+template <auto kWiden>
+U32 fp8_to_halves(U32 both) {
+  return kWiden(both >> 8) << 16 | kWiden(both);
 }
 
 /// A NaN and -0 become 0.
@@ -68,7 +99,7 @@ struct Shortcut {
   void (*emit)(Decoder& in);
 };
 
-constexpr std::array<Shortcut, 13> kShortcuts{{
+constexpr auto kShortcuts = std::to_array<Shortcut>({
     {Type::kF16, Type::kF32, "rn", emit_lanewise<narrow_one<numeric::f16_from_float>>},
     {Type::kBf16, Type::kF32, "rn", emit_lanewise<narrow_one<numeric::bf16_from_float>>},
     {Type::kF16x2, Type::kF32, "rn", emit_lanewise<narrow_two<numeric::f16_from_float>>},
@@ -81,9 +112,28 @@ constexpr std::array<Shortcut, 13> kShortcuts{{
     {Type::kF64, Type::kS32, "rn", emit_lanewise<cast<double, S32>>},
     {Type::kF64, Type::kF32, "", emit_lanewise<cast<double, float>>},
     {Type::kF32, Type::kF64, "rn", emit_lanewise<cast<float, double>>},
-    {Type::kS32, Type::kF32, "rni", emit_lanewise<f32_to_s32<true>>},
-    {Type::kS32, Type::kF32, "rzi", emit_lanewise<f32_to_s32<false>>},
-}};
+    {Type::kF32, Type::kS16, "", emit_lanewise<cast<float, S16>>},
+    {Type::kF32, Type::kU16, "", emit_lanewise<cast<float, U16>>},
+    {Type::kF16, Type::kS16, "rn", emit_lanewise<integer_to_half<S16, numeric::f16_from_float>>},
+    {Type::kF16, Type::kU16, "rn", emit_lanewise<integer_to_half<U16, numeric::f16_from_float>>},
+    {Type::kF16, Type::kS32, "rn", emit_lanewise<integer_to_half<S32, numeric::f16_from_float>>},
+
+    {Type::kS32, Type::kF32, "rni", emit_lanewise<f32_to_s32<Rounding::kNearestEven>>},
+    {Type::kS32, Type::kF32, "rzi", emit_lanewise<f32_to_s32<Rounding::kTowardZero>>},
+    {Type::kS32, Type::kF32, "rmi", emit_lanewise<f32_to_s32<Rounding::kDown>>},
+    {Type::kU32, Type::kF32, "rzi", emit_lanewise<f32_to_u32>},
+    {Type::kF32, Type::kF32, "rni", emit_lanewise<f32_to_whole<Rounding::kNearestEven>>},
+    {Type::kF32, Type::kF32, "rzi", emit_lanewise<f32_to_whole<Rounding::kTowardZero>>},
+    {Type::kF32, Type::kF32, "rmi", emit_lanewise<f32_to_whole<Rounding::kDown>>},
+    {Type::kF32, Type::kF32, "rpi", emit_lanewise<f32_to_whole<Rounding::kUp>>},
+
+    {Type::kE4m3x2, Type::kF32, "rn", emit_lanewise<floats_to_fp8<numeric::kE4m3FromFloat>>},
+    {Type::kE5m2x2, Type::kF32, "rn", emit_lanewise<floats_to_fp8<numeric::kE5m2FromFloat>>},
+    {Type::kE4m3x2, Type::kF16x2, "rn", emit_lanewise<halves_to_fp8<numeric::kE4m3FromFloat>>},
+    {Type::kE5m2x2, Type::kF16x2, "rn", emit_lanewise<halves_to_fp8<numeric::kE5m2FromFloat>>},
+    {Type::kF16x2, Type::kE4m3x2, "", emit_lanewise<fp8_to_halves<numeric::f16_from_e4m3>>},
+    {Type::kF16x2, Type::kE5m2x2, "", emit_lanewise<fp8_to_halves<numeric::f16_from_e5m2>>},
+});
 
 Words same_words(Words a) { return a; }
 
@@ -102,8 +152,11 @@ bool only_copies_bits(const Decoder& in) {
 const Shortcut* shortcut_for(const Decoder& in) {
   const Type to = in.type(0);
   const bool has_one_row = in.register_bits(0) < 64;
-  if (has_one_row != (bit_width(to) < 64) || in.has("ftz") || in.has("sat") || in.has("relu") ||
-      in.has("satfinite")) {
+  // A subnormal becomes zero with these roundings, flushed or not. Every fp8 result saturates.
+  const bool flushes = in.has("ftz") && !in.has("rni") && !in.has("rzi");
+  const bool is_fp8 = to == Type::kE4m3x2 || to == Type::kE5m2x2;
+  if (has_one_row != (bit_width(to) < 64) || flushes || in.has("sat") || in.has("relu") ||
+      in.has("satfinite") != is_fp8) {
     return nullptr;
   }
   for (const Shortcut& shortcut : kShortcuts) {

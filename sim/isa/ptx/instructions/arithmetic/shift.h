@@ -21,6 +21,12 @@ T shift_right(T a, U32 amount) {
   }
 }
 
+// An amount that has wrapped below zero is a large one, and so contributes nothing.
+inline Words shift_words_left(Words a, U32 amount) {
+  return {shift_left(a.low, amount), shift_left(a.high, amount) | shift_left(a.low, amount - 32) |
+                                         shift_right(a.low, 32 - amount)};
+}
+
 /// What .clamp and .wrap do to a number of bits.
 struct AmountMode {
   explicit AmountMode(const Decoder& in) : mask(in.has("wrap") ? 31 : ~U32{0}) {}
