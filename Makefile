@@ -77,7 +77,13 @@ test-sanitized:
 	cmake --build $(BUILD)/tsan --parallel $(JOBS) --target threaded_tests
 	$(ctest) $(BUILD)/tsan --label-regex threaded
 
-bench:
+# The twins of the kernels are plain scalar C++, built as tests/bench/native.cpp is.
+$(BUILD)/gpusim-bench-everyday: $(wildcard tests/bench/everyday/*) | cuda
+	@mkdir -p $(BUILD)
+	env nvcc -std=c++17 -cudart shared -arch=sm_90a -O2 tests/bench/everyday/everyday.cu -o $@ \
+	  -Xcompiler -fno-tree-vectorize$(if $(filter x86_64,$(shell uname -m)), -Xcompiler -mfma)
+
+bench: $(BUILD)/gpusim-bench-everyday
 	@scripts/setup.sh test
 	@$(configure)
 	@$(compile) gpusim-bench

@@ -128,7 +128,8 @@ void record_results(const std::filesystem::path& file, const Trace& trace,
 
 TestResult check_trace(const std::filesystem::path& file, Gpu& gpu, Expectations expectations) {
   try {
-    const Trace trace = read_trace(file);
+    Trace trace = read_trace(file);
+    trace.sample = 0;  // The GPU runs every block.
     const Comparison comparison = compare_with_gpu(trace, gpu);
     if (expectations == Expectations::kRecord) record_results(file, trace, comparison);
     if (comparison.is_empty) return {false, kNothingCompared};

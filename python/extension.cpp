@@ -1,6 +1,7 @@
 // gpusim._core: the simulator in plain values. What users see is built on it in Python, and
 // gpusim/_core.pyi has the signatures.
 #include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
@@ -8,9 +9,10 @@
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
+#include <future>
 #include <mutex>
-#include <thread>
 
 #include "gpusim/tensor_descriptor.h"
 #include "sim/core/base/files.h"
@@ -30,6 +32,7 @@
 #include "sim/isa/tensor_map/encode.h"
 #include "sim/runtime/device/capture.h"
 #include "sim/runtime/device/device.h"
+#include "sim/runtime/device/repeat.h"
 #include "sim/runtime/session/repeated_streams.h"
 
 namespace gpusim {
@@ -61,33 +64,116 @@ void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {
   }
 }
 
-// ---- Modules ----
+// ---- The caller's memory ----
 
 /// The caller's memory: its name, address and size, and whether kernels may write it.
 using Loan = std::tuple<std::string, std::uintptr_t, std::size_t, bool>;
 
+/// Memory that launch after launch may reach. A module keeps it lent until it is given another.
+struct StandingLoans {
+  std::shared_ptr<const std::vector<Loan>> all;
+};
+
+std::span<std::byte> bytes_at(std::uintptr_t address, std::size_t size) {
+  return {reinterpret_cast<std::byte*>(address), size};  // NOLINT(performance-no-int-to-ptr)
+}
+
 /// Lends memory to a device while it lives.
 class Loans {
  public:
-  explicit Loans(Device& device) : device_(device) {}
+  Loans(Device& device, bool standing) : device_(device), standing_(standing) {}
   Loans(const Loans&) = delete;
   Loans& operator=(const Loans&) = delete;
   ~Loans() {
-    for (const std::span<std::byte> bytes : lent_) device_.unwrap(bytes);
+    for (const std::span<std::byte> bytes : lent_) device_.unwrap(bytes, standing_);
   }
 
-  void add(const Loan& loan) {
-    const auto& [name, address, size, writable] = loan;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    const std::span bytes(reinterpret_cast<std::byte*>(address), size);
-    device_.wrap(name, bytes, writable ? Contents::kWritten : Contents::kConstant);
-    lent_.push_back(bytes);
+  void add(const std::vector<Loan>& loans) {
+    for (const auto& [name, address, size, writable] : loans) {
+      device_.wrap(name, bytes_at(address, size),
+                   writable ? Contents::kWritten : Contents::kConstant, standing_);
+      lent_.push_back(bytes_at(address, size));
+    }
   }
 
  private:
   Device& device_;
+  bool standing_;
   std::vector<std::span<std::byte>> lent_;
 };
+
+/// The gaps that sampled launches have left in the caller's memory, which all modules share.
+class HostGaps {
+ public:
+  /// Calls `work(gaps)` alone.
+  template <class Work>
+  static auto with(Work work) {
+    const std::lock_guard lock(only().mutex_);
+    return work(only().gaps_);
+  }
+
+  /// Brings the device's gaps up to date with these, or these with the device's.
+  static void exchange(Device& device, bool to_device) {
+    with([&](ByteSet& host) {
+      for (const std::uint64_t address : device.memory().mapped()) {
+        const std::size_t size = device.memory().allocations().at(address).bytes.size();
+        to_device ? device.gaps().copy(address, host, address, size)
+                  : host.copy(address, device.gaps(), address, size);
+      }
+    });
+  }
+
+ private:
+  static HostGaps& only() {
+    static auto* const gaps = new HostGaps;  // Finalizers may still call at exit.
+    return *gaps;
+  }
+
+  std::mutex mutex_;
+  ByteSet gaps_;
+};
+
+// ---- Signals ----
+
+constexpr std::chrono::milliseconds kSignalInterval(50);
+
+/// Lets Python handle its signals, and throws what a handler raises.
+void check_signals() {
+  const nb::gil_scoped_acquire lock;
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+}
+
+/// For a launch on the calling thread.
+RunOptions heeding_signals(RunOptions options) {
+  using Clock = std::chrono::steady_clock;
+  options.progress = [due = Clock::now() + kSignalInterval](std::uint64_t started,
+                                                            std::uint64_t /*total*/) mutable {
+    if (started != 0 || Clock::now() < due) return;
+    check_signals();
+    due = Clock::now() + kSignalInterval;
+  };
+  return options;
+}
+
+/// A trace's launches may run on other threads, and only this one can handle signals. So it stays
+/// free for that.
+Report run_heeding_signals(const Trace& trace, RunOptions options) {
+  struct Interrupted {};
+  std::atomic<bool> must_stop = false;
+  options.progress = [&](std::uint64_t /*started*/, std::uint64_t /*total*/) {
+    if (must_stop) throw Interrupted{};
+  };
+  std::future<Report> report = std::async(std::launch::async, [&] { return run(trace, options); });
+  try {
+    while (report.wait_for(kSignalInterval) != std::future_status::ready) check_signals();
+  } catch (...) {
+    must_stop = true;
+    throw;
+  }
+  return report.get();
+}
+
+// ---- Modules ----
 
 ptx::MachineCode machine_code_of(const nb::bytes& cubin) {
   if (cubin.size() == 0) return {};
@@ -118,8 +204,10 @@ class PythonModule {
     return all;
   }
 
-  void require_cooperative(const std::string& name, const LaunchConfig& config) {
+  void require_cooperative(const std::string& name, const LaunchConfig& config,
+                           const RunOptions& options) {
     const std::lock_guard lock(mutex_);
+    device_.configure(options);
     const Kernel& kernel = module_.kernel(name);
     validate_launch(kernel, config);
     if (const std::optional<std::string> obstacle = cooperative_obstacle(kernel, config)) {
@@ -128,16 +216,25 @@ class PythonModule {
   }
 
   Report launch(const std::string& name, LaunchConfig config, const std::vector<Loan>& memory,
-                const RunOptions& options, const std::string& capture_folder) {
+                const StandingLoans& further, const RunOptions& options,
+                const std::string& capture_folder) {
     const std::lock_guard lock(mutex_);
+    device_.configure(options);
     const Kernel& kernel = module_.kernel(name);
     config.parameters.resize(kernel.parameter_bytes);
-    Loans loans(device_);
-    for (const Loan& loan : memory) loans.add(loan);
+    if (further.all != standing_.all) {
+      standing_ = {};
+      standing_loans_.emplace(device_, true).add(*further.all);
+      standing_ = further;
+    }
+    Loans loans(device_, false);
+    loans.add(memory);
     std::optional<Capture> capture;
     if (!capture_folder.empty()) capture.emplace(device_, module_, kernel, config, capture_folder);
-    Report report = launch_with_each_seed(kernel, config, options);
-    if (capture && report.clean()) capture->expect_results();
+    if (options.sample != 0) HostGaps::exchange(device_, true);
+    Report report = launch_with_each_seed(kernel, config, heeding_signals(options));
+    if (options.sample != 0) HostGaps::exchange(device_, false);
+    if (capture && report.clean() && !report.partial()) capture->expect_results();
     return report;
   }
 
@@ -161,6 +258,8 @@ class PythonModule {
   std::mutex mutex_;
   Device device_;
   LoadedModule& module_;
+  StandingLoans standing_;
+  std::optional<Loans> standing_loans_;
 };
 
 void make_config(LaunchConfig* config, const Triple& grid, const Triple& block,
@@ -171,24 +270,29 @@ void make_config(LaunchConfig* config, const Triple& grid, const Triple& block,
                             from_python(parameters)};
 }
 
-/// Lets Python handle its signals as blocks start. Their exception ends the launch.
-void make_options(RunOptions* options) {
-  using Clock = std::chrono::steady_clock;
-  static constexpr std::chrono::milliseconds kInterval(50);
-  new (options)
-      RunOptions{.progress = [main = std::this_thread::get_id(), due = Clock::now()](
-                                 std::uint64_t /*started*/, std::uint64_t /*total*/) mutable {
-        if (std::this_thread::get_id() != main || Clock::now() < due + kInterval) return;
-        due = Clock::now();
-        const nb::gil_scoped_acquire lock;
-        if (PyErr_CheckSignals() != 0) throw nb::python_error();
-      }};
+void make_standing_loans(StandingLoans* loans, std::vector<Loan> all) {
+  new (loans) StandingLoans{std::make_shared<const std::vector<Loan>>(std::move(all))};
+}
+
+void bind_sampling(nb::module_& core) {
+  core.attr("PARTIAL_NOTE") = std::string(kPartialNote);
+  core.attr("LONGEST_PATTERN") = kLongestPattern;
+  core.def("repeat_lazily", [](std::uintptr_t address, std::size_t size) {
+    repeat_lazily(bytes_at(address, size), kLongestPattern);
+  });
+  core.def("has_gaps", [](std::uintptr_t address, std::size_t size) {
+    return HostGaps::with([&](const ByteSet& gaps) { return gaps.has_any(address, size); });
+  });
+  core.def("set_gap", [](std::uintptr_t address, std::size_t size, bool is_gap) {
+    HostGaps::with(
+        [&](ByteSet& gaps) { is_gap ? gaps.add(address, size) : gaps.remove(address, size); });
+  });
 }
 
 void bind_launches(nb::module_& core) {
   using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
   nb::class_<RunOptions>(core, "Options")
-      .def("__init__", make_options)
+      .def(nb::init<>())
       .def_rw("check", &RunOptions::check)
       .def_rw("profile", &RunOptions::profile)
       .def_rw("threads", &RunOptions::threads)
@@ -198,10 +302,13 @@ void bind_launches(nb::module_& core) {
       .def_rw("allow", &RunOptions::allow)
       .def_rw("deny", &RunOptions::deny)
       .def_rw("all_warnings", &RunOptions::all_warnings)
+      .def_rw("sms", &RunOptions::sms)
+      .def_rw("sample", &RunOptions::sample)
       .def("validate", [](const RunOptions& options) { Policy(options.allow, options.deny); });
   nb::class_<LaunchConfig>(core, "Config")
       .def("__init__", make_config, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg())
       .def_rw("stack_bytes", &LaunchConfig::stack_bytes);
+  nb::class_<StandingLoans>(core, "StandingLoans").def("__init__", make_standing_loans);
   nb::class_<PythonModule>(core, "Module")
       .def(nb::init<const std::string&, const nb::bytes&, const std::string&, const nb::bytes&>())
       .def("kernel_names", &PythonModule::kernel_names)
@@ -228,8 +335,10 @@ void bind_launches(nb::module_& core) {
     return std::tuple(found.registers, found.stack_bytes,
                       most_block_threads(Device(arch).hardware(), found.registers));
   });
-  core.def("hardware", [](const std::string& arch) {
-    const Hardware hardware = Device(arch).hardware();
+  core.def("hardware", [](const std::string& arch, unsigned sms) {
+    Device device(arch);
+    device.configure({.sms = sms});
+    const Hardware& hardware = device.hardware();
     return std::tuple(hardware.warp_size, hardware.max_shared_bytes, hardware.multiprocessors,
                       hardware.multiprocessor_threads);
   });
@@ -268,19 +377,39 @@ std::vector<std::tuple<std::string, std::string>> finding_details(const Report& 
   return details;
 }
 
+/// The notes, the three statistics and the seed, if that is all. Most launches are spared JSON.
+nb::object plain_fields(const Report& report) {
+  const bool is_plain = report.findings.empty() && report.counted.empty() &&
+                        report.mismatches.empty() && report.shown.empty() && !report.profile &&
+                        report.printed.empty() && !report.partial();
+  if (!is_plain) return nb::none();
+  nb::list notes;
+  for (const std::string& note : report.notes) notes.append(printable(note));
+  const Stats& stats = report.stats;
+  return nb::make_tuple(notes, stats.warp_instructions, stats.thread_instructions,
+                        stats.shared_wavefronts, report.seed);
+}
+
+/// The simulated memory itself, which may be huge and hardly touched.
+nb::ndarray<nb::numpy, std::uint8_t> buffer_of(const Report& report, const std::string& name) {
+  using Storage = std::shared_ptr<const void>;
+  const BufferContents& buffer = report.buffer(name);
+  const nb::capsule owner(new Storage(buffer.storage),
+                          [](void* storage) noexcept { delete static_cast<Storage*>(storage); });
+  return {const_cast<std::byte*>(buffer.bytes.data()), {buffer.bytes.size()}, owner};
+}
+
 void bind_traces(nb::module_& core) {
   nb::class_<Report>(core, "Report")
       .def("json", [](const Report& report) { return to_json(report); })
       .def("text", [](const Report& report) { return to_text(report); })
       .def("finding_details", finding_details)
-      .def("buffer", [](const Report& report, const std::string& name) {
-        const std::span<const std::byte> bytes = report.buffer(name).bytes;
-        return nb::bytearray(bytes.data(), bytes.size());
-      });
+      .def("plain_fields", plain_fields)
+      .def("buffer", buffer_of);
   nb::class_<Trace>(core, "Trace")
       .def("buffers", global_buffers)
       .def("replace_init", replace_init)
-      .def("run", run, nb::call_guard<nb::gil_scoped_release>());
+      .def("run", run_heeding_signals, nb::call_guard<nb::gil_scoped_release>());
   core.def("describe_counted",
            [](const std::vector<std::string>& codes, const std::string& option) {
              return describe_counted(codes, option);
@@ -360,6 +489,7 @@ NB_MODULE(_core, core) {  // NOLINT(performance-unnecessary-value-param)
   nanobind::register_exception_translator(gpusim::translate_error);
   core.attr("version") = GPUSIM_VERSION;
   gpusim::bind_launches(core);
+  gpusim::bind_sampling(core);
   gpusim::bind_traces(core);
   gpusim::bind_geometry(core);
 }

@@ -70,9 +70,12 @@ struct Report {
   std::optional<Profile> profile;       ///< If RunOptions::profile asked for it.
   /// Warnings in code that the user cannot change. One of `notes` counts them.
   std::vector<Finding> counted;
+  std::uint64_t skipped_blocks = 0;  ///< See RunOptions::sample.
 
   bool has_errors() const;
   bool clean() const { return !has_errors() && mismatches.empty(); }
+  /// Whether blocks were skipped. clean() then speaks only of the others, and of no buffer.
+  bool partial() const { return skipped_blocks != 0; }
   /// Throws std::out_of_range if the trace has no such buffer.
   const BufferContents& buffer(std::string_view name) const;
 };

@@ -31,10 +31,16 @@ struct RunOptions {
   std::vector<std::string> allow;
   std::vector<std::string> deny;
   bool profile = false;  ///< Count bank conflicts and sectors by line, into Report::profile.
-  /// Called as each block or cluster of a launch starts, from any thread.
+  /// Called as each block or cluster of a launch starts, from any thread, and with `started` 0
+  /// every few milliseconds in between. What it throws ends the run.
   std::function<void(std::uint64_t started, std::uint64_t total)> progress;
   /// Report the warnings in code that the user cannot change, instead of counting them in a note.
   bool all_warnings = false;
+  /// Shrinks the GPU to this many multiprocessors. 0 leaves it as the trace or the arch has it.
+  unsigned sms = 0;
+  /// Of a launch with more blocks or clusters, only so many run: the first, the last and seeded
+  /// others. The report is then partial(). 0 leaves it to the trace, which by default runs all.
+  std::uint64_t sample = 0;
 };
 
 /// Throws InputError or UnsupportedError. What a kernel does wrong is a finding in the report.
@@ -46,6 +52,7 @@ bool meets_expectations(const Trace& trace, const Report& report);
 struct TestResult {
   bool passed = false;
   std::string explanation;  ///< Of a failure, as lines of text.
+  bool partial = false;     ///< See Report::partial().
 };
 
 /// Reads and runs a trace, and holds it to its expectations. Bad or unsupported input fails.

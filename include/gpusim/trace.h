@@ -150,6 +150,9 @@ struct Trace {
   /// Empty: no error is expected. Otherwise: at least one error of one of these kinds.
   std::vector<FindingKind> expected_findings;
   TraceSource source;
+  /// These two stand in where RunOptions has 0.
+  unsigned sms = 0;
+  std::uint64_t sample = 0;
 };
 
 /// Paths in the result include the file's folder. Throws InputError or UnsupportedError.

@@ -112,8 +112,8 @@ def main() -> NoReturn:
     except InputError as error:
         parser.exit(_BAD_INPUT, f"error: {error}\n")
 
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python would first let a long launch finish.
     if given.gpusim_seeds > 1:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # The script's own process has the traceback.
         sys.exit(_status_under_seeds(given))
     hooks.install(session)
     status = _status_of_script(command, given.m, session)

@@ -2,10 +2,10 @@
 
 import ctypes
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ._arrays import Array, Memory, aligned_copy, as_array, is_array, is_instance
+from ._arrays import Array, Memory, aligned_copy, is_array, is_instance, locate
 from ._errors import InputError
 from ._options import integer
 from ._tensor_map import Descriptor
@@ -15,17 +15,16 @@ _FLOAT_FORMATS = {2: "<e", 4: "<f", 8: "<d"}
 _CTYPES = (ctypes.Structure, ctypes.Union, ctypes.Array, ctypes._SimpleCData)
 
 
+def loans_of(named: Iterable[tuple[str, Memory]]) -> list[tuple[str, int, int, bool]]:
+    """Reports call memory by the first of its names."""
+    return [(name, each.address, each.size, each.writable) for name, each in named]
+
+
 class Arguments:
-    """Collects the memory that it is asked to take addresses in."""
+    """Collects the memory that it is asked to take addresses in, and keeps that alive."""
 
-    def __init__(self, further: Sequence[tuple[str, Memory]]) -> None:
-        self._memory: list[tuple[str, Memory]] = []
-        self._further = further
-
-    def loans(self) -> list[tuple[str, int, int, bool]]:
-        """Valid while this object lives. Reports call memory by the first of its names."""
-        named = [*self._memory, *self._further]
-        return [(name, each.address, each.size, each.writable) for name, each in named]
+    def __init__(self) -> None:
+        self.memory: list[tuple[str, Memory]] = []
 
     def pack(
         self,
@@ -59,6 +58,8 @@ class Arguments:
 
     def _argument(self, name: str, value: object, size: int) -> bytes | None:
         """Python's numbers and structs take the parameter's size. None if a number cannot."""
+        if value is None or is_array(value):
+            return self._sized(name, value)
         if isinstance(value, Mapping):
             return self._struct(name, value, size)
         if isinstance(value, Descriptor) and size == _POINTER_BYTES:
@@ -85,11 +86,11 @@ class Arguments:
         if value is None:
             return bytes(_POINTER_BYTES)
         if isinstance(value, Array) or is_array(value):
-            array = value if isinstance(value, Array) else as_array(value, name)
-            self._memory.append((name, array.memory))
-            return array.address.to_bytes(_POINTER_BYTES, "little")
+            address, memory = locate(value, name)
+            self.memory.append((name, memory))
+            return address.to_bytes(_POINTER_BYTES, "little")
         if isinstance(value, Descriptor):
-            self._memory.append((name, value._memory))
+            self.memory.append((name, value._memory))
             return bytes(value)
         if is_instance(value, "numpy", "generic"):
             return bytes(value.tobytes())
@@ -105,6 +106,8 @@ class Arguments:
 
 def _of_kind(value: Any, kind: str, size: int) -> object:
     """Converts a number of the other kind. Raises ValueError or OverflowError if inexact."""
+    if kind == "bits" or value is None:
+        return value
     number = value
     if is_instance(value, "numpy", "generic"):
         number = value.item()

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from ._errors import InputError
 
@@ -18,8 +18,7 @@ _TRACE_DTYPES = {
 }
 
 
-@dataclass(frozen=True)
-class Memory:
+class Memory(NamedTuple):
     """What a kernel may reach through an array: all of the allocation that it is a view of."""
 
     owner: object  # Keeps it alive.
@@ -74,7 +73,15 @@ def storage_memory(storage: Any) -> Memory:
     return Memory(storage, storage.data_ptr(), storage.nbytes())
 
 
-def _from_torch(tensor: Any, what: str) -> Array:
+def locate(value: Any, what: str) -> tuple[int, Memory]:
+    """An array's address and memory. For a tensor, that is quicker than as_array()."""
+    if is_instance(value, "torch", "Tensor"):
+        return _locate_tensor(value, what)
+    array = value if isinstance(value, Array) else as_array(value, what)
+    return array.address, array.memory
+
+
+def _locate_tensor(tensor: Any, what: str) -> tuple[int, Memory]:
     torch = sys.modules["torch"]
     if tensor.layout != torch.strided or tensor.is_nested:
         raise InputError(f"{what} is a sparse or nested tensor, which has no single address")
@@ -84,10 +91,15 @@ def _from_torch(tensor: Any, what: str) -> Array:
     if storage.device.type != "cpu":
         raise InputError(f"{what} is on {storage.device}, but gpusim runs on CPU tensors")
     memory = storage_memory(storage)
+    return memory.address + tensor.storage_offset() * tensor.element_size(), memory
+
+
+def _from_torch(tensor: Any, what: str) -> Array:
+    address, memory = _locate_tensor(tensor, what)
     size = tensor.element_size()
     dtype = str(tensor.dtype).removeprefix("torch.")
     return Array(
-        memory.address + tensor.storage_offset() * size,
+        address,
         _TRACE_DTYPES.get(dtype, dtype),
         size,
         tuple(tensor.shape),
@@ -110,7 +122,7 @@ def _from_numpy(array: Any, what: str) -> Array:
         array.itemsize,
         array.shape,
         array.strides,
-        Memory(array, start, size, array.flags.writeable),
+        Memory(whole, start, size, array.flags.writeable),
     )
 
 

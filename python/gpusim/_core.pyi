@@ -1,12 +1,14 @@
 """The extension; see extension.cpp."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 _Triple: TypeAlias = Sequence[int]
 
 version: str
 SCHEDULE_NOTE: str
+PARTIAL_NOTE: str
+LONGEST_PATTERN: int
 
 class Options:
     check: bool
@@ -18,6 +20,8 @@ class Options:
     allow: list[str]
     deny: list[str]
     all_warnings: bool
+    sms: int
+    sample: int
     def validate(self) -> None: ...
 
 class RepeatedInput:
@@ -41,20 +45,28 @@ class Report:
     def text(self) -> str: ...
     def finding_details(self) -> list[tuple[str, str]]:
         """The text and the identity of each finding, and then of each counted warning."""
-    def buffer(self, name: str, /) -> bytearray: ...
+    def plain_fields(self) -> tuple[list[str], int, int, int, int] | None:
+        """The notes, the statistics and the seed, if the report has nothing else."""
+    def buffer(self, name: str, /) -> Any:
+        """Its bytes, as a NumPy array."""
+
+class StandingLoans:
+    """Memory that a module keeps lent for as long as its launches are given this object."""
+    def __init__(self, loans: Sequence[tuple[str, int, int, bool]], /) -> None: ...
 
 class Module:
     def __init__(self, arch: str, code: bytes, file: str, cubin: bytes, /) -> None: ...
     def kernel_names(self) -> list[str]: ...
     def parameters(self, kernel: str, /) -> list[tuple[str, int, int, str]]:
         """The name, offset, size and kind of each: "integer", "float" or "bits"."""
-    def require_cooperative(self, kernel: str, config: Config, /) -> None:
+    def require_cooperative(self, kernel: str, config: Config, options: Options, /) -> None:
         """Raises InputError unless the GPU holds all the blocks at once."""
     def launch(
         self,
         kernel: str,
         config: Config,
         loans: Sequence[tuple[str, int, int, bool]],
+        further: StandingLoans,
         options: Options,
         capture_folder: str,
         /,
@@ -78,9 +90,16 @@ def amd_target(code: bytes, file: str, /) -> str:
 def cubin_usage(arch: str, cubin: bytes, kernel: str, /) -> tuple[int, int, int]:
     """A thread's registers and bytes of stack, or zeros, and the most threads of a block."""
 
-def hardware(arch: str, /) -> tuple[int, int, int, int]:
+def hardware(arch: str, sms: int, /) -> tuple[int, int, int, int]:
     """The warp size, a block's shared bytes, the multiprocessors, and the threads of each."""
 
+def repeat_lazily(address: int, size: int, /) -> None:
+    """Repeats the first LONGEST_PATTERN bytes of a mapped block, on pages that cost nothing yet."""
+
+def has_gaps(address: int, size: int, /) -> bool:
+    """Whether skipped blocks might have written any of these bytes."""
+
+def set_gap(address: int, size: int, is_gap: bool, /) -> None: ...
 def encode_tensor_map(
     address: int,
     dtype: str,

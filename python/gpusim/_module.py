@@ -1,14 +1,16 @@
 """Loading PTX or AMDGCN assembly, and launching its kernels on arrays."""
 
+import functools
 import os
 import re
 from collections.abc import Iterable, Sequence
 from typing import Unpack
 
 from . import _core
-from ._arguments import Arguments
-from ._arrays import as_array
+from ._arguments import Arguments, loans_of
+from ._arrays import Memory, as_array
 from ._errors import InputError
+from ._gaps import forget_with_owner
 from ._options import Options, integer, integers, native_options
 from ._report import Report, read_report
 
@@ -46,6 +48,7 @@ class Module:
         arch = arch or _core.amd_target(code, file) or _ptx_target(code, file)
         self.arch = _core.usual_arch(arch)
         self._native = _core.Module(self.arch, code, file, cubin)
+        self._parameters = functools.cache(self._native.parameters)
 
     @property
     def kernels(self) -> list[str]:
@@ -67,44 +70,50 @@ class Module:
 
         `memory` lists further arrays, whose addresses reach the kernel as data.
         """
-        further = {f"memory[{i}]": each for i, each in enumerate(memory)}
-        arguments = Arguments(
-            [(name, as_array(each, name).memory) for name, each in further.items()]
-        )
-        kernel = kernel or self._only_kernel()
-        named = [(f"argument {i}", value) for i, value in enumerate(args)]
+        named_memory = ((f"memory[{i}]", each) for i, each in enumerate(memory))
+        further = [(name, as_array(each, name).memory) for name, each in named_memory]
         return self._launch(
-            kernel, named, arguments, grid, block, cluster, shared_bytes, options, stack_bytes
+            kernel or self._only_kernel(),
+            [(f"argument {i}", value) for i, value in enumerate(args)],
+            _core.StandingLoans(loans_of(further)),
+            (each for _, each in further),
+            triple("grid", grid),
+            triple("block", block),
+            None if cluster is None else triple("cluster", cluster),
+            integer("shared_bytes", shared_bytes, 32),
+            native_options(options),
+            stack_bytes,
         )
 
     def _launch(
         self,
         kernel: str,
         named_values: Sequence[tuple[str, object]],
-        arguments: Arguments,
-        grid: Extent,
-        block: Extent,
-        cluster: Extent | None,
+        further_loans: _core.StandingLoans,
+        further: Iterable[Memory],
+        grid: Sequence[int],
+        block: Sequence[int],
+        cluster: Sequence[int] | None,
         shared_bytes: int,
-        options: Options,
+        options: _core.Options,
         stack_bytes: int | None = None,
         cooperative: bool = False,
         capture_folder: str = "",
     ) -> Report:
-        config = _core.Config(
-            _triple("grid", grid),
-            _triple("block", block),
-            None if cluster is None else _triple("cluster", cluster),
-            integer("shared_bytes", shared_bytes, 32),
-            arguments.pack(kernel, self._native.parameters(kernel), named_values),
-        )
+        """`further` is the memory of `further_loans`, and is read only in a sampled run."""
+        arguments = Arguments()
+        packed = arguments.pack(kernel, self._parameters(kernel), named_values)
+        config = _core.Config(grid, block, cluster, shared_bytes, packed)
         if stack_bytes is not None:
             config.stack_bytes = integer("stack_bytes", stack_bytes, 32)
         if cooperative:
-            self._native.require_cooperative(kernel, config)
+            self._native.require_cooperative(kernel, config, options)
         native = self._native.launch(
-            kernel, config, arguments.loans(), native_options(options), capture_folder
+            kernel, config, loans_of(arguments.memory), further_loans, options, capture_folder
         )
+        if options.sample:
+            for memory in (*(each for _, each in arguments.memory), *further):
+                forget_with_owner(memory)
         return read_report(native)
 
     def _only_kernel(self) -> str:
@@ -123,7 +132,9 @@ def _ptx_target(code: bytes, file: str) -> str:
     return f"sm_{max(int(found[1]), _OLDEST_SM)}{found[2].decode()}"
 
 
-def _triple(what: str, extent: Extent) -> list[int]:
+def triple(what: str, extent: Extent) -> list[int]:
+    if type(extent) is int and 0 < extent < 1 << 32:
+        return [extent, 1, 1]
     sides = integers(what, extent if isinstance(extent, Iterable) else [extent], 32, 1)
     if not 1 <= len(sides) <= 3:
         raise InputError(f"{what} has {len(sides)} numbers, but takes 1 to 3")

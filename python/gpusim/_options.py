@@ -20,6 +20,8 @@ class Options(TypedDict, total=False):
     allow: str | Sequence[str]
     deny: str | Sequence[str]
     all_warnings: bool
+    sms: int | None
+    sample: int | None
 
 
 def integer(what: str, value: Any, bits: int, least: int = 0) -> int:
@@ -37,20 +39,30 @@ def integers(what: str, values: Iterable[Any], bits: int, least: int = 0) -> lis
     return [integer(f"{what}[{i}]", value, bits, least) for i, value in enumerate(values)]
 
 
+# The bits and the least value of each number.
+_NUMBERS = {
+    "seed": (64, 0),
+    "seeds": (64, 1),
+    "threads": (10, 0),
+    "max_steps": (64, 1),
+    "sms": (32, 1),
+    "sample": (63, 1),
+}
+
+
 def native_options(options: Options) -> _core.Options:
-    known = Options.__annotations__
-    for name in options.keys() - known.keys():
-        raise TypeError(f"unknown option {name!r}; the options are {', '.join(known)}")
     native = _core.Options()
-    native.check = bool(options.get("check", native.check))
-    native.profile = bool(options.get("profile", native.profile))
-    native.seed = integer("seed", options.get("seed", native.seed), 64)
-    native.seeds = integer("seeds", options.get("seeds", native.seeds), 64, 1)
-    native.threads = integer("threads", options.get("threads", native.threads), 10)
-    native.max_steps = integer("max_steps", options.get("max_steps", native.max_steps), 64, 1)
-    native.allow = _rules(options.get("allow", ()))
-    native.deny = _rules(options.get("deny", ()))
-    native.all_warnings = bool(options.get("all_warnings", native.all_warnings))
+    value: Any
+    for name, value in options.items():
+        if name not in Options.__annotations__:
+            known = ", ".join(Options.__annotations__)
+            raise TypeError(f"unknown option {name!r}; the options are {known}")
+        if name in ("allow", "deny"):
+            setattr(native, name, _rules(value))
+        elif name not in _NUMBERS:
+            setattr(native, name, bool(value))
+        elif value is not None or name not in ("sms", "sample"):
+            setattr(native, name, integer(name, value, *_NUMBERS[name]))
     native.validate()
     return native
 

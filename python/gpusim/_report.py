@@ -56,6 +56,12 @@ class Report:
     shown: list[dict[str, Any]]
     buffers: dict[str, Any]
     _text: str
+    skipped_blocks: int = 0
+
+    @property
+    def partial(self) -> bool:
+        """Whether `sample` has skipped blocks. `ok` then speaks only of the others."""
+        return self.skipped_blocks != 0
 
     @property
     def errors(self) -> list[Finding]:
@@ -74,7 +80,16 @@ class Report:
 
 
 def read_report(native: _core.Report, buffers: dict[str, Any] | None = None) -> Report:
-    data = {"counted": [], "profile": [], "shown": [], **json.loads(native.json())}
+    if plain := native.plain_fields():
+        notes, warps, threads, wavefronts, seed = plain
+        stats = {
+            "warp_instructions": warps,
+            "thread_instructions": threads,
+            "shared_wavefronts": wavefronts,
+        }
+        return Report([], [], [], notes, stats, seed, "", [], [], buffers or {}, native.text())
+    absent = {"counted": [], "profile": [], "shown": [], "skipped_blocks": 0}
+    data = absent | json.loads(native.json())
     listed = data["findings"] + data["counted"]
     findings = [
         _build(

@@ -22,8 +22,6 @@ def run_trace(
     and get the output unless they are read-only. The trace's expected values belong to its own
     inputs, so they are then not compared.
     """
-    import numpy
-
     trace = _core.read_trace(os.fspath(path))
     arrays = {name: as_array(each, f"buffer '{name}'") for name, each in (buffers or {}).items()}
     for name, array in arrays.items():
@@ -32,7 +30,7 @@ def run_trace(
 
     native = trace.run(native_options(options))
     results = {
-        name: numpy.frombuffer(native.buffer(name), stored_as).reshape(shape)
+        name: native.buffer(name).view(stored_as).reshape(shape)
         for name, _, stored_as, shape in trace.buffers()
     }
     for name, array in arrays.items():

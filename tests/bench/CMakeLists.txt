@@ -13,6 +13,6 @@ add_custom_command(OUTPUT ${native} DEPENDS native.cpp
   COMMAND ${CMAKE_CXX_COMPILER} -std=c++17 -O2 -fno-tree-vectorize ${fma_flag}
           ${CMAKE_CURRENT_SOURCE_DIR}/native.cpp -o ${native})
 
-add_executable(gpusim-bench bench.cpp ${native})
+add_executable(gpusim-bench bench.cpp everyday.cpp ${native})
 target_link_libraries(gpusim-bench PRIVATE test_helpers benchmark::benchmark)
 add_dependencies(gpusim-bench gpusim)

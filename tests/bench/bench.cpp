@@ -1,22 +1,18 @@
 // Whole-process time and memory of `gpusim run`, each beside its target.
 #include <benchmark/benchmark.h>
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <limits>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "gpusim/trace.h"
 #include "sim/formats/trace/elements.h"
+#include "tests/bench/measuring.h"
 #include "tests/bench/scaled_traces.h"
-#include "tests/helpers/process.h"
 
 namespace gpusim::test {
 namespace {
-
-using Command = std::vector<std::string>;
 
 constexpr int kRounds = 21;  // On a shared host, fewer may all fall into a slow spell.
 constexpr const char* kSmallTrace = GPUSIM_SOURCE_DIR "/traces/examples/tile_matmul/trace.toml";
@@ -34,12 +30,6 @@ Command simulate(const std::string& trace, const std::string& threads,
   return command;
 }
 
-ProcessResult must_succeed(const Command& command) {
-  ProcessResult result = run_process(command);
-  if (result.status != 0) throw std::runtime_error(command.back() + ": " + result.out + result.err);
-  return result;
-}
-
 /// The best time of each command. They take turns, so that a busy moment hits them all alike.
 /// The table shows the mean time of the first.
 std::vector<double> best_seconds(benchmark::State& state, const std::vector<Command>& commands) {
@@ -52,15 +42,6 @@ std::vector<double> best_seconds(benchmark::State& state, const std::vector<Comm
     }
   }
   return best;
-}
-
-enum class Bound { kAtMost, kAtLeast };
-
-void judge(benchmark::State& state, double value, const char* unit, Bound bound, double target) {
-  const bool met = bound == Bound::kAtMost ? value <= target : value >= target;
-  state.SetLabel(fmt::format("{:6.2f} {:<10} target {} {:<4} {}", value, unit,
-                             bound == Bound::kAtMost ? "<=" : ">=", target,
-                             met ? "met" : "MISSED"));
 }
 
 void against_native(benchmark::State& state, const std::string& name, Command job, Checks checks,
@@ -97,6 +78,17 @@ void memory_beyond_buffers(benchmark::State& state, const std::string& name, Che
   judge(state, bytes / 1e6, "MB", Bound::kAtMost, checks == Checks::kOn ? 200 : 100);
 }
 
+/// 64 blocks of a launch over 4 GiB.
+void sampled(benchmark::State& state) {
+  const Scratch folder;
+  const Size size{.blocks = 1 << 23, .words = 1 << 30};
+  Command command = simulate(write_scaled_trace(folder, "huge", size), "1", Checks::kOn);
+  command.insert(command.end() - 1, {"--sample", "64"});
+  const double seconds = best_seconds(state, {command})[0];
+  state.counters["MB"] = static_cast<double>(must_succeed(command).peak_bytes) / 1e6;
+  judge(state, seconds, "s", Bound::kAtMost, 2);
+}
+
 /// With the checks on. A counter tells how much more memory the larger run took.
 void ten_times(benchmark::State& state, Size small, Size large) {
   const Scratch folder;
@@ -106,14 +98,6 @@ void ten_times(benchmark::State& state, Size small, Size large) {
   state.counters["more_MB"] = static_cast<double>(must_succeed(ten).peak_bytes) / 1e6 -
                               static_cast<double>(must_succeed(one).peak_bytes) / 1e6;
   judge(state, best[0] / best[1], "x the time", Bound::kAtMost, 12);
-}
-
-template <class Function, class... Arguments>
-void add(const std::string& name, int rounds, Function function, const Arguments&... arguments) {
-  benchmark::RegisterBenchmark(name.c_str(), function, arguments...)
-      ->Iterations(rounds)
-      ->UseManualTime()
-      ->Unit(benchmark::kMillisecond);
 }
 
 void add_all() {
@@ -147,6 +131,7 @@ void add_all() {
   add("scale/buffer", kScaleRounds, ten_times, Size{1'000, 16, 1'000 * 16 * 128},
       Size{10'000, 16, 10'000 * 16 * 128});
   add("scale/module", kScaleRounds, ten_times, Size{.copies = 1'000}, Size{.copies = 10'000});
+  add("scale/sampled", kScaleRounds, sampled);
   add("latency/tile_matmul", kRounds, latency);
   for (const Checks checks : {Checks::kOff, Checks::kOn}) {
     const std::string group = checks == Checks::kOn ? "checked_memory/" : "memory/";
@@ -161,6 +146,7 @@ void add_all() {
 int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
+  gpusim::test::add_everyday_jobs();
   gpusim::test::add_all();
   benchmark::RunSpecifiedBenchmarks();
 }

@@ -233,3 +233,13 @@ def test_pytest_runs_each_test_under_each_seed(with_triton):
     run = with_triton(*PYTEST, "--gpusim", "--gpusim-seeds=4", SUITE / "tickets.py")
     assert "1 failed, 1 passed" in run.stdout and "::test_in_order" in run.stdout, run.stdout
     assert "repeat it with --gpusim-seed 1" in run.stdout
+
+
+@pytest.mark.parametrize("arch", ["sm_90a", "gfx942"])
+def test_a_sample_on_a_small_gpu_finds_only_the_overflow(script, arch):
+    run = script("", "--arch", arch, "--sms", 4, "--sample", 16, file=SUITE / "sampling.py")
+    assert run.returncode == 1, run.stderr
+    assert re.findall(r"error\[(.*?)\]", run.stderr) == ["out-of-bounds"]
+    assert place_of("sampling.py", "tl.load(x + at) + 1") in run.stderr
+    assert "was not judged" in run.stderr
+    assert run.stderr.endswith("1 error, 0 warnings; partial: blocks were skipped in 3\n")

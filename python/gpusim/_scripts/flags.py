@@ -31,6 +31,12 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "seed": {"type": int, "metavar": "N", "default": 0, "help": "pick another legal schedule"},
     "seeds": {"type": int, "metavar": "N", "default": 1, "help": "try this many schedules"},
     "max-steps": {"type": int, "metavar": "N", "help": "warp instructions that a block may run"},
+    "sms": {"type": int, "metavar": "N", "help": "shrink the GPU to this many multiprocessors"},
+    "sample": {
+        "type": int,
+        "metavar": "N",
+        "help": "run only this many blocks of each larger launch; the verdict is then partial",
+    },
 }
 
 
@@ -52,12 +58,14 @@ def session_from(given: argparse.Namespace, show: Show, on_failure: OnFailure) -
         allow=given.gpusim_allow,
         deny=given.gpusim_deny,
         all_warnings=given.gpusim_all_warnings,
+        sms=given.gpusim_sms,
+        sample=given.gpusim_sample,
     )
     if given.gpusim_max_steps is not None:
         options["max_steps"] = given.gpusim_max_steps
     native_options({**options, "seeds": given.gpusim_seeds})
     settings = Settings(
-        describe_gpu(given.gpusim_arch),
+        describe_gpu(given.gpusim_arch, given.gpusim_sms),
         options,
         tunes_all=given.gpusim_autotune == "all",
         capture_folder=given.gpusim_capture and _made(given.gpusim_capture),

@@ -35,12 +35,12 @@ class Gpu:
         return f"{'AMD' if self.is_amd else 'NVIDIA'} {self.arch} (gpusim)"
 
 
-def describe_gpu(arch: str) -> Gpu:
-    """Raises InputError if gpusim knows no such GPU."""
+def describe_gpu(arch: str, sms: int | None) -> Gpu:
+    """Raises InputError if gpusim knows no such GPU, or it has fewer multiprocessors."""
     arch = _core.usual_arch(arch)
     if re.fullmatch(r"sm_(90|1\d\d)f?", arch):
         arch = arch.removesuffix("f") + "a"  # Triton compiles for nothing else from Hopper on.
-    hardware = _core.hardware(arch)
+    hardware = _core.hardware(arch, sms or 0)
     number = int(re.sub(r"\D", "", arch))
     major, minor = divmod(number // 10 if arch.startswith("gfx") else number, 10)
     return Gpu(arch, (major, minor), *hardware)

@@ -18,7 +18,7 @@ def in_whole_words(pointer: object) -> object:
     array = as_array(pointer, "a tensor")
     memory = array.memory
     beyond = -(memory.address + memory.size) % 4
-    return replace(array, memory=replace(memory, size=memory.size + beyond))
+    return replace(array, memory=memory._replace(size=memory.size + beyond))
 
 
 def scalar(kind: str, value: Any) -> object:

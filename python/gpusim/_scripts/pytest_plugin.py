@@ -10,7 +10,7 @@ from _pytest.runner import runtestprotocol
 from .._errors import InputError
 from . import flags, hooks
 from .seeds import schedule_finding
-from .session import Session, counted, counting_note, steering_remark
+from .session import Session, counted, counting_note, sampling_remark, steering_remark
 
 _NAME = "gpusim-verdicts"
 
@@ -55,6 +55,8 @@ class _Verdicts:
         self._failures_seen = 0
         self._steered_seen = 0
         self._steered = 0
+        self._sampled_seen = 0
+        self._sampled = 0
         self._launches_seen = 0
         self._launches = 0
         self._remarks: dict[str, str] = {}
@@ -70,9 +72,12 @@ class _Verdicts:
         self._launches_seen += launches
         steered = self.session.steered_launches - self._steered_seen
         self._steered_seen += steered
+        sampled = self.session.sampled_launches - self._sampled_seen
+        self._sampled_seen += sampled
         report.gpusim = {
             "launches": launches,
             "steered": steered,
+            "sampled": sampled,
             "remarks": self._unshown.copy(),
             "counted": self.session.counted.copy(),
         }
@@ -140,6 +145,7 @@ class _Verdicts:
         results = getattr(report, "gpusim", {})
         self._launches += results.get("launches", 0)
         self._steered += results.get("steered", 0)
+        self._sampled += results.get("sampled", 0)
         for key, text in results.get("remarks", {}).items():
             self._remarks.setdefault(key, text)
         self._counted |= results.get("counted", {})
@@ -153,8 +159,8 @@ class _Verdicts:
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         launches = counted(self._launches, "launch", "launches")
-        steered = steering_remark(self._steered, "--gpusim-seeds")
-        terminalreporter.section(f"gpusim: {launches} on {self.session.gpu.arch}{steered}")
+        limits = steering_remark(self._steered, "--gpusim-seeds") + sampling_remark(self._sampled)
+        terminalreporter.section(f"gpusim: {launches} on {self.session.gpu.arch}{limits}")
         for remark in self._remarks.values():
             terminalreporter.line(remark)
         if self._counted:

@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from .. import _core
-from .._arguments import Arguments
+from .._arguments import loans_of
 from .._arrays import storage_memory
 from .._errors import Error, KernelError, UnsupportedError
-from .._module import Module
-from .._options import Options
+from .._module import Module, triple
+from .._options import Options, native_options
 from .._report import Finding, Report
 from .gpu import Gpu
 
@@ -30,8 +30,7 @@ def __tracebackhide__(raised: Any) -> bool:
     return raised is not None and raised.errisinstance((KernelError, UnsupportedError))
 
 
-@dataclass(frozen=True)
-class Launch:
+class Launch(NamedTuple):
     module: Module
     kernel: str
     settings: str  # Tells the configurations of one kernel apart.
@@ -63,10 +62,14 @@ class Session:
         self.failures: list[Error] = []
         self.launches = 0
         self.steered_launches = 0  # Those whose clean verdict depended on the schedule.
+        self.sampled_launches = 0  # Those with blocks skipped.
         # The warnings that are only counted: the code for each identity.
         self.counted: dict[str, str] = {}
         # Storages whose addresses have become numbers, which any kernel may find in its data.
         self.exposed: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
+        # Their addresses and sizes at the last launch, and the loans of those.
+        self._exposed_loans: tuple[object, _core.StandingLoans] = (None, _core.StandingLoans([]))
+        self._native_options: dict[tuple[int, bool], _core.Options] = {}
         self._show = show
         self._on_failure = on_failure
         self._shown: set[str] = set()
@@ -85,7 +88,13 @@ class Session:
             self.refuse(str(error), f"launch of {launch.describe()}")
         self.launches += 1
         self.steered_launches += _core.SCHEDULE_NOTE in report.notes
-        sys.stdout.write(report.printed)
+        self.sampled_launches += report.partial
+        if report.printed:
+            sys.stdout.write(report.printed)
+        self.counted |= {each._identity: each.code for each in report.counted}
+        if not (report.findings or self._watchers or self.settings.options["profile"]):
+            self._show_notes(report)
+            return
         with_seed = f", with seed {report.seed}" if report.seed else ""
         origin = _callers_line(f"launch of {launch.describe()}{with_seed}")
         for watcher in self._watchers:
@@ -117,25 +126,42 @@ class Session:
         if any(isinstance(failure, UnsupportedError) for failure in self.failures):
             counts.append("and code that is not modelled")
         remark = "" if self.failures else steering_remark(self.steered_launches, "--seeds")
+        remark += sampling_remark(self.sampled_launches)
         return f"gpusim: {', '.join(counts)}{remark}"
 
     def _simulate(self, launch: Launch) -> Report:
-        options = self.settings.options.copy()
-        if self._watchers:
-            options["profile"] = True
-        exposed = [storage_memory(storage) for storage in list(self.exposed.values())]
+        exposed = list(self.exposed.values()) if self.exposed else []
         return launch.module._launch(
             launch.kernel,
             launch.arguments,
-            Arguments([(f"the tensor at {each.address:#x}", each) for each in exposed]),
-            launch.grid,
-            launch.block,
-            launch.cluster,
+            self._loans_of(exposed),
+            map(storage_memory, exposed),
+            launch.grid if max(launch.grid) < 1 << 32 else triple("grid", launch.grid),
+            (launch.block, 1, 1),
+            None if launch.cluster is None else (launch.cluster, 1, 1),
             launch.shared_bytes,
-            options,
+            self._options(),
             cooperative=launch.cooperative,
             capture_folder=self._capture_folder(launch.kernel),
         )
+
+    def _options(self) -> _core.Options:
+        options = self.settings.options
+        key = (options["seed"], options["profile"] or bool(self._watchers))  # The rest is fixed.
+        if key not in self._native_options:
+            self._native_options[key] = native_options({**options, "profile": key[1]})
+        return self._native_options[key]
+
+    def _loans_of(self, storages: list[Any]) -> _core.StandingLoans:
+        """The same object while nothing has moved, which spares modules lending it all again."""
+        places = ([each.data_ptr() for each in storages], [each.nbytes() for each in storages])
+        known, loans = self._exposed_loans
+        if places != known:
+            memory = map(storage_memory, storages)
+            named = ((f"the tensor at {each.address:#x}", each) for each in memory)
+            loans = _core.StandingLoans(loans_of(named))
+            self._exposed_loans = places, loans
+        return loans
 
     def _capture_folder(self, kernel: str) -> str:
         """A new one, also where other threads and processes capture to the same place."""
@@ -158,13 +184,17 @@ class Session:
         """A loop of launches says each thing once."""
         warnings = self._new_among([each for each in report.findings if each.severity == "warning"])
         self._warnings += len(warnings)
-        self.counted |= {each._identity: each.code for each in report.counted}
         if self.settings.options["profile"] and report.ok:
             if self._is_new(origin):
                 self._show(f"{report}\n{origin}\n", origin)
             return
         for warning in warnings:
             self._show(f"{warning}\n{origin}\n", warning._identity)
+        self._show_notes(report)
+
+    def _show_notes(self, report: Report) -> None:
+        if not report.notes:
+            return
         # One note at the end counts the warnings of all launches, and the summary the steered ones.
         own_count = counting_note([each.code for each in report.counted], "--all-warnings")
         for note in (f"note: {each}" for each in report.notes):
@@ -186,6 +216,10 @@ def counted(count: int, one: str, many: str) -> str:
 
 def steering_remark(launches: int, option: str) -> str:
     return f"; {launches} depended on the schedule (see {option})" if launches else ""
+
+
+def sampling_remark(launches: int) -> str:
+    return f"; partial: blocks were skipped in {launches}" if launches else ""
 
 
 def counting_note(codes: Iterable[str], option: str) -> str:

@@ -17,6 +17,7 @@ from torch.utils._device import DeviceContext
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
+from . import torch_sampling
 from .session import Session
 
 CUDA = torch.device("cuda", 0)
@@ -24,6 +25,7 @@ _CPU = torch.device("cpu")
 _MARK = "_gpusim_on_gpu"
 _FILLER = 0xCD
 _MOST_FILLED_BYTES = 1 << 28  # Larger ones are fresh pages, which cost nothing until they are used.
+_MOST_FILLED_IN_SAMPLE = 1 << 24
 _Tensor = torch._C.TensorBase
 _aten = torch.ops.aten
 # Most CPUs are many times slower at these in 16 bits, and a GPU sums them in 32 as well.
@@ -63,14 +65,18 @@ def _placed(tensor: Any, on_gpu: bool) -> Any:
     return tensor
 
 
-def _fill(empty: Any) -> None:
+def _fill(empty: Any, most_bytes: int) -> None:
     """With the simulator's filler, so that runs repeat and a missing zero_() shows."""
-    if _has_cpu_storage(empty) and empty.untyped_storage().nbytes() <= _MOST_FILLED_BYTES:
+    if _has_cpu_storage(empty) and empty.untyped_storage().nbytes() <= most_bytes:
         empty.untyped_storage().fill_(_FILLER)
 
 
 class _OperationsOnCpu(TorchDispatchMode):  # type: ignore[misc]
     """Sees each of torch's operations, also those of a backward pass."""
+
+    def __init__(self, samples: bool) -> None:
+        super().__init__()
+        self._samples = samples
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
@@ -103,9 +109,12 @@ class _OperationsOnCpu(TorchDispatchMode):  # type: ignore[misc]
             return product(*(each.float() for each in operands), **kwargs).to(dtype)
         if operation in _PRODUCTS and {each.dtype for each in args} in _HALVES:
             return operation(*(each.float() for each in args), **kwargs).to(args[0].dtype)
-        result = operation(*args, **kwargs)
+        if self._samples:
+            result = torch_sampling.run(operation, args, kwargs)
+        else:
+            result = operation(*args, **kwargs)
         if operation.overloadpacket.__name__.removeprefix("new_").startswith("empty"):
-            _fill(result)
+            _fill(result, _MOST_FILLED_IN_SAMPLE if self._samples else _MOST_FILLED_BYTES)
         return result
 
 
@@ -186,8 +195,8 @@ def _watch_addresses(session: Session) -> None:
     torch.Tensor.data_ptr = data_ptr
 
 
-def _enter_in_all_threads() -> None:
-    mode = _OperationsOnCpu()
+def _enter_in_all_threads(samples: bool) -> None:
+    mode = _OperationsOnCpu(samples)
     mode.__enter__()
     atexit.register(mode.__exit__, None, None, None)
     start = threading.Thread.start
@@ -196,7 +205,7 @@ def _enter_in_all_threads() -> None:
         run = thread.run
 
         def run_in_mode() -> None:
-            with _OperationsOnCpu():
+            with _OperationsOnCpu(samples):
                 run()
 
         thread.run = run_in_mode
@@ -222,4 +231,4 @@ def install(session: Session) -> None:
         torch.jit._builtins._register_builtin(getattr(torch, name), f"aten::{name}")
     _keep_copies_on_gpu()
     _watch_addresses(session)
-    _enter_in_all_threads()
+    _enter_in_all_threads(bool(session.settings.options.get("sample")))

@@ -3,6 +3,7 @@
 It is written for Triton 3.6. Where later releases differ, the comments say so.
 """
 
+import functools
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -166,14 +167,15 @@ class _Launcher:
         descriptors = iter(getattr(metadata, "tensordesc_meta", None) or ())
         arguments: list[_Named] = []
         for (name, kind), value in zip(self._source.signature.items(), values, strict=True):
-            arguments += self._lower(f"'{name}'", kind, value, descriptors)
+            if kind != "constexpr":
+                arguments += self._lower(f"'{name}'", kind, value, descriptors)
         count = blocks[0] * blocks[1] * blocks[2]
         arguments.append(self._scratch("global", _allocation._allocator, count, stream))
         arguments.append(self._scratch("profile", _allocation._profile_allocator, count, stream))
         return Launch(
             module,
             metadata.name,
-            self._settings(),
+            self._settings,
             arguments,
             blocks,
             metadata.num_warps * self._session.gpu.warp_size,
@@ -202,6 +204,7 @@ class _Launcher:
         except Error as error:  # The vendor's assembler has taken it, so it is not malformed.
             self._session.refuse(str(error), f"launch of kernel '{self._metadata.name}'")
 
+    @functools.cached_property
     def _settings(self) -> str:
         source, metadata = self._source, self._metadata
         constants = getattr(source, "constants", {})

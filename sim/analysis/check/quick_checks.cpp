@@ -2,7 +2,6 @@
 
 #include "sim/analysis/check/rules/bounds_check.h"
 #include "sim/analysis/check/rules/strong_access.h"
-#include "sim/core/base/contains.h"
 #include "sim/core/machine/code_graph.h"
 #include "sim/core/machine/services.h"
 
@@ -107,7 +106,7 @@ bool QuickChecks::awaits_a_flag(const Op& besides) {
         awaited_->push_back(&op);
     }
   }
-  return !kernel.calls.empty() || awaited_->size() > (contains(*awaited_, &besides) ? 1 : 0);
+  return !kernel.calls.empty() || std::ranges::any_of(*awaited_, [&](const Op* op) { return op != &besides; });
 }
 
 // A flag that is awaited makes data of the strong accesses after it.

@@ -89,6 +89,10 @@ std::string to_json(const Report& report) {
                       {"stats", stats},
                       {"seed", report.seed},
                       {"printed", json_text(report.printed)}};
+  if (report.partial()) {
+    fields["partial"] = true;
+    fields["skipped_blocks"] = report.skipped_blocks;
+  }
   if (!report.counted.empty()) fields["counted"] = array_of(report.counted, finding_json);
   if (!report.shown.empty()) fields["shown"] = array_of(report.shown, shown_json);
   if (report.profile) fields["profile"] = profile_json(*report.profile);

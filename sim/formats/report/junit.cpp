@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "sim/formats/report/escape.h"
+#include "sim/formats/report/text.h"
 
 namespace gpusim {
 namespace {
@@ -25,9 +26,10 @@ std::string to_junit(const std::vector<TimedResult>& results) {
   double total = 0;
   for (const auto& [trace, result, seconds] : results) {
     cases +=
-        fmt::format("<testcase classname=\"gpusim\" name=\"{}\" time=\"{:.3f}\">{}</testcase>\n",
+        fmt::format("<testcase classname=\"gpusim\" name=\"{}\" time=\"{:.3f}\">{}{}</testcase>\n",
                     markup_line(trace.string()), seconds,
-                    result.passed ? "" : failure_element(result.explanation));
+                    result.passed ? "" : failure_element(result.explanation),
+                    result.partial ? fmt::format("<system-out>{}</system-out>", kPartialNote) : "");
     failures += result.passed ? 0 : 1;
     total += seconds;
   }

@@ -21,9 +21,12 @@ std::string summarize(const Report& report) {
   const std::size_t errors =
       std::count_if(report.findings.begin(), report.findings.end(),
                     [](const Finding& finding) { return finding.severity == Severity::kError; });
-  return fmt::format("{}: {}, {}, {}; {}{}\n", report.clean() ? "ok" : "failed",
-                     counted(errors, "error"), counted(report.findings.size() - errors, "warning"),
-                     counted(report.mismatches.size(), "mismatched buffer"),
+  const char* verdict = report.partial() ? (report.clean() ? "partial" : "failed, partial")
+                                         : (report.clean() ? "ok" : "failed");
+  return fmt::format("{}: {}, {}, {}; {}{}\n", verdict, counted(errors, "error"),
+                     counted(report.findings.size() - errors, "warning"),
+                     report.partial() ? counted(report.skipped_blocks, "block") + " skipped"
+                                      : counted(report.mismatches.size(), "mismatched buffer"),
                      counted(report.stats.warp_instructions, "warp instruction"),
                      report.seed == 0 ? "" : fmt::format(" with seed {}", report.seed));
 }

@@ -14,6 +14,11 @@ inline constexpr std::string_view kScheduleNote =
     "an atomic or a flag steered a kernel, so this verdict holds for the schedules that ran; "
     "--seeds N tries N of them";
 
+/// The note of a report that is partial().
+inline constexpr std::string_view kPartialNote =
+    "this report is partial: --sample skipped blocks, so their bugs were not looked for, and the "
+    "results lack what they would have written";
+
 /// "error: ..." or "unsupported: ...", as a line.
 std::string describe_error(const Error& error);
 

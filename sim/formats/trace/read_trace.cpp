@@ -267,12 +267,16 @@ std::vector<FindingKind> read_expected_findings(const Node& table) {
 }
 
 void read_root(const Node& root, const fs::path& folder, Trace& trace) {
-  root.allow_keys({"version", "arch", "about", "buffers", "tensor_maps", "launch", "expect"});
+  root.allow_keys(
+      {"version", "arch", "about", "sms", "sample", "buffers", "tensor_maps", "launch", "expect"});
   if (const auto version = root["version"].integer<std::int64_t>(); version != 1) {
     root["version"].key.fail(fmt::format("this gpusim reads version 1, not {}", version));
   }
   trace.arch = usual_arch(root["arch"].text());
   if (const Node* about = root.find("about")) trace.about = about->text();
+  if (const Node* sms = root.find("sms")) trace.sms = sms->integer_between(1, UINT32_MAX);
+  if (const Node* sample = root.find("sample"))
+    trace.sample = sample->integer_between(1, INT64_MAX);
   if (const Node* buffers = root.find("buffers")) {
     for (const Node& table : buffers->entries())
       trace.buffers.push_back(read_buffer(table, folder));

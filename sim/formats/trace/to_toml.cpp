@@ -246,6 +246,8 @@ std::string to_toml(const Trace& trace) {
   } else if (!trace.about.empty()) {
     root.add_text("about", trace.about);
   }
+  if (trace.sms != 0) root.add("sms", std::to_string(trace.sms));
+  if (trace.sample != 0) root.add("sample", std::to_string(trace.sample));
   std::string text = root.in_lines();
   for (const Buffer& buffer : trace.buffers) text += spell_buffer(buffer);
   const NameIndex names(trace);

@@ -9,6 +9,7 @@
 #include "sim/core/base/bytes.h"
 #include "sim/core/base/digest.h"
 #include "sim/core/base/files.h"
+#include "sim/core/machine/geometry.h"
 #include "sim/formats/trace/elements.h"
 #include "sim/formats/trace/npy.h"
 #include "sim/formats/trace/toml.h"
@@ -83,7 +84,8 @@ Capture::Capture(const Device& device, const LoadedModule& module, std::filesyst
       folder_(std::move(folder)),
       variables_(module.code->variables()),
       trace_{.arch = device.arch(),
-             .about = "Captured launches, in the order that their program gave them"} {}
+             .about = "Captured launches, in the order that their program gave them",
+             .sms = device.is_shrunk() ? device.hardware().multiprocessors : 0} {}
 
 void Capture::add(const Kernel& kernel, const LaunchConfig& config, const LaunchPlace& place) {
   Launch launch{.module = amd::parse_target(device_.arch()) ? "module.s" : "module.ptx",
@@ -99,6 +101,7 @@ void Capture::add(const Kernel& kernel, const LaunchConfig& config, const Launch
     launch.args.push_back(parameter.kind == Parameter::Kind::kFloat ? float_argument(bytes)
                                                                     : argument(bytes));
   }
+  if (volume(config.grid) > device_.sample()) trace_.sample = device_.sample();
   trace_.launches.push_back(std::move(launch));
   if (trace_.launches.size() == 1) add_changed_variables();
   save_new_regions();

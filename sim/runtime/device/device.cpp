@@ -16,6 +16,7 @@
 #include "sim/isa/amd/module.h"
 #include "sim/isa/ptx/module.h"
 #include "sim/runtime/device/launches.h"
+#include "sim/runtime/device/repeat.h"
 
 namespace gpusim {
 namespace {
@@ -24,17 +25,14 @@ using Exposure = check::SuspectAllocations::Exposure;
 
 /// Programs take most of a GPU for a pool, and touch little of it. Filler would touch all of it.
 constexpr std::uint64_t kLargestFilled = std::uint64_t{1} << 30;
+/// A sampled run touches little of anything that is larger.
+constexpr std::uint64_t kLargestEagerInSample = 16 << 20;
 /// The host's writes to mapped memory show only in the bytes, so no memset may look like these.
 constexpr std::uint64_t kMappedFiller = 0xCDCD'CDCF'CDCD'CDCE;
 
 Hardware hardware_named(const std::string& arch) {
   const std::optional<amd::Target> amd_target = amd::parse_target(arch);
   return amd_target ? amd::hardware_of(*amd_target) : ptx::hardware_of(target_of({.arch = arch}));
-}
-
-void make_unwritten(Allocation& allocation) {
-  allocation.initialized = false;
-  if (allocation.bytes.size() <= kLargestFilled) fill_as_uninitialized(allocation.bytes);
 }
 
 std::uint64_t host_address(const std::byte* pointer) {
@@ -44,12 +42,20 @@ std::uint64_t host_address(const std::byte* pointer) {
 }  // namespace
 
 const Kernel& LoadedModule::kernel(const std::string& name) const {
-  const std::vector<std::string> names = code->kernel_names();
-  if (std::find(names.begin(), names.end(), name) == names.end()) {
-    const std::vector<std::string_view> known(names.begin(), names.end());
-    throw InputError(describe_unknown("kernel", name, known));
+  auto found = decoded.find(name);
+  if (found == decoded.end()) {
+    const std::vector<std::string> names = code->kernel_names();
+    if (std::find(names.begin(), names.end(), name) == names.end()) {
+      const std::vector<std::string_view> known(names.begin(), names.end());
+      throw InputError(describe_unknown("kernel", name, known));
+    }
+    // A front end knows only the arch, so the size of this GPU is filled in here.
+    found = decoded.emplace(name, const_cast<Kernel*>(&code->kernel(name))).first;
   }
-  return code->kernel(name);
+  Hardware& hardware = found->second->hardware;
+  if (hardware.multiprocessors != gpu->multiprocessors)
+    hardware.multiprocessors = gpu->multiprocessors;
+  return *found->second;
 }
 
 Device::Device(const std::string& arch)
@@ -61,7 +67,27 @@ Device::Device(const std::string& arch)
 
 Device::~Device() = default;
 
+void Device::configure(const RunOptions& options) {
+  if (options.sms > all_multiprocessors_) {
+    throw InputError(fmt::format("'sms' is {}, but {} has only {} multiprocessors", options.sms,
+                                 arch_, all_multiprocessors_));
+  }
+  hardware_.multiprocessors = options.sms != 0 ? options.sms : all_multiprocessors_;
+  sample_ = options.sample;
+  if (sample_ != 0) memory_.commit_lazily();
+}
+
 // ---- Allocations ----
+
+bool Device::is_lazy(std::uint64_t size) const {
+  return sample_ != 0 && size > kLargestEagerInSample;
+}
+
+void Device::make_unwritten(Allocation& allocation) const {
+  const std::uint64_t size = allocation.bytes.size();
+  allocation.initialized = false;
+  if (size <= kLargestFilled && !is_lazy(size)) fill_as_uninitialized(allocation.bytes);
+}
 
 const Allocation& Device::allocate(std::string name, std::uint64_t size, Contents contents) {
   Allocation& allocation = memory_.allocate(std::move(name), size);
@@ -72,7 +98,7 @@ const Allocation& Device::allocate(std::string name, std::uint64_t size, Content
 void Device::allocate_at(std::string name, std::uint64_t address, std::uint64_t size) {
   std::erase(kept_for_paused_, address);
   if (memory_.allocations().contains(address)) return;
-  const std::shared_ptr<void> storage = map_zeroed(size);
+  const std::shared_ptr<void> storage = map_zeroed(size, is_lazy(size));
   if (!storage) throw std::bad_alloc();
   const std::span bytes(static_cast<std::byte*>(storage.get()), size);
   make_unwritten(memory_.insert(
@@ -81,7 +107,7 @@ void Device::allocate_at(std::string name, std::uint64_t address, std::uint64_t 
 
 const Allocation& Device::allocate_mapped(std::string name, std::uint64_t size) {
   Allocation& allocation = memory_.allocate_mapped(std::move(name), size);
-  if (size > kLargestFilled) return allocation;
+  if (size > kLargestFilled || is_lazy(size)) return allocation;
   allocation.initialized = false;
   allocation.filler = kMappedFiller;
   for (std::uint64_t at = 0; at < size; at += sizeof kMappedFiller)
@@ -110,6 +136,7 @@ void Device::release(std::uint64_t address) {
   if (found == memory_.allocations().end()) return;
   if (has_paused_launches_ && found->second.storage) return kept_for_paused_.push_back(address);
   ledger_->forget(found->second);
+  if (found->second.storage) gaps_.remove(address, found->second.bytes.size());
   memory_.release(address);
   suspects_->forget(address);
 }
@@ -122,24 +149,28 @@ void Device::set_has_paused_launches(bool has_paused) {
 
 // ---- The caller's own memory ----
 
-std::uint64_t Device::wrap(std::string name, std::span<std::byte> bytes, Contents contents) {
+std::uint64_t Device::wrap(std::string name, std::span<std::byte> bytes, Contents contents,
+                           bool standing) {
   const std::uint64_t start = host_address(bytes.data());
   for (const Allocation* allocation : memory_.overlapping(start, bytes.size())) {
     if (allocation->storage)
       throw InputError(fmt::format("{} overlaps {}", name, allocation->name));
   }
-  loans_.emplace(start, Loan{std::move(name), bytes, contents});
+  const auto [first, end] = loans_.equal_range(start);
+  const auto next = std::find_if(
+      first, end, [&](const auto& entry) { return entry.second.is_standing && !standing; });
+  loans_.emplace_hint(next, start, Loan{std::move(name), bytes, contents, standing});
   place_loans(start, bytes.size());
   return start;
 }
 
-void Device::unwrap(std::span<const std::byte> bytes) {
+void Device::unwrap(std::span<const std::byte> bytes, bool standing) {
   const std::uint64_t start = host_address(bytes.data());
   auto [first, loan] = loans_.equal_range(start);
   do {
     if (loan == first) throw InputError("this memory was not lent to the device");
     --loan;
-  } while (loan->second.bytes.size() != bytes.size());
+  } while (loan->second.bytes.size() != bytes.size() || loan->second.is_standing != standing);
   loans_.erase(loan);
   place_loans(start, bytes.size());
 }
@@ -194,14 +225,20 @@ std::span<const std::byte> Device::readable(std::uint64_t address, std::uint64_t
 std::span<std::byte> Device::writable(std::uint64_t address, std::uint64_t size) {
   if (size == 0) return {};
   const Allocation& allocation = holder_of(address, size);
-  suspects_->write(allocation, address, size);
+  // Noting which of so many bytes are written would touch a quarter as many.
+  is_lazy(size) ? suspects_->write(allocation, allocation.address, allocation.bytes.size())
+                : suspects_->write(allocation, address, size);
+  gaps_.remove(address, size);
   return allocation.bytes.subspan(address - allocation.address, size);
 }
 
 void Device::copy(std::uint64_t to, std::uint64_t from, std::uint64_t size) {
   if (size == 0) return;
   const auto suspect = suspects_->read(holder_of(from, size), from, size);
+  ByteSet gaps;
+  gaps.copy(to, gaps_, from, size);
   std::memmove(writable(to, size).data(), readable(from, size).data(), size);
+  gaps_.copy(to, gaps, to, size);
   const Allocation& target = holder_of(to, size);
   for (check::SuspectBytes::Stretch stretch : suspect) {
     stretch.address += to - from;
@@ -210,12 +247,51 @@ void Device::copy(std::uint64_t to, std::uint64_t from, std::uint64_t size) {
   if (target.is_mapped()) suspects_->of(target).expect_unseen_writes(target);
 }
 
+void Device::fill(std::uint64_t address, std::uint64_t size, std::span<const std::byte> pattern) {
+  const std::span<std::byte> bytes = writable(address, size);
+  std::copy_n(pattern.begin(), std::min(pattern.size(), bytes.size()), bytes.begin());
+  const bool may_remap = is_lazy(size) && holder_of(address, size).storage;
+  (may_remap ? repeat_lazily : repeat)(bytes, pattern.size());
+}
+
 std::vector<Finding> Device::check_copy_to_host(std::uint64_t address, std::uint64_t size) {
   std::vector<Finding> findings;
   const Allocation& source = holder_of(address, size);
   // A program may copy its own pinned memory about as it likes.
   if (!source.is_mapped()) suspects_->expose(source, address, size, Exposure::kCopied, findings);
   return findings;
+}
+
+// ---- Gaps ----
+
+void Device::make_gap(const Allocation& allocation, const ByteSet& stored) {
+  const std::uint64_t size = allocation.bytes.size();
+  if (!is_lazy(size) && !gaps_.has_any(allocation.address, size)) {
+    const std::uint64_t filler = allocation.filler;
+    for (std::uint64_t at = 0; at + sizeof(std::uint32_t) <= size; at += sizeof(std::uint32_t)) {
+      const auto word = load_as<std::uint32_t>(&allocation.bytes[at]);
+      if (word == static_cast<std::uint32_t>(filler >> at % sizeof filler * 8) &&
+          !stored.has_any(allocation.address + at, sizeof word))
+        store_as(&allocation.bytes[at], std::uint32_t{0});
+    }
+  }
+  gaps_.add(allocation.address, size);
+
+  // The suspect values that blocks did store stay suspect.
+  std::vector<check::SuspectBytes::Stretch> kept;
+  ByteSet searched;
+  if (suspects_->of(allocation).has_marks()) {
+    is_lazy(size) ? searched.copy(allocation.address, stored, allocation.address, size)
+                  : searched.add(allocation.address, size);
+  }
+  for (const auto& [first, end] : searched.ranges()) {
+    for (const auto& stretch : suspects_->read(allocation, first, end - first)) {
+      if (stretch.mark.causes != check::kNoCauses) kept.push_back(stretch);
+    }
+  }
+  suspects_->write(allocation, allocation.address, size);
+  for (const auto& stretch : kept)
+    suspects_->of(allocation).set(stretch, suspects_->sources().sets);
 }
 
 // ---- Modules and launches ----
@@ -230,8 +306,8 @@ LoadedModule& Device::load(std::string text, std::string file, const ptx::Machin
                : ptx::load_module(text, file, target_of({.arch = arch_}), memory_, machine_code,
                                   twin != nullptr ? twin->code.get() : nullptr);
   });
-  return modules_.emplace_back(
-      LoadedModule{std::move(text), std::move(file), std::move(code), std::move(allocations)});
+  return modules_.emplace_back(LoadedModule{std::move(text), std::move(file), std::move(code),
+                                            std::move(allocations), &hardware_});
 }
 
 void Device::unload(const LoadedModule& module) {

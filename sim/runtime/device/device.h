@@ -11,6 +11,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <list>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -22,6 +23,7 @@
 #include "sim/core/machine/launch.h"
 #include "sim/core/machine/page_table.h"
 #include "sim/isa/ptx/machine_code/machine_code.h"
+#include "sim/runtime/device/byte_set.h"
 
 namespace gpusim {
 
@@ -53,6 +55,8 @@ struct LoadedModule {
   std::string file;  ///< Names it in errors and reports.
   std::unique_ptr<Module> code;
   std::vector<std::uint64_t> allocations;  ///< The allocations that hold its variables.
+  const Hardware* gpu = nullptr;           ///< Its device's.
+  mutable std::map<std::string, Kernel*> decoded;
 
   /// Throws InputError if the module has none of that name, or if its code is malformed.
   const Kernel& kernel(const std::string& name) const;
@@ -71,6 +75,11 @@ class Device {
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
   ~Device();
+
+  /// Takes `sms` and `sample`. Throws InputError if the arch has fewer multiprocessors.
+  void configure(const RunOptions& options);
+  std::uint64_t sample() const { return sample_; }
+  bool is_shrunk() const { return hardware_.multiprocessors != all_multiprocessors_; }
 
   const std::string& arch() const { return arch_; }
   const Hardware& hardware() const { return hardware_; }
@@ -95,11 +104,11 @@ class Device {
   /// Lets kernels reach the caller's memory, at its own address, which this returns. Loans that
   /// overlap are one allocation while they do, named after the first. With kFiller, whatever holds
   /// eight bytes of filler when a launch starts counts as unwritten; the bytes are left as they
-  /// are.
+  /// are. A loan that is `standing` comes after those that are not, however old it is.
   std::uint64_t wrap(std::string name, std::span<std::byte> bytes,
-                     Contents contents = Contents::kWritten);
-  /// Ends one loan of exactly these bytes.
-  void unwrap(std::span<const std::byte> bytes);
+                     Contents contents = Contents::kWritten, bool standing = false);
+  /// Ends one such loan of exactly these bytes.
+  void unwrap(std::span<const std::byte> bytes, bool standing = false);
 
   /// The host's view of a range, which must lie within one allocation.
   std::span<const std::byte> readable(std::uint64_t address, std::uint64_t size) const;
@@ -107,8 +116,16 @@ class Device {
   std::span<std::byte> writable(std::uint64_t address, std::uint64_t size);
   /// Copies bytes, and unwritten ones stay unwritten in their new place. The ranges may overlap.
   void copy(std::uint64_t to, std::uint64_t from, std::uint64_t size);
+  /// Writes `pattern` over and over. Its size is a power of two, and at most kLongestPattern.
+  void fill(std::uint64_t address, std::uint64_t size, std::span<const std::byte> pattern);
   /// The findings for a range that the program copies to the host.
   std::vector<Finding> check_copy_to_host(std::uint64_t address, std::uint64_t size);
+
+  /// The bytes that skipped blocks might have written; see gap_watch.h.
+  ByteSet& gaps() { return gaps_; }
+  /// Adds an allocation to them, which from now on counts as written. Its filler becomes zeros,
+  /// which do less harm as an index. `stored` is what the latest launch has stored.
+  void make_gap(const Allocation& allocation, const ByteSet& stored);
 
   /// Loads PTX or AMDGCN assembly, as the arch demands. May also throw UnsupportedError. `twin` is
   /// the same text on another GPU, whose managed variables this copy shares.
@@ -130,9 +147,12 @@ class Device {
     std::string name;
     std::span<std::byte> bytes;
     Contents contents;
+    bool is_standing;
   };
 
   const Allocation& holder_of(std::uint64_t address, std::uint64_t size) const;
+  bool is_lazy(std::uint64_t size) const;
+  void make_unwritten(Allocation& allocation) const;
   void release(std::uint64_t address);
   void place_loans(std::uint64_t address, std::uint64_t size);
   /// These two add the findings for suspect bytes that pass out of the checks' sight.
@@ -141,6 +161,9 @@ class Device {
 
   std::string arch_;
   Hardware hardware_;
+  unsigned all_multiprocessors_ = hardware_.multiprocessors;
+  std::uint64_t sample_ = 0;
+  ByteSet gaps_;
   GlobalMemory memory_;
   std::unique_ptr<check::SuspectAllocations> suspects_;
   std::unique_ptr<check::Ledger> ledger_;
@@ -148,7 +171,7 @@ class Device {
   bool has_paused_launches_ = false;
   std::vector<std::uint64_t> kept_for_paused_;
   bool checked_last_launch_ = true;
-  std::multimap<std::uint64_t, Loan> loans_;  ///< By address, the oldest first.
+  std::multimap<std::uint64_t, Loan> loans_;  ///< By address, and then as wrap() says.
   std::list<LoadedModule> modules_;
 };
 

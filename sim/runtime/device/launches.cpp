@@ -8,10 +8,14 @@
 #include "sim/analysis/log/operation_log.h"
 #include "sim/analysis/profile/profiler.h"
 #include "sim/core/base/cores.h"
+#include "sim/core/machine/geometry.h"
 #include "sim/formats/report/catalogue.h"
+#include "sim/formats/report/problems.h"
 #include "sim/formats/report/prose.h"
+#include "sim/formats/report/source.h"
 #include "sim/formats/report/text.h"
 #include "sim/isa/ptx/target.h"
+#include "sim/runtime/device/gap_watch.h"
 
 namespace gpusim {
 
@@ -33,15 +37,18 @@ Launches::Launches(Device& device, const RunOptions& options)
 Launches::~Launches() = default;
 
 LaunchResult Launches::run_checked(const Kernel& kernel, const LaunchConfig& config,
-                                   const ExecutionOptions& execution, const LaunchTask& task) {
+                                   const ExecutionOptions& execution, const LaunchTask& task, std::optional<GapWatch>& watch) {
   if (idle_findings_.empty())
     idle_findings_.push_back(findings_.emplace_back(std::make_unique<check::Findings>()).get());
   check::Findings& findings = *idle_findings_.back();
   idle_findings_.pop_back();
+  const std::size_t earlier = findings.all().size();
   LaunchResult result =
       device_.checker_->run({device_.memory_, kernel, config, execution, task.task,
                              *device_.suspects_, device_.ledger(), findings, *profiler_});
   idle_findings_.push_back(&findings);
+  for (std::size_t i = earlier; watch && i < findings.all().size(); ++i)
+    withholds(*watch, findings.all()[i]);
   return result;
 }
 
@@ -69,9 +76,19 @@ bool Launches::run(const Kernel& kernel, const LaunchConfig& config, const Launc
   device_.prepare_launch(checks_, report_.findings);
   ExecutionOptions execution = execution_;
   execution.pause = task.pause;
-  const LaunchResult result = checks_ ? run_checked(kernel, config, execution, task)
-                                      : run_unchecked(kernel, config, execution);
+  execution.sample = device_.sample();
+  std::optional<GapWatch> watch;
+  if (execution.sample != 0 && (volume(config.grid) > execution.sample || !device_.gaps().empty()))
+    execution.observers.push_back(&watch.emplace(device_, kernel));
+  LaunchResult result = checks_ ? run_checked(kernel, config, execution, task, watch)
+                                : run_unchecked(kernel, config, execution);
+  if (watch) {
+    if (result.fault) result.fault->code = to_string(result.fault->kind);
+    if (result.fault && withholds(*watch, *result.fault)) result.fault.reset();
+    watch->settle(config.parameters, result.skipped_blocks != 0);
+  }
   if (checks_) device_.expose_results(true, report_.findings);
+  report_.skipped_blocks += result.skipped_blocks;
   report_.stats.warp_instructions += result.stats.warp_instructions;
   report_.stats.thread_instructions += result.stats.thread_instructions;
   report_.printed += result.printed;
@@ -79,6 +96,19 @@ bool Launches::run(const Kernel& kernel, const LaunchConfig& config, const Launc
   was_steered_ |= result.was_steered;
   if (result.fault) add_fault(*result.fault);
   return !result.fault;
+}
+
+bool Launches::withholds(GapWatch& watch, const Finding& finding) {
+  if (!watch.may_explain(finding)) return false;
+  if (!withheld_.insert(identity_of(finding)).second) return true;
+  const SourcePlace place = place_of(finding.sites.front());
+  report_.notes.push_back(fmt::format(
+      "{}:{} was not judged{}: it depends on data that skipped blocks would have written, and "
+      "showed '{}' on what lay there instead",
+      place.file.string(), place.line,
+      require_code(finding.code).stops_the_run() ? ", nor the rest of its launch" : "",
+      finding.code));
+  return true;
 }
 
 void Launches::expose_all_memory() { device_.expose_results(false, report_.findings); }
@@ -95,6 +125,7 @@ void Launches::add_notes() {
     report_.notes.emplace_back(
         "only faults that stop a run were looked for, not races, missing waits or missing fences");
   }
+  if (report_.partial()) report_.notes.emplace_back(kPartialNote);
   if (missed_resources_) report_.notes.emplace_back(kUnknownResourcesNote);
   const std::optional<ptx::Target> nvidia = ptx::parse_target(device_.arch());
   if (!nvidia) {
@@ -111,6 +142,10 @@ Report Launches::report() && {
     const std::vector<Finding>& found = (*part)->all();
     report_.findings.insert(report_.findings.begin(), found.begin(), found.end());
   }
+  std::erase_if(report_.findings, [&](const Finding& finding) {
+    return !withheld_.empty() && !require_code(finding.code).stops_the_run() &&
+           withheld_.contains(identity_of(finding));
+  });
   if (profiler_ != nullptr) profiler_->add_to(report_);
   add_notes();
   policy_.apply(report_);

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <memory>
+#include <set>
 
 #include "sim/formats/report/policy.h"
 #include "sim/runtime/device/device.h"
 
 namespace gpusim {
 
+class GapWatch;
 class Profiler;
 namespace check {
 class Findings;
@@ -33,9 +35,11 @@ class Launches {
 
  private:
   LaunchResult run_checked(const Kernel& kernel, const LaunchConfig& config,
-                           const ExecutionOptions& execution, const LaunchTask& task);
+                           const ExecutionOptions& execution, const LaunchTask& task, std::optional<GapWatch>& watch);
   LaunchResult run_unchecked(const Kernel& kernel, const LaunchConfig& config,
                              ExecutionOptions& execution);
+  /// Notes that the finding is left out, if a gap may explain it.
+  bool withholds(GapWatch& watch, const Finding& finding);
   void add_notes();
 
   Device& device_;
@@ -47,6 +51,7 @@ class Launches {
   std::unique_ptr<Profiler> profiler_;
   ExecutionOptions execution_;
   Report report_;
+  std::set<std::string> withheld_;  // The identities of findings.
   bool missed_resources_ = false;
   bool was_steered_ = false;
 };

@@ -4,9 +4,11 @@
 #include <execinfo.h>
 #include <fmt/format.h>
 #include <link.h>
+#include <unwind.h>
 
 #include <algorithm>
 #include <array>
+#include <deque>
 #include <filesystem>
 #include <map>
 #include <set>
@@ -88,19 +90,78 @@ Site first_own_place(std::span<void* const> frames, std::string_view kernel) {
   return {.module = "the host's code", .warp = Site::kNoWarp};
 }
 
-}  // namespace
+using HostCall = std::pair<std::vector<void*>, std::string>;  // The frames, and the kernel.
 
-std::function<Site()> host_call_here(std::string_view kernel, const void* instruction) {
-  std::array<void*, 40> stack{};
-  auto* const end = stack.begin() + backtrace(stack.data(), stack.size());
-  std::vector<void*> frames(stack.begin(), end);
+/// A walk of the stack, and where it found each return address.
+struct StackWalk {
+  static constexpr std::size_t kMostFrames = 40;
+
+  const void* start = nullptr;
+  std::vector<void*> frames;
+  std::vector<void* const*> slots;
+  const HostCall* call = nullptr;
+
+  // A return address fixes the size of its function's frame, and so where the next one lies. So
+  // each slot that this reads is in the live stack.
+  [[gnu::no_sanitize("address", "thread")]] bool still_holds() const {
+    for (std::size_t i = 0; i < slots.size(); ++i) {
+      if (*slots[i] != frames[i]) return false;
+    }
+    return true;
+  }
+};
+
+// On x86-64, a return address lies just below the stack of the function that it returns to.
+_Unwind_Reason_Code add_frame(_Unwind_Context* context, void* data) {
+  auto& walk = *static_cast<StackWalk*>(data);
+  // NOLINTBEGIN(performance-no-int-to-ptr)
+  auto* const frame = reinterpret_cast<void*>(_Unwind_GetIP(context));
+  void* const* const slot = reinterpret_cast<void* const*>(_Unwind_GetCFA(context)) - 1;
+  // NOLINTEND(performance-no-int-to-ptr)
+  if (frame == nullptr) return _URC_END_OF_STACK;
+  if (std::less<const void*>()(slot, walk.start)) return _URC_NO_REASON;  // The walk's own.
+  walk.frames.push_back(frame);
+  walk.slots.push_back(slot);
+  return walk.frames.size() < StackWalk::kMostFrames ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+// Tasks, nodes and the list of frees share one copy, which outlives the kernel.
+const HostCall* interned(std::vector<void*> frames, std::string_view kernel) {
+  static std::set<HostCall> calls;
+  return &*calls.emplace(std::move(frames), kernel).first;
+}
+
+const HostCall* call_in_handler(const void* instruction) {
+  std::array<void*, StackWalk::kMostFrames> stack{};
+  std::vector<void*> frames(stack.begin(), stack.begin() + backtrace(stack.data(), stack.size()));
   // The others are return addresses, which lie just past their calls.
   for (void*& frame : frames) {
     if (frame == instruction) frame = static_cast<char*>(frame) + 1;
   }
-  // Tasks, nodes and the list of frees share one copy, which outlives the kernel.
-  static std::set<std::pair<std::vector<void*>, std::string>> calls;
-  const auto* call = &*calls.emplace(std::move(frames), kernel).first;
+  return interned(std::move(frames), {});
+}
+
+// Unwinding costs more than a small launch, so the latest walks are tried first.
+[[gnu::noinline]] const HostCall* current_call(std::string_view kernel) {
+  constexpr std::size_t kWalksKept = 256;
+  static std::deque<StackWalk> walks;
+  const void* const start = __builtin_frame_address(0);
+  for (const StackWalk& walk : walks) {
+    if (walk.start == start && walk.still_holds() && walk.call->second == kernel) return walk.call;
+  }
+  StackWalk walk{start};
+  _Unwind_Backtrace(add_frame, &walk);
+  const HostCall* call = walk.call = interned(walk.frames, kernel);
+  if (!walk.slots.empty() && walk.still_holds()) walks.push_front(std::move(walk));
+  if (walks.size() > kWalksKept) walks.pop_back();
+  return call;
+}
+
+}  // namespace
+
+std::function<Site()> host_call_here(std::string_view kernel, const void* instruction) {
+  const HostCall* call =
+      instruction != nullptr ? call_in_handler(instruction) : current_call(kernel);
   return [call] { return first_own_place(call->first, call->second); };
 }
 

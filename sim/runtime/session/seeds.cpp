@@ -32,7 +32,8 @@ class SeedSearch {
     for (std::uint64_t seed = first_seed_ + 1; seed != first_seed_ + seeds_; ++seed) {
       const Rerun later = rerun(seed);
       if (is_final(later.ending)) return show(later);
-      if ((later.ending.status == 0) == (first.status == 0)) continue;
+      // Each seed samples other blocks, which alone changes the results.
+      if ((later.ending.status == 0) == (first.status == 0) || tally_.is_partial()) continue;
       if (first.status == 0) return confirm(later);
       return blame(first_seed_, first, seed);
     }

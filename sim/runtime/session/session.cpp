@@ -1,8 +1,10 @@
 #include "sim/runtime/session/session.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
@@ -61,12 +63,12 @@ class Wire {
   }
   void carry_one(Entry& entry) {
     Report& report = entry.report;
-    carry(entry.kind, entry.text, report.findings, report.notes, report.stats, report.printed);
+    carry(entry.kind, entry.text, report.findings, report.notes, report.printed);
   }
   void carry_one(Settings& settings) {
     RunOptions& options = settings.options;
     carry(settings.arch, settings.kernels, settings.capture_folder, options.check, options.threads,
-          options.seed, options.max_steps, settings.gpus);
+          options.seed, options.max_steps, options.sms, options.sample, settings.gpus);
   }
 
   std::string bytes_;
@@ -88,11 +90,52 @@ T from_wire(std::string bytes) {
   return value;
 }
 
+[[noreturn]] void fail_to_write(const std::filesystem::path& file, int cause) {
+  throw InputError(file.string(), 0, std::string("cannot be written: ") + std::strerror(cause));
+}
+
+void count(std::uint64_t& shared, std::uint64_t more) {
+  if (more != 0) std::atomic_ref(shared).fetch_add(more, std::memory_order_relaxed);
+}
+
 }  // namespace
+
+LaunchLog::LaunchLog(std::filesystem::path folder) : folder_(std::move(folder)) {
+  const int file = open((folder_ / "counts").c_str(), O_RDWR | O_CLOEXEC);
+  if (file < 0) fail_to_write(folder_ / "counts", errno);
+  void* page = mmap(nullptr, sizeof(Counts), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  const int cause = errno;
+  close(file);
+  if (page == MAP_FAILED) fail_to_write(folder_ / "counts", cause);
+  counts_ = {static_cast<Counts*>(page), [](Counts* mapped) { munmap(mapped, sizeof *mapped); }};
+}
+
+void LaunchLog::add(const Report& launch, bool is_selected) {
+  std::vector<std::string> news;
+  for (const std::string& note : launch.notes) {
+    if (is_selected && notes_.insert(note).second) news.push_back(note);
+  }
+  if (!news.empty() || !launch.findings.empty() || !launch.printed.empty()) {
+    append_entry(
+        folder_,
+        {.kind = Entry::Kind::kFindings,
+         .report = {.findings = launch.findings, .notes = news, .printed = launch.printed}});
+  }
+  count(is_selected ? counts_->selected_launches : counts_->other_launches, 1);
+  count(counts_->skipped_blocks, launch.skipped_blocks);
+  count(counts_->stats.warp_instructions, launch.stats.warp_instructions);
+  count(counts_->stats.thread_instructions, launch.stats.thread_instructions);
+  count(counts_->stats.shared_wavefronts, launch.stats.shared_wavefronts);
+}
+
+Counts read_counts(const std::filesystem::path& folder) {
+  return from_wire<Counts>(read_file(folder / "counts"));
+}
 
 void write_settings(const std::filesystem::path& folder, Settings settings) {
   write_file(folder / "settings", to_wire(std::move(settings)));
   write_file(folder / "journal", "");
+  write_file(folder / "counts", to_wire(Counts{}));
 }
 
 Settings read_settings(const std::filesystem::path& folder) {
@@ -109,10 +152,7 @@ void append_entry(const std::filesystem::path& folder, Entry entry) {
   const bool written = file >= 0 && write(file, sized.data(), sized.size()) == std::ssize(sized);
   const int cause = errno;
   if (file >= 0) close(file);
-  if (!written) {
-    throw InputError(journal.string(), 0,
-                     std::string("cannot be written: ") + std::strerror(cause));
-  }
+  if (!written) fail_to_write(journal, cause);
 }
 
 std::vector<Entry> read_entries(const std::filesystem::path& folder, std::uint64_t& position) {

@@ -47,15 +47,8 @@ void Tally::print(const std::string& text) {
 
 void Tally::add(Entry entry) {
   switch (entry.kind) {
-    case Entry::Kind::kSelectedLaunch:
-      ++selected_launches_;
-      for (const std::string& note : entry.report.notes) add_note(note);
-      return add_launch(entry.report);
-    case Entry::Kind::kOtherLaunch:
-      ++other_launches_;
-      return add_launch(entry.report);
     case Entry::Kind::kFindings:
-      return add_launch(entry.report);
+      return add_report(entry.report);
     case Entry::Kind::kUnread:
       for (Finding& each : entry.report.findings) unread_[entry.text].push_back(std::move(each));
       return;
@@ -72,12 +65,17 @@ void Tally::add(Entry entry) {
   }
 }
 
-void Tally::add_launch(Report& launch) {
-  for (Finding& finding : launch.findings) add_finding(std::move(finding));
-  report_.stats.warp_instructions += launch.stats.warp_instructions;
-  report_.stats.thread_instructions += launch.stats.thread_instructions;
-  report_.stats.shared_wavefronts += launch.stats.shared_wavefronts;
-  if (report_.printed.size() < kMostPrintedBytes) report_.printed += launch.printed;
+void Tally::add(const Counts& counts) {
+  selected_launches_ = counts.selected_launches;
+  other_launches_ = counts.other_launches;
+  report_.skipped_blocks = counts.skipped_blocks;
+  report_.stats = counts.stats;
+}
+
+void Tally::add_report(Report& report) {
+  for (const std::string& note : report.notes) add_note(note);
+  for (Finding& finding : report.findings) add_finding(std::move(finding));
+  if (report_.printed.size() < kMostPrintedBytes) report_.printed += report.printed;
 }
 
 void Tally::add_stop(const Entry& entry, const std::string& message) {
@@ -121,6 +119,10 @@ void Tally::add_closing_notes(const Child::Ending& ending) {
   }
   if (std::ranges::any_of(report_.findings, lacks_host_source))
     add_note("for the lines of the host's code, compile with -g, and have addr2line on PATH");
+  if (report_.partial()) {
+    add_note(std::string(kPartialNote));
+    spoke_ = true;
+  }
   if (other_launches_ != 0) {
     add_note(fmt::format("--kernel '{}' matched {} of {} launches; the others were not checked",
                          settings_.kernels, selected_launches_,
@@ -139,10 +141,8 @@ void Tally::add_closing_notes(const Child::Ending& ending) {
 
 void Tally::start_again(std::uint64_t seed) {
   report_.seed = seed;
-  report_.stats = {};
   report_.printed.clear();
   earlier_findings_ = report_.findings.size();
-  selected_launches_ = other_launches_ = 0;
 }
 
 bool Tally::was_steered() const {

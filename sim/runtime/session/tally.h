@@ -20,12 +20,15 @@ class Tally {
   Tally(const Settings& settings, std::ostream& out);
 
   void add(Entry entry);
+  /// Call it when the program has ended.
+  void add(const Counts& counts);
   /// The program starts again. The report keeps its findings and notes, and counts afresh.
   void start_again(std::uint64_t seed);
   /// The program has ended. Returns whether there is an error finding.
   bool end_run();
   /// Whether a launch so far has depended on its schedule.
   bool was_steered() const;
+  bool is_partial() const { return report_.partial(); }
   /// Names the run that the report is about, if that is not the latest.
   void set_seed(std::uint64_t seed) { report_.seed = seed; }
   /// Ends with the notes and a summary, unless there was nothing to say and `terse` is set.
@@ -34,7 +37,7 @@ class Tally {
   std::optional<Entry::Kind> stop() const { return stop_; }
 
  private:
-  void add_launch(Report& launch);
+  void add_report(Report& report);
   void add_finding(Finding finding);
   void add_stop(const Entry& entry, const std::string& message);
   /// Adds a note that does not wait for the end: if it is new, `message` is printed now.

@@ -13,6 +13,7 @@
 #include "sim/formats/trace/spellings.h"
 #include "sim/formats/trace/validate.h"
 #include "sim/isa/amd/target.h"
+#include "sim/runtime/device/device.h"
 #include "sim/runtime/session/kernel_names.h"
 #include "sim/runtime/session/seeds.h"
 #include "sim/runtime/session/tally.h"
@@ -85,7 +86,9 @@ exec::Child::Ending supervise(const std::vector<std::string>& command,
     const std::optional<exec::Child::Ending> ending = child.poll();
     for (exec::Entry& entry : exec::read_entries(session.path(), position))
       tally.add(std::move(entry));
-    if (ending) return *ending;
+    if (!ending) continue;
+    tally.add(exec::read_counts(session.path()));
+    return *ending;
   }
 }
 
@@ -106,6 +109,7 @@ int exec_command(const ExecRequest& request, const RunOptions& options) {
   if (command.empty()) throw InputError("name a program: gpusim exec -- PROGRAM ARGS...");
   exec::Settings settings{whole_chip(usual_arch(request.arch)), request.kernels, "", options};
   settings.gpus = request.gpus;
+  Device(settings.arch).configure(options);  // Refuses a bad --sms before the program starts.
   const exec::KernelPattern validated(request.kernels);
   exec::Tally tally(settings, std::cerr);
   check_output_path(request.report_file);

@@ -28,6 +28,10 @@ void add_execution_options(CLI::App& command, RunOptions& options) {
   add_number(command, "--max-steps", options.max_steps, whole_number(1),
              "Warp instructions that one block or cluster may execute")
       ->capture_default_str();
+  add_number(command, "--sms", options.sms, whole_number(1, UINT32_MAX),
+             "Shrink the GPU to this many multiprocessors");
+  add_number(command, "--sample", options.sample, whole_number(1, INT64_MAX),
+             "Run only this many blocks of each larger launch; the report is then partial");
 }
 
 void add_policy_options(CLI::App& command, RunOptions& options) {

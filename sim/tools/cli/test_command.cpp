@@ -37,7 +37,7 @@ std::vector<TimedResult> traces_to_test(const TestRequest& request) {
 
 void print_verdict(const TimedResult& tested) {
   std::cout << (tested.result.passed ? "ok    " : "FAIL  ") << printable(tested.trace.string())
-            << '\n';
+            << (tested.result.partial ? " (partial)\n" : "\n");
   std::istringstream lines(tested.result.explanation);
   for (std::string line; std::getline(lines, line);) {
     std::cout << (line.empty() ? "" : "      ") << line << '\n';
@@ -110,7 +110,10 @@ ExitStatus test_command(const TestRequest& request, unsigned threads, const Trac
   TestRun(results, test).run(threads);
   const auto failed = std::count_if(results.begin(), results.end(),
                                     [](const TimedResult& each) { return !each.result.passed; });
-  std::cout << std::ssize(results) - failed << " passed, " << failed << " failed\n";
+  const auto partial = std::count_if(results.begin(), results.end(),
+                                     [](const TimedResult& each) { return each.result.partial; });
+  std::cout << std::ssize(results) - failed << " passed, " << failed << " failed"
+            << (partial == 0 ? "\n" : fmt::format("; {} partial, with blocks skipped\n", partial));
   if (junit) {
     junit->stream() << to_junit(results);
     junit->commit();

@@ -118,6 +118,16 @@ void fill_buffer(const Trace& trace, const Buffer& buffer, const Bindings& bindi
   store_references(buffer, bindings, [&](std::uint64_t at, std::uint64_t) { return &bytes[at]; });
 }
 
+bool has_pattern(const Buffer& buffer) {
+  return std::holds_alternative<Random>(buffer.init) || std::holds_alternative<Iota>(buffer.init);
+}
+
+Bytes start_of_pattern(const Buffer& buffer, std::size_t size) {
+  Bytes bytes(size);
+  fill_pattern(buffer, {bytes.data(), 0, size / info_of(buffer.dtype).bytes});
+  return bytes;
+}
+
 void store_references(const Buffer& buffer, const Bindings& bindings,
                       const std::function<std::byte*(std::uint64_t, std::uint64_t)>& place) {
   for (const Pointer& pointer : buffer.pointers) {

@@ -70,7 +70,7 @@ PreparedLaunch Modules::prepare(const Launch& launch, const Bindings& bindings) 
   const Key key = key_of(trace_, launch);
   const LoadedModule& loaded = load(launch);
   const Kernel& kernel =
-      loaded.code->kernel(choose_kernel(loaded.code->kernel_names(), launch.kernel, key));
+      loaded.kernel(choose_kernel(loaded.code->kernel_names(), launch.kernel, key));
   const bool old_capture = is_old_capture(trace_);
   LaunchConfig config{launch.grid, launch.block, launch.cluster, launch.shared_bytes,
                       pack_arguments(launch.args, kernel, bindings, key["args"], old_capture)};

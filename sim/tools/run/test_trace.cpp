@@ -42,8 +42,8 @@ TestResult test_trace(const fs::path& file, const RunOptions& options) {
   try {
     const Trace trace = read_trace(file);
     const Report report = run(trace, options);
-    if (meets_expectations(trace, report)) return {true};
-    return {false, explain(trace, report)};
+    if (meets_expectations(trace, report)) return {true, "", report.partial()};
+    return {false, explain(trace, report), report.partial()};
   } catch (const Error& error) {
     return {false, describe_error(error)};
   }

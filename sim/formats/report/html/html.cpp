@@ -23,8 +23,10 @@ Markup preformatted(const std::string& text) {
 Markup header(const Report& report, const Trace& trace) {
   Markup all = element("h1", trace.source.file);
   if (!trace.about.empty()) all += aside(trace.about);
-  all +=
-      element(report.clean() ? "p class='ok'" : "p class='error'", element("b", summarize(report)));
+  const char* verdict = !report.clean()    ? "p class='error'"
+                        : report.partial() ? "p class='warning'"
+                                           : "p class='ok'";
+  all += element(verdict, element("b", summarize(report)));
   for (const std::string& note : report.notes) all += aside("note: " + note);
   return element("header", all);
 }

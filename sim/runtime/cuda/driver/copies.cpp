@@ -223,11 +223,8 @@ Job fill_job(Driver& driver, const Fill& fill, const Rows& rows) {
     for (std::size_t y = 0; y < box.height; ++y) {
       each_piece(
           driver.device.memory(), rows.at(y, 0), box.width, [&](Translation piece, std::size_t) {
-            const std::span<std::byte> row = driver.device.writable(piece.address, piece.bytes);
-            std::memcpy(row.data(), &fill.value, fill.element_size);
-            for (std::size_t done = fill.element_size; done < row.size(); done *= 2) {
-              std::memcpy(&row[done], row.data(), std::min(done, row.size() - done));
-            }
+            driver.device.fill(piece.address, piece.bytes,
+                               std::as_bytes(std::span(&fill.value, 1)).first(fill.element_size));
           });
     }
   };

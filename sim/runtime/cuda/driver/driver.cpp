@@ -96,6 +96,7 @@ Driver::Driver(const std::string& session)
       device(settings.arch),
       queue(device, owner_for(*this), settings.options.check),
       host_watch(device, queue, owner_for(*this)) {
+  device.configure(settings.options);
   for (unsigned gpu = 0; gpu < settings.gpus; ++gpu) {
     Pool& pool = pools.add({gpu, gpu_bit(gpu)});
     gpus.push_back(

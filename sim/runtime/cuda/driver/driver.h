@@ -231,6 +231,7 @@ struct Driver {
 
   std::string session;
   exec::Settings settings;
+  exec::LaunchLog launch_log{session};
   exec::KernelPattern selection;
   ptx::Target target;
   Device device;

@@ -124,14 +124,12 @@ void run_launch(Driver& driver, const Function& function, const LaunchConfig& co
   }
   Report report = driver.device.launch(kernel, config, options, driver.queue.launch_task(task));
   if (capture) driver.capture_order.finished();
-  if (capture && report.clean() && !task->has_paused()) capture->expect_results();
+  if (capture && report.clean() && !report.partial() && !task->has_paused())
+    capture->expect_results();
   if (!report.findings.empty()) driver.freed.explain(report.findings.back(), task->about);
   driver.unflushed += report.printed;
   remark_on_resources(driver, kernel);
-  using Kind = exec::Entry::Kind;
-  exec::append_entry(
-      driver.session,
-      {function.is_selected ? Kind::kSelectedLaunch : Kind::kOtherLaunch, "", report});
+  driver.launch_log.add(report, function.is_selected);
   note_fault(driver, config.device, report);
   if (driver.gpus[config.device].fault == kLaunchFailed && !config.cooperative &&
       ptx::uses_grid_barrier(kernel)) {

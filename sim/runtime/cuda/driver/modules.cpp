@@ -228,7 +228,7 @@ void place_variables(Driver& driver, const Library& library) {
 }
 
 const Kernel& kernel_of(Driver& driver, const Function& function) {
-  return module_of(driver, function).code->kernel(function.name);
+  return module_of(driver, function).kernel(function.name);
 }
 
 void unload_code_of(Driver& driver, const Context& context) {
