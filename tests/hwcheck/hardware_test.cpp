@@ -28,8 +28,8 @@ class RecordingOnAGpu : public test::TraceFiles {
   std::string recorded(const std::string& rest) {
     const std::string file = write_trace(rest);
     test::SimulatedGpu gpu;
-    const auto [passed, text] = check_trace(file, gpu, Expectations::kRecord);
-    EXPECT_TRUE(passed) << text;
+    const TestResult result = check_trace(file, gpu, Expectations::kRecord);
+    EXPECT_TRUE(result.passed) << result.explanation;
     return read_file(file);
   }
 };

@@ -37,7 +37,8 @@ Launches::Launches(Device& device, const RunOptions& options)
 Launches::~Launches() = default;
 
 LaunchResult Launches::run_checked(const Kernel& kernel, const LaunchConfig& config,
-                                   const ExecutionOptions& execution, const LaunchTask& task, std::optional<GapWatch>& watch) {
+                                   const ExecutionOptions& execution, const LaunchTask& task,
+                                   std::optional<GapWatch>& watch) {
   if (idle_findings_.empty())
     idle_findings_.push_back(findings_.emplace_back(std::make_unique<check::Findings>()).get());
   check::Findings& findings = *idle_findings_.back();
@@ -63,8 +64,7 @@ LaunchResult Launches::run_unchecked(const Kernel& kernel, const LaunchConfig& c
     execution.observers.push_back(profiler_.get());
   }
   LaunchResult result = launch(device_.memory_, kernel, config, execution);
-  // How far other threads had got at a fault is a matter of chance.
-  if (!result.fault) team.hand_in();
+  team.hand_in();
   return result;
 }
 

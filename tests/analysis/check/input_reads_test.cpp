@@ -1,4 +1,4 @@
-// Loads from what a launch seems only to read leave no history, and must be judged all the same.
+// Loads from what a launch seems only to read get no stamps, and must be judged all the same.
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 

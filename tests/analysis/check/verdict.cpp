@@ -7,6 +7,8 @@
 #include <sstream>
 #include <utility>
 
+#include "tests/helpers/passes.h"
+
 namespace gpusim::test {
 namespace {
 
@@ -42,7 +44,10 @@ std::string findings_under_seeds(Snippet snippet, Describe describe) {
 
   std::set<std::string> codes;
   for (snippet.options.seed = 0; snippet.options.seed < 4; ++snippet.options.seed) {
-    for (const Finding& finding : run_snippet(snippet).findings)
+    const Report report = snippet.options.seed == 0
+                              ? report_of_all_passes(to_trace(snippet), snippet.options)
+                              : run_snippet(snippet);
+    for (const Finding& finding : report.findings)
       codes.insert((finding.severity == Severity::kWarning ? "warning:" : "") + finding.code +
                    describe(finding));
   }

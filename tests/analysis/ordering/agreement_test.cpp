@@ -11,6 +11,7 @@
 
 #include "ref/ordering.h"
 #include "tests/analysis/ordering/generator.h"
+#include "tests/helpers/passes.h"
 
 namespace gpusim::test::ordering {
 namespace {
@@ -185,6 +186,8 @@ TEST(Ordering, FastCheckerAgreesWithNaiveOne) {
         break;
       }
       if (schedule != 0) continue;
+      SCOPED_TRACE(fmt::format("Program {}", seed));
+      report_of_all_passes(to_trace(to_snippet(program)), {.max_steps = 200'000});
       const bool clean = !has_error(verdicts.naive);
       ++mix[clean ? "clean" : "broken"];
       if (clean && only_just_clean(verdicts.execution)) ++mix["only just clean"];

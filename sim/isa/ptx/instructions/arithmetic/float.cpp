@@ -206,7 +206,7 @@ class Rounded {
 
   static void decode_f64(Decoder& in) {
     if (rounding_of(in) != Rounding::kNearestEven) return lane_by_lane<exact>(in);
-    Lanes<exact>::bind(in);
+    Lanes<&exact>::bind(in);
     in.emit(widest<nearest_f64>());
   }
 
@@ -214,7 +214,7 @@ class Rounded {
     const FloatMode mode(in);
     if (mode.flush || mode.saturate || mode.relu) return lane_by_lane<any>(in);
     if (mode.format == numeric::kF16) {
-      Lanes<any>::bind(in);
+      Lanes<&any>::bind(in);
       return in.emit(widest<nearest_f16>());
     }
     lanewise<nearest_bf16>(in);
