@@ -35,6 +35,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
 endif()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_compile_options(-mpopcnt)  # Lanes are counted everywhere, and every CPU since 2008 has it.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
+    # A row that is copied or cleared in narrower pieces than it is then read in stalls the CPU.
+    add_compile_options(-mmove-max=256 -mstore-max=256)
+  endif()
 endif()
 if(GPUSIM_SANITIZE)
   add_compile_options(-fsanitize=${GPUSIM_SANITIZE} -fno-sanitize-recover=all -g1 -D_GLIBCXX_ASSERTIONS)

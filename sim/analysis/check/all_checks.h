@@ -59,6 +59,11 @@ class AllChecks : public Observer {
   ClusterOrder& order(const Warp& warp) { return races_->order(warp.cluster()); }
   /// The part of after_access() that needs no race check. False if that is all of it.
   bool check_place(const Warp& warp, const Op& op, const Request& request, const Access& access);
+  /// If not, check_place() does nothing for global or shared memory.
+  bool needs_place_check(const Warp& warp, const Op& op) const {
+    const Traits& traits = warp.kernel().traits_of(op);
+    return traits.array != Traits::kNoVariable || traits.follows_pointer || values_->is_lookup(op);
+  }
   void check_races(const Warp& warp, const Op& op, const Request& request, const Access& access);
   /// Whether only other tasks can write what is read. Nothing can write a launch's parameters.
   static bool is_constant(const Warp& warp, const Access& access) {

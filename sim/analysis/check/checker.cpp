@@ -42,7 +42,8 @@ class Attempt {
  private:
   struct Listener {
     explicit Listener(Attempt& attempt)
-        : checks(attempt.launch_, attempt.plan_, attempt.claims_, findings) {}
+        : checks(attempt.launch_, attempt.plan_, attempt.claims_, findings,
+                 attempt.profilers_.recruit()) {}
 
     Findings findings;
     QuickChecks checks;
@@ -51,7 +52,7 @@ class Attempt {
   ExecutionOptions options() {
     ExecutionOptions options = launch_.options;
     const auto recruit = [this] {
-      return std::vector<Observer*>{&profilers_.recruit(), &listeners_.emplace_back(*this).checks};
+      return std::vector<Observer*>{&listeners_.emplace_back(*this).checks};
     };
     if (plan_.is_serial) {
       options.observers = recruit();

@@ -53,28 +53,31 @@ void QuickChecks::cluster_finished(const Cluster& cluster) {
 }
 
 // Once clocks order clusters, they must hear of every flag in global memory.
-bool QuickChecks::has_histories(const Request& request, const Access& access) {
+inline bool QuickChecks::has_histories(const Request& request, const Access& access) {
   if (access.space == Space::kShared) return plan_.shared == Care::kHistories;
-  return plan_.is_serial &&
+  return plan_.is_serial && !access.allocation->read_only &&
          (is_strong(request) || global_->of(*access.allocation).care == Care::kHistories);
 }
 
-void QuickChecks::claim(const Warp& warp, const Op& op, const Request& request,
-                        const Access& access) {
+// The host or another launch may be at the other end of a strong access.
+[[gnu::noinline]] void QuickChecks::check_claim(const Warp& warp, const Op& op,
+                                                const Request& request,
+                                                const Allocation& allocation) const {
+  const Kernel& kernel = warp.kernel();
+  if (allocation.is_mapped() &&
+      (request.ordering.scope == Scope::kSystem || CodeGraph::of(kernel).steers(kernel.pc_of(op))))
+    throw Setback{};
+  if (request.kind != AccessKind::kRead && may_overlap(*checked_.task, ledger_) &&
+      (kernel.may_signal() || request.kind == AccessKind::kWrite))
+    throw Setback{};
+}
+
+inline void QuickChecks::claim(const Warp& warp, const Op& op, const Request& request,
+                               const Access& access) {
   const Allocation& allocation = *access.allocation;
   if (allocation.read_only && !(checked_.task && is_constant(warp, access))) return;
   if (allocation.address == kServiceMemory) throw Setback{};
-  if (is_strong(request) && checked_.task) {
-    // The host or another launch may be at the other end.
-    const bool writes = request.kind != AccessKind::kRead;
-    const Kernel& kernel = warp.kernel();
-    if (allocation.is_mapped() && (request.ordering.scope == Scope::kSystem ||
-                                   CodeGraph::of(kernel).steers(kernel.pc_of(op))))
-      throw Setback{};
-    if (writes && may_overlap(*checked_.task, ledger_) &&
-        (kernel.may_signal() || request.kind == AccessKind::kWrite))
-      throw Setback{};
-  }
+  if (is_strong(request) && checked_.task) check_claim(warp, op, request, allocation);
   Resident& own = resident(warp.cluster());
   global_->claim(global_->of(allocation), own.global, own.time, warp, op, request, access);
 }
@@ -82,16 +85,21 @@ void QuickChecks::claim(const Warp& warp, const Op& op, const Request& request,
 void QuickChecks::before_access(const Warp& warp, const Op& op, const Request& request,
                                 const Access& access) {
   if (access.space == Space::kGlobal) claim(warp, op, request, access);
-  // Atomics need no order among themselves, unless one fetches a result after a flag.
-  if (request.kind == AccessKind::kAtomic && may_collect(warp, op, access.lanes) &&
-      awaits_a_flag(op)) {
-    if (!plan_.is_serial) throw Setback{Remedy::kOneThread};
-    if (!has_histories(request, access)) throw Setback{Remedy::kSharedHistories};
-  }
   if (request.kind == AccessKind::kAtomic ||
       (request.kind == AccessKind::kWrite && access.space != Space::kLocal &&
        has_histories(request, access)))
-    AllChecks::before_access(warp, op, request, access);
+    prepare_write(warp, op, request, access);
+}
+
+[[gnu::noinline]] void QuickChecks::prepare_write(const Warp& warp, const Op& op,
+                                                  const Request& request, const Access& access) {
+  // Atomics need no order among themselves, unless one fetches a result after a flag.
+  if (request.kind == AccessKind::kAtomic && awaits_a_flag(op) &&
+      may_collect(warp, op, access.lanes)) {
+    if (!plan_.is_serial) throw Setback{Remedy::kOneThread};
+    if (!has_histories(request, access)) throw Setback{Remedy::kSharedHistories};
+  }
+  AllChecks::before_access(warp, op, request, access);
 }
 
 bool QuickChecks::awaits_a_flag(const Op& besides) {
@@ -106,7 +114,8 @@ bool QuickChecks::awaits_a_flag(const Op& besides) {
         awaited_->push_back(&op);
     }
   }
-  return !kernel.calls.empty() || std::ranges::any_of(*awaited_, [&](const Op* op) { return op != &besides; });
+  return !kernel.calls.empty() ||
+         std::ranges::any_of(*awaited_, [&](const Op* op) { return op != &besides; });
 }
 
 // A flag that is awaited makes data of the strong accesses after it.
@@ -120,8 +129,29 @@ void QuickChecks::check_strong(const Warp& warp, const Op& op, const Request& re
     throw Setback{Remedy::kSharedHistories};
 }
 
+inline void QuickChecks::check_shared(const Warp& warp, const Op& op, const Request& request,
+                                      const Access& access) {
+  const Hull hull = hull_of(access, request.bytes, warp.width());
+  check_bounds(findings_, warp, op, request, access, hull);
+  Resident& own = resident(warp.cluster());
+  own.shared.accessed(own.time, warp, op, request, access, hull);
+}
+
+// Most accesses are weak loads that need far less than check_access() does.
 void QuickChecks::after_access(const Warp& warp, const Op& op, const Request& request,
                                const Access& access) {
+  profiler_.after_access(warp, op, request, access);
+  if (request.kind != AccessKind::kRead || is_strong(request) || access.space == Space::kLocal ||
+      needs_place_check(warp, op) || has_histories(request, access) ||
+      (races_ && warp.kernel().traits_of(op).collective))
+    return check_access(warp, op, request, access);
+  if (access.space != Space::kShared) return;
+  check_shared(warp, op, request, access);
+  if (values_->has_suspect_shared(warp, access)) values_->accessed(warp, op, request, access, {});
+}
+
+[[gnu::noinline]] void QuickChecks::check_access(const Warp& warp, const Op& op,
+                                                 const Request& request, const Access& access) {
   if (!check_place(warp, op, request, access)) return;
   if (is_strong(request) && access.space == Space::kGlobal && checked_.task) {
     const auto known = strong_.find(&op);
@@ -134,12 +164,7 @@ void QuickChecks::after_access(const Warp& warp, const Op& op, const Request& re
     return;
   }
   if (is_strong(request)) check_strong(warp, op, request, access);
-  if (access.space == Space::kShared) {
-    const Hull hull = hull_of(access, request.bytes, warp.width());
-    check_bounds(findings_, warp, op, request, access, hull);
-    Resident& own = resident(warp.cluster());
-    own.shared.accessed(own.time, warp, op, request, access, hull);
-  }
+  if (access.space == Space::kShared) check_shared(warp, op, request, access);
   if (races_ && warp.kernel().traits_of(op).collective) meet(warp, warp.live());
   // The claim has shown a load from global memory to be sound.
   if (access.space == Space::kShared || request.kind == AccessKind::kWrite)
@@ -147,6 +172,7 @@ void QuickChecks::after_access(const Warp& warp, const Op& op, const Request& re
 }
 
 void QuickChecks::issued(const InFlight& flight) {
+  profiler_.issued(flight);
   if (plan_.shared != Care::kHistories) throw Setback{Remedy::kSharedHistories};
   const Transfer& transfer = flight.transfer;
   if (transfer.descriptor != 0 && !launch_->memory.find(transfer.descriptor)->read_only)

@@ -16,12 +16,14 @@ namespace gpusim::check {
 
 class QuickChecks final : public AllChecks {
  public:
-  /// `findings` are its own.
-  QuickChecks(const CheckedLaunch& checked, const Plan& plan, Claims& claims, Findings& findings)
+  /// `findings` and `profiler` are its own.
+  QuickChecks(const CheckedLaunch& checked, const Plan& plan, Claims& claims, Findings& findings,
+              Profiler& profiler)
       : AllChecks(findings, checked.ledger, nullptr),
         checked_(checked),
         plan_(plan),
-        claims_(claims) {}
+        claims_(claims),
+        profiler_(profiler) {}
 
   const StrongRecords& strong_records() const { return strong_; }
 
@@ -60,6 +62,11 @@ class QuickChecks final : public AllChecks {
     return *latest_;
   }
   bool has_histories(const Request& request, const Access& access);
+  void check_claim(const Warp& warp, const Op& op, const Request& request,
+                   const Allocation& allocation) const;
+  void prepare_write(const Warp& warp, const Op& op, const Request& request, const Access& access);
+  void check_access(const Warp& warp, const Op& op, const Request& request, const Access& access);
+  void check_shared(const Warp& warp, const Op& op, const Request& request, const Access& access);
   void claim(const Warp& warp, const Op& op, const Request& request, const Access& access);
   void check_strong(const Warp& warp, const Op& op, const Request& request, const Access& access);
   bool awaits_a_flag(const Op& besides);
@@ -68,6 +75,7 @@ class QuickChecks final : public AllChecks {
   const CheckedLaunch& checked_;
   const Plan& plan_;
   Claims& claims_;
+  Profiler& profiler_;
   const LaunchContext* launch_ = nullptr;
   std::optional<GlobalWatch> global_;
   SharedWatch::Habits habits_;

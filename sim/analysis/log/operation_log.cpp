@@ -71,6 +71,8 @@ class OperationLog final : public Observer {
       before_ = values_of(request, access);
   }
 
+  bool hears_every_load() const override { return true; }
+
   void after_access(const Warp& warp, const Op& op, const Request& request,
                     const Access& access) override {
     if (!wanted(warp, op)) return;

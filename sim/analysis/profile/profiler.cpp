@@ -32,12 +32,11 @@ void ProfilerTeam::hand_in() {
   if (!members_.empty()) total_.add(members_.front(), false);
 }
 
-void Profiler::after_access(const Warp& warp, const Op& op, const Request& request,
-                            const Access& access) {
-  if ((access.space != Space::kShared && !by_line_) || is_generated(warp.kernel(), op)) return;
+void Profiler::count(const Warp& warp, const Op& op, const Request& request, const Access& access) {
+  if (is_generated(warp.kernel(), op)) return;
   if (access.space == Space::kShared) {
     lds_ ? lds_->count(warp, op, request, access) : wavefronts_.count(warp, op, request, access);
-  } else if (by_line_ && access.space == Space::kGlobal) {
+  } else if (access.space == Space::kGlobal) {
     sectors_.count(warp, op, request, access);
   }
 }

@@ -9,12 +9,14 @@
 namespace gpusim {
 
 /// Totals the shared-memory wavefronts and, if `by_line`, makes the whole memory profile.
-class Profiler : public Observer {
+class Profiler final : public Observer {
  public:
   Profiler(bool by_line, std::string_view arch);
 
   void after_access(const Warp& warp, const Op& op, const Request& request,
-                    const Access& access) override;
+                    const Access& access) override {
+    if (access.space == Space::kShared || by_line_) count(warp, op, request, access);
+  }
   void issued(const InFlight& flight) override;
 
   /// The kernels that ran must still exist.
@@ -25,6 +27,8 @@ class Profiler : public Observer {
 
   Profiler(bool by_line, std::optional<LdsTarget> lds);
   void add(const Profiler& other, bool of_one_launch);
+
+  void count(const Warp& warp, const Op& op, const Request& request, const Access& access);
 
   bool by_line_;
   WavefrontCounter wavefronts_;

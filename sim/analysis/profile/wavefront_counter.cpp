@@ -59,7 +59,11 @@ void WavefrontCounter::count(const Warp& warp, const Op& op, const Request& requ
     return;
   }
   Tally& tally = tallies_.at(warp.kernel(), op);
-  if (!kHasPattern(access, tally.pattern)) study(tally, warp, op, request, access);
+  const std::uint64_t number = access.pattern * kBankBytes + access.base.address % kBankBytes;
+  if (access.pattern == 0 || number != tally.number) {
+    tally.number = number;
+    if (!kHasPattern(access, tally.pattern)) study(tally, warp, op, request, access);
+  }
   tally.add_pattern();
 }
 

@@ -28,6 +28,7 @@ class WavefrontCounter {
     /// The latest access, moved by whole words so that its first lane is in word 0. Moving changes
     /// no count, and an instruction mostly repeats its pattern.
     SharedAccess pattern{.lanes = 0};
+    std::uint64_t number = 0;  ///< Its Access::pattern, with its first byte's place in a word.
     /// How many accesses the GPU makes for one of the operation's. 0 if it is not counted.
     std::optional<unsigned> repeats;
   };

@@ -8,7 +8,7 @@
 #include "sim/core/machine/cluster.h"
 #include "sim/core/machine/describe.h"
 #include "sim/core/machine/fault.h"
-#include "sim/core/machine/gather.h"
+#include "sim/core/machine/fit_lanes.h"
 #include "sim/core/machine/multicast.h"
 #include "sim/core/machine/observer.h"
 #include "sim/core/machine/weak/weak_memory.h"
@@ -190,6 +190,7 @@ inline void fit_to(const Warp& warp, const Region& region, std::uint64_t offset,
   access.space = region.space;
   access.allocation = region.allocation;
   access.lane_stride = 0;
+  access.pattern = 0;
   kFitLanes(addresses, warp.width(), sample - below, below + above, request, access);
 }
 
@@ -221,9 +222,8 @@ void locate(Warp& warp, const Op& op, const LaneAddresses& addresses, LaneMask l
     generic = kSharedWindow + static_cast<std::uint32_t>(generic);
     region = {warp.own_shared().start, warp.own_shared().size, Space::kShared};
   } else if (request.space <= Space::kGlobal) {
-    const Allocation* found = warp.cluster().launch().memory.find(generic);
-    if (found != nullptr && !found->read_only &&
-        (found->reachable_from >> device_of(warp) & 1) != 0)
+    const Allocation* found = warp.memory().find(generic);
+    if (found != nullptr && !found->read_only && (found->reachable_from & warp.device_bit()) != 0)
       region = {{found->bytes.data(), found->address}, found->bytes.size(), Space::kGlobal, found};
   }
   const std::uint64_t offset = generic - region.start.address;
@@ -292,19 +292,13 @@ std::uint64_t window_of(const Warp& warp, Space space) {
   return 0;
 }
 
-const Access& announce_before(Warp& warp, const Op& op, const Request& request,
-                              const Access& access) {
-  if (request.kind != AccessKind::kRead || access.space == Space::kGlobal) {
-    for (Observer* observer : warp.observers()) observer->before_access(warp, op, request, access);
-  }
-  WeakMemory* weak = warp.cluster().launch().weak_memory;
-  return weak != nullptr ? weak->begin_access(warp, op, request, access) : access;
+const Access& begin_weak_access(Warp& warp, const Op& op, const Request& request,
+                                const Access& access) {
+  return warp.weak_memory()->begin_access(warp, op, request, access);
 }
 
-void announce_after(Warp& warp, const Op& op, const Request& request, const Access& access) {
-  for (Observer* observer : warp.observers()) observer->after_access(warp, op, request, access);
-  if (WeakMemory* weak = warp.cluster().launch().weak_memory)
-    weak->end_access(warp, request, access);
+void end_weak_access(Warp& warp, const Request& request, const Access& access) {
+  warp.weak_memory()->end_access(warp, request, access);
 }
 
 void note_access(Warp& warp, const Request& request, const Access& access) {
@@ -321,7 +315,7 @@ void note_poll(Warp& warp, const Op& op, const Access& access, std::uint32_t byt
   if (access.space == Space::kLocal) return;
   std::uint64_t digest = 0;
   for (const unsigned lane : EachLane(access.lanes)) {
-    digest = digest_bytes({access.host(lane), bytes}, digest + access.offsets[lane]);
+    digest = digest_bytes({access.host(lane), bytes}, digest + access.address(lane));
   }
   const auto target =
       access.space == Space::kGlobal ? PollTarget::kGlobalMemory : PollTarget::kSharedMemory;

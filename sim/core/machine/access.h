@@ -4,7 +4,6 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <utility>
 
 #include "sim/core/base/lanes.h"
 #include "sim/core/machine/address.h"
@@ -66,6 +65,10 @@ struct Access {
   Space space;                   ///< kGlobal, kShared (of any block) or kLocal.
   const Allocation* allocation;  ///< For kGlobal.
   std::uint32_t lane_stride;     ///< For kLocal: how far apart `offsets` puts the lanes' memories.
+  /// If not 0, accesses with the same number have the same lanes, offsets and size. The least
+  /// offset is then 0, and the greatest `extent`.
+  std::uint64_t pattern;
+  std::uint32_t extent;
 
   std::byte* host(unsigned lane) const { return base.host + offsets[lane]; }
   std::uint64_t address(unsigned lane) const {
@@ -109,32 +112,15 @@ Place locate_shared(Warp& warp, const Op& op, unsigned lane, std::uint64_t addre
 /// What to add to an address in `space` to make it generic.
 std::uint64_t window_of(const Warp& warp, Space space);
 
-/// Tells the observers of an access that is about to happen, or that has just happened. The first
-/// returns the access to perform: under a seed, a read may be sent to a copy with older values.
-const Access& announce_before(Warp& warp, const Op& op, const Request& request,
-                              const Access& access);
-void announce_after(Warp& warp, const Op& op, const Request& request, const Access& access);
+/// These come around each access under a seed. The first returns the access to perform: a read may
+/// be sent to a copy with older values.
+const Access& begin_weak_access(Warp& warp, const Op& op, const Request& request,
+                                const Access& access);
+void end_weak_access(Warp& warp, const Request& request, const Access& access);
 /// Tells the scheduler of an access: a write may end another thread's wait, and a strong access to
 /// global memory must wait for its cluster's turn.
 void note_access(Warp& warp, const Request& request, const Access& access);
 /// Notes a strong read, or an atomic that changed nothing: the lanes may be waiting for a change.
 void note_poll(Warp& warp, const Op& op, const Access& access, std::uint32_t bytes);
-
-/// Performs an instruction's access: calls `body(access)` for each region that its lanes touch.
-template <class Body>
-void access_memory(Warp& warp, const Op& op, const LaneAddresses& addresses, LaneMask lanes,
-                   const Request& request, Body&& body) {
-  const bool observed = !warp.observers().empty();
-  const bool plain_read =
-      request.kind == AccessKind::kRead && request.ordering.semantics == Semantics::kWeak;
-  Access access;
-  do {
-    locate(warp, op, addresses, lanes, request, access);
-    if (!plain_read) note_access(warp, request, access);
-    body(observed ? announce_before(warp, op, request, access) : std::as_const(access));
-    if (observed) announce_after(warp, op, request, access);
-    lanes &= ~access.lanes;
-  } while (lanes != 0);
-}
 
 }  // namespace gpusim

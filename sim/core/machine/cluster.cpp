@@ -7,6 +7,7 @@
 #include "sim/core/machine/fault.h"
 #include "sim/core/machine/loops.h"
 #include "sim/core/machine/observer.h"
+#include "sim/core/machine/patterns.h"
 #include "sim/core/machine/stall_report.h"
 #include "sim/core/machine/turns.h"
 
@@ -89,6 +90,7 @@ void Cluster::skip_time(std::uint64_t share) {
 Cluster::Status Cluster::run() {
   if (!round_.pauses_for_device) ended_wait_.reset();
   passed_wait_.reset();
+  patterns_ = &Patterns::of_this_thread();
   while (live_warps_ != 0) {
     turns_.throw_if_cancelled();
     const std::uint64_t steps_before = stats_.warp_instructions;
@@ -132,7 +134,8 @@ void Cluster::run_slice(Warp& warp) {
   const unsigned long_runs_before = round_.long_runs;
   const std::uint64_t steps_before = stats_.warp_instructions;
   const std::uint32_t branches = awaits_clock_ ? kClockSliceBranches : kSliceBranches;
-  warp.run_slice(launch_.options.seed != 0 ? 1 + random(kSeededSliceBranches) : branches);
+  warp.run_slice(launch_.options.seed != 0 ? 1 + random(kSeededSliceBranches) : branches,
+                 *patterns_);
   if (clock_readings_ != readings_before) {
     round_.reads_clock = true;
   } else if (round_.long_runs != long_runs_before) {

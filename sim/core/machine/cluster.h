@@ -130,6 +130,7 @@ class Cluster {
 
   const LaunchContext& launch_;
   Turns& turns_;
+  Patterns* patterns_ = nullptr;
   std::vector<std::unique_ptr<Block>> blocks_;
   std::vector<Warp*> schedule_;
   ClusterBarrier barrier_;

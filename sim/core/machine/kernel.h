@@ -44,16 +44,17 @@ inline constexpr Slot kAlwaysSlot = 0;
 /// When a warp that comes to an operation has to execute it. Doing so anyway is never wrong.
 enum class Need : std::uint8_t {
   kAlways,
-  kIfObserved,  ///< Its results are in place, but it is a load, of which observers hear.
-  kNever,       ///< Its results are in place.
+  kIfLogged,  ///< Its results are in place, but it loads a parameter, which a log shows.
+  kNever,     ///< Its results are in place.
 };
 
 struct alignas(64) Op {
   Handler execute = nullptr;
   const Slot* slots = nullptr;  ///< The operands, in the order in which the decoder bound them.
   Slot guard = kAlwaysSlot;
-  std::int16_t guard_flip = 0;  ///< -1 for a negated guard.
+  std::int8_t guard_flip = 0;  ///< -1 for a negated guard.
   Need need = Need::kAlways;
+  std::uint16_t hop = 0;  ///< In bytes, to the operation that Warp::go_on() may run next; or 0.
   alignas(8) std::array<std::byte, 40> storage{};
 
   /// The modifiers, as whichever plain struct the decoder stored.
@@ -66,12 +67,6 @@ struct alignas(64) Op {
     static_assert(std::is_trivially_copyable_v<Detail> && sizeof(Detail) <= sizeof storage);
     new (storage.data()) Detail(value);
   }
-};
-
-/// A kernel's operations, without those that a warp can pass over.
-struct Itinerary {
-  std::vector<const Op*> ops;
-  std::vector<std::uint32_t> positions;  ///< For each Pc, where in `ops` to go on.
 };
 
 /// Where an operation came from. Kept apart from Op, because only reports read it.
@@ -173,8 +168,6 @@ struct Kernel {
 
   std::vector<Op> ops;
   Pc entry = 0;
-  /// For warps without observers, and with them. See plan_itineraries().
-  std::array<Itinerary, 2> itineraries;
   std::vector<Origin> origins;
   /// Of a warp's diverged paths the one of lowest rank runs first, so that they meet again.
   /// Code that cannot be reached has a rank beyond the number of operations.
@@ -224,8 +217,8 @@ struct Kernel {
   Slot varying_end = 0;  ///< No word from here on changes while a block runs.
   std::function<void(Warp&)> start_warp;
 
-  /// The front end's last step.
-  void plan_itineraries();
+  /// Sets each Op::hop. It is the last step of a front end whose handlers call Warp::go_on().
+  void chain_ops();
 
   /// The lowest shared address that the kernel may use. The driver may lend it some of its own.
   std::uint32_t shared_start() const {

@@ -1,7 +1,7 @@
 // Accesses to a multicast address, which names a place on each GPU of a team.
 #pragma once
 
-#include "sim/core/machine/access.h"
+#include "sim/core/machine/access_memory.h"
 #include "sim/core/machine/page_table.h"
 
 namespace gpusim {

@@ -62,6 +62,9 @@ class Observer {
  public:
   virtual ~Observer() = default;
 
+  /// If no observer does, loads of parameters from fixed places may go unannounced.
+  virtual bool hears_every_load() const { return false; }
+
   /// If a fault stops the launch, its unfinished clusters get no cluster_finished().
   virtual void launch_started(const LaunchContext& launch) {}
   virtual void cluster_started(const Cluster& cluster) {}

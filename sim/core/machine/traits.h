@@ -114,7 +114,8 @@ struct Traits {
   /// The mask that switches lanes off. Of a warp of 64, the next register is its upper half.
   /// In lockstep this number is also its slot.
   RegisterNumber guard = kNoRegister;
-  bool guarded = false;  ///< It may do nothing in some lanes, or not branch.
+  bool guarded = false;        ///< It may do nothing in some lanes, or not branch.
+  bool applies_guard = false;  ///< Its handler may be given lanes that the guard switches off.
   bool tests_equality = false;
   bool copies = false;     ///< Its first use becomes its second, bit for bit.
   bool rejoins = false;    ///< It gives the mask of active lanes back the lanes that left it.

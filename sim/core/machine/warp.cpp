@@ -10,6 +10,7 @@
 #include "sim/core/machine/cluster.h"
 #include "sim/core/machine/fault.h"
 #include "sim/core/machine/observer.h"
+#include "sim/core/machine/patterns.h"
 
 namespace gpusim {
 namespace {
@@ -24,8 +25,12 @@ Warp::Warp(Block& block, unsigned index)
     : registers_(block.cluster().launch().kernel.initial_registers.begin(),
                  block.cluster().launch().kernel.initial_registers.end()),
       observers_(block.cluster().launch().options.observers),
-      executes_(observers_.empty() ? Need::kAlways : Need::kIfObserved),
-      itinerary_(&block.cluster().launch().kernel.itineraries[static_cast<unsigned>(executes_)]),
+      executes_(std::ranges::any_of(observers_, &Observer::hears_every_load) ? Need::kIfLogged
+                                                                             : Need::kAlways),
+      memory_(&block.cluster().launch().memory),
+      weak_memory_(block.cluster().launch().weak_memory),
+      patterns_(&Patterns::of_this_thread()),
+      device_bit_(1U << block.cluster().launch().config.device),
       op_marks_(block.cluster().launch().op_marks.data()),
       own_shared_(block.usable_shared()),
       block_(&block),
@@ -62,7 +67,7 @@ void Warp::start(LaneMask lanes) {
   paths_.push_back({kernel_->entry, lanes, PathState::kReady});
   slices_hogged_ = 0;
   watched_ = false;
-  is_careful_ = executes_ == Need::kNever || cluster_->pacer().interleaves();
+  may_chain_ = executes_ == Need::kAlways && cluster_->launch().options.seed == 0;
   stacks_.clear();
   polls_.clear();
   kernel_->start_warp(*this);
@@ -190,62 +195,52 @@ inline bool Warp::attend_to(const Op& op, LaneMask lanes) {
   return true;
 }
 
-// The interpreter's inner loop: straight-line code from `pc`, until it has to be left. Moves `pc`
-// past the last operation that it started, also if that throws.
-inline void Warp::run_quickly(Pc& pc) {
-  const Op* const* next = &itinerary_->ops[itinerary_->positions[pc]];
+// The interpreter's inner loop, from `running_` on, for a whole warp that nothing watches.
+inline void Warp::run_chains() {
   const LaneMask active = active_;
-  leaves_loop_ = false;
-  try {
-    do {
-      const Op& op = **next++;
-      const LaneMask lanes = lanes_of(op, active);
-      if (lanes != 0) op.execute(*this, op, lanes);
-    } while (!leaves_loop_);
-  } catch (const Fault&) {
-    pc = kernel_->pc_of(*next[-1]) + 1;
-    throw;
-  }
-  pc = kernel_->pc_of(*next[-1]) + 1;
+  do {
+    while (running_->need != Need::kAlways) ++running_;
+    const Op& op = *running_;
+    if (const LaneMask lanes = lanes_of(op, active); lanes != 0) op.execute(*this, op, lanes);
+    ++running_;
+  } while (chains_);
 }
 
-// The same up to the next redirection, while minding other paths, observers and places to pause.
-inline void Warp::run_carefully(Pc& pc) {
+// The same, while minding other paths, observers and places to pause.
+inline void Warp::run_carefully() {
   const Op* const ops = kernel_->ops.data();
   const std::uint32_t* const ranks = kernel_->ranks.data();
   const LaneMask active = active_;
-  do {
-    const Op& op = ops[pc];
+  for (Pc pc = running_ - ops;;) {
+    const Op& op = *running_;
     const LaneMask lanes = lanes_of(op, active);
-    if ((op_marks_[pc++] != 0 || watched_) && !attend_to(op, lanes)) {
-      --pc;
-      break;
-    }
+    if ((op_marks_[pc] != 0 || watched_) && !attend_to(op, lanes)) return;
     if (lanes != 0 && op.need <= executes_) op.execute(*this, op, lanes);
-  } while (!redirected_ && ranks[pc] < rank_limit_);
+    pc = ++running_ - ops;
+    if (redirected_ || ranks[pc] >= rank_limit_) return;
+  }
 }
 
 // Runs straight-line code, up to the next redirection.
 inline void Warp::run_path() {
-  const Pc first = std::exchange(pc_, kFallThrough);
+  const Op* const first = running_ = &kernel_->ops[std::exchange(pc_, kFallThrough)];
   const unsigned lanes = lane_count(active_);
   redirected_ = false;
-  Pc next = first;
+  chains_ = may_chain_ && lanes == width_ && !watched_ && (op_marks_[0] & kSomeOpIsWatched) == 0;
   try {
-    if (!is_careful_ && rank_limit_ == kNoRankLimit && !watched_ &&
-        (op_marks_[0] & kSomeOpIsWatched) == 0) {
-      run_quickly(next);
-    }
-    if (!redirected_) run_carefully(next);
+    if (chains_ && !cluster_->pacer().interleaves()) run_chains();
+    if (!redirected_) run_carefully();
   } catch (const Fault&) {
-    cluster_->count_steps(next - first, lanes);
+    cluster_->count_steps(running_ + 1 - first, lanes);
     throw;
   }
-  if (pc_ == kFallThrough) pc_ = next;
-  cluster_->count_steps(next - first, lanes);
+  chains_ = false;
+  if (pc_ == kFallThrough) pc_ = running_ - kernel_->ops.data();
+  cluster_->count_steps(running_ - first, lanes);
 }
 
-void Warp::run_slice(std::uint32_t branch_budget) {
+void Warp::run_slice(std::uint32_t branch_budget, Patterns& patterns) {
+  patterns_ = &patterns;
   bool has_path = pick_path();
   if (!has_path) {
     restate(live_, PathState::kYielded, PathState::kReady, 0);

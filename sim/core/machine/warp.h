@@ -23,7 +23,10 @@ namespace gpusim {
 
 class Block;
 class Cluster;
+class GlobalMemory;
 class Observer;
+class Patterns;
+class WeakMemory;
 
 enum class PathState : std::uint8_t {
   kReady,
@@ -50,18 +53,22 @@ class Warp {
   unsigned index_in_cluster() const { return index_in_cluster_; }
   unsigned width() const { return width_; }
   const SharedRange& own_shared() const { return own_shared_; }
+  const GlobalMemory& memory() const { return *memory_; }
+  WeakMemory* weak_memory() const { return weak_memory_; }  ///< See LaunchContext.
+  std::uint32_t device_bit() const { return device_bit_; }  ///< See Allocation::reachable_from.
+  Patterns& patterns() const { return *patterns_; }  ///< Those of the host thread that runs it.
   /// Who listens to this run. Usually nobody.
   std::span<Observer* const> observers() const { return observers_; }
   /// Makes the warp announce each further operation through Observer::executing(), which is slow.
   void watch() const {
-    leaves_loop_ |= !watched_;
     watched_ = true;
+    chains_ = false;
   }
   /// Has one operation announced from now on, in every warp of the launch.
   void watch(Pc pc) const {
     op_marks_[pc] |= kWatchedOp;
     op_marks_[0] |= kSomeOpIsWatched;
-    leaves_loop_ = true;
+    chains_ = false;
   }
   bool is_watched() const { return watched_; }
   OpMarks marks(Pc pc) const { return op_marks_[pc]; }
@@ -79,6 +86,10 @@ class Warp {
     value = (value & lanes) | (predicate(slot) & ~lanes);
     std::memcpy(row(slot), &value, sizeof value);
   }
+  /// Those of `active` in which its guard holds.
+  LaneMask lanes_of(const Op& op, LaneMask active) const {
+    return active & (predicate(op.guard) ^ std::int64_t{op.guard_flip});
+  }
   LaneStacks& stacks() { return stacks_; }
   const LaneStacks& stacks() const { return stacks_; }
 
@@ -92,6 +103,14 @@ class Warp {
     redirect();
   }
   void exit(LaneMask lanes);
+  /// A handler may end with this. It jumps straight to the next handler if the inner loop would
+  /// have nothing to decide, which halves the cost of a simple operation.
+  void go_on(const Op& op, LaneMask lanes) {
+    if (op.hop == 0 || !chains_) return;
+    const Op& next = *reinterpret_cast<const Op*>(reinterpret_cast<const char*>(&op) + op.hop);
+    running_ = &next;
+    next.execute(*this, next, lanes);
+  }
   /// Holds `lanes` at `op`. A meeting path executes it again whenever lanes of the warp exit.
   void suspend(const Op& op, LaneMask lanes, PathState state);
   /// Moves the suspended ones among `lanes` on to their next operation.
@@ -122,7 +141,7 @@ class Warp {
   /// For a warp that only tries single operations out: makes `lanes` all its lanes, and converged.
   void pose(LaneMask lanes);
   /// Runs until every path waits, or `branch_budget` branches have been taken.
-  void run_slice(std::uint32_t branch_budget);
+  void run_slice(std::uint32_t branch_budget, Patterns& patterns);
   bool can_run() const {
     for (const Path& path : paths_) {  // NOLINT(readability-use-anyofallof): it would be unrolled.
       if (path.state == PathState::kReady || path.state == PathState::kYielded) return true;
@@ -142,39 +161,43 @@ class Warp {
   static constexpr Pc kFallThrough = ~Pc{0};
 
   void prepare();
-  void redirect() { redirected_ = leaves_loop_ = true; }
+  void redirect() {
+    redirected_ = true;
+    chains_ = false;
+  }
   bool await_convergence(const Op& op, LaneMask lanes);
   void add_path(Path path);
   void split_off(LaneMask lanes, Pc pc, PathState state);
   void restate(LaneMask lanes, PathState from, PathState to, Pc advance);
   bool pick_path();
   void run_path();
-  void run_quickly(Pc& pc);
-  void run_carefully(Pc& pc);
-  LaneMask lanes_of(const Op& op, LaneMask active) const {
-    return active & (predicate(op.guard) ^ std::int64_t{op.guard_flip});
-  }
+  void run_chains();
+  void run_carefully();
   bool attend_to(const Op& op, LaneMask lanes);
   void end_slice();
   bool wake_a_polling_path();
   [[noreturn]] void fault_unmet() const;
 
   AlignedArray<std::uint32_t> registers_;
+  const Op* running_ = nullptr;  // The latest operation that the running path has come to.
   LaneMask active_ = 0;
-  Pc pc_ = 0;                         // Where the running path goes on after a redirection.
-  bool redirected_ = false;           // The last operation jumped or changed the paths.
-  mutable bool leaves_loop_ = false;  // So it did, or an observer has begun to watch.
-  bool hands_over_ = false;           // The last operation ends the time slice.
-  bool pauses_ = false;               // So does a pause before the next one.
-  std::uint32_t rank_limit_ = 0;      // The running path stops here, where another one is ready.
+  Pc pc_ = 0;                     // Where the running path goes on after a redirection.
+  bool redirected_ = false;       // The last operation jumped or changed the paths.
+  mutable bool chains_ = false;   // See go_on().
+  bool hands_over_ = false;       // The last operation ends the time slice.
+  bool pauses_ = false;           // So does a pause before the next one.
+  std::uint32_t rank_limit_ = 0;  // The running path stops here, where another one is ready.
   LaneMask live_ = 0;
 
   std::span<Observer* const> observers_;
   mutable bool watched_ = false;
   bool is_prepared_ = false;
-  bool is_careful_ = false;        // It never takes the quick loop.
+  bool may_chain_ = false;
   Need executes_ = Need::kAlways;  // The operations up to this one.
-  const Itinerary* itinerary_;
+  const GlobalMemory* memory_;
+  WeakMemory* weak_memory_;
+  Patterns* patterns_;
+  std::uint32_t device_bit_;
   OpMarks* op_marks_;
   SharedRange own_shared_;
   Block* block_;

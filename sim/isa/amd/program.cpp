@@ -154,7 +154,6 @@ void decode_kernel(Program& program, std::string_view name) {
   kernel.ranks.resize(kernel.ops.size() + 1);
   std::iota(kernel.ranks.begin(), kernel.ranks.end(), 0);
   kernel.restored_end = kernel.varying_end = kernel.initial_registers.size();
-  kernel.plan_itineraries();
 }
 
 }  // namespace gpusim::amd

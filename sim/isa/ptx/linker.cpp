@@ -70,7 +70,7 @@ std::unique_ptr<Program> Linker::link(const ModuleImage& image, std::uint32_t ke
   linker.allocate_registers(main);
   linker.resolve_slots();
   linker.set_warp_start(main);
-  program.plan_itineraries();
+  program.chain_ops();
   return std::move(linker.program_);
 }
 

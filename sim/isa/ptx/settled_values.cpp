@@ -67,7 +67,8 @@ class Settler {
 
   void settle(Pc pc) {
     const Traits& traits = kernel_.traits[pc];
-    const bool loads = traits.effect == Effect::kLoads && traits.space == Space::kParameter;
+    const bool loads = traits.effect == Effect::kLoads && traits.space == Space::kParameter &&
+                       !traits.follows_pointer;
     const bool computes = traits.effect <= Effect::kCompares && !traits.crosses_lanes;
     Op& op = kernel_.ops[pc];
     if (!(loads || computes) || traits.guarded || op.need != Need::kAlways) return;
@@ -87,7 +88,7 @@ class Settler {
     if (rows > kMaxSettledRows) return;
     settled_rows_ = rows;
     for (const RegisterId id : results) registers_.set_life(id, Life::kFixed);
-    op.need = loads ? Need::kIfObserved : Need::kNever;
+    op.need = loads ? Need::kIfLogged : Need::kNever;
     kernel_.settled_ops.push_back(pc);
   }
 

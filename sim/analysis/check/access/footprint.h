@@ -76,6 +76,8 @@ struct Hull {
 Hull hull_of_any(const Access& access, std::uint32_t bytes, unsigned width);
 
 inline Hull hull_of(const Access& access, std::uint32_t bytes, unsigned width) {
+  if (access.pattern != 0)
+    return {access.base.address, access.base.address + access.extent + bytes};
   const LaneMask others = access.lanes & (access.lanes - 1);
   if (((access.following | access.repeating) ^ others) != 0)
     return hull_of_any(access, bytes, width);

@@ -52,7 +52,7 @@ class AllocationClaims {
   void read(std::uint64_t offset, std::uint64_t bytes, Note access, Own own);
   void write(std::uint64_t offset, std::uint64_t bytes, Note access, Own own);
   /// The same as read() with Own::kUnknown, for each of the lanes.
-  void read_lanes(const Access& lanes, std::uint32_t bytes, Note access);
+  void read_lanes(const Access& lanes, const Request& request, Note access);
 
   /// Comes before a block leaves out stamps. A conflict may then be with its own accesses.
   void note_guess() { has_guesses_ = true; }
@@ -90,6 +90,7 @@ class AllocationClaims {
   class Lock;
 
   static bool are_noted(const Group* notes, std::uint32_t first, std::uint32_t end, Note access);
+  void read_words(const Access& lanes, Note access);
   std::uint64_t words_in(std::uint64_t page) const;
   Group* new_notes(std::uint64_t page);
   void save(std::uint64_t page);

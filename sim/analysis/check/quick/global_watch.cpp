@@ -5,7 +5,7 @@
 namespace gpusim::check {
 namespace {
 
-constexpr std::size_t kLinesToWatch = 1 << 10;
+constexpr std::size_t kRunsToWatch = 1 << 12;
 
 Own own_of(const Cell& cell) {
   return cell.exclusive != 0 ? Own::kWritten : cell.common != 0 ? Own::kRead : Own::kNothing;
@@ -36,7 +36,7 @@ GlobalWatch::Watched& GlobalWatch::find(const Allocation& allocation) {
   return *(recent_[slot_of(allocation)] = watched);
 }
 
-Note GlobalWatch::note_for(const Op& op, AccessKind kind, bool is_atomic) const {
+inline Note GlobalWatch::note_for(const Op& op, AccessKind kind, bool is_atomic) const {
   const std::uint32_t number =
       graph_.access_number(launch_.kernel.pc_of(op), kind != AccessKind::kRead);
   if (number - 1 >= kAccessNumber) throw Setback{};
@@ -78,11 +78,11 @@ void GlobalWatch::claim(Watched& watched, GlobalStamps& stamps, BlockTime& time,
     stamp(watched, lines, Stamper(time, warp, mode, traits.collective), request, access, note);
     // Blocks that signal are likely to share what they write, which a guess would only put off.
     watched.needs_stamps |= !is_read && launch_.kernel.may_signal();
-    if (lines.places.size() > kLinesToWatch) stop_stamping(watched);
+    if (watched.stamped_runs > kRunsToWatch) stop_stamping(watched);
     return;
   }
   if (is_read && own == Own::kUnknown && access.is_scattered())
-    return claims.read_lanes(access, request.bytes, note);
+    return claims.read_lanes(access, request, note);
   const std::uint64_t base = access.base.address - claims.origin();
   access.each_run([&](LaneRun run) {
     const std::uint64_t offset = base + access.offsets[run.first];
@@ -93,14 +93,16 @@ void GlobalWatch::claim(Watched& watched, GlobalStamps& stamps, BlockTime& time,
   });
 }
 
-void GlobalWatch::stamp(Watched& watched, GlobalStamps::Lines& lines, const Stamper& stamper,
-                        const Request& request, const Access& access, Note note) {
+[[gnu::noinline]] void GlobalWatch::stamp(Watched& watched, GlobalStamps::Lines& lines,
+                                          const Stamper& stamper, const Request& request,
+                                          const Access& access, Note note) {
   constexpr std::uint64_t kLineBytes = GlobalStamps::kLineBytes;
   AllocationClaims& claims = watched.claims;
   const bool is_read = request.kind == AccessKind::kRead;
   lines.cells.suit(request, access);
   const unsigned shift = lines.cells.shift();
   access.each_run([&](LaneRun run) {
+    ++watched.stamped_runs;
     const std::uint64_t start = access.base.address + access.offsets[run.first];
     const std::uint64_t end = start + run.bytes(request.bytes);
     for (std::uint64_t address = start; address != end;) {

@@ -47,6 +47,7 @@ class GlobalWatch {
     Care care;
     bool has_stamps;
     bool needs_stamps = false;
+    unsigned stamped_runs = 0;
   };
 
   GlobalWatch(const LaunchContext& launch, const Plan& plan, Claims& claims);

@@ -4,6 +4,14 @@
 #include "sim/core/machine/launch_context.h"
 
 namespace gpusim::check {
+namespace {
+
+constexpr auto kRead = static_cast<std::size_t>(AccessKind::kRead);
+constexpr auto kWrite = static_cast<std::size_t>(AccessKind::kWrite);
+constexpr auto kAtomic = static_cast<std::size_t>(AccessKind::kAtomic);
+constexpr SharedWatch::Segments kEverywhere = ~SharedWatch::Segments{0};
+
+}  // namespace
 
 SharedWatch::SharedWatch(const LaunchContext& launch, const Plan& plan, Habits& habits)
     : plan_(plan),
@@ -12,29 +20,35 @@ SharedWatch::SharedWatch(const LaunchContext& launch, const Plan& plan, Habits& 
       shift_(std::bit_width(bytes_ / 64)) {}
 
 void SharedWatch::phase_started(Pc barrier) {
-  constexpr unsigned kLoadsToWatch = 256;
-  if (read_ != 0) habit_->loads_to_watch = 0;
-  const auto [entry, is_new] = habits_.try_emplace(barrier, Habit{0, kLoadsToWatch});
+  constexpr unsigned kAccessesToWatch = 256;
+  if ((stamped_[kRead] | stamped_[kAtomic]) != 0) habit_->accesses_to_watch = 0;
+  const auto [entry, is_new] = habits_.try_emplace(barrier, Habit{{}, kAccessesToWatch});
   phase_ = barrier;
   habit_ = &entry->second;
   if (is_new && (plan_.shared != Care::kGuess || plan_.stamped_phases.contains(barrier)))
-    habit_->rewritten = ~Segments{0};
-  stamped_ = habit_->loads_to_watch != 0 ? ~Segments{0} : habit_->rewritten;
-  unstamped_ = read_ = written_ = 0;
+    habit_->disturbed.fill(kEverywhere);
+  stamped_ = unstamped_ = {};
+  needs_stamps_.fill(kEverywhere);
+  if (habit_->accesses_to_watch == 0) stop_watching();
+}
+
+void SharedWatch::stop_watching() {
+  needs_stamps_[kRead] = habit_->disturbed[kRead] | stamped_[kWrite] | stamped_[kAtomic];
+  needs_stamps_[kAtomic] = habit_->disturbed[kAtomic] | stamped_[kWrite] | stamped_[kRead];
 }
 
 void SharedWatch::stamp(BlockTime& time, const Warp& warp, const Op& op, const Request& request,
                         const Access& access, Segments segments) {
-  if (request.kind == AccessKind::kRead) {
-    read_ |= segments;
-    if (habit_->loads_to_watch != 0 && --habit_->loads_to_watch == 0)
-      stamped_ = habit_->rewritten | written_;
-  } else {
-    if ((segments & unstamped_) != 0) throw Setback{Setback::Remedy::kStampPhase, phase_};
-    habit_->rewritten |= segments & read_;
-    written_ |= segments;
-    stamped_ |= segments;
+  const auto kind = static_cast<std::size_t>(request.kind);
+  for (const std::size_t other : {kRead, kAtomic}) {
+    if (other == kind) continue;
+    if ((segments & unstamped_[other]) != 0) throw Setback{Setback::Remedy::kStampPhase, phase_};
+    habit_->disturbed[other] |= segments & stamped_[other];
+    needs_stamps_[other] |= segments;
   }
+  stamped_[kind] |= segments;
+  if (kind != kWrite && habit_->accesses_to_watch != 0 && --habit_->accesses_to_watch == 0)
+    stop_watching();
   cells_.cover(bytes_);
   cells_.suit(request, access);
   const Stamper stamper(time, warp,
@@ -42,13 +56,8 @@ void SharedWatch::stamp(BlockTime& time, const Warp& warp, const Op& op, const R
                         : request.kind == AccessKind::kWrite ? Mode::kWrite
                                                              : Mode::kUpdate,
                         warp.kernel().traits_of(op).collective);
-  const std::uint32_t base = shared_offset(access.base.address);
-  const unsigned cells_per_lane = request.bytes >> cells_.shift();
-  bool is_ordered = true;
-  access.each_run([&](LaneRun run) {
-    is_ordered &= stamper.touch(
-        cells_.of(base + access.offsets[run.first], run.bytes(request.bytes)), run, cells_per_lane);
-  });
+  const bool is_ordered =
+      stamper.touch(cells_, shared_offset(access.base.address), request.bytes, access);
   if (!is_ordered) throw Setback{Setback::Remedy::kSharedHistories};
 }
 

@@ -1,9 +1,9 @@
 // Shows the accesses to a block's shared memory to be ordered, by stamps.
 //
 // A *phase* lasts from one barrier of the whole block to the next. Most loads fall into a phase in
-// which nothing near them is written, and need no stamp. So memory is cut into 64 *segments*, and
-// after a first look at each phase in the code, its loads only mark those. A store into a marked
-// segment is a setback.
+// which nothing near them is written, and need no stamp; nor do atomics that meet only each other.
+// So memory is cut into 64 *segments*, and after a first look at each phase in the code, its loads
+// and atomics only mark those. Another kind of access to a marked segment is a setback.
 #pragma once
 
 #include <map>
@@ -18,10 +18,12 @@ class SharedWatch {
  public:
   using Segments = std::uint64_t;
 
+  using ByKind = std::array<Segments, 3>;  ///< By AccessKind.
+
   /// What blocks have done in one phase of the code.
   struct Habit {
-    Segments rewritten = 0;  ///< Read and then written.
-    unsigned loads_to_watch = 0;
+    ByKind disturbed{};  ///< Where an access of another kind has followed.
+    unsigned accesses_to_watch = 0;
   };
   /// By the barrier before the phase.
   using Habits = std::map<Pc, Habit>;
@@ -35,8 +37,10 @@ class SharedWatch {
                 const Access& access, Hull hull) {
     const Segments segments = (~Segments{0} << (shared_offset(hull.first) >> shift_)) &
                               (~Segments{0} >> (63 - (shared_offset(hull.end - 1) >> shift_)));
-    if (request.kind == AccessKind::kRead && (segments & stamped_) == 0) {
-      unstamped_ |= segments;
+    const auto kind = static_cast<std::size_t>(request.kind);
+    if ((segments & needs_stamps_[kind]) == 0) {
+      unstamped_[kind] |= segments;
+      needs_stamps_[kind ^ kReadOrAtomic] |= segments;
     } else {
       stamp(time, warp, op, request, access, segments);
     }
@@ -45,6 +49,10 @@ class SharedWatch {
   void age() { cells_.age(); }
 
  private:
+  static constexpr std::size_t kReadOrAtomic =
+      static_cast<std::size_t>(AccessKind::kRead) ^ static_cast<std::size_t>(AccessKind::kAtomic);
+
+  void stop_watching();
   void stamp(BlockTime& time, const Warp& warp, const Op& op, const Request& request,
              const Access& access, Segments segments);
 
@@ -56,10 +64,9 @@ class SharedWatch {
 
   Pc phase_ = 0;
   Habit* habit_ = nullptr;
-  Segments stamped_ = 0;    // Where loads need stamps.
-  Segments unstamped_ = 0;  // Where some have none.
-  Segments read_ = 0;       // Where some have one.
-  Segments written_ = 0;
+  ByKind needs_stamps_{};
+  ByKind stamped_{};    // Where accesses have got some.
+  ByKind unstamped_{};  // Where accesses have none.
 };
 
 }  // namespace gpusim::check

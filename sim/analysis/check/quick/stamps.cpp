@@ -97,8 +97,41 @@ inline bool Stamper::touch_own(Cell* __restrict cells, std::size_t count, const 
   return true;
 }
 
-bool Stamper::touch_many(std::span<Cell> cells, LaneRun run, unsigned cells_per_lane,
-                         unsigned skipped) const {
+// `stamper` is a copy, so that the compiler knows that no store to a cell changes it.
+template <Mode kAccessMode>
+bool Stamper::touch_lanes(Stamper stamper, Cell* cells, std::size_t base, unsigned shift,
+                          unsigned cells_per_lane, const Access& access) {
+  stamper.mode_ = kAccessMode;
+  for (const unsigned lane : EachLane(access.lanes)) {
+    Cell* cell = cells + ((base + access.offsets[lane]) >> shift);
+    const Cell* const end = cell + cells_per_lane;
+    do {
+      if (!stamper.touch(*cell, stamper.node_of(lane), lane)) return false;
+    } while (++cell != end);
+  }
+  return true;
+}
+
+bool Stamper::touch(Cells& cells, std::size_t base, std::uint32_t bytes,
+                    const Access& access) const {
+  const unsigned cells_per_lane = bytes >> cells.shift();
+  if (access.is_scattered() && !is_collective_ && mode_ != Mode::kNoncoherent) {
+    return (mode_ == Mode::kRead    ? touch_lanes<Mode::kRead>
+            : mode_ == Mode::kWrite ? touch_lanes<Mode::kWrite>
+                                    : touch_lanes<Mode::kUpdate>)(*this, cells.of(0, 0).data(),
+                                                                  base, cells.shift(),
+                                                                  cells_per_lane, access);
+  }
+  bool is_ordered = true;
+  access.each_run([&](LaneRun run) {
+    is_ordered &=
+        touch(cells.of(base + access.offsets[run.first], run.bytes(bytes)), run, cells_per_lane);
+  });
+  return is_ordered;
+}
+
+bool Stamper::touch(std::span<Cell> cells, LaneRun run, unsigned cells_per_lane,
+                    unsigned skipped) const {
   static const auto touch_in_vectors = widest<touch_own>();
   constexpr std::size_t kFewestForVectors = 8;
   if (is_collective_ || run.is_broadcast) {

@@ -108,11 +108,9 @@ class Stamper {
   /// `cells` are a part of the run's, from its cell number `skipped` on. False if some stamp there
   /// may not be ordered before the access.
   bool touch(std::span<Cell> cells, LaneRun run, unsigned cells_per_lane,
-             unsigned skipped = 0) const {
-    if (cells.size() == 1 && run.count == 1 && !is_collective_)
-      return touch(cells[0], node_of(run.first), run.first);
-    return touch_many(cells, run, cells_per_lane, skipped);
-  }
+             unsigned skipped = 0) const;
+  /// The same for a whole access, whose base is at byte `base` of the cells.
+  bool touch(Cells& cells, std::size_t base, std::uint32_t bytes, const Access& access) const;
 
  private:
   static constexpr Stamp kNode = (1 << 12) - 1;
@@ -128,11 +126,12 @@ class Stamper {
                         Stamp first, unsigned skipped, unsigned lane_shift);
 
   Stamp node_of(unsigned lane) const { return first_node_ + 2 * lane + 1; }
-  bool touch_many(std::span<Cell> cells, LaneRun run, unsigned cells_per_lane,
-                  unsigned skipped) const;
+  template <Mode kAccessMode>
+  static bool touch_lanes(Stamper stamper, Cell* cells, std::size_t base, unsigned shift,
+                          unsigned cells_per_lane, const Access& access);
 
   /// Whether `stamp` comes before all the threads of `node`, which holds `lane`.
-  bool is_before(Stamp stamp, Stamp node, unsigned lane) const {
+  [[gnu::always_inline]] bool is_before(Stamp stamp, Stamp node, unsigned lane) const {
     if (stamp < block_met_) return true;
     const Stamp other = stamp & kNode;
     if (other == node && node % 2 != 0) return true;
@@ -145,7 +144,7 @@ class Stamper {
     return stamp < group.time && is_inside(other) && is_inside(node);
   }
 
-  bool touch(Cell& cell, Stamp node, unsigned lane) const {
+  [[gnu::always_inline]] bool touch(Cell& cell, Stamp node, unsigned lane) const {
     if (!is_before(cell.exclusive, node, lane)) return false;
     const Stamp common = cell.common;
     const auto mode = static_cast<Stamp>(mode_);

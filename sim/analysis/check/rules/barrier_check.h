@@ -1,7 +1,7 @@
 // An aligned barrier for the whole block must be the same instruction for every thread.
 #pragma once
 
-#include <map>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <utility>
 
 #include "sim/analysis/check/findings/findings.h"
@@ -26,7 +26,7 @@ class BarrierCheck {
   void compare(const Arrival& one, const Arrival& first, unsigned barrier);
 
   Findings& findings_;
-  std::map<std::pair<const Block*, unsigned>, Arrival> first_arrivals_;
+  boost::unordered_flat_map<std::pair<const Block*, unsigned>, Arrival> first_arrivals_;
 };
 
 }  // namespace gpusim::check

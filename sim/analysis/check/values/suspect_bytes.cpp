@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::uint32_t kByteBits = 0xFF;
 constexpr std::uint64_t kEachByte = 0x0101'0101'0101'0101;
+constexpr std::uint64_t kSpareWords = 5;  // See each_lane().
 constexpr std::uint64_t kGroup = sizeof Allocation::filler;
 
 constexpr ByteMask byte_at(std::uint64_t address) { return 1 << address % kWordBytes; }
@@ -30,6 +31,24 @@ void for_each_part(std::uint64_t address, std::uint64_t bytes, Visit visit) {
   if (rest != 0) visit(address + bytes - rest, 1, (1U << rest) - 1);
 }
 
+bool suits_each_lane(const Request& request, const Access& access) {
+  return access.is_scattered() && request.bytes == request.alignment &&
+         request.bytes <= 4 * kWordBytes;
+}
+
+/// Calls `visit(flips, mask)` with the place of four words' flips, and the lane's bytes in them.
+template <class Flips, class Visit>
+void each_lane(Flips* flips, std::uint64_t start, const Request& request, const Access& access,
+               Visit visit) {
+  const std::uint32_t mask = request.bytes >= kWordBytes ? 0x0F0F'0F0FU >> (32 - 2 * request.bytes)
+                                                         : (1U << request.bytes) - 1;
+  const std::uint64_t base = access.base.address - start;
+  for (const unsigned lane : EachLane(access.lanes)) {
+    const std::uint64_t offset = base + access.offsets[lane];
+    visit(flips + offset / kWordBytes, mask << offset % kWordBytes);
+  }
+}
+
 }  // namespace
 
 template <class T>
@@ -43,13 +62,13 @@ void SuspectBytes::regrow(Zeroed<T>& array, std::uint64_t old_count, std::uint64
 // Lent memory may start and end anywhere in a word.
 SuspectBytes::SuspectBytes(std::uint64_t address, std::uint64_t size, bool unwritten)
     : address_(address - address % kWordBytes),
-      words_(size / kWordBytes + 2),
+      words_(size / kWordBytes + kSpareWords),
       at_first_(unwritten ? kWholeWord : 0) {
   if (unwritten) regrow(flips_, 0, words_);
 }
 
 void SuspectBytes::grow_to(std::uint64_t size) {
-  const std::uint64_t words = size / kWordBytes + 2;
+  const std::uint64_t words = size / kWordBytes + kSpareWords;
   if (words <= words_) return;
   if (flips_) regrow(flips_, words_, words);
   if (marks_) regrow(marks_, words_, words);
@@ -75,6 +94,30 @@ bool SuspectBytes::any_of_range(std::uint64_t address, std::uint64_t bytes) cons
     found |= merged(index_of(at), words) & part;
   });
   return found != 0;
+}
+
+bool SuspectBytes::any_in_lanes(const Request& request, const Access& access) const {
+  constexpr std::uint32_t kShortHull = 256;
+  if (access.pattern != 0 && access.extent < kShortHull &&
+      !any_of_range(access.base.address, access.extent + request.bytes))
+    return false;
+  std::uint32_t found = 0;
+  if (suits_each_lane(request, access)) {
+    const auto at_first = static_cast<std::uint32_t>(at_first_ * kEachByte);
+    each_lane(reinterpret_cast<const std::byte*>(flips_.get()), address_, request, access,
+              [&](const std::byte* flips, std::uint32_t mask) {
+                found |= (load_as<std::uint32_t>(flips) ^ at_first) & mask;
+              });
+  } else {
+    access.each_run([&](LaneRun run) {
+      found |= any(access.address(run.first), run.bytes(request.bytes)) ? 1 : 0;
+    });
+  }
+  return found != 0;
+}
+
+void SuspectBytes::clear_lanes(const Request& request, const Access& access) {
+  access.each_run([&](LaneRun run) { clear(access.address(run.first), run.bytes(request.bytes)); });
 }
 
 bool SuspectBytes::any_at_all(std::uint64_t address, std::uint64_t size) {
@@ -164,6 +207,8 @@ void SuspectBytes::clear(std::uint64_t base, std::span<const Run> runs) {
 }
 
 void SuspectBytes::clear_range(std::uint64_t address, std::uint64_t bytes) {
+  if ((address | bytes) % kWordBytes == 0)
+    return clear_words(index_of(address), bytes / kWordBytes, kWholeWord);
   for_each_part(address, bytes, [&](std::uint64_t at, std::uint64_t words, ByteMask part) {
     clear_words(index_of(at), words, part);
   });

@@ -36,6 +36,10 @@ class SuspectBytes {
     return is_one_word(address, bytes) ? suspect(index_of(address)) != 0
                                        : any_of_range(address, bytes);
   }
+  /// For global or shared memory, as is clear() with the same parameters.
+  bool any(const Request& request, const Access& access) const {
+    return flips_ && any_in_lanes(request, access);
+  }
   /// Whether any of its first `size` bytes are. Asking again is quick while nothing changes.
   bool any_at_all(std::uint64_t address, std::uint64_t size);
   /// Whether any of `bytes` in the word at `address` may be, even after catch_up(). Only the word's
@@ -57,6 +61,9 @@ class SuspectBytes {
     if (!flips_) return;
     if (!is_one_word(address, bytes)) return clear_range(address, bytes);
     flips_[index_of(address)] = at_first_;
+  }
+  void clear(const Request& request, const Access& access) {
+    if (flips_) clear_lanes(request, access);
   }
   void set(const Stretch& stretch, CauseSets& sets);
   /// Adds to what is suspect in one byte.
@@ -82,6 +89,8 @@ class SuspectBytes {
   static bool is_one_word(std::uint64_t address, std::uint64_t bytes) {
     return bytes == kWordBytes && address % kWordBytes == 0;
   }
+  bool any_in_lanes(const Request& request, const Access& access) const;
+  void clear_lanes(const Request& request, const Access& access);
   bool any_of_range(std::uint64_t address, std::uint64_t bytes) const;
   void clear_range(std::uint64_t address, std::uint64_t bytes);
   std::uint64_t index_of(std::uint64_t address) const { return (address - address_) / kWordBytes; }

@@ -18,15 +18,18 @@ ValueFlow::ValueFlow(const LaunchContext& launch, Findings& findings,
                            [](const Traits& traits) { return traits.guess >= 0; })) {}
 
 void ValueFlow::cluster_started(const Cluster& cluster) {
-  Resident& resident = clusters_[&cluster] = {};
+  Resident& resident = clusters_[&cluster];
   for (unsigned rank = 0; rank < cluster.size(); ++rank) {
     const std::uint64_t start = kSharedWindow + shared_address(rank, 0);
     // Cooperative groups set up their barriers in the driver's part, one bit at a time.
-    resident.shared.emplace_back(start, launch_.shared_end, !uses_.follows_races())
+    resident.shared
+        .emplace_back(start, launch_.shared_end,
+                      !uses_.follows_races() && launch_.shared_end != kernel_.hardware.shared_start)
         .clear(start, kernel_.hardware.shared_start);
     for (const Warp& warp : cluster.block(rank).warps())
       resident.warps.push_back({SuspectRegisters(warp)});
   }
+  if (CodeGraph::of(kernel_).early_reads().empty()) return;
   for (unsigned rank = 0; rank < cluster.size(); ++rank) {
     for (const Warp& warp : cluster.block(rank).warps())
       start_function(warp, kernel_.entry, warp.live());
@@ -34,8 +37,11 @@ void ValueFlow::cluster_started(const Cluster& cluster) {
 }
 
 void ValueFlow::cluster_finished(const Cluster& cluster) {
-  clusters_.erase(&cluster);
-  latest_cluster_ = nullptr;
+  // The next cluster in its place gets the same room.
+  Resident& resident = clusters_.at(&cluster);
+  resident.shared.clear();
+  resident.warps.clear();
+  resident.unsure_stores.clear();
 }
 
 Rehearsal& ValueFlow::rehearsal() {

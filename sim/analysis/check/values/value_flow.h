@@ -49,6 +49,10 @@ class ValueFlow {
 
   void accessed(const Warp& warp, const Op& op, const Request& request, const Access& access,
                 std::span<const Suspicion> suspicions);
+  /// If not, accessed() does nothing for a load from shared memory that has no suspicions.
+  bool has_suspect_shared(const Warp& warp, const Access& access) {
+    return !resident(warp).shared[shared_rank(access.base.address)].is_sound();
+  }
   /// Comes before an atomic.
   void updating(const Warp& warp, const Op& op, const Request& request, const Access& access);
   void issued(const InFlight& flight, std::span<const Suspicion> suspicions);
@@ -59,8 +63,9 @@ class ValueFlow {
 
   /// Comes after every access, even one of memory that is only ever read.
   void located(const Warp& warp, const Op& op, const Request& request, const Access& access) {
-    if (lookup_.op == &op) check_lookup(warp, request, access);
+    if (is_lookup(op)) check_lookup(warp, request, access);
   }
+  bool is_lookup(const Op& op) const { return lookup_.op == &op; }
 
   // In value_flow_shared_stores.cpp.
 

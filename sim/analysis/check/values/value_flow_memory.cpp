@@ -102,13 +102,11 @@ SuspectBytes& ValueFlow::region_of(const Warp& warp, const Access& access, unsig
 }
 
 bool ValueFlow::any_in_lanes(const Warp& warp, const Request& request, const Access& access) {
-  const bool is_local = access.space == Space::kLocal;
   const SuspectBytes* first = &region_of(warp, access, 0);
-  if (!is_local && first->is_sound()) return false;
+  if (access.space != Space::kLocal) return first->any(request, access);
   bool any = false;
-  access.each_run([&](LaneRun run) {
-    any |= first[is_local ? run.first : 0].any(access.address(run.first), run.bytes(request.bytes));
-  });
+  for (const unsigned lane : EachLane(access.lanes))
+    any |= first[lane].any(access.address(lane), request.bytes);
   return any;
 }
 
@@ -163,11 +161,11 @@ void ValueFlow::accessed(const Warp& warp, const Op& op, const Request& request,
     for (const Stretch& one : read_memory(warp, op, 0, suspicion.word * kWordBytes, kWordBytes))
       kept.push_back(one);
   }
-  const bool is_local = access.space == Space::kLocal;
-  if (SuspectBytes* first = &region_of(warp, access, 0); is_local || !first->is_sound()) {
-    access.each_run([&](LaneRun run) {
-      first[is_local ? run.first : 0].clear(access.address(run.first), run.bytes(request.bytes));
-    });
+  if (SuspectBytes* first = &region_of(warp, access, 0); access.space != Space::kLocal) {
+    first->clear(request, access);
+  } else {
+    for (const unsigned lane : EachLane(access.lanes))
+      first[lane].clear(access.address(lane), request.bytes);
   }
   if (WarpState& state = state_of(warp); !state.is_clean()) {
     store({state, warp, op}, access.lanes, request,

@@ -120,7 +120,7 @@ const Access& WeakMemory::without(std::span<const Write* const> undone, const Re
   stale_access_ = access;
   stale_access_.base = {stale_bytes_.data(), access.address(first)};
   stale_access_.offsets.fill(0);
-  stale_access_.repeating = 0;
+  stale_access_.repeating = stale_access_.pattern = 0;
   for (const unsigned lane : EachLane(access.lanes)) {
     stale_access_.offsets[lane] = (lane - first) * request.bytes;
     const std::span value(stale_access_.host(lane), request.bytes);

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 
-#include "sim/core/machine/access.h"
+#include "sim/core/machine/access_memory.h"
 #include "sim/isa/amd/decoder.h"
 #include "sim/isa/amd/instructions/ordering.h"
 

@@ -1,4 +1,5 @@
 #include "sim/isa/amd/instructions/lds_barrier.h"
+#include "sim/core/machine/access_memory.h"
 
 #include "sim/core/base/bytes.h"
 #include "sim/core/machine/cluster.h"

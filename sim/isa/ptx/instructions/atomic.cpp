@@ -68,7 +68,8 @@ bool reduce_rows(Warp& warp, const Op& op, const Atomic& atomic, const Access& a
 }
 
 // Returns whether memory changed.
-bool update(Warp& warp, const Op& op, const Atomic& atomic, const Access& access, unsigned lane) {
+[[gnu::noinline]] bool update(Warp& warp, const Op& op, const Atomic& atomic, const Access& access,
+                              unsigned lane) {
   const std::uint32_t bytes = atomic.value.total_bytes();
   std::byte* memory = access.host(lane);
   ValueBytes before;
@@ -101,8 +102,8 @@ Substitute remote_substitute(const Decoder& in) {
   return bit_width(in.type()) == 64 && !is_native ? Substitute::kLoadAndStore : Substitute::kNone;
 }
 
-void report_remote_substitute(const Warp& warp, const Op& op, LaneMask lanes,
-                              const Atomic& atomic) {
+[[gnu::noinline]] void report_remote_substitute(const Warp& warp, const Op& op, LaneMask lanes,
+                                                const Atomic& atomic) {
   caution(warp, op, lanes,
           {"remote-atomic", FindingKind::kRace,
            std::string("for another block's shared memory, CUDA 13.0 assembles this as ") +
@@ -160,7 +161,7 @@ void decode_atomic(Decoder& in) {
   if (kReturns) effect.result = bind_elements(in, 0, Use::kWrite);
   in.traits().space = effect.address.space;
   in.skip_cache_policy();
-  in.emit(atomic, effect);
+  in.emit(widest<atomic>(), effect);
 }
 
 }  // namespace

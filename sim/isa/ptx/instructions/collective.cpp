@@ -5,7 +5,6 @@
 #include <functional>
 
 #include "sim/core/base/permute.h"
-#include "sim/core/base/simd.h"
 #include "sim/core/machine/meeting.h"
 #include "sim/core/machine/observer.h"
 #include "sim/isa/ptx/instructions/elements.h"
@@ -135,10 +134,17 @@ inline Meeting meeting_of(const Op& op, LaneMask lanes) {
   return meeting;
 }
 
+inline bool is_whole_warp(const std::uint32_t* masks, LaneMask lanes) {
+  std::uint32_t named_by_all = lanes;
+  for (std::size_t lane = 0; lane < kWarpSize; ++lane) named_by_all &= masks[lane];
+  return named_by_all == kFullWarp;
+}
+
 // Mostly no lane has to wait.
 template <GroupEffect kEffect>
 inline void collective(Warp& warp, const Op& op, LaneMask lanes) {
   const std::uint32_t* masks = warp.row(op.slots[kMembers]);
+  if (is_whole_warp(masks, lanes)) return kEffect(Group(warp, meeting_of(op, kFullWarp)));
   if (!are_whole_groups(masks, lanes, warp.live())) return meet_and_run(warp, op, lanes, kEffect);
   for (LaneMask group = 0, rest = lanes; rest != 0; rest &= ~group) {
     group = masks[lowest_lane(rest)] & rest;
@@ -187,9 +193,7 @@ template <Shuffle kMode>
 template <Shuffle kMode>
 inline void shuffle_together(Warp& warp, const Op& op, LaneMask lanes) {
   const std::uint32_t* masks = warp.row(op.slots[kMembers]);
-  std::uint32_t named_by_all = lanes;
-  for (std::size_t lane = 0; lane < kWarpSize; ++lane) named_by_all &= masks[lane];
-  if (named_by_all == kFullWarp) {
+  if (is_whole_warp(masks, lanes)) {
     for (Observer* observer : warp.observers()) observer->exchanging(warp, meeting_of(op, lanes));
     Row sources;
     const LaneMask in_range = find_sources<kMode>(warp.row(op.slots[kSource + 1]),
@@ -277,7 +281,7 @@ void bind_collective(Decoder& in, unsigned sources, Type type = Type::kB32) {
 template <Shuffle kMode>
 void decode_shuffle(Decoder& in) {
   bind_collective(in, 3);
-  in.emit(widest<shuffle_together<kMode>>());
+  in.emit(chained<shuffle_together<kMode>>());
 }
 
 template <GroupEffect kVote>
@@ -286,23 +290,23 @@ void decode_vote(Decoder& in) {
   in.mark_as_address();
   in.write(0, in.type());  // Either kResult or kFlag, so it is bound as both.
   in.write(0, in.type());
-  in.emit(widest<collective<kVote>>(), in.read_negatable(1));
+  in.emit(chained<collective<kVote>>(), in.read_negatable(1));
 }
 
 template <GroupEffect kEffect>
 void decode_unary(Decoder& in) {
   bind_collective(in, 1, in.type());
-  in.emit(widest<collective<kEffect>>());
+  in.emit(chained<collective<kEffect>>());
 }
 
 void decode_elect(Decoder& in) {
   bind_collective(in, 0);
-  in.emit(widest<collective<elect>>());
+  in.emit(chained<collective<elect>>());
 }
 
 void decode_warp_barrier(Decoder& in) {
   in.read(0, Type::kB32);
-  in.emit(widest<collective<warp_barrier>>());
+  in.emit(chained<collective<warp_barrier>>());
 }
 
 void decode_activemask(Decoder& in) {

@@ -12,9 +12,15 @@
 namespace gpusim::ptx {
 namespace {
 
-void branch(Warp& warp, const Op& op, LaneMask lanes) { warp.jump(lanes, op.detail<Pc>()); }
+void branch(Warp& warp, const Op& op, LaneMask lanes) {
+  const LaneMask taking = warp.lanes_of(op, lanes);
+  taking != 0 ? warp.jump(taking, op.detail<Pc>()) : warp.go_on(op, lanes);
+}
 
-void decode_branch(Decoder& in) { in.emit(branch, in.scope().branch_to(in.operand(0).name)); }
+void decode_branch(Decoder& in) {
+  in.traits().applies_guard = true;
+  in.emit(branch, in.scope().branch_to(in.operand(0).name));
+}
 
 void branch_indexed(Warp& warp, const Op& op, LaneMask lanes) {
   const std::vector<Pc>& table = program_of(warp).branch_tables[op.detail<std::size_t>()];

@@ -7,12 +7,25 @@
 #include <cstdint>
 #include <cstring>
 
+#include "sim/core/base/simd.h"
 #include "sim/core/numeric/half.h"
 #include "sim/isa/ptx/decoder.h"
 
 namespace gpusim::ptx {
 
 struct alignas(64) Row : std::array<std::uint32_t, kWarpSize> {};
+
+template <Handler kHandler>
+void execute_and_go_on(Warp& warp, const Op& op, LaneMask lanes) {
+  kHandler(warp, op, lanes);
+  warp.go_on(op, lanes);
+}
+
+/// `kHandler` for the widest vectors, followed by Warp::go_on(), which it must not call itself.
+template <Handler kHandler>
+Handler chained() {
+  return widest<execute_and_go_on<kHandler>>();
+}
 
 /// Copies the words of `lanes` only. The rows are the same or disjoint.
 inline void copy_row(std::uint32_t* to, const std::uint32_t* from, LaneMask lanes) {

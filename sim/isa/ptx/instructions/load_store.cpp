@@ -3,17 +3,15 @@
 #include <string>
 #include <utility>
 
-#include "sim/core/base/bytes.h"
-#include "sim/core/machine/gather.h"
+#include "sim/core/machine/cluster.h"
 #include "sim/isa/ptx/function_scope.h"
 #include "sim/isa/ptx/instructions/elements.h"
 #include "sim/isa/ptx/instructions/families.h"
 #include "sim/isa/ptx/instructions/multimem.h"
+#include "sim/isa/ptx/instructions/row_access.h"
 
 namespace gpusim::ptx {
 namespace {
-
-static_assert(kGatherLanes == kWarpSize);
 
 struct Transaction {
   AddressOperand address;
@@ -23,9 +21,12 @@ struct Transaction {
   bool is_signed = false;
 };
 
-RowPart part_of(const Transaction& transaction, unsigned offset, unsigned size) {
-  return {static_cast<std::uint8_t>(transaction.request.bytes), static_cast<std::uint8_t>(offset),
-          static_cast<std::uint8_t>(size), transaction.is_signed};
+/// Calls `use` with a value of the type of 1, 2 or 4 bytes.
+template <class Use>
+auto with_value_type(unsigned bytes, bool is_signed, Use use) {
+  if (bytes == 4) return use(std::uint32_t{});
+  if (bytes == 2) return is_signed ? use(std::int16_t{}) : use(std::uint16_t{});
+  return is_signed ? use(std::int8_t{}) : use(std::uint8_t{});
 }
 
 void extend_to_registers(Warp& warp, const Op& op, const Transaction& load, LaneMask lanes) {
@@ -40,28 +41,13 @@ void extend_to_registers(Warp& warp, const Op& op, const Transaction& load, Lane
   }
 }
 
-// A load in a loop goes a fixed step further on each trip. The host cannot see that pattern through
-// the interpreter, and would wait for its caches every time.
-inline void prefetch_next_trip(const Warp& warp, const Op& op, const Access& access) {
-  if (access.space != Space::kGlobal) return;
-  thread_local std::array<std::uintptr_t, 2048> previous{};
-  const auto address = [&](unsigned lane) {
-    return reinterpret_cast<std::uintptr_t>(access.host(lane));
-  };
-  const std::size_t key = reinterpret_cast<std::uintptr_t>(&op) / sizeof op * 33 + warp.index();
-  const std::uintptr_t step =
-      address(0) - std::exchange(previous[key % previous.size()], address(0));
-  for (const unsigned lane : {0U, kWarpSize - 1}) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): a guess, which need not point anywhere.
-    __builtin_prefetch(reinterpret_cast<const void*>(address(lane) + step));
-  }
-}
-
 void load(Warp& warp, const Op& op, LaneMask lanes) {
   const auto& load = op.detail<Transaction>();
   const auto read = [&](const Access& access) {
     load.data.for_each_row(warp, op, [&](std::uint32_t* row, unsigned offset, unsigned size) {
-      kLoadRow(access, part_of(load, offset, size), row);
+      with_value_type(size, load.is_signed, [&](auto value) {
+        load_row<decltype(value)>(access, load.request.bytes, offset, row);
+      });
     });
     if (load.request.ordering.semantics != Semantics::kWeak) {
       note_poll(warp, op, access, load.request.bytes);
@@ -71,30 +57,91 @@ void load(Warp& warp, const Op& op, LaneMask lanes) {
   if (load.register_rows > (load.data.bytes + 3) / 4) extend_to_registers(warp, op, load, lanes);
 }
 
-// The commonest load by far, without the loops that other widths need.
-void load_word(Warp& warp, const Op& op, LaneMask lanes) {
-  const auto& load = op.detail<Transaction>();
-  access_memory(warp, op, load.address.of(warp, op), lanes, load.request,
-                [&](const Access& access) {
-                  prefetch_next_trip(warp, op, access);
-                  kLoadRow(access, {4, 0, 4}, warp.row(op.slots[load.data.first]));
-                });
-}
-
-// What the inner loop of a tiled kernel consists of.
-void load_shared_word(Warp& warp, const Op& op, LaneMask lanes) {
-  kLoadSharedWords(warp, op, lanes, op.detail<Transaction>().address.offset, load_word);
-}
-
 void store(Warp& warp, const Op& op, LaneMask lanes) {
   const auto& store = op.detail<Transaction>();
   const auto write = [&](const Access& access) {
     store.data.for_each_row(warp, op,
                             [&](const std::uint32_t* row, unsigned offset, unsigned size) {
-                              kStoreRow(access, part_of(store, offset, size), row);
+                              with_value_type(size, false, [&](auto value) {
+                                store_row<std::make_unsigned_t<decltype(value)>>(
+                                    access, store.request.bytes, offset, row);
+                              });
                             });
   };
   write_to_all(warp, op, store.address.of(warp, op), lanes, store.request, write);
+}
+
+// Nearly all loads and stores are weak, and move one value of up to 32 bits, or several whole
+// words. With `kRows` of 2 or 4, `T` is a word.
+template <AccessKind kKind, class T, unsigned kRows>
+class Plain {
+ public:
+  static Handler handler_for(const AddressOperand& address) {
+    return address.space == Space::kShared && !address.wide ? widest<run<true>>()
+                                                            : widest<run<false>>();
+  }
+
+ private:
+  static void move(Warp& warp, const Op& op, const Access& access) {
+    const Elements data = op.detail<Transaction>().data;
+    if constexpr (kRows != 1) {
+      Rows rows{};
+      for (unsigned word = 0; word < kRows; ++word) {
+        rows[word] = data.bytes == 4 ? warp.row(op.slots[data.first + word])
+                     : data.bytes == 8
+                         ? warp.row(op.slots[data.first + word / 2]) + word % 2 * kWarpSize
+                         : warp.row(op.slots[data.first]) + word * kWarpSize;
+      }
+      (kKind == AccessKind::kRead ? kLoadRows : kStoreRows)(access, kRows, rows);
+    } else if constexpr (kKind == AccessKind::kRead) {
+      load_row<T>(access, sizeof(T), 0, warp.row(op.slots[data.first]));
+    } else {
+      store_row<T>(access, sizeof(T), 0, warp.row(op.slots[data.first]));
+    }
+  }
+
+  static void run_in_full(Warp& warp, const Op& op, LaneMask lanes, const Access* recalled) {
+    const auto& transaction = op.detail<Transaction>();
+    const LaneAddresses addresses = transaction.address.of(warp, op);
+    if (kKind == AccessKind::kWrite && recalled == nullptr &&
+        is_virtual(addresses[lowest_lane(lanes)]))
+      return widest<store>()(warp, op, lanes);
+    access_memory(warp, op, addresses, lanes, transaction.request, recalled,
+                  [&](const Access& access) { move(warp, op, access); });
+    warp.go_on(op, lanes);
+  }
+  static inline const auto kRunInFull = widest<run_in_full>();
+
+  template <bool kInShared>
+  static void run(Warp& warp, const Op& op, LaneMask lanes) {
+    const auto& transaction = op.detail<Transaction>();
+    LaneAddresses addresses = transaction.address.of(warp, op);
+    if (kInShared) addresses.high = nullptr;
+    const Access* access =
+        warp.patterns().recall(warp, op, addresses, lanes & kFullWarp, transaction.request,
+                               kInShared ? Space::kShared : transaction.request.space);
+    if (access == nullptr || !warp.observers().empty()) return kRunInFull(warp, op, lanes, access);
+    if (kKind == AccessKind::kWrite) warp.cluster().note_write(access->space);
+    move(warp, op, *access);
+    warp.go_on(op, lanes);
+  }
+};
+
+template <AccessKind kKind>
+Handler handler_for(const Transaction& transaction) {
+  const Elements data = transaction.data;
+  const AddressOperand& address = transaction.address;
+  if (transaction.request.ordering.semantics != Semantics::kWeak ||
+      transaction.register_rows > (data.bytes + 3) / 4 || (data.count > 1 && data.bytes < 4))
+    return widest < kKind == AccessKind::kRead ? load : store > ();
+  if (data.total_bytes() == 16) return Plain<kKind, std::uint32_t, 4>::handler_for(address);
+  if (data.total_bytes() == 8) return Plain<kKind, std::uint32_t, 2>::handler_for(address);
+  return with_value_type(data.bytes, transaction.is_signed, [&](auto value) {
+    using Value = decltype(value);
+    return Plain<kKind,
+                 std::conditional_t<kKind == AccessKind::kRead, Value, std::make_unsigned_t<Value>>,
+                 1>::handler_for(address);
+  });
 }
 
 Routes transaction_routes(const Op& op) {
@@ -149,15 +196,13 @@ void decode_load(Decoder& in) {
   Transaction transaction = decode_access(in, AccessKind::kRead, data, 1);
   transaction.register_rows = (register_bits + 31) / 32;
   transaction.is_signed = is_signed(in.type());
-  const bool plain_word = count == 1 && type_bits == 32 && register_bits == 32 &&
-                          transaction.request.ordering.semantics == Semantics::kWeak;
-  const bool shared = transaction.address.space == Space::kShared;
-  in.emit(!plain_word ? load : shared ? load_shared_word : load_word, transaction);
+  in.emit(handler_for<AccessKind::kRead>(transaction), transaction);
 }
 
 void decode_store(Decoder& in) {
   const Elements data = bind_elements(in, 1, Use::kRead, Width::kAtLeast);
-  in.emit(store, decode_access(in, AccessKind::kWrite, data, 0));
+  const Transaction transaction = decode_access(in, AccessKind::kWrite, data, 0);
+  in.emit(handler_for<AccessKind::kWrite>(transaction), transaction);
 }
 
 }  // namespace

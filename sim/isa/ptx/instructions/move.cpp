@@ -1,7 +1,6 @@
 // mov, and the instructions that compute with addresses: cvta, isspacep, mapa and getctarank.
 #include <string>
 
-#include "sim/core/base/simd.h"
 #include "sim/core/machine/cluster.h"
 #include "sim/isa/ptx/instructions/elements.h"
 #include "sim/isa/ptx/instructions/families.h"
@@ -64,10 +63,10 @@ inline void regroup_halves(Warp& warp, const Op& op, LaneMask lanes) {
 }
 
 Handler regrouper_for(const Regrouping& sides) {
-  if (sides == kHalving<4, true>) return widest<regroup_halves<4, true>>();
-  if (sides == kHalving<4, false>) return widest<regroup_halves<4, false>>();
-  if (sides == kHalving<8, true>) return widest<regroup_halves<8, true>>();
-  return sides == kHalving<8, false> ? widest<regroup_halves<8, false>>() : widest<regroup>();
+  if (sides == kHalving<4, true>) return chained<regroup_halves<4, true>>();
+  if (sides == kHalving<4, false>) return chained<regroup_halves<4, false>>();
+  if (sides == kHalving<8, true>) return chained<regroup_halves<8, true>>();
+  return sides == kHalving<8, false> ? chained<regroup_halves<8, false>>() : chained<regroup>();
 }
 
 // Operand 0 becomes `change(address, lane)`, as wide as the address operand.
@@ -134,10 +133,10 @@ void decode_regroup(Decoder& in) {
 }
 
 void emit_move(Decoder& in, const AddressOperand& source) {
-  if (source.offset != 0) return in.emit(widest<move_address>(), source);
+  if (source.offset != 0) return in.emit(chained<move_address>(), source);
   const unsigned bits = bit_width(in.type());
   in.traits().copies = true;
-  in.emit(bits == 128 ? move<4> : bits == 64 ? widest<move<2>>() : widest<move<1>>());
+  in.emit(bits == 128 ? move<4> : bits == 64 ? chained<move<2>>() : chained<move<1>>());
 }
 
 void decode_move(Decoder& in) {
@@ -189,7 +188,7 @@ void decode_cvta(Decoder& in) {
   if (source.space == Space::kGeneric) source.space = in.space();
   in.traits().space = source.space;
   if (source.space == Space::kGlobal) return emit_move(in, source);
-  in.emit(in.has("to") ? widest<from_generic>() : widest<to_generic>(), source);
+  in.emit(in.has("to") ? chained<from_generic>() : chained<to_generic>(), source);
 }
 
 bool lies_in(const Warp& warp, std::uint64_t generic, Space space) {

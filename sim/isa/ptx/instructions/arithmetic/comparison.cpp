@@ -1,4 +1,6 @@
 // Comparison and selection: setp, set, selp and slct.
+#include <functional>
+
 #include "sim/isa/ptx/instructions/arithmetic/float_mode.h"
 #include "sim/isa/ptx/instructions/arithmetic/relation.h"
 #include "sim/isa/ptx/instructions/families.h"
@@ -87,6 +89,27 @@ void set_predicate(Warp& warp, const Op& op, LaneMask lanes) {
   const LaneMask holds =
       op.detail<Comparison>().joined(compare_as<T, kFlushes>(warp, op), warp, op);
   warp.set_predicate(op.slots[kResult], holds, lanes);
+  warp.go_on(op, lanes);
+}
+
+// Nearly every loop and bound compares 32-bit integers, which takes only one test.
+template <class T, class Test>
+void set_predicate_by(Warp& warp, const Op& op, LaneMask lanes) {
+  const U32* a = warp.row(op.slots[kA]);
+  const U32* b = warp.row(op.slots[kB]);
+  const LaneMask found = lanes_where([&](unsigned lane) {
+    return all_ones_if(Test{}(value_in<T>(a, lane), value_in<T>(b, lane)));
+  });
+  warp.set_predicate(op.slots[kResult], found ^ op.detail<Comparison>().relation.otherwise(),
+                     lanes);
+  warp.go_on(op, lanes);
+}
+
+template <class T>
+Handler word_comparer(const Relation& relation) {
+  if (!relation.tests_greater()) return widest<set_predicate_by<T, std::less<>>>();
+  return relation.tests_less() ? widest<set_predicate_by<U32, std::not_equal_to<>>>()
+                               : widest<set_predicate_by<T, std::greater<>>>();
 }
 
 void set_two_predicates(Warp& warp, const Op& op, LaneMask lanes) {
@@ -107,6 +130,11 @@ void decode_setp(Decoder& in) {
   if (!in.is_pair(0) && comparison.flush && in.type() == Type::kF32)
     return in.emit(widest<set_predicate<float, true>>(), comparison);
   if (in.is_pair(0) || !host_compares(comparison)) return in.emit(set_two_predicates, comparison);
+  if (!is_float(in.type()) && bit_width(in.type()) == 32 && comparison.join.is_absent()) {
+    return in.emit(
+        (is_signed(in.type()) ? word_comparer<S32> : word_comparer<U32>)(comparison.relation),
+        comparison);
+  }
   in.emit(with_host_type(in.type(), [](auto as) { return widest<set_predicate<decltype(as)>>(); }),
           comparison);
 }
@@ -148,6 +176,7 @@ void select(Warp& warp, const Op& op, LaneMask lanes) {
       result[word] = numeric::blend((first & kLaneBits[lane]) == 0, b[word], a[word]);
     }
   }
+  warp.go_on(op, lanes);
 }
 
 void decode_selp(Decoder& in) {

@@ -207,7 +207,7 @@ class Rounded {
   static void decode_f64(Decoder& in) {
     if (rounding_of(in) != Rounding::kNearestEven) return lane_by_lane<exact>(in);
     Lanes<&exact>::bind(in);
-    in.emit(widest<nearest_f64>());
+    in.emit(chained<nearest_f64>());
   }
 
   static void decode_half(Decoder& in) {
@@ -285,6 +285,7 @@ class Rounded {
     for (std::size_t i = 0; i < values[0].size(); ++i)
       values[0][i] = before_narrowing<multiply_add_f16_to_odd>(values[kOperand][i]...);
     numeric::kNarrowF16Pairs(values[0], warp.row(op.slots[0]));
+    warp.go_on(op, lanes);
   }
 
   static U32 nearest_bf16(Each<U32, kOperand>... bits) {

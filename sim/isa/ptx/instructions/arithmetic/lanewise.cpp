@@ -19,12 +19,14 @@ void execute_and_restore(Warp& warp, const Op& op, LaneMask lanes) {
   }
 }
 
+const std::array<Handler, 2> kMaskedByRows{widest<execute_and_restore<1>>(),
+                                           widest<execute_and_restore<2>>()};
+
 }  // namespace
 
-void execute_masked(Warp& warp, const Op& op, LaneMask lanes, unsigned rows) {
-  static const std::array<Handler, 2> by_rows{widest<execute_and_restore<1>>(),
-                                              widest<execute_and_restore<2>>()};
-  by_rows[rows - 1](warp, op, lanes);
+// Inlined, it would cost every handler a stack frame.
+[[gnu::noinline]] void execute_masked(Warp& warp, const Op& op, LaneMask lanes, unsigned rows) {
+  kMaskedByRows[rows - 1](warp, op, lanes);
 }
 
 void bind_operands(Decoder& in, std::initializer_list<unsigned> bits) {

@@ -95,6 +95,7 @@ class LaneLoops {
     for (unsigned lane = 0; lane < kWarpSize; ++lane) {
       put_value(result, lane, evaluate<kConstantLast>(detail, sources, lane, kIndices));
     }
+    warp.go_on(op, lanes);
   }
 
   static void active_lanes(Warp& warp, const Op& op, LaneMask lanes) {

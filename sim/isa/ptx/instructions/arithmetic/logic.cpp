@@ -35,6 +35,7 @@ void combine_predicates(Warp& warp, const Op& op, LaneMask lanes) {
   const LaneMask a = warp.predicate(op.slots[1]) ^ flip.a;
   const LaneMask b = warp.predicate(op.slots[2]) ^ flip.b;
   warp.set_predicate(op.slots[0], Logic{}(a, b), lanes);
+  warp.go_on(op, lanes);
 }
 
 template <class Logic>

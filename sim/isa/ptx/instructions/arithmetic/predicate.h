@@ -12,6 +12,7 @@ class Join {
       : logic_(in.choose<Logic>({{"and", kAnd}, {"or", kOr}, {"xor", kXor}}, kNone)),
         flip_(logic_ == kNone ? 0 : in.read_negatable(position)) {}
 
+  bool is_absent() const { return logic_ == kNone; }
   /// `index` is where the predicate was bound.
   LaneMask apply(LaneMask test, const Warp& warp, const Op& op, unsigned index) const {
     if (logic_ == kNone) return test;

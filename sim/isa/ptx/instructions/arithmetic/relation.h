@@ -20,6 +20,10 @@ class Relation {
     return found ^ otherwise_;
   }
 
+  U32 otherwise() const { return otherwise_; }
+  bool tests_less() const { return less_ != 0; }
+  bool tests_greater() const { return greater_ != 0; }
+
  private:
   // The answer when no test finds anything: for unordered floats, or for equal integers. The
   // others are all ones where that outcome's answer differs from it.

@@ -5,6 +5,7 @@
 
 #include "gpusim/layout/ldmatrix.h"
 #include "sim/core/base/simd.h"
+#include "sim/core/machine/access_memory.h"
 #include "sim/isa/ptx/decoder.h"
 #include "sim/isa/ptx/instructions/families.h"
 #include "sim/isa/ptx/instructions/matrix/rows.h"

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "sim/core/base/simd.h"
+#include "sim/core/machine/access_memory.h"
 #include "sim/isa/ptx/instructions/families.h"
 #include "sim/isa/ptx/instructions/matrix/modifiers.h"
 #include "sim/isa/ptx/instructions/matrix/rows.h"

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "sim/core/base/bytes.h"
+#include "sim/core/machine/access_memory.h"
 #include "sim/core/machine/observer.h"
 #include "sim/isa/ptx/decoder.h"
 #include "sim/isa/ptx/instructions/families.h"
