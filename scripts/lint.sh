@@ -30,6 +30,7 @@ python_files | grep -zv '^./tests/' | xargs -0 "$venv/bin/mypy" --cache-dir "$ve
 # clang-tidy cannot read what GCC precompiles, and needs the command for the Python extension.
 cmake -S . -B "$1" --log-level=WARNING -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DGPUSIM_MERGE_SOURCES=ON \
   -DGPUSIM_PYTHON=ON -DPython_EXECUTABLE="$(realpath -s "$venv/bin/python")"
+sed -Ei 's/ -m(move|store)-max=[0-9]+//g' "$1/compile_commands.json"  # Only GCC knows these.
 # It takes each folder as the build merges it, and then whatever is in no such file.
 mapfile -t merged < <(sed -nE 's|^ *"file": "(.*/merged/[^/]*)",?$|\1|p' "$1/compile_commands.json" | sort -u)
 unmerged() { sources '*.cpp' | grep -zvxFf <(sed -E 's|[^"]*"([^"]*)".*|./\1|' "${merged[@]}"); }

@@ -76,7 +76,8 @@ class Attempt {
     StrongRecords strong;
     bool has_unheard_shared = false;
     bool has_unheard_global = false;
-    for (const Listener& listener : listeners_) {
+    for (Listener& listener : listeners_) {
+      listener.checks.thread_finished();
       if (!listener.findings.all().empty()) findings.push_back(&listener.findings);
       has_unheard_shared |= listener.checks.has_unheard_shared;
       has_unheard_global |= listener.checks.has_unheard_global;

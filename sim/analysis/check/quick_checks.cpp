@@ -16,7 +16,7 @@ bool is_strong(const Request& request) { return request.ordering.semantics != Se
 
 void QuickChecks::launch_started(const LaunchContext& launch) {
   launch_ = &launch;
-  global_.emplace(launch, plan_, claims_);
+  global_.emplace(launch, plan_, claims_, checked_.task != nullptr);
   values_.emplace(launch, findings_, nullptr, open_);
   if (!plan_.has_clocks()) return;
   races_.emplace(launch, findings_, open_, nullptr, [this](const Allocation& allocation) {

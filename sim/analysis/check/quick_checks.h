@@ -32,6 +32,7 @@ class QuickChecks final : public AllChecks {
   bool has_unheard_global = false;
 
   void launch_started(const LaunchContext& launch) override;
+  void thread_finished() override { global_->hand_in(); }
   void cluster_started(const Cluster& cluster) override;
   void cluster_finished(const Cluster& cluster) override;
   void before_access(const Warp& warp, const Op& op, const Request& request,

@@ -20,8 +20,9 @@ class EarlyReadSearch {
     for (const Pc entry : kernel.functions) starts[entry] = true;
     for (Pc pc = 0; pc < kernel.ops.size(); ++pc) {
       if (pc == 0 || starts[pc] || kernel.traits[pc - 1].effect == Effect::kSteers)
-        blocks_.emplace_back();
+        blocks_.push_back({.code = {pc}});
       block_of_[pc] = blocks_.size() - 1;
+      blocks_.back().code.last = pc;
     }
     for (Pc pc = 0; pc < kernel.ops.size(); ++pc) {
       if (pc + 1 < kernel.ops.size() && block_of_[pc + 1] == block_of_[pc]) continue;
@@ -36,8 +37,9 @@ class EarlyReadSearch {
     }
   }
 
-  /// The entry of the function from which a read of the register is reached with no write.
-  std::optional<Pc> reached_from(RegisterNumber number) {
+  /// The entry of the function from which a read of the register is reached with no write. If there
+  /// is none, `live` has grown to hold the edges of blocks at which the register's value is needed.
+  std::optional<Pc> reached_from(RegisterNumber number, CodeGraph::Stretch& live) {
     for (const Pc writer : values_.writers(number)) {
       Block& block = blocks_[block_of_[writer]];
       if (block.written != number && writes_all(writer, number)) {
@@ -56,7 +58,9 @@ class EarlyReadSearch {
       pending.pop_back();
       if (std::exchange(block.searched, number) == number) continue;
       if (block.function) return block.function;
+      live.add(block.code.first);
       for (const std::uint32_t before : block.predecessors) {
+        live.add(blocks_[before].code.last);
         if (blocks_[before].written != number) pending.push_back(before);
       }
     }
@@ -65,6 +69,7 @@ class EarlyReadSearch {
 
  private:
   struct Block {
+    CodeGraph::Stretch code;
     boost::container::small_vector<std::uint32_t, 2> predecessors;
     std::optional<Pc> function;  // Set in the block that a function starts with.
     RegisterNumber written = kNoRegister;
@@ -160,10 +165,11 @@ boost::container::small_vector<Pc, 2> CodeGraph::successors(Pc pc) const {
 
 void CodeGraph::find_early_reads() {
   EarlyReadSearch search(kernel_, *this);
+  lives_.resize(kernel_.starts_unwritten.size());
   for (RegisterNumber number = 0; number < kernel_.starts_unwritten.size(); ++number) {
     if (!kernel_.starts_unwritten[number] || values_.readers(number).empty()) continue;
     const std::optional<Pc> function =
-        kernel_.has_indirect_jumps ? kernel_.entry : search.reached_from(number);
+        kernel_.has_indirect_jumps ? kernel_.entry : search.reached_from(number, lives_[number]);
     if (!function) continue;
     RegisterUse widest{.bits = 1, .number = number};  // A guard is among no operation's uses.
     for (const Pc reader : values_.readers(number)) {

@@ -1,6 +1,7 @@
 // What the checks ask about a kernel's code: where control and values can go.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <map>
 #include <mutex>
@@ -20,6 +21,14 @@ class CodeGraph {
     Pc function;
   };
 
+  /// Operations in the order of the code. Both ends are included.
+  struct Stretch {
+    Pc first = ~Pc{0};
+    Pc last = 0;
+
+    void add(Pc pc) { *this = {std::min(first, pc), std::max(last, pc)}; }
+  };
+
   explicit CodeGraph(const Kernel& kernel);
   /// Builds the kernel's graph on first use. After that, any thread may ask it anything.
   static const CodeGraph& of(const Kernel& kernel);
@@ -29,6 +38,9 @@ class CodeGraph {
   boost::container::small_vector<Pc, 2> successors(Pc pc) const;
   std::span<const Jump> jumps_from(Pc pc) const;
   std::span<const EarlyRead> early_reads() const { return early_reads_; }
+  /// For a register that starts unwritten and has no early read: no value in it is needed outside
+  /// the least stretch that holds this one and the register's uses.
+  Stretch life_of(RegisterNumber number) const { return lives_[number]; }
   /// Numbers the operations that may read global memory, or those that may write it, from 1. Weak
   /// ones come last, and among them the earliest read and the latest write. 0 for any other.
   std::uint32_t access_number(Pc pc, bool writes) const { return access_numbers_[writes][pc]; }
@@ -109,6 +121,7 @@ class CodeGraph {
   DefUse values_;
   std::vector<Jump> jumps_;  // Sorted by where they start.
   std::vector<EarlyRead> early_reads_;
+  std::vector<Stretch> lives_;  // By register.
   std::array<std::vector<Pc>, 2> accesses_;
   std::array<std::vector<std::uint32_t>, 2> access_numbers_;
   mutable std::vector<Answers> answers_;  // By operation.

@@ -187,6 +187,9 @@ class GridRunner {
         }
         turns_.hand_in(batch, uncounted);
       }
+      if (cluster && launch_.options.recruit_observers) {
+        for (Observer* observer : cluster->launch().options.observers) observer->thread_finished();
+      }
     } catch (const Turns::Cancelled&) {
       // An earlier cluster has stopped the launch.
     }

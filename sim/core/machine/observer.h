@@ -67,6 +67,8 @@ class Observer {
 
   /// If a fault stops the launch, its unfinished clusters get no cluster_finished().
   virtual void launch_started(const LaunchContext& launch) {}
+  /// The host thread that it has last heard from has run out of clusters. It may not come.
+  virtual void thread_finished() {}
   virtual void cluster_started(const Cluster& cluster) {}
   virtual void cluster_finished(const Cluster& cluster) {}
   virtual void warp_exited(const Warp& warp) {}

@@ -22,10 +22,10 @@ namespace gpusim {
 const Access& Patterns::study(Warp& warp, const Op& op, const LaneAddresses& addresses,
                               LaneMask lanes, const Request& request) {
   // A gather's lanes never lie the same way twice.
-  constexpr unsigned kMissesPerLesson = 16;
+  constexpr unsigned kMissesPerLesson = 64;
   locate(warp, op, addresses, lanes, request, latest_);
   Hint& hint = hint_for(op);
-  if (hint.misses++ % kMissesPerLesson == 0 && latest_.lanes == lanes &&
+  if (hint.misses++ % kMissesPerLesson < 2 && latest_.lanes == lanes &&
       latest_.space != Space::kLocal)
     learn(hint, request, warp.width());
   return latest_;

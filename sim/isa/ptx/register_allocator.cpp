@@ -47,12 +47,20 @@ void RegisterAllocator::set_life(RegisterId id, Life life) {
   if (life == Life::kFixed) registers_[id].pooled = false;
 }
 
+void RegisterAllocator::pool(RegisterId id, Pc first, Pc last) {
+  Register& one = registers_[id];
+  one.pooled = one.seen && one.bits != 1 && one.function != kNoFunction;
+  one.first = std::min(one.first, first);
+  one.last = std::max(one.last, last);
+}
+
 void RegisterAllocator::share(RegisterId copy, RegisterId original) {
   const RegisterId owner = owner_of(original);
   if (owner == copy) return;  // Copies can form a ring in code that is never reached.
   Register& kept = registers_[owner];
   Register& merged = registers_[copy];
-  kept.pooled = kept.pooled && merged.pooled && kept.basic_block == merged.basic_block;
+  kept.pooled = kept.pooled && merged.pooled;
+  kept.first = std::min(kept.first, merged.first);
   kept.last = std::max(kept.last, merged.last);
   merged.owner = owner;
   merged.pooled = false;

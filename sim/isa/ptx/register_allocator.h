@@ -1,7 +1,7 @@
 // Gives PTX's unlimited registers their slots.
 //
-// Compilers use most registers once, within one basic block. Those share a small pool of rows,
-// which keeps a warp's registers in the host's cache; every other register has rows of its own.
+// Compilers use most registers briefly. Those share a small pool of rows, which keeps a warp's
+// registers in the host's cache; one that may be read before it is written has rows of its own.
 // They lie in the order of their lives, so that a new block restores one short stretch:
 //
 //   predicates: fixed, written first, fresh | rows: fresh, written first, pooled, fixed
@@ -42,6 +42,9 @@ class RegisterAllocator {
   bool is_pinned(RegisterId id) const { return registers_[id].pinned; }
   Life life(RegisterId id) const { return registers_[owner_of(id)].life; }
   void set_life(RegisterId id, Life life);
+  /// Lets other registers have its rows, outside a stretch of code that holds its uses, `first` and
+  /// `last`. Must come after the last note().
+  void pool(RegisterId id, Pc first, Pc last);
   /// Gives `copy` the rows of `original`. Must come after the last note().
   void share(RegisterId copy, RegisterId original);
   /// The register whose rows `id` has: itself, unless it shares them.

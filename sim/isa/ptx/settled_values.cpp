@@ -10,7 +10,7 @@ namespace gpusim::ptx {
 namespace {
 
 // A settled value leaves the pool, so too many of them would push a warp out of the host's cache.
-constexpr unsigned kMaxSettledRows = 512;
+constexpr unsigned kMaxSettledRows = 96;
 
 class Settler {
  public:
@@ -44,6 +44,7 @@ class Settler {
     for (RegisterId id = 0; id < kernel_.registers; ++id) {
       if (!written_first[id] || registers_.is_pinned(id)) continue;
       registers_.set_life(id, Life::kWrittenFirst);
+      registers_.pool(id, graph_.life_of(id).first, graph_.life_of(id).last);
       has_one_value_[id] = graph_.values().writers(id).size() == 1;
     }
   }

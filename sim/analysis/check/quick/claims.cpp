@@ -101,6 +101,11 @@ AllocationClaims::AllocationClaims(const Allocation& allocation, const SuspectBy
       storage_(zeroed_table(((allocation.end() - origin_) / kPageBytes + 1) * sizeof(Page), true)),
       pages_(static_cast<Page*>(storage_.get())) {}
 
+bool AllocationClaims::settle_role(Role role) {
+  Role earlier = Role::kOpen;
+  return role_.compare_exchange_strong(earlier, role) || earlier == role;
+}
+
 void AllocationClaims::refuse() const {
   throw Setback{
       has_guesses_ ? Setback::Remedy::kStampAllocation : Setback::Remedy::kAllocationHistories,
@@ -206,6 +211,8 @@ void AllocationClaims::add_write(std::uint64_t number, std::uint32_t first, std:
   const bool is_atomic = (access & kNoteFlag) != 0;
   if (is_atomic) check_written(number, first, end);
   if (page.writes == nullptr) {
+    if (!settle_role(Role::kWritten))
+      throw Setback{Setback::Remedy::kClaimReads, allocation_.address};
     save(number);
     __atomic_store_n(&page.writes, new_notes(number), __ATOMIC_RELEASE);
   }
@@ -239,41 +246,9 @@ void AllocationClaims::read(std::uint64_t offset, std::uint64_t bytes, Note acce
   });
 }
 
-// A note that has all of a word's bytes and the flag differs from others only by its number.
-void AllocationClaims::read_words(const Access& lanes, Note access) {
+void AllocationClaims::read_lanes(const Access& lanes, std::uint32_t bytes, Note access) {
   const std::uint64_t base = lanes.base.address - origin_;
-  const Note wanted = kWholeWord << 12 | kNoteFlag | access;
-  const auto note_in = [](Group* notes, std::uint64_t offset) {
-    return reinterpret_cast<Note*>(notes) + offset % kPageBytes / kWordBytes;
-  };
   // Without a branch, the lanes' cache misses overlap.
-  static std::array<std::uint64_t, kPageBytes / kGroupBytes> no_notes{};
-  LaneMask new_lanes = 0;
-  for (const unsigned lane : EachLane(lanes.lanes)) {
-    const std::uint64_t offset = base + lanes.offsets[lane];
-    Group* notes = __atomic_load_n(&pages_[offset / kPageBytes].reads, __ATOMIC_ACQUIRE);
-    const Note note = __atomic_load_n(note_in(notes != nullptr ? notes : no_notes.data(), offset),
-                                      __ATOMIC_RELAXED);
-    new_lanes |= static_cast<LaneMask>(note < wanted) << lane;
-  }
-  for (const unsigned lane : EachLane(new_lanes)) {
-    const std::uint64_t offset = base + lanes.offsets[lane];
-    Page& page = pages_[offset / kPageBytes];
-    if (const Lock lock(page, has_threads_);
-        page.reads != nullptr && page.writes == nullptr && suspects_ == nullptr) {
-      Note* note = note_in(page.reads, offset);
-      __atomic_store_n(note, std::max<Note>(wanted, *note | (wanted & ~kAccessNumber)),
-                       __ATOMIC_RELAXED);
-      continue;
-    }
-    read(offset, kWordBytes, access, Own::kUnknown);
-  }
-}
-
-void AllocationClaims::read_lanes(const Access& lanes, const Request& request, Note access) {
-  const std::uint32_t bytes = request.bytes;
-  if (bytes == kWordBytes && request.alignment == kWordBytes) return read_words(lanes, access);
-  const std::uint64_t base = lanes.base.address - origin_;
   static constexpr Group kNone = 0;
   LaneMask new_lanes = 0;
   for (const unsigned lane : EachLane(lanes.lanes)) {

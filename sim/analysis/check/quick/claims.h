@@ -52,7 +52,11 @@ class AllocationClaims {
   void read(std::uint64_t offset, std::uint64_t bytes, Note access, Own own);
   void write(std::uint64_t offset, std::uint64_t bytes, Note access, Own own);
   /// The same as read() with Own::kUnknown, for each of the lanes.
-  void read_lanes(const Access& lanes, const Request& request, Note access);
+  void read_lanes(const Access& lanes, std::uint32_t bytes, Note access);
+
+  /// Claims all of it for reading, unless some may be unwritten or has been claimed for writing.
+  /// Reads then need notes only for the ledger's sake, and can get them later.
+  bool claim_as_input() { return suspects_ == nullptr && settle_role(Role::kInput); }
 
   /// Comes before a block leaves out stamps. A conflict may then be with its own accesses.
   void note_guess() { has_guesses_ = true; }
@@ -88,9 +92,11 @@ class AllocationClaims {
   };
 
   class Lock;
+  enum class Role : std::uint8_t { kOpen, kInput, kWritten };
+
+  bool settle_role(Role role);
 
   static bool are_noted(const Group* notes, std::uint32_t first, std::uint32_t end, Note access);
-  void read_words(const Access& lanes, Note access);
   std::uint64_t words_in(std::uint64_t page) const;
   Group* new_notes(std::uint64_t page);
   void save(std::uint64_t page);
@@ -105,6 +111,7 @@ class AllocationClaims {
   std::uint64_t origin_;
   std::shared_ptr<void> storage_;
   Page* pages_;
+  std::atomic<Role> role_ = Role::kOpen;
   std::atomic<bool> has_guesses_ = false;
   std::mutex mutex_;                    // For the next.
   std::vector<std::uint64_t> touched_;  // The pages with notes.

@@ -1,7 +1,5 @@
 #include "sim/analysis/check/quick/global_watch.h"
 
-#include "sim/core/machine/code_graph.h"
-
 namespace gpusim::check {
 namespace {
 
@@ -20,8 +18,13 @@ std::size_t alike_in(std::span<const Cell> cells) {
 
 }  // namespace
 
-GlobalWatch::GlobalWatch(const LaunchContext& launch, const Plan& plan, Claims& claims)
-    : launch_(launch), graph_(CodeGraph::of(launch.kernel)), plan_(plan), claims_(claims) {}
+GlobalWatch::GlobalWatch(const LaunchContext& launch, const Plan& plan, Claims& claims,
+                         bool notes_inputs)
+    : launch_(launch),
+      graph_(CodeGraph::of(launch.kernel)),
+      plan_(plan),
+      claims_(claims),
+      notes_inputs_(notes_inputs) {}
 
 GlobalWatch::Watched& GlobalWatch::find(const Allocation& allocation) {
   Watched*& watched = by_allocation_[&allocation];
@@ -30,37 +33,41 @@ GlobalWatch::Watched& GlobalWatch::find(const Allocation& allocation) {
     // Stamps know nothing of a cluster's other blocks.
     const bool has_stamps =
         care != Care::kHistories && !allocation.read_only && volume(launch_.cluster) == 1;
-    watched =
-        &watched_.emplace_back(Watched{claims_.of(allocation), watched_.size(), care, has_stamps});
+    watched = watched_
+                  .emplace_back(std::make_unique<Watched>(
+                      Watched{claims_.of(allocation), watched_.size(), care, has_stamps}))
+                  .get();
   }
   return *(recent_[slot_of(allocation)] = watched);
 }
 
-inline Note GlobalWatch::note_for(const Op& op, AccessKind kind, bool is_atomic) const {
-  const std::uint32_t number =
-      graph_.access_number(launch_.kernel.pc_of(op), kind != AccessKind::kRead);
-  if (number - 1 >= kAccessNumber) throw Setback{};
-  return number | (is_atomic ? kNoteFlag : 0);
-}
-
-void GlobalWatch::stop_stamping(Watched& watched) const {
-  if (watched.care != Care::kGuess || watched.needs_stamps) return;
+void GlobalWatch::stop_stamping(Watched& watched) {
+  if (watched.care > Care::kClaims || watched.needs_stamps || !watched.has_stamps) return;
   watched.claims.note_guess();
   watched.has_stamps = false;
+  if (watched.care == Care::kGuess && watched.claims.claim_as_input())
+    watched.input.emplace(watched.claims);
+}
+
+void GlobalWatch::hand_in() {
+  for (const std::unique_ptr<Watched>& watched : watched_) {
+    if (watched->input) watched->input->hand_in();
+  }
 }
 
 void GlobalWatch::block_finished(GlobalStamps& stamps) {
   for (std::size_t number = 0; number < stamps.lines_.size(); ++number) {
     GlobalStamps::Lines& lines = stamps.lines_[number];
     if (lines.places.empty()) continue;
-    stop_stamping(watched_[number]);
+    stop_stamping(*watched_[number]);
     lines.places.clear();
     lines.cells.clear();
   }
 }
 
-void GlobalWatch::claim(Watched& watched, GlobalStamps& stamps, BlockTime& time, const Warp& warp,
-                        const Op& op, const Request& request, const Access& access) {
+void GlobalWatch::claim_bytes(Watched& watched, GlobalStamps& stamps, BlockTime& time,
+                              const Warp& warp, const Op& op, const Request& request,
+                              const Access& access) {
   const bool is_read = request.kind == AccessKind::kRead;
   const bool is_atomic = request.kind == AccessKind::kAtomic;
   AllocationClaims& claims = watched.claims;
@@ -82,7 +89,7 @@ void GlobalWatch::claim(Watched& watched, GlobalStamps& stamps, BlockTime& time,
     return;
   }
   if (is_read && own == Own::kUnknown && access.is_scattered())
-    return claims.read_lanes(access, request, note);
+    return claims.read_lanes(access, request.bytes, note);
   const std::uint64_t base = access.base.address - claims.origin();
   access.each_run([&](LaneRun run) {
     const std::uint64_t offset = base + access.offsets[run.first];

@@ -6,10 +6,12 @@
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
-#include <deque>
+#include <memory>
+#include <optional>
 
-#include "sim/analysis/check/quick/claims.h"
+#include "sim/analysis/check/quick/input_reads.h"
 #include "sim/analysis/check/quick/stamps.h"
+#include "sim/core/machine/code_graph.h"
 #include "sim/core/machine/launch_context.h"
 
 namespace gpusim::check {
@@ -48,9 +50,11 @@ class GlobalWatch {
     bool has_stamps;
     bool needs_stamps = false;
     unsigned stamped_runs = 0;
+    std::optional<InputReads> input;  ///< Set once it is claimed as one.
   };
 
-  GlobalWatch(const LaunchContext& launch, const Plan& plan, Claims& claims);
+  /// Unless it `notes_inputs`, the claims need not show what was read of those.
+  GlobalWatch(const LaunchContext& launch, const Plan& plan, Claims& claims, bool notes_inputs);
 
   Watched& of(const Allocation& allocation) {
     Watched* recent = recent_[slot_of(allocation)];
@@ -60,12 +64,20 @@ class GlobalWatch {
 
   /// Comes before the access.
   void claim(Watched& watched, GlobalStamps& stamps, BlockTime& time, const Warp& warp,
-             const Op& op, const Request& request, const Access& access);
+             const Op& op, const Request& request, const Access& access) {
+    if (watched.input && request.kind == AccessKind::kRead &&
+        (!notes_inputs_ ||
+         watched.input->add(request, access, note_for(op, AccessKind::kRead, false))))
+      return;
+    claim_bytes(watched, stamps, time, warp, op, request, access);
+  }
   /// For one side of a copy's piece.
   void claim(const Op& op, AccessKind kind, const Allocation& allocation, std::uint64_t address,
              std::uint64_t bytes);
 
   void block_finished(GlobalStamps& stamps);
+  /// Brings the claims up to date.
+  void hand_in();
 
  private:
   static std::size_t slot_of(const Allocation& allocation) {
@@ -73,8 +85,15 @@ class GlobalWatch {
   }
 
   Watched& find(const Allocation& allocation);
-  Note note_for(const Op& op, AccessKind kind, bool is_atomic) const;
-  void stop_stamping(Watched& watched) const;
+  void claim_bytes(Watched& watched, GlobalStamps& stamps, BlockTime& time, const Warp& warp,
+                   const Op& op, const Request& request, const Access& access);
+  Note note_for(const Op& op, AccessKind kind, bool is_atomic) const {
+    const std::uint32_t number =
+        graph_.access_number(launch_.kernel.pc_of(op), kind != AccessKind::kRead);
+    if (number - 1 >= kAccessNumber) throw Setback{};
+    return number | (is_atomic ? kNoteFlag : 0);
+  }
+  static void stop_stamping(Watched& watched);
   static void stamp(Watched& watched, GlobalStamps::Lines& lines, const Stamper& stamper,
                     const Request& request, const Access& access, Note note);
 
@@ -82,7 +101,8 @@ class GlobalWatch {
   const CodeGraph& graph_;
   const Plan& plan_;
   Claims& claims_;
-  std::deque<Watched> watched_;
+  bool notes_inputs_;
+  std::vector<std::unique_ptr<Watched>> watched_;
   boost::unordered_flat_map<const Allocation*, Watched*> by_allocation_;
   std::array<Watched*, 64> recent_{};
 };

@@ -14,6 +14,9 @@ bool Plan::amend(const Setback& setback) {
     case Setback::Remedy::kSharedHistories:
       shared = Care::kHistories;
       break;
+    case Setback::Remedy::kClaimReads:
+      allocations[setback.where] = Care::kClaims;
+      break;
     case Setback::Remedy::kStampAllocation:
       allocations[setback.where] = Care::kStamps;
       break;

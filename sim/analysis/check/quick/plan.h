@@ -11,7 +11,8 @@
 namespace gpusim::check {
 
 enum class Care : std::uint8_t {
-  kGuess,      ///< As kStamps, but accesses that seem to need no stamps get none.
+  kGuess,      ///< As kClaims, but what seems to be an input is claimed as a whole.
+  kClaims,     ///< As kStamps, but accesses that seem to need no stamps get none.
   kStamps,     ///< See stamps.h.
   kHistories,  ///< The race check's.
 };
@@ -21,7 +22,8 @@ struct Setback {
   enum class Remedy : std::uint8_t {
     kStampPhase,  ///< In shared memory, after the barrier at `where`.
     kSharedHistories,
-    kStampAllocation,  ///< The one at `where`, as for the next.
+    kClaimReads,  ///< Of the allocation at `where`, as for the next two.
+    kStampAllocation,
     kAllocationHistories,
     kOneThread,
     kFullPass,

@@ -1,11 +1,18 @@
 #include "sim/analysis/check/quick/stamps.h"
 
 #include <algorithm>
+#include <functional>
+#include <numeric>
 
 #include "sim/core/base/simd.h"
 #include "sim/core/machine/block.h"
 
 namespace gpusim::check {
+namespace {
+
+constexpr std::size_t kCellsInVectors = 8;
+
+}  // namespace
 
 void Cells::split_for(const Request& request, const Access& access) {
   std::uint64_t bits = request.bytes | 1U << shift_;
@@ -77,22 +84,31 @@ Stamper::Stamper(BlockTime& time, const Warp& warp, Mode mode, bool is_collectiv
 // has another, it does nothing.
 inline bool Stamper::touch_own(Cell* __restrict cells, std::size_t count, const Stamper& stamper,
                                Stamp first, unsigned skipped, unsigned lane_shift) {
+  // A cell's two stamps are taken as neighbours in one array, and eight cells at a time.
+  constexpr std::size_t kStep = 2 * kCellsInVectors;
+  auto* const stamps = reinterpret_cast<Stamp*>(cells);
   const Stamp met = stamper.block_met_;
-  const auto node_at = [&](Stamp cell) { return first + 2 * ((skipped + cell) >> lane_shift); };
-  Stamp others = 0;
-  for (Stamp cell = 0; cell < count; ++cell) {
-    const auto is_other = [&](Stamp stamp) {
-      return (stamp >= met ? (stamp & (kNode | kMode)) ^ node_at(cell) : 0) |
-             (stamp & kNoncoherent);
-    };
-    others |= is_other(cells[cell].exclusive) | is_other(cells[cell].common);
+  const auto node_at = [&](Stamp at) { return first + 2 * ((skipped + at / 2) >> lane_shift); };
+  std::array<Stamp, kStep> others{};
+  for (std::size_t start = 0; start < 2 * count; start += kStep) {
+    for (std::size_t i = 0; i < kStep; ++i) {
+      const Stamp stamp = stamps[start + i];
+      const Stamp is_recent = 0U - static_cast<Stamp>(stamp >= met);
+      others[i] |= (is_recent & ((stamp & (kNode | kMode)) ^
+                                 node_at(static_cast<Stamp>(start) + static_cast<Stamp>(i)))) |
+                   (stamp & kNoncoherent);
+    }
   }
-  if (others != 0) return false;
+  if (std::accumulate(others.begin(), others.end(), Stamp{0}, std::bit_or()) != 0) return false;
   const Stamp now = stamper.now_;
   const Stamp writes = stamper.mode_ == Mode::kWrite ? ~Stamp{0} : 0;
-  for (Stamp cell = 0; cell < count; ++cell) {
-    const Stamp stamp = now | node_at(cell);
-    cells[cell] = {(cells[cell].exclusive & ~writes) | (stamp & writes), stamp & ~writes};
+  for (std::size_t start = 0; start < 2 * count; start += kStep) {
+    for (std::size_t i = 0; i < kStep; ++i) {
+      const Stamp is_common = 0U - static_cast<Stamp>(i & 1);
+      const Stamp stamp = now | node_at(static_cast<Stamp>(start) + static_cast<Stamp>(i));
+      stamps[start + i] =
+          (stamps[start + i] & ~is_common & ~writes) | (stamp & (is_common ^ writes));
+    }
   }
   return true;
 }
@@ -133,7 +149,6 @@ bool Stamper::touch(Cells& cells, std::size_t base, std::uint32_t bytes,
 bool Stamper::touch(std::span<Cell> cells, LaneRun run, unsigned cells_per_lane,
                     unsigned skipped) const {
   static const auto touch_in_vectors = widest<touch_own>();
-  constexpr std::size_t kFewestForVectors = 8;
   if (is_collective_ || run.is_broadcast) {
     if (run.is_broadcast && mode_ == Mode::kWrite) return false;
     const Stamp node = is_collective_
@@ -141,7 +156,7 @@ bool Stamper::touch(std::span<Cell> cells, LaneRun run, unsigned cells_per_lane,
                            : hull(node_of(run.first), node_of(run.first + run.count - 1));
     return std::ranges::all_of(cells, [&](Cell& cell) { return touch(cell, node, run.first); });
   }
-  if (cells.size() >= kFewestForVectors && (mode_ == Mode::kRead || mode_ == Mode::kWrite) &&
+  if (cells.size() % kCellsInVectors == 0 && (mode_ == Mode::kRead || mode_ == Mode::kWrite) &&
       std::has_single_bit(cells_per_lane) &&
       touch_in_vectors(cells.data(), cells.size(), *this, node_of(run.first), skipped,
                        std::countr_zero(cells_per_lane))) {

@@ -26,8 +26,7 @@ void ValueFlow::cluster_started(const Cluster& cluster) {
         .emplace_back(start, launch_.shared_end,
                       !uses_.follows_races() && launch_.shared_end != kernel_.hardware.shared_start)
         .clear(start, kernel_.hardware.shared_start);
-    for (const Warp& warp : cluster.block(rank).warps())
-      resident.warps.push_back({SuspectRegisters(warp)});
+    for (const Warp& warp : cluster.block(rank).warps()) resident.warps.emplace_back(warp);
   }
   if (CodeGraph::of(kernel_).early_reads().empty()) return;
   for (unsigned rank = 0; rank < cluster.size(); ++rank) {

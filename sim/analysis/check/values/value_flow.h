@@ -90,6 +90,8 @@ class ValueFlow {
   };
 
   struct WarpState {
+    explicit WarpState(const Warp& warp) : registers(warp) {}
+
     SuspectRegisters registers;
     std::vector<Excursion> excursions;
     Doubt operands;         ///< Of the atomic that is about to run, but for a guess.

@@ -55,6 +55,9 @@ bool swap_words(Warp& warp, const Op& op, const Atomic& atomic, const Access& ac
 bool reduce_rows(Warp& warp, const Op& op, const Atomic& atomic, const Access& access) {
   const CombineLanes combine = atomic.reducer_for(access)->lanes;
   const Elements& value = atomic.value;
+  if (atomic.result.count == 1)
+    return combine(access, 0, warp.row(op.slots[value.first]),
+                   warp.row(op.slots[atomic.result.first]));
   alignas(64) std::array<std::uint32_t, sizeof(ValueBytes) / 4 * kWarpSize> before;
   bool changed = false;
   for (unsigned element = 0; element < value.count; ++element) {

@@ -127,6 +127,24 @@ inline bool are_whole_groups(const std::uint32_t* masks, LaneMask lanes, LaneMas
   return strays == 0;
 }
 
+// Teams of a few lanes mostly meet again and again, and are slow to verify.
+inline bool are_known_groups(const std::uint32_t* masks, LaneMask lanes, LaneMask live) {
+  thread_local struct {
+    Row masks;
+    LaneMask lanes;
+    LaneMask live;
+  } latest{};
+  auto& known = latest;
+  std::uint32_t differences = 0;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) differences |= masks[lane] ^ known.masks[lane];
+  if (differences == 0 && lanes == known.lanes && live == known.live) return true;
+  if (!are_whole_groups(masks, lanes, live)) return false;
+  copy_row(known.masks.data(), masks, kFullWarp);
+  known.lanes = lanes;
+  known.live = live;
+  return true;
+}
+
 inline Meeting meeting_of(const Op& op, LaneMask lanes) {
   Meeting meeting;
   meeting.lanes = lanes;
@@ -140,12 +158,15 @@ inline bool is_whole_warp(const std::uint32_t* masks, LaneMask lanes) {
   return named_by_all == kFullWarp;
 }
 
+void warp_barrier(const Group& group) { group.announce_barrier(); }
+
 // Mostly no lane has to wait.
 template <GroupEffect kEffect>
 inline void collective(Warp& warp, const Op& op, LaneMask lanes) {
   const std::uint32_t* masks = warp.row(op.slots[kMembers]);
   if (is_whole_warp(masks, lanes)) return kEffect(Group(warp, meeting_of(op, kFullWarp)));
-  if (!are_whole_groups(masks, lanes, warp.live())) return meet_and_run(warp, op, lanes, kEffect);
+  if (!are_known_groups(masks, lanes, warp.live())) return meet_and_run(warp, op, lanes, kEffect);
+  if (kEffect == warp_barrier && warp.observers().empty()) return;
   for (LaneMask group = 0, rest = lanes; rest != 0; rest &= ~group) {
     group = masks[lowest_lane(rest)] & rest;
     kEffect(Group(warp, meeting_of(op, group)));
@@ -266,8 +287,6 @@ void elect(const Group& group) {
   group.write_all(lowest_lane(group.lanes()));
   group.write_flags(lane_bit(lowest_lane(group.lanes())));
 }
-
-void warp_barrier(const Group& group) { group.announce_barrier(); }
 
 // The member mask, then d or d|p, then `sources` operands.
 void bind_collective(Decoder& in, unsigned sources, Type type = Type::kB32) {

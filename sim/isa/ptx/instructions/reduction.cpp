@@ -35,7 +35,7 @@ bool lane_after_lane(const Access& access, unsigned offset, const std::uint32_t*
   using Word = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
   std::byte* const base = access.base.host + offset;
   Word changes = 0;
-  for (const unsigned lane : EachLane(access.lanes)) {
+  const auto update = [&](unsigned lane) {
     std::byte* const memory = base + access.offsets[lane];
     const auto old = load_as<Word>(memory);
     const auto operand = read_lane<Word>(operands, lane);
@@ -44,6 +44,12 @@ bool lane_after_lane(const Access& access, unsigned offset, const std::uint32_t*
     store_as(memory, updated);
     write_lane(before, lane, old);
     changes |= old ^ updated;
+  };
+  if (access.lanes == kFullWarp) {
+#pragma GCC unroll 4
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) update(lane);
+  } else {
+    for (const unsigned lane : EachLane(access.lanes)) update(lane);
   }
   return changes != 0;
 }

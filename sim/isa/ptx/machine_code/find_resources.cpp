@@ -9,26 +9,29 @@
 #include "sim/core/machine/geometry.h"
 #include "sim/core/machine/occupancy.h"
 #include "sim/isa/ptx/machine_code/cubin.h"
+#include "sim/isa/ptx/machine_code/resource_cache.h"
 
 namespace gpusim::ptx {
 namespace {
 
 constexpr unsigned kMostThreadRegisters = 255;
 
-/// Empty if there is no ptxas, or if it does not take the module.
-std::string assemble(std::string_view text, const std::string& kernel, Target arch,
-                     std::optional<unsigned> max_registers) {
+/// Nothing if there is no ptxas, or if it does not take the module.
+std::optional<Resources> assemble(std::string_view text, const std::string& kernel, Target arch,
+                                  std::optional<unsigned> max_registers) {
   const std::string ptxas = find_program("ptxas");
   if (ptxas.empty()) return {};
   std::vector<std::string> command{ptxas, "-arch=" + arch.name(), "--entry=" + kernel,
                                    "/proc/self/fd/0", "--output-file=/proc/self/fd/1"};
   if (max_registers) command.push_back("-maxrregcount=" + std::to_string(*max_registers));
-  try {
-    ProcessResult result = run_process(std::move(command), text);
-    return result.status == 0 ? std::move(result.out) : std::string();
-  } catch (const InputError&) {
-    return {};
-  }
+  return remembered_resources(command, text, [&]() -> std::optional<Resources> {
+    try {
+      const ProcessResult result = run_process(command, text);
+      return result.status == 0 ? resources_in_cubin(result.out, kernel) : std::nullopt;
+    } catch (const InputError&) {
+      return {};
+    }
+  });
 }
 
 /// What the kernel would take if nothing shared a register, plus room for ptxas's own values.
@@ -62,7 +65,7 @@ std::shared_ptr<LazyResources> resources_for(const Program& kernel, std::string_
   const auto find = [name = kernel.name, text, code, arch] {
     std::optional<Resources> found;
     if (code.cubin) found = resources_in_cubin(*code.cubin, name);
-    return found ? found : resources_in_cubin(assemble(text, name, arch, code.max_registers), name);
+    return found ? found : assemble(text, name, arch, code.max_registers);
   };
   return std::make_shared<LazyResources>(
       find, code.cubin ? kMostThreadRegisters : register_ceiling(kernel));
