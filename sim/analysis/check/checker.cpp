@@ -17,7 +17,8 @@ class Attempt {
   Attempt(const CheckedLaunch& launch, const Plan& plan, Slabs& slabs)
       : launch_(launch),
         plan_(plan),
-        claims_(launch.suspects, slabs, !plan.is_serial && launch.options.threads > 1),
+        claims_(launch.suspects, slabs,
+                plan.is_serial || volume(launch.config.grid) == 1 ? 1 : launch.options.threads),
         profilers_(launch.profiler) {}
 
   /// Before it throws a Setback, it puts memory back.

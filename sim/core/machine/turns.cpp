@@ -1,14 +1,18 @@
 #include "sim/core/machine/turns.h"
 
 #include <thread>
+#include <utility>
 
 namespace gpusim {
 
 void Turns::await(std::uint64_t ticket) {
-  // Most waits are shorter than a sleep and a wake-up would be.
+  // While turns pass quickly, a sleep and a wake-up would hold up all the threads behind this one.
   constexpr int kTriesBeforeSleep = 200;
+  std::uint64_t seen = current_;
   for (int tries = 0; tries < kTriesBeforeSleep; ++tries) {
-    if (current_ >= ticket) return;
+    const std::uint64_t now = current_;
+    if (now >= ticket) return;
+    if (std::exchange(seen, now) != now) tries = 0;
     std::this_thread::yield();
   }
   std::unique_lock lock(mutex_);

@@ -27,8 +27,12 @@ class SpanBuilder {
       }
       count = stretch(&words[at], words.size() - at);
       pieces += words[at] != 0;
-      spans_.append(first + at, first + at + count, list(words[at]));
+      add_stretch(first + at, count, words[at]);
     }
+  }
+
+  void add_stretch(std::uint64_t first, std::uint64_t count, Word word) {
+    spans_.append(first, first + count, list_for(word));
   }
 
   Spans spans() && { return std::move(spans_); }

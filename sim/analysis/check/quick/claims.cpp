@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "sim/analysis/check/shadow/shadow.h"
+#include "sim/core/base/cores.h"
 #include "sim/core/base/pages.h"
 
 namespace gpusim::check {
@@ -98,8 +99,10 @@ AllocationClaims::AllocationClaims(const Allocation& allocation, const SuspectBy
       slabs_(slabs),
       has_threads_(has_threads),
       origin_(allocation.address - allocation.address % kWordBytes),
-      storage_(zeroed_table(((allocation.end() - origin_) / kPageBytes + 1) * sizeof(Page), true)),
-      pages_(static_cast<Page*>(storage_.get())) {}
+      page_count_((allocation.end() - origin_) / kPageBytes + 1),
+      storage_(zeroed_table(page_count_ * (sizeof *pages_ + sizeof *touched_), true)),
+      pages_(static_cast<Page*>(storage_.get())),
+      touched_(reinterpret_cast<std::uint64_t*>(pages_ + page_count_)) {}
 
 bool AllocationClaims::settle_role(Role role) {
   Role earlier = Role::kOpen;
@@ -118,10 +121,8 @@ std::uint64_t AllocationClaims::words_in(std::uint64_t page) const {
 }
 
 AllocationClaims::Group* AllocationClaims::new_notes(std::uint64_t page) {
-  if (pages_[page].reads == nullptr && pages_[page].writes == nullptr) {
-    const std::lock_guard lock(mutex_);
-    touched_.push_back(page);
-  }
+  if (pages_[page].reads == nullptr && pages_[page].writes == nullptr)
+    touched_[touched_count_++] = page;
   const std::size_t size = (words_in(page) + 3) / 4 * sizeof(Group);
   return static_cast<Group*>(std::memset(slabs_.take(size), 0, size));
 }
@@ -142,8 +143,32 @@ void AllocationClaims::save(std::uint64_t page) {
   pages_[page].period = repeats ? kPeriod : kPageBytes;
 }
 
+const std::vector<PageNotes>& AllocationClaims::pages(bool of_writes, unsigned threads) {
+  constexpr std::size_t kPagesWorthAThread = 256;
+  std::optional<std::vector<PageNotes>>& surveyed = surveyed_[of_writes ? 1 : 0];
+  if (surveyed) return *surveyed;
+  std::vector<PageNotes>& found = surveyed.emplace();
+  const std::span touched(touched_, touched_count_);
+  std::ranges::sort(touched);
+  for (const std::uint64_t number : touched) {
+    if (const Group* notes = of_writes ? pages_[number].writes : pages_[number].reads)
+      found.push_back({origin_ + number * kPageBytes,
+                       {reinterpret_cast<const Note*>(notes), words_in(number)}});
+  }
+  in_parallel((found.size() + kPagesWorthAThread - 1) / kPagesWorthAThread, threads,
+              [&](std::size_t part) {
+                const std::span rest = std::span(found).subspan(part * kPagesWorthAThread);
+                for (PageNotes& page : rest.first(std::min(rest.size(), kPagesWorthAThread))) {
+                  for (std::size_t end = 0;
+                       end != page.notes.size() && page.ends.size() != page.ends.capacity();)
+                    page.ends.push_back(end += stretch(&page.notes[end], page.notes.size() - end));
+                }
+              });
+  return found;
+}
+
 void AllocationClaims::undo() {
-  each_page(true, [&](std::uint64_t start, std::span<const Note> notes) {
+  for (const auto& [start, notes, ends] : pages(true)) {
     const Page& page = pages_[(start - origin_) / kPageBytes];
     for (std::size_t word = 0; word < notes.size(); ++word) {
       for (const unsigned byte : EachLane(bytes_of(notes[word]))) {
@@ -151,7 +176,7 @@ void AllocationClaims::undo() {
         allocation_.bytes[start + at - allocation_.address] = page.before[at & (page.period - 1U)];
       }
     }
-  });
+  }
 }
 
 // What the launch has written is sound, since the store of a suspect value is a setback too.
@@ -285,7 +310,7 @@ AllocationClaims& Claims::of(const Allocation& allocation) {
   const bool has_any = suspects.any_at_all(allocation.address, allocation.bytes.size());
   return allocations_
       .try_emplace(allocation.address, allocation, has_any ? &suspects : nullptr, slabs_,
-                   has_threads_)
+                   threads_ > 1)
       .first->second;
 }
 
@@ -294,13 +319,14 @@ void Claims::clear_suspects() {
     const Allocation& allocation = entry.second.allocation();
     SuspectBytes& suspects = suspects_.of(allocation);
     if (!suspects.any_at_all(allocation.address, allocation.bytes.size())) continue;
-    entry.second.each_page(true, [&](std::uint64_t start, std::span<const Note> notes) {
-      for (std::uint32_t word = 0, count = 0; word < notes.size(); word += count) {
-        count = stretch(&notes[word], notes.size() - word);
-        const Run run{word, count, bytes_of(notes[word])};
-        if (run.bytes != 0) suspects.clear(start, {&run, 1});
-      }
-    });
+    const auto clear = [&](std::uint64_t address, std::uint32_t words, Note note) {
+      const Run run{0, words, bytes_of(note)};
+      if (run.bytes != 0) suspects.clear(address, {&run, 1});
+    };
+    for (const PageNotes& page : entry.second.pages(true, threads_)) {
+      for (std::size_t word = page.each_stretch(clear); word < page.notes.size(); ++word)
+        clear(page.address + word * kWordBytes, 1, page.notes[word]);
+    }
   }
 }
 

@@ -8,8 +8,10 @@
 
 #include <algorithm>
 #include <atomic>
+#include <boost/container/static_vector.hpp>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -34,6 +36,24 @@ enum class Own : std::uint8_t {
   kRead,
   kWritten,
   kUnchecked,  ///< Histories judge the access, and the claim only notes it.
+};
+
+struct PageNotes {
+  std::uint64_t address = 0;
+  std::span<const Note> notes;
+  /// Where the first few stretches of equal notes end.
+  boost::container::static_vector<std::uint16_t, 12> ends;
+
+  /// Calls `visit(address, words, note)` for those. Returns the words that they hold.
+  template <class Visit>
+  std::size_t each_stretch(Visit visit) const {
+    std::size_t first = 0;
+    for (const std::size_t end : ends) {
+      visit(address + first * kWordBytes, end - first, notes[first]);
+      first = end;
+    }
+    return first;
+  }
 };
 
 class AllocationClaims {
@@ -63,18 +83,8 @@ class AllocationClaims {
   [[noreturn]] void refuse() const;
 
   // For when no thread makes claims any more.
-  /// Calls `visit(first word's address, notes)` for each page that has some, in ascending order.
-  template <class Visit>
-  void each_page(bool of_writes, Visit visit) {
-    std::ranges::sort(touched_);
-    for (const std::uint64_t number : touched_) {
-      const Page& page = pages_[number];
-      if (const Group* notes = of_writes ? page.writes : page.reads) {
-        visit(origin_ + number * kPageBytes,
-              std::span(reinterpret_cast<const Note*>(notes), words_in(number)));
-      }
-    }
-  }
+  /// The pages that have notes, in ascending order. Finds their stretches on up to `threads`.
+  const std::vector<PageNotes>& pages(bool of_writes, unsigned threads = 1);
   /// Puts back the bytes that were written, and no others: the host may be using those.
   void undo();
 
@@ -109,22 +119,25 @@ class AllocationClaims {
   Slabs& slabs_;
   bool has_threads_;
   std::uint64_t origin_;
+  std::uint64_t page_count_;
   std::shared_ptr<void> storage_;
   Page* pages_;
   std::atomic<Role> role_ = Role::kOpen;
   std::atomic<bool> has_guesses_ = false;
-  std::mutex mutex_;                    // For the next.
-  std::vector<std::uint64_t> touched_;  // The pages with notes.
+  std::uint64_t* touched_;  // The pages with notes.
+  std::atomic<std::size_t> touched_count_ = 0;
+  std::array<std::optional<std::vector<PageNotes>>, 2> surveyed_;  // Of reads, and of writes.
 };
 
 class Claims {
  public:
-  Claims(SuspectAllocations& suspects, Slabs& slabs, bool has_threads)
-      : suspects_(suspects), slabs_(slabs), has_threads_(has_threads) {}
+  Claims(SuspectAllocations& suspects, Slabs& slabs, unsigned threads)
+      : suspects_(suspects), slabs_(slabs), threads_(threads) {}
   Claims(const Claims&) = delete;
   Claims& operator=(const Claims&) = delete;
   ~Claims() { slabs_.free_all(); }
 
+  unsigned threads() const { return threads_; }
   /// For any thread.
   AllocationClaims& of(const Allocation& allocation);
 
@@ -136,7 +149,7 @@ class Claims {
  private:
   SuspectAllocations& suspects_;
   Slabs& slabs_;
-  bool has_threads_;
+  unsigned threads_;
   std::mutex mutex_;
   std::map<std::uint64_t, AllocationClaims> allocations_;  // By address.
 };

@@ -1,6 +1,8 @@
 #include "sim/analysis/check/quick/slabs.h"
 
 #include <algorithm>
+#include <atomic>
+#include <utility>
 
 #include "sim/core/base/bytes.h"
 #include "sim/core/base/pages.h"
@@ -8,30 +10,41 @@
 namespace gpusim::check {
 namespace {
 
-constexpr std::size_t kFirstSlabBytes = 128 << 10;
-constexpr std::size_t kSlabBytes = 4 << 20;
-constexpr std::size_t kKeptSlabs = 16;
+// A small launch should not pay for a huge page.
+constexpr std::size_t kSmallSlabs = 16;
+constexpr std::size_t kSmallSlabBytes = 64 << 10;
+constexpr std::size_t kSlabBytes = 2 << 20;
+constexpr std::size_t kKeptSlabs = 48;
 
 }  // namespace
 
-std::byte* Slabs::take(std::size_t bytes) {
-  bytes = round_up(bytes, 64);
+std::uint64_t Slabs::new_generation() {
+  static std::atomic<std::uint64_t> latest = 0;
+  return ++latest;
+}
+
+std::span<std::byte> Slabs::take_slab() {
   const std::lock_guard lock(mutex_);
-  if (current_ < slabs_.size() && used_ + bytes > slabs_[current_].size) {
-    ++current_;
-    used_ = 0;
-  }
-  if (current_ == slabs_.size()) {
-    const std::size_t size = slabs_.empty() ? kFirstSlabBytes : kSlabBytes;
-    slabs_.push_back({zeroed_table(size, false), size});
-  }
-  used_ += bytes;
-  return static_cast<std::byte*>(slabs_[current_].storage.get()) + used_ - bytes;
+  const std::size_t size = taken_ < kSmallSlabs ? kSmallSlabBytes : kSlabBytes;
+  if (taken_ == slabs_.size()) slabs_.push_back(zeroed_table(size, false));
+  return {static_cast<std::byte*>(slabs_[taken_++].get()), size};
+}
+
+// Each thread has a slab of its own, or all would wait for the same page fault.
+std::byte* Slabs::take(std::size_t bytes) {
+  thread_local struct {
+    std::uint64_t generation = 0;
+    std::span<std::byte> rest;
+  } own;
+  bytes = round_up(bytes, sizeof(std::max_align_t));
+  if (own.generation != generation_ || own.rest.size() < bytes) own = {generation_, take_slab()};
+  return std::exchange(own.rest, own.rest.subspan(bytes)).data();
 }
 
 void Slabs::free_all() {
-  slabs_.resize(std::min(slabs_.size(), kKeptSlabs));
-  current_ = used_ = 0;
+  slabs_.resize(std::min(slabs_.size(), std::max(taken_, kKeptSlabs)));
+  taken_ = 0;
+  generation_ = new_generation();
 }
 
 }  // namespace gpusim::check

@@ -3,28 +3,28 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <vector>
 
 namespace gpusim::check {
 
 class Slabs {
  public:
-  /// A few kilobytes at most, with any contents, aligned to a cache line. For any thread.
+  /// A few kilobytes at most, with any contents. For any thread.
   std::byte* take(std::size_t bytes);
   void free_all();
 
  private:
-  struct Slab {
-    std::shared_ptr<void> storage;
-    std::size_t size = 0;
-  };
+  static std::uint64_t new_generation();
+  std::span<std::byte> take_slab();
 
   std::mutex mutex_;
-  std::vector<Slab> slabs_;
-  std::size_t current_ = 0;
-  std::size_t used_ = 0;  // Of the current one.
+  std::vector<std::shared_ptr<void>> slabs_;
+  std::size_t taken_ = 0;
+  std::uint64_t generation_ = new_generation();  // No other Slabs has had it.
 };
 
 }  // namespace gpusim::check

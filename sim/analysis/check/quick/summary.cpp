@@ -12,14 +12,18 @@ class Summary {
   Summary(const StrongRecords& strong, const std::shared_ptr<Task>& task)
       : strong_(strong), task_(task), kernel_(*task->about.kernel) {}
 
-  Spans spans_of(AllocationClaims& claims, bool of_writes) {
+  Spans spans_of(std::span<const PageNotes> pages, bool of_writes) {
     const auto make_list = [&](Spans& spans, Note note) {
       return spans.list_of({{bytes_of(note), touch_for(note & kAccessNumber, of_writes)}});
     };
     SpanBuilder<Note, decltype(make_list)> builder(make_list);
-    claims.each_page(of_writes, [&](std::uint64_t address, std::span<const Note> notes) {
-      builder.add(address / kWordBytes, notes);
-    });
+    for (const PageNotes& page : pages) {
+      const std::size_t done =
+          page.each_stretch([&](std::uint64_t address, std::size_t words, Note note) {
+            builder.add_stretch(address / kWordBytes, words, note);
+          });
+      builder.add(page.address / kWordBytes + done, page.notes.subspan(done));
+    }
     return std::move(builder).spans();
   }
 
@@ -86,7 +90,7 @@ void sum_up(Claims& claims, const StrongRecords& strong, const std::shared_ptr<T
     const Allocation& allocation = entry.second.allocation();
     if (has_flags && allocation.is_mapped()) throw Setback{};
     for (const bool of_writes : {false, true}) {
-      Spans spans = summary.spans_of(entry.second, of_writes);
+      Spans spans = summary.spans_of(entry.second.pages(of_writes, claims.threads()), of_writes);
       if (spans.weight() == 0) continue;
       for (const Ledger::Layer* rival : ledger.rivals(allocation, task->start)) {
         if (summary.meets(spans, *rival)) throw Setback{};
