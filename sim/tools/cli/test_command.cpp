@@ -3,9 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <atomic>
 #include <chrono>
-#include <future>
 #include <iostream>
 #include <mutex>
 #include <optional>
@@ -53,27 +51,20 @@ class TestRun {
   void run(unsigned threads) {
     show_status();
     const std::size_t workers = std::clamp<std::size_t>(results_.size(), 1, threads);
-    std::vector<std::future<void>> others;
-    for (std::size_t i = 1; i < workers; ++i) {
-      others.push_back(std::async([this, each = threads / workers] { work(each); }));
-    }
-    work(threads / workers);
-    for (std::future<void>& other : others) other.get();
+    in_parallel(results_.size(), workers, [&](std::size_t i) { run_one(i, threads / workers); });
   }
 
  private:
-  void work(unsigned threads) {
-    for (std::size_t i = next_++; i < results_.size(); i = next_++) {
-      const auto start = std::chrono::steady_clock::now();
-      try {
-        results_[i].result = test_(results_[i].trace, threads);
-      } catch (const std::bad_alloc&) {
-        results_[i].result = {false, kOutOfMemory};
-      }
-      results_[i].seconds =
-          std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-      print_up_to_first_unfinished(i);
+  void run_one(std::size_t i, unsigned threads) {
+    const auto start = std::chrono::steady_clock::now();
+    try {
+      results_[i].result = test_(results_[i].trace, threads);
+    } catch (const std::bad_alloc&) {
+      results_[i].result = {false, kOutOfMemory};
     }
+    results_[i].seconds =
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    print_up_to_first_unfinished(i);
   }
 
   void print_up_to_first_unfinished(std::size_t finished) {
@@ -91,7 +82,6 @@ class TestRun {
 
   std::vector<TimedResult>& results_;
   const TraceTest& test_;
-  std::atomic<std::size_t> next_ = 0;
   StatusLine status_;
 
   std::mutex mutex_;  // For standard output, and the rest.

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
-#include <future>
-#include <vector>
 
 #include "sim/core/base/bytes.h"
+#include "sim/core/base/cores.h"
 #include "sim/core/base/simd.h"
 #include "sim/core/base/splitmix.h"
 #include "sim/core/numeric/half.h"
@@ -97,13 +96,9 @@ void fill_pattern_in_parallel(const Buffer& buffer, std::byte* base, unsigned th
   constexpr std::uint64_t kWorthAThread = 1 << 18;
   const std::uint64_t count = element_count(buffer.shape);
   const std::uint64_t parts = std::clamp<std::uint64_t>(count / kWorthAThread, 1, threads);
-  const auto fill_part = [&](std::uint64_t part) {
+  in_parallel(parts, threads, [&](std::uint64_t part) {
     fill_pattern(buffer, {base, count * part / parts, count * (part + 1) / parts});
-  };
-  std::vector<std::future<void>> others;
-  for (std::uint64_t part = 1; part < parts; ++part) others.push_back(std::async(fill_part, part));
-  fill_part(0);
-  for (std::future<void>& other : others) other.get();
+  });
 }
 
 }  // namespace

@@ -30,6 +30,27 @@ def test_ptxas_stands_in_for_machine_code(run: Exec, nvcc: Nvcc, with_only_ptx: 
     assert (outcome.status, "takes 100 registers" in outcome.err) == (1, True)
 
 
+def test_the_answer_of_ptxas_is_kept_while_it_holds(
+    run: Exec, nvcc: Nvcc, with_only_ptx: Path, tmp_path: Path
+) -> None:
+    calls, ptxas, cache = tmp_path / "calls", tmp_path / "ptxas", tmp_path / "cache"
+    ptxas.write_text(f'#!/bin/sh\necho >> {calls}\nexec {nvcc.root}/bin/ptxas "$@"\n')
+    ptxas.chmod(0o755)
+
+    def asks_ptxas() -> bool:
+        calls.write_text("")
+        outcome = run("env", f"PATH={tmp_path}", f"XDG_CACHE_HOME={cache}", with_only_ptx, "unread")
+        assert (outcome.status, "takes 100 registers" in outcome.err) == (1, True)
+        return calls.read_text() != ""
+
+    assert (asks_ptxas(), asks_ptxas()) == (True, False)
+    for entry in cache.glob("gpusim/*"):
+        entry.write_text(entry.read_text()[:-5])
+    assert (asks_ptxas(), asks_ptxas()) == (True, False)
+    ptxas.write_text(ptxas.read_text() + "# Another version.\n")
+    assert asks_ptxas()
+
+
 def test_unknown_registers_are_pointed_out(run: Exec, with_only_ptx: Path) -> None:
     outcome = run("env", "PATH=", with_only_ptx, "unread")
     assert (outcome.status, outcome.err.count(UNKNOWN)) == (0, 1)
