@@ -56,8 +56,7 @@ std::shared_ptr<void> zeroed_table(std::uint64_t size, bool is_sparse) {
 // They become private copies of one file. Each write then costs a fault, so small ones do not.
 void fill_as_uninitialized(std::span<std::byte> pages) {
   constexpr std::size_t kFileBytes = 4 << 20;
-  constexpr std::size_t kLargestEager = 256 << 20;
-  if (pages.size() > kLargestEager) {
+  if (pages.size() > kLargestEagerFill) {
     const int file = memfd_create("gpusim filler", MFD_CLOEXEC);
     const std::vector filler(kFileBytes, std::byte{kUninitializedByte});
     const bool is_ready = write(file, filler.data(), kFileBytes) == kFileBytes;
@@ -69,6 +68,14 @@ void fill_as_uninitialized(std::span<std::byte> pages) {
     close(file);
   }
   std::ranges::fill(pages, std::byte{kUninitializedByte});
+}
+
+void expect_write([[maybe_unused]] std::span<const std::byte> bytes) {
+#ifdef MADV_POPULATE_WRITE
+  const std::size_t skipped = reinterpret_cast<std::uintptr_t>(bytes.data()) % getpagesize();
+  madvise(const_cast<std::byte*>(bytes.data() - skipped), skipped + bytes.size(),
+          MADV_POPULATE_WRITE);
+#endif
 }
 
 }  // namespace gpusim

@@ -13,7 +13,13 @@ std::shared_ptr<void> map_zeroed(std::uint64_t size, bool is_sparse = false);
 /// The same, but a small one comes from the heap. Throws std::bad_alloc.
 std::shared_ptr<void> zeroed_table(std::uint64_t size, bool is_sparse);
 
-/// Fills what map_zeroed() gave with kUninitializedByte. Many pages cost nothing until written.
+constexpr std::size_t kLargestEagerFill = 256 << 20;
+
+/// Fills what map_zeroed() gave with kUninitializedByte. Beyond kLargestEagerFill, pages cost
+/// nothing until written.
 void fill_as_uninitialized(std::span<std::byte> pages);
+/// For bytes of such pages that will be read and then written. The read alone would cost another
+/// fault, which makes the pages around them count as resident.
+void expect_write(std::span<const std::byte> bytes);
 
 }  // namespace gpusim

@@ -134,6 +134,8 @@ void AllocationClaims::save(std::uint64_t page) {
   const std::size_t skipped = std::max(start, allocation_.address) - start;
   const std::size_t size = std::min(kPageBytes, allocation_.end() - start) - skipped;
   const std::byte* bytes = &allocation_.bytes[start + skipped - allocation_.address];
+  if (!allocation_.initialized && allocation_.bytes.size() > kLargestEagerFill)
+    expect_write({bytes, size});
   const bool repeats =
       size == kPageBytes && std::memcmp(bytes, bytes + kPeriod, size - kPeriod) == 0;
   const std::size_t kept = repeats ? kPeriod : size;
