@@ -35,7 +35,8 @@ class Launches {
 
  private:
   LaunchResult run_checked(const Kernel& kernel, const LaunchConfig& config,
-                           const ExecutionOptions& execution, const LaunchTask& task, std::optional<GapWatch>& watch);
+                           const ExecutionOptions& execution, const LaunchTask& task,
+                           std::optional<GapWatch>& watch);
   LaunchResult run_unchecked(const Kernel& kernel, const LaunchConfig& config,
                              ExecutionOptions& execution);
   /// Notes that the finding is left out, if a gap may explain it.
