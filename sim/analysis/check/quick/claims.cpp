@@ -231,6 +231,24 @@ void AllocationClaims::add_read(std::uint64_t number, std::uint32_t first, std::
   if (conflicts != 0) refuse();
 }
 
+void AllocationClaims::note_input(std::uint64_t offset, std::uint64_t elements,
+                                  std::uint32_t element_bytes, Note access) {
+  Page& page = pages_[offset / kPageBytes];
+  const Lock lock(page, has_threads_);
+  if (page.reads == nullptr)
+    __atomic_store_n(&page.reads, new_notes(offset / kPageBytes), __ATOMIC_RELEASE);
+  Group* const reads = page.reads;
+  for (std::uint64_t rest = elements; rest != 0; rest &= rest + (rest & -rest)) {
+    const unsigned lowest = std::countr_zero(rest);
+    const std::uint32_t first = offset % kPageBytes + lowest * element_bytes;
+    const std::uint32_t end = first + std::countr_one(rest >> lowest) * element_bytes;
+    each_group(first, end, [&](std::size_t group, std::uint64_t bytes) {
+      const std::uint64_t notes = merged_notes(reads[group], notes_for(bytes, access | kNoteFlag));
+      __atomic_store_n(&reads[group], notes, __ATOMIC_RELAXED);
+    });
+  }
+}
+
 void AllocationClaims::add_write(std::uint64_t number, std::uint32_t first, std::uint32_t end,
                                  Note access, Own own) {
   Page& page = pages_[number];

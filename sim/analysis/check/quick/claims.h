@@ -77,6 +77,9 @@ class AllocationClaims {
   /// Claims all of it for reading, unless some may be unwritten or has been claimed for writing.
   /// Reads then need notes only for the ledger's sake, and can get them later.
   bool claim_as_input() { return suspects_ == nullptr && settle_role(Role::kInput); }
+  /// Notes reads of an input: `elements` has a bit for each of 64, from `offset` on, in one page.
+  void note_input(std::uint64_t offset, std::uint64_t elements, std::uint32_t element_bytes,
+                  Note access);
 
   /// Comes before a block leaves out stamps. A conflict may then be with its own accesses.
   void note_guess() { has_guesses_ = true; }

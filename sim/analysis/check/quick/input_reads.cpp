@@ -32,7 +32,8 @@ constexpr std::size_t kMostInputChunks = 4096;
 }
 
 bool InputReads::add(const Request& request, const Access& access, Note note) {
-  if (request.bytes != request.alignment) return false;
+  if (request.bytes != request.alignment || 64 * request.bytes > AllocationClaims::kPageBytes)
+    return false;
   if ((note >= by_note_.size() || by_note_[note].element_bytes != request.bytes) &&
       !start(request, note))
     return false;
@@ -54,23 +55,11 @@ bool InputReads::add(const Request& request, const Access& access, Note note) {
 
 void InputReads::hand_in(std::uint64_t number, const Chunk& chunk, std::uint32_t element_bytes,
                          Note note) {
-  std::uint64_t first = 0;
-  std::uint64_t end = 0;
-  const auto note_run = [&] {
-    claims_.read(((number << kChunkShift) + first) * element_bytes, (end - first) * element_bytes,
-                 note, Own::kUnknown);
-  };
   for (std::size_t word = 0; word < chunk.size(); ++word) {
-    for (std::uint64_t rest = chunk[word]; rest != 0; rest &= rest + (rest & -rest)) {
-      const unsigned lowest = std::countr_zero(rest);
-      if (64 * word + lowest != end) {
-        note_run();
-        first = 64 * word + lowest;
-      }
-      end = 64 * word + lowest + std::countr_one(rest >> lowest);
-    }
+    if (chunk[word] != 0)
+      claims_.note_input(((number << kChunkShift) + 64 * word) * element_bytes, chunk[word],
+                         element_bytes, note);
   }
-  note_run();
 }
 
 // A note keeps only the highest number, so the others' bits are left out where it has one.
