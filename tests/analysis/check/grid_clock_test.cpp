@@ -122,7 +122,8 @@ TEST(GridClock, KnowsWhatAPlainMapWould) {
     };
     for (int step = 1; step <= 1400; ++step) {
       Modelled& one = any_clock();
-      const Modelled other = any_clock();
+      Modelled other;  // A copy, since it may be `one`.
+      other = any_clock();
       switch (random() % 8) {
         case 0:
           one = {};

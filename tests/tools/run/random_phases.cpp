@@ -119,7 +119,7 @@ class PhaseWriter {
     if (dice_.one_in(4)) body_ += dice_.pick_from(guards) + " @%p0 ";
   }
 
-  void add_access(const Array& array, std::string operation, unsigned reach) {
+  void add_access(const Array& array, const std::string& operation, unsigned reach) {
     const bool is_atomic = operation == "red" || operation == "atom";
     if (is_atomic && array.element_bytes < 4) return;
     unsigned bytes = is_atomic ? 4 : array.element_bytes;
