@@ -11,12 +11,16 @@
 namespace gpusim::check {
 namespace {
 
+/// A program that has run fewer warp instructions gains too little from rough touches.
+constexpr std::uint64_t kExactSteps = 1 << 16;
+
 /// One run of a launch by one plan.
 class Attempt {
  public:
-  Attempt(const CheckedLaunch& launch, const Plan& plan, Slabs& slabs)
+  Attempt(const CheckedLaunch& launch, const Plan& plan, Slabs& slabs, std::uint64_t earlier_steps)
       : launch_(launch),
         plan_(plan),
+        earlier_steps_(earlier_steps),
         claims_(launch.suspects, slabs,
                 plan.is_serial || volume(launch.config.grid) == 1 ? 1 : launch.options.threads),
         profilers_(launch.profiler) {}
@@ -26,7 +30,7 @@ class Attempt {
     try {
       LaunchResult result = launch(launch_.memory, launch_.kernel, launch_.config, options());
       if (result.fault) throw Setback{};
-      conclude();
+      conclude(result.stats.warp_instructions);
       return result;
     } catch (const Setback& setback) {
       give_up(setback);
@@ -72,24 +76,33 @@ class Attempt {
     throw setback;
   }
 
-  void conclude() {
+  void require_all_heard(bool has_findings) const {
+    const bool has_loads = std::ranges::any_of(
+        listeners_, [](const Listener& each) { return each.checks.has_judged_relaxed_load; });
+    const auto matters = [&](QuickChecks::Unheard QuickChecks::*memory) {
+      return std::ranges::any_of(listeners_, [&](const Listener& each) {
+        const QuickChecks::Unheard& unheard = each.checks.*memory;
+        return (has_findings && unheard.may_order) || (has_loads && unheard.may_flag);
+      });
+    };
+    if (matters(&QuickChecks::unheard_shared)) throw Setback{Setback::Remedy::kSharedHistories};
+    if (matters(&QuickChecks::unheard_global)) throw Setback{Setback::Remedy::kOneThread};
+  }
+
+  void conclude(std::uint64_t steps) {
     std::vector<const Findings*> findings;
-    StrongRecords strong;
-    bool has_unheard_shared = false;
-    bool has_unheard_global = false;
+    StrongAccesses strong;
     for (Listener& listener : listeners_) {
       listener.checks.thread_finished();
       if (!listener.findings.all().empty()) findings.push_back(&listener.findings);
-      has_unheard_shared |= listener.checks.has_unheard_shared;
-      has_unheard_global |= listener.checks.has_unheard_global;
-      for (const auto& [op, record] : listener.checks.strong_records())
-        strong.try_emplace(op, record).first->second.resets |= record.resets;
+      strong.add(launch_.kernel, listener.checks.strong_accesses());
     }
-    if (!findings.empty() && plan_.has_clocks()) {
-      if (has_unheard_shared) throw Setback{Setback::Remedy::kSharedHistories};
-      if (has_unheard_global) throw Setback{Setback::Remedy::kOneThread};
+    if (plan_.has_clocks()) require_all_heard(!findings.empty());
+    for (auto& entry : claims_.all()) {
+      if (entry.second.may_hide_host_writes()) throw Setback{};
     }
-    if (launch_.task) sum_up(claims_, strong, launch_.task, launch_.ledger);
+    if (launch_.task)
+      sum_up(claims_, strong, launch_.task, launch_.ledger, earlier_steps_ + steps > kExactSteps);
     claims_.clear_suspects();
     launch_.findings.merge(findings);
     profilers_.hand_in();
@@ -97,6 +110,7 @@ class Attempt {
 
   const CheckedLaunch& launch_;
   const Plan& plan_;
+  std::uint64_t earlier_steps_;
   Claims claims_;
   ProfilerTeam profilers_;
   std::list<Listener> listeners_;
@@ -129,10 +143,11 @@ std::optional<LaunchResult> Checker::run_quick_pass(const CheckedLaunch& launch)
   CodeGraph::of(kernel);  // Before there are threads.
   for (;;) {
     try {
-      return Attempt(launch, plan, slabs_).run();
+      return Attempt(launch, plan, slabs_, steps_).run();
     } catch (const Setback& setback) {
       if (plan.amend(setback)) continue;
-      full_passes_to_come = kFullPassesAfterSetback;
+      if (setback.remedy == Setback::Remedy::kFullPass)
+        full_passes_to_come = kFullPassesAfterSetback;
       return std::nullopt;
     }
   }
@@ -152,6 +167,7 @@ LaunchResult Checker::run(const CheckedLaunch& launch) {
                           launch.ledger, launch.findings, launch.profiler};
   std::optional<LaunchResult> result = may_be_quick(own) ? run_quick_pass(own) : std::nullopt;
   if (!result) result = run_full_pass(own);
+  steps_ += result->stats.warp_instructions;
   forget_joins();
   return *std::move(result);
 }

@@ -28,6 +28,7 @@ class Checker {
   std::optional<LaunchResult> run_quick_pass(const CheckedLaunch& launch);
 
   std::unordered_map<const Kernel*, Experience> experience_;
+  std::uint64_t steps_ = 0;  // The warp instructions of all launches so far.
   Slabs slabs_;
 };
 

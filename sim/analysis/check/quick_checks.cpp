@@ -85,9 +85,8 @@ inline void QuickChecks::claim(const Warp& warp, const Op& op, const Request& re
 void QuickChecks::before_access(const Warp& warp, const Op& op, const Request& request,
                                 const Access& access) {
   if (access.space == Space::kGlobal) claim(warp, op, request, access);
-  if (request.kind == AccessKind::kAtomic ||
-      (request.kind == AccessKind::kWrite && access.space != Space::kLocal &&
-       has_histories(request, access)))
+  if (request.kind != AccessKind::kRead && access.space != Space::kLocal &&
+      (request.kind == AccessKind::kAtomic || has_histories(request, access)))
     prepare_write(warp, op, request, access);
 }
 
@@ -122,7 +121,9 @@ bool QuickChecks::awaits_a_flag(const Op& besides) {
 void QuickChecks::check_strong(const Warp& warp, const Op& op, const Request& request,
                                const Access& access) {
   const bool in_shared = access.space == Space::kShared;
-  (in_shared ? has_unheard_shared : has_unheard_global) = true;
+  Unheard& unheard = in_shared ? unheard_shared : unheard_global;
+  unheard.may_order = true;
+  unheard.may_flag |= request.kind != AccessKind::kWrite;
   const Kernel& kernel = warp.kernel();
   if (in_shared && plan_.is_serial && request.kind != AccessKind::kWrite &&
       (!kernel.calls.empty() || CodeGraph::of(kernel).is_awaited(kernel.pc_of(op))))
@@ -154,11 +155,16 @@ void QuickChecks::after_access(const Warp& warp, const Op& op, const Request& re
                                                  const Request& request, const Access& access) {
   if (!check_place(warp, op, request, access)) return;
   if (is_strong(request) && access.space == Space::kGlobal && checked_.task) {
-    const auto known = strong_.find(&op);
-    if (known == strong_.end() || (request.kind == AccessKind::kWrite && !known->second.resets))
-      strong_[&op] = summary_of(warp, op, request, access);
+    // An operation's manner depends on what it stores, and on who has called its function.
+    const Kernel& kernel = warp.kernel();
+    if (request.kind == AccessKind::kWrite || !kernel.calls.empty() ||
+        !strong_.records.contains(&op))
+      strong_.add(kernel, summary_of(warp, op, request, access));
   }
   if (has_histories(request, access)) {
+    has_judged_relaxed_load |= request.kind == AccessKind::kRead &&
+                               request.ordering.semantics == Semantics::kRelaxed &&
+                               !CodeGraph::of(warp.kernel()).is_poll(warp.kernel().pc_of(op));
     check_races(warp, op, request, access);
     if (open_.needs_replay()) throw Setback{};
     return;
@@ -188,11 +194,11 @@ void QuickChecks::issued(const InFlight& flight) {
           if (allocation.read_only) return;
           if (kind == AccessKind::kAtomic && checked_.task) {
             if (allocation.is_mapped() || may_overlap(*checked_.task, ledger_)) throw Setback{};
-            strong_.try_emplace(flight.op, Record{.op = flight.op,
-                                                  .kind = kind,
-                                                  .scope = Scope::kDevice,
-                                                  .asynchronous = true,
-                                                  .is_system = true});
+            strong_.add(launch_->kernel, {.op = flight.op,
+                                          .kind = kind,
+                                          .scope = Scope::kDevice,
+                                          .asynchronous = true,
+                                          .is_system = true});
           }
           global_->claim(*flight.op, kind, allocation, address, bytes);
         });

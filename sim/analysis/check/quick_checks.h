@@ -25,11 +25,16 @@ class QuickChecks final : public AllChecks {
         claims_(claims),
         profiler_(profiler) {}
 
-  const StrongRecords& strong_records() const { return strong_; }
+  const StrongAccesses& strong_accesses() const { return strong_; }
 
-  /// Whether there were strong accesses that the clocks have not heard of. They may order others.
-  bool has_unheard_shared = false;
-  bool has_unheard_global = false;
+  /// Strong accesses that the clocks have not heard of, in one memory.
+  struct Unheard {
+    bool may_order = false;  ///< There were some, so a finding may be false.
+    bool may_flag = false;   ///< One has read, which may make data of a later strong load.
+  };
+  Unheard unheard_shared;
+  Unheard unheard_global;
+  bool has_judged_relaxed_load = false;
 
   void launch_started(const LaunchContext& launch) override;
   void thread_finished() override { global_->hand_in(); }
@@ -82,7 +87,7 @@ class QuickChecks final : public AllChecks {
   SharedWatch::Habits habits_;
   std::unordered_map<const Cluster*, std::unique_ptr<Resident>> residents_;
   Resident* latest_ = nullptr;
-  StrongRecords strong_;
+  StrongAccesses strong_;
   std::optional<std::vector<const Op*>> awaited_;
 };
 

@@ -72,7 +72,8 @@ class LaunchOrder::Harvest {
         !shadow_.reachable().empty() && shadow_.reachable().contains(record.cluster);
     const bool is_early = order_.is_before_trigger(record);
     if (is_exact && id >= exact_.size()) exact_.resize(2 * std::size_t{id} + 1);
-    const Key key{record.op, 4 * record.writes() + 2 * record.resets + is_early};
+    const Key key{record.op,
+                  8 * record.accumulates + 4 * record.writes() + 2 * record.resets + is_early};
     TouchPtr& touch = is_exact ? exact_[id] : touches_[key];
     if (!touch) {
       const boost::intrusive_ptr<Touch> made = order_.touch_of(record, is_exact);

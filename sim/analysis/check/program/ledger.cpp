@@ -131,7 +131,6 @@ std::optional<Finding> Ledger::transfer(const std::shared_ptr<Task>& task,
 Past Ledger::heard_from(const Touch& write, std::uint64_t word, std::optional<unsigned> device) {
   const Task& writer = *write.task;
   Past past = writer.has_waited ? writer.before : writer.start;
-  writer.was_heard = true;
   if (!writer.flags) return past;
   // A flag of eight bytes is known by its first word.
   if (word % 2 != 0 && !writer.flags->at(word * kWordBytes)) --word;

@@ -87,10 +87,6 @@ struct Task {
 
   bool has_waited = false;
   bool has_system_fence = false;
-  /// A launch that has written flags, in a program with no other stream, and kept no record of what
-  /// they publish. The second says that another task has read one after all.
-  bool is_summed_up = false;
-  mutable bool was_heard = false;
   std::shared_ptr<const Flags> flags;  ///< What a launch has released, by address.
   /// By word, the part of that which the host and other devices can acquire.
   std::unordered_map<std::uint64_t, SequencePtr> system_flags;

@@ -100,11 +100,15 @@ const Rule& rule_for(const Touch& later, const Touch& earlier) {
 
 Finding describe_conflict(const Touch& later, const Touch& earlier, const Allocation& allocation,
                           std::uint64_t address) {
-  if (earlier.task->is_summed_up && earlier.task->was_heard) {
+  const bool is_plain =
+      later.manner.kind == Manner::Kind::kRead || later.manner.kind == Manner::Kind::kWrite;
+  if (earlier.is_rough && !is_plain) {
     throw UnsupportedError(fmt::format(
-        "gpusim cannot tell whether the flags of kernel '{}' order its accesses to {}, since the "
-        "program had no stream yet when it ran; create the streams before that launch",
-        brief_kernel_name(earlier.task->about.kernel->name), allocation.name));
+        "gpusim cannot tell whether {} may overlap the atomic or volatile accesses of kernel '{}' "
+        "to {}, since the program had no stream yet when that ran; create the streams before that "
+        "launch",
+        subject_of(later.task->about), brief_kernel_name(earlier.task->about.kernel->name),
+        allocation.name));
   }
   const Rule& rule = rule_for(later, earlier);
   const TaskDescription& mine = later.task->about;

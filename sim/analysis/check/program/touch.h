@@ -47,6 +47,9 @@ struct Touch : boost::intrusive_ref_counter<Touch, boost::thread_unsafe_counter>
   /// A launch's access. Unless `is_exact`, it stands for all that its instruction made.
   Record record;
   bool is_exact = false;
+  /// It may stand for strong accesses of any manner, flags among them, so `manner` is the plain
+  /// one. The quick pass leaves such touches only while a program has no other stream.
+  bool is_rough = false;
   bool is_used_before_flags = false;  ///< See CodeGraph.
   Dim3 block;
   unsigned warp = 0;  ///< Within `block`.

@@ -169,6 +169,11 @@ const std::vector<PageNotes>& AllocationClaims::pages(bool of_writes, unsigned t
   return found;
 }
 
+bool AllocationClaims::may_hide_host_writes() {
+  return suspects_ != nullptr && suspects_->expects_unseen_writes() &&
+         (sorts_ & kPartOfWordSort) != 0 && !pages(false).empty() && !pages(true).empty();
+}
+
 void AllocationClaims::undo() {
   for (const auto& [start, notes, ends] : pages(true)) {
     const Page& page = pages_[(start - origin_) / kPageBytes];

@@ -29,6 +29,9 @@ inline constexpr Note kAccessNumber = (1 << 11) - 1;
 inline constexpr Note kNoteFlag = 1 << 11;
 constexpr ByteMask bytes_of(Note note) { return note >> 12; }
 
+/// Bits for the sorts of access that an allocation has had.
+enum Sort : std::uint8_t { kPlainSort = 1, kStrongSort = 2, kPartOfWordSort = 4 };
+
 /// What the claiming block knows itself to have done to the bytes.
 enum class Own : std::uint8_t {
   kUnknown,
@@ -86,6 +89,12 @@ class AllocationClaims {
   [[noreturn]] void refuse() const;
 
   // For when no thread makes claims any more.
+  void add_sorts(unsigned sorts) { sorts_ |= sorts; }
+  /// Whether a note may stand for a plain and a strong access to different bytes of its word.
+  bool may_mix_in_words() const { return sorts_ == (kPlainSort | kStrongSort | kPartOfWordSort); }
+  /// Whether it may have overwritten the only bytes which showed that the host wrote their word.
+  /// The full pass notes that at the load; see SuspectBytes::catch_up().
+  bool may_hide_host_writes();
   /// The pages that have notes, in ascending order. Finds their stretches on up to `threads`.
   const std::vector<PageNotes>& pages(bool of_writes, unsigned threads = 1);
   /// Puts back the bytes that were written, and no others: the host may be using those.
@@ -113,8 +122,9 @@ class AllocationClaims {
   std::uint64_t words_in(std::uint64_t page) const;
   Group* new_notes(std::uint64_t page);
   void save(std::uint64_t page);
-  void add_read(std::uint64_t page, std::uint32_t first, std::uint32_t end, Note access, Own own);
-  void add_write(std::uint64_t page, std::uint32_t first, std::uint32_t end, Note access, Own own);
+  void add_read(std::uint64_t number, std::uint32_t first, std::uint32_t end, Note access, Own own);
+  void add_write(std::uint64_t number, std::uint32_t first, std::uint32_t end, Note access,
+                 Own own);
   void check_written(std::uint64_t page, std::uint32_t first, std::uint32_t end) const;
 
   const Allocation& allocation_;
@@ -127,6 +137,7 @@ class AllocationClaims {
   Page* pages_;
   std::atomic<Role> role_ = Role::kOpen;
   std::atomic<bool> has_guesses_ = false;
+  std::atomic<unsigned> sorts_ = 0;
   std::uint64_t* touched_;  // The pages with notes.
   std::atomic<std::size_t> touched_count_ = 0;
   std::array<std::optional<std::vector<PageNotes>>, 2> surveyed_;  // Of reads, and of writes.

@@ -51,6 +51,7 @@ void GlobalWatch::stop_stamping(Watched& watched) {
 
 void GlobalWatch::hand_in() {
   for (const std::unique_ptr<Watched>& watched : watched_) {
+    watched->claims.add_sorts(watched->sorts);
     if (watched->input) watched->input->hand_in();
   }
 }
@@ -126,7 +127,10 @@ void GlobalWatch::claim_bytes(Watched& watched, GlobalStamps& stamps, BlockTime&
       watched.needs_stamps |= own == Own::kWritten || (own == Own::kRead && !is_read);
       const std::uint64_t offset = address - claims.origin();
       const std::uint64_t bytes = cells.size() << shift;
-      is_read ? claims.read(offset, bytes, note, own) : claims.write(offset, bytes, note, own);
+      // The note of a plain store stands for the loads after it, but that of a strong one does not.
+      const bool needs_note = own == Own::kWritten && (watched.sorts & kStrongSort) != 0;
+      is_read ? claims.read(offset, bytes, note, needs_note ? Own::kUnchecked : own)
+              : claims.write(offset, bytes, note, own);
       address += bytes;
     }
   });
@@ -134,7 +138,9 @@ void GlobalWatch::claim_bytes(Watched& watched, GlobalStamps& stamps, BlockTime&
 
 void GlobalWatch::claim(const Op& op, AccessKind kind, const Allocation& allocation,
                         std::uint64_t address, std::uint64_t bytes) {
-  const Watched& watched = of(allocation);
+  Watched& watched = of(allocation);
+  watched.sorts |= (kind == AccessKind::kAtomic ? kStrongSort : kPlainSort) |
+                   ((address | bytes) % kWordBytes != 0 ? kPartOfWordSort : 0);
   const Own own = watched.care == Care::kHistories ? Own::kUnchecked : Own::kUnknown;
   const Note note = note_for(op, kind, kind == AccessKind::kAtomic);
   const std::uint64_t offset = address - watched.claims.origin();

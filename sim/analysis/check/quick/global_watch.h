@@ -50,6 +50,7 @@ class GlobalWatch {
     bool has_stamps;
     bool needs_stamps = false;
     unsigned stamped_runs = 0;
+    unsigned sorts = 0;
     std::optional<InputReads> input;  ///< Set once it is claimed as one.
   };
 
@@ -65,6 +66,8 @@ class GlobalWatch {
   /// Comes before the access.
   void claim(Watched& watched, GlobalStamps& stamps, BlockTime& time, const Warp& warp,
              const Op& op, const Request& request, const Access& access) {
+    watched.sorts |= (request.ordering.semantics == Semantics::kWeak ? kPlainSort : kStrongSort) |
+                     (request.bytes < kWordBytes ? kPartOfWordSort : 0);
     if (watched.input && request.kind == AccessKind::kRead &&
         (!notes_inputs_ ||
          watched.input->add(request, access, note_for(op, AccessKind::kRead, false))))

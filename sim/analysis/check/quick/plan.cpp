@@ -27,6 +27,7 @@ bool Plan::amend(const Setback& setback) {
     case Setback::Remedy::kOneThread:
       is_serial = true;
       break;
+    case Setback::Remedy::kFullPassOnce:
     case Setback::Remedy::kFullPass:
       return false;
   }

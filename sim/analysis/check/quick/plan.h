@@ -26,6 +26,7 @@ struct Setback {
     kStampAllocation,
     kAllocationHistories,
     kOneThread,
+    kFullPassOnce,
     kFullPass,
   };
 

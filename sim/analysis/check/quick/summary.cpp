@@ -9,12 +9,19 @@ namespace {
 
 class Summary {
  public:
-  Summary(const StrongRecords& strong, const std::shared_ptr<Task>& task)
-      : strong_(strong), task_(task), kernel_(*task->about.kernel) {}
+  Summary(const StrongAccesses& strong, const std::shared_ptr<Task>& task)
+      : strong_(strong),
+        task_(task),
+        kernel_(*task->about.kernel),
+        is_rough_(has_flags() || has_mixed_manners()) {}
 
-  Spans spans_of(std::span<const PageNotes> pages, bool of_writes) {
+  /// Whether the touches of strong accesses are.
+  bool is_rough() const { return is_rough_; }
+
+  Spans spans_of(std::span<const PageNotes> pages, bool of_writes, bool is_all_rough) {
     const auto make_list = [&](Spans& spans, Note note) {
-      return spans.list_of({{bytes_of(note), touch_for(note & kAccessNumber, of_writes)}});
+      return spans.list_of(
+          {{bytes_of(note), touch_for(note & kAccessNumber, of_writes, is_all_rough)}});
     };
     SpanBuilder<Note, decltype(make_list)> builder(make_list);
     for (const PageNotes& page : pages) {
@@ -45,52 +52,74 @@ class Summary {
     return false;
   }
 
+ private:
+  bool has_flags() const {
+    return kernel_.may_signal() && std::ranges::any_of(strong_.records, [](const auto& entry) {
+             return entry.second.writes();
+           });
+  }
+
   /// A word's note names only one operation, which has to stand for the others.
   bool has_mixed_manners() const {
     std::array<std::optional<Manner>, 2> seen;
-    return std::ranges::any_of(strong_, [&](const auto& entry) {
-      const Manner manner = manner_of(kernel_, entry.second);
-      return std::exchange(seen[manner.writes()], manner).value_or(manner) != manner;
-    });
+    return strong_.has_changed_manner ||
+           std::ranges::any_of(strong_.records, [&](const auto& entry) {
+             const Manner manner = manner_of(kernel_, entry.second);
+             return std::exchange(seen[manner.writes()], manner).value_or(manner) != manner;
+           });
   }
 
- private:
-  const TouchPtr& touch_for(Note number, bool writes) {
-    TouchPtr& known = touches_[{number, writes}];
+  const TouchPtr& touch_for(Note number, bool writes, bool is_all_rough) {
+    TouchPtr& known = touches_[{number, writes, is_all_rough}];
     if (known) return known;
     const Op* op = &kernel_.ops[CodeGraph::of(kernel_).numbered_access(number, writes)];
-    const auto strong = strong_.find(op);
+    const auto strong = strong_.records.find(op);
+    const bool is_strong = strong != strong_.records.end();
     const boost::intrusive_ptr touch(new Touch);
     touch->task = task_;
-    touch->record = strong != strong_.end()
+    touch->record = is_strong
                         ? strong->second
                         : Record{.op = op, .kind = writes ? AccessKind::kWrite : AccessKind::kRead};
-    touch->manner = manner_of(kernel_, touch->record);
+    touch->is_rough = is_all_rough || (is_strong && is_rough_);
+    touch->manner = touch->is_rough ? Manner{writes ? Manner::Kind::kWrite : Manner::Kind::kRead}
+                                    : manner_of(kernel_, touch->record);
     touch->over = writes ? task_->finish : task_->trigger();
     return known = touch;
   }
 
-  const StrongRecords& strong_;
+  const StrongAccesses& strong_;
   const std::shared_ptr<Task>& task_;
   const Kernel& kernel_;
-  boost::container::flat_map<std::pair<Note, bool>, TouchPtr> touches_;
+  bool is_rough_;
+  boost::container::flat_map<std::tuple<Note, bool, bool>, TouchPtr> touches_;
 };
 
 }  // namespace
 
-void sum_up(Claims& claims, const StrongRecords& strong, const std::shared_ptr<Task>& task,
-            Ledger& ledger) {
+void StrongAccesses::add(const Kernel& kernel, const Record& record) {
+  const Record& first = records.try_emplace(record.op, record).first->second;
+  has_changed_manner |= manner_of(kernel, first) != manner_of(kernel, record);
+}
+
+void StrongAccesses::add(const Kernel& kernel, const StrongAccesses& others) {
+  has_changed_manner |= others.has_changed_manner;
+  for (const auto& entry : others.records) add(kernel, entry.second);
+}
+
+void sum_up(Claims& claims, const StrongAccesses& strong, const std::shared_ptr<Task>& task,
+            Ledger& ledger, bool may_be_rough) {
   Summary summary(strong, task);
-  const bool has_flags =
-      task->about.kernel->may_signal() &&
-      std::ranges::any_of(strong, [](const auto& entry) { return entry.second.writes(); });
-  if (may_overlap(*task, ledger) && summary.has_mixed_manners()) throw Setback{};
   std::vector<std::pair<const Allocation*, Spans>> layers;
   for (auto& entry : claims.all()) {
-    const Allocation& allocation = entry.second.allocation();
-    if (has_flags && allocation.is_mapped()) throw Setback{};
+    AllocationClaims& claimed = entry.second;
+    const Allocation& allocation = claimed.allocation();
+    if (summary.is_rough() || claimed.may_mix_in_words()) {
+      if (may_overlap(*task, ledger) || allocation.is_mapped()) throw Setback{};
+      if (!may_be_rough) throw Setback{Setback::Remedy::kFullPassOnce};
+    }
     for (const bool of_writes : {false, true}) {
-      Spans spans = summary.spans_of(entry.second.pages(of_writes, claims.threads()), of_writes);
+      Spans spans = summary.spans_of(claimed.pages(of_writes, claims.threads()), of_writes,
+                                     claimed.may_mix_in_words());
       if (spans.weight() == 0) continue;
       for (const Ledger::Layer* rival : ledger.rivals(allocation, task->start)) {
         if (summary.meets(spans, *rival)) throw Setback{};
@@ -98,7 +127,6 @@ void sum_up(Claims& claims, const StrongRecords& strong, const std::shared_ptr<T
       layers.emplace_back(&allocation, std::move(spans));
     }
   }
-  task->is_summed_up = has_flags;
   for (auto& [allocation, spans] : layers) ledger.add(*allocation, *task, std::move(spans));
 }
 

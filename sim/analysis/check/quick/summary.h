@@ -8,16 +8,23 @@
 
 namespace gpusim::check {
 
-/// For each operation that has made strong accesses to global memory, what they were like.
-using StrongRecords = boost::container::flat_map<const Op*, Record>;
+/// A launch's strong accesses to global memory.
+struct StrongAccesses {
+  /// For each operation, what its first was like.
+  boost::container::flat_map<const Op*, Record> records;
+  bool has_changed_manner = false;  ///< A later one was unlike that.
+
+  void add(const Kernel& kernel, const Record& record);
+  void add(const Kernel& kernel, const StrongAccesses& others);
+};
 
 inline bool may_overlap(const Task& task, const Ledger& ledger) {
   return ledger.has_streams || task.about.is_node;
 }
 
 /// Adds nothing and throws a Setback if the launch has met a task that nothing orders it with, or
-/// if another may need to know what its flags have published.
-void sum_up(Claims& claims, const StrongRecords& strong, const std::shared_ptr<Task>& task,
-            Ledger& ledger);
+/// if another may need to know more than the claims tell. See Touch::is_rough.
+void sum_up(Claims& claims, const StrongAccesses& strong, const std::shared_ptr<Task>& task,
+            Ledger& ledger, bool may_be_rough);
 
 }  // namespace gpusim::check

@@ -73,6 +73,7 @@ class SuspectBytes {
 
   /// From now on, `allocation` may also be written where no check sees it. Drops the marks.
   void expect_unseen_writes(const Allocation& allocation);
+  bool expects_unseen_writes() const { return written_unseen_ != nullptr; }
   /// After that, call this before reading: bytes that no longer hold filler have been written.
   void catch_up(std::uint64_t address, std::uint64_t bytes);
 
