@@ -33,6 +33,7 @@
 #include "sim/runtime/device/capture.h"
 #include "sim/runtime/device/device.h"
 #include "sim/runtime/device/repeat.h"
+#include "sim/runtime/device/snapshot.h"
 #include "sim/runtime/session/repeated_streams.h"
 
 namespace gpusim {
@@ -242,16 +243,16 @@ class PythonModule {
   /// Each seed starts from the same memory, which ends up as the reported launch left it.
   Report launch_with_each_seed(const Kernel& kernel, const LaunchConfig& config,
                                RunOptions options) {
-    std::vector<std::pair<std::byte*, Bytes>> saved;
+    std::vector<Snapshot> saved;
     for (const auto& [address, allocation] : device_.memory().allocations()) {
-      if (options.seeds > 1 && !allocation.read_only)
-        saved.emplace_back(allocation.bytes.data(),
-                           Bytes(allocation.bytes.begin(), allocation.bytes.end()));
+      if (options.seeds > 1 && !allocation.read_only) saved.emplace_back(allocation.bytes);
     }
+    const ByteSet gaps = options.seeds > 1 ? device_.gaps() : ByteSet();
     for (std::uint64_t tried = 1;; ++tried, ++options.seed) {
       Report report = device_.launch(kernel, config, options);
       if (tried >= options.seeds || !report.clean()) return report;
-      for (const auto& [place, bytes] : saved) std::copy(bytes.begin(), bytes.end(), place);
+      for (const Snapshot& snapshot : saved) snapshot.restore();
+      device_.gaps() = gaps;
     }
   }
 

@@ -16,6 +16,11 @@ PTX = """.version 8.0
   mov.u32 block, %ctaid.x; mov.u32 count, %nsmid;
   mad.wide.u32 a, block, 1, a; st.global.u8 [a], count;
 }
+.entry follow(.param .u64 from) {
+  .reg .u64 a, offset;
+  ld.param.u64 a, [from];
+  ld.global.u8 offset, [a+1]; add.u64 a, a, offset; ld.global.u8 offset, [a+1000];
+}
 // It may poll, so in a trace with streams it gets a thread of its own.
 .entry endless(.param .u64 to) {
   .reg .u64 a, i; .reg .u32 x; .reg .pred more;
@@ -54,6 +59,13 @@ def test_sms_and_sample_hold_for_one_launch(gpusim, marks):
     for bad in ({"sms": 0}, {"sms": 133}, {"sample": 0}):
         with pytest.raises(gpusim.InputError, match=next(iter(bad))):
             module.launch(marks, kernel="mark", block=1, **bad)
+
+
+def test_a_launch_that_is_not_judged_in_full_is_partial(gpusim, marks):
+    module = gpusim.Module(PTX)
+    module.launch(marks, kernel="mark", grid=1000, block=1, sample=2)
+    report = module.launch(marks, kernel="follow", block=1, sample=2)
+    assert (report.ok, report.partial) == (True, True)
 
 
 @pytest.mark.parametrize("way", ["one block", "unchecked threads", "streams"])

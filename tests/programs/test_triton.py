@@ -242,4 +242,9 @@ def test_a_sample_on_a_small_gpu_finds_only_the_overflow(script, arch):
     assert re.findall(r"error\[(.*?)\]", run.stderr) == ["out-of-bounds"]
     assert place_of("sampling.py", "tl.load(x + at) + 1") in run.stderr
     assert "was not judged" in run.stderr
-    assert run.stderr.endswith("1 error, 0 warnings; partial: blocks were skipped in 3\n")
+    assert run.stderr.endswith("1 error, 0 warnings; partial: blocks were skipped in 4\n")
+
+
+def test_torch_passes_gaps_on_and_closes_them(script):
+    run = script("", "--sample", 4, file=SUITE / "gaps.py")
+    assert run.stdout == "done\n", run.stderr

@@ -12,6 +12,7 @@ from .._gaps import forget_with_owner
 # The C library maps a larger block by itself, so its pages may be mapped anew.
 _LARGEST_EAGER_BYTES = 64 << 20
 
+_ROWS = (None, torch.preserve_format, torch.contiguous_format)
 _aten = torch.ops.aten
 # Each element is made in the same way, so the first few megabytes can stand for the rest.
 _MAKERS = {_aten.zeros, _aten.ones, _aten.full, _aten.rand, _aten.randn, _aten.randint}
@@ -20,27 +21,52 @@ _FILLERS = {_aten.zero_, _aten.fill_, _aten.uniform_, _aten.normal_, _aten.rando
 
 
 def run(operation: Any, args: Any, kwargs: dict[str, Any]) -> Any:
-    """Fills huge tensors lazily, and takes what is computed from a gap for a gap."""
+    """Fills huge tensors lazily, and passes gaps on."""
+    return passing_gaps(operation, args, kwargs, _filled_lazily(operation, args, kwargs))
+
+
+def passing_gaps(operation: Any, args: Any, kwargs: dict[str, Any], result: Any = None) -> Any:
+    """What is computed from a gap is one, and what is overwritten from elsewhere is none. The
+    operation runs unless its `result` is given."""
     packet = operation.overloadpacket
-    reads = packet not in _IMITATORS | _FILLERS and "empty" not in packet.__name__
-    inputs = _memory_in((args, kwargs))
-    has_gaps = reads and any(_core.has_gaps(each.address, each.size) for each in inputs)
-    result = _filled_lazily(operation, args, kwargs)
+    name = packet.__name__
+    outs = {each.name for each in operation._schema.arguments if each.is_out}
+    replaces_first = packet in _FILLERS or packet is _aten.copy_
+    ignores_first = replaces_first or name.startswith("new_") or name.endswith("_like")
+    read = (args[int(ignores_first) :], {key: kwargs[key] for key in kwargs.keys() - outs})
+    inputs = [_storage_of(each) for each in _dense_in(read)]
+    has_gaps = any(_core.has_gaps(each.address, each.size) for each in inputs)
     if result is None:
         result = operation(*args, **kwargs)
-    for memory in _memory_in(result):
-        is_view = not operation._schema.is_mutable and memory in inputs
-        if has_gaps and not is_view:
-            _core.set_gap(memory.address, memory.size, True)
-            forget_with_owner(memory)
-        elif packet in _FILLERS and result.nbytes == memory.size:
-            _core.set_gap(memory.address, memory.size, False)
+    for tensor in _dense_in(result):
+        storage = _storage_of(tensor)
+        if storage in inputs and not operation._schema.is_mutable:
+            continue  # A view.
+        is_exact = tensor.is_contiguous()
+        extent = (
+            (_address_of(tensor), tensor.nbytes) if is_exact else (storage.address, storage.size)
+        )
+        if has_gaps:
+            _core.set_gap(*extent, True)
+            forget_with_owner(storage)
+        elif (replaces_first or outs) and extent[1] == tensor.nbytes:
+            _core.set_gap(*extent, False)
     return result
 
 
-def _memory_in(values: Any) -> list[Memory]:
-    tensors = (each for each in tree_leaves(values) if type(each) is torch.Tensor)
-    return [storage_memory(each.untyped_storage()) for each in tensors if _is_dense(each)]
+def _dense_in(values: Any) -> list[Any]:
+    kinds = (torch.Tensor, torch.nn.Parameter)
+    return [each for each in tree_leaves(values) if type(each) in kinds and _is_dense(each)]
+
+
+def _storage_of(tensor: Any) -> Memory:
+    return storage_memory(tensor.untyped_storage())
+
+
+def _address_of(tensor: Any) -> int:
+    return int(
+        tensor.untyped_storage().data_ptr() + tensor.storage_offset() * tensor.element_size()
+    )
 
 
 def _is_dense(tensor: Any) -> bool:
@@ -54,7 +80,10 @@ def _is_huge(tensor: Any) -> bool:
 def _filled_lazily(operation: Any, args: Any, kwargs: dict[str, Any]) -> Any:
     """None unless the operation fills a huge tensor."""
     packet = operation.overloadpacket
-    if "out" in kwargs or kwargs.get("layout") not in (None, torch.strided):
+    is_plain = (
+        kwargs.get("layout") in (None, torch.strided) and kwargs.get("memory_format") in _ROWS
+    )
+    if "out" in kwargs or not is_plain:
         return None
     if packet in _FILLERS or packet in _IMITATORS:
         whole = args[0]
@@ -79,8 +108,7 @@ def _filled_lazily(operation: Any, args: Any, kwargs: dict[str, Any]) -> Any:
         _start_of(whole).copy_(make(len(_start_of(whole))))
     else:
         return None
-    address = whole.untyped_storage().data_ptr() + whole.storage_offset() * whole.element_size()
-    _core.repeat_lazily(address, whole.nbytes)
+    _core.repeat_lazily(_address_of(whole), whole.nbytes)
     return whole
 
 

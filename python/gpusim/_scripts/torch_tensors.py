@@ -91,6 +91,8 @@ class _OperationsOnCpu(TorchDispatchMode):  # type: ignore[misc]
         if names_gpu(kwargs.get("device")):
             kwargs["device"] = _CPU
         elif operation is _aten.copy_.default or not any(map(_is_on_gpu, tree_leaves(args))):
+            if self._samples:
+                return torch_sampling.passing_gaps(operation, args, kwargs)
             return operation(*args, **kwargs)
         result = self._as_on_gpu(operation, args, kwargs)
         for each in tree_leaves(result):

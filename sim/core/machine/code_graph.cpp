@@ -366,6 +366,12 @@ bool CodeGraph::is_bound(Pc load) const {
   });
 }
 
+bool CodeGraph::is_retry(Pc op) const {
+  return remembered(Question::kRetry, op, [&] {
+    return kernel_.traits[op].guess >= 0 && !kernel_.hardware.lockstep && dependents(op)[op];
+  });
+}
+
 bool CodeGraph::is_beside_poll(Pc load) const {
   return remembered(Question::kBesidePoll, load, [&] {
     bool found = false;

@@ -59,6 +59,9 @@ class CodeGraph {
   bool is_poll(Pc load) const;
   /// Whether the innermost loop around `load` counts up or down to its result.
   bool is_bound(Pc load) const;
+  /// Whether `op` is a compare-and-swap that tries again with what it has found, and so waits for
+  /// no one.
+  bool is_retry(Pc op) const;
   /// Whether the innermost loop around `load` polls with an instruction of the same form.
   bool is_beside_poll(Pc load) const;
   /// Where the result of `op` is first worked with: `op` itself, or if its function merely returns
@@ -85,6 +88,7 @@ class CodeGraph {
   enum class Question : std::uint8_t {
     kPoll,
     kBound,
+    kRetry,
     kBesidePoll,
     kAwaited,
     kOnlyReturned,

@@ -157,6 +157,7 @@ struct Kernel {
   std::shared_ptr<LazyResources> lazy_resources;  ///< Null where the front end counts none.
 
   std::vector<SharedVariable> shared_variables;  ///< Lowest first.
+  std::vector<std::uint64_t> global_variables;   ///< The addresses that its code names.
   std::uint32_t static_shared_end = 0;
   std::uint32_t dynamic_shared_start = 0;
   /// How much later the last of its declarations starts, where they differ in alignment.

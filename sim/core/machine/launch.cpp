@@ -115,12 +115,16 @@ bool may_await_blocks(const Kernel& kernel) {
     const bool observes =
         traits.effect == Effect::kUpdates ||
         (traits.effect == Effect::kLoads && (traits.is_strong || traits.skips_cache));
-    if (!observes || is_shared(traits.space)) continue;
-    // The graph follows no value out of a function, and knows no polls in lockstep code.
     const CodeGraph& graph = CodeGraph::of(kernel);
-    if (graph.function_of(pc) != graph.function_of(kernel.entry) ||
-        (kernel.hardware.lockstep ? graph.steers(pc) && innermost_loop(kernel, pc)
-                                  : graph.is_poll(pc)))
+    if (!observes || is_shared(traits.space) || graph.is_retry(pc)) continue;
+    const auto is_read = [&](RegisterNumber result) {
+      return !graph.values().readers(result).empty();
+    };
+    // The graph follows no value out of a function, and knows no poll whose value passes through
+    // memory.
+    if (graph.function_of(pc) != graph.function_of(kernel.entry)
+            ? std::ranges::any_of(graph.values().results(pc), is_read)
+            : graph.steers(pc) && innermost_loop(kernel, pc))
       return true;
   }
   return false;
@@ -165,8 +169,8 @@ LaunchResult launch(GlobalMemory& memory, const Kernel& kernel, const LaunchConf
   validate_launch(kernel, config);
   const std::optional<Dim3> cluster = cluster_of(kernel, config);
   const std::uint64_t clusters = volume(config.grid) / volume(cluster.value_or(Dim3{}));
-  const bool is_sampled =
-      options.sample != 0 && options.sample < clusters && !may_await_blocks(kernel);
+  const bool exceeds_sample = options.sample != 0 && options.sample < clusters;
+  const bool is_sampled = exceeds_sample && !may_await_blocks(kernel);
   check_size_is_bearable(kernel, config, is_sampled);
   std::vector<std::byte> bytes = config.parameters;
   if (kernel.add_hidden_parameters) kernel.add_hidden_parameters(config, bytes);
@@ -196,7 +200,9 @@ LaunchResult launch(GlobalMemory& memory, const Kernel& kernel, const LaunchConf
     context.may_pause = weak_memory || std::any_of(context.op_marks.begin(), context.op_marks.end(),
                                                    [](OpMarks marks) { return marks != 0; });
   }
-  return run_grid(context);
+  LaunchResult result = run_grid(context);
+  result.had_to_run_whole = exceeds_sample && !is_sampled;
+  return result;
 }
 
 }  // namespace gpusim

@@ -71,6 +71,7 @@ struct LaunchResult {
   std::string printed;       ///< What the kernel's printf calls wrote.
   bool was_steered = false;  ///< A strong access could decide a branch, and others ran beside it.
   std::uint64_t skipped_blocks = 0;  ///< See ExecutionOptions::sample.
+  bool had_to_run_whole = false;     ///< In spite of a smaller sample.
 };
 
 /// The refusal of a block whose threads need more registers than a multiprocessor has.

@@ -185,8 +185,9 @@ std::optional<VariableAddress> Linker::address_of(const Variable& variable) {
   const std::optional<std::uint64_t> address =
       space == Space::kParameter ? offsets_.at(&variable) : image_.address_of(variable);
   if (!address) return std::nullopt;
-  if (space == Space::kGlobal) return VariableAddress{registers_.constant(*address, 64), 0, space};
-  return VariableAddress{registers_.constant(0, 64), *address, space};
+  if (space != Space::kGlobal) return VariableAddress{registers_.constant(0, 64), *address, space};
+  program_->global_variables.push_back(*address);
+  return VariableAddress{registers_.constant(*address, 64), 0, space};
 }
 
 unsigned Linker::bind(RegisterId id, RegisterUse use) {

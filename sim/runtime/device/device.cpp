@@ -264,17 +264,31 @@ std::vector<Finding> Device::check_copy_to_host(std::uint64_t address, std::uint
 
 // ---- Gaps ----
 
+namespace {
+
+// Data may equal a byte of filler, so a word counts only if all that no block has stored of it
+// does.
+void zero_filler(const Allocation& allocation, const ByteSet& stored) {
+  const auto zero_unstored = [&](std::uint64_t at, std::uint64_t end) {
+    for (std::uint64_t next = at; at < end; at = next) {
+      next = std::min(end, (at | 3) + 1);
+      const std::uint64_t filler = allocation.filler >> at % sizeof filler * 8;
+      if (std::memcmp(&allocation.bytes[at], &filler, next - at) == 0)
+        std::memset(&allocation.bytes[at], 0, next - at);
+    }
+  };
+  ByteSet unstored;
+  unstored.add(allocation.address, allocation.bytes.size());
+  for (const auto& [first, end] : stored.ranges()) unstored.remove(first, end - first);
+  for (const auto& [first, end] : unstored.ranges())
+    zero_unstored(first - allocation.address, end - allocation.address);
+}
+
+}  // namespace
+
 void Device::make_gap(const Allocation& allocation, const ByteSet& stored) {
   const std::uint64_t size = allocation.bytes.size();
-  if (!is_lazy(size) && !gaps_.has_any(allocation.address, size)) {
-    const std::uint64_t filler = allocation.filler;
-    for (std::uint64_t at = 0; at + sizeof(std::uint32_t) <= size; at += sizeof(std::uint32_t)) {
-      const auto word = load_as<std::uint32_t>(&allocation.bytes[at]);
-      if (word == static_cast<std::uint32_t>(filler >> at % sizeof filler * 8) &&
-          !stored.has_any(allocation.address + at, sizeof word))
-        store_as(&allocation.bytes[at], std::uint32_t{0});
-    }
-  }
+  if (!is_lazy(size) && !gaps_.has_any(allocation.address, size)) zero_filler(allocation, stored);
   gaps_.add(allocation.address, size);
 
   // The suspect values that blocks did store stay suspect.

@@ -12,8 +12,8 @@ namespace {
 
 /// Stores beyond these are forgotten, and so fill no gap.
 constexpr std::size_t kMostStoredRanges = 1 << 18;
-/// So much of each allocation that a launch has read is searched for pointers.
-constexpr std::size_t kLargestPointerTable = 64 << 10;
+/// The search of an allocation for pointers ends with so many bytes that hold none.
+constexpr std::size_t kBytesWithoutPointers = 64 << 10;
 
 }  // namespace
 
@@ -26,8 +26,8 @@ void GapWatch::note(const Op& op, const Allocation* allocation, AccessKind kind,
   const bool reads = kind != AccessKind::kWrite;
   const bool writes = kind != AccessKind::kRead;
   if (allocation == nullptr) {
-    role.reads_scratch |= reads;
-    role.writes_scratch |= writes;
+    if (reads) role.scratch_read.add(address, bytes);
+    if (writes) role.scratch_written.add(address, bytes);
     return;
   }
   touched_[allocation->address] |= writes;
@@ -38,18 +38,18 @@ void GapWatch::note(const Op& op, const Allocation* allocation, AccessKind kind,
 
 void GapWatch::after_access(const Warp& /*warp*/, const Op& op, const Request& request,
                             const Access& access) {
-  if (access.space != Space::kGlobal) return note(op, nullptr, request.kind, 0, 0);
+  const Allocation* allocation = access.space == Space::kGlobal ? access.allocation : nullptr;
   std::uint64_t first = access.address(lowest_lane(access.lanes));
   std::uint64_t end = first;
   for (const unsigned lane : EachLane(access.lanes)) {
     const std::uint64_t address = access.address(lane);
     if (address < first || address > end) {
-      note(op, access.allocation, request.kind, first, end - first);
+      note(op, allocation, request.kind, first, end - first);
       first = end = address;
     }
     end = std::max(end, address + request.bytes);
   }
-  note(op, access.allocation, request.kind, first, end - first);
+  note(op, allocation, request.kind, first, end - first);
 }
 
 void GapWatch::issued(const InFlight& flight) {
@@ -66,13 +66,14 @@ void GapWatch::issued(const InFlight& flight) {
 bool GapWatch::may_explain(const Finding& finding) {
   if (!has_read_gaps_) return false;
   if (steered_.empty()) steered_ = find_steered(kernel_, roles_);
-  // The two accesses of a race come first.
-  const auto sites = std::span(finding.sites).first(std::min<std::size_t>(finding.sites.size(), 2));
+  // The two accesses of a race come first, but any waiter may be the cause of a deadlock.
+  const std::size_t count = finding.kind == FindingKind::kDeadlock ? finding.sites.size() : 2;
+  const auto sites = std::span(finding.sites).first(std::min(finding.sites.size(), count));
   for (Pc pc = 0; pc < steered_.size(); ++pc) {
     const auto is_here = [&, &origin = kernel_.origins[pc]](const Site& site) {
       return site.line == origin.line && site.instruction == origin.text;
     };
-    if (steered_[pc] && std::ranges::any_of(sites, is_here)) return true;
+    if (steered_[pc] && std::ranges::any_of(sites, is_here)) return has_explained_any_ = true;
   }
   return false;
 }
@@ -83,19 +84,25 @@ std::vector<const Allocation*> GapWatch::possible_outputs(
     std::span<const std::byte> parameters) const {
   const GlobalMemory& memory = device_.memory();
   std::set<const Allocation*> outputs;
-  const auto add_untouched = [&](std::span<const std::byte> bytes) {
-    for (const Reference& reference : find_references(memory, bytes)) {
-      if (!touched_.contains(reference.target->address) && !reference.target->read_only)
-        outputs.insert(reference.target);
-    }
+  const auto add_untouched = [&](const Allocation* target) {
+    if (target != nullptr && !touched_.contains(target->address) && !target->read_only)
+      outputs.insert(target);
   };
-  add_untouched(parameters);
+  const auto add_pointees = [&](std::span<const std::byte> bytes) {
+    const std::vector<Reference> references = find_references(memory, bytes);
+    for (const Reference& reference : references) add_untouched(reference.target);
+    return !references.empty();
+  };
+  add_pointees(parameters);
+  for (const std::uint64_t address : kernel_.global_variables) add_untouched(memory.find(address));
   for (const auto& [address, is_written] : touched_) {
     const Allocation* allocation = memory.find(address);
     if (allocation == nullptr) continue;  // The parameters.
     if (is_written) outputs.insert(allocation);
-    add_untouched(
-        allocation->bytes.first(std::min(allocation->bytes.size(), kLargestPointerTable)));
+    for (std::span<const std::byte> rest = allocation->bytes; !rest.empty();) {
+      const std::span part = rest.first(std::min(rest.size(), kBytesWithoutPointers));
+      rest = add_pointees(part) ? rest.subspan(part.size()) : rest.first(0);
+    }
   }
   return {outputs.begin(), outputs.end()};
 }

@@ -32,6 +32,7 @@ class GapWatch final : public Observer {
 
   /// Whether what it read from gaps may have led to this finding.
   bool may_explain(const Finding& finding);
+  bool has_explained_any() const { return has_explained_any_; }
   /// Brings the device's gaps up to date.
   void settle(std::span<const std::byte> parameters, bool skipped_blocks);
 
@@ -47,6 +48,7 @@ class GapWatch final : public Observer {
   std::map<std::uint64_t, bool> touched_;  // By the allocation's address: whether it was written.
   ByteSet stored_;
   bool has_read_gaps_ = false;
+  bool has_explained_any_ = false;
   bool has_atomics_ = false;
 };
 

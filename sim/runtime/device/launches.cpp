@@ -8,6 +8,7 @@
 #include "sim/analysis/log/operation_log.h"
 #include "sim/analysis/profile/profiler.h"
 #include "sim/core/base/cores.h"
+#include "sim/core/base/symbols.h"
 #include "sim/core/machine/geometry.h"
 #include "sim/formats/report/catalogue.h"
 #include "sim/formats/report/problems.h"
@@ -48,8 +49,8 @@ LaunchResult Launches::run_checked(const Kernel& kernel, const LaunchConfig& con
       device_.checker_->run({device_.memory_, kernel, config, execution, task.task,
                              *device_.suspects_, device_.ledger(), findings, *profiler_});
   idle_findings_.push_back(&findings);
-  for (std::size_t i = earlier; watch && i < findings.all().size(); ++i)
-    withholds(*watch, findings.all()[i]);
+  for (std::size_t i = earlier; watch && i < findings.all().size();)
+    withholds(*watch, findings.all()[i]) ? findings.erase(i) : void(++i);
   return result;
 }
 
@@ -86,6 +87,13 @@ bool Launches::run(const Kernel& kernel, const LaunchConfig& config, const Launc
     if (result.fault) result.fault->code = to_string(result.fault->kind);
     if (result.fault && withholds(*watch, *result.fault)) result.fault.reset();
     watch->settle(config.parameters, result.skipped_blocks != 0);
+    if (result.skipped_blocks == 0 && watch->has_explained_any())
+      result.skipped_blocks = volume(config.grid);
+    if (result.had_to_run_whole && whole_kernels_.insert(&kernel).second) {
+      report_.notes.push_back(
+          fmt::format("kernel '{}' was not sampled, since its blocks may wait for each other",
+                      brief_kernel_name(kernel.name)));
+    }
   }
   if (checks_) device_.expose_results(true, report_.findings);
   report_.skipped_blocks += result.skipped_blocks;
@@ -142,10 +150,6 @@ Report Launches::report() && {
     const std::vector<Finding>& found = (*part)->all();
     report_.findings.insert(report_.findings.begin(), found.begin(), found.end());
   }
-  std::erase_if(report_.findings, [&](const Finding& finding) {
-    return !withheld_.empty() && !require_code(finding.code).stops_the_run() &&
-           withheld_.contains(identity_of(finding));
-  });
   if (profiler_ != nullptr) profiler_->add_to(report_);
   add_notes();
   policy_.apply(report_);

@@ -52,7 +52,8 @@ class Launches {
   std::unique_ptr<Profiler> profiler_;
   ExecutionOptions execution_;
   Report report_;
-  std::set<std::string> withheld_;  // The identities of findings.
+  std::set<std::string> withheld_;         // The identities of findings.
+  std::set<const Kernel*> whole_kernels_;  // Those that could not be sampled.
   bool missed_resources_ = false;
   bool was_steered_ = false;
 };

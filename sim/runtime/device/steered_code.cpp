@@ -51,10 +51,9 @@ class SteeringSearch {
     // The graph follows no value into a call.
     if (traits.effect == Effect::kPasses && kernel_.functions.size() > 1)
       steered_.assign(steered_.size(), true);
-    if (roles_[pc].writes_scratch && !std::exchange(scratch_is_affected_, true)) {
-      for (Pc other = 0; other < roles_.size(); ++other) {
-        if (roles_[other].reads_scratch) affect(other);
-      }
+    const AddressHull written = roles_[pc].scratch_written;
+    for (Pc other = 0; written.end != 0 && other < roles_.size(); ++other) {
+      if (written.overlaps(roles_[other].scratch_read)) affect(other);
     }
     if (traits.rejoins) return;
     for (const RegisterNumber result : graph_.values().results(pc)) follow(pc, result);
@@ -105,7 +104,6 @@ class SteeringSearch {
   std::vector<bool> steered_;
   std::vector<Pc> pending_;
   std::map<RegisterNumber, std::vector<bool>> holds_;  // Before which operations it is affected.
-  bool scratch_is_affected_ = false;
 };
 
 }  // namespace

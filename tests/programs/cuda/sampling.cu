@@ -48,6 +48,63 @@ void indices() {
   download(to, kCount);
 }
 
+__device__ int divisor;
+__global__ void set_divisor() {
+  if (blockIdx.x == 5) divisor = 4;
+}
+__global__ void require_divisor() {
+  if (divisor != 4) __trap();
+}
+__global__ void set_each(char** table) { *table[blockIdx.x] = 1; }
+__global__ void set_byte(char* bytes) { bytes[blockIdx.x] = 1; }
+
+void hidden_outputs() {
+  set_divisor<<<64, 1>>>();
+  require_divisor<<<1, 1>>>();
+  std::vector<char*> table(10'000);
+  for (char*& each : table) each = uninitialized<char>(1);
+  set_each<<<table.size(), 1>>>(upload(table));
+  download(table.end()[-2], 1);
+  char* bytes = uninitialized<char>(7);
+  set_byte<<<7, 1>>>(bytes);
+  REQUIRE(download(bytes, 7) == std::vector<char>({1, 0, 0, 0, 0, 0, 1}));
+}
+
+__global__ void await_neighbour(int* flags) {
+  __shared__ int seen;
+  for (bool is_set = blockIdx.x == 0; !is_set;) {
+    if (threadIdx.x == 0) seen = atomicAdd(&flags[blockIdx.x - 1], 0);
+    __syncthreads();
+    is_set = seen != 0;
+    __syncthreads();
+  }
+  if (threadIdx.x == 0) atomicExch(&flags[blockIdx.x], 1);
+}
+
+__device__ __noinline__ void count(int* counter) { atomicAdd(counter, 1); }
+
+__global__ void retry(int* words) {
+  count(words);
+  for (int guess = -1, found = 0; guess != found;) {
+    guess = found;
+    found = atomicCAS(&words[1], guess, 3 * guess + 1);
+  }
+}
+
+__global__ void two_arrays(const int* values, int* to) {
+  __shared__ int loaded[32], places[32];
+  loaded[threadIdx.x] = values[threadIdx.x + 32];
+  places[threadIdx.x] = threadIdx.x + 1;
+  __syncthreads();
+  to[places[31 - threadIdx.x]] = loaded[31 - threadIdx.x];
+}
+
+void beside_a_gap() {
+  int* values = uninitialized<int>(32 * 8);
+  reverse_order<<<8, 32>>>(values, uninitialized<int>(1));
+  two_arrays<<<1, 32>>>(values, uninitialized<int>(32));
+}
+
 __global__ void count_multiprocessors(unsigned* count) { asm("mov.u32 %0, %%nsmid;" : "=r"(*count)); }
 
 void size_of_gpu() {
@@ -76,6 +133,10 @@ int main(int, char** argv) {
   if (is("wide")) four_gigabytes<size_t>();
   if (is("narrow")) four_gigabytes<int>();
   if (is("indices")) indices();
+  if (is("hidden")) hidden_outputs();
+  if (is("waits")) await_neighbour<<<64, 32>>>(upload(std::vector<int>(64)));
+  if (is("retries")) retry<<<64, 1>>>(upload(std::vector<int>(2)));
+  if (is("beside")) beside_a_gap();
   if (is("size")) size_of_gpu();
   if (is("killed")) killed();
 }

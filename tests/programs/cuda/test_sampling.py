@@ -33,6 +33,23 @@ def test_what_skipped_blocks_leave_unwritten_is_no_finding(run, program, tmp_pat
     assert run.replays(tmp_path) == "1 passed, 0 failed; 1 partial, with blocks skipped"
 
 
+def test_variables_tables_and_bytes_become_gaps_too(run, program):
+    outcome = run(program, "hidden", options=("--sample", 2))
+    assert (outcome.status, outcome.out, outcome.report["findings"]) == (0, "", [])
+
+
+def test_only_blocks_that_may_wait_for_each_other_all_run(run, program):
+    outcome = run(program, "waits", options=("--sample", 2))
+    assert (outcome.status, outcome.report.get("partial")) == (0, None)
+    assert "kernel 'await_neighbour' was not sampled" in outcome.report["notes"][0]
+    assert run(program, "retries", options=("--sample", 2)).report["skipped_blocks"] == 62
+
+
+def test_a_gap_in_one_shared_array_hides_no_bug_in_another(run, program):
+    outcome = run(program, "beside", options=("--sample", 2))
+    assert [error["code"] for error in outcome.errors()] == ["out-of-bounds"]
+
+
 def test_a_program_and_its_captures_see_the_smaller_gpu(run, program, tmp_path):
     outcome = run(program, "size", options=("--sms", 3, "--capture", tmp_path))
     assert outcome.out == "3 3 3 cudaErrorCooperativeLaunchTooLarge\n"

@@ -7,6 +7,8 @@
 
 #include "sim/core/base/files.h"
 #include "sim/runtime/device/byte_set.h"
+#include "sim/runtime/device/repeat.h"
+#include "sim/runtime/device/snapshot.h"
 #include "tests/helpers/process.h"
 #include "tests/helpers/trace_files.h"
 
@@ -122,11 +124,10 @@ TEST_F(Sampled, WhatDependsOnSkippedBlocksIsNoFinding) {
            load + "setp.eq.u32 %p0, %r2, %r0; @%p0 bra end; st.global.u32 [%rd1+-4], 0; end: ret;",
        }) {
     // A copy lies in between, and the launch is too small to be sampled.
-    const std::string trace =
-        numbers +
-        launch("copy", load + "mad.wide.u32 %rd1, %r0, 4, %rd1; st.global.u32 [%rd1], %r2;", "a",
-               "b", 4) +
-        launch("clear", kNumber, "c", "c", 4) + launch("use", body, "b", "c", 4);
+    std::string trace = numbers;
+    trace += launch("copy", load + "mad.wide.u32 %rd1, %r0, 4, %rd1; st.global.u32 [%rd1], %r2;",
+                    "a", "b", 4) +
+             launch("clear", kNumber, "c", "c", 4) + launch("use", body, "b", "c", 4);
     EXPECT_THAT(run_trace(trace).findings, IsEmpty()) << body;
     const Report report = run_trace(trace, {.sample = 4});
     EXPECT_THAT(report.findings, IsEmpty()) << body << to_text(report);
@@ -156,6 +157,17 @@ TEST_F(Sampled, WhatDoesNotDependOnThemIsStillFound) {
   EXPECT_EQ(first_finding(launch("k", scatter, "never", "b", 1)), "uninitialized-use:8");
 }
 
+TEST_F(Sampled, AWithheldRaceHidesNoLaterOneAtItsLine) {
+  const std::string scatter =
+      std::string(kLoad) + "\nmad.wide.u32 %rd1, %r2, 4, %rd1; st.global.u32 [%rd1], %r0;";
+  std::string trace = buffer("gap") + buffer("zeros", 64, "init = 'zeros'") + buffer("out") +
+                      launch("fill", kNumber, "gap", "gap") + launch("k", scatter, "gap", "out", 2);
+  EXPECT_THAT(run_trace(trace, {.sample = 2}).findings, IsEmpty());
+  trace += launch("k", scatter, "zeros", "out", 2);
+  EXPECT_THAT(run_trace(trace, {.sample = 2}).findings,
+              Contains(testing::Field(&Finding::code, "data-race")));
+}
+
 TEST_F(Sampled, SmsShrinksTheGpu) {
   const std::string trace = buffer("a", 3, "init = 'zeros'") +
                             launch("k",
@@ -172,6 +184,16 @@ TEST_F(Sampled, SmsShrinksTheGpu) {
   EXPECT_THAT(refusal("sms = 133\n" + trace),
               HasSubstr("t.toml:3: sms: 'sms' is 133, but sm_90a has only 132 multiprocessors"));
   EXPECT_THAT(refusal("sample = 0\n" + trace), HasSubstr("t.toml:3: sample: "));
+}
+
+TEST(Snapshots, PutBackWhatHasChanged) {
+  std::vector<std::byte> bytes(2 * kLongestPattern + 5);
+  bytes[kLongestPattern + 1] = bytes.back() = std::byte{1};
+  const std::vector before = bytes;
+  const Snapshot snapshot(bytes);
+  for (std::size_t at = 1; at < bytes.size(); at += kLongestPattern / 2) bytes[at] = std::byte{2};
+  snapshot.restore();
+  EXPECT_TRUE(bytes == before);
 }
 
 TEST(ByteSets, AgreeWithASetOfBits) {

@@ -88,6 +88,12 @@ void Findings::merge(std::span<const Findings* const> parts) {
   }
 }
 
+void Findings::erase(std::size_t index) {
+  findings_.erase(findings_.begin() + index);
+  std::erase_if(tallies_, [&](const auto& entry) { return entry.second.index == index; });
+  for (auto& entry : tallies_) entry.second.index -= entry.second.index > index ? 1 : 0;
+}
+
 void Findings::add_missing(const Findings& other) {
   for (const auto& [key, theirs] : other.tallies_) {
     const auto [mine, is_new] = tallies_.try_emplace(key, theirs);

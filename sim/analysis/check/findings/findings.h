@@ -63,6 +63,9 @@ class Findings {
   /// `last_site` as well.
   void absorb(const Findings& other, std::size_t& position, const std::optional<Site>& last_site);
 
+  /// Forgets the finding at `index`, so that its next occurrence counts as the first.
+  void erase(std::size_t index);
+
   /// Adds those findings of `other` that it has nothing like.
   void add_missing(const Findings& other);
 
