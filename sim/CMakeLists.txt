@@ -15,6 +15,7 @@ gpusim_precompile(gpusim_sim)
 
 # Highway is used as headers only, for the baseline and for AVX2: see core/base/simd.h.
 target_include_directories(gpusim_sim SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
+target_compile_definitions(gpusim_sim PRIVATE HWY_IS_DEBUG_BUILD=0)  # Its assertions need its library.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_definitions(gpusim_sim PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|(HWY_AVX2-1))")
 else()

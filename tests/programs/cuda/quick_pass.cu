@@ -76,14 +76,16 @@ __global__ void consume(int* data, int* flag, int* out) {
 }
 
 __global__ void halve(unsigned char* byte) { *byte /= 2; }
+__global__ void widen(const unsigned char* byte, int* out) { *out = *byte + 1; }
 
 // The host has written two bytes, of which one happens to equal the filler.
-void neighbouring_bytes() {
+void neighbouring_bytes(int* out) {
   unsigned char* bytes = nullptr;
   CUDA(cudaMallocManaged(&bytes, 64));
   bytes[0] ^= 1;
   halve<<<1, 1>>>(bytes);
-  halve<<<1, 1>>>(bytes + 1);
+  widen<<<1, 1>>>(bytes + 1, out);
+  download(out, 1);
 }
 
 int main(int, char** argv) {
@@ -101,7 +103,7 @@ int main(int, char** argv) {
 
   if (is("shared_flag") || is("global_flag")) flag_apart<<<1, 64>>>(words, is("shared_flag"), out);
   if (is("local_atomic")) local_atomic<<<1, 1>>>(words, out);
-  if (is("neighbours")) neighbouring_bytes();
+  if (is("neighbours")) neighbouring_bytes(out);
   if (is("two_scopes")) {
     two_scopes<<<1, 1>>>(words);
     add<<<1, 1, 0, other()>>>(words);
