@@ -248,3 +248,9 @@ def test_a_sample_on_a_small_gpu_finds_only_the_overflow(script, arch):
 def test_torch_passes_gaps_on_and_closes_them(script):
     run = script("", "--sample", 4, file=SUITE / "gaps.py")
     assert run.stdout == "done\n", run.stderr
+
+
+def test_the_number_of_threads_reaches_the_options(script):
+    assert script("", "--threads", 1).returncode == 0
+    run = script("", "--threads", 1 << 20)
+    assert (run.returncode, "threads is 1048576" in run.stderr) == (2, True), run.stderr

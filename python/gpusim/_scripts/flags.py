@@ -30,6 +30,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "no-check": {"action": "store_true", "help": "report only what stops a kernel; faster"},
     "seed": {"type": int, "metavar": "N", "default": 0, "help": "pick another legal schedule"},
     "seeds": {"type": int, "metavar": "N", "default": 1, "help": "try this many schedules"},
+    "threads": {"type": int, "metavar": "N", "default": 0, "help": "host threads for a launch"},
     "max-steps": {"type": int, "metavar": "N", "help": "warp instructions that a block may run"},
     "sms": {"type": int, "metavar": "N", "help": "shrink the GPU to this many multiprocessors"},
     "sample": {
@@ -55,6 +56,7 @@ def session_from(given: argparse.Namespace, show: Show, on_failure: OnFailure) -
         check=not given.gpusim_no_check,
         profile=given.gpusim_profile,
         seed=given.gpusim_seed,
+        threads=given.gpusim_threads,
         allow=given.gpusim_allow,
         deny=given.gpusim_deny,
         all_warnings=given.gpusim_all_warnings,
