@@ -42,15 +42,14 @@ def passing_gaps(operation: Any, args: Any, kwargs: dict[str, Any], result: Any 
         storage = _storage_of(tensor)
         if storage in inputs and not operation._schema.is_mutable:
             continue  # A view.
-        is_exact = tensor.is_contiguous()
-        extent = (
-            (_address_of(tensor), tensor.nbytes) if is_exact else (storage.address, storage.size)
-        )
+        address, size = storage.address, storage.size
+        if tensor.is_contiguous():
+            address, size = _address_of(tensor), tensor.nbytes
         if has_gaps:
-            _core.set_gap(*extent, True)
+            _core.set_gap(address, size, True)
             forget_with_owner(storage)
-        elif (replaces_first or outs) and extent[1] == tensor.nbytes:
-            _core.set_gap(*extent, False)
+        elif (replaces_first or outs) and size == tensor.nbytes:
+            _core.set_gap(address, size, False)
     return result
 
 
