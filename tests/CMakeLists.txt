@@ -80,4 +80,6 @@ add_custom_target(threaded_tests DEPENDS machine_tests run_tests cli_tests hwche
 set_tests_properties(machine run cli hwcheck PROPERTIES LABELS threaded)
 if(GPUSIM_SANITIZE STREQUAL "thread")
   set_tests_properties(hwcheck PROPERTIES ENVIRONMENT "GTEST_FILTER=Fuzz.*Threads*:Fuzz.GoesOn*")
+  # TSan's calloc touches every page, so a bound on memory would measure TSan.
+  set_tests_properties(run PROPERTIES ENVIRONMENT "GTEST_FILTER=-Sampled.*HardlyTouches")
 endif()
