@@ -10,8 +10,6 @@ namespace {
 
 using Remedy = Setback::Remedy;
 
-bool is_strong(const Request& request) { return request.ordering.semantics != Semantics::kWeak; }
-
 }  // namespace
 
 void QuickChecks::launch_started(const LaunchContext& launch) {

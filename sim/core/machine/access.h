@@ -33,6 +33,10 @@ struct Request {
   std::uint8_t part = 0;  ///< Counts the accesses of an instruction that makes two in each lane.
 };
 
+inline bool is_strong(const Request& request) {
+  return request.ordering.semantics != Semantics::kWeak;
+}
+
 /// Lane i's address is `(high[i] << 32 | low[i]) + offset`. Both rows span the whole warp.
 struct LaneAddresses {
   const std::uint32_t* low = nullptr;

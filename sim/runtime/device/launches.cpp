@@ -49,8 +49,13 @@ LaunchResult Launches::run_checked(const Kernel& kernel, const LaunchConfig& con
       device_.checker_->run({device_.memory_, kernel, config, execution, task.task,
                              *device_.suspects_, device_.ledger(), findings, *profiler_});
   idle_findings_.push_back(&findings);
-  for (std::size_t i = earlier; watch && i < findings.all().size();)
-    withholds(*watch, findings.all()[i]) ? findings.erase(i) : void(++i);
+  for (std::size_t i = earlier; watch && i < findings.all().size();) {
+    if (withholds(*watch, findings.all()[i])) {
+      findings.erase(i);
+    } else {
+      ++i;
+    }
+  }
   return result;
 }
 

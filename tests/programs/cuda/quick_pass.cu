@@ -82,7 +82,9 @@ __global__ void widen(const unsigned char* byte, int* out) { *out = *byte + 1; }
 void neighbouring_bytes(int* out) {
   unsigned char* bytes = nullptr;
   CUDA(cudaMallocManaged(&bytes, 64));
-  bytes[0] ^= 1;
+  volatile unsigned char* written = bytes;
+  written[0] = written[0] ^ 1;
+  written[1] = written[1] ^ 0;
   halve<<<1, 1>>>(bytes);
   widen<<<1, 1>>>(bytes + 1, out);
   download(out, 1);

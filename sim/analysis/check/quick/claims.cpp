@@ -171,7 +171,7 @@ const std::vector<PageNotes>& AllocationClaims::pages(bool of_writes, unsigned t
 
 bool AllocationClaims::may_hide_host_writes() {
   return suspects_ != nullptr && suspects_->expects_unseen_writes() &&
-         (sorts_ & kPartOfWordSort) != 0 && !pages(false).empty() && !pages(true).empty();
+         (sorts_ & kPartOfWordSort) != 0 && role_ == Role::kWritten && !pages(false).empty();
 }
 
 void AllocationClaims::undo() {

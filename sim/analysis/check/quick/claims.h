@@ -87,9 +87,9 @@ class AllocationClaims {
   /// Comes before a block leaves out stamps. A conflict may then be with its own accesses.
   void note_guess() { has_guesses_ = true; }
   [[noreturn]] void refuse() const;
+  void add_sorts(unsigned sorts) { sorts_ |= sorts; }
 
   // For when no thread makes claims any more.
-  void add_sorts(unsigned sorts) { sorts_ |= sorts; }
   /// Whether a note may stand for a plain and a strong access to different bytes of its word.
   bool may_mix_in_words() const { return sorts_ == (kPlainSort | kStrongSort | kPartOfWordSort); }
   /// Whether it may have overwritten the only bytes which showed that the host wrote their word.

@@ -66,7 +66,7 @@ class GlobalWatch {
   /// Comes before the access.
   void claim(Watched& watched, GlobalStamps& stamps, BlockTime& time, const Warp& warp,
              const Op& op, const Request& request, const Access& access) {
-    watched.sorts |= (request.ordering.semantics == Semantics::kWeak ? kPlainSort : kStrongSort) |
+    watched.sorts |= (is_strong(request) ? kStrongSort : kPlainSort) |
                      (request.bytes < kWordBytes ? kPartOfWordSort : 0);
     if (watched.input && request.kind == AccessKind::kRead &&
         (!notes_inputs_ ||

@@ -13,7 +13,7 @@ class Summary {
       : strong_(strong),
         task_(task),
         kernel_(*task->about.kernel),
-        is_rough_(has_flags() || has_mixed_manners()) {}
+        is_rough_(has_flags() || strong.has_mixed_manners) {}
 
   /// Whether the touches of strong accesses are.
   bool is_rough() const { return is_rough_; }
@@ -59,16 +59,6 @@ class Summary {
            });
   }
 
-  /// A word's note names only one operation, which has to stand for the others.
-  bool has_mixed_manners() const {
-    std::array<std::optional<Manner>, 2> seen;
-    return strong_.has_changed_manner ||
-           std::ranges::any_of(strong_.records, [&](const auto& entry) {
-             const Manner manner = manner_of(kernel_, entry.second);
-             return std::exchange(seen[manner.writes()], manner).value_or(manner) != manner;
-           });
-  }
-
   const TouchPtr& touch_for(Note number, bool writes, bool is_all_rough) {
     TouchPtr& known = touches_[{number, writes, is_all_rough}];
     if (known) return known;
@@ -97,12 +87,15 @@ class Summary {
 }  // namespace
 
 void StrongAccesses::add(const Kernel& kernel, const Record& record) {
-  const Record& first = records.try_emplace(record.op, record).first->second;
-  has_changed_manner |= manner_of(kernel, first) != manner_of(kernel, record);
+  records.try_emplace(record.op, record);
+  const Manner manner = manner_of(kernel, record);
+  std::optional<Manner>& first = manners[manner.writes()];
+  if (!first) first = manner;
+  has_mixed_manners |= *first != manner;
 }
 
 void StrongAccesses::add(const Kernel& kernel, const StrongAccesses& others) {
-  has_changed_manner |= others.has_changed_manner;
+  has_mixed_manners |= others.has_mixed_manners;
   for (const auto& entry : others.records) add(kernel, entry.second);
 }
 

@@ -1,7 +1,9 @@
 // Puts a launch's claims into the ledger, for other tasks to be compared with.
 #pragma once
 
+#include <array>
 #include <boost/container/flat_map.hpp>
+#include <optional>
 
 #include "sim/analysis/check/program/ledger.h"
 #include "sim/analysis/check/quick/claims.h"
@@ -12,7 +14,9 @@ namespace gpusim::check {
 struct StrongAccesses {
   /// For each operation, what its first was like.
   boost::container::flat_map<const Op*, Record> records;
-  bool has_changed_manner = false;  ///< A later one was unlike that.
+  std::array<std::optional<Manner>, 2> manners;  ///< Of the first read, and of the first write.
+  /// A word's note names only one operation, which then cannot stand for the others.
+  bool has_mixed_manners = false;
 
   void add(const Kernel& kernel, const Record& record);
   void add(const Kernel& kernel, const StrongAccesses& others);

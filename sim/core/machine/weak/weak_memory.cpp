@@ -13,8 +13,6 @@ namespace {
 // first ones pay for that.
 constexpr std::uint64_t kReorderedPlainAccesses = 1 << 14;
 
-bool is_strong(const Request& request) { return request.ordering.semantics != Semantics::kWeak; }
-
 bool can_change(const Access& access) {
   return access.space != Space::kLocal &&
          (access.allocation == nullptr || !access.allocation->read_only);
