@@ -1,8 +1,10 @@
-// An auditor for the dynamic linker (see rtld-audit(7)): whoever asks for a CUDA library gets the
-// one beside this file. Unlike LD_LIBRARY_PATH, that beats an RPATH and an absolute path. Unlike
-// LD_PRELOAD, it loads nothing into a process that does not use CUDA. It uses only the C library.
+// An auditor for the dynamic linker (see rtld-audit(7)): whoever asks for a library that has a
+// stand-in beside this file gets that. Unlike LD_LIBRARY_PATH, this beats an RPATH and an absolute
+// path. Unlike LD_PRELOAD, it loads nothing into a process that does not use CUDA. It uses only the
+// C library.
 #include <dlfcn.h>
 #include <link.h>
+#include <unistd.h>
 
 #include <climits>
 #include <cstdio>
@@ -16,13 +18,27 @@ bool is_version_of(const char* file, const char* library) {
   return std::strncmp(file, library, length) == 0 && (file[length] == '\0' || file[length] == '.');
 }
 
-const char* replacement_for(const char* path) {
-  const char* slash = std::strrchr(path, '/');
-  const char* file = slash != nullptr ? slash + 1 : path;
-  if (is_version_of(file, "libcuda.so")) return "libcuda.so.1";
-  if (is_version_of(file, "libcudart.so.12")) return "libcudart.so.12";
-  if (is_version_of(file, "libcudart.so.13")) return "libcudart.so.13";
-  return nullptr;
+/// The length of "libcudart.so.12" in "libcudart.so.12.9.79", or 0 if `file` has no version.
+std::size_t length_to_major_version(const char* file) {
+  const char* suffix = std::strstr(file, ".so.");
+  if (suffix == nullptr) return 0;
+  const char* major = suffix + std::strlen(".so.");
+  return major - file + std::strcspn(major, ".");
+}
+
+/// The path of the stand-in for the library `name`, or null. It lasts until the next call.
+char* stand_in_for(const char* name) {
+  static char path[PATH_MAX];
+  const char* slash = std::strrchr(name, '/');
+  const char* file = slash != nullptr ? slash + 1 : name;
+  // The driver's further numbers are those of its release, as in libcuda.so.580.65.
+  if (is_version_of(file, "libcuda.so")) file = "libcuda.so.1";
+  const auto length = static_cast<int>(length_to_major_version(file));
+  Dl_info self;
+  if (length == 0 || dladdr(path, &self) == 0) return nullptr;
+  const auto folder = static_cast<int>(std::strrchr(self.dli_fname, '/') - self.dli_fname);
+  std::snprintf(path, sizeof path, "%.*s/%.*s", folder, self.dli_fname, length, file);
+  return access(path, F_OK) == 0 ? path : nullptr;
 }
 
 }  // namespace
@@ -32,12 +48,7 @@ unsigned la_version(unsigned offered) { return offered < LAV_CURRENT ? offered :
 
 // The linker holds its lock until it has done with the result.
 char* la_objsearch(const char* name, uintptr_t* /*cookie*/, unsigned stage) {
-  static char path[PATH_MAX];
-  const char* replacement = stage == LA_SER_ORIG ? replacement_for(name) : nullptr;
-  Dl_info self;
-  if (replacement == nullptr || dladdr(path, &self) == 0) return const_cast<char*>(name);
-  const auto folder = static_cast<int>(std::strrchr(self.dli_fname, '/') - self.dli_fname);
-  std::snprintf(path, sizeof path, "%.*s/%s", folder, self.dli_fname, replacement);
-  return path;
+  char* stand_in = stage == LA_SER_ORIG ? stand_in_for(name) : nullptr;
+  return stand_in != nullptr ? stand_in : const_cast<char*>(name);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
