@@ -47,7 +47,14 @@ def arrays(_: list[Path]) -> Iterator[bytes]:
 def fat_binaries(_: list[Path]) -> Iterator[bytes]:
     for mode in ("none", "speed", "size"):  # The last two are LZ4 and zstd.
         with tempfile.NamedTemporaryFile(suffix=".fatbin") as output:
-            flags = ["-fatbin", "-arch=sm_80", f"--compress-mode={mode}", "-o", output.name]
+            flags = [
+                "-fatbin",
+                "-arch=sm_90",
+                "-lineinfo",
+                f"--compress-mode={mode}",
+                "-o",
+                output.name,
+            ]
             subprocess.run(
                 ["nvcc", *flags, ROOT / "traces/examples/tile_matmul/kernel.cu"], check=True
             )

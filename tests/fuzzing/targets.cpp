@@ -10,7 +10,9 @@
 #include "sim/formats/trace/elements.h"
 #include "sim/formats/trace/npy.h"
 #include "sim/formats/trace/toml.h"
+#include "sim/isa/ptx/linking/link_files.h"
 #include "sim/isa/ptx/machine_code/cubin.h"
+#include "sim/isa/ptx/machine_code/embedded_ptx.h"
 #include "sim/runtime/cuda/fat_binary.h"
 #include "tests/helpers/scratch.h"
 
@@ -75,6 +77,9 @@ void fuzz_fat_binary(std::string_view input) {
     const std::string cubin = cuda::unpack_image(*best);
     ptx::source_sm_of_cubin(cubin);
     ptx::resources_in_cubin(cubin, "k");
+    std::vector<ptx::LinkInput> files;
+    for (std::string& text : ptx::embedded_ptx(cubin)) files.push_back({std::move(text)});
+    ptx::link_files(files);
   }
 }
 

@@ -1,61 +1,15 @@
 // NVIDIA does not document the format. This follows what ptxas 12.8 and 13.0 write.
 #include "sim/isa/ptx/machine_code/cubin.h"
 
-#include <elf.h>
-
 #include <algorithm>
-#include <cstring>
 #include <string>
 #include <vector>
 
+#include "sim/core/base/bytes.h"
+#include "sim/isa/ptx/machine_code/cubin_file.h"
+
 namespace gpusim::ptx {
 namespace {
-
-struct DamagedCubin {};
-
-std::string_view part_of(std::string_view bytes, std::uint64_t at, std::uint64_t size) {
-  if (at > bytes.size() || size > bytes.size() - at) throw DamagedCubin{};
-  return bytes.substr(at, size);
-}
-
-template <class T>
-T field_at(std::string_view bytes, std::uint64_t at) {
-  T value;
-  std::memcpy(&value, part_of(bytes, at, sizeof value).data(), sizeof value);
-  return value;
-}
-
-class ElfFile {
- public:
-  explicit ElfFile(std::string_view bytes)
-      : bytes_(bytes), header_(field_at<Elf64_Ehdr>(bytes, 0)) {
-    if (!bytes.starts_with(ELFMAG) || header_.e_machine != EM_CUDA) throw DamagedCubin{};
-  }
-
-  const Elf64_Ehdr& header() const { return header_; }
-  Elf64_Shdr section(std::uint64_t index) const {
-    return field_at<Elf64_Shdr>(bytes_, header_.e_shoff + index * sizeof(Elf64_Shdr));
-  }
-  std::string_view contents(const Elf64_Shdr& section) const {
-    return part_of(bytes_, section.sh_offset, section.sh_size);
-  }
-  /// Empty if there is no such section.
-  std::string_view contents(std::string_view name) const {
-    const std::string_view names = contents(section(header_.e_shstrndx));
-    for (unsigned index = 0; index < header_.e_shnum; ++index) {
-      if (name_at(names, section(index).sh_name) == name) return contents(section(index));
-    }
-    return {};
-  }
-  static std::string_view name_at(std::string_view names, std::uint64_t at) {
-    names.remove_prefix(std::min<std::uint64_t>(at, names.size()));
-    return names.substr(0, names.find('\0'));
-  }
-
- private:
-  std::string_view bytes_;
-  Elf64_Ehdr header_;
-};
 
 /// One record of an .nv.info section.
 struct InfoRecord {
@@ -96,20 +50,18 @@ std::uint32_t frame_bytes_in(std::string_view code) {
   return 0;
 }
 
-std::optional<Resources> read_resources(const ElfFile& elf, const std::string& kernel) {
+std::optional<Resources> read_resources(const CubinFile& elf, const std::string& kernel) {
   constexpr unsigned kKernelFlag = 0x10;
   constexpr unsigned kMostRegisters = 256;
   constexpr std::uint32_t kUnboundedStack = ~0U;
-  const std::string_view symbols = elf.contents(".symtab");
-  const std::string_view names = elf.contents(".strtab");
+  const std::vector<CubinFile::Symbol> symbols = elf.symbols();
   // Each kernel has its own copies of the functions, unless they were compiled separately.
   const std::string own_prefix = "$" + kernel + "$";
   Resources found;
   std::optional<std::uint32_t> kernel_symbol;
-  for (std::uint32_t index = 0; index < symbols.size() / sizeof(Elf64_Sym); ++index) {
-    const auto symbol = field_at<Elf64_Sym>(symbols, index * sizeof(Elf64_Sym));
+  for (std::uint32_t index = 0; index < symbols.size(); ++index) {
+    auto [name, symbol] = symbols[index];
     if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF) continue;
-    std::string_view name = ElfFile::name_at(names, symbol.st_name);
     if (name == kernel) {
       kernel_symbol = index;
       found.barriers = elf.section(symbol.st_shndx).sh_flags >> 20 & 0x1F;  // Before CUDA 13.
@@ -136,32 +88,62 @@ std::optional<Resources> read_resources(const ElfFile& elf, const std::string& k
   return found;
 }
 
-unsigned read_source_sm(const ElfFile& elf) {
+bool has_targets_in_flags(const CubinFile& elf) {
   constexpr unsigned kLastAbiWithFlags = 7;
-  if (elf.header().e_ident[EI_ABIVERSION] <= kLastAbiWithFlags)
-    return elf.header().e_flags >> 16 & 0xFF;
+  return elf.header().e_ident[EI_ABIVERSION] <= kLastAbiWithFlags;
+}
+
+unsigned read_source_sm(const CubinFile& elf) {
+  if (has_targets_in_flags(elf)) return elf.header().e_flags >> 16 & 0xFF;
   // After the note's header, the name "NVIDIA Corp" and a version.
   constexpr std::uint64_t kPlaceInNote = sizeof(Elf64_Nhdr) + 12 + 2;
   return field_at<std::uint16_t>(elf.contents(".note.nv.cuinfo"), kPlaceInNote);
 }
 
-}  // namespace
-
-std::optional<Resources> resources_in_cubin(std::string_view cubin, std::string_view kernel) {
+/// What `read` finds in the cubin, or nothing if that is damaged or no cubin.
+template <class T, class Read>
+std::optional<T> read_cubin(std::string_view cubin, Read read) {
   try {
-    return read_resources(ElfFile(cubin), std::string(kernel));
+    const CubinFile elf(cubin);
+    if (elf.header().e_machine != EM_CUDA) return std::nullopt;
+    return read(elf);
   } catch (const DamagedCubin&) {
     return std::nullopt;
   }
 }
 
+}  // namespace
+
+std::optional<Resources> resources_in_cubin(std::string_view cubin, std::string_view kernel) {
+  return read_cubin<Resources>(
+      cubin, [&](const CubinFile& elf) { return read_resources(elf, std::string(kernel)); });
+}
+
 std::optional<unsigned> source_sm_of_cubin(std::string_view cubin) {
-  try {
-    const unsigned sm = read_source_sm(ElfFile(cubin));
-    return sm != 0 ? std::optional(sm) : std::nullopt;
-  } catch (const DamagedCubin&) {
-    return std::nullopt;
-  }
+  const std::optional<unsigned> sm = read_cubin<unsigned>(cubin, read_source_sm);
+  return sm != 0U ? sm : std::nullopt;
+}
+
+std::optional<unsigned> sm_of_cubin(std::string_view cubin) {
+  return read_cubin<unsigned>(cubin, [](const CubinFile& elf) {
+    return elf.header().e_flags >> (has_targets_in_flags(elf) ? 0 : 8) & 0xFF;
+  });
+}
+
+bool cubin_defines(std::string_view cubin, std::string_view name) {
+  const auto defines = [&](const CubinFile& elf) {
+    return std::ranges::any_of(elf.symbols(), [&](const CubinFile::Symbol& symbol) {
+      return symbol.name == name && symbol.entry.st_shndx != SHN_UNDEF;
+    });
+  };
+  return read_cubin<bool>(cubin, defines).value_or(false);
+}
+
+std::string_view cubin_at(const char* start) {
+  // The tables of sections and of segments come after all that they describe.
+  const auto header = load_as<Elf64_Ehdr>(reinterpret_cast<const std::byte*>(start));
+  return {start, std::max(header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr),
+                          header.e_phoff + header.e_phnum * sizeof(Elf64_Phdr))};
 }
 
 }  // namespace gpusim::ptx

@@ -14,4 +14,13 @@ std::optional<Resources> resources_in_cubin(std::string_view cubin, std::string_
 /// The 80 of a cubin that was assembled from PTX for compute_80. Nothing if it does not say.
 std::optional<unsigned> source_sm_of_cubin(std::string_view cubin);
 
+/// The 86 of machine code for sm_86. Nothing if it is damaged, or no cubin.
+std::optional<unsigned> sm_of_cubin(std::string_view cubin);
+
+/// Whether it has a function or a variable of that name.
+bool cubin_defines(std::string_view cubin, std::string_view name);
+
+/// The bytes of a cubin in memory, of which only its own header gives the size.
+std::string_view cubin_at(const char* start);
+
 }  // namespace gpusim::ptx
