@@ -12,16 +12,17 @@ endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O1")
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
-add_library(gpusim_fat_binary STATIC fat_binary.cpp)
+add_library(gpusim_fat_binary STATIC fat_binary.cpp host_objects.cpp)
 target_include_directories(gpusim_fat_binary SYSTEM PRIVATE ${LZ4_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR})
 target_link_libraries(gpusim_fat_binary PUBLIC gpusim_internals PRIVATE ${LZ4_LIBRARY} ${ZSTD_LIBRARY})
 
 function(ship target file)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${file} PREFIX "" SUFFIX ""
-    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/gpusim)
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/gpusim
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/gpusim)
   add_dependencies(gpusim ${target})
   if(PROJECT_IS_TOP_LEVEL)
-    install(TARGETS ${target} LIBRARY DESTINATION lib/gpusim)
+    install(TARGETS ${target} DESTINATION lib/gpusim)
   endif()
 endfunction()
 
@@ -68,8 +69,16 @@ foreach(major 12 13)
 endforeach()
 
 # It goes into every process of the program, so it brings along no C++ library and no sanitizer.
-add_library(gpusim_redirect MODULE redirect.cpp)
+add_library(gpusim_redirect MODULE redirect.cpp compilers/catch_jit.cpp compilers/catch_tools.cpp)
 ship(gpusim_redirect redirect.so)
+target_include_directories(gpusim_redirect PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_options(gpusim_redirect PRIVATE -fno-exceptions -fno-sanitize=all)
 target_link_options(gpusim_redirect PRIVATE -fno-sanitize=all LINKER:--as-needed)
 target_link_libraries(gpusim_redirect PRIVATE ${CMAKE_DL_LIBS})
+
+add_executable(gpusim_adapt_tool compilers/adapt_tool.cpp compilers/linker_arguments.cpp
+  compilers/nvcc_arguments.cpp compilers/words.cpp)
+gpusim_merge_sources(gpusim_adapt_tool)
+ship(gpusim_adapt_tool adapt-tool)
+target_link_libraries(gpusim_adapt_tool PRIVATE gpusim_internals)
+gpusim_self_contained(gpusim_adapt_tool)

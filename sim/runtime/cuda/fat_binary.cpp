@@ -176,9 +176,13 @@ const FatImage* best_ptx(const std::vector<FatImage>& images, ptx::Target gpu) {
                    [&](const FatImage& image) { return image.is_ptx && gpu.runs(image.target); });
 }
 
+bool runs_machine_code(ptx::Target gpu, ptx::Target code) {
+  return gpu.runs(code) && code.sm / 10 == gpu.sm / 10;
+}
+
 const FatImage* best_cubin(const std::vector<FatImage>& images, ptx::Target gpu) {
   return latest_of(images, [&](const FatImage& image) {
-    return image.is_cubin && gpu.runs(image.target) && image.target.sm / 10 == gpu.sm / 10;
+    return image.is_cubin && runs_machine_code(gpu, image.target);
   });
 }
 

@@ -35,6 +35,8 @@ std::uint64_t fat_binary_size(std::span<const std::byte> header);
 std::vector<FatImage> read_fat_binary(std::span<const std::byte> binary);
 /// The PTX that makes most of `gpu`, or null if there is none that runs on it.
 const FatImage* best_ptx(const std::vector<FatImage>& images, ptx::Target gpu);
+/// Unlike PTX, machine code runs only within its generation.
+bool runs_machine_code(ptx::Target gpu, ptx::Target code);
 /// The machine code that `gpu` would run, or null if the driver would assemble PTX.
 const FatImage* best_cubin(const std::vector<FatImage>& images, ptx::Target gpu);
 /// Both throw InputError if it is damaged, and UnsupportedError if it is packed in an unknown way.

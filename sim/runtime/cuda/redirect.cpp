@@ -1,12 +1,13 @@
 // An auditor for the dynamic linker (see rtld-audit(7)): whoever asks for a library that has a
 // stand-in beside this file gets that. Unlike LD_LIBRARY_PATH, this beats an RPATH and an absolute
 // path. Unlike LD_PRELOAD, it loads nothing into a process that does not use CUDA. It uses only the
-// C library.
+// C library, as do its parts in compilers/.
+#include "sim/runtime/cuda/redirect.h"
+
 #include <dlfcn.h>
 #include <link.h>
 #include <unistd.h>
 
-#include <climits>
 #include <cstdio>
 #include <cstring>
 
@@ -33,15 +34,21 @@ char* stand_in_for(const char* name) {
   const char* file = slash != nullptr ? slash + 1 : name;
   // The driver's further numbers are those of its release, as in libcuda.so.580.65.
   if (is_version_of(file, "libcuda.so")) file = "libcuda.so.1";
-  const auto length = static_cast<int>(length_to_major_version(file));
-  Dl_info self;
-  if (length == 0 || dladdr(path, &self) == 0) return nullptr;
-  const auto folder = static_cast<int>(std::strrchr(self.dli_fname, '/') - self.dli_fname);
-  std::snprintf(path, sizeof path, "%.*s/%.*s", folder, self.dli_fname, length, file);
-  return access(path, F_OK) == 0 ? path : nullptr;
+  const std::size_t length = length_to_major_version(file);
+  return length != 0 && gpusim::cuda::find_beside_auditor(file, length, path) ? path : nullptr;
 }
 
 }  // namespace
+
+bool gpusim::cuda::find_beside_auditor(const char* name, std::size_t length,
+                                       char (&path)[PATH_MAX]) {
+  Dl_info self;
+  if (dladdr(reinterpret_cast<void*>(&stand_in_for), &self) == 0) return false;
+  const auto folder = static_cast<int>(std::strrchr(self.dli_fname, '/') - self.dli_fname);
+  std::snprintf(path, sizeof path, "%.*s/%.*s", folder, self.dli_fname, static_cast<int>(length),
+                name);
+  return access(path, F_OK) == 0;
+}
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 unsigned la_version(unsigned offered) { return offered < LAV_CURRENT ? offered : LAV_CURRENT; }

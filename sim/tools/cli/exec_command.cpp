@@ -14,6 +14,7 @@
 #include "sim/formats/trace/validate.h"
 #include "sim/isa/amd/target.h"
 #include "sim/runtime/device/device.h"
+#include "sim/runtime/session/environment.h"
 #include "sim/runtime/session/kernel_names.h"
 #include "sim/runtime/session/seeds.h"
 #include "sim/runtime/session/tally.h"
@@ -36,24 +37,15 @@ std::string whole_chip(const std::string& arch) {
   return target.name();
 }
 
-/// The library that makes the dynamic linker take gpusim's CUDA libraries, which are beside it.
-std::string find_redirector() {
+std::filesystem::path find_libraries() {
   const std::filesystem::path home = std::filesystem::read_symlink("/proc/self/exe").parent_path();
   for (const std::filesystem::path& prefix : {home, home.parent_path()}) {
-    std::string file = prefix / "lib/gpusim/redirect.so";
-    if (!std::filesystem::exists(file)) continue;
-    if (file.find(':') == std::string::npos) return file;
-    throw InputError(file, 0, "the dynamic linker takes no path with a colon in it");
+    if (std::filesystem::exists(prefix / "lib/gpusim/redirect.so")) return prefix / "lib/gpusim";
   }
   throw InputError(fmt::format(
       "gpusim's CUDA libraries are not in lib/gpusim, in or beside {}; building them takes "
       "liblz4-dev and libzstd-dev",
       home.string()));
-}
-
-void prepend_to_variable(const char* name, const std::string& item) {
-  const char* rest = std::getenv(name);
-  setenv(name, (rest == nullptr || *rest == '\0' ? item : item + ":" + rest).c_str(), 1);
 }
 
 class SessionFolder {
@@ -95,7 +87,7 @@ exec::Child::Ending supervise(const std::vector<std::string>& command,
 }  // namespace
 
 void take_program(int& argc, char** argv, ExecRequest& request) {
-  if (argc < 2 || std::string_view(argv[1]) != "exec") return;
+  if (argc < 2 || argv[1] != request.name()) return;
   char** const end = argv + argc;
   char** const mark = std::find(argv, end, std::string_view("--"));
   if (mark == end) return;
@@ -106,7 +98,8 @@ void take_program(int& argc, char** argv, ExecRequest& request) {
 int exec_command(const ExecRequest& request, const RunOptions& options) {
   std::vector<std::string> command = request.command;
   command.insert(command.end(), request.after_mark.begin(), request.after_mark.end());
-  if (command.empty()) throw InputError("name a program: gpusim exec -- PROGRAM ARGS...");
+  if (command.empty())
+    throw InputError(fmt::format("name a program: gpusim {} -- PROGRAM ARGS...", request.name()));
   exec::Settings settings{whole_chip(usual_arch(request.arch)), request.kernels, "", options};
   settings.gpus = request.gpus;
   Device(settings.arch).configure(options);  // Refuses a bad --sms before the program starts.
@@ -122,7 +115,8 @@ int exec_command(const ExecRequest& request, const RunOptions& options) {
     settings.capture_folder = std::filesystem::absolute(request.capture_folder);
   }
 
-  prepend_to_variable("LD_AUDIT", find_redirector());
+  for (const auto& [name, value] : exec::program_environment(find_libraries()))
+    setenv(name.c_str(), value.c_str(), 1);
   const exec::Child::Ending ending =
       exec::try_seeds(options, tally, [&](std::uint64_t seed, const exec::Child::Streams& streams) {
         settings.options.seed = seed;
@@ -130,7 +124,8 @@ int exec_command(const ExecRequest& request, const RunOptions& options) {
         settings.capture_folder.clear();  // Only the first run is captured.
         return one;
       });
-  const Report report = tally.finish(ending, /*terse=*/isatty(STDERR_FILENO) == 0);
+  const Report report =
+      tally.finish(ending, /*terse=*/request.is_build || isatty(STDERR_FILENO) == 0);
   if (!request.report_file.empty()) write_file(request.report_file, to_json(report));
   if (report.has_errors()) return kFailed;
   if (!tally.stop()) return ending.status;

@@ -1,4 +1,4 @@
-// `gpusim exec`.
+// `gpusim exec`, and `gpusim build`, which is the same for a program that need launch nothing.
 #pragma once
 
 #include <string>
@@ -16,9 +16,12 @@ struct ExecRequest {
   std::string report_file;     ///< Empty for none.
   std::string capture_folder;  ///< Likewise.
   std::string kernels;         ///< Empty for all.
+  bool is_build = false;
+
+  std::string name() const { return is_build ? "build" : "exec"; }
 };
 
-/// Moves what follows "exec ... --" into the request, where no option parser will touch it.
+/// Moves what follows the command's "--" into the request, where no option parser will touch it.
 void take_program(int& argc, char** argv, ExecRequest& request);
 
 /// An ExitStatus, or the program's own status.

@@ -131,6 +131,15 @@ CLI::App& add_exec_command(CLI::App& app, ExecRequest& request, RunOptions& opti
   return exec;
 }
 
+CLI::App& add_build_command(CLI::App& app, ExecRequest& request) {
+  CLI::App& build = *app.add_subcommand("build", "Run a build, so that `exec` can run its output");
+  build.add_option("COMMAND", request.command, "After --, with its arguments")->type_name("");
+  build.add_option("--arch", request.arch, "The GPU that the build sees (default: sm_90a)")
+      ->type_name("ARCH");
+  build.footer("Exit status: as for exec, so usually the command's own.");
+  return build;
+}
+
 ExitStatus dispatch(int argc, char** argv) {
   CLI::App app("Runs GPU kernels on the CPU, instruction by instruction.", "gpusim");
   app.set_version_flag("--version", "gpusim " GPUSIM_VERSION);
@@ -145,6 +154,9 @@ ExitStatus dispatch(int argc, char** argv) {
   ExecRequest program;
   const CLI::App& exec = add_exec_command(app, program, options);
   take_program(argc, argv, program);
+  ExecRequest builder{.is_build = true};
+  const CLI::App& build = add_build_command(app, builder);
+  take_program(argc, argv, builder);
   InitRequest starter;
   const CLI::App& init = add_init_command(app, starter);
   bool json = false;  // Of `banks` or `support`.
@@ -168,6 +180,7 @@ ExitStatus dispatch(int argc, char** argv) {
   if (const auto status = parse_command_line(app, argc, argv)) return *status;
   if (run.parsed()) return run_command(request, options);
   if (exec.parsed()) return static_cast<ExitStatus>(exec_command(program, options));
+  if (build.parsed()) return static_cast<ExitStatus>(exec_command(builder, options));
   if (layout.parsed()) return layout_command(layout_request);
   if (init.parsed()) return init_command(starter);
   if (banks.parsed()) return banks_command(question, json);

@@ -206,7 +206,7 @@ def test_it_works_from_a_prefix_with_spaces(run: Exec, small: Path, tmp_path: Pa
 @pytest.mark.parametrize(
     ("flags", "advice"),
     [
-        (ptx_only("80"), "linked in statically; add `-cudart shared`"),
+        (ptx_only("80"), "add `-cudart shared`"),
         ((*SHARED, "-gencode=arch=compute_80,code=sm_80"), "arch=compute_80,code=compute_80"),
     ],
 )

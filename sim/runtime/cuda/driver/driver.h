@@ -17,9 +17,11 @@
 #include <string>
 #include <vector>
 
+#include "gpusim/error.h"
 #include "sim/isa/ptx/target.h"
 #include "sim/runtime/cuda/driver/graph_api.h"
 #include "sim/runtime/cuda/driver/images.h"
+#include "sim/runtime/cuda/driver/jit_options.h"
 #include "sim/runtime/device/address_space.h"
 #include "sim/runtime/device/device.h"
 #include "sim/runtime/queue/capture_order.h"
@@ -124,20 +126,20 @@ struct BackingHandle {
 
 /// A CUmodule or a CUlibrary.
 struct Library {
-  /// A part on one GPU.
+  /// Its code on one GPU.
   struct Copy {
     const LoadedModule* loaded = nullptr;
     /// The first contents of its allocations, if it has managed variables. The program holds
     /// pointers to those, so a reset cannot unload it.
     std::map<Address, std::vector<std::byte>> initial;
   };
-  struct Part {
-    DeviceCode code;
-    std::string file;
-    std::map<unsigned, Copy> copies;  ///< By GPU, from their first use until a reset.
-  };
 
-  std::vector<Part> parts;           ///< Several for code that was linked from several files.
+  std::string text;  ///< Its PTX, linked. Empty if it has none.
+  std::string file;  ///< Names the PTX in reports.
+  ptx::MachineCode machine_code;
+  std::string lack;                  ///< As in DeviceCode.
+  std::string origin;                ///< Where the program has it from, for the user.
+  std::map<unsigned, Copy> copies;   ///< By GPU, from their first use until a reset.
   const Context* context = nullptr;  ///< Null for a CUlibrary, which outlives contexts.
   std::map<std::pair<std::string, unsigned>, Handle> functions;  ///< By name and GPU.
   std::map<std::string, unsigned> homes;  ///< The GPU whose Function is each kernel's handle.
@@ -147,11 +149,17 @@ struct Library {
 /// A CUfunction or a CUkernel, on one GPU. See function_on().
 struct Function {
   Library* library;
-  std::size_t part;
   unsigned device;
   std::string name;
   bool is_selected;                          ///< By --kernel.
   std::map<FunctionAttribute, int> choices;  ///< The attributes that the program has set.
+};
+
+/// A CUlinkState.
+struct Link {
+  std::vector<ptx::LinkInput> inputs;
+  JitLog errors;
+  std::string result;
 };
 
 struct ExecutableGraph {
@@ -250,7 +258,7 @@ struct Driver {
   std::uint64_t allocations_made = 0;
   Handles<Library> libraries;
   std::uint64_t modules_made = 0;
-  Handles<std::string> links;  ///< The PTX that each has been given.
+  Handles<Link> links;
   Handles<Function> functions;
   Handles<Stream> streams;
   std::uint64_t streams_made = 0;
@@ -304,6 +312,10 @@ Function& function_on(Driver& driver, Handle function, unsigned gpu);
 Function& function_to_launch(Driver& driver, Handle function, Handle stream);
 /// Waits until the GPUs have finished all that they have been given.
 void wait_for_gpus(Driver& driver, GpuSet gpus);
+/// Refuses a file that cannot be read.
+std::string read_image(const char* file);
+/// Tells the user and the program's log.
+[[noreturn]] void refuse_ptx(const Driver& driver, const InputError& error, const JitLog& log = {});
 const LoadedModule& module_of(Driver& driver, const Function& function);
 const Kernel& kernel_of(Driver& driver, const Function& function);
 int function_attribute(Driver& driver, const Function& function, FunctionAttribute attribute);

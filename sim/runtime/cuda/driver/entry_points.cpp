@@ -76,8 +76,8 @@ std::string explain_private_caller(const std::string& file) {
         "the program calls {}, one of NVIDIA's closed libraries, which gpusim cannot run", file);
   }
   return fmt::format(
-      "{} has the CUDA runtime linked in statically; add `-cudart shared` to nvcc's flags, or set "
-      "CMAKE_CUDA_RUNTIME_LIBRARY to Shared",
+      "{} has the CUDA runtime linked in statically; build it again, from clean, under `gpusim "
+      "build -- COMMAND`, or add `-cudart shared` to nvcc's flags",
       file);
 }
 

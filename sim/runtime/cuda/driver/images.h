@@ -6,22 +6,24 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/isa/ptx/linking/link_files.h"
 #include "sim/isa/ptx/machine_code/machine_code.h"
 #include "sim/isa/ptx/target.h"
 
 namespace gpusim::cuda {
 
 struct DeviceCode {
-  std::string text;
+  std::vector<ptx::LinkInput> files;  ///< The PTX that stands for what the GPU would run.
   ptx::MachineCode machine_code;
-  /// Unless empty, why the GPU would run something other than `text`, and what to do about it.
-  std::string mismatch;
+  /// Why a kernel that is not in `files` cannot run, and what to do about it, in words that follow
+  /// its name. Empty if there can be no such kernel.
+  std::string lack;
 };
 
-/// `image` is PTX, a fat binary, or nvcc's wrapper of one. `size` is known only for a file's bytes.
-/// Nothing if it is no code at all. Throws UnsupportedError, with the flag to add, if it has no PTX
-/// for `gpu`, and InputError if it is damaged.
-std::vector<DeviceCode> ptx_in(const void* image, std::optional<std::size_t> size, ptx::Target gpu);
+/// `image` is PTX, a cubin, a fat binary, or nvcc's wrapper of one. `size` is known only for a
+/// file's bytes. Nothing if it is no code at all. Throws InputError if it is damaged.
+std::optional<DeviceCode> code_in(const void* image, std::optional<std::size_t> size,
+                                  ptx::Target gpu);
 
 /// What its .target directive says, or the oldest target if it has none.
 ptx::Target declared_target(std::string_view ptx);

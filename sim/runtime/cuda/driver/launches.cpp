@@ -104,7 +104,7 @@ void note_fault(Driver& driver, unsigned gpu, const Report& report) {
 /// consequence, and so is not worth running ptxas for.
 std::size_t stack_limit_for(Driver& driver, const Function& function) {
   std::size_t& limit = limit_of(driver, kStackLimit);
-  if (!function.library->parts[function.part].code.machine_code.cubin) return limit;
+  if (!function.library->machine_code.cubin) return limit;
   if (const Resources* known = kernel_of(driver, function).resources())
     limit = std::max<std::size_t>(limit, known->stack_bytes);
   return limit;

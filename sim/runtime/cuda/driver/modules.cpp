@@ -1,48 +1,27 @@
 // Modules and libraries, which are the same here.
+#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdio>
 #include <cstring>
 
 #include "sim/core/base/files.h"
+#include "sim/core/base/symbols.h"
+#include "sim/isa/ptx/machine_code/cubin.h"
 #include "sim/runtime/cuda/driver/driver.h"
 #include "sim/runtime/cuda/driver/images.h"
 
 namespace gpusim::cuda {
 namespace {
 
-/// The options of a just-in-time compilation, of which only the logs and the registers matter.
-struct JitOptions {
-  unsigned count = 0;
-  const int* keys = nullptr;
-  void** values = nullptr;
-
-  void** find(int key) const {
-    require(count == 0 || (keys != nullptr && values != nullptr));
-    const int* found = std::find(keys, keys + count, key);
-    return found == keys + count ? nullptr : &values[found - keys];
-  }
-  void write_log(int log, const std::string& text) const {
-    void** buffer = find(log);
-    void** size = find(log + 1);
-    if (buffer == nullptr || size == nullptr || *buffer == nullptr) return;
-    const std::size_t room = static_cast<unsigned>(address_of(*size));
-    std::snprintf(static_cast<char*>(*buffer), room, "%s", text.c_str());
-    *size = pointer_to(std::min(room, text.size()));
-  }
-};
-
-const LoadedModule& loaded(Driver& driver, Library& library, std::size_t index, unsigned gpu) {
-  Library::Part& part = library.parts[index];
-  if (const auto known = part.copies.find(gpu); known != part.copies.end())
-    return *known->second.loaded;
-  if (!part.code.mismatch.empty()) throw UnsupportedError(part.code.mismatch);
-  const LoadedModule* twin = part.copies.empty() ? nullptr : part.copies.begin()->second.loaded;
+const LoadedModule& loaded(Driver& driver, Library& library, unsigned gpu) {
+  auto& copies = library.copies;
+  if (const auto known = copies.find(gpu); known != copies.end()) return *known->second.loaded;
+  const LoadedModule* twin = copies.empty() ? nullptr : copies.begin()->second.loaded;
   const LoadedModule& module =
-      driver.device.load(part.code.text, part.file, part.code.machine_code, twin);
-  Library::Copy& copy = part.copies[gpu] = {&module};
+      driver.device.load(library.text, library.file, library.machine_code, twin);
+  Library::Copy& copy = copies[gpu] = {&module};
   const auto& allocations = driver.device.memory().allocations();
   const auto is_managed = [&](Address address) { return allocations.at(address).is_mapped(); };
   if (std::ranges::any_of(module.allocations, is_managed)) {
@@ -55,11 +34,11 @@ const LoadedModule& loaded(Driver& driver, Library& library, std::size_t index, 
   return module;
 }
 
-void unload_copy(Driver& driver, Library::Part& part, unsigned gpu) {
-  if (!part.copies.contains(gpu)) return;
+void unload_copy(Driver& driver, Library& library, unsigned gpu) {
+  if (!library.copies.contains(gpu)) return;
   // Unfinished tasks refer to its kernels.
   wait_for_gpus(driver, gpu_bit(gpu));
-  const auto copy = part.copies.extract(gpu);
+  const auto copy = library.copies.extract(gpu);
   if (copy.empty()) return;  // Another thread has unloaded it meanwhile.
   const LoadedModule& module = *copy.mapped().loaded;
   const auto call = driver.job(TaskKind::kFree).about.call;
@@ -77,50 +56,104 @@ unsigned device_for(Driver& driver, const Library& library) {
 
 void unload_library(Driver& driver, Library& library) {
   GpuSet gpus = 0;
-  for (const Library::Part& part : library.parts) {
-    for (const auto& [gpu, copy] : part.copies) gpus |= gpu_bit(gpu);
-  }
+  for (const auto& [gpu, copy] : library.copies) gpus |= gpu_bit(gpu);
   wait_for_gpus(driver, gpus);
   for (const auto& [key, function] : library.functions) driver.functions.remove(function);
-  for (Library::Part& part : library.parts) {
-    for (const unsigned gpu : EachLane(gpus)) unload_copy(driver, part, gpu);
-  }
+  for (const unsigned gpu : EachLane(gpus)) unload_copy(driver, library, gpu);
   driver.libraries.remove(&library);
 }
 
-[[noreturn]] void refuse_ptx(const Driver& driver, const InputError& error,
-                             const JitOptions& options = {}) {
-  driver.remark(fmt::format("the program's PTX was refused: {}", error.what()));
-  options.write_log(kJitErrorLog, error.what());
-  throw Refusal{kInvalidPtx};
+/// The program or library that holds the image, unless that lies on the heap.
+std::string origin_of(const void* image) {
+  Dl_info place{};
+  return dladdr(image, &place) != 0
+             ? place.dli_fname
+             : fmt::format("a module that {} loads from memory", program_invocation_short_name);
 }
 
 /// `file` is empty for an image in memory, which is named after the program.
 Handle load_image(Driver& driver, const void* image, std::optional<std::size_t> size,
                   const std::string& file, const Context* context, const JitOptions& options) {
   require(image != nullptr);
-  Library library{.context = context};
+  std::optional<DeviceCode> code = code_in(image, size, driver.target);
+  require(code.has_value(), kInvalidImage);
+  Library library{.machine_code = code->machine_code, .lack = code->lack, .context = context};
+  if (!library.lack.empty()) library.origin = file.empty() ? origin_of(image) : file;
   library.is_from_nvcc =
       !size && std::memcmp(image, &FatBinaryWrapper::kMagic, sizeof FatBinaryWrapper::kMagic) == 0;
-  for (DeviceCode& code : ptx_in(image, size, driver.target)) {
-    if (void** limit = options.find(kJitMaxRegisters))
-      code.machine_code.max_registers = static_cast<unsigned>(address_of(*limit));
-    const bool is_the_file = code.text.size() == size;
-    library.parts.push_back(
-        {std::move(code), is_the_file ? file
-                                      : fmt::format("{}#{}.ptx", program_invocation_short_name,
-                                                    ++driver.modules_made)});
-  }
-  require(!library.parts.empty(), kInvalidImage);
-  options.write_log(kJitInfoLog, "");
-  options.write_log(kJitErrorLog, "");
+  if (void** limit = options.find(kJitMaxRegisters))
+    library.machine_code.max_registers = static_cast<unsigned>(address_of(*limit));
+  const JitLog errors = options.start_logs();
+  if (code->files.empty()) return &driver.libraries.add(std::move(library));
   try {
-    if (library.parts.size() == 1) loaded(driver, library, 0, device_for(driver, library));
+    library.text = ptx::link_files(code->files);
+    const bool is_the_file = library.text.size() == size && !library.machine_code.cubin;
+    library.file = is_the_file ? file
+                               : fmt::format("{}#{}.ptx", program_invocation_short_name,
+                                             ++driver.modules_made);
+    loaded(driver, library, device_for(driver, library));
   } catch (const InputError& error) {
-    refuse_ptx(driver, error, options);
+    // An assembler has accepted the PTX that comes with machine code, so the fault is gpusim's.
+    if (library.machine_code.cubin)
+      throw UnsupportedError(error.file(), error.line(), error.cause());
+    refuse_ptx(driver, error, errors);
   }
   return &driver.libraries.add(std::move(library));
 }
+
+Handle load_file(Driver& driver, const char* file, const Context* context,
+                 const JitOptions& options) {
+  const std::string bytes = read_image(file);
+  return load_image(driver, bytes.data(), bytes.size(), std::filesystem::absolute(file), context,
+                    options);
+}
+
+/// For a name that the library's PTX lacks. Machine code stops a program only here, once it is
+/// asked for, since libraries hold much that is never used.
+[[noreturn]] void refuse_name(const Library& library, std::string_view kind,
+                              const std::string& name) {
+  const auto& cubin = library.machine_code.cubin;
+  require(!library.lack.empty() && (!cubin || ptx::cubin_defines(*cubin, name)), kNotFound);
+  throw UnsupportedError(
+      fmt::format("{} '{}' in {} {}", kind, brief_kernel_name(name), library.origin, library.lack));
+}
+
+Handle find_function(Driver& driver, Library& library, const std::string& name, unsigned gpu) {
+  if (const auto known = library.functions.find({name, gpu}); known != library.functions.end())
+    return known->second;
+  if (library.text.empty() ||
+      std::ranges::count(loaded(driver, library, gpu).code->kernel_names(), name) == 0) {
+    refuse_name(library, "kernel", name);
+  }
+  const Function function{&library, gpu, name, driver.selection.matches(name)};
+  try {
+    kernel_of(driver, function);
+  } catch (const InputError& error) {
+    refuse_ptx(driver, error);
+  }
+  return library.functions[{name, gpu}] = &driver.functions.add(function);
+}
+
+ModuleVariable find_variable(Driver& driver, Library& library, const std::string& name) {
+  if (!library.text.empty()) {
+    const LoadedModule& module = loaded(driver, library, device_for(driver, library));
+    for (ModuleVariable& variable : module.code->variables()) {
+      if (variable.name == name) return std::move(variable);
+    }
+  }
+  refuse_name(library, "variable", name);
+}
+
+void reset_copy(Driver& driver, Library& library, unsigned gpu) {
+  const auto copy = library.copies.find(gpu);
+  if (copy == library.copies.end()) return;
+  if (copy->second.initial.empty()) return unload_copy(driver, library, gpu);
+  for (const auto& [address, bytes] : copy->second.initial) {
+    std::copy(bytes.begin(), bytes.end(), driver.device.writable(address, bytes.size()).begin());
+  }
+}
+
+}  // namespace
 
 std::string read_image(const char* file) {
   require(file != nullptr);
@@ -131,66 +164,14 @@ std::string read_image(const char* file) {
   }
 }
 
-Handle load_file(Driver& driver, const char* file, const Context* context,
-                 const JitOptions& options) {
-  const std::string bytes = read_image(file);
-  return load_image(driver, bytes.data(), bytes.size(), std::filesystem::absolute(file), context,
-                    options);
+void refuse_ptx(const Driver& driver, const InputError& error, const JitLog& log) {
+  driver.remark(fmt::format("the program's PTX was refused: {}", error.what()));
+  log.write(error.what());
+  throw Refusal{kInvalidPtx};
 }
-
-Handle find_function(Driver& driver, Library& library, const std::string& name, unsigned gpu) {
-  if (const auto known = library.functions.find({name, gpu}); known != library.functions.end())
-    return known->second;
-  for (std::size_t i = 0; i < library.parts.size(); ++i) {
-    if (library.parts[i].code.text.find(name) == std::string::npos) continue;
-    const std::vector<std::string> names = loaded(driver, library, i, gpu).code->kernel_names();
-    if (std::find(names.begin(), names.end(), name) == names.end()) continue;
-    const Function function{&library, i, gpu, name, driver.selection.matches(name)};
-    try {
-      kernel_of(driver, function);
-    } catch (const InputError& error) {
-      refuse_ptx(driver, error);
-    }
-    return library.functions[{name, gpu}] = &driver.functions.add(function);
-  }
-  throw Refusal{kNotFound};
-}
-
-ModuleVariable find_variable(Driver& driver, Library& library, const std::string& name) {
-  const unsigned gpu = device_for(driver, library);
-  for (std::size_t i = 0; i < library.parts.size(); ++i) {
-    if (library.parts[i].code.text.find(name) == std::string::npos) continue;
-    for (ModuleVariable& variable : loaded(driver, library, i, gpu).code->variables()) {
-      if (variable.name == name) return std::move(variable);
-    }
-  }
-  throw Refusal{kNotFound};
-}
-
-void reset_copy(Driver& driver, Library::Part& part, unsigned gpu) {
-  const auto copy = part.copies.find(gpu);
-  if (copy == part.copies.end()) return;
-  if (copy->second.initial.empty()) return unload_copy(driver, part, gpu);
-  for (const auto& [address, bytes] : copy->second.initial) {
-    std::copy(bytes.begin(), bytes.end(), driver.device.writable(address, bytes.size()).begin());
-  }
-}
-
-Result add_to_link(Handle link, const void* image, std::size_t size) {
-  return in_context([&](Driver& driver) {
-    require(image != nullptr);
-    std::vector<DeviceCode> parts = ptx_in(image, size, driver.target);
-    require(!parts.empty(), kInvalidImage);
-    if (!parts.front().mismatch.empty()) throw UnsupportedError(parts.front().mismatch);
-    if (!driver.links.at(link).empty()) gpusim_not_modelled("cuLinkAddData for a second file");
-    driver.links.at(link) = std::move(parts.front().text);
-  });
-}
-
-}  // namespace
 
 const LoadedModule& module_of(Driver& driver, const Function& function) {
-  return loaded(driver, *function.library, function.part, function.device);
+  return loaded(driver, *function.library, function.device);
 }
 
 Function& function_on(Driver& driver, Handle function, unsigned gpu) {
@@ -215,14 +196,12 @@ Function& function_to_launch(Driver& driver, Handle function, Handle stream) {
 }
 
 void place_variables(Driver& driver, const Library& library) {
-  for (const Library::Part& part : library.parts) {
-    for (const auto& [gpu, copy] : part.copies) {
-      const GpuSet peers = reach_of(
-          driver, library.context != nullptr ? *library.context : *driver.gpus[gpu].primary);
-      for (const Address address : copy.loaded->allocations) {
-        const bool is_managed = driver.device.memory().mapped().contains(address);
-        driver.device.place(address, gpu, is_managed ? kAllGpus : peers);
-      }
+  for (const auto& [gpu, copy] : library.copies) {
+    const GpuSet peers =
+        reach_of(driver, library.context != nullptr ? *library.context : *driver.gpus[gpu].primary);
+    for (const Address address : copy.loaded->allocations) {
+      const bool is_managed = driver.device.memory().mapped().contains(address);
+      driver.device.place(address, gpu, is_managed ? kAllGpus : peers);
     }
   }
 }
@@ -239,7 +218,7 @@ void unload_code_of(Driver& driver, const Context& context) {
       for (const auto& [key, function] : library->functions) {
         if (key.second == context.device) driver.functions.at(function).choices.clear();
       }
-      for (Library::Part& part : library->parts) reset_copy(driver, part, context.device);
+      reset_copy(driver, *library, context.device);
     }
   }
 }
@@ -327,41 +306,6 @@ Result cuModuleGetGlobal_v2(Address* address, std::size_t* size, Handle module, 
 Result cuModuleGetLoadingMode(int* mode) {
   constexpr int kLazy = 2;
   return after_init([&](Driver&) { given(mode) = kLazy; });
-}
-
-// Linking one file is how programs compile PTX ahead of loading it. The result here is that PTX.
-
-Result cuLinkCreate_v2(unsigned count, const int* options, void** values, Handle* link) {
-  return in_context([&](Driver& driver) {
-    for (const int log : {kJitInfoLog, kJitErrorLog})
-      JitOptions{count, options, values}.write_log(log, "");
-    given(link) = &driver.links.add({});
-  });
-}
-
-Result cuLinkAddData_v2(Handle link, int /*type*/, void* image, std::size_t size,
-                        const char* /*name*/, unsigned /*count*/, const int* /*options*/,
-                        void** /*values*/) {
-  return add_to_link(link, image, size);
-}
-
-Result cuLinkAddFile_v2(Handle link, int /*type*/, const char* file, unsigned /*count*/,
-                        const int* /*options*/, void** /*values*/) {
-  std::string bytes;
-  const Result result = in_context([&](Driver&) { bytes = read_image(file); });
-  return result != kSuccess ? result : add_to_link(link, bytes.data(), bytes.size());
-}
-
-Result cuLinkComplete(Handle link, void** image, std::size_t* size) {
-  return in_context([&](Driver& driver) {
-    std::string& text = driver.links.at(link);
-    given(image) = text.data();
-    offer(size, text.size() + 1);
-  });
-}
-
-Result cuLinkDestroy(Handle link) {
-  return in_context([&](Driver& driver) { driver.links.remove(link); });
 }
 }
 

@@ -1,0 +1,33 @@
+#include "sim/runtime/session/environment.h"
+
+#include <cstdlib>
+
+#include "gpusim/error.h"
+
+namespace gpusim::exec {
+namespace {
+
+/// The variable's list with `item` first. It is there already if one gpusim runs another.
+std::string with_item_first(const char* variable, const std::string& item) {
+  const char* value = std::getenv(variable);
+  const std::string rest = value != nullptr ? value : "";
+  if (rest.empty()) return item;
+  return (rest + ":").starts_with(item + ":") ? rest : item + ":" + rest;
+}
+
+}  // namespace
+
+std::map<std::string, std::string> program_environment(const std::filesystem::path& libraries) {
+  const std::string auditor = libraries / "redirect.so";
+  if (auditor.find(':') != std::string::npos)
+    throw InputError(auditor, 0, "the dynamic linker takes no path with a colon in it");
+  return {
+      {"LD_AUDIT", with_item_first("LD_AUDIT", auditor)},
+      // ccache cannot see the flags that gpusim adds, so it must keep such results apart.
+      {"CCACHE_NAMESPACE", with_item_first("CCACHE_NAMESPACE", "gpusim")},
+      // CuTe DSL has its own compiler within it.
+      {"CUTE_DSL_LINEINFO", "1"},
+  };
+}
+
+}  // namespace gpusim::exec
