@@ -139,13 +139,17 @@ class LocationWriter {
 
   void write_body() {
     SourcePlace current;
+    SourcePlace latest_wgmma;
     for (int depth = 1; depth != 0 && !lexer_.at(Token::Kind::kEnd);) {
       const Token first = lexer_.take();
       if (first.text == "{" || first.text == "}") {
         depth += first.text == "{" ? 1 : -1;
       } else if (first.text != ";" && !lexer_.accept(":")) {
-        const SourcePlace& place =
-            std::prev(passages_.upper_bound(std::max(first.line, 1)))->second;
+        SourcePlace place = std::prev(passages_.upper_bound(std::max(first.line, 1)))->second;
+        if (first.text == "wgmma") {  // ptxas credits a whole batch to its first.
+          if (place.empty()) place = latest_wgmma;
+          latest_wgmma = place;
+        }
         if (first.kind != Token::Kind::kDotted && place != current) {
           result_ += take_text_before(first);
           // Line 0 ends the place before, which would be a wrong one.
