@@ -23,6 +23,8 @@ std::map<std::string, std::string> program_environment(const std::filesystem::pa
     throw InputError(auditor, 0, "the dynamic linker takes no path with a colon in it");
   return {
       {"LD_AUDIT", with_item_first("LD_AUDIT", auditor)},
+      // Python then starts with the sitecustomize.py there.
+      {"PYTHONPATH", with_item_first("PYTHONPATH", libraries / "python")},
       // ccache cannot see the flags that gpusim adds, so it must keep such results apart.
       {"CCACHE_NAMESPACE", with_item_first("CCACHE_NAMESPACE", "gpusim")},
       // CuTe DSL has its own compiler within it.

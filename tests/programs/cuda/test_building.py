@@ -192,3 +192,38 @@ def test_a_linked_file_with_no_ptx_is_named(run: Exec, nvcc: Nvcc) -> None:
     program = nvcc(SOURCES[0], SOURCES[1], PROJECT / "main.cpp", *flags)
     outcome = run(program)
     assert (outcome.status, f"kernel 'reverse' in {program} has no PTX" in outcome.err) == (3, True)
+
+
+# ---- Python's packages ----
+
+
+def test_the_runtime_of_cuda_bindings_is_gpusims(run: Exec, load: Load) -> None:
+    code = "from cuda.bindings import runtime; print(runtime.cudaGetDeviceProperties(0)[1].name)"
+    outcome = run(sys.executable, "-c", code)
+    assert (outcome.status, outcome.out) == (0, "b'gpusim sm_90a'\n"), outcome.err
+
+
+def test_cutes_archive_is_linked_with_a_shared_runtime(run: Exec, tmp_path: Path) -> None:
+    """A package of CuTe DSL's shape stands in for it."""
+    (tmp_path / "cu12/lib").mkdir(parents=True)
+    (tmp_path / "packages/cutlass").mkdir(parents=True)
+    (tmp_path / "packages/cutlass/__init__.py").write_text(
+        "import ctypes, os; print(ctypes.CDLL(os.environ['CUTE_DSL_LIBS']).gpus())"
+    )
+    (tmp_path / "gpus.c").write_text(
+        "int cudaGetDeviceCount(int*); int gpus(void) { int n; cudaGetDeviceCount(&n); return n; }"
+    )
+    script = "cc -fPIC -c gpus.c && ar rc cu12/lib/libcuda_dialect_runtime_static.a gpus.o"
+    subprocess.run(script, shell=True, cwd=tmp_path, check=True)
+    code = f"import sys; sys.path.insert(0, '{tmp_path}/packages'); import cutlass"
+    outcome = run(sys.executable, "-c", code, options=("--gpus", 3))
+    assert (outcome.status, outcome.out) == (0, "3\n"), outcome.err
+
+
+def test_the_users_own_sitecustomize_still_runs(
+    run: Exec, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    (tmp_path / "sitecustomize.py").write_text("print('own')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    outcome = run(sys.executable, "-c", "print('program')")
+    assert (outcome.status, outcome.out, outcome.err) == (0, "own\nprogram\n", "")
