@@ -92,6 +92,8 @@ class Shell:
             self.check_spelling(command.text, place)
             return
         tool = "llvm-mc-22" if " survey" in command.text else command.text.split()[0]
+        if " build -- " in command.text:
+            tool = "nvcc"
         if re.fullmatch(r"nvcc|[\w-]+-22", tool):
             self.require(shutil.which(tool), f"{place} needs {tool}")
         self.run(command, place)
