@@ -2,6 +2,21 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
+#include <span>
+
+namespace gpusim::cuda {
+
+struct EntryPoint {
+  const char* symbol;  ///< With its revision and its variant, as in "cuMemcpy2D_v2_ptds".
+  int since;           ///< The CUDA version that brought it.
+  void* function;
+};
+
+/// The driver's, oldest first.
+std::span<const EntryPoint> entry_points();
+
+}  // namespace gpusim::cuda
 
 extern "C" {
 [[noreturn]] void gpusim_not_modelled(const char* what);
@@ -26,4 +41,11 @@ void gpusim_count_per_thread_call(int change);
     const int result = PLAIN(GPUSIM_WORDS());                                                \
     gpusim_count_per_thread_call(-1);                                                        \
     return result;                                                                           \
+  }
+
+#define GPUSIM_ENTRY_POINT(NAME, SINCE) {#NAME, SINCE, reinterpret_cast<void*>(&(NAME))},
+#define GPUSIM_ENTRY_POINTS(...)                                           \
+  std::span<const gpusim::cuda::EntryPoint> gpusim::cuda::entry_points() { \
+    static const std::initializer_list<EntryPoint> all{__VA_ARGS__};       \
+    return all;                                                            \
   }

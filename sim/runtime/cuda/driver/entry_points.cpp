@@ -2,64 +2,41 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
-#include <initializer_list>
+#include <utility>
 
 #include "sim/runtime/cuda/driver/driver.h"
+#include "sim/runtime/cuda/stubs.h"
 
 namespace gpusim::cuda {
 namespace {
 
 constexpr int kDriverVersion = 13000;
-constexpr int kNextMajorVersion = 14000;
 
-/// The revisions that came with CUDA 12 or shortly before. All programs want the older ones.
-const std::initializer_list<std::pair<std::string_view, int>> kRecentRevisions{
-    {"cuCtxCreate_v3", 11040},
-    {"cuCtxCreate_v4", 12050},
-    {"cuCtxGetDevice_v2", 13000},
-    {"cuCtxSynchronize_v2", 13000},
-    {"cuGetProcAddress_v2", 12000},
-    {"cuMemAdvise_v2", 12020},
-    {"cuMemPrefetchAsync_v2", 12020},
-    {"cuStreamGetCtx_v2", 12050},
-    {"cuGraphAddDependencies_v2", 12030},
-    {"cuGraphAddKernelNode_v2", 12000},
-    {"cuGraphAddNode_v2", 12030},
-    {"cuGraphExecKernelNodeSetParams_v2", 12000},
-    {"cuGraphExecUpdate_v2", 12000},
-    {"cuGraphGetEdges_v2", 12030},
-    {"cuGraphKernelNodeGetParams_v2", 12000},
-    {"cuGraphKernelNodeSetParams_v2", 12000},
-    {"cuGraphNodeGetDependencies_v2", 12030},
-    {"cuGraphNodeGetDependentNodes_v2", 12030},
-    {"cuGraphRemoveDependencies_v2", 12030},
-    {"cuStreamGetCaptureInfo_v2", 11030},
-    {"cuStreamGetCaptureInfo_v3", 12030},
-    {"cuStreamUpdateCaptureDependencies_v2", 12030}};
-
-bool is_newer_than(const std::string& symbol, int version) {
-  for (const auto& [name, introduced] : kRecentRevisions) {
-    if (name == symbol) return introduced > version;
-  }
-  return false;
-}
+/// CUdriverProcAddressQueryResult.
+enum class Lookup : int { kFound, kNoSuchName, kVersionTooOld };
 
 std::filesystem::path file_around(const void* code) {
   Dl_info place{};
   return dladdr(code, &place) != 0 ? place.dli_fname : "";
 }
 
-/// The latest revision, such as cuMemAlloc_v2, that a program built for `version` knows.
-void* find_entry_point(const std::string& name, int version, bool per_thread) {
-  static void* const self = dlopen(file_around(&kRecentRevisions).c_str(), RTLD_LAZY | RTLD_NOLOAD);
-  if (!name.starts_with("cu")) return nullptr;
-  for (const char* revision : {"_v4", "_v3", "_v2", ""}) {
-    if (is_newer_than(name + revision, version)) continue;
-    for (const char* variant : {per_thread ? "_ptsz" : "", per_thread ? "_ptds" : "", ""}) {
-      if (void* function = dlsym(self, (name + revision + variant).c_str())) return function;
+/// The latest revision of `name`, such as cuMemAlloc_v2, that a program built for `version` knows.
+/// With `per_thread`, only the variants for that default stream count, if the function has any.
+std::pair<Lookup, void*> find_entry_point(std::string_view name, unsigned version,
+                                          bool per_thread) {
+  std::pair<Lookup, void*> plain{Lookup::kNoSuchName, nullptr};
+  std::pair<Lookup, void*> variant = plain;
+  for (const EntryPoint& entry : entry_points()) {
+    const std::string_view symbol = entry.symbol;
+    if (symbol.substr(0, symbol.find('_')) != name) continue;
+    auto& best = symbol.ends_with("_ptsz") || symbol.ends_with("_ptds") ? variant : plain;
+    if (std::cmp_less_equal(entry.since, version)) {
+      best = {Lookup::kFound, entry.function};
+    } else if (best.first == Lookup::kNoSuchName) {
+      best.first = Lookup::kVersionTooOld;
     }
   }
-  return nullptr;
+  return per_thread && variant.first != Lookup::kNoSuchName ? variant : plain;
 }
 
 std::string explain_private_caller(const std::string& file) {
@@ -91,19 +68,26 @@ Result cuDriverGetVersion(int* version) {
 
 Result cuGetProcAddress_v2(const char* name, void** function, int version, std::uint64_t flags,
                            int* status) {
+  constexpr std::uint64_t kLegacy = 1;
   constexpr std::uint64_t kPerThread = 2;
   // Not under the driver's lock: a library's constructor may want that while it holds the linker's.
-  if (name == nullptr || function == nullptr || version >= kNextMajorVersion || flags > kPerThread)
+  if (name == nullptr || function == nullptr || version > kDriverVersion ||
+      flags > (kLegacy | kPerThread))
     return kInvalidValue;
-  *function = find_entry_point(name, version,
-                               flags == kPerThread || (flags == 0 && uses_per_thread_default()));
-  offer(status, *function == nullptr);
+  const auto [lookup, found] = find_entry_point(
+      name, version, (flags & kPerThread) != 0 || (flags == 0 && uses_per_thread_default()));
+  *function = found;
+  offer(status, lookup);
   return kSuccess;
 }
 
 Result cuGetProcAddress(const char* name, void** function, int version, std::uint64_t flags) {
-  const Result result = cuGetProcAddress_v2(name, function, version, flags, nullptr);
-  return result == kSuccess && *function == nullptr ? kNotFound : result;
+  if (function == nullptr) return kInvalidValue;
+  void* found = nullptr;
+  const Result result = cuGetProcAddress_v2(name, &found, version, flags, nullptr);
+  if (found == nullptr) return result == kSuccess ? kNotFound : result;
+  *function = found;
+  return kSuccess;
 }
 
 /// NVIDIA's own runtime and libraries start with this. Its compilers only look for a cache.
