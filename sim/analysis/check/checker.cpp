@@ -119,7 +119,7 @@ class Attempt {
 bool may_be_quick(const CheckedLaunch& launch) {
   const bool is_dependent = launch.task && launch.task->before.tasks != launch.task->start.tasks;
   return launch.options.seed == 0 && launch.options.observers.empty() && !is_dependent &&
-         std::getenv("GPUSIM_FULL_PASS") == nullptr;
+         !launch.kernel.uses_heap && std::getenv("GPUSIM_FULL_PASS") == nullptr;
 }
 
 }  // namespace

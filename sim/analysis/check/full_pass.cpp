@@ -2,6 +2,7 @@
 
 #include "sim/analysis/check/all_checks.h"
 #include "sim/analysis/check/replay/undo_log.h"
+#include "sim/core/machine/heap.h"
 #include "sim/core/machine/services.h"
 
 namespace gpusim::check {
@@ -21,7 +22,9 @@ class FullChecks final : public AllChecks {
                   first_run != nullptr ? &first_run->open_.late_writes() : nullptr),
         checked_(checked),
         first_run_(first_run),
-        earlier_findings_(findings.all().size()) {}
+        earlier_findings_(findings.all().size()) {
+    if (checked.options.heap != nullptr) heap_at_start_ = checked.options.heap->now();
+  }
 
   void launch_started(const LaunchContext& launch) override {
     if (first_run_ == nullptr && checked_.task)
@@ -55,6 +58,11 @@ class FullChecks final : public AllChecks {
                       });
   }
 
+  void freeing(const Warp& warp, const Op& op, unsigned lane, const Allocation& block) override {
+    open_.clear_suspicions();
+    races_->freeing(warp, op, lane, block);
+  }
+
   void pausing() {
     has_paused_ = true;
     if (program_) program_->publish(races_->shadow());
@@ -79,6 +87,9 @@ class FullChecks final : public AllChecks {
     FullChecks replay(checked_, replays_findings, no_tasks, this);
     GlobalMemory before = undo_.before(checked_.memory);
     const ExecutionOptions& options = checked_.options;
+    std::optional<Heap> heap;
+    if (checked_.kernel.uses_heap && options.heap != nullptr)
+      heap = options.heap->as_at(heap_at_start_, before);
     bool repeats = false;
     try {
       const LaunchResult again = launch(before, checked_.kernel, checked_.config,
@@ -86,7 +97,8 @@ class FullChecks final : public AllChecks {
                                          .max_steps = options.max_steps,
                                          .observers = {&replay},
                                          .progress = options.progress,
-                                         .sample = options.sample});
+                                         .sample = options.sample,
+                                         .heap = heap ? &*heap : nullptr});
       // The flags that a paused launch waited for are set from the start of its replay.
       repeats = has_paused_ ? !again.fault
                             : again.stats.thread_instructions == result.stats.thread_instructions;
@@ -113,6 +125,7 @@ class FullChecks final : public AllChecks {
   std::size_t earlier_findings_;  // Those of earlier launches.
   bool has_paused_ = false;
   UndoLog undo_;
+  Heap::Moment heap_at_start_;
 };
 
 }  // namespace

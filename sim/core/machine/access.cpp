@@ -9,6 +9,7 @@
 #include "sim/core/machine/describe.h"
 #include "sim/core/machine/fault.h"
 #include "sim/core/machine/fit_lanes.h"
+#include "sim/core/machine/heap.h"
 #include "sim/core/machine/multicast.h"
 #include "sim/core/machine/observer.h"
 #include "sim/core/machine/weak/weak_memory.h"
@@ -80,13 +81,17 @@ std::string why_outside(const Warp& warp, std::uint64_t generic, const Request& 
                                                    FindingKind kind, const std::string& reason,
                                                    const std::string& help = "") {
   constexpr std::array<std::string_view, 3> kVerbs{"read", "write", "atomic update"};
-  throw Fault{
-      {.kind = kind,
-       .message = fmt::format("{} of {} bytes at {}: {}", kVerbs[static_cast<int>(request.kind)],
-                              request.bytes, describe_address(warp, generic), reason),
-       .kernel = warp.kernel().name,
-       .sites = {warp.site(op, lane_bit(lane))},
-       .help = help}};
+  const std::string action =
+      fmt::format("{} of {} bytes", kVerbs[static_cast<int>(request.kind)], request.bytes);
+  Finding fault{
+      .kind = kind,
+      .message = fmt::format("{} at {}: {}", action, describe_address(warp, generic), reason),
+      .kernel = warp.kernel().name,
+      .sites = {warp.site(op, lane_bit(lane))},
+      .help = help};
+  if (const Heap* heap = warp.cluster().launch().options.heap)
+    heap->explain(fault, action, generic);
+  throw Fault{std::move(fault)};
 }
 
 inline unsigned device_of(const Warp& warp) { return warp.cluster().launch().config.device; }

@@ -71,7 +71,7 @@ bool is_resident(const LaunchContext& launch, std::uint64_t clusters) {
 }
 
 std::uint64_t threads_for(const LaunchContext& launch) {
-  if (!launch.options.observers.empty()) return 1;
+  if (!launch.options.observers.empty() || launch.kernel.uses_heap) return 1;
   return std::clamp<std::uint64_t>(launch.options.threads, 1, launch.tickets);
 }
 

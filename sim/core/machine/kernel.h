@@ -126,8 +126,10 @@ struct Hardware {
   Dim3 max_block;
   Dim3 max_grid;
   std::uint32_t max_cluster_blocks = 0;
-  std::uint32_t shared_start = 0;      ///< Shared addresses below this are the driver's.
-  std::uint32_t max_shared_bytes = 0;  ///< Per block, and about what a multiprocessor has.
+  std::uint32_t shared_start = 0;           ///< Shared addresses below this are the driver's.
+  std::uint32_t max_shared_bytes = 0;       ///< Per block, and about what a multiprocessor has.
+  std::uint32_t reserved_shared_bytes = 0;  ///< What the driver adds to each block's.
+  std::uint32_t shared_unit = 128;          ///< A block takes a multiple of this.
   std::uint32_t multiprocessors = 0;
   std::uint32_t multiprocessor_threads = 0;
   std::uint32_t multiprocessor_blocks = 0;
@@ -137,7 +139,9 @@ struct Hardware {
   /// beyond the block's threads then exist, and the front end masks them.
   bool lockstep = false;
 
-  std::uint64_t multiprocessor_shared_bytes() const { return max_shared_bytes + shared_start; }
+  std::uint64_t multiprocessor_shared_bytes() const {
+    return max_shared_bytes + reserved_shared_bytes;
+  }
 };
 
 struct Kernel {
@@ -181,6 +185,7 @@ struct Kernel {
   std::vector<Pc> functions;        ///< The entries of those with registers of their own.
   bool has_indirect_jumps = false;  ///< `jumps` is then incomplete.
   bool has_async_writes = false;    ///< It may write through the async proxy.
+  bool uses_heap = false;           ///< It may call malloc or free.
 
   bool has_strong_loads = false;
   bool has_releases = false;  ///< Or fences, for the whole device.

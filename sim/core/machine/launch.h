@@ -15,6 +15,7 @@
 namespace gpusim {
 
 class GlobalMemory;
+class Heap;
 class Observer;
 struct Kernel;
 
@@ -63,6 +64,7 @@ struct ExecutionOptions {
   /// In place of `observers`: makes some that hear of one cluster at a time, and only of some. They
   /// may be called on any thread, but never on two at once.
   std::function<std::vector<Observer*>()> recruit_observers;
+  Heap* heap = nullptr;  ///< In the launch's memory. Without one, malloc is not modelled.
 };
 
 struct LaunchResult {

@@ -36,7 +36,7 @@ struct Handover {
     std::uint64_t where = 0;  ///< A generic address, or a RegisterNumber.
     std::uint32_t bytes = 0;  ///< 0 for a predicate.
   };
-  enum class Kind : std::uint8_t { kMove, kCall, kReturn, kPrint };
+  enum class Kind : std::uint8_t { kMove, kCall, kReturn, kPrint, kHeapCall };
 
   Kind kind = Kind::kMove;
   std::span<const Value> from;
@@ -89,6 +89,8 @@ class Observer {
                              const Access& access) {}
   virtual void after_access(const Warp& warp, const Op& op, const Request& request,
                             const Access& access) {}
+  /// The lane frees a block of the heap.
+  virtual void freeing(const Warp& warp, const Op& op, unsigned lane, const Allocation& block) {}
 
   virtual void issued(const InFlight& flight) {}
   /// The pieces of `lanes` are in memory. The signal, if there is one, comes next.

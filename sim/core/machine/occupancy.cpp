@@ -9,7 +9,6 @@ namespace gpusim {
 namespace {
 
 constexpr unsigned kRegisterPartitions = 4;
-constexpr unsigned kSharedUnit = 128;
 
 /// `registers` is not zero.
 std::uint64_t warps_with(const Hardware& gpu, unsigned registers) {
@@ -23,7 +22,8 @@ std::uint64_t blocks_with(const Kernel& kernel, BlockDemand block, unsigned regi
   const Hardware& gpu = kernel.hardware;
   const std::uint64_t warps = round_up(block.threads, gpu.warp_size) / gpu.warp_size;
   const std::uint64_t shared = round_up(
-      gpu.shared_start + kernel.static_shared_bytes() + block.dynamic_shared_bytes, kSharedUnit);
+      gpu.reserved_shared_bytes + kernel.static_shared_bytes() + block.dynamic_shared_bytes,
+      gpu.shared_unit);
   auto blocks = std::min<std::uint64_t>(gpu.multiprocessor_blocks,
                                         gpu.multiprocessor_threads / gpu.warp_size / warps);
   if (shared != 0) blocks = std::min(blocks, gpu.multiprocessor_shared_bytes() / shared);

@@ -8,6 +8,7 @@
 #include "sim/core/base/bytes.h"
 #include "sim/core/machine/path_order.h"
 #include "sim/isa/ptx/decoder.h"
+#include "sim/isa/ptx/instructions/system_calls.h"
 #include "sim/isa/ptx/local_depot.h"
 #include "sim/isa/ptx/reach.h"
 #include "sim/isa/ptx/typo.h"
@@ -55,6 +56,7 @@ Routine FunctionScope::decode() {
                   .entered = linker_.registers().add(1)};
   lay_out_frame(routine);
   if (!function_.is_kernel) routine.signature = signature();
+  linker_.program().uses_heap |= !function_.has_body && is_heap_function(function_.name);
   if (!function_.has_body) return routine;
   linker_.program().functions.push_back(entry_);
 

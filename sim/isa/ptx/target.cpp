@@ -73,8 +73,10 @@ Hardware hardware_of(Target target) {
           .max_block = {1024, 1024, 64},
           .max_grid = {0x7FFFFFFF, 65535, 65535},
           .max_cluster_blocks = target.sm >= 90 ? 16U : 1U,
-          .shared_start = 1024,  // The first kilobyte belongs to the driver.
+          .shared_start = 1024,  // As on Hopper, whose driver has the first kilobyte.
           .max_shared_bytes = chip.shared_kib * 1024,
+          .reserved_shared_bytes = target.sm >= 80 ? 1024U : 0U,
+          .shared_unit = target.sm >= 80 ? 128U : 256U,
           .multiprocessors = 132,
           .multiprocessor_threads = chip.multiprocessor_threads,
           .multiprocessor_blocks = chip.multiprocessor_blocks,

@@ -49,6 +49,7 @@ enum Result : int {
   kMisalignedAddress = 716,
   kLaunchFailed = 719,
   kCooperativeLaunchTooLarge = 720,
+  kNotPermitted = 800,
   kNotSupported = 801,
   kCaptureUnsupported = 900,
   kCaptureInvalidated = 901,
@@ -93,8 +94,13 @@ enum class PointerAttribute : int {
   kHostPointer,
   kIsManaged = 8,
   kDeviceOrdinal,
-  kRangeStart = 11,
+  kCanBeShared,  ///< With cudaIpcGetMemHandle.
+  kRangeStart,
   kRangeSize,
+  kIsMapped,
+  kRights = 16,
+  kMappingSize = 18,
+  kMappingStart,
 };
 
 enum class FunctionAttribute : int {

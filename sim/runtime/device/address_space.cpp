@@ -102,8 +102,13 @@ bool AddressSpace::is_whole_mappings(std::uint64_t address, std::uint64_t size) 
 }
 
 bool AddressSpace::unmap(std::uint64_t address, std::uint64_t size) {
-  if (!is_whole_mappings(address, size)) return false;
-  ranges_.erase(ranges_.find(address), ranges_.lower_bound(address + size));
+  const auto cuts = [&](std::uint64_t at) {
+    return range_at(at) != nullptr && !ranges_.contains(at);
+  };
+  if (size == 0 || !reservation_at(address) || size > kEndVirtual - address || cuts(address) ||
+      cuts(address + size))
+    return false;
+  ranges_.erase(ranges_.lower_bound(address), ranges_.lower_bound(address + size));
   publish();
   return true;
 }

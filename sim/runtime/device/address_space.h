@@ -61,9 +61,10 @@ class AddressSpace {
 
   /// No GPU has access at first.
   bool map(std::uint64_t address, Range range);
-  // These two take whole mappings with no gap between them.
+  /// The range must start in a reservation, and cut no mapping. It may have gaps.
   bool unmap(std::uint64_t address, std::uint64_t size);
   /// Of the GPUs in `changed`, those in the other two sets get the right, and the rest lose it.
+  /// It takes whole mappings with no gap between them.
   bool set_rights(std::uint64_t address, std::uint64_t size, GpuSet changed, GpuSet readers,
                   GpuSet writers);
 

@@ -141,6 +141,10 @@ void Device::release(std::uint64_t address) {
   suspects_->forget(address);
 }
 
+void Device::tidy_heap() {
+  for (const std::uint64_t address : heap_.take_freed()) release(address);
+}
+
 void Device::set_has_paused_launches(bool has_paused) {
   has_paused_launches_ = has_paused;
   if (has_paused) return;

@@ -19,6 +19,7 @@
 
 #include "gpusim/run.h"
 #include "sim/core/machine/global_memory.h"
+#include "sim/core/machine/heap.h"
 #include "sim/core/machine/kernel.h"
 #include "sim/core/machine/launch.h"
 #include "sim/core/machine/page_table.h"
@@ -98,6 +99,9 @@ class Device {
   void free(std::uint64_t address);
   /// Says which GPU the allocation that starts at `address` lies on, and whose kernels reach it.
   void place(std::uint64_t address, unsigned gpu, GpuSet reachable_from);
+  Heap& heap() { return heap_; }
+  /// Lets go of the blocks that the heap has freed.
+  void tidy_heap();
   /// Replaces all mappings of virtual addresses; see page_table.h.
   void set_mappings(std::vector<Mapping> mappings) { set_page_table(memory_, std::move(mappings)); }
 
@@ -165,6 +169,7 @@ class Device {
   std::uint64_t sample_ = 0;
   ByteSet gaps_;
   GlobalMemory memory_;
+  Heap heap_{memory_};
   std::unique_ptr<check::SuspectAllocations> suspects_;
   std::unique_ptr<check::Ledger> ledger_;
   std::unique_ptr<check::Checker> checker_;

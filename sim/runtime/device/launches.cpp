@@ -83,6 +83,7 @@ bool Launches::run(const Kernel& kernel, const LaunchConfig& config, const Launc
   ExecutionOptions execution = execution_;
   execution.pause = task.pause;
   execution.sample = device_.sample();
+  execution.heap = &device_.heap();
   std::optional<GapWatch> watch;
   if (execution.sample != 0 && (volume(config.grid) > execution.sample || !device_.gaps().empty()))
     execution.observers.push_back(&watch.emplace(device_, kernel));
@@ -100,6 +101,7 @@ bool Launches::run(const Kernel& kernel, const LaunchConfig& config, const Launc
                       brief_kernel_name(kernel.name)));
     }
   }
+  device_.tidy_heap();
   if (checks_) device_.expose_results(true, report_.findings);
   report_.skipped_blocks += result.skipped_blocks;
   report_.stats.warp_instructions += result.stats.warp_instructions;

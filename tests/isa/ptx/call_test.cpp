@@ -121,8 +121,8 @@ TEST(Call, AFailedAssertIsATrapWithItsText) {
 
 TEST(Call, AFunctionOfAnotherModuleIsUnsupported) {
   EXPECT_THROW(
-      run_with_out({.body = "call (%rd0), malloc, (8);",
-                    .declarations = ".extern .func (.param .b64 p) malloc(.param .b64 n);"}),
+      run_with_out({.body = "call (%rd0), other, (8);",
+                    .declarations = ".extern .func (.param .b64 p) other(.param .b64 n);"}),
       UnsupportedError);
 }
 

@@ -42,6 +42,12 @@ def test_the_driver_answers_as_the_real_one(run: Exec, nvcc: Nvcc) -> None:
     assert "a tensor map was refused: strides[0] is 136" in outcome.err
 
 
+def test_virtual_memory_answers_as_the_real_one(run: Exec, nvcc: Nvcc) -> None:
+    outcome = run(nvcc("virtual_memory_calls.cc", *SHARED, "-lcuda"))
+    assert (outcome.status, outcome.out) == (0, (HERE / "virtual_memory_calls.txt").read_text())
+    assert "the driver maps only the whole of what cuMemCreate gave" in outcome.err
+
+
 @pytest.mark.parametrize(
     ("fault", "code", "name", "said"),
     [

@@ -115,3 +115,24 @@ def test_only_the_source_of_the_machine_code_runs(
     outcome = run(nvcc("small.cu", *SHARED, f"-gencode=arch={machine_code}", *ptx_only(ptx)))
     assert outcome.status == (3 if missing else 0)
     assert not missing or f"add `{' '.join(ptx_only(missing))}`" in outcome.err
+
+
+# From the programming guide: blocks, threads and KiB of shared memory for a multiprocessor, and the
+# KiB that a block may have, and that the driver adds to it.
+@pytest.mark.parametrize(
+    ("arch", "limits"),
+    [
+        ("sm_75", "16 1024 64 64 0"),
+        ("sm_80", "32 2048 164 163 1"),
+        ("sm_86", "16 1536 100 99 1"),
+        ("sm_87", "16 1536 164 163 1"),
+        ("sm_89", "24 1536 100 99 1"),
+        ("sm_90", "32 2048 228 227 1"),
+        ("sm_100", "32 2048 228 227 1"),
+        ("sm_120", "24 1536 100 99 1"),
+    ],
+)
+def test_each_target_has_its_limits(run: Exec, nvcc: Nvcc, arch: str, limits: str) -> None:
+    program = nvcc("occupancy.cu", *SHARED, *ptx_only("75"))
+    outcome = run("env", "PATH=", program, options=("--arch", arch))
+    assert (outcome.status, outcome.out) == (0, limits + "\n")

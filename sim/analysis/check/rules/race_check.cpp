@@ -216,6 +216,22 @@ void RaceCheck::read_constant(const Warp& warp, const Op& op, const Allocation& 
   shadow_.histories().release_record(id);
 }
 
+void RaceCheck::freeing(const Warp& warp, const Op& op, unsigned lane, const Allocation& block) {
+  if (block.bytes.empty()) return;
+  ClusterState& state = state_of(warp.cluster());
+  state.order.of(warp).note_access();
+  const RecordId id = new_record(state, warp, op, lane_bit(lane), AccessKind::kWrite);
+  shadow_.histories().record(id).base = block.address;
+  runs_.clear();
+  append_runs(runs_, 0, block.bytes.size());
+  shadow_.touch(warp, state.order, id, shadow_.region_of(block), block.address, runs_);
+  if (program_ != nullptr) {
+    program_->accessed(state.order.of(warp), shadow_.histories().record(id), block, block.address,
+                       runs_);
+  }
+  shadow_.histories().release_record(id);
+}
+
 void RaceCheck::check_colliding_lanes(ClusterState& state, const Warp& warp, const Record& store) {
   const WarpOrder& order = state.order.of(warp);
   const Probe probe{warp, state.order, order, order.views().front(), store};

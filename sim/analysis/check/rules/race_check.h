@@ -54,6 +54,8 @@ class RaceCheck {
   /// Only other tasks can write such memory.
   void read_constant(const Warp& warp, const Op& op, const Allocation& allocation,
                      const Footprint& footprint);
+  /// A free writes all of the block.
+  void freeing(const Warp& warp, const Op& op, unsigned lane, const Allocation& block);
   void issued(const InFlight& flight);
   void mbarrier_used(const Warp& warp, const Op& op, const MbarrierAction& action,
                      const Mbarrier& barrier);

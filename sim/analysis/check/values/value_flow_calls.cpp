@@ -89,8 +89,11 @@ void ValueFlow::handed_over(const Warp& warp, const Op& op, unsigned lane,
     }
     if (steered == kNoCauses && !values[i].empty()) facts[i] = facts_in(step, lane, from);
     if (steered != kNoCauses) values[i].push_back({0, std::max(from.bytes, 1U), {0xFF, steered}});
-    for (const Stretch& one : handover.kind == Kind::kPrint ? values[i] : std::vector<Stretch>())
-      uses_.use(warp, op, {lane_bit(lane), one.mark.causes}, "printed text");
+    if (handover.kind != Kind::kPrint && handover.kind != Kind::kHeapCall) continue;
+    for (const Stretch& one : values[i]) {
+      uses_.use(warp, op, {lane_bit(lane), one.mark.causes},
+                handover.kind == Kind::kPrint ? "printed text" : "an argument of malloc or free");
+    }
   }
 
   if (handover.is_recursive) {

@@ -240,6 +240,9 @@ void call(Warp& warp, const Op& op, LaneMask lanes) {
     const Values caller(warp, lane, site.frame_pointer, &op);
     CallArguments arguments = caller.read(site.values.parameters);
     if (!callee.has_body) {
+      if (is_heap_function(callee.name))
+        announce(warp, op, lane,
+                 {Handover::Kind::kHeapCall, caller.places(site.values.parameters)});
       caller.write(site.values.results, {system_call(warp, op, lane, callee.name, arguments)});
       announce(warp, op, lane, {.to = caller.places(site.values.results)});
       continue;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <string>
 
@@ -10,6 +11,7 @@
 #include "sim/core/base/printf.h"
 #include "sim/core/machine/access.h"
 #include "sim/core/machine/cluster.h"
+#include "sim/core/machine/heap.h"
 #include "sim/core/machine/observer.h"
 
 namespace gpusim::ptx {
@@ -70,10 +72,43 @@ std::uint64_t integer(const CallArgument& argument) {
   return value;
 }
 
+template <class T>
+CallArgument result_of(T value) {
+  CallArgument result(sizeof value);
+  store_as(result.data(), value);
+  return result;
+}
+
+constexpr std::string_view kAlignedMalloc = "__cuda_syscall_aligned_malloc";
+
+CallArgument heap_call(Warp& warp, const Op& op, unsigned lane, std::string_view name,
+                       const CallArguments& arguments) {
+  Heap* const heap = warp.cluster().launch().options.heap;
+  if (heap == nullptr || arguments.size() != (name == kAlignedMalloc ? 2 : 1))
+    warp.unsupported(op, fmt::format("this call to '{}'", name));
+  warp.cluster().note_activity();
+  if (name == "free") {
+    heap->free(warp, op, lane, integer(arguments[0]));
+    return {};
+  }
+  const std::uint64_t alignment = name == kAlignedMalloc ? integer(arguments[1]) : 1;
+  if (!std::has_single_bit(alignment)) {
+    warp.fault(FindingKind::kTrap, op, lane_bit(lane),
+               fmt::format("an allocation asks for an alignment of {}, which is no power of two",
+                           alignment));
+  }
+  return result_of(heap->allocate(warp, op, integer(arguments[0]), alignment));
+}
+
 }  // namespace
+
+bool is_heap_function(std::string_view name) {
+  return name == "malloc" || name == "free" || name == kAlignedMalloc;
+}
 
 CallArgument system_call(Warp& warp, const Op& op, unsigned lane, std::string_view name,
                          const CallArguments& arguments) {
+  if (is_heap_function(name)) return heap_call(warp, op, lane, name, arguments);
   const ThreadMemory memory(warp, op, lane);
   const auto text = [&](unsigned index) { return memory.string(integer(arguments[index])); };
   if (name == "vprintf" && arguments.size() == 2) {
@@ -83,9 +118,7 @@ CallArgument system_call(Warp& warp, const Op& op, unsigned lane, std::string_vi
       warp.cluster().print(expand_printf(text(0), packed));
       status = packed.used();
     }
-    CallArgument result(sizeof status);
-    store_as(result.data(), status);
-    return result;
+    return result_of(status);
   }
   if (name == "__assertfail" && arguments.size() == 5) {
     warp.fault(FindingKind::kTrap, op, lane_bit(lane),

@@ -10,6 +10,7 @@ namespace {
 
 constexpr unsigned kContextFlags = 0xFF;
 constexpr int kLastCachePreference = 3;
+constexpr int kHeapLimit = 2;
 
 void empty_context(Driver& driver, Context& context) {
   abandon_captures(driver,
@@ -19,6 +20,11 @@ void empty_context(Driver& driver, Context& context) {
   driver.synchronize({});
   release_memory_of(driver, context);
   unload_code_of(driver, context);
+  // The contexts of a GPU share its heap.
+  if (&context == driver.gpus[context.device].primary) {
+    driver.device.heap().reset(context.device);
+    driver.device.tidy_heap();
+  }
   context = {context.device};
   for (Context* other : driver.contexts.all()) other->peers.erase(&context);
   update_access(driver);
@@ -39,13 +45,24 @@ void synchronize_gpu(Driver& driver, unsigned gpu) {
 std::size_t default_limit(int limit) {
   static const std::map<int, std::size_t> defaults{{kStackLimit, kDefaultStackBytes},
                                                    {1, 8'650'752},
-                                                   {2, 8 << 20},
+                                                   {kHeapLimit, kDefaultHeapBytes},
                                                    {4, 2048},
                                                    {5, 64},
                                                    {6, 11'796'480},
                                                    {7, 232'448}};
   require(defaults.contains(limit), kUnsupportedLimit);
   return defaults.at(limit);
+}
+
+/// Returns the size that the driver makes of `wanted`. It is fixed once a kernel has used the heap.
+std::size_t resize_heap(Driver& driver, std::size_t wanted) {
+  constexpr std::size_t kUnit = 64 << 10;
+  constexpr std::size_t kLeast = 4 << 20;
+  constexpr std::size_t kMost = std::size_t{16} << 30;
+  require(!driver.device.heap().is_in_use(driver.current_device()));
+  const std::size_t bytes = round_up(std::clamp(wanted, kLeast, kMost), kUnit);
+  driver.device.heap().set_limit(driver.current_device(), bytes);
+  return bytes;
 }
 
 /// What only matters to a profiler or a cache.
@@ -199,6 +216,7 @@ Result cuCtxSetLimit(int limit, std::size_t value) {
     require(limit != kStackLimit || value <= LaneStacks::kMaxBytes);
     refuse_if_unsafe(driver);
     driver.synchronize();
+    if (limit == kHeapLimit) value = resize_heap(driver, value);
     limit_of(driver, limit) = limit == kStackLimit ? round_up(value, kStackUnit) : value;
   });
 }

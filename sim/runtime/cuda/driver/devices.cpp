@@ -43,6 +43,7 @@ enum VaryingAttribute {
   kSharedPerMultiprocessor = 81,
   kSharedPerBlockAtMost = 97,
   kBlocksPerMultiprocessor = 106,
+  kReservedSharedPerBlock = 111,
   kHasClusters = 120,
   kHasTensorMaps = 127,
   kHasMulticast = 132,
@@ -72,6 +73,8 @@ int device_attribute(const Driver& driver, int attribute, int device) {
       return gpu.multiprocessor_blocks;
     case kSharedPerBlockAtMost:
       return gpu.max_shared_bytes;
+    case kReservedSharedPerBlock:
+      return gpu.reserved_shared_bytes;
     case kHasClusters:
     case kHasTensorMaps:
       return driver.target.runs(ptx::kSm90) ? 1 : 0;

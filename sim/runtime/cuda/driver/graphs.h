@@ -63,6 +63,8 @@ struct MemoryInUse {
 std::optional<MemoryInUse> memory_in_use(Driver& driver, Address address, bool for_node);
 /// The same for a virtual address: the mappings from there on, as far as a copy may use them.
 MemoryInUse mapped_in_use(const Driver& driver, Address address, bool writes);
+/// What the kernels of `gpu` may do at `address`, which may be virtual.
+AccessGrant::Rights rights_at(const Driver& driver, Address address, unsigned gpu);
 /// For a running task. If the memory has gone, that is reported, and the task's GPU faults.
 bool is_still_there(Driver& driver, const Task& task, const MemoryInUse& memory, bool writes);
 

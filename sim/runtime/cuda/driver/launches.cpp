@@ -122,10 +122,15 @@ void run_launch(Driver& driver, const Function& function, const LaunchConfig& co
     capture.emplace(driver.device, module_of(driver, function), kernel, config, folder,
                     driver.capture_order.add(*task, module_of(driver, function), config, folder));
   }
+  const Heap::Moment heap_before = driver.device.heap().now();
   Report report = driver.device.launch(kernel, config, options, driver.queue.launch_task(task));
   if (capture) driver.capture_order.finished();
-  if (capture && report.clean() && !report.partial() && !task->has_paused())
+  if (capture && driver.device.heap().now() != heap_before) {
+    driver.remark(fmt::format("kernel '{}' calls malloc or free, and its capture holds no heap",
+                              brief_kernel_name(kernel.name)));
+  } else if (capture && report.clean() && !report.partial() && !task->has_paused()) {
     capture->expect_results();
+  }
   if (!report.findings.empty()) driver.freed.explain(report.findings.back(), task->about);
   driver.unflushed += report.printed;
   remark_on_resources(driver, kernel);

@@ -7,6 +7,10 @@
 namespace gpusim::cuda {
 
 std::optional<MemoryInUse> memory_in_use(Driver& driver, Address address, bool for_node) {
+  if (is_in_heap(address)) {
+    driver.remark("a copy or memset was refused: only kernels may use a block from their malloc");
+    throw Refusal{kInvalidValue};
+  }
   if (const Allocation* found = driver.device.memory().find(address))
     return MemoryInUse{found->address, found->end(), found->name, found->device,
                        kind_at(driver, address)};

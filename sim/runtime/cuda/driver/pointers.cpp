@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "sim/core/base/bytes.h"
-#include "sim/runtime/cuda/driver/driver.h"
+#include "sim/runtime/cuda/driver/graphs.h"
 
 namespace gpusim::cuda {
 namespace {
@@ -14,7 +14,7 @@ const Allocation& allocation_at(const Driver& driver, Address address,
                                 Result otherwise = kInvalidValue) {
   const GlobalMemory& memory = driver.device.memory();
   const Allocation* allocation = memory.find(translate(memory, address).address);
-  require(allocation != nullptr, otherwise);
+  require(allocation != nullptr && !is_in_heap(address), otherwise);
   return *allocation;
 }
 
@@ -26,6 +26,18 @@ MemoryKind kind_at(const Driver& driver, Address address) {
   const auto found = driver.memory.find(allocation.address);
   if (found != driver.memory.end()) return found->second.kind;
   return allocation.is_mapped() ? MemoryKind::kManaged : MemoryKind::kDevice;
+}
+
+AccessGrant::Rights rights_at(const Driver& driver, Address address, unsigned gpu) {
+  const auto rights = [&](GpuSet readers, GpuSet writers) {
+    if ((writers & gpu_bit(gpu)) != 0) return AccessGrant::kReadWrite;
+    return (readers & gpu_bit(gpu)) != 0 ? AccessGrant::kRead : AccessGrant::kNone;
+  };
+  if (const auto* found = driver.address_space.range_at(address))
+    return rights(found->second.readable_from, found->second.writable_from);
+  const Allocation* allocation = driver.device.memory().find(address);
+  if (allocation == nullptr) return AccessGrant::kNone;
+  return rights(allocation->reachable_from, allocation->read_only ? 0 : allocation->reachable_from);
 }
 
 namespace {
@@ -59,9 +71,11 @@ Result accept_placement(Address address, std::size_t size) {
 }
 
 std::size_t size_of(PointerAttribute attribute) {
-  const bool is_int = attribute == PointerAttribute::kMemoryType ||
-                      attribute == PointerAttribute::kIsManaged ||
-                      attribute == PointerAttribute::kDeviceOrdinal;
+  const bool is_int =
+      attribute == PointerAttribute::kMemoryType || attribute == PointerAttribute::kIsManaged ||
+      attribute == PointerAttribute::kDeviceOrdinal ||
+      attribute == PointerAttribute::kCanBeShared || attribute == PointerAttribute::kIsMapped ||
+      attribute == PointerAttribute::kRights;
   return is_int ? sizeof(int) : sizeof(Address);
 }
 
@@ -93,6 +107,16 @@ void store_pointer_attribute(Driver& driver, void* value, PointerAttribute attri
       return answer(whole.first);
     case PointerAttribute::kRangeSize:
       return answer(whole.second);
+    case PointerAttribute::kCanBeShared:
+      return answer(0);  // Calls between processes are not modelled.
+    case PointerAttribute::kIsMapped:
+      return answer(1);
+    case PointerAttribute::kRights:
+      return answer(rights_at(driver, address, driver.current_device()));
+    case PointerAttribute::kMappingStart:
+      return answer(extent_at(driver, address).first);
+    case PointerAttribute::kMappingSize:
+      return answer(extent_at(driver, address).second);
   }
   gpusim_not_modelled(
       fmt::format("cuPointerGetAttribute for attribute {}", static_cast<int>(attribute)).c_str());

@@ -7,7 +7,6 @@
 namespace gpusim::cuda {
 namespace {
 
-constexpr Address kMapAlignment = 64;
 constexpr unsigned kLastPromotion = 3;
 
 /// What tiled and im2col maps have in common.
@@ -52,7 +51,7 @@ TensorMapSpec spec_from(const MapArguments& given) {
 Result encode_map(void* map, const std::function<TensorMapSpec()>& describe) {
   return after_init([&](Driver& driver) {
     require(driver.target.runs(ptx::kSm90), kNotSupported);
-    require(map != nullptr && address_of(map) % kMapAlignment == 0);
+    require(map != nullptr);  // CUDA documents an alignment of 64 here, but the driver takes any.
     const TensorMapSpec spec = describe();
     if (const std::optional<TensorMapRejection> rejection = validate_tensor_map(spec)) {
       driver.remark("a tensor map was refused: " + rejection->message());

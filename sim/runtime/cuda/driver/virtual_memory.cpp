@@ -1,17 +1,21 @@
 // cuMemCreate, cuMemMap and their kin.
-#include <unistd.h>
-
 #include <bit>
 
-#include "sim/runtime/cuda/driver/driver.h"
+#include "sim/runtime/cuda/driver/graphs.h"
 
 namespace gpusim::cuda {
 namespace {
 
 constexpr int kLastGranularity = 1;
 
+/// Of the ways to share memory with another process, a program may ask for a file descriptor.
 unsigned device_of(const Driver& driver, const BackingProperties* properties) {
+  constexpr int kFileDescriptor = 1;
+  constexpr int kFabric = 8;
   require(given(properties).request.type == MemoryRequest::kPinned);
+  const int handle_types = properties->request.handle_types;
+  require((handle_types & ~(kFileDescriptor | kFabric)) == 0);
+  require((handle_types & kFabric) == 0, kNotPermitted);
   return device_at(driver, properties->request.location);
 }
 
@@ -38,9 +42,8 @@ extern "C" {
 
 Result cuMemGetAllocationGranularity(std::size_t* bytes, const BackingProperties* properties,
                                      int option) {
-  return after_init([&](Driver& driver) {
-    device_of(driver, properties);
-    require(option >= 0 && option <= kLastGranularity);
+  return after_init([&](Driver&) {
+    require(properties != nullptr && option >= 0 && option <= kLastGranularity);
     given(bytes) = kGranule;
   });
 }
@@ -49,7 +52,7 @@ Result cuMemCreate(Address* handle, std::size_t size, const BackingProperties* p
                    std::uint64_t flags) {
   return after_init([&](Driver& driver) {
     const unsigned gpu = device_of(driver, properties);
-    require(handle != nullptr && size % kGranule == 0 && flags == 0);
+    require(handle != nullptr && size != 0 && size % kGranule == 0 && flags == 0);
     const Address address = allocate_bytes(driver, gpu, MemoryKind::kDevice, size);
     // Its mappings decide which GPUs have access.
     driver.device.place(address, gpu, kAllGpus);
@@ -88,7 +91,7 @@ Result cuMemGetAllocationPropertiesFromHandle(BackingProperties* properties, Add
 Result cuMemAddressReserve(Address* address, std::size_t size, std::size_t alignment, Address wish,
                            std::uint64_t flags) {
   return after_init([&](Driver& driver) {
-    require(address != nullptr && size != 0 && (size | wish) % getpagesize() == 0 && flags == 0);
+    require(address != nullptr && size != 0 && (size | wish) % kGranule == 0 && flags == 0);
     require(alignment == 0 || std::has_single_bit(alignment));
     const std::optional<Address> reserved = driver.address_space.reserve(size, alignment, wish);
     if (!reserved) throw Refusal{kOutOfMemory};
@@ -104,8 +107,14 @@ Result cuMemAddressFree(Address address, std::size_t size) {
 Result cuMemMap(Address address, std::size_t size, std::size_t offset, Address handle,
                 std::uint64_t flags) {
   return when_team_is_whole(handle, [&](Driver& driver) {
-    require(flags == 0 &&
-            driver.address_space.map(address, {size, offset, backing_at(driver, handle)}));
+    const std::shared_ptr<Backing>& backing = backing_at(driver, handle);
+    require(flags == 0 && size != 0 && (address | size) % kGranule == 0);
+    if (!backing->is_multicast() && (offset != 0 || size != backing->size)) {
+      driver.remark(
+          "cuMemMap was refused: the driver maps only the whole of what cuMemCreate gave");
+      throw Refusal{kNotSupported};
+    }
+    require(driver.address_space.map(address, {size, offset, backing}));
   });
 }
 
@@ -140,11 +149,9 @@ Result cuMemSetAccess(Address address, std::size_t size, const AccessGrant* gran
 
 Result cuMemGetAccess(std::uint64_t* rights, const Location* location, Address address) {
   return after_init([&](Driver& driver) {
-    const GpuSet gpu = gpu_bit(device_at(driver, given(location)));
-    const AddressSpace::Range& range = mapping_at(driver, address);
-    given(rights) = (range.writable_from & gpu) != 0   ? AccessGrant::kReadWrite
-                    : (range.readable_from & gpu) != 0 ? AccessGrant::kRead
-                                                       : AccessGrant::kNone;
+    const unsigned gpu = device_at(driver, given(location));
+    mapping_at(driver, address);
+    given(rights) = rights_at(driver, address, gpu);
   });
 }
 }
