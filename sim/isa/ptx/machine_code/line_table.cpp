@@ -1,6 +1,7 @@
 #include "sim/isa/ptx/machine_code/line_table.h"
 
 #include <filesystem>
+#include <set>
 #include <utility>
 
 namespace gpusim::ptx {
@@ -41,6 +42,22 @@ class DwarfReader {
  private:
   std::string_view rest_;
 };
+
+/// The row that ptxas adds for an outermost call has the file of the outermost row before it. That
+/// is wrong where a function's own lines come from several files, as after #line. So a call takes
+/// the file in which its line has machine code, if there is one.
+void mend_files_of_calls(std::vector<LineTable::Row>& rows) {
+  std::map<std::uint32_t, std::set<std::uint32_t>> files_by_line;
+  for (std::size_t i = 0; i + 1 < rows.size(); ++i) {
+    if (rows[i].inlined_at == 0 && rows[i].address != rows[i + 1].address)
+      files_by_line[rows[i].line].insert(rows[i].file);
+  }
+  for (LineTable::Row& row : rows) {
+    const auto known = files_by_line.find(row.line);
+    if (row.inlined_at == 0 && known != files_by_line.end() && !known->second.contains(row.file))
+      row.file = *known->second.begin();
+  }
+}
 
 /// The program of one compiled file. A linked cubin has several, one after the other.
 class LineProgram {
@@ -116,6 +133,7 @@ class LineProgram {
     const auto opcode = operands.fixed<std::uint8_t>();
     if (opcode == kEndSequence) {
       add_row();
+      mend_files_of_calls(rows_);
       // The linker takes away the symbol of a function that it leaves out.
       if (symbol_ != 0) table_.functions[symbol_] = std::move(rows_);
       rows_.clear();
