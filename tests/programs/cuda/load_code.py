@@ -65,9 +65,11 @@ def main(how: str, mode: str, *files: str) -> None:
     checked(driver.cuCtxSetCurrent(checked(driver.cuDevicePrimaryCtxRetain(0))))
     module = load(how, [Path(file) for file in files])
     if mode == "unused":
-        print(driver.cuModuleGetFunction(module, b"absent")[0].name)
+        count = checked(driver.cuModuleGetFunctionCount(module))
+        print(count, driver.cuModuleGetFunction(module, b"absent")[0].name)
         return
-    kernel = checked(driver.cuModuleGetFunction(module, b"reverse"))
+    (kernel,) = checked(driver.cuModuleEnumerateFunctions(1, module))
+    assert int(kernel) == int(checked(driver.cuModuleGetFunction(module, b"reverse")))
     values = checked(driver.cuMemAllocHost(256))
     arguments = (values, int(mode == "waits")), (ctypes.c_void_p, ctypes.c_int)
     checked(driver.cuLaunchKernel(kernel, 1, 1, 1, 64, 1, 1, 0, 0, arguments, 0))

@@ -70,7 +70,7 @@ def test_a_cubin_for_debugging_runs(load: Load, nvcc: Nvcc) -> None:
 def test_machine_code_alone_stops_only_a_program_that_asks_for_it(load: Load, nvcc: Nvcc) -> None:
     cubin = nvcc(SINGLE, "-cubin", "-arch=sm_90")
     unused = load("file", "unused", cubin)
-    assert (unused.status, unused.out) == (0, "CUDA_ERROR_NOT_FOUND\n")
+    assert (unused.status, unused.out) == (0, "1 CUDA_ERROR_NOT_FOUND\n")
     used = load("file", "waits", cubin)
     assert (used.status, used.out) == (3, "")
     for part in (f"kernel 'reverse' in {cubin} has no PTX", "`gpusim build", "empty the cache"):

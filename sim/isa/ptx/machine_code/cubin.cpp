@@ -11,6 +11,8 @@
 namespace gpusim::ptx {
 namespace {
 
+constexpr unsigned kKernelFlag = 0x10;  // In a symbol's st_other.
+
 /// One record of an .nv.info section.
 struct InfoRecord {
   static constexpr std::uint8_t kStackBytes = 0x12, kRegisters = 0x2F, kBarriers = 0x4C,
@@ -51,7 +53,6 @@ std::uint32_t frame_bytes_in(std::string_view code) {
 }
 
 std::optional<Resources> read_resources(const CubinFile& elf, const std::string& kernel) {
-  constexpr unsigned kKernelFlag = 0x10;
   constexpr unsigned kMostRegisters = 256;
   constexpr std::uint32_t kUnboundedStack = ~0U;
   const std::vector<CubinFile::Symbol> symbols = elf.symbols();
@@ -137,6 +138,21 @@ bool cubin_defines(std::string_view cubin, std::string_view name) {
     });
   };
   return read_cubin<bool>(cubin, defines).value_or(false);
+}
+
+std::vector<std::string> kernels_in_cubin(std::string_view cubin) {
+  using Names = std::vector<std::string>;
+  const auto list = [](const CubinFile& elf) {
+    Names names;
+    for (const auto& [name, symbol] : elf.symbols()) {
+      if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
+          (symbol.st_other & kKernelFlag) != 0) {
+        names.emplace_back(name);
+      }
+    }
+    return names;
+  };
+  return read_cubin<Names>(cubin, list).value_or(Names());
 }
 
 std::string_view cubin_at(const char* start) {

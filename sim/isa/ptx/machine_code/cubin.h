@@ -2,7 +2,9 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "sim/core/machine/resources.h"
 
@@ -19,6 +21,9 @@ std::optional<unsigned> sm_of_cubin(std::string_view cubin);
 
 /// Whether it has a function or a variable of that name.
 bool cubin_defines(std::string_view cubin, std::string_view name);
+
+/// None if it is damaged.
+std::vector<std::string> kernels_in_cubin(std::string_view cubin);
 
 /// The bytes of a cubin in memory, of which only its own header gives the size.
 std::string_view cubin_at(const char* start);

@@ -125,6 +125,8 @@ Result cuLibraryLoadFromFile(Handle* library, const char* file, const int* jit_o
                              void** values, unsigned count);
 Result cuLibraryUnload(Handle library);
 Result cuLibraryGetKernel(Handle* kernel, Handle library, const char* name);
+Result cuLibraryGetKernelCount(unsigned* count, Handle library);
+Result cuLibraryEnumerateKernels(Handle* kernels, unsigned most, Handle library);
 Result cuLibraryGetGlobal(Address* address, std::size_t* size, Handle library, const char* name);
 
 Result cuFuncGetAttribute(int* value, FunctionAttribute attribute, Handle function);

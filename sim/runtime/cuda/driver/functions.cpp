@@ -176,6 +176,16 @@ Result cuFuncSetCacheConfig(Handle function, int /*preference*/) {
   return about_function(function, [](Driver&, Function&) {});
 }
 
+// A function is loaded as soon as the program has its handle.
+
+Result cuFuncLoad(Handle function) {
+  return about_function(function, [](Driver&, Function&) {});
+}
+
+Result cuFuncIsLoaded(int* state, Handle function) {
+  return about_function(function, [&](Driver&, Function&) { given(state) = 1; });
+}
+
 Result cuFuncGetName(const char** name, Handle function) {
   return about_function(function,
                         [&](Driver&, Function& found) { given(name) = found.name.c_str(); });
@@ -203,6 +213,13 @@ Result cuKernelGetAttribute(int* value, FunctionAttribute attribute, Handle kern
 }
 Result cuKernelSetAttribute(FunctionAttribute attribute, int value, Handle kernel, int device) {
   return choose_attribute(attribute, value, kernel, device);
+}
+Result cuKernelSetCacheConfig(Handle kernel, int /*preference*/, int device) {
+  return about_function(
+      kernel, [](Driver&, Function&) {}, device);
+}
+Result cuKernelGetLibrary(Handle* library, Handle kernel) {
+  return cuFuncGetModule(library, kernel);
 }
 Result cuKernelGetName(const char** name, Handle kernel) { return cuFuncGetName(name, kernel); }
 Result cuKernelGetParamInfo(Handle kernel, std::size_t index, std::size_t* offset,

@@ -134,6 +134,20 @@ Handle find_function(Driver& driver, Library& library, const std::string& name, 
   return library.functions[{name, gpu}] = &driver.functions.add(function);
 }
 
+/// A kernel has one handle, whichever GPU is current.
+Handle kernel_handle(Driver& driver, Library& library, const std::string& name) {
+  const unsigned gpu = library.homes.try_emplace(name, device_for(driver, library)).first->second;
+  return find_function(driver, library, name, gpu);
+}
+
+/// With those that have only machine code.
+std::vector<std::string> kernels_of(Driver& driver, Library& library) {
+  if (library.machine_code.cubin) return ptx::kernels_in_cubin(*library.machine_code.cubin);
+  if (library.text.empty())
+    throw UnsupportedError(fmt::format("the code in {} {}", library.origin, library.lack));
+  return loaded(driver, library, device_for(driver, library)).code->kernel_names();
+}
+
 ModuleVariable find_variable(Driver& driver, Library& library, const std::string& name) {
   if (!library.text.empty()) {
     const LoadedModule& module = loaded(driver, library, device_for(driver, library));
@@ -268,11 +282,23 @@ Result cuLibraryUnload(Handle library) {
 
 Result cuLibraryGetKernel(Handle* kernel, Handle library, const char* name) {
   return after_init([&](Driver& driver) {
+    given(kernel) = kernel_handle(driver, driver.libraries.at(library), &given(name));
+  });
+}
+
+Result cuLibraryGetKernelCount(unsigned* count, Handle library) {
+  return after_init([&](Driver& driver) {
+    given(count) = kernels_of(driver, driver.libraries.at(library)).size();
+  });
+}
+
+Result cuLibraryEnumerateKernels(Handle* kernels, unsigned most, Handle library) {
+  return after_init([&](Driver& driver) {
     Library& found = driver.libraries.at(library);
-    const std::string text = &given(name);
-    // A kernel has one handle, whichever GPU is current.
-    const unsigned gpu = found.homes.try_emplace(text, device_for(driver, found)).first->second;
-    given(kernel) = find_function(driver, found, text, gpu);
+    const std::vector<std::string> names = kernels_of(driver, found);
+    require(kernels != nullptr);
+    for (std::size_t i = 0; i < std::min<std::size_t>(most, names.size()); ++i)
+      kernels[i] = kernel_handle(driver, found, names[i]);
   });
 }
 
@@ -297,6 +323,14 @@ Result cuModuleUnload(Handle module) { return cuLibraryUnload(module); }
 
 Result cuModuleGetFunction(Handle* function, Handle module, const char* name) {
   return cuLibraryGetKernel(function, module, name);
+}
+
+Result cuModuleGetFunctionCount(unsigned* count, Handle module) {
+  return cuLibraryGetKernelCount(count, module);
+}
+
+Result cuModuleEnumerateFunctions(Handle* functions, unsigned most, Handle module) {
+  return cuLibraryEnumerateKernels(functions, most, module);
 }
 
 Result cuModuleGetGlobal_v2(Address* address, std::size_t* size, Handle module, const char* name) {

@@ -175,6 +175,12 @@ Result cudaLibraryUnload(Handle library) { return via_driver(cuLibraryUnload, li
 Result cudaLibraryGetKernel(Handle* kernel, Handle library, const char* name) {
   return via_driver(cuLibraryGetKernel, kernel, library, name);
 }
+Result cudaLibraryGetKernelCount(unsigned* count, Handle library) {
+  return via_driver(cuLibraryGetKernelCount, count, library);
+}
+Result cudaLibraryEnumerateKernels(Handle* kernels, unsigned most, Handle library) {
+  return via_driver(cuLibraryEnumerateKernels, kernels, most, library);
+}
 Result cudaLibraryGetGlobal(Address* address, std::size_t* size, Handle library, const char* name) {
   return via_driver(cuLibraryGetGlobal, address, size, library, name);
 }
