@@ -227,3 +227,19 @@ def test_the_users_own_sitecustomize_still_runs(
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     outcome = run(sys.executable, "-c", "print('program')")
     assert (outcome.status, outcome.out, outcome.err) == (0, "own\nprogram\n", "")
+
+
+def test_occupancy_of_clusters_ignores_the_kernels_bound(run: Exec, load: Load) -> None:
+    """CuTe DSL sizes its persistent grids so."""
+    code = """
+from cuda.bindings import driver as d
+d.cuInit(0), d.cuCtxSetCurrent(d.cuDevicePrimaryCtxRetain(0)[1])
+ptx = b".version 8.0 .target sm_90 .address_size 64 .entry k() .reqntid 1 .reqnctapercluster 2 {}"
+kernel = d.cuModuleGetFunction(d.cuModuleLoadData(ptx)[1], b"k")[1]
+launch = d.CUlaunchConfig()
+launch.gridDimX, launch.blockDimX = 2, 1024
+launch.gridDimY = launch.gridDimZ = launch.blockDimY = launch.blockDimZ = 1
+print(d.cuOccupancyMaxActiveClusters(kernel, launch)[1])
+"""
+    outcome = run(sys.executable, "-c", code, options=("--sms", 4))
+    assert (outcome.status, outcome.out) == (0, "4\n"), outcome.err

@@ -78,17 +78,19 @@ unsigned largest_cluster(Driver& driver, const Function& function) {
                    any_size ? ~0U : kPortableCluster});
 }
 
-/// Whether the kernel may be launched with such blocks at all.
-bool takes_block(Driver& driver, const Function& function, int threads, std::size_t shared_bytes) {
-  require(threads > 0);
+bool takes_shared_bytes(Driver& driver, const Function& function, std::size_t bytes) {
   const std::size_t allowed =
       function_attribute(driver, function, Attribute::kMaxDynamicSharedBytes);
-  return threads <= most_threads(driver, kernel_of(driver, function)) && shared_bytes <= allowed;
+  return bytes <= allowed;
 }
 
 int resident_blocks(Driver& driver, const Function& function, int threads,
                     std::size_t shared_bytes) {
-  if (!takes_block(driver, function, threads, shared_bytes)) return 0;
+  require(threads > 0);
+  if (threads > most_threads(driver, kernel_of(driver, function)) ||
+      !takes_shared_bytes(driver, function, shared_bytes)) {
+    return 0;
+  }
   return blocks_per_multiprocessor(kernel_of(driver, function),
                                    {static_cast<unsigned>(threads), shared_bytes});
 }
@@ -277,9 +279,12 @@ Result cuOccupancyMaxActiveClusters(int* clusters, Handle function,
     const std::optional<Dim3> cluster = cluster_for(driver, found, given(settings));
     require(cluster.has_value(), kInvalidClusterSize);
     const BlockDemand block{volume(settings->block), settings->shared_bytes};
-    given(clusters) = takes_block(driver, found, block.threads, block.dynamic_shared_bytes)
-                          ? resident_clusters(kernel_of(driver, found), block, volume(*cluster))
-                          : 0;
+    require(block.threads > 0);
+    const Kernel& kernel = kernel_of(driver, found);
+    // The kernel's own bound does not count: CuTe DSL asks for 128 threads of one with .reqntid 1.
+    const bool fits = block.threads <= kernel.hardware.max_block_threads &&
+                      takes_shared_bytes(driver, found, block.dynamic_shared_bytes);
+    given(clusters) = fits ? resident_clusters(kernel, block, volume(*cluster)) : 0;
   });
 }
 
