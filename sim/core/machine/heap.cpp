@@ -23,8 +23,10 @@ constexpr std::uint64_t kHeapGap = 64 << 10;
 constexpr std::uint64_t kMostUnreleasedBytes = std::uint64_t{1} << 30;
 constexpr std::uint64_t kBytesPerUnreleased = 512;
 
+/// A GPU's allocator keeps a header before each block, so no block can fill the heap.
 std::uint64_t charge_for(std::uint64_t size) {
-  return round_up(std::max<std::uint64_t>(size, 1), kHeapUnit);
+  constexpr std::uint64_t kHeaderBytes = 32;
+  return kHeaderBytes + round_up(size, kHeapUnit);
 }
 
 void set_reach(GlobalMemory& memory, std::uint64_t address, std::uint32_t gpus) {

@@ -12,6 +12,15 @@ constexpr unsigned kContextFlags = 0xFF;
 constexpr int kLastCachePreference = 3;
 constexpr int kHeapLimit = 2;
 
+/// Whether its GPU has another context in use. All of those have one heap.
+bool shares_heap(const Driver& driver, const Context& context) {
+  const Gpu& gpu = driver.gpus[context.device];
+  return std::ranges::any_of(driver.contexts.all(), [&](const Context* other) {
+    return other != &context && other->device == context.device &&
+           (other != gpu.primary || gpu.primary_users != 0);
+  });
+}
+
 void empty_context(Driver& driver, Context& context) {
   abandon_captures(driver,
                    [&](const StreamCapture& one) { return one.devices.contains(context.device); });
@@ -20,8 +29,7 @@ void empty_context(Driver& driver, Context& context) {
   driver.synchronize({});
   release_memory_of(driver, context);
   unload_code_of(driver, context);
-  // The contexts of a GPU share its heap.
-  if (&context == driver.gpus[context.device].primary) {
+  if (!shares_heap(driver, context)) {
     driver.device.heap().reset(context.device);
     driver.device.tidy_heap();
   }
