@@ -86,6 +86,9 @@ class Device {
   const Hardware& hardware() const { return hardware_; }
   const GlobalMemory& memory() const { return memory_; }
   check::Ledger& ledger() const { return *ledger_; }
+  check::SuspectAllocations& suspects() const { return *suspects_; }
+  /// Whether an allocation of this size is filled only as it is touched.
+  bool is_lazy(std::uint64_t size) const;
   /// While some launches are paused, memory that is freed stays, because they may refer to it.
   void set_has_paused_launches(bool has_paused);
 
@@ -155,7 +158,6 @@ class Device {
   };
 
   const Allocation& holder_of(std::uint64_t address, std::uint64_t size) const;
-  bool is_lazy(std::uint64_t size) const;
   void make_unwritten(Allocation& allocation) const;
   void release(std::uint64_t address);
   void place_loans(std::uint64_t address, std::uint64_t size);

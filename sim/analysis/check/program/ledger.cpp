@@ -89,7 +89,8 @@ std::optional<Finding> Ledger::transfer(const std::shared_ptr<Task>& task,
                                         bool writes) {
   using Kind = TaskDescription::Kind;
   const Kind kind = task->about.kind;
-  const bool peeks = rows.size() == 1 && rows[0].count * rows[0].bytes <= kMostPeekedBytes;
+  const bool peeks = kind != Kind::kOperator && rows.size() == 1 &&
+                     rows[0].count * rows[0].bytes <= kMostPeekedBytes;
   const boost::intrusive_ptr touch(new Touch);
   touch->task = task;
   touch->over = task->finish;

@@ -62,13 +62,15 @@ struct TaskDescription {
     kFree,
     kHostFunction,
     kValue,       ///< A stream's own write of a flag, or wait for one.
+    kOperator,    ///< A library's kernel, whose result the host computes.
     kMarker,      ///< An event's record or wait, or an empty node. It only passes order on.
     kHostAccess,  ///< No task, but the program's own load or store, for a report.
   };
 
   Kind kind = Kind::kMarker;
   const Kernel* kernel = nullptr;
-  std::string stream;  ///< As in "stream 2", or "graph 1" for a node.
+  std::string_view name;  ///< Of an operator.
+  std::string stream;     ///< As in "stream 2", or "graph 1" for a node.
   bool is_node = false;
   unsigned device = 0;
   std::string_view caveat;     ///< What people wrongly expect the call to wait for.

@@ -17,7 +17,8 @@ constexpr Rule kNarrowBetweenDevices{"narrow-scope", FindingKind::kRace};
 
 std::string noun_of(const TaskDescription& task) {
   constexpr std::array kNouns{
-      "launch", "copy", "memset", "allocation", "free", "host function", "stream memory operation"};
+      "launch",  "copy", "memset", "allocation", "free", "host function", "stream memory operation",
+      "operator"};
   return kNouns.at(static_cast<std::size_t>(task.kind));
 }
 
@@ -87,6 +88,7 @@ std::string subject_of(const TaskDescription& task) {
   if (task.kind == TaskKind::kHostAccess) return "the host";
   if (task.kernel != nullptr)
     return fmt::format("kernel '{}' in {}", brief_kernel_name(task.kernel->name), task.stream);
+  if (task.kind == TaskKind::kOperator) return fmt::format("{} in {}", task.name, task.stream);
   if (task.stream.empty()) return "a " + noun_of(task);
   return fmt::format("{} {} in {}", task.kind == TaskKind::kAllocation ? "its" : "a", noun_of(task),
                      task.stream);

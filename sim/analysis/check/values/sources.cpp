@@ -28,7 +28,8 @@ void Source::describe(Finding& finding, std::string_view use) const {
     origin.label = "it was read here";
   }
   const bool is_the_use = !finding.sites.empty() && finding.sites[0].line == site.line &&
-                          finding.sites[0].instruction == site.instruction;
+                          finding.sites[0].instruction == site.instruction &&
+                          finding.sites[0].source_line == site.source_line;
   if (!is_the_use) finding.sites.push_back(std::move(origin));
 }
 
@@ -41,6 +42,13 @@ SourceId Sources::find(Source::Kind kind, const Kernel& kernel, const Op& op) {
       sources_.size());
   if (is_new) sources_.push_back({kind, kernel.name});
   sources_[entry->second].is_explained = false;
+  return entry->second;
+}
+
+SourceId Sources::find(const Site& call) {
+  const auto [entry, is_new] = ids_.try_emplace(
+      {Source::Kind::kMemory, "", call.source_file, call.source_line}, sources_.size());
+  if (is_new) sources_.push_back({.site = call});
   return entry->second;
 }
 

@@ -38,6 +38,8 @@ class Sources {
  public:
   /// There is one source for each kind and source line of a kernel.
   SourceId find(Source::Kind kind, const Kernel& kernel, const Op& op);
+  /// For a read of memory by an operator that the host computes, at this line of the program.
+  SourceId find(const Site& call);
   Source& operator[](SourceId id) { return sources_[id]; }
 
   /// Sets is_explained for the loads that the kernel's races among `findings` name.
