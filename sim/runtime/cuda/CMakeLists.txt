@@ -81,6 +81,8 @@ foreach(major 12 13)
   target_link_libraries(gpusim_libcudart${major} PRIVATE gpusim_libcuda)
 endforeach()
 
+add_subdirectory(blas)
+
 # It goes into every process of the program, so it brings along no C++ library and no sanitizer.
 add_library(gpusim_redirect MODULE redirect.cpp compilers/catch_jit.cpp compilers/catch_tools.cpp)
 ship(gpusim_redirect redirect.so)

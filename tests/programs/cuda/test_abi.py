@@ -5,10 +5,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from cuda_tools import HERE, Exec, Nvcc
+from cuda_tools import HERE, Exec, Nvcc, Require
 
 ROOT = HERE.parents[2]
-SOURCES = sorted((ROOT / "sim/runtime/cuda").glob("*/*.cpp"))
+SOURCES = sorted((ROOT / "sim/runtime/cuda").glob("[dr]*/*.cpp"))  # The driver and the runtime.
 
 HEADERS = [
     "cuda.h",
@@ -89,43 +89,66 @@ def test_every_real_function_links(run: Exec, nvcc: Nvcc, runtime: tuple[int, Pa
     assert public - exported(ours / "libcuda.so.1") == set()
 
 
-@pytest.fixture
-def compiler(nvcc: Nvcc, runtime: tuple[int, Path]) -> list[str]:
-    major, root = runtime
+def compiler_for(nvcc: Nvcc, major: int, root: Path) -> list[str]:
     includes = [
         f"-I{each}" for each in (ROOT, ROOT / "include", root / "include", nvcc.root / "include")
     ]
     return ["g++", "-std=c++20", "-w", f"-DGPUSIM_CUDA_MAJOR={major}", *includes]
 
 
+@pytest.fixture
+def compiler(nvcc: Nvcc, runtime: tuple[int, Path]) -> list[str]:
+    return compiler_for(nvcc, *runtime)
+
+
+def same_shapes(
+    run: Exec, compiler: list[str], libraries: list[str], real: str, sources: list[Path], space: str
+) -> list[str]:
+    """C++ that compiles if the functions in `sources` take what the headers in `real` declare."""
+    files = [run.gpusim.parent / "lib/gpusim" / name for name in libraries]
+    listing = subprocess.check_output(["nm", "-D", *files], text=True)
+    modelled = set(re.findall(r" T (cu\w+)", listing))
+    declared = subprocess.check_output([*compiler, "-E", "-xc++", "-"], input=real, text=True)
+    overloaded = set(re.findall(r"static inline cublasStatus_t (\w+)", declared))
+    shared = sorted(modelled & set(re.findall(r"\b(cu\w+)\s*\(", declared)) - overloaded)
+    assert len(shared) > 150
+
+    # Ours are renamed, since both have C linkage.
+    lines = [real, *(f"#undef {name}\n#define {name} our_{name}" for name in modelled)]
+    lines += [f'#include "{source}"' for source in sources]
+    lines += [f"#undef {name}" for name in modelled]
+    lines += [SAME_SHAPE, f"namespace ours = {space};"]
+    return lines + [f'static_assert(same_shape(ours::our_{n}, {n}), "{n}");' for n in shared]
+
+
+def compile_lines(compiler: list[str], lines: list[str]) -> None:
+    subprocess.run(
+        [*compiler, "-fsyntax-only", "-xc++", "-"], input="\n".join(lines), text=True, check=True
+    )
+
+
+def test_cublas_declarations_match_the_headers(run: Exec, nvcc: Nvcc, require: Require) -> None:
+    require((nvcc.root / "include/cublasLt.h").exists(), "the toolkit has no cuBLAS")
+    compiler = compiler_for(nvcc, nvcc.major, nvcc.root)
+    libraries = [f"libcublas.so.{nvcc.major}", f"libcublasLt.so.{nvcc.major}"]
+    sources = sorted((ROOT / "sim/runtime/cuda/blas").glob("*/*.cpp"))
+    lines = same_shapes(run, compiler, libraries, "#include <cublasLt.h>", sources, "gpusim::blas")
+    lines.append("static_assert(sizeof(ours::Advice) == sizeof(cublasLtMatmulHeuristicResult_t));")
+    compile_lines(compiler, lines)
+
+
 def test_declarations_match_the_headers(
     run: Exec, compiler: list[str], runtime: tuple[int, Path]
 ) -> None:
-    libraries = [
-        run.gpusim.parent / "lib/gpusim" / name
-        for name in ("libcuda.so.1", f"libcudart.so.{runtime[0]}")
-    ]
-    listing = subprocess.check_output(["nm", "-D", *libraries], text=True)
-    modelled = set(re.findall(r" T (cu\w+)", listing))
-    declared = subprocess.check_output([*compiler, "-E", "-xc++", "-"], input=REAL, text=True)
-    shared = sorted(modelled & set(re.findall(r"\b(cu\w+)\s*\(", declared)))
-    assert len(shared) > 200
-
-    # Ours are renamed, since both have C linkage.
-    lines = [REAL, *(f"#undef {name}\n#define {name} our_{name}" for name in modelled)]
-    lines += [f'#include "{source}"' for source in SOURCES]
-    lines += [f"#undef {name}" for name in modelled]
-    lines += [SAME_SHAPE, "namespace ours = gpusim::cuda;"]
-    lines += [f'static_assert(same_shape(ours::our_{n}, {n}), "{n}");' for n in shared]
+    libraries = ["libcuda.so.1", f"libcudart.so.{runtime[0]}"]
+    lines = same_shapes(run, compiler, libraries, REAL, SOURCES, "gpusim::cuda")
     for own, their, pairs in TYPES:
         lines.append(f"static_assert(sizeof(ours::{own}) == sizeof({their}));")
         members = pairs.split()
         for a, b in zip(members[::2], members[1::2], strict=True):
             lines.append(f"static_assert(offsetof(ours::{own}, {a}) == offsetof({their}, {b}));")
     lines.append("static_assert(ours::kDevicePropertiesBytes == sizeof(cudaDeviceProp));")
-    subprocess.run(
-        [*compiler, "-fsyntax-only", "-xc++", "-"], input="\n".join(lines), text=True, check=True
-    )
+    compile_lines(compiler, lines)
 
 
 def test_device_properties_lie_where_the_header_has_them(

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from cuda_tools import HERE, SHARED, Exec, Nvcc, Require, line_with, ptx_only
+from cuda_tools import HERE, SHARED, Exec, Nvcc, line_with, ptx_only
 
 RIGHT = "cudaSuccess 63\n"
 
@@ -243,10 +243,7 @@ def test_a_script_cannot_hide_a_call_that_is_not_modelled(run: Exec, small: Path
     assert any("cudaCreateTextureObject" in note for note in outcome.report["notes"])
 
 
-def test_cublas_is_named(run: Exec, nvcc: Nvcc, require: Require, tmp_path: Path) -> None:
-    require((nvcc.root / "include/cublas_v2.h").exists(), "the toolkit has no cuBLAS")
-    source = tmp_path / "blas.cpp"
-    source.write_text("#include <cublas_v2.h>\nint main() { cublasHandle_t h; cublasCreate(&h); }")
-    flags = (*SHARED, "-lcublas", f"-Xlinker=-rpath,{nvcc.root}/lib64")
-    outcome = run(Nvcc(nvcc.program, tmp_path)(source, *flags))
-    assert (outcome.status, "the program calls libcublas" in outcome.err) == (3, True)
+def test_a_closed_library_is_named(run: Exec, nvcc: Nvcc, tmp_path: Path) -> None:
+    library = nvcc("small.cu", *ptx_only("80"))  # Its static runtime starts as such a library does.
+    outcome = run(shutil.copy(library, tmp_path / "libcurand.so.10"))
+    assert (outcome.status, "the program calls libcurand" in outcome.err) == (3, True)

@@ -45,9 +45,14 @@ std::string explain_private_caller(const std::string& file) {
         "the program loads {}, but gpusim stands in only for libcudart.so.12 and libcudart.so.13",
         file);
   }
-  for (const char* library :
-       {"libcublas", "libcudnn", "libcufft", "libcurand", "libcusolver", "libcusparse",
-        "libcutensor", "libcupti", "libnccl", "libnpp", "libnvjpeg"}) {
+  if (file.starts_with("libcublas")) {
+    return fmt::format(
+        "the program calls NVIDIA's {}; gpusim stands in for cuBLAS 12 and 13, if it was built "
+        "with Eigen, and if the program names the library with its version",
+        file);
+  }
+  for (const char* library : {"libcudnn", "libcufft", "libcurand", "libcusolver", "libcusparse",
+                              "libcutensor", "libcupti", "libnccl", "libnpp", "libnvjpeg"}) {
     if (!file.starts_with(library)) continue;
     return fmt::format(
         "the program calls {}, one of NVIDIA's closed libraries, which gpusim cannot run", file);

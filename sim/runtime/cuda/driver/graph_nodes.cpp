@@ -19,6 +19,8 @@ struct NodeRecord {
 };
 
 const NodeRecord& record_of(const GraphNode& node) {
+  if (!node.work.parameters.has_value())
+    gpusim_not_modelled("for the parameters of a graph's node that a library has made");
   return *std::any_cast<const std::shared_ptr<NodeRecord>&>(node.work.parameters);
 }
 

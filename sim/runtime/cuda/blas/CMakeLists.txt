@@ -1,0 +1,23 @@
+# The stand-ins for libcublas, in classic/, and for libcublasLt, in light/.
+find_package(Eigen3 CONFIG QUIET)
+if(NOT Eigen3_FOUND)
+  message(WARNING "No cuBLAS under `gpusim exec`: it needs Eigen")
+  return()
+endif()
+
+if(NOT GPUSIM_SANITIZE)
+  set_source_files_properties(product.cpp PROPERTIES COMPILE_OPTIONS "$<${optimised}:-O2;-DNDEBUG>")
+endif()
+add_library(gpusim_blas STATIC calls.cpp elements.cpp product.cpp)
+target_link_libraries(gpusim_blas PUBLIC gpusim_internals PRIVATE Eigen3::Eigen)
+
+foreach(major 12 13)
+  add_stand_in(gpusim_libcublasLt${major} libcublasLt.so.${major} light libcublasLt.so.${major})
+  target_compile_definitions(gpusim_libcublasLt${major} PRIVATE GPUSIM_CUDA_MAJOR=${major})
+  add_stand_in(gpusim_libcublas${major} libcublas.so.${major} classic libcublas.so.${major})
+  target_link_libraries(gpusim_libcublas${major} PRIVATE gpusim_libcublasLt${major})
+  foreach(target gpusim_libcublasLt${major} gpusim_libcublas${major})
+    target_link_libraries(${target} PRIVATE gpusim_blas gpusim_libcudart${major} gpusim_libcuda)
+    gpusim_self_contained(${target})
+  endforeach()
+endforeach()
