@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "gpusim/finding.h"
+#include "sim/core/machine/address.h"
 #include "sim/core/machine/global_memory.h"
 
 namespace gpusim {
@@ -18,8 +19,9 @@ namespace gpusim {
 class Warp;
 struct Op;
 
-inline constexpr std::uint64_t kFirstInHeap = std::uint64_t{0x1800} << 32;
-inline constexpr std::uint64_t kEndOfHeap = std::uint64_t{0x1F00} << 32;
+/// The low 32 bits start large, so that no pair of indices or sizes looks like a pointer.
+inline constexpr std::uint64_t kFirstInHeap = std::uint64_t{0x0900} << 32 | 0x9E30'0000;
+inline constexpr std::uint64_t kEndOfHeap = kSharedWindow;
 inline constexpr std::uint64_t kDefaultHeapBytes = 8 << 20;
 
 constexpr bool is_in_heap(std::uint64_t address) {
