@@ -15,9 +15,9 @@
 #include <mutex>
 
 #include "gpusim/tensor_descriptor.h"
+#include "python/journal.h"
 #include "sim/core/base/files.h"
 #include "sim/core/base/spelling.h"
-#include "sim/core/machine/occupancy.h"
 #include "sim/formats/report/escape.h"
 #include "sim/formats/report/finding_text.h"
 #include "sim/formats/report/policy.h"
@@ -28,13 +28,9 @@
 #include "sim/isa/amd/module.h"
 #include "sim/isa/layout/catalogue.h"
 #include "sim/isa/layout/picture.h"
-#include "sim/isa/ptx/machine_code/cubin.h"
 #include "sim/isa/tensor_map/encode.h"
-#include "sim/runtime/device/capture.h"
 #include "sim/runtime/device/device.h"
-#include "sim/runtime/device/repeat.h"
 #include "sim/runtime/device/snapshot.h"
-#include "sim/runtime/session/repeated_streams.h"
 
 namespace gpusim {
 namespace {
@@ -70,11 +66,6 @@ void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {
 /// The caller's memory: its name, address and size, and whether kernels may write it.
 using Loan = std::tuple<std::string, std::uintptr_t, std::size_t, bool>;
 
-/// Memory that launch after launch may reach. A module keeps it lent until it is given another.
-struct StandingLoans {
-  std::shared_ptr<const std::vector<Loan>> all;
-};
-
 std::span<std::byte> bytes_at(std::uintptr_t address, std::size_t size) {
   return {reinterpret_cast<std::byte*>(address), size};  // NOLINT(performance-no-int-to-ptr)
 }
@@ -82,24 +73,23 @@ std::span<std::byte> bytes_at(std::uintptr_t address, std::size_t size) {
 /// Lends memory to a device while it lives.
 class Loans {
  public:
-  Loans(Device& device, bool standing) : device_(device), standing_(standing) {}
+  explicit Loans(Device& device) : device_(device) {}
   Loans(const Loans&) = delete;
   Loans& operator=(const Loans&) = delete;
   ~Loans() {
-    for (const std::span<std::byte> bytes : lent_) device_.unwrap(bytes, standing_);
+    for (const std::span<std::byte> bytes : lent_) device_.unwrap(bytes);
   }
 
   void add(const std::vector<Loan>& loans) {
     for (const auto& [name, address, size, writable] : loans) {
       device_.wrap(name, bytes_at(address, size),
-                   writable ? Contents::kWritten : Contents::kConstant, standing_);
+                   writable ? Contents::kWritten : Contents::kConstant);
       lent_.push_back(bytes_at(address, size));
     }
   }
 
  private:
   Device& device_;
-  bool standing_;
   std::vector<std::span<std::byte>> lent_;
 };
 
@@ -205,37 +195,17 @@ class PythonModule {
     return all;
   }
 
-  void require_cooperative(const std::string& name, const LaunchConfig& config,
-                           const RunOptions& options) {
-    const std::lock_guard lock(mutex_);
-    device_.configure(options);
-    const Kernel& kernel = module_.kernel(name);
-    validate_launch(kernel, config);
-    if (const std::optional<std::string> obstacle = cooperative_obstacle(kernel, config)) {
-      throw InputError("the launch of kernel '" + name + "' is refused: " + *obstacle);
-    }
-  }
-
   Report launch(const std::string& name, LaunchConfig config, const std::vector<Loan>& memory,
-                const StandingLoans& further, const RunOptions& options,
-                const std::string& capture_folder) {
+                const RunOptions& options) {
     const std::lock_guard lock(mutex_);
     device_.configure(options);
     const Kernel& kernel = module_.kernel(name);
     config.parameters.resize(kernel.parameter_bytes);
-    if (further.all != standing_.all) {
-      standing_ = {};
-      standing_loans_.emplace(device_, true).add(*further.all);
-      standing_ = further;
-    }
-    Loans loans(device_, false);
+    Loans loans(device_);
     loans.add(memory);
-    std::optional<Capture> capture;
-    if (!capture_folder.empty()) capture.emplace(device_, module_, kernel, config, capture_folder);
     if (options.sample != 0) HostGaps::exchange(device_, true);
     Report report = launch_with_each_seed(kernel, config, heeding_signals(options));
     if (options.sample != 0) HostGaps::exchange(device_, false);
-    if (capture && report.clean() && !report.partial()) capture->expect_results();
     return report;
   }
 
@@ -259,8 +229,6 @@ class PythonModule {
   std::mutex mutex_;
   Device device_;
   LoadedModule& module_;
-  StandingLoans standing_;
-  std::optional<Loans> standing_loans_;
 };
 
 void make_config(LaunchConfig* config, const Triple& grid, const Triple& block,
@@ -271,22 +239,12 @@ void make_config(LaunchConfig* config, const Triple& grid, const Triple& block,
                             from_python(parameters)};
 }
 
-void make_standing_loans(StandingLoans* loans, std::vector<Loan> all) {
-  new (loans) StandingLoans{std::make_shared<const std::vector<Loan>>(std::move(all))};
-}
-
 void bind_sampling(nb::module_& core) {
-  core.attr("PARTIAL_NOTE") = std::string(kPartialNote);
-  core.attr("LONGEST_PATTERN") = kLongestPattern;
-  core.def("repeat_lazily", [](std::uintptr_t address, std::size_t size) {
-    repeat_lazily(bytes_at(address, size), kLongestPattern);
-  });
   core.def("has_gaps", [](std::uintptr_t address, std::size_t size) {
     return HostGaps::with([&](const ByteSet& gaps) { return gaps.has_any(address, size); });
   });
-  core.def("set_gap", [](std::uintptr_t address, std::size_t size, bool is_gap) {
-    HostGaps::with(
-        [&](ByteSet& gaps) { is_gap ? gaps.add(address, size) : gaps.remove(address, size); });
+  core.def("close_gaps", [](std::uintptr_t address, std::size_t size) {
+    HostGaps::with([&](ByteSet& gaps) { gaps.remove(address, size); });
   });
 }
 
@@ -309,17 +267,11 @@ void bind_launches(nb::module_& core) {
   nb::class_<LaunchConfig>(core, "Config")
       .def("__init__", make_config, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg())
       .def_rw("stack_bytes", &LaunchConfig::stack_bytes);
-  nb::class_<StandingLoans>(core, "StandingLoans").def("__init__", make_standing_loans);
   nb::class_<PythonModule>(core, "Module")
       .def(nb::init<const std::string&, const nb::bytes&, const std::string&, const nb::bytes&>())
       .def("kernel_names", &PythonModule::kernel_names)
       .def("parameters", &PythonModule::parameters, WithoutGil())
-      .def("require_cooperative", &PythonModule::require_cooperative, WithoutGil())
       .def("launch", &PythonModule::launch, WithoutGil());
-  nb::class_<exec::RepeatedInput>(core, "RepeatedInput")
-      .def(nb::init<>())
-      .def("start", &exec::RepeatedInput::start);
-  core.attr("SCHEDULE_NOTE") = std::string(kScheduleNote);
   core.def("read_module", [](const std::string& file) {
     const std::string text = read_text(file, kMaxModuleBytes);
     return nb::bytes(text.data(), text.size());
@@ -328,20 +280,6 @@ void bind_launches(nb::module_& core) {
   core.def("amd_target", [](const nb::bytes& code, const std::string& file) {
     const std::string_view text(code.c_str(), code.size());
     return std::string(amd::is_amdgcn(text) ? to_string(amd::target_of_module(text, file)) : "");
-  });
-  core.def("cubin_usage", [](const std::string& arch, const nb::bytes& cubin,
-                             const std::string& kernel) {
-    const Resources found =
-        ptx::resources_in_cubin({cubin.c_str(), cubin.size()}, kernel).value_or(Resources{});
-    return std::tuple(found.registers, found.stack_bytes,
-                      most_block_threads(Device(arch).hardware(), found.registers));
-  });
-  core.def("hardware", [](const std::string& arch, unsigned sms) {
-    Device device(arch);
-    device.configure({.sms = sms});
-    const Hardware& hardware = device.hardware();
-    return std::tuple(hardware.warp_size, hardware.max_shared_bytes, hardware.multiprocessors,
-                      hardware.multiprocessor_threads);
   });
 }
 
@@ -493,4 +431,5 @@ NB_MODULE(_core, core) {  // NOLINT(performance-unnecessary-value-param)
   gpusim::bind_sampling(core);
   gpusim::bind_traces(core);
   gpusim::bind_geometry(core);
+  gpusim::bind_journal(core);
 }

@@ -1,11 +1,11 @@
-"""python -m gpusim: runs a script with its Triton and Gluon launches on the simulator."""
+"""python -m gpusim: runs a script with its GPU kernels on the simulator."""
 
 import argparse
-import mmap
 import os
 import runpy
 import signal
 import sys
+import threading
 import traceback
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import NoReturn
 
 from . import __version__
 from ._errors import Error, InputError, KernelError
-from ._scripts import flags, hooks, seeds
+from ._scripts import environment, flags, seeds
 from ._scripts.session import Session, counting_note
 
 _FINDING, _BAD_INPUT, _UNSUPPORTED = 1, 2, 3
@@ -23,7 +23,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="python -m gpusim",
         usage="%(prog)s [OPTIONS] (SCRIPT | -m MODULE) [ARGS...]",
-        description="Runs a script with its Triton and Gluon kernels on the simulator.",
+        description="Runs a script with its GPU kernels on the simulator.",
         epilog="The status is 1 after an error finding, 3 after code that gpusim does not model, "
         "and otherwise the script's own.",
         allow_abbrev=False,
@@ -74,19 +74,24 @@ def _show(text: str) -> None:
     print(text, file=sys.__stderr__, flush=True)
 
 
-class _Verdict:
-    """The status that the failures so far call for. Forked processes share it."""
+def _show_failure(failure: Error, is_news: bool) -> None:
+    if is_news:
+        _show(f"{failure}\n")
 
-    def __init__(self) -> None:
-        self._seen = mmap.mmap(-1, _UNSUPPORTED + 1)  # A flag for each status.
 
-    def add(self, failure: Error, is_news: bool) -> None:
-        self._seen[_FINDING if isinstance(failure, KernelError) else _UNSUPPORTED] = True
-        if is_news:
-            _show(f"{failure}\n")
+def _status_after(failures: Sequence[Error], scripts_own: int) -> int:
+    if any(isinstance(each, KernelError) for each in failures):
+        return _FINDING
+    return _UNSUPPORTED if failures else scripts_own
 
-    def status(self, scripts_own: int) -> int:
-        return next((each for each in (_FINDING, _UNSUPPORTED) if self._seen[each]), scripts_own)
+
+def _wait_for_workers() -> None:
+    """Python would only as it exits, and their launches would then miss the verdict."""
+    threading._shutdown()  # type: ignore[attr-defined]
+    if multiprocessing := sys.modules.get("multiprocessing"):
+        for child in multiprocessing.active_children():
+            if not child.daemon:
+                child.join()
 
 
 def _status_under_seeds(given: argparse.Namespace) -> int:
@@ -106,25 +111,30 @@ def main() -> NoReturn:
         parser.error("name a script to run")
     if not given.m and not os.path.exists(command[0]):
         parser.error(f"cannot find the script '{command[0]}'")
-    verdict = _Verdict()
     try:
-        session = flags.session_from(given, lambda text, key: _show(text), verdict.add)
+        is_in_place = environment.is_in_place()
+        session = flags.session_from(given, lambda text, key: _show(text), _show_failure)
     except InputError as error:
         parser.exit(_BAD_INPUT, f"error: {error}\n")
 
     if given.gpusim_seeds > 1:
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # The script's own process has the traceback.
         sys.exit(_status_under_seeds(given))
-    hooks.install(session)
+    if not is_in_place:
+        environment.restart()
+    session.start()
+    own_process = os.getpid()
     status = _status_of_script(command, given.m, session)
+    if os.getpid() != own_process:
+        sys.exit(status)
+    _wait_for_workers()
+    session.settle()
     if session.counted:
         _show(counting_note(session.counted.values(), "--all-warnings"))
     _show(session.summary())
-    if verdict.status(0) and not session.failures:
-        _show("gpusim: the failure was in a forked process, which these counts leave out")
     if given.outcome:
-        seeds.write_outcome(given.outcome, verdict.status(0) != 0, session.steered_launches != 0)
-    sys.exit(verdict.status(status))
+        seeds.write_outcome(given.outcome, bool(session.failures), session.counts().steered != 0)
+    sys.exit(_status_after(session.failures, status))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The extension; see extension.cpp."""
+"""The extension; see extension.cpp and journal.cpp."""
 
 from collections.abc import Sequence
 from typing import Any, TypeAlias
@@ -7,8 +7,7 @@ _Triple: TypeAlias = Sequence[int]
 
 version: str
 SCHEDULE_NOTE: str
-PARTIAL_NOTE: str
-LONGEST_PATTERN: int
+SESSION_VARIABLE: str
 
 class Options:
     check: bool
@@ -50,25 +49,30 @@ class Report:
     def buffer(self, name: str, /) -> Any:
         """Its bytes, as a NumPy array."""
 
-class StandingLoans:
-    """Memory that a module keeps lent for as long as its launches are given this object."""
-    def __init__(self, loans: Sequence[tuple[str, int, int, bool]], /) -> None: ...
+class Journal:
+    def __init__(self, arch: str, options: Options, capture_folder: str, folder: str, /) -> None:
+        """Makes a session folder, unless it is given one."""
+    @property
+    def folder(self) -> str: ...
+    @property
+    def arch(self) -> str: ...
+    def set_options(self, options: Options, /) -> None: ...
+    def read(self) -> list[tuple[str, str, Report, str]]:
+        """The kind, the text, the report and the script's launch of each new entry."""
+    def counts(self) -> tuple[int, int, int]: ...
+    def close(self) -> None: ...
 
 class Module:
     def __init__(self, arch: str, code: bytes, file: str, cubin: bytes, /) -> None: ...
     def kernel_names(self) -> list[str]: ...
     def parameters(self, kernel: str, /) -> list[tuple[str, int, int, str]]:
         """The name, offset, size and kind of each: "integer", "float" or "bits"."""
-    def require_cooperative(self, kernel: str, config: Config, options: Options, /) -> None:
-        """Raises InputError unless the GPU holds all the blocks at once."""
     def launch(
         self,
         kernel: str,
         config: Config,
         loans: Sequence[tuple[str, int, int, bool]],
-        further: StandingLoans,
         options: Options,
-        capture_folder: str,
         /,
     ) -> Report: ...
 
@@ -87,19 +91,12 @@ def usual_arch(arch: str, /) -> str:
 def amd_target(code: bytes, file: str, /) -> str:
     """Empty unless the code is AMD's."""
 
-def cubin_usage(arch: str, cubin: bytes, kernel: str, /) -> tuple[int, int, int]:
-    """A thread's registers and bytes of stack, or zeros, and the most threads of a block."""
-
-def hardware(arch: str, sms: int, /) -> tuple[int, int, int, int]:
-    """The warp size, a block's shared bytes, the multiprocessors, and the threads of each."""
-
-def repeat_lazily(address: int, size: int, /) -> None:
-    """Repeats the first LONGEST_PATTERN bytes of a mapped block, on pages that cost nothing yet."""
-
+def program_environment(libraries: str, /) -> dict[str, str]: ...
+def describe_line(file: str, line: int, label: str, /) -> str: ...
 def has_gaps(address: int, size: int, /) -> bool:
     """Whether skipped blocks might have written any of these bytes."""
 
-def set_gap(address: int, size: int, is_gap: bool, /) -> None: ...
+def close_gaps(address: int, size: int, /) -> None: ...
 def encode_tensor_map(
     address: int,
     dtype: str,

@@ -18,4 +18,4 @@ def forget_with_owner(memory: Memory) -> None:
 
 def _forget(key: tuple[int, int, int]) -> None:
     _watched.discard(key)
-    _core.set_gap(key[1], key[2], False)
+    _core.close_gaps(key[1], key[2])

@@ -8,7 +8,7 @@ from typing import Unpack
 
 from . import _core
 from ._arguments import Arguments, loans_of
-from ._arrays import Memory, as_array
+from ._arrays import as_array
 from ._errors import InputError
 from ._gaps import forget_with_owner
 from ._options import Options, integer, integers, native_options
@@ -34,17 +34,6 @@ class Module:
         else:
             file = os.fspath(source)
             code = _core.read_module(file)
-        self._load(code, file, arch, cubin)
-
-    @classmethod
-    def _annotated(cls, file: os.PathLike[str], arch: str, comment: str, cubin: bytes) -> "Module":
-        """The module in a file, with one more line at its end."""
-        module = cls.__new__(cls)
-        name = os.fspath(file)
-        module._load(_core.read_module(name) + f"\n{comment}\n".encode(), name, arch, cubin)
-        return module
-
-    def _load(self, code: bytes, file: str, arch: str | None, cubin: bytes) -> None:
         arch = arch or _core.amd_target(code, file) or _ptx_target(code, file)
         self.arch = _core.usual_arch(arch)
         self._native = _core.Module(self.arch, code, file, cubin)
@@ -70,51 +59,26 @@ class Module:
 
         `memory` lists further arrays, whose addresses reach the kernel as data.
         """
-        named_memory = ((f"memory[{i}]", each) for i, each in enumerate(memory))
-        further = [(name, as_array(each, name).memory) for name, each in named_memory]
-        return self._launch(
-            kernel or self._only_kernel(),
-            [(f"argument {i}", value) for i, value in enumerate(args)],
-            _core.StandingLoans(loans_of(further)),
-            (each for _, each in further),
+        kernel = kernel or self._only_kernel()
+        native = native_options(options)
+        arguments = Arguments()
+        named_values = [(f"argument {i}", value) for i, value in enumerate(args)]
+        config = _core.Config(
             triple("grid", grid),
             triple("block", block),
             None if cluster is None else triple("cluster", cluster),
             integer("shared_bytes", shared_bytes, 32),
-            native_options(options),
-            stack_bytes,
+            arguments.pack(kernel, self._parameters(kernel), named_values),
         )
-
-    def _launch(
-        self,
-        kernel: str,
-        named_values: Sequence[tuple[str, object]],
-        further_loans: _core.StandingLoans,
-        further: Iterable[Memory],
-        grid: Sequence[int],
-        block: Sequence[int],
-        cluster: Sequence[int] | None,
-        shared_bytes: int,
-        options: _core.Options,
-        stack_bytes: int | None = None,
-        cooperative: bool = False,
-        capture_folder: str = "",
-    ) -> Report:
-        """`further` is the memory of `further_loans`, and is read only in a sampled run."""
-        arguments = Arguments()
-        packed = arguments.pack(kernel, self._parameters(kernel), named_values)
-        config = _core.Config(grid, block, cluster, shared_bytes, packed)
         if stack_bytes is not None:
             config.stack_bytes = integer("stack_bytes", stack_bytes, 32)
-        if cooperative:
-            self._native.require_cooperative(kernel, config, options)
-        native = self._native.launch(
-            kernel, config, loans_of(arguments.memory), further_loans, options, capture_folder
-        )
-        if options.sample:
-            for memory in (*(each for _, each in arguments.memory), *further):
-                forget_with_owner(memory)
-        return read_report(native)
+        further = ((f"memory[{i}]", each) for i, each in enumerate(memory))
+        lent = arguments.memory + [(name, as_array(each, name).memory) for name, each in further]
+        report = self._native.launch(kernel, config, loans_of(lent), native)
+        if native.sample:
+            for _, each in lent:
+                forget_with_owner(each)
+        return read_report(report)
 
     def _only_kernel(self) -> str:
         names = self.kernels

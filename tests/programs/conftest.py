@@ -62,6 +62,7 @@ def environment(
         "PYTHONPATH": os.pathsep.join([str(build / "python"), os.environ.get("PYTHONPATH", "")]),
         "PYTHONDONTWRITEBYTECODE": "",  # Or each run may compile torch afresh.
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+        "TORCHINDUCTOR_CACHE_DIR": str(tmp_path_factory.mktemp("inductor")),
         "TRITON_CACHE_DIR": str(tmp_path_factory.mktemp("triton")),
     }
 
@@ -82,3 +83,10 @@ def python(environment: dict[str, str], tmp_path_factory: pytest.TempPathFactory
         )
 
     return run
+
+
+@pytest.fixture(scope="session")
+def with_triton(python: Python, require: Require) -> Python:
+    for name in ("torch", "triton"):
+        require(importlib.util.find_spec(name), f"{name} is not installed")
+    return python

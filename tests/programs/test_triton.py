@@ -1,31 +1,11 @@
 """`pytest --gpusim` and `python -m gpusim`, on the programs in triton_suite."""
 
-import importlib.util
 import re
 import shutil
-import tomllib
 from pathlib import Path
-from xml.etree import ElementTree
 
 import pytest
-
-SUITE = Path(__file__).resolve().parent / "triton_suite"
-PROJECT = tomllib.loads((SUITE.parents[2] / "pyproject.toml").read_text())["project"]
-PYTEST = [
-    "-m",
-    "pytest",
-    "-p",
-    "no:cacheprovider",
-    "-p",
-    PROJECT["entry-points"]["pytest11"]["gpusim"],
-]
-
-
-@pytest.fixture(scope="module")
-def with_triton(python, require):
-    for name in ("torch", "triton"):
-        require(importlib.util.find_spec(name), f"{name} is not installed")
-    return python
+from python_tools import PYTEST, SUITE, failures_in, place_of
 
 
 @pytest.fixture(scope="module")
@@ -34,13 +14,6 @@ def script(with_triton):
         return with_triton("-m", "gpusim", *options, file, case, status, **variables)
 
     return run
-
-
-def place_of(file, text):
-    """As a report names the one line that has this text."""
-    lines = (SUITE / file).read_text().splitlines()
-    (number,) = [number for number, line in enumerate(lines, 1) if text in line]
-    return f"{file}:{number}\n{number} | {' '.join(lines[number - 1].split())}"
 
 
 @pytest.mark.parametrize(
@@ -67,20 +40,19 @@ def mistakes(with_triton, tmp_path_factory):
     results = tmp_path_factory.mktemp("results") / "junit.xml"
     run = with_triton(*PYTEST, "--gpusim", f"--junitxml={results}", SUITE / "mistakes.py")
     assert run.returncode == 1, run.stdout + run.stderr
-    cases = ElementTree.parse(results).iter("testcase")
-    return {case.get("name"): case.findtext("failure") for case in cases}
+    return failures_in(results)
 
 
 @pytest.mark.parametrize("test", ["overrun", "swallowed", "swallowed_and_skipped"])
 def test_an_error_fails_at_its_python_line(mistakes, test):
-    failure = re.sub(r"(?m)^E   +", "", mistakes[f"test_{test}"])
+    failure = mistakes[f"test_{test}"]
     assert "error[out-of-bounds]" in failure and "byte 400 of tensor 'x'" in failure
     assert place_of("mistakes.py", "# has no mask") in failure
     assert place_of("mistakes.py", "# overruns") in failure
 
 
 def test_a_missing_fence_is_found_within_a_partition(mistakes):
-    failure = re.sub(r"(?m)^E   +", "", mistakes["test_missing_fence"])
+    failure = mistakes["test_missing_fence"]
     assert "error[missing-proxy-fence]" in failure
     assert place_of("gluon_pipeline.py", "result.store") in failure
 
@@ -92,15 +64,19 @@ def test_every_configuration_is_checked(with_triton, mistakes):
 
 
 def test_what_is_not_modelled_never_passes(mistakes):
-    assert "unsupported: CUDA graphs" in mistakes["test_unsupported"]
+    assert (
+        "unsupported: torch has aten::_cslt_compress only as machine code"
+        in mistakes["test_unsupported"]
+    )
 
 
 def test_a_cooperative_grid_must_fit(mistakes):
     assert "holds only 264 of its 265 blocks" in mistakes["test_cooperative_grid"]
 
 
-def test_empty_tensors_are_not_zero(mistakes):
-    assert "-842150451 == 0" in mistakes["test_missing_zeros"]
+def test_empty_tensors_are_unwritten(mistakes):
+    failure = mistakes["test_missing_zeros"]
+    assert "error[uninitialized-use]" in failure and place_of("mistakes.py", "# adds") in failure
 
 
 def test_the_bank_conflict_budget(mistakes):
@@ -115,7 +91,7 @@ def test_the_plugin_rests_without_its_flag(python, tmp_path):
     (tmp_path / "test_plain.py").write_text(
         "import sys\n"
         "def test_imports(): assert not {'numpy', 'torch', 'triton'} & sys.modules.keys()\n"
-        "def test_hooks(): assert 'gpusim' not in repr(sys.meta_path)\n"
+        "def test_hooks(): assert 'gpusim_layer' not in sys.modules\n"
         "def test_budget(bank_conflicts): pass\n"
     )
     run = python(*PYTEST, tmp_path)
@@ -147,7 +123,7 @@ def test_a_failed_assertion_gives_status_1_in_the_right_copy_of_a_script(script,
 
 def test_an_error_in_a_forked_process_gives_status_1(script):
     run = script("assert-in-child")
-    assert run.returncode == 1 and "in a forked process" in run.stderr, run.stderr
+    assert run.returncode == 1 and "error[trap]" in run.stderr, run.stderr
 
 
 def test_a_warning_is_shown_once_and_can_be_denied(script, gpusim, tmp_path):

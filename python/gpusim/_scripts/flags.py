@@ -7,7 +7,6 @@ from typing import Any
 
 from .._errors import InputError
 from .._options import Options, native_options
-from .gpu import describe_gpu
 from .session import OnFailure, Session, Settings, Show
 
 _RULE = {"action": "append", "metavar": "CODE[[:FILE]:LINE]", "default": []}
@@ -67,7 +66,7 @@ def session_from(given: argparse.Namespace, show: Show, on_failure: OnFailure) -
         options["max_steps"] = given.gpusim_max_steps
     native_options({**options, "seeds": given.gpusim_seeds})
     settings = Settings(
-        describe_gpu(given.gpusim_arch, given.gpusim_sms),
+        given.gpusim_arch,
         options,
         tunes_all=given.gpusim_autotune == "all",
         capture_folder=given.gpusim_capture and _made(given.gpusim_capture),

@@ -1,5 +1,7 @@
 """pytest --gpusim. Without that flag it only offers its options and its fixture."""
 
+import sys
+from collections import Counter
 from collections.abc import Callable, Generator, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
@@ -8,7 +10,7 @@ import pytest
 from _pytest.runner import runtestprotocol
 
 from .._errors import InputError
-from . import flags, hooks
+from . import environment, flags
 from .seeds import schedule_finding
 from .session import Session, counted, counting_note, sampling_remark, steering_remark
 
@@ -17,7 +19,7 @@ _NAME = "gpusim-verdicts"
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("gpusim", "checking GPU kernels with no GPU")
-    group.addoption("--gpusim", action="store_true", help="run Triton kernels on the simulator")
+    group.addoption("--gpusim", action="store_true", help="run GPU kernels on the simulator")
     flags.declare(group.addoption, "--gpusim-")
 
 
@@ -35,11 +37,26 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def _start(config: pytest.Config, given: Any) -> None:
     try:
+        is_in_place = environment.is_in_place()
         verdicts = _Verdicts(given)
     except InputError as error:
         raise pytest.UsageError(str(error)) from None
+    if not is_in_place:
+        _restart(config)
     config.pluginmanager.register(verdicts, _NAME)
-    hooks.install(verdicts.session)
+    verdicts.session.start()
+
+
+def _restart(config: pytest.Config) -> None:
+    """Another program that calls pytest would repeat whatever it has done so far."""
+    if list(config.invocation_params.args) != sys.argv[1:]:
+        raise pytest.UsageError(
+            "--gpusim needs gpusim's CUDA libraries from the start of the process; run the program "
+            "that calls pytest with `gpusim exec -- python PROGRAM`"
+        )
+    if capture := config.pluginmanager.get_plugin("capturemanager"):
+        capture.stop_global_capturing()
+    environment.restart()
 
 
 class _Verdicts:
@@ -53,12 +70,9 @@ class _Verdicts:
         self.session = flags.session_from(given, self._remember, lambda error, is_news: None)
         self._seeds = flags.seeds_from(given)
         self._failures_seen = 0
-        self._steered_seen = 0
-        self._steered = 0
-        self._sampled_seen = 0
-        self._sampled = 0
-        self._launches_seen = 0
-        self._launches = 0
+        self._counts_seen = self.session.counts()
+        self._totals: Counter[str] = Counter()
+        self._test_launches: Counter[str] = Counter()  # Of the tests under way.
         self._remarks: dict[str, str] = {}
         self._counted: dict[str, str] = {}
 
@@ -66,18 +80,13 @@ class _Verdicts:
         self._unshown[key] = text
 
     def _judge(self, report: Any, raised: BaseException | None) -> None:
+        self.session.settle()
         failures = self.session.failures[self._failures_seen :]
         self._failures_seen += len(failures)
-        launches = self.session.launches - self._launches_seen
-        self._launches_seen += launches
-        steered = self.session.steered_launches - self._steered_seen
-        self._steered_seen += steered
-        sampled = self.session.sampled_launches - self._sampled_seen
-        self._sampled_seen += sampled
+        counts, earlier = self.session.counts(), self._counts_seen._asdict()
+        self._counts_seen = counts
         report.gpusim = {
-            "launches": launches,
-            "steered": steered,
-            "sampled": sampled,
+            "counts": {name: count - earlier[name] for name, count in counts._asdict().items()},
             "remarks": self._unshown.copy(),
             "counted": self.session.counted.copy(),
         }
@@ -101,14 +110,14 @@ class _Verdicts:
 
     def _reports_under_seeds(self, item: pytest.Item, nextitem: pytest.Item | None) -> list[Any]:
         """Runs a test that launches kernels for each seed, with fresh fixtures, until it fails."""
-        launches, failures = self.session.launches, len(self.session.failures)
+        launches, failures = self.session.counts().launches, len(self.session.failures)
 
         def run(seed: int) -> list[Any]:
-            self.session.settings.options["seed"] = seed
+            self.session.set_seed(seed)
             return runtestprotocol(item, log=False, nextitem=nextitem)
 
         first = run(self._seeds[0])
-        if self.session.launches == launches or not all(report.passed for report in first):
+        if self.session.counts().launches == launches or not all(report.passed for report in first):
             return first
         try:
             for seed in self._seeds[1:]:
@@ -125,7 +134,7 @@ class _Verdicts:
                     failed.sections.append(("gpusim", finding))
                 return later
         finally:
-            self.session.settings.options["seed"] = self._seeds[0]
+            self.session.set_seed(self._seeds[0])
         return first
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -143,9 +152,10 @@ class _Verdicts:
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         results = getattr(report, "gpusim", {})
-        self._launches += results.get("launches", 0)
-        self._steered += results.get("steered", 0)
-        self._sampled += results.get("sampled", 0)
+        self._totals.update(results.get("counts", {}))
+        self._test_launches[report.nodeid] += results.get("counts", {}).get("launches", 0)
+        if getattr(report, "when", None) == "call" and report.passed:
+            self._totals.update(passed=1, idle=not self._test_launches.pop(report.nodeid))
         for key, text in results.get("remarks", {}).items():
             self._remarks.setdefault(key, text)
         self._counted |= results.get("counted", {})
@@ -153,14 +163,19 @@ class _Verdicts:
     pytest_collectreport = pytest_runtest_logreport
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        self.session.settle()
         for failure in self.session.failures[self._failures_seen :]:
             self._remarks[str(failure)] = str(failure)
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        launches = counted(self._launches, "launch", "launches")
-        limits = steering_remark(self._steered, "--gpusim-seeds") + sampling_remark(self._sampled)
-        terminalreporter.section(f"gpusim: {launches} on {self.session.gpu.arch}{limits}")
+        totals = self._totals
+        launches = counted(totals["launches"], "launch", "launches")
+        limits = steering_remark(totals["steered"], "--gpusim-seeds")
+        limits += sampling_remark(totals["sampled"])
+        if totals["idle"]:
+            limits += f"; no kernel in {totals['idle']} of {totals['passed']} passed tests"
+        terminalreporter.section(f"gpusim: {launches} on {self.session.arch}{limits}")
         for remark in self._remarks.values():
             terminalreporter.line(remark)
         if self._counted:

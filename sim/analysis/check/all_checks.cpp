@@ -7,6 +7,7 @@
 namespace gpusim::check {
 
 void AllChecks::cluster_started(const Cluster& cluster) {
+  if (!views_ && cluster.launch().config.tensors) views_.emplace(cluster.launch(), findings_);
   if (races_) races_->cluster_started(cluster);
   values_->cluster_started(cluster);
   init_fences_.cluster_started(cluster);
@@ -95,6 +96,7 @@ void AllChecks::check_races(const Warp& warp, const Op& op, const Request& reque
 
 void AllChecks::after_access(const Warp& warp, const Op& op, const Request& request,
                              const Access& access) {
+  if (views_ && access.space == Space::kGlobal) views_->accessed(warp, op, request, access);
   if (check_place(warp, op, request, access)) return check_races(warp, op, request, access);
   if (program_ && is_constant(warp, access))
     races_->read_constant(warp, op, *access.allocation,
@@ -103,6 +105,7 @@ void AllChecks::after_access(const Warp& warp, const Op& op, const Request& requ
 
 void AllChecks::issued(const InFlight& flight) {
   check_bounds(findings_, flight);
+  if (views_) views_->issued(flight);
   check_fences(flight);
   open_.clear_suspicions();
   races_->issued(flight);

@@ -9,6 +9,7 @@
 #include "sim/analysis/check/rules/pointer_check.h"
 #include "sim/analysis/check/rules/product_register_check.h"
 #include "sim/analysis/check/rules/race_check.h"
+#include "sim/analysis/check/rules/view_check.h"
 #include "sim/analysis/check/values/value_flow.h"
 
 namespace gpusim::check {
@@ -100,6 +101,7 @@ class AllChecks : public Observer {
   std::optional<LaunchOrder> program_;
   std::optional<RaceCheck> races_;  ///< Without it, no copy may be issued and no mbarrier used.
   std::optional<ValueFlow> values_;
+  std::optional<ViewCheck> views_;  ///< From the first cluster on, if the launch has tensors.
 
  private:
   void check_fences(const InFlight& flight);

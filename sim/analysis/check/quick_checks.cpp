@@ -75,6 +75,7 @@ inline void QuickChecks::claim(const Warp& warp, const Op& op, const Request& re
   const Allocation& allocation = *access.allocation;
   if (allocation.read_only && !(checked_.task && is_constant(warp, access))) return;
   if (allocation.address == kServiceMemory) throw Setback{};
+  if (views_) views_->accessed(warp, op, request, access);
   if (is_strong(request) && checked_.task) check_claim(warp, op, request, allocation);
   Resident& own = resident(warp.cluster());
   global_->claim(global_->of(allocation), own.global, own.time, warp, op, request, access);

@@ -64,8 +64,11 @@ std::uint64_t GlobalMemory::take_address(std::uint64_t size) {
 }
 
 Allocation& GlobalMemory::allocate(std::string name, std::uint64_t size) {
-  Allocation allocation = zeroed_allocation(std::move(name), size, 0, commits_lazily_);
-  allocation.address = take_address(size);
+  return adopt(zeroed_allocation(std::move(name), size, 0, commits_lazily_));
+}
+
+Allocation& GlobalMemory::adopt(Allocation allocation) {
+  allocation.address = take_address(allocation.bytes.size());
   return insert(std::move(allocation));
 }
 

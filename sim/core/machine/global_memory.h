@@ -53,6 +53,8 @@ class GlobalMemory {
   Allocation& allocate(std::string name, std::uint64_t size);
   /// The same, but at the address that the host has for it.
   Allocation& allocate_mapped(std::string name, std::uint64_t size);
+  /// The same address as allocate() would give, for memory that the caller has.
+  Allocation& adopt(Allocation allocation);
   /// Adds memory at an address of the caller's choice. It must overlap no allocation.
   Allocation& insert(Allocation allocation);
   void release(std::uint64_t address);

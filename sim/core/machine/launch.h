@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,6 +19,7 @@ class GlobalMemory;
 class Heap;
 class Observer;
 struct Kernel;
+struct TensorArguments;
 
 /// A thread's stack, unless the host sets another limit.
 inline constexpr std::uint64_t kDefaultStackBytes = 1024;
@@ -33,6 +35,7 @@ struct LaunchConfig {
   std::uint64_t stack_bytes = kDefaultStackBytes;
   unsigned device = 0;
   bool interleaves = true;  ///< If false, a warp gives way only when it has to wait.
+  std::shared_ptr<const TensorArguments> tensors;  ///< Null unless the caller knows of views.
 };
 
 /// A launch's offer to let other launches and the host go first.

@@ -19,7 +19,7 @@ struct Example {
   bool is_compiled = false;  ///< It is judged as a compiled kernel, not as a hand-written launch.
   /// A line that starts with '-' is in the broken kernel only, one with '+' in the repaired one.
   std::string_view diff;
-  bool is_host_code = false;  ///< It is CUDA C++, for a finding that only `gpusim exec` makes.
+  bool is_host_code = false;  ///< It is CUDA C++ or Python, for a finding in a whole program.
 };
 
 struct CodeEntry {

@@ -27,7 +27,7 @@ constexpr std::array kGivens{
     Given{"%swizzled_map", "the address of a tensor map of 8 rows in the 128B swizzle"}};
 
 std::string describe_setting(const Example& example) {
-  if (example.is_host_code) return "In a CUDA program, under `gpusim exec`.";
+  if (example.is_host_code) return "In a whole program, not in a trace.";
   std::string text =
       fmt::format("For {}{} of {}{}{}.", example.is_cluster ? "a cluster of " : "",
                   counted(example.blocks, "block"), counted(example.threads, "thread"),

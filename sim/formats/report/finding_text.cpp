@@ -77,6 +77,8 @@ std::string describe_threads(const Site& site) {
                      site.warp, site.lanes == 0 ? "" : ", " + describe_lanes(site.lanes));
 }
 
+std::string describe_site(const Site& site) { return Layout({.sites = {site}}).site(site); }
+
 std::string describe_site(const Site& site, std::string_view topic, std::string_view remark) {
   const Layout layout({.sites = {site}});
   return layout.site(site) + layout.paragraph(fmt::format(" = {}: ", topic), remark);

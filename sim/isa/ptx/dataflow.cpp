@@ -239,4 +239,25 @@ void trace_variables(Kernel& kernel, DefUse& graph, const AddressOperands& opera
   if (has_choice) OpenPointers(kernel, graph, operands, offsets).flag();
 }
 
+AddressParameters trace_parameters(const Kernel& kernel, std::span<const std::uint16_t> pointers) {
+  AddressOperands operands;
+  for (Pc pc = 0; pc < kernel.ops.size(); ++pc) {
+    const Origin& origin = kernel.origins[pc];
+    if (!origin.mnemonic.starts_with("ld.param")) continue;
+    for (const std::uint16_t number : pointers) {
+      if (origin.text.find('[' + kernel.parameters[number].name + ']') != std::string_view::npos)
+        operands.starts[pc] = {.number = number};
+    }
+  }
+  DefUse graph(kernel);
+  const std::vector<Source> sources = find_sources(kernel, graph, operands, offset_source);
+  AddressParameters found(kernel.ops.size());
+  for (Pc pc = 0; pc < kernel.ops.size(); ++pc) {
+    for (const RegisterUse& use : kernel.uses_of(kernel.ops[pc])) {
+      if (use.is_address && sources[use.number] >= 0) found[pc] = sources[use.number];
+    }
+  }
+  return found;
+}
+
 }  // namespace gpusim::ptx

@@ -7,6 +7,7 @@
 
 #include "sim/core/machine/address.h"
 #include "sim/core/machine/def_use.h"
+#include "sim/core/machine/tensor_arguments.h"
 
 namespace gpusim::ptx {
 
@@ -28,5 +29,8 @@ struct AddressOperands {
 /// Fills in Traits::variables and Traits::array, by following addresses from the variables' names
 /// to their uses. Where only a run can tell, it sets Traits::follows_pointer.
 void trace_variables(Kernel& kernel, DefUse& graph, const AddressOperands& operands);
+
+/// Follows the kernel's parameters with these numbers, which are pointers, to their accesses.
+AddressParameters trace_parameters(const Kernel& kernel, std::span<const std::uint16_t> pointers);
 
 }  // namespace gpusim::ptx

@@ -20,6 +20,8 @@ std::span<const EntryPoint> entry_points();
 
 extern "C" {
 [[noreturn]] void gpusim_not_modelled(const char* what);
+/// The same for a whole function. It returns an error if the process is to go on.
+int gpusim_missing_function(const char* name);
 void gpusim_count_per_thread_call(int change);
 }
 
@@ -32,7 +34,7 @@ void gpusim_count_per_thread_call(int change);
 // The linker prefers a definition from the sources.
 #define GPUSIM_NOT_MODELLED(NAME)                                                   \
   extern "C" [[gnu::weak]] int NAME(GPUSIM_WORDS([[maybe_unused]] std::uint64_t)) { \
-    gpusim_not_modelled(#NAME);                                                     \
+    return gpusim_missing_function(#NAME);                                          \
   }
 
 #define GPUSIM_PER_THREAD(NAME, PLAIN)                                                       \

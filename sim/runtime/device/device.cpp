@@ -95,6 +95,14 @@ const Allocation& Device::allocate(std::string name, std::uint64_t size, Content
   return allocation;
 }
 
+const Allocation& Device::adopt(std::string name, std::span<std::byte> bytes,
+                                std::shared_ptr<void> owner, Contents contents) {
+  Allocation& allocation =
+      memory_.adopt({.name = std::move(name), .bytes = bytes, .storage = std::move(owner)});
+  if (contents != Contents::kWritten) make_unwritten(allocation);
+  return allocation;
+}
+
 void Device::allocate_at(std::string name, std::uint64_t address, std::uint64_t size) {
   std::erase(kept_for_paused_, address);
   if (memory_.allocations().contains(address)) return;
@@ -131,6 +139,15 @@ void Device::place(std::uint64_t address, unsigned gpu, GpuSet reachable_from) {
   memory_.insert(std::move(allocation));
 }
 
+void Device::amend(std::uint64_t address, std::string_view name, std::uint64_t size) {
+  const Allocation& old = memory_.allocations().at(address);
+  if (old.name == name && old.bytes.size() == size) return;
+  Allocation allocation = old;
+  allocation.name = name;
+  allocation.bytes = {old.bytes.data(), size};
+  memory_.insert(std::move(allocation));
+}
+
 void Device::release(std::uint64_t address) {
   const auto found = memory_.allocations().find(address);
   if (found == memory_.allocations().end()) return;
@@ -153,28 +170,24 @@ void Device::set_has_paused_launches(bool has_paused) {
 
 // ---- The caller's own memory ----
 
-std::uint64_t Device::wrap(std::string name, std::span<std::byte> bytes, Contents contents,
-                           bool standing) {
+std::uint64_t Device::wrap(std::string name, std::span<std::byte> bytes, Contents contents) {
   const std::uint64_t start = host_address(bytes.data());
   for (const Allocation* allocation : memory_.overlapping(start, bytes.size())) {
     if (allocation->storage)
       throw InputError(fmt::format("{} overlaps {}", name, allocation->name));
   }
-  const auto [first, end] = loans_.equal_range(start);
-  const auto next = std::find_if(
-      first, end, [&](const auto& entry) { return entry.second.is_standing && !standing; });
-  loans_.emplace_hint(next, start, Loan{std::move(name), bytes, contents, standing});
+  loans_.emplace(start, Loan{std::move(name), bytes, contents});
   place_loans(start, bytes.size());
   return start;
 }
 
-void Device::unwrap(std::span<const std::byte> bytes, bool standing) {
+void Device::unwrap(std::span<const std::byte> bytes) {
   const std::uint64_t start = host_address(bytes.data());
   auto [first, loan] = loans_.equal_range(start);
   do {
     if (loan == first) throw InputError("this memory was not lent to the device");
     --loan;
-  } while (loan->second.bytes.size() != bytes.size() || loan->second.is_standing != standing);
+  } while (loan->second.bytes.size() != bytes.size());
   loans_.erase(loan);
   place_loans(start, bytes.size());
 }

@@ -94,6 +94,9 @@ class Device {
 
   /// `name` is for reports, such as "buffer 'a'".
   const Allocation& allocate(std::string name, std::uint64_t size, Contents contents);
+  /// The caller's bytes, with no copy. `owner` keeps them alive, and 3 bytes after them.
+  const Allocation& adopt(std::string name, std::span<std::byte> bytes, std::shared_ptr<void> owner,
+                          Contents contents);
   /// Unwritten memory that the host reaches at the same address, as pinned and managed memory is.
   const Allocation& allocate_mapped(std::string name, std::uint64_t size);
   /// Unwritten memory at an address that allocate() never takes. What is there already stays.
@@ -105,17 +108,19 @@ class Device {
   Heap& heap() { return heap_; }
   /// Lets go of the blocks that the heap has freed.
   void tidy_heap();
+  /// Changes the allocation that starts at `address`. Its size must stay within its last word.
+  void amend(std::uint64_t address, std::string_view name, std::uint64_t size);
   /// Replaces all mappings of virtual addresses; see page_table.h.
   void set_mappings(std::vector<Mapping> mappings) { set_page_table(memory_, std::move(mappings)); }
 
   /// Lets kernels reach the caller's memory, at its own address, which this returns. Loans that
   /// overlap are one allocation while they do, named after the first. With kFiller, whatever holds
   /// eight bytes of filler when a launch starts counts as unwritten; the bytes are left as they
-  /// are. A loan that is `standing` comes after those that are not, however old it is.
+  /// are.
   std::uint64_t wrap(std::string name, std::span<std::byte> bytes,
-                     Contents contents = Contents::kWritten, bool standing = false);
+                     Contents contents = Contents::kWritten);
   /// Ends one such loan of exactly these bytes.
-  void unwrap(std::span<const std::byte> bytes, bool standing = false);
+  void unwrap(std::span<const std::byte> bytes);
 
   /// The host's view of a range, which must lie within one allocation.
   std::span<const std::byte> readable(std::uint64_t address, std::uint64_t size) const;
@@ -154,7 +159,6 @@ class Device {
     std::string name;
     std::span<std::byte> bytes;
     Contents contents;
-    bool is_standing;
   };
 
   const Allocation& holder_of(std::uint64_t address, std::uint64_t size) const;
@@ -178,7 +182,7 @@ class Device {
   bool has_paused_launches_ = false;
   std::vector<std::uint64_t> kept_for_paused_;
   bool checked_last_launch_ = true;
-  std::multimap<std::uint64_t, Loan> loans_;  ///< By address, and then as wrap() says.
+  std::multimap<std::uint64_t, Loan> loans_;  ///< By address, and then by age.
   std::list<LoadedModule> modules_;
 };
 

@@ -40,6 +40,14 @@ void Queue::run_host_functions() {
   }
 }
 
+void Queue::run_unlocked(const std::function<void()>& work) {
+  ++host_functions_;
+  lock_.unlock();
+  work();
+  lock_.lock();
+  --host_functions_;
+}
+
 void Queue::call_host_function(const TaskPtr& task) {
   device_.ledger().host_learns(task->start);
   ++host_lessons_;

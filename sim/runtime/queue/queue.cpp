@@ -147,7 +147,12 @@ void Queue::start(const TaskPtr& task) {
   if (is_abandoned(*task)) return finish(task);
   if (task->about.kind == TaskKind::kHostFunction) return postpone(task);
   if (!task->job_.may_pause) {
-    task->job_.run(task);
+    try {
+      task->job_.run(task);
+    } catch (...) {
+      finish(task);  // The program may go on.
+      throw;
+    }
     return finish(task);
   }
   if (spare_coroutines_.empty()) {

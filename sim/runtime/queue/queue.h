@@ -150,6 +150,8 @@ class Queue {
   /// Checks and notes the bytes that it reads or writes. They ascend, and lie in one allocation
   /// unless their addresses are virtual.
   void touch(const TaskPtr& task, std::span<const check::Ledger::Rows> rows, bool writes);
+  /// Does work that may call the owner, or wait for a thread that does, without the owner's lock.
+  void run_unlocked(const std::function<void()>& work);
   /// What Device::launch() needs.
   LaunchTask launch_task(const TaskPtr& task);
 

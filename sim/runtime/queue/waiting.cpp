@@ -51,10 +51,13 @@ void Queue::resume(const TaskPtr& task) {
   paused_.remove(task);
   task->state_ = Task::State::kRunning;
   bool has_ended = true;
+  std::exception_ptr error;
   try {
     has_ended = task->coroutine_->resume();
   } catch (const Abandoned&) {
     // It has ended.
+  } catch (...) {
+    error = std::current_exception();  // It has too, and the program may go on.
   }
   last_tick_ = steady_clock::now();
   if (has_ended) {
@@ -66,6 +69,7 @@ void Queue::resume(const TaskPtr& task) {
   }
   device_.set_has_paused_launches(!paused_.empty());
   has_ended ? finish(task) : keep_ticking();
+  if (error) std::rethrow_exception(error);
 }
 
 std::optional<std::uint64_t> Queue::pause(Task& task, const Pause& pause) {

@@ -4,13 +4,15 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <atomic>
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
 #include <type_traits>
 
 #include "sim/core/base/files.h"
+#include "sim/formats/report/text.h"
+#include "sim/isa/ptx/target.h"
 
 namespace gpusim::exec {
 namespace {
@@ -53,6 +55,12 @@ class Wire {
     carry_size(all);
     for (T& one : all) carry_one(one);
   }
+  template <class T>
+  void carry_one(std::optional<T>& maybe) {
+    bool is_there = maybe.has_value();
+    carry(is_there);
+    if (is_there) carry_one(maybe ? *maybe : maybe.emplace());
+  }
   void carry_one(Site& site) {
     carry(site.module, site.line, site.instruction, site.source_file, site.source_line, site.block,
           site.warp, site.lanes, site.label, site.author);
@@ -61,14 +69,24 @@ class Wire {
     carry(finding.kind, finding.severity, finding.message, finding.kernel, finding.sites,
           finding.code, finding.help, finding.count);
   }
+  void carry_one(ConflictingAccess& access) {
+    carry(access.site, access.wavefronts, access.ideal_wavefronts, access.collisions, access.bytes,
+          access.banks, access.groups, access.addresses);
+  }
+  void carry_one(LineProfile& line) {
+    carry(line.file, line.line, line.wavefronts, line.ideal_wavefronts, line.sectors,
+          line.needed_sectors, line.worst_access);
+  }
   void carry_one(Entry& entry) {
     Report& report = entry.report;
-    carry(entry.kind, entry.text, report.findings, report.notes, report.printed);
+    carry(entry.kind, entry.text, report.findings, report.notes, report.printed, report.profile,
+          report.stats, report.seed, report.skipped_blocks, entry.launch);
   }
   void carry_one(Settings& settings) {
     RunOptions& options = settings.options;
     carry(settings.arch, settings.kernels, settings.capture_folder, options.check, options.threads,
-          options.seed, options.max_steps, options.sms, options.sample, settings.gpus);
+          options.seed, options.max_steps, options.sms, options.sample, options.profile,
+          settings.gpus);
   }
 
   std::string bytes_;
@@ -94,6 +112,8 @@ T from_wire(std::string bytes) {
   throw InputError(file.string(), 0, std::string("cannot be written: ") + std::strerror(cause));
 }
 
+std::atomic<std::uint64_t> appended_entries = 0;
+
 void count(std::uint64_t& shared, std::uint64_t more) {
   if (more != 0) std::atomic_ref(shared).fetch_add(more, std::memory_order_relaxed);
 }
@@ -110,18 +130,20 @@ LaunchLog::LaunchLog(std::filesystem::path folder) : folder_(std::move(folder)) 
   counts_ = {static_cast<Counts*>(page), [](Counts* mapped) { munmap(mapped, sizeof *mapped); }};
 }
 
-void LaunchLog::add(const Report& launch, bool is_selected) {
+void LaunchLog::add(const Report& launch, bool is_selected, const Site* call) {
   std::vector<std::string> news;
   for (const std::string& note : launch.notes) {
     if (is_selected && notes_.insert(note).second) news.push_back(note);
   }
-  if (!news.empty() || !launch.findings.empty() || !launch.printed.empty()) {
-    append_entry(
-        folder_,
-        {.kind = Entry::Kind::kFindings,
-         .report = {.findings = launch.findings, .notes = news, .printed = launch.printed}});
+  if (!news.empty() || !launch.findings.empty() || !launch.printed.empty() || launch.profile) {
+    Entry entry{.kind = Entry::Kind::kFindings, .report = launch};
+    entry.report.notes = std::move(news);
+    if (call != nullptr) entry.launch = *call;
+    append_entry(folder_, std::move(entry));
   }
   count(is_selected ? counts_->selected_launches : counts_->other_launches, 1);
+  count(counts_->steered_launches, std::ranges::count(launch.notes, kScheduleNote));
+  count(counts_->sampled_launches, launch.partial() ? 1 : 0);
   count(counts_->skipped_blocks, launch.skipped_blocks);
   count(counts_->stats.warp_instructions, launch.stats.warp_instructions);
   count(counts_->stats.thread_instructions, launch.stats.thread_instructions);
@@ -134,9 +156,30 @@ Counts read_counts(const std::filesystem::path& folder) {
 
 void write_settings(const std::filesystem::path& folder, Settings settings) {
   write_file(folder / "settings", to_wire(std::move(settings)));
-  write_file(folder / "journal", "");
-  write_file(folder / "counts", to_wire(Counts{}));
 }
+
+SessionFolder::SessionFolder(Settings settings)
+    : path_(absolute(std::filesystem::temp_directory_path()) / "gpusim-XXXXXX") {
+  if (mkdtemp(path_.data()) == nullptr)
+    throw InputError(path_, 0, std::string("cannot make this folder: ") + std::strerror(errno));
+  write_settings(path_, std::move(settings));
+  write_file(path_ + "/journal", "");
+  write_file(path_ + "/counts", to_wire(Counts{}));
+}
+
+SessionFolder::~SessionFolder() {
+  std::error_code ignored;
+  if (owner_ == getpid()) std::filesystem::remove_all(path_, ignored);
+}
+
+std::string whole_chip(const std::string& arch) {
+  std::optional<ptx::Target> target = ptx::parse_target(arch);
+  if (!target) return arch;
+  if (target->sm >= ptx::kSm90.sm) target->suffix = 'a';
+  return target->name();
+}
+
+const std::atomic<std::uint64_t>& own_entries() { return appended_entries; }
 
 Settings read_settings(const std::filesystem::path& folder) {
   auto settings = from_wire<Settings>(read_file(folder / "settings"));
@@ -153,6 +196,7 @@ void append_entry(const std::filesystem::path& folder, Entry entry) {
   const int cause = errno;
   if (file >= 0) close(file);
   if (!written) fail_to_write(journal, cause);
+  ++appended_entries;
 }
 
 std::vector<Entry> read_entries(const std::filesystem::path& folder, std::uint64_t& position) {

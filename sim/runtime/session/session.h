@@ -2,9 +2,13 @@
 // way, and a journal and the counts of launches the other. Both outlast a process that is killed.
 #pragma once
 
+#include <unistd.h>
+
+#include <atomic>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -39,12 +43,15 @@ struct Entry {
   Kind kind = Kind::kRemark;
   std::string text;
   Report report;
+  std::optional<Site> launch;  ///< Where a script has launched the kernel that it is about.
 };
 
 /// Of the launches that have ended.
 struct Counts {
   std::uint64_t selected_launches = 0;
-  std::uint64_t other_launches = 0;  ///< Of kernels that do not match Settings::kernels.
+  std::uint64_t other_launches = 0;    ///< Of kernels that do not match Settings::kernels.
+  std::uint64_t steered_launches = 0;  ///< Those whose clean verdict depended on the schedule.
+  std::uint64_t sampled_launches = 0;
   std::uint64_t skipped_blocks = 0;
   Stats stats;
 };
@@ -54,13 +61,36 @@ class LaunchLog {
  public:
   explicit LaunchLog(std::filesystem::path folder);
 
-  void add(const Report& launch, bool is_selected);
+  void add(const Report& launch, bool is_selected, const Site* call);
 
  private:
   std::filesystem::path folder_;
   std::shared_ptr<Counts> counts_;  // The file that all processes have mapped.
   std::set<std::string> notes_;     // Those in the journal.
 };
+
+/// A new folder, which is removed with this.
+class SessionFolder {
+ public:
+  explicit SessionFolder(Settings settings);
+  /// Takes over one that this process made before it replaced its program.
+  explicit SessionFolder(std::string path) : path_(std::move(path)) {}
+  SessionFolder(const SessionFolder&) = delete;
+  SessionFolder& operator=(const SessionFolder&) = delete;
+  ~SessionFolder();
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+  pid_t owner_ = getpid();  // A forked process must leave it there.
+};
+
+/// A GPU runs the code that is specific to it, so "sm_90" stands for "sm_90a".
+std::string whole_chip(const std::string& arch);
+
+/// Counts the entries that this process has appended.
+const std::atomic<std::uint64_t>& own_entries();
 
 /// All of these throw InputError if a file cannot be read or written.
 void write_settings(const std::filesystem::path& folder, Settings settings);

@@ -48,7 +48,7 @@ void Tally::print(const std::string& text) {
 void Tally::add(Entry entry) {
   switch (entry.kind) {
     case Entry::Kind::kFindings:
-      return add_report(entry.report);
+      return add_report(entry.report, entry.launch);
     case Entry::Kind::kUnread:
       for (Finding& each : entry.report.findings) unread_[entry.text].push_back(std::move(each));
       return;
@@ -72,9 +72,9 @@ void Tally::add(const Counts& counts) {
   report_.stats = counts.stats;
 }
 
-void Tally::add_report(Report& report) {
+void Tally::add_report(Report& report, const std::optional<Site>& launch) {
   for (const std::string& note : report.notes) add_note(note);
-  for (Finding& finding : report.findings) add_finding(std::move(finding));
+  for (Finding& finding : report.findings) add_finding(std::move(finding), launch);
   if (report_.printed.size() < kMostPrintedBytes) report_.printed += report.printed;
 }
 
@@ -89,7 +89,7 @@ void Tally::announce(const std::string& note, const std::string& message) {
   print(message);
 }
 
-void Tally::add_finding(Finding finding) {
+void Tally::add_finding(Finding finding, const std::optional<Site>& launch) {
   const auto [known, is_new] =
       finding_index_.try_emplace(identity_of(finding), report_.findings.size());
   if (!is_new) {
@@ -102,6 +102,7 @@ void Tally::add_finding(Finding finding) {
   for (Finding& kept : alone.findings) {
     if (!printed_findings_.add(kept)) continue;
     kept.kernel = brief_kernel_name(kept.kernel);
+    if (launch) kept.sites.push_back(*launch);
     print(describe_finding(kept) + "\n");
   }
 }

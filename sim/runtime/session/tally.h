@@ -37,8 +37,8 @@ class Tally {
   std::optional<Entry::Kind> stop() const { return stop_; }
 
  private:
-  void add_report(Report& report);
-  void add_finding(Finding finding);
+  void add_report(Report& report, const std::optional<Site>& launch);
+  void add_finding(Finding finding, const std::optional<Site>& launch = {});
   void add_stop(const Entry& entry, const std::string& message);
   /// Adds a note that does not wait for the end: if it is new, `message` is printed now.
   void announce(const std::string& note, const std::string& message);

@@ -24,17 +24,14 @@
 namespace gpusim::cli {
 namespace {
 
-/// A GPU runs the code that is specific to it, so "sm_90" stands for "sm_90a".
-std::string whole_chip(const std::string& arch) {
+std::string nvidia_chip(const std::string& arch) {
   if (amd::parse_target(arch)) {
     throw UnsupportedError(
         fmt::format("--arch {} is AMD's, but exec runs only CUDA programs; for Triton on it, use "
                     "`python -m gpusim --arch {}`",
                     arch, arch));
   }
-  ptx::Target target = target_of({.arch = arch});
-  if (target.sm >= ptx::kSm90.sm) target.suffix = 'a';
-  return target.name();
+  return exec::whole_chip(target_of({.arch = arch}).name());
 }
 
 std::filesystem::path find_libraries() {
@@ -48,30 +45,10 @@ std::filesystem::path find_libraries() {
       home.string()));
 }
 
-class SessionFolder {
- public:
-  SessionFolder() : path_(absolute(std::filesystem::temp_directory_path()) / "gpusim-XXXXXX") {
-    if (mkdtemp(path_.data()) != nullptr) return;
-    throw InputError(path_, 0, fmt::format("cannot make this folder: {}", std::strerror(errno)));
-  }
-  SessionFolder(const SessionFolder&) = delete;
-  SessionFolder& operator=(const SessionFolder&) = delete;
-  ~SessionFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  const std::string& path() const { return path_; }
-
- private:
-  std::string path_;
-};
-
 exec::Child::Ending supervise(const std::vector<std::string>& command,
                               const exec::Settings& settings, exec::Tally& tally,
                               const exec::Child::Streams& streams) {
-  const SessionFolder session;
-  exec::write_settings(session.path(), settings);
+  const exec::SessionFolder session(settings);
   setenv(exec::kSessionVariable, session.path().c_str(), 1);
   exec::Child child(command, streams);
   for (std::uint64_t position = 0;;) {
@@ -100,7 +77,7 @@ int exec_command(const ExecRequest& request, const RunOptions& options) {
   command.insert(command.end(), request.after_mark.begin(), request.after_mark.end());
   if (command.empty())
     throw InputError(fmt::format("name a program: gpusim {} -- PROGRAM ARGS...", request.name()));
-  exec::Settings settings{whole_chip(usual_arch(request.arch)), request.kernels, "", options};
+  exec::Settings settings{nvidia_chip(usual_arch(request.arch)), request.kernels, "", options};
   settings.gpus = request.gpus;
   Device(settings.arch).configure(options);  // Refuses a bad --sms before the program starts.
   const exec::KernelPattern validated(request.kernels);

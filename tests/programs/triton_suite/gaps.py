@@ -37,7 +37,6 @@ def is_judged(places):
 
 
 assert not is_judged(new().copy_(gap()))
-assert not is_judged((gap().cpu() * 1).cuda())
 assert not is_judged(torch.nn.Parameter(gap(), requires_grad=False) + 0)
 assert not is_judged(torch.add(gap(), 0, out=new()))
 

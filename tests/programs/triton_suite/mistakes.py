@@ -44,12 +44,12 @@ def test_missing_fence():
 
 
 def test_missing_zeros():
-    assert torch.empty(1, dtype=torch.int32, device="cuda").item() == 0
+    assert (torch.empty(1, dtype=torch.int32, device="cuda") + 1).item() == 1  # adds
 
 
 def test_unsupported():
     with contextlib.suppress(Exception):
-        torch.cuda.CUDAGraph()
+        torch._cslt_compress(torch.ones(16, 16, dtype=torch.float16, device="cuda"))
 
 
 @gluon.jit

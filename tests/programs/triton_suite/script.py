@@ -30,7 +30,12 @@ def exotic_kernel(x):
     tl.store(x, width)
 
 
-x = torch.tensor([7, -1], device="cuda", dtype=torch.int32)
+def values():
+    return torch.tensor([7, -1], device="cuda", dtype=torch.int32)
+
+
+# As on a GPU, a process cannot use CUDA if its parent did before the fork.
+x = None if sys.argv[1] == "assert-in-child" else values()
 with contextlib.suppress(RuntimeError):
     match sys.argv[1]:
         case "print":
@@ -38,7 +43,9 @@ with contextlib.suppress(RuntimeError):
         case "assert":
             talk_kernel[(2,)](x)  # launches
         case "assert-in-child":
-            child = multiprocessing.get_context("fork").Process(target=talk_kernel[(2,)], args=[x])
+            child = multiprocessing.get_context("fork").Process(
+                target=lambda: talk_kernel[(2,)](values())
+            )
             child.start()
             child.join()
         case "warn":

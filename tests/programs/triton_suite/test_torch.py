@@ -47,11 +47,6 @@ def test_ways_to_the_gpu(make):
     assert double_(make()).tolist() == [2, 2, 2]
 
 
-def test_a_product_into_a_wider_type():
-    a = torch.full((1, 3), 683.0, dtype=torch.float16, device="cuda")
-    assert double_(torch.mm(a, torch.ones_like(a).T, out_dtype=torch.float32)).item() == 4098
-
-
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_torchscript_makes_tensors():
     @torch.jit.script

@@ -124,6 +124,13 @@ Finding describe_conflict(const Touch& later, const Touch& earlier, const Alloca
       .kernel = kernel != nullptr ? kernel->name : "",
       .code = std::string(rule.code),
       .help = repair_for(rule, later, earlier)};
+  if (earlier.is_inherited) {
+    finding.message += " as part of a tensor that has since been freed";
+    finding.help =
+        "torch may give that tensor's memory to this one: call record_stream() on it for "
+        "each other stream that uses it, or " +
+        finding.help;
+  }
   for (const TaskDescription* task : {&mine, &theirs}) {
     if (!task->caveat.empty()) finding.help += fmt::format("; {}", task->caveat);
   }

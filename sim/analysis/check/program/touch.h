@@ -51,6 +51,7 @@ struct Touch : boost::intrusive_ref_counter<Touch, boost::thread_unsafe_counter>
   /// one. The quick pass leaves such touches only while a program has no other stream.
   bool is_rough = false;
   bool is_used_before_flags = false;  ///< See CodeGraph.
+  bool is_inherited = false;          ///< It was made to another allocation; see block_cache.h.
   Dim3 block;
   unsigned warp = 0;  ///< Within `block`.
 };

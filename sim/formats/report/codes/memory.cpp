@@ -60,6 +60,41 @@ constexpr std::array kMemoryCodes{
   st.local.u32 [%rd0 + 32], 1;
 )"}},
 
+    CodeEntry{.code = "view-overrun",
+              .kind = FindingKind::kOutOfBounds,
+              .summary = "An access leaves the view of its tensor argument",
+              .meaning = "The address was derived from one argument of a Triton kernel, but the "
+                         "bytes lie before that tensor's first element or after its last, in the "
+                         "rest of its storage or in another tensor.",
+              .on_hardware = "Nothing checks it. The access lands in whatever shares the storage, "
+                             "or lies beside it in the allocator's block.",
+              .repair = "Mask the access, or pass a view that covers all that the kernel reaches.",
+              .example = {.diff = R"(
+ q, k, v = torch.zeros(300, device="cuda").chunk(3)
+-tl.store(q + tl.arange(0, 128), 1.0)
++tl.store(q + tl.arange(0, 128), 1.0, tl.arange(0, 128) < 100)
+)",
+                          .is_host_code = true},
+              .blames_data = true},
+
+    CodeEntry{.code = "view-hole",
+              .kind = FindingKind::kOutOfBounds,
+              .severity = Severity::kWarning,
+              .summary = "An access falls between the elements of a strided view",
+              .meaning =
+                  "The bytes lie between a tensor argument's first element and its last, but "
+                  "belong to none. The kernel most likely assumes a stride that the tensor "
+                  "does not have. It is no error, since a kernel may load a row's padding.",
+              .on_hardware = "The access finds the elements that the view has left out.",
+              .repair = "Multiply each index by its stride, or make the tensor contiguous.",
+              .example = {.diff = R"(
+-x = torch.rand(256, device="cuda")[::2]
++x = torch.rand(256, device="cuda")[::2].contiguous()
+ tl.load(x + tl.arange(0, 128))
+)",
+                          .is_host_code = true},
+              .blames_data = true},
+
     CodeEntry{.code = "plain-multicast-write",
               .kind = FindingKind::kOutOfBounds,
               .severity = Severity::kWarning,

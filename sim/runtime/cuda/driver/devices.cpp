@@ -35,6 +35,7 @@ constexpr std::array kHopperAttributes{
 // clang-format on
 
 enum VaryingAttribute {
+  kWarpSizeAttribute = 10,
   kMultiprocessors = 16,
   kPciBus = 33,
   kThreadsPerMultiprocessor = 39,
@@ -57,6 +58,8 @@ void copy_text(char* to, int room, const std::string& text) {
 int device_attribute(const Driver& driver, int attribute, int device) {
   const Hardware& gpu = driver.device.hardware();
   switch (attribute) {
+    case kWarpSizeAttribute:
+      return gpu.warp_size;
     case kMultiprocessors:
       return gpu.multiprocessors;
     case kPciBus:

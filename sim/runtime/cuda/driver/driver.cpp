@@ -70,8 +70,8 @@ Driver& the_driver() {
   return *driver;
 }
 
-/// No exit handler runs: it might call CUDA again, or turn the status into success.
-[[noreturn]] void end_process(const Error& error) {
+/// Returns the status of a process that ends on it.
+int record_stop(const Error& error) {
   constexpr int kBadInput = 2;
   constexpr int kUnsupported = 3;
   const bool unsupported = dynamic_cast<const UnsupportedError*>(&error) != nullptr;
@@ -83,7 +83,14 @@ Driver& the_driver() {
   } catch (const Error&) {
     std::fputs(describe_error(error).c_str(), stderr);
   }
-  _exit(unsupported ? kUnsupported : kBadInput);
+  return unsupported ? kUnsupported : kBadInput;
+}
+
+/// No exit handler runs: it might call CUDA again, or turn the status into success.
+Result stop_on(const Error& error) {
+  const int status = record_stop(error);
+  if (existing_driver == nullptr || !existing_driver->scripts.keeps_going) _exit(status);
+  return kNotSupported;
 }
 
 }  // namespace
@@ -92,7 +99,8 @@ Driver::Driver(const std::string& session)
     : session(session),
       settings(exec::read_settings(session)),
       selection(settings.kernels),
-      target(*ptx::parse_target(settings.arch)),
+      // For an AMD GPU, CUDA serves only torch, which must take it for one of its own.
+      target(ptx::parse_target(settings.arch).value_or(ptx::kSm90)),
       device(settings.arch),
       queue(device, owner_for(*this), settings.options.check),
       host_watch(device, queue, owner_for(*this)) {
@@ -147,28 +155,39 @@ gpusim::Stream Driver::stream_on(unsigned gpu, const std::string& name,
 
 Job Driver::job(TaskKind kind, const Kernel* kernel) {
   Job job{{.kind = kind, .kernel = kernel, .device = current_device()}};
-  if (settings.options.check && kind != TaskKind::kMarker)
+  if (const Site* site = thread().script.site) {
+    job.about.call = [site] { return *site; };
+  } else if (settings.options.check && kind != TaskKind::kMarker) {
     job.about.call = host_call_here(kernel != nullptr ? std::string_view(kernel->name) : "");
+  }
   return job;
 }
 
 Job Driver::job_within_call(TaskKind kind) {
+  if (thread().script.site != nullptr) return job(kind);
   Job job{{.kind = kind, .device = current_device()}};
   if (settings.options.check) job.about.call = [] { return host_call_here()(); };
   return job;
 }
 
 void Driver::set_fault(unsigned gpu, Result result) {
+  if (scripts.keeps_going) return;
   gpus[gpu].fault = result;
   queue.set_abandoned(gpu, result != kSuccess);
+}
+
+void Driver::flush_printed() {
+  if (unflushed.empty()) return;
+  std::fwrite(unflushed.data(), 1, unflushed.size(), stdout);
+  std::fflush(stdout);
+  unflushed.clear();
 }
 
 void Driver::synchronize() { synchronize(queue.tails(current_device())); }
 
 void Driver::synchronize(const std::vector<TaskPtr>& tasks) {
   queue.wait_for(tasks);
-  std::fwrite(unflushed.data(), 1, unflushed.size(), stdout);
-  unflushed.clear();
+  flush_printed();
   for (const TaskPtr& task : tasks) {
     const Result fault = gpus[task->about.device].fault;
     require(fault == kSuccess, fault);
@@ -189,11 +208,11 @@ Result at_any_time(const Call& call) {
   } catch (const Refusal& refusal) {
     return refusal.result;
   } catch (const Error& error) {
-    end_process(error);
+    return stop_on(error);
   } catch (const std::bad_alloc&) {
-    end_process(InputError("this machine has too little memory for the simulation"));
+    return stop_on(InputError("this machine has too little memory for the simulation"));
   } catch (const std::exception& error) {
-    end_process(InputError(error.what()));
+    return stop_on(InputError(error.what()));
   }
 }
 
@@ -231,9 +250,17 @@ Result cuInit(unsigned flags) {
 
 void gpusim_count_per_thread_call(int change) { per_thread_calls += change; }
 
+int gpusim_missing_function(const char* name) {
+  return stop_on(
+      UnsupportedError(fmt::format("the program calls {}, which gpusim does not model", name)));
+}
+
+// Within a call, at_any_time() catches it.
 void gpusim_not_modelled(const char* what) {
-  end_process(
-      UnsupportedError(fmt::format("the program calls {}, which gpusim does not model", what)));
+  const UnsupportedError error(
+      fmt::format("the program calls {}, which gpusim does not model", what));
+  if (page_guard::is_inside) throw UnsupportedError(error);
+  _exit(record_stop(error));
 }
 
 /// The linker sends the library's own __cxa_atexit here, so that the simulator's tables are still

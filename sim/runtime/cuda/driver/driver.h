@@ -22,6 +22,7 @@
 #include "sim/runtime/cuda/driver/graph_api.h"
 #include "sim/runtime/cuda/driver/images.h"
 #include "sim/runtime/cuda/driver/jit_options.h"
+#include "sim/runtime/cuda/driver/scripts.h"
 #include "sim/runtime/device/address_space.h"
 #include "sim/runtime/device/device.h"
 #include "sim/runtime/queue/capture_order.h"
@@ -153,6 +154,7 @@ struct Function {
   std::string name;
   bool is_selected;                          ///< By --kernel.
   std::map<FunctionAttribute, int> choices;  ///< The attributes that the program has set.
+  std::shared_ptr<const AddressParameters> address_parameters;  ///< Of a Triton kernel.
 };
 
 /// A CUlinkState.
@@ -194,6 +196,7 @@ struct HostThread {
   std::optional<Finding> refused_launch;  ///< For its last launch, should it drop the result.
   bool has_unread_refusal = false;
   CaptureMode capture_mode = CaptureMode::kGlobal;
+  ScriptCall script;
 };
 
 struct Gpu {
@@ -234,6 +237,7 @@ struct Driver {
   void synchronize(const std::vector<TaskPtr>& tasks);
   /// The same, for all that the current GPU has been given.
   void synchronize();
+  void flush_printed();
   /// Every later call in the GPU's contexts fails with `result`, until it is set to kSuccess.
   void set_fault(unsigned gpu, Result result);
 
@@ -264,6 +268,7 @@ struct Driver {
   std::uint64_t streams_made = 0;
   Handles<Event> events;
   FreedMemory freed;
+  Scripts scripts;
 
   std::set<std::shared_ptr<Graph>> graphs;  ///< Those that the program owns.
   Handles<ExecutableGraph> executables;
@@ -278,7 +283,8 @@ struct Driver {
 
 using Call = std::function<void(Driver&)>;
 
-/// Each runs `call` alone, and turns a Refusal into the result. On an Error the process ends.
+/// Each runs `call` alone, and turns a Refusal into the result. On an Error the process ends,
+/// unless Scripts::keeps_going is set.
 Result at_any_time(const Call& call);
 Result after_init(const Call& call);
 Result about_device(int device, const Call& call);
@@ -316,6 +322,9 @@ void wait_for_gpus(Driver& driver, GpuSet gpus);
 std::string read_image(const char* file);
 /// Tells the user and the program's log.
 [[noreturn]] void refuse_ptx(const Driver& driver, const InputError& error, const JitLog& log = {});
+/// Queues or captures a launch.
+void launch_function(Driver& driver, const LaunchSettings& settings, Handle function,
+                     void** arguments, void** extra, bool cooperative);
 const LoadedModule& module_of(Driver& driver, const Function& function);
 const Kernel& kernel_of(Driver& driver, const Function& function);
 int function_attribute(Driver& driver, const Function& function, FunctionAttribute attribute);

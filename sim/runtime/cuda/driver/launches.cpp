@@ -111,10 +111,11 @@ std::size_t stack_limit_for(Driver& driver, const Function& function) {
 }
 
 void run_launch(Driver& driver, const Function& function, const LaunchConfig& config,
-                const TaskPtr& task) {
+                const Site* script_call, const TaskPtr& task) {
   const Kernel& kernel = kernel_of(driver, function);
   RunOptions options = driver.settings.options;
   options.check &= function.is_selected;
+  const ScriptLaunch script(driver, kernel, config, options);
   std::optional<Capture> capture;
   if (function.is_selected && !driver.settings.capture_folder.empty()) {
     const std::filesystem::path folder =
@@ -133,8 +134,9 @@ void run_launch(Driver& driver, const Function& function, const LaunchConfig& co
   }
   if (!report.findings.empty()) driver.freed.explain(report.findings.back(), task->about);
   driver.unflushed += report.printed;
+  if (script_call != nullptr && !report.printed.empty()) driver.flush_printed();
   remark_on_resources(driver, kernel);
-  driver.launch_log.add(report, function.is_selected);
+  driver.launch_log.add(report, function.is_selected, script_call);
   note_fault(driver, config.device, report);
   if (driver.gpus[config.device].fault == kLaunchFailed && !config.cooperative &&
       ptx::uses_grid_barrier(kernel)) {
@@ -174,10 +176,12 @@ LaunchWishes wishes_in(const LaunchSettings& settings) {
 Job launch_job(Driver& driver, Function& function, LaunchConfig config) {
   const Kernel& kernel = kernel_of(driver, function);
   config.stack_bytes = stack_limit_for(driver, function);
+  config.tensors = driver.thread().script.tensors;
   Job job = driver.job(TaskKind::kLaunch, &kernel);
   job.may_pause = kernel.may_wait();
-  job.run = [&driver, handle = Handle{&function}, config = std::move(config)](const TaskPtr& task) {
-    run_launch(driver, driver.functions.at(handle), config, task);
+  job.run = [&driver, handle = Handle{&function}, config = std::move(config),
+             call = driver.thread().script.site](const TaskPtr& task) {
+    run_launch(driver, driver.functions.at(handle), config, call, task);
   };
   return job;
 }
@@ -219,27 +223,31 @@ Result submit_launch(const LaunchSettings& settings, Handle function, void** arg
                      void** extra, bool cooperative) {
   after_init([](Driver& driver) { driver.thread().refused_launch.reset(); });
   return in_context([&](Driver& driver) {
-    LaunchWishes wishes = wishes_in(settings);
-    wishes.cooperative |= cooperative;
     const Function& named = driver.functions.at(function);
     try {
-      Function& found = function_to_launch(driver, function, settings.stream);
-      if (!capture_launch(driver, settings, wishes, found, arguments, extra)) {
-        LaunchConfig config = accept_launch(driver, found, settings, wishes.cooperative);
-        config.parameters = pack_parameters(kernel_of(driver, found), arguments, extra);
-        driver.submit(settings.stream, launch_job(driver, found, std::move(config)),
-                      wishes.overlaps);
-      }
+      launch_function(driver, settings, function, arguments, extra, cooperative);
     } catch (const Refusal& refusal) {
       note_refused_launch(driver, named, refusal);
       throw;
     }
-    for (const auto& [event, port] : wishes.events)
-      record_event(driver, event, settings.stream, port);
   });
 }
 
 }  // namespace
+
+void launch_function(Driver& driver, const LaunchSettings& settings, Handle function,
+                     void** arguments, void** extra, bool cooperative) {
+  LaunchWishes wishes = wishes_in(settings);
+  wishes.cooperative |= cooperative;
+  Function& found = function_to_launch(driver, function, settings.stream);
+  if (!capture_launch(driver, settings, wishes, found, arguments, extra)) {
+    LaunchConfig config = accept_launch(driver, found, settings, wishes.cooperative);
+    config.parameters = pack_parameters(kernel_of(driver, found), arguments, extra);
+    driver.submit(settings.stream, launch_job(driver, found, std::move(config)), wishes.overlaps);
+  }
+  for (const auto& [event, port] : wishes.events)
+    record_event(driver, event, settings.stream, port);
+}
 
 std::vector<std::byte> pack_parameters(const Kernel& kernel, void** arguments, void** extra) {
   require(arguments == nullptr || extra == nullptr);

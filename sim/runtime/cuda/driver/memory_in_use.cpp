@@ -42,10 +42,12 @@ MemoryInUse mapped_in_use(const Driver& driver, Address address, bool writes) {
 bool is_still_there(Driver& driver, const Task& task, const MemoryInUse& memory, bool writes) {
   if (driver.address_space.copyable_bytes(memory.address, writes) >= memory.end - memory.address)
     return true;
-  // The host's addresses are used again. Only registered memory is then the same as before.
+  // The host's addresses are used again. Only registered memory is then the same as before. A
+  // tensor goes by the name that it had in its latest launch.
   const Allocation* found = driver.device.memory().find(memory.address);
   if (found != nullptr && found->end() >= memory.end &&
-      (found->name == memory.name || (memory.kind == MemoryKind::kRegistered && !found->storage))) {
+      (found->name == memory.name || driver.scripts.memory.is_tensor(memory.address) ||
+       (memory.kind == MemoryKind::kRegistered && !found->storage))) {
     return true;
   }
   driver.report({driver.freed.describe_use(task.about, memory.address, memory.name, writes)});

@@ -8,7 +8,7 @@ import importlib.util
 import os
 import sys
 
-import _gpusim_libraries
+from gpusim_layer import hooks
 
 
 def _run_hidden_sitecustomize() -> None:
@@ -21,5 +21,5 @@ def _run_hidden_sitecustomize() -> None:
         spec.loader.exec_module(importlib.util.module_from_spec(spec))
 
 
-_gpusim_libraries.install()
+hooks.install()
 _run_hidden_sitecustomize()

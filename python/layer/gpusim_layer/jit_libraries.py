@@ -9,7 +9,7 @@ import os
 import sys
 from types import ModuleType
 
-from _gpusim_imports import on_import
+from .imports import on_import
 
 
 def install() -> None:
@@ -21,7 +21,7 @@ def install() -> None:
 
 def _runtime(major: int) -> str:
     """The path of gpusim's libcudart."""
-    return os.path.join(os.path.dirname(os.path.dirname(__file__)), f"libcudart.so.{major}")
+    return os.path.join(__file__.rsplit(os.sep, 3)[0], f"libcudart.so.{major}")
 
 
 def _share_runtime_of_bindings(module: ModuleType) -> None:

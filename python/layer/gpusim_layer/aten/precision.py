@@ -1,0 +1,102 @@
+"""CUDA's operators on 16-bit floats compute in 32 bits, and round once. Not all of the CPU's do."""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+import torch
+
+_HALVES = (torch.float16, torch.bfloat16)
+_Tensor = torch.Tensor
+
+# These move, compare or draw values, or round once on the CPU too.
+_EXACT = {
+    *"copy fill zero cat flip roll tril triu where masked_fill masked_scatter masked_select".split(),
+    *"index _index_put_impl index_select index_copy index_fill index_add index_reduce".split(),
+    *"gather scatter scatter_add scatter_reduce take put nonzero _chunk_cat".split(),
+    *"split_with_sizes_copy eq ne lt le gt ge isin isnan clamp clamp_min clamp_max".split(),
+    *"max min amax amin argmax argmin maximum minimum sort topk kthvalue all any".split(),
+    *"mul div neg abs nextafter nan_to_num frexp searchsorted bucketize hash_tensor complex".split(),
+    *"uniform random exponential multinomial _foreach_copy _foreach_zero _to_sparse".split(),
+    "_assert_async",
+}
+_FLOAT = None
+# Operators that mix widths. Each result has the type of this argument, or is in 32 bits.
+_MIXED: dict[str, Sequence[int | None]] = {
+    "native_layer_norm": (0, _FLOAT, _FLOAT),
+    "native_layer_norm_backward": (1, 5, 6),
+    "_batch_norm_with_update": (0, _FLOAT, _FLOAT, _FLOAT),
+    "native_batch_norm_backward": (1, 2, 2),
+    "batch_norm_backward": (1, 2, 2),
+    "_weight_norm_interface": (0, _FLOAT),
+    "_weight_norm_interface_backward": (1, 2),
+}
+
+
+def wide(tensor: Any) -> Any:
+    """In 32 bits or more."""
+    return tensor.float() if tensor.is_floating_point() and tensor.itemsize < 4 else tensor
+
+
+def as_on_gpu(
+    name: str,
+    compute: Callable[..., Any],
+    tensors: Collection[int | str],
+    written: Collection[int | str],
+) -> Callable[..., Any]:
+    """`tensors` and `written` are the positions or keywords of such arguments."""
+    if name.rstrip("_") in _EXACT:
+        return compute
+    mixed = _MIXED.get(name)
+
+    def widened(*args: Any, **kwargs: Any) -> Any:
+        given: dict[Any, Any] = dict(enumerate(args), **kwargs)
+        half = _half_among([given.get(key) for key in tensors], mixed is not None)
+        if half is None or kwargs.get("dtype") not in (None, half):
+            return compute(*args, **kwargs)
+        wide = given | {
+            key: _cast(given[key], _HALVES, torch.float32) for key in tensors if key in given
+        }
+        wide = {key: torch.float32 if each is half else each for key, each in wide.items()}
+        result = compute(*(wide[i] for i in range(len(args))), **{key: wide[key] for key in kwargs})
+        for key in written:
+            if key in given:
+                _narrow_into(given[key], wide[key])
+        if mixed is None:
+            return _cast(result, (torch.float32,), half)
+        types = [
+            torch.float32 if key is None else getattr(args[key], "dtype", half) for key in mixed
+        ]
+        return tuple(
+            _cast(each, (torch.float32,), kind) for each, kind in zip(result, types, strict=True)
+        )
+
+    return widened
+
+
+def _half_among(values: list[Any], mixes: bool) -> Any:
+    """The 16-bit type that the operator computes for, if any. Single numbers count last."""
+    kinds, kinds_of_numbers = set(), set()
+    for value in values:
+        for each in value if type(value) is list else (value,):
+            if isinstance(each, _Tensor) and (each.is_floating_point() or each.is_complex()):
+                (kinds if each.dim() else kinds_of_numbers).add(each.dtype)
+    kinds = kinds or kinds_of_numbers
+    if mixes or len(kinds) == 1:
+        return next((kind for kind in _HALVES if kind in kinds), None)
+    return None
+
+
+def _cast(value: Any, kinds: Sequence[Any], target: Any) -> Any:
+    if type(value) in (list, tuple):
+        return type(value)(_cast(each, kinds, target) for each in value)
+    return value.to(target) if isinstance(value, _Tensor) and value.dtype in kinds else value
+
+
+def _narrow_into(narrow: Any, wide: Any) -> None:
+    if type(narrow) is list:
+        for pair in zip(narrow, wide, strict=True):
+            _narrow_into(*pair)
+    elif narrow is not wide:
+        if narrow.shape != wide.shape:
+            narrow.resize_(wide.shape)
+        narrow.copy_(wide)
