@@ -79,12 +79,6 @@ def _show_failure(failure: Error, is_news: bool) -> None:
         _show(f"{failure}\n")
 
 
-def _status_after(failures: Sequence[Error], scripts_own: int) -> int:
-    if any(isinstance(each, KernelError) for each in failures):
-        return _FINDING
-    return _UNSUPPORTED if failures else scripts_own
-
-
 def _wait_for_workers() -> None:
     """Python would only as it exits, and their launches would then miss the verdict."""
     threading._shutdown()  # type: ignore[attr-defined]
@@ -92,6 +86,18 @@ def _wait_for_workers() -> None:
         for child in multiprocessing.active_children():
             if not child.daemon:
                 child.join()
+
+
+def _conclude(session: Session, outcome: Path | None, scripts_own: int) -> int:
+    session.settle()
+    if session.counted:
+        _show(counting_note(session.counted.values(), "--all-warnings"))
+    _show(session.summary())
+    if outcome:
+        seeds.write_outcome(outcome, bool(session.failures), session.counts().steered != 0)
+    if any(isinstance(each, KernelError) for each in session.failures):
+        return _FINDING
+    return _UNSUPPORTED if session.failures else scripts_own
 
 
 def _status_under_seeds(given: argparse.Namespace) -> int:
@@ -123,18 +129,17 @@ def main() -> NoReturn:
     if not is_in_place:
         environment.restart()
     session.start()
-    own_process = os.getpid()
+    own_process, exit_at_once = os.getpid(), os._exit
+
+    def verdict(status: int) -> int:
+        return _conclude(session, given.outcome, status) if os.getpid() == own_process else status
+
+    os._exit = lambda status: exit_at_once(verdict(status))  # It must not hide a finding.
     status = _status_of_script(command, given.m, session)
-    if os.getpid() != own_process:
-        sys.exit(status)
-    _wait_for_workers()
-    session.settle()
-    if session.counted:
-        _show(counting_note(session.counted.values(), "--all-warnings"))
-    _show(session.summary())
-    if given.outcome:
-        seeds.write_outcome(given.outcome, bool(session.failures), session.counts().steered != 0)
-    sys.exit(_status_after(session.failures, status))
+    if os.getpid() == own_process:
+        _wait_for_workers()
+    os._exit = exit_at_once
+    sys.exit(verdict(status))
 
 
 if __name__ == "__main__":

@@ -89,7 +89,7 @@ def _locate_tensor(tensor: Any, what: str) -> tuple[int, Memory]:
         raise InputError(f"{what} is a lazy view; call resolve_conj() or resolve_neg() first")
     storage = tensor.untyped_storage()
     if storage.device.type != "cpu":
-        raise InputError(f"{what} is on {storage.device}, but gpusim runs on CPU tensors")
+        raise InputError(f"{what} is on {storage.device}, but must be on the CPU; call .cpu()")
     memory = storage_memory(storage)
     return memory.address + tensor.storage_offset() * tensor.element_size(), memory
 

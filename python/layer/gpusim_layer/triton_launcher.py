@@ -42,8 +42,14 @@ class Launcher:
 
     def _launch(self, grid: tuple[int, int, int], values: Sequence[Any], stream: int) -> None:
         metadata = self._metadata
+        signature = self._source.signature
+        if len(values) != len(signature):
+            raise TypeError(
+                f"kernel '{metadata.name}' takes exactly {len(signature)} arguments, its constants "
+                f"among them ({len(values)} given)"
+            )
         parameters = Parameters(metadata)
-        for (name, kind), value in zip(self._source.signature.items(), values, strict=True):
+        for (name, kind), value in zip(signature.items(), values, strict=True):
             if kind != "constexpr":
                 parameters.add(name, kind, value)
         blocks = grid[0] * grid[1] * grid[2]

@@ -100,7 +100,7 @@ struct Traits {
   Bitwise bitwise = Bitwise::kNo;
   bool is_strong = false;  ///< A load or store that is volatile, or has semantics and a scope.
   bool is_volatile = false;
-  bool skips_cache = false;     ///< A load that never uses its multiprocessor's own cache.
+  bool skips_cache = false;  ///< A plain load or store that passes its multiprocessor's cache by.
   bool is_noncoherent = false;  ///< A load that takes its bytes to be constant during the launch.
   bool uses_async_proxy = false;
   bool is_opaque = false;  ///< It steers out of the known code: a trap, or an indirect jump.

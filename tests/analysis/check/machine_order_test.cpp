@@ -205,6 +205,25 @@ TEST(MachineOrder, AFencedWriteIsSeenByALoadThatSkipsTheCache) {
             "warning:weak-flag: first second");
 }
 
+TEST(MachineOrder, AStoreThatSkipsTheCacheMayBePolled) {
+  const auto with = [](const std::string& store, const std::string& load) {
+    return marked_lines({.body = R"(
+  @!%first ret;
+  @%block0 )" + store + R"(.u32 [%flags], 7; // first
+  @%block0 ret;
+poll:
+  )" + load + R"(.u32 %r2, [%flags]; // second
+  setp.eq.u32 %p0, %r2, 0; @%p0 bra poll;
+  st.global.u32 [%out], %r2;)",
+                         .grid = {2}});
+  };
+  EXPECT_EQ(with("st.global.cg", "ld.volatile.global"), "warning:weak-flag: first second");
+  EXPECT_EQ(with("st.global.wt", "ld.relaxed.gpu.global"), "warning:weak-flag: first second");
+  for (const std::string& wrong :
+       {with("st.global", "ld.volatile.global"), with("st.global.cg", "ld.relaxed.cta.global")})
+    EXPECT_TRUE(wrong.starts_with("data-race: first second")) << wrong;
+}
+
 TEST(MachineOrder, ALoadThatWasUsedIsOverBeforeARelaxedFlag) {
   const std::string load = "ld.global.u32 %r5, [%in];";
   const std::string store = "st.global.u32 [%in], 7; mov.u32 %r3, 0;";

@@ -128,6 +128,12 @@ def test_a_histogram_of_integers():
     assert (counts.dtype, counts.tolist()) == (torch.int32, [1, 2, 0, 1])
 
 
+def test_types_that_the_cpu_lacks():
+    assert torch.ones(3, 3, dtype=torch.bool, device="cuda").trace().item() == 3
+    x = torch.full((2,), 3 + 4j, device="cuda").to(torch.complex32)
+    assert (x.sum().item(), x.angle().dtype, (x / x).dtype) == (6 + 8j, torch.float16, x.dtype)
+
+
 def test_random_numbers_follow_the_gpus_generator():
     host_state = torch.get_rng_state()
     generator = torch.Generator("cuda").manual_seed(3)

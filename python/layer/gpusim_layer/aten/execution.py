@@ -1,16 +1,14 @@
 """Runs one operator as a task in the current stream."""
 
-import itertools
-import traceback
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 
 from .. import allocator, library, sites
 from ..library import __tracebackhide__, add_words  # noqa: F401
-from . import footprints
+from . import footprints, postponed
 from .operands import (
     CPU,
     Operand,
@@ -30,8 +28,6 @@ _PHILOX_STEP = 4
 
 _Tensor = torch.Tensor
 _current_stream = torch._C._cuda_getCurrentRawStream
-_postponed: dict[int, Callable[[], object]] = {}
-_numbers = itertools.count()
 
 
 def run(traits: Traits, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
@@ -139,7 +135,7 @@ class _Call:
                 kwargs["generator"] = generator
         assert traits.compute is not None
         result = traits.compute(*args, **kwargs)
-        return _listed(result, traits)
+        return traits.listed(result)
 
     def _compute_in_place(self, seed: int | None) -> list[Any]:
         """An `out` that must grow gets new memory on the host."""
@@ -220,7 +216,7 @@ class _Call:
                 results[i] = _argument(self.args, self.kwargs, key)
         return results[0] if len(results) == 1 else tuple(results) or None
 
-    # ---- Later ----
+    # ---- In a capture, or behind a task that waits ----
 
     def _run_hindered(self, found: int, waits: bool) -> Any:
         if not waits:
@@ -231,41 +227,13 @@ class _Call:
         return self.run()
 
     def _postpone(self) -> Any:
-        """Only the results' shapes are worked out now. What it keeps owns no tensor, as in CUDA."""
-        traits, operands = self.traits, self.operands
-        shapes = [_like(each.tensor, "meta") for each in operands]
-        args, kwargs = replaced(self.args, self.kwargs, operands, shapes)
-        kwargs.pop("generator", None)
-        try:
-            planned = traits.operator(
-                *args, **kwargs | ({"device": "meta"} if traits.takes_device else {})
-            )
-        except NotImplementedError:
-            library.refuse(f"{traits.label} in a CUDA graph, or behind a launch that is waiting")
-        for operand, shape in zip(operands, shapes, strict=True):
-            if shape.shape != operand.tensor.shape:
-                operand.tensor.resize_(shape.shape)
-        results = [
-            _each_tensor(each, lambda shape: _like(shape, self.device)) if key is None else None
-            for each, key in zip(_listed(planned, traits), traits.returned, strict=True)
-        ]
-
-        def unowned(tensor: Any) -> Any:
-            return (
-                view_at(tensor.data_ptr(), tensor, self.device)
-                if tensor.is_cuda
-                else tensor.clone()
-            )
-
-        args = [_each_tensor(each, unowned) for each in self.args]
-        kwargs = {key: _each_tensor(each, unowned) for key, each in self.kwargs.items()}
-        later = _Call(
-            traits, args, kwargs, operands_of(traits, args, kwargs), self.device, self.place
-        )
-        later.targets = _each_tensor(results, unowned)
-        number = next(_numbers)
-        _postponed[number] = later.run
-        library.heed(library.postpone(*self.place, _run_postponed, number))
+        traits, device = self.traits, self.device
+        results = postponed.plan_results(traits, self.args, self.kwargs, self.operands, device)
+        args = postponed.unowned(list(self.args))
+        kwargs = {key: postponed.unowned(each) for key, each in self.kwargs.items()}
+        later = _Call(traits, args, kwargs, operands_of(traits, args, kwargs), device, self.place)
+        later.targets = postponed.unowned(results)
+        postponed.queue(self.place, later.run)
         return self._returned(results)
 
     def _deliver(self, result: Any, target: Any, words: "array[int]") -> None:
@@ -280,24 +248,6 @@ class _Call:
             words += own
 
 
-def _run_late(number: int) -> None:
-    """libcuda calls it, and can take no exception."""
-    try:
-        with library.unheeded(), torch._C.DisableTorchFunction(), torch._C._DisableTorchDispatch():
-            _postponed[number]()
-    except Exception as error:
-        if not library.has_news():
-            cause = "".join(traceback.format_exception_only(error)).strip()
-            library.note_stop(f"an operator of torch failed after its call had returned: {cause}")
-
-
-_run_postponed = library.LATE_CALL(_run_late)
-
-
-def _listed(result: Any, traits: Traits) -> list[Any]:
-    return [result] if len(traits.returned) == 1 else list(result or ())
-
-
 def _argument(args: Sequence[Any], kwargs: dict[str, Any], key: int | str | None) -> Any:
     if isinstance(key, int):
         return args[key] if key < len(args) else None
@@ -305,18 +255,7 @@ def _argument(args: Sequence[Any], kwargs: dict[str, Any], key: int | str | None
 
 
 def _was_resized(operand: Operand) -> bool:
-    return bool(
-        operand.host.shape != operand.tensor.shape
-        or operand.host.untyped_storage().resizable()
-        and operand.host.numel()
-    )
-
-
-def _like(tensor: Any, device: Any) -> Any:
-    return torch.empty_strided(tensor.shape, tensor.stride(), dtype=tensor.dtype, device=device)
-
-
-def _each_tensor(value: Any, change: Callable[[Any], Any]) -> Any:
-    if type(value) is list:
-        return [_each_tensor(each, change) for each in value]
-    return change(value) if isinstance(value, _Tensor) else value
+    """Only the new memory that an `out` may have been given is resizable."""
+    host = operand.host
+    is_new = host.untyped_storage().resizable() and host.numel()
+    return bool(is_new or host.shape != operand.tensor.shape)

@@ -30,7 +30,7 @@ class Operand:
 
 def operands_of(traits: Traits, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Operand]:
     """Those on the GPU. Raises torch's error for one on another device."""
-    found = []
+    found: list[Operand] = []
     stranger = None
     count = len(args)
     for key, role in traits.roles.items():

@@ -5,20 +5,27 @@ from typing import Any
 
 import torch
 
-_HALVES = (torch.float16, torch.bfloat16)
+from . import names
+
+_WIDER = {
+    torch.float16: torch.float32,
+    torch.bfloat16: torch.float32,
+    torch.complex32: torch.complex64,
+}
+_NARROW = tuple(_WIDER)
 _Tensor = torch.Tensor
 
 # These move, compare or draw values, or round once on the CPU too.
-_EXACT = {
-    *"copy fill zero cat flip roll tril triu where masked_fill masked_scatter masked_select".split(),
-    *"index _index_put_impl index_select index_copy index_fill index_add index_reduce".split(),
-    *"gather scatter scatter_add scatter_reduce take put nonzero _chunk_cat".split(),
-    *"split_with_sizes_copy eq ne lt le gt ge isin isnan clamp clamp_min clamp_max".split(),
-    *"max min amax amin argmax argmin maximum minimum sort topk kthvalue all any".split(),
-    *"mul div neg abs nextafter nan_to_num frexp searchsorted bucketize hash_tensor complex".split(),
-    *"uniform random exponential multinomial _foreach_copy _foreach_zero _to_sparse".split(),
-    "_assert_async",
-}
+_EXACT = names(
+    "exp log sqrt rsqrt tanh sigmoid silu gelu "
+    "copy fill zero cat flip roll tril triu where masked_fill masked_scatter masked_select "
+    "index _index_put_impl index_select index_copy index_fill index_add index_reduce gather "
+    "scatter scatter_add scatter_reduce take put nonzero _chunk_cat split_with_sizes_copy eq ne "
+    "lt le gt ge isin isnan clamp clamp_min clamp_max max min amax amin argmax argmin maximum "
+    "minimum sort topk kthvalue all any mul div neg abs nextafter nan_to_num frexp searchsorted "
+    "bucketize hash_tensor complex uniform random exponential multinomial _foreach_copy "
+    "_foreach_zero _to_sparse _assert_async"
+)
 _FLOAT = None
 # Operators that mix widths. Each result has the type of this argument, or is in 32 bits.
 _MIXED: dict[str, Sequence[int | None]] = {
@@ -44,25 +51,32 @@ def as_on_gpu(
     written: Collection[int | str],
 ) -> Callable[..., Any]:
     """`tensors` and `written` are the positions or keywords of such arguments."""
-    if name.rstrip("_") in _EXACT:
-        return compute
+    is_exact = name.rstrip("_") in _EXACT
     mixed = _MIXED.get(name)
+    is_sum = name.rstrip("_") in ("add", "sub")  # The CPU's rounds only a number too early.
 
     def widened(*args: Any, **kwargs: Any) -> Any:
+        is_plain_sum = (
+            is_sum and "alpha" not in kwargs and all(getattr(each, "ndim", 0) for each in args)
+        )
+        if (is_exact or is_plain_sum) and not (
+            args and getattr(args[0], "dtype", None) is torch.complex32
+        ):
+            return compute(*args, **kwargs)
         given: dict[Any, Any] = dict(enumerate(args), **kwargs)
         half = _half_among([given.get(key) for key in tensors], mixed is not None)
         if half is None or kwargs.get("dtype") not in (None, half):
             return compute(*args, **kwargs)
         wide = given | {
-            key: _cast(given[key], _HALVES, torch.float32) for key in tensors if key in given
+            key: _cast(given[key], _NARROW, _WIDER[half]) for key in tensors if key in given
         }
-        wide = {key: torch.float32 if each is half else each for key, each in wide.items()}
+        wide = {key: _WIDER[half] if each is half else each for key, each in wide.items()}
         result = compute(*(wide[i] for i in range(len(args))), **{key: wide[key] for key in kwargs})
         for key in written:
             if key in given:
                 _narrow_into(given[key], wide[key])
         if mixed is None:
-            return _cast(result, (torch.float32,), half)
+            return _cast(_cast(result, (_WIDER[half],), half), (torch.float32,), half.to_real())
         types = [
             torch.float32 if key is None else getattr(args[key], "dtype", half) for key in mixed
         ]
@@ -75,14 +89,15 @@ def as_on_gpu(
 
 def _half_among(values: list[Any], mixes: bool) -> Any:
     """The 16-bit type that the operator computes for, if any. Single numbers count last."""
-    kinds, kinds_of_numbers = set(), set()
+    kinds: set[Any] = set()
+    kinds_of_numbers: set[Any] = set()
     for value in values:
         for each in value if type(value) is list else (value,):
             if isinstance(each, _Tensor) and (each.is_floating_point() or each.is_complex()):
                 (kinds if each.dim() else kinds_of_numbers).add(each.dtype)
     kinds = kinds or kinds_of_numbers
     if mixes or len(kinds) == 1:
-        return next((kind for kind in _HALVES if kind in kinds), None)
+        return next((kind for kind in _NARROW if kind in kinds), None)
     return None
 
 

@@ -50,6 +50,12 @@ def _histc(x: Any, *rest: Any) -> Any:
     return torch.histc(x if x.dtype is torch.float32 else x.double(), *rest).to(x.dtype)
 
 
+def _trace(x: Any) -> Any:
+    if x.dim() != 2:
+        raise RuntimeError("expected a matrix")
+    return x.diagonal().sum()
+
+
 def _dropout(x: Any, p: float, train: bool | None = None, generator: Any = None) -> Any:
     if train is False or not p:
         return x.clone(), torch.ones_like(x, dtype=torch.bool)
@@ -100,7 +106,9 @@ def _convolution_backward(gradient: Any, x: Any, weight: Any, *settings: Any) ->
 def _batch_norm(x: Any, weight: Any, bias: Any, mean: Any, variance: Any, *rest: Any) -> Any:
     """Outside training, CUDA's also returns the running statistics."""
     trains, _, eps = rest
-    given = [each if each is None else wide(each) for each in (x, weight, bias, mean, variance)]
+    given: list[Any] = [
+        each if each is None else wide(each) for each in (x, weight, bias, mean, variance)
+    ]
     result, *statistics = _aten.native_batch_norm(*given, *rest)
     if not trains:
         statistics = [given[3].clone(), (given[4] + eps).rsqrt()]
@@ -126,6 +134,7 @@ _REFERENCES: dict[str, Callable[..., Any]] = {
     "_softmax_backward_data": _softmax_backward(_aten._softmax_backward_data),
     "_log_softmax_backward_data": _softmax_backward(_aten._log_softmax_backward_data),
     "histc": _histc,
+    "trace": _trace,
     "native_batch_norm": _batch_norm,
     "_native_batch_norm_legit": _legit_batch_norm,
     "native_dropout": _dropout,

@@ -8,17 +8,17 @@ from typing import Any
 import torch
 
 from .. import library, sites
-from . import execution
+from . import execution, names
 from .traits import Traits
 
 # These launch nothing. They make views, allocate, or answer a question.
-_KEPT = {
-    *"empty empty_strided _efficientzerotensor resize_ set_ record_stream is_set_to".split(),
-    *"view _reshape_alias as_strided unfold view_as_real view_as_complex".split(),
-    *"_nested_view_from_buffer _fused_sdp_choice _use_cudnn_ctc_loss _use_miopen_ctc_loss".split(),
-}
-# These have one function for all devices, which picks a kernel without the dispatcher.
-_ADDED = ["aten::_convolution"]
+_KEPT = names(
+    "empty empty_strided _efficientzerotensor resize_ set_ record_stream is_set_to view "
+    "_reshape_alias as_strided unfold view_as_real view_as_complex _nested_view_from_buffer "
+    "_fused_sdp_choice _use_cudnn_ctc_loss _use_miopen_ctc_loss"
+)
+# It has one function for all devices, which would pick among many kernels that only CUDA has.
+_CONVOLUTION = "aten::_convolution"
 
 _registrations = torch._C._dispatch_library("IMPL", "aten", "")
 _traits = functools.cache(Traits)
@@ -27,10 +27,10 @@ _traits = functools.cache(Traits)
 def install() -> None:
     """A library that registers a kernel later overrides these, as it would torch's."""
     key = torch._C.DispatchKey.CUDA
-    names = torch._C._dispatch_get_registrations_for_dispatch_key("CUDA")
+    registered = torch._C._dispatch_get_registrations_for_dispatch_key("CUDA")
     kernels = {
         name: _kernel(name)
-        for name in [*names, *_ADDED]
+        for name in [*registered, _CONVOLUTION]
         if name.startswith("aten::") and name[len("aten::") :].partition(".")[0] not in _KEPT
     }
     kernels["aten::copy_"] = _copying("aten::copy_")

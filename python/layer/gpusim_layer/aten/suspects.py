@@ -83,7 +83,7 @@ class Suspects:
         return outputs
 
     def _mark(self, target: Any, outcomes: dict[int, Any]) -> None:
-        """Bits that always equal the stand-in were only moved. Any other change spoils an element."""
+        """Bits that always equal the stand-in were only moved. Other changes spoil an element."""
         first = next(iter(outcomes.values()))
         changed, unlike = torch.zeros_like(first), torch.zeros_like(first)
         for stand_in, outcome in outcomes.items():

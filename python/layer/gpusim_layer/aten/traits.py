@@ -5,15 +5,14 @@ from typing import Any
 
 import torch
 
-from . import precision, references
+from . import names, precision, references
 
 # As ListedTensor::role has them.
 READ, WRITTEN, SUSPECT = 1, 2, 4
 
-FILLERS = {
-    *"fill_ zero_ normal_ uniform_ random_ bernoulli_ exponential_".split(),
-    *"cauchy_ geometric_ log_normal_".split(),
-}
+FILLERS = names(
+    "fill_ zero_ normal_ uniform_ random_ bernoulli_ exponential_ cauchy_ geometric_ log_normal_"
+)
 _OVERWRITE_SELF = {*FILLERS, "copy_", "_foreach_zero_", "_foreach_copy_"}
 _UPDATE_STATISTICS = {"native_batch_norm", "batch_norm_update_stats"}
 _TAKE_HOST_TENSORS = {
@@ -74,6 +73,10 @@ class Traits:
             masks = (torch.bool, torch.uint8)
             return any(each is not None and each.dtype in masks for each in args[1])
         return self._waits
+
+    def listed(self, result: Any) -> list[Any]:
+        """One entry for each of `returned`."""
+        return [result] if len(self.returned) == 1 else list(result or ())
 
     def _role_of(self, argument: Any) -> int:
         if self.name in _UPDATE_STATISTICS and argument.name.startswith("running_"):

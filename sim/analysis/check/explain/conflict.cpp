@@ -26,6 +26,7 @@ constexpr Rule kLostUpdate = kLostWrite;
 constexpr Rule kWarpSynchronous{"warp-synchronous", Kind::kRace, Severity::kWarning};
 constexpr Rule kOnlyMet = kWarpSynchronous;
 constexpr Rule kFlagWorksInPractice{kWeakFlag.code, kWeakFlag.kind, Severity::kWarning};
+constexpr Rule kUncachedFlag = kFlagWorksInPractice;
 constexpr Rule kRelaxedWait{"relaxed-wait", Kind::kAsyncHazard, Severity::kWarning};
 constexpr Rule kUnwaitedCopy{"unwaited-copy", Kind::kAsyncHazard};
 constexpr Rule kUnwaitedStore{"unwaited-store", Kind::kAsyncHazard};
@@ -83,6 +84,7 @@ std::string_view message_for(const Rule& rule) {
     return "several lanes read {place} and each stores its own update, so all but one are lost";
   if (&rule == &kWarpSynchronous)
     return "the {later} of {place} follows the {earlier} by {who} only while they run in step";
+  if (&rule == &kUncachedFlag) return "{place} is polled, but the store to it is not atomic";
   if (&rule == &kRestored)
     return "{place} is read while {who} stores the value that it already has";
   if (&rule == &kOnlyMet)
@@ -146,6 +148,7 @@ class Explanation {
     if (conflict_.problem == Problem::kOnlyMet) return kOnlyMet;
     if (conflict_.problem == Problem::kOnlyPublished || conflict_.problem == Problem::kOnlyUsed)
       return kFlagWorksInPractice;
+    if (conflict_.problem == Problem::kUncachedFlag) return kUncachedFlag;
     if (conflict_.problem == Problem::kUnacquiredCopy) return kRelaxedWait;
     if (conflict_.problem == Problem::kUnfinished) {
       if (earlier_.role != Role::kData && later_.role != Role::kData) return kMbarrierInitRace;
@@ -262,6 +265,8 @@ class Explanation {
       return "keep the data clear of the mbarrier; to reuse its bytes, mbarrier.inval it after its "
              "last use";
     if (&rule == &kRestored) return "this is harmless while the values agree";
+    if (&rule == &kUncachedFlag)
+      return "only the machine code makes it so: use st.relaxed, or in Triton tl.atomic_xchg";
     if (&rule == &kOnlyMet) return "put __syncwarp() (bar.warp.sync) before that lane's signal";
     if (&rule == &kFlagWorksInPractice) {
       return "make the flag's write a release, or put a fence before it in the same thread, after "

@@ -67,6 +67,7 @@ struct Conflict {
     kOnlyPublished,   ///< A fence follows the write, but no release and acquire carry it.
     kOnlyUsed,        ///< The load was used, and then relaxed flags followed.
     kRestored,        ///< A load races with a store that leaves its bytes as they were.
+    kUncachedFlag,    ///< A poll races with a plain store that is a strong one in machine code.
     kUnacquiredCopy,  ///< The copy is known to be over, but through relaxed operations.
   };
 

@@ -32,6 +32,13 @@ bool is_constant_shift(const Record& first, const Record& second) {
   return shift != 0;
 }
 
+// ptxas makes a relaxed store of st.cg and of st.wt.
+bool polls_uncached_store(const Kernel& kernel, const Record& poll, const Record& store) {
+  return store.is_plain_store() && kernel.traits_of(*store.op).skips_cache &&
+         !in_window(store.base, kSharedWindow) && !poll.writes() && poll.scope >= Scope::kDevice &&
+         CodeGraph::of(kernel).is_awaited(kernel.pc_of(*poll.op));
+}
+
 // The order that the machine code gives to `lanes` of `earlier`, where the manual gives none.
 std::optional<Conflict::Problem> order_in_practice(const Probe& probe, const Record& earlier,
                                                    LaneMask lanes) {
@@ -42,7 +49,7 @@ std::optional<Conflict::Problem> order_in_practice(const Probe& probe, const Rec
   const bool published = probe.knows(kPublished, earlier, lanes);
   if (probe.knows(kInPractice, earlier, lanes))
     return published ? Problem::kOnlyPublished : Problem::kOnlyMet;
-  const bool skips_cache = kernel.traits_of(*later.op).skips_cache;
+  const bool skips_cache = !later.writes() && kernel.traits_of(*later.op).skips_cache;
   if (published && skips_cache) return Problem::kOnlyPublished;
   const bool is_cached =
       later.is_ordinary() && !later.scope && !skips_cache && !in_window(later.base, kSharedWindow);
@@ -54,6 +61,8 @@ std::optional<Conflict::Problem> order_in_practice(const Probe& probe, const Rec
   }
   if ((earlier.restores && !later.writes()) || (later.restores && !earlier.writes()))
     return Problem::kRestored;
+  if (polls_uncached_store(kernel, earlier, later) || polls_uncached_store(kernel, later, earlier))
+    return Problem::kUncachedFlag;
   return std::nullopt;
 }
 

@@ -64,7 +64,8 @@ constexpr std::array kRaceCodes{
             "only a warning, as the litmus tests `post` and `in place` never fail with them: ld.cg "
             "after a relaxed poll of a fenced flag; a fence in each writer before the barrier, in "
             "place of one after it; and a store that overwrites what was loaded, and used, before "
-            "a barrier and a relaxed flag.",
+            "a barrier and a relaxed flag. So is a poll of st.cg, of which ptxas makes "
+            "st.relaxed.gpu.",
         .repair =
             "Signal with .release and observe with .acquire, both at a scope that holds the two "
             "threads. Or fence (__threadfence) before the signal and again after observing it.",

@@ -170,11 +170,10 @@ Transaction decode_access(Decoder& in, AccessKind kind, Elements data, unsigned 
     address.space = Space::kLocal;
   }
   in.traits().space = address.space;
-  in.traits().skips_cache =
-      kind == AccessKind::kRead && (in.has("cg") || in.has("cv")) && !in.has("nc");
+  in.traits().skips_cache = (in.has("cg") || in.has("cv") || in.has("wt")) && !in.has("nc");
   in.scope().linker().program().has_strong_loads |=
-      in.traits().skips_cache ||
-      (kind == AccessKind::kRead && (in.has("volatile") || in.has("relaxed")));
+      kind == AccessKind::kRead &&
+      (in.traits().skips_cache || in.has("volatile") || in.has("relaxed"));
   in.scope().linker().program().may_poll |=
       in.scope().linker().program().has_strong_loads || in.has("acquire");
   in.skip_cache_policy();
