@@ -1,6 +1,7 @@
 """python -m gpusim: runs a script with its GPU kernels on the simulator."""
 
 import argparse
+import atexit
 import os
 import runpy
 import signal
@@ -14,7 +15,7 @@ from typing import NoReturn
 from . import __version__
 from ._errors import Error, InputError, KernelError
 from ._scripts import environment, flags, seeds
-from ._scripts.session import Session, counting_note
+from ._scripts.session import Session, counting_note, is_same
 
 _FINDING, _BAD_INPUT, _UNSUPPORTED = 1, 2, 3
 
@@ -55,7 +56,7 @@ def _status_of_script(command: list[str], is_module: bool, session: Session) -> 
         print(request.code, file=sys.stderr)
         return 1
     except Exception as error:
-        if error not in session.failures:  # Those have been shown.
+        if not any(is_same(each, error) for each in session.failures):  # Those have been shown.
             _print_traceback(error)
         return 1
     return 0
@@ -79,13 +80,10 @@ def _show_failure(failure: Error, is_news: bool) -> None:
         _show(f"{failure}\n")
 
 
-def _wait_for_workers() -> None:
-    """Python would only as it exits, and their launches would then miss the verdict."""
+def _finish_script() -> None:
+    """As Python would only when it exits, which is too late for the verdict."""
     threading._shutdown()  # type: ignore[attr-defined]
-    if multiprocessing := sys.modules.get("multiprocessing"):
-        for child in multiprocessing.active_children():
-            if not child.daemon:
-                child.join()
+    atexit._run_exitfuncs()
 
 
 def _conclude(session: Session, outcome: Path | None, scripts_own: int) -> int:
@@ -95,6 +93,7 @@ def _conclude(session: Session, outcome: Path | None, scripts_own: int) -> int:
     _show(session.summary())
     if outcome:
         seeds.write_outcome(outcome, bool(session.failures), session.counts().steered != 0)
+    session.close()
     if any(isinstance(each, KernelError) for each in session.failures):
         return _FINDING
     return _UNSUPPORTED if session.failures else scripts_own
@@ -124,6 +123,7 @@ def main() -> NoReturn:
         parser.exit(_BAD_INPUT, f"error: {error}\n")
 
     if given.gpusim_seeds > 1:
+        session.close()
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # The script's own process has the traceback.
         sys.exit(_status_under_seeds(given))
     if not is_in_place:
@@ -135,9 +135,13 @@ def main() -> NoReturn:
         return _conclude(session, given.outcome, status) if os.getpid() == own_process else status
 
     os._exit = lambda status: exit_at_once(verdict(status))  # It must not hide a finding.
-    status = _status_of_script(command, given.m, session)
+    try:
+        status = _status_of_script(command, given.m, session)
+    except KeyboardInterrupt:
+        session.close()
+        raise
     if os.getpid() == own_process:
-        _wait_for_workers()
+        _finish_script()
     os._exit = exit_at_once
     sys.exit(verdict(status))
 

@@ -16,7 +16,7 @@ def test_operators_and_the_compiler(with_triton):
     run = with_triton(*PYTEST, "--gpusim", *files)
     assert run.returncode == 0 and "warning[" not in run.stdout, run.stdout + run.stderr
     idle, passed = map(int, re.search(r"no kernel in (\d+) of (\d+) passed", run.stdout).groups())
-    assert passed - idle == 3 and f"{passed} passed in" in run.stdout
+    assert passed - idle == 4 and f"{passed} passed in" in run.stdout
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +51,7 @@ def mistakes(with_triton, require, build, tmp_path_factory):
         ("early_read_of_a_copy", "[early-host-access]", []),
         ("unwritten_through_operators", "[uninitialized-use]", ["copies", "passes on"]),
         ("unwritten_index", "[uninitialized-use]: the outcome of aten::index", ["looks up"]),
+        ("unwritten_comparison", "[uninitialized-use]", ["compares"]),
         ("race_under_torch_compile", "[data-race]", ["shifts"]),
         ("spawned_worker", "[out-of-bounds]: write of 4 bytes at byte 400", ["copies"]),
         ("extension", "extension.cu:4", []),

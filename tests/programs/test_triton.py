@@ -121,8 +121,9 @@ def test_a_failed_assertion_gives_status_1_in_the_right_copy_of_a_script(script,
             assert f"{Path(file).parent}/{place_of('script.py', text)}" in run.stderr
 
 
-def test_an_error_in_a_forked_process_gives_status_1(script):
-    run = script("assert-in-child")
+@pytest.mark.parametrize("case", ["assert-in-child", "assert-at-exit", "assert-and-leave"])
+def test_an_error_gives_status_1_however_the_script_ends(script, case):
+    run = script(case)
     assert run.returncode == 1 and "error[trap]" in run.stderr, run.stderr
 
 

@@ -1,5 +1,6 @@
 """pytest --gpusim. Without that flag it only offers its options and its fixture."""
 
+import atexit
 import sys
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator
@@ -12,7 +13,7 @@ from _pytest.runner import runtestprotocol
 from .._errors import InputError
 from . import environment, flags
 from .seeds import schedule_finding
-from .session import Session, counted, counting_note, sampling_remark, steering_remark
+from .session import Session, counted, counting_note, is_same, sampling_remark, steering_remark
 
 _NAME = "gpusim-verdicts"
 
@@ -41,6 +42,7 @@ def _start(config: pytest.Config, given: Any) -> None:
         verdicts = _Verdicts(given)
     except InputError as error:
         raise pytest.UsageError(str(error)) from None
+    atexit.register(verdicts.session.close)
     if not is_in_place:
         _restart(config)
     config.pluginmanager.register(verdicts, _NAME)
@@ -80,7 +82,7 @@ class _Verdicts:
         self._unshown[key] = text
 
     def _judge(self, report: Any, raised: BaseException | None) -> None:
-        self.session.settle()
+        self.session.settle(waits=getattr(report, "when", None) == "teardown")
         failures = self.session.failures[self._failures_seen :]
         self._failures_seen += len(failures)
         counts, earlier = self.session.counts(), self._counts_seen._asdict()
@@ -92,7 +94,7 @@ class _Verdicts:
         }
         self._unshown.clear()
         self.session.counted.clear()
-        swallowed = "\n\n".join(str(each) for each in failures if each is not raised)
+        swallowed = "\n\n".join(str(each) for each in failures if not is_same(each, raised))
         if swallowed and report.failed:
             report.sections.append(("gpusim", swallowed))
         elif swallowed:

@@ -4,7 +4,7 @@ Each of its processes writes to one journal, through gpusim's libcuda. This one 
 each of its own launches and operators that has had something to say.
 """
 
-import atexit
+import copy
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -51,7 +51,6 @@ class Session:
             str(settings.capture_folder or ""),
             environment.inherited_folder(),
         )
-        atexit.register(self._journal.close)
         os.environ[_core.SESSION_VARIABLE] = self._journal.folder
         os.environ["GPUSIM_AUTOTUNE"] = "all" if settings.tunes_all else "first"
         self.arch = self._journal.arch
@@ -76,6 +75,9 @@ class Session:
         self._publish_options()
         library.listen(self._raise_news)
 
+    def close(self) -> None:
+        self._journal.close()
+
     def counts(self) -> Counts:
         return Counts(*self._journal.counts())
 
@@ -83,9 +85,10 @@ class Session:
         self._options["seed"] = seed
         self._publish_options()
 
-    def settle(self) -> None:
-        """Gives all that has been launched its verdict, in this process and in the others."""
-        self._library.drain()
+    def settle(self, waits: bool = False) -> None:
+        """Gives all that has been launched its verdict, in this process and in the others. With
+        `waits`, nothing that comes later can race with it."""
+        self._library.drain(waits)
         self._read_journal()
         for reports in self._unread.values():
             for report in reports:
@@ -125,7 +128,8 @@ class Session:
         known = len(self.failures)
         self._read_journal(self._callers_line)
         if self.failures[known:]:
-            raise self.failures[known] from None
+            # A copy, since the traceback would keep the program's frames and tensors alive.
+            raise copy.copy(self.failures[known]) from None
 
     def _callers_line(self) -> str:
         frame = self._sites.users_frame()
@@ -190,6 +194,10 @@ class Session:
         is_new = news not in self._shown
         self._shown.add(news)
         return is_new
+
+
+def is_same(failure: Error, raised: BaseException | None) -> bool:
+    return isinstance(raised, Error) and raised.args == failure.args
 
 
 def counted(count: int, one: str, many: str) -> str:

@@ -18,6 +18,8 @@ _HOOKS = {
 _BYTES_BETWEEN_LOOKS = 1 << 20
 _BYTES_PER_LOAN = 1 << 14
 
+_allocate = torch._C._dynamo.guards._empty_strided_cuda
+_exchange_device = torch._C._cuda_exchangeDevice
 _loans: dict[int, Any] = {}  # The host's storages that tensors on the GPU live in, by address.
 _bytes_since_look = 0
 
@@ -43,8 +45,18 @@ def _usage(gpu: int, resets_peak: bool) -> dict[str, int]:
 
 
 def _statistics(gpu: int) -> dict[str, Any]:
-    kinds = ("allocated_bytes", "reserved_bytes", "active_bytes", "requested_bytes")
-    return {kind: {"all": _usage(gpu, False)} for kind in kinds}
+    """With zeros for the figures that only blocks and pools would have."""
+    zeros = dict.fromkeys(["current", "peak", "allocated", "freed"], 0)
+    used = zeros | _usage(gpu, False)
+    pools = {"all": zeros, "large_pool": zeros, "small_pool": zeros}
+    sizes = ("allocated_bytes", "reserved_bytes", "active_bytes", "requested_bytes")
+    counts = ("allocation", "segment", "active", "inactive_split", "inactive_split_bytes")
+    return {
+        **dict.fromkeys(sizes, pools | {"all": used}),
+        **dict.fromkeys(counts, pools),
+        **dict.fromkeys(["oversize_allocations", "oversize_segments"], zeros),
+        **dict.fromkeys(["num_alloc_retries", "num_ooms"], 0),
+    }
 
 
 def _reset_peak(gpu: int) -> None:
@@ -65,7 +77,12 @@ def adopted(result: Any, device: Any) -> Any:
         address = storage.data_ptr()
         _loans[address] = storage
         library.offer(address, size)
-    return torch.empty_strided(result.shape, result.stride(), dtype=result.dtype, device=device)
+    # Unlike torch.empty_strided, this fills nothing when algorithms must be deterministic.
+    current = _exchange_device(device.index)
+    try:
+        return _allocate(tuple(result.shape), result.stride(), result.dtype)
+    finally:
+        _exchange_device(current)
 
 
 def end_loans() -> None:

@@ -18,6 +18,8 @@ _ADAPTERS = {
     "torch": ("torch_setup", "install"),
     "torch._inductor.config": ("inductor", "configure"),
     "torch._inductor.runtime.benchmarking": ("inductor", "measure_nothing"),
+    "torch._inductor.compile_fx": ("inductor", "record_no_graphs"),
+    "torch._inductor.cudagraph_trees": ("inductor", "record_no_graphs"),
     "triton": ("triton_setup", "install"),
 }
 

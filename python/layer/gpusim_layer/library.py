@@ -45,12 +45,12 @@ load_kernel = _call(
 )
 launch = _call("launch", c_char_p, c_char_p, c_char_p, c_size_t, *_WORDS)
 reread_settings = _call("reread_settings", None, c_char_p)
-drain = _call("drain", None)
+drain = _call("drain", None, c_bool)
 _keep_going = _call("keep_going", c_void_p, c_bool)
 _refuse = _call("refuse", None, c_char_p)
 
 # A task that is left may need Python, which is gone when the library is unloaded.
-atexit.register(drain)
+atexit.register(drain, False)
 
 _listener: Callable[[], None] | None = None
 _own_entries = ctypes.c_uint64.from_address(_keep_going(False))

@@ -13,12 +13,13 @@ _NO_PARAMETER = -1
 
 
 class Parameters:
-    def __init__(self, metadata: Any) -> None:
+    def __init__(self, metadata: Any, keeps_to_views: bool) -> None:
         self.slots = bytearray()  # Each parameter starts one.
         self.tensors = array("q")  # As gpusim_launch() takes them.
         self.pointers: list[int] = []  # The numbers of such parameters.
         self.are_all_tensors = True
         self._count = 0
+        self._keeps_to_views = keeps_to_views
         self._metadata = metadata
         self._lowerings = iter(getattr(metadata, "tensordesc_meta", None) or ())
         self._owned: list[Any] = []  # Scratch memory must outlive the call.
@@ -60,7 +61,13 @@ class Parameters:
                 f"Pointer argument (at {self._count}) cannot be accessed from Triton (cpu tensor?)"
                 f': {name} is on the host; give it device="cuda", as a GPU would need'
             )
-        library.add_words(self.tensors, value, parameter, sites.name(name))
+        if self._keeps_to_views:
+            library.add_words(self.tensors, value, parameter, sites.name(name))
+        else:
+            storage = value.untyped_storage()  # It is listed as one large element.
+            self.tensors.extend(
+                (parameter, sites.name(name), storage.data_ptr(), storage.nbytes(), 0)
+            )
         return address
 
     def _add_descriptor(self, name: str, descriptor: Any) -> None:

@@ -28,8 +28,8 @@ def _innermost(frame: FrameType | None) -> FrameType | None:
         file = frame.f_code.co_filename
         is_users = _is_users.get(file)
         if is_users is None:
-            package = (frame.f_globals.get("__package__") or "").partition(".")[0]
-            is_users = _is_users[file] = package not in _LIBRARIES
+            package = frame.f_globals.get("__name__", "").partition(".")[0]
+            is_users = _is_users[file] = package not in _LIBRARIES and file != "<string>"
         if is_users:
             break
         frame = frame.f_back

@@ -1,5 +1,6 @@
 """What torch needs beside its operators: a GPU that it can describe, and no cuDNN."""
 
+import functools
 from types import SimpleNamespace
 from typing import Any
 
@@ -21,6 +22,7 @@ def install(module: object) -> None:
     registration.install()
     _switch_off_cudnn()
     _measure_nothing()
+    _order_seeds_of_graphs()
     # NVML would count the machine's own GPUs.
     torch.cuda._device_count_nvml = torch.cuda._device_count_amdsmi = lambda: -1
     if library.is_amd():
@@ -44,6 +46,25 @@ def _measure_nothing() -> None:
         return library.ELAPSED_MS
 
     torch.cuda.Event.elapsed_time = elapsed_time
+    torch._C._cuda_sleep = lambda cycles: None
+
+
+def _order_seeds_of_graphs() -> None:
+    """torch writes a graph's seed in the capturing stream, and again in the one that replays it. No
+    user can order the two."""
+    from .aten import execution
+
+    begin = torch.cuda.CUDAGraph.capture_begin
+
+    @functools.wraps(begin)
+    def capture_begin(*args: Any, **kwargs: Any) -> None:
+        outer = execution.always_waits.set(True)
+        try:
+            begin(*args, **kwargs)
+        finally:
+            execution.always_waits.reset(outer)
+
+    torch.cuda.CUDAGraph.capture_begin = capture_begin
 
 
 def _describe_amd_gpu() -> None:

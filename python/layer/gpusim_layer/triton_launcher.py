@@ -27,6 +27,11 @@ class Launcher:
         self._source = source
         self._metadata = metadata
         self._threads = metadata.num_warps * warp_size
+        # What Inductor makes of as_strided may rightly reach the rest of a storage.
+        module = getattr(getattr(source, "fn", None), "__module__", "")
+        self._keeps_to_views = not (
+            module.startswith("torch._inductor.") and metadata.name.startswith("triton_")
+        )
         self._functions: dict[int, int] = {}  # By GPU.
 
     def __call__(self, x: int, y: int, z: int, stream: int, function: object, *rest: Any) -> None:
@@ -48,7 +53,7 @@ class Launcher:
                 f"kernel '{metadata.name}' takes exactly {len(signature)} arguments, its constants "
                 f"among them ({len(values)} given)"
             )
-        parameters = Parameters(metadata)
+        parameters = Parameters(metadata, self._keeps_to_views)
         for (name, kind), value in zip(signature.items(), values, strict=True):
             if kind != "constexpr":
                 parameters.add(name, kind, value)

@@ -45,34 +45,46 @@ def install(module: object) -> None:
 def _keep_source_places() -> None:
     """Findings name the place where a kernel was written. Inductor copies a user's kernel into a
     file of its own, and Triton's cache would take any copy for the first that it has seen."""
-    jit = sys.modules["triton.runtime.jit"]
-    construct, own_place, plain_key = (
-        jit.JITCallable.__init__,
-        jit.get_jit_fn_file_line,
+    function_class, generator = (
+        sys.modules["triton.runtime.jit"].JITCallable,
+        code_generator.CodeGenerator,
+    )
+    construct, start, plain_key = (
+        function_class.__init__,
+        generator.__init__,
         compiler.get_cache_key,
     )
     originals: dict[str, tuple[str, int]] = {}  # By text.
 
-    def is_generated(function: Any) -> bool:
-        return bool(function.__module__.startswith("torch._inductor."))
-
     def construct_and_note(self: Any, function: Any) -> None:
         construct(self, function)
-        if not is_generated(self):
-            originals[self._src] = own_place(self)
+        if not self.__module__.startswith("torch._inductor."):
+            originals[self._src] = _own_place(self)
 
-    def place(function: Any) -> Any:
-        while not isinstance(function, jit.JITCallable):
+    def place(function: Any) -> tuple[str, int]:
+        while not isinstance(function, function_class):
             function = function.fn
-        return (is_generated(function) and originals.get(function._src)) or own_place(function)
+        is_copy = function.__module__.startswith("torch._inductor.") and function._src in originals
+        return originals[function._src] if is_copy else _own_place(function)
+
+    def start_at_original(self: Any, *args: Any, **kwargs: Any) -> None:
+        kwargs["file_name"], kwargs["begin_line"] = place(kwargs["jit_fn"])
+        start(self, *args, **kwargs)
 
     def key(source: Any, *args: Any, **kwargs: Any) -> str:
         where = place(source.fn) if hasattr(source, "fn") else ""
         return f"{plain_key(source, *args, **kwargs)}-gpusim-{where}"
 
-    jit.JITCallable.__init__ = construct_and_note
-    code_generator.get_jit_fn_file_line = place
+    function_class.__init__, generator.__init__ = construct_and_note, start_at_original
     compiler.get_cache_key = key
+
+
+def _own_place(function: Any) -> tuple[str, int]:
+    """The file, and the line of its `def`."""
+    decorators = next(
+        i for i, line in enumerate(function.raw_src) if line.lstrip().startswith("def ")
+    )
+    return function.fn.__code__.co_filename, function.starting_line_number + decorators
 
 
 def _let_go_of_globals() -> None:

@@ -45,7 +45,9 @@ void BlockCache::add(const Allocation& freed, const check::Ledger& ledger,
 }
 
 void BlockCache::hand_on(const Allocation& fresh, check::Ledger& ledger) {
-  std::erase_if(uses_, [&](const Use& use) { return ledger.host().knows(use.touch->over); });
+  std::erase_if(uses_, [&](const Use& use) {
+    return use.touch->is_reported || ledger.host().knows(use.touch->over);
+  });
   // The ledger takes the accesses of one chain in their order.
   std::ranges::sort(uses_, {}, [](const Use& use) { return use.touch->over.number; });
   for (const Use& use : uses_) {

@@ -1,5 +1,6 @@
 """Does what its first argument names, for `python -m gpusim`, and exits with its second."""
 
+import atexit
 import contextlib
 import multiprocessing
 import os
@@ -48,6 +49,12 @@ with contextlib.suppress(RuntimeError):
             )
             child.start()
             child.join()
+        case "assert-at-exit":
+            atexit.register(talk_kernel[(2,)], x)
+        case "assert-and-leave":
+            with contextlib.suppress(RuntimeError):
+                talk_kernel[(2,)](x)
+            os._exit(0)
         case "warn":
             for _ in range(3):
                 repeat_kernel[(2,)](x)

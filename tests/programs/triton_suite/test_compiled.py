@@ -35,6 +35,13 @@ def test_a_compiled_model_forward_and_backward():
     torch.testing.assert_close(got, step(model), atol=1e-3, rtol=1e-3)
 
 
+def test_reduced_overhead_runs_each_update_once():
+    count = torch.zeros(1, device="cuda")
+    torch._dynamo.mark_static_address(count)
+    step = torch.compile(lambda: count.add_(1) * 1, mode="reduce-overhead")
+    assert [step().item() for _ in range(3)] == [1, 2, 3]
+
+
 def test_autocast():
     x = torch.ones(2, 2, device="cuda")
     with torch.autocast("cuda", dtype=torch.bfloat16):

@@ -160,6 +160,37 @@ def test_results_go_into_the_callers_tensors():
     assert (values.tolist(), places.tolist()) == ([5, 4], [5, 4])
 
 
+def test_deterministic_algorithms_leave_results_alone():
+    torch.use_deterministic_algorithms(True)
+    try:
+        assert (torch.arange(3, device="cuda") * 2).tolist() == [0, 2, 4]
+    finally:
+        torch.use_deterministic_algorithms(False)
+
+
+def test_lists_of_halves_keep_their_types():
+    halves, single = torch.full((4,), 6e4, device="cuda").half(), torch.tensor(1e6, device="cuda")
+    assert torch._foreach_norm([halves], 2, torch.float32)[0].item() == 12e4
+    assert torch._foreach_mul([halves, single], 2.0)[1].item() == 2e6
+
+
+def test_operands_must_not_overlap():
+    x = torch.ones(4, device="cuda")
+    with pytest.raises(RuntimeError, match="single memory location"):
+        x[1:].add_(x[:-1])
+
+
+def test_a_graph_takes_convolutions_and_masks():
+    x, weight = torch.ones(1, 1, 4, device="cuda"), torch.ones(1, 1, 2, device="cuda")
+    F.conv1d(x, weight)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        y = F.conv1d(x.cumsum(2), weight)
+        y[y > 6] = 0
+    graph.replay()
+    assert y.tolist() == [[[3, 5, 0]]]
+
+
 def test_running_statistics_are_updated():
     layer = torch.nn.BatchNorm1d(2, momentum=1).cuda()
     layer(torch.tensor([[1.0, 2], [3, 6]], device="cuda").half())

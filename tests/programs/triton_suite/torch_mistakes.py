@@ -28,9 +28,7 @@ def zeros(*shape):
 
 @pytest.fixture
 def side():
-    stream = torch.cuda.Stream()
-    yield stream
-    torch.cuda.synchronize()
+    return torch.cuda.Stream()
 
 
 def test_view_overrun(is_wrong):
@@ -121,6 +119,11 @@ def test_unwritten_through_operators(is_wrong):
     out = zeros(128)
     copy(x.exp().flip(0)[0 if is_wrong else 1], out)  # passes on
     out.cpu()
+
+
+def test_unwritten_comparison(is_wrong):
+    x = torch.empty(4, device="cuda") if is_wrong else zeros(4)
+    (x == 5).any().item()  # compares
 
 
 def test_unwritten_index(is_wrong):

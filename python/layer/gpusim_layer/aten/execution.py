@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Sequence
+from contextvars import ContextVar
 from typing import Any
 
 import torch
@@ -14,6 +15,7 @@ from .operands import (
     Operand,
     input_at,
     operands_of,
+    refuse_overlap,
     replaced,
     view_at,
     with_tensors_for_numbers,
@@ -26,6 +28,8 @@ _IS_CAPTURING, _IS_BEHIND, _HAS_SUSPECTS, _HAS_STREAMS, _IS_SAMPLED = 1, 2, 4, 8
 _CAPTURE_UNSUPPORTED = 900
 _PHILOX_STEP = 4
 
+always_waits = ContextVar("always_waits", default=False)
+
 _Tensor = torch.Tensor
 _current_stream = torch._C._cuda_getCurrentRawStream
 
@@ -37,6 +41,8 @@ def run(traits: Traits, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         operands = operands_of(traits, args, kwargs)
         if len(operands) < len(traits.roles) and operands and not traits.takes_numbers:
             args = with_tensors_for_numbers(traits, args, operands[-1].tensor)
+        if traits.refuses_overlap:
+            refuse_overlap(operands)
         device = operands[0].tensor.device if operands else _with_index(kwargs["device"])
         gpu = device.index
         place = (gpu, _current_stream(gpu), sites.here(traits.label))
@@ -77,15 +83,14 @@ class _Call:
         found = library.locate(*self.place, *words.buffer_info())
         if found < 0:
             library.heed(-found)
-        waits = traits.waits(self.args)
+        waits = traits.waits(self.args, self.kwargs)
         if found & (_IS_CAPTURING | _IS_BEHIND):
             return self._run_hindered(found, waits)
 
         for operand in operands:
             view = view_at if operand.role & WRITTEN else input_at
             operand.host = view(words[operand.place + 1], operand.tensor)
-        draws = traits.generator is not None or _argument(self.args, {}, traits.dropout)
-        seed = self._next_seed() if draws else None
+        seed = self._next_seed() if self._draws() else None
         suspects = None
         if found & _HAS_SUSPECTS:
             doubted = [each for each in operands if words[each.place] & SUSPECT]
@@ -103,12 +108,18 @@ class _Call:
         if resized:
             words = self._resize(resized)
         results = self._on_gpu(results, words)
-        library.heed(library.operate(*self.place, *words.buffer_info(), waits))
+        library.heed(
+            library.operate(*self.place, *words.buffer_info(), waits or always_waits.get())
+        )
         if suspects:
             suspects.mark(results)
         return self._returned(results)
 
     # ---- On the host ----
+
+    def _draws(self) -> bool:
+        traits = self.traits
+        return traits.generator is not None or bool(_argument(self.args, {}, traits.dropout))
 
     def _next_seed(self) -> int:
         """The numbers are the CPU's, but follow the GPU's generator, and move it on."""
@@ -228,7 +239,15 @@ class _Call:
 
     def _postpone(self) -> Any:
         traits, device = self.traits, self.device
-        results = postponed.plan_results(traits, self.args, self.kwargs, self.operands, device)
+        seed = 0 if self._draws() else None
+        results = postponed.plan_results(
+            traits,
+            self.args,
+            self.kwargs,
+            self.operands,
+            device,
+            lambda hosts: self._compute(hosts, seed),
+        )
         args = postponed.unowned(list(self.args))
         kwargs = {key: postponed.unowned(each) for key, each in self.kwargs.items()}
         later = _Call(traits, args, kwargs, operands_of(traits, args, kwargs), device, self.place)

@@ -52,6 +52,22 @@ def operands_of(traits: Traits, args: Sequence[Any], kwargs: dict[str, Any]) -> 
     return found
 
 
+def refuse_overlap(operands: list[Operand]) -> None:
+    """As torch would for an elementwise operator, if the host's views shared their storage."""
+    for target in operands:
+        for source in operands if target.role & WRITTEN else ():
+            one, other = target.tensor, source.tensor
+            distance = other.data_ptr() - one.data_ptr()
+            is_same = not distance and one.nbytes == other.nbytes
+            if is_same or not -other.nbytes < distance < one.nbytes or not other.nbytes:
+                continue
+            if one.is_contiguous() and other.is_contiguous():
+                raise RuntimeError(
+                    "unsupported operation: some elements of the input tensor and the written-to "
+                    "tensor refer to a single memory location. Please clone() the tensor first."
+                )
+
+
 def with_tensors_for_numbers(traits: Traits, args: Sequence[Any], like: Any) -> list[Any]:
     """torch passes a number where its C++ code has made a tensor of one, but takes few back."""
     return [

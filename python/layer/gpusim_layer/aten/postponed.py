@@ -21,6 +21,7 @@ def plan_results(
     kwargs: dict[str, Any],
     operands: list[Operand],
     device: Any,
+    compute: Callable[[list[Any]], list[Any]],
 ) -> list[Any]:
     """Unwritten tensors of the right shapes, with None for a result that is an argument."""
     shapes = [_like(each.tensor, "meta") for each in operands]
@@ -30,8 +31,9 @@ def plan_results(
         kwargs["device"] = "meta"
     try:
         planned = traits.listed(traits.operator(*args, **kwargs))
-    except NotImplementedError:
-        library.refuse(f"{traits.label} in a CUDA graph, or behind a launch that is waiting")
+    except NotImplementedError:  # torch cannot tell the shapes, so a rehearsal must.
+        shapes = [_like(each.tensor, "cpu").zero_() for each in operands]
+        planned = compute(shapes)
     for operand, shape in zip(operands, shapes, strict=True):
         if shape.shape != operand.tensor.shape:
             operand.tensor.resize_(shape.shape)

@@ -1,5 +1,6 @@
 """CUDA's operators on 16-bit floats compute in 32 bits, and round once. Not all of the CPU's do."""
 
+import math
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
@@ -17,7 +18,6 @@ _Tensor = torch.Tensor
 
 # These move, compare or draw values, or round once on the CPU too.
 _EXACT = names(
-    "exp log sqrt rsqrt tanh sigmoid silu gelu "
     "copy fill zero cat flip roll tril triu where masked_fill masked_scatter masked_select "
     "index _index_put_impl index_select index_copy index_fill index_add index_reduce gather "
     "scatter scatter_add scatter_reduce take put nonzero _chunk_cat split_with_sizes_copy eq ne "
@@ -46,26 +46,32 @@ def wide(tensor: Any) -> Any:
 
 def as_on_gpu(
     name: str,
+    is_elementwise: bool,
     compute: Callable[..., Any],
     tensors: Collection[int | str],
     written: Collection[int | str],
 ) -> Callable[..., Any]:
     """`tensors` and `written` are the positions or keywords of such arguments."""
-    is_exact = name.rstrip("_") in _EXACT
+    stem = name.rstrip("_")
     mixed = _MIXED.get(name)
-    is_sum = name.rstrip("_") in ("add", "sub")  # The CPU's rounds only a number too early.
+    # The CPU's elementwise operators also round once, but they first round the numbers given.
+    rounds_once = is_elementwise and stem != "pow"
 
-    def widened(*args: Any, **kwargs: Any) -> Any:
-        is_plain_sum = (
-            is_sum and "alpha" not in kwargs and all(getattr(each, "ndim", 0) for each in args)
-        )
-        if (is_exact or is_plain_sum) and not (
-            args and getattr(args[0], "dtype", None) is torch.complex32
-        ):
-            return compute(*args, **kwargs)
+    def direct_or_widened(*args: Any, **kwargs: Any) -> Any:
+        is_exact = stem in _EXACT and not (stem == "_index_put_impl" and any(args[3:4]))
+        if is_exact or (rounds_once and all(map(_needs_no_rounding, (*args, *kwargs.values())))):
+            try:
+                return compute(*args, **kwargs)
+            except NotImplementedError:  # The CPU may lack it for this type.
+                pass
+        return widened(args, kwargs)
+
+    def widened(args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         given: dict[Any, Any] = dict(enumerate(args), **kwargs)
         half = _half_among([given.get(key) for key in tensors], mixed is not None)
-        if half is None or kwargs.get("dtype") not in (None, half):
+        if half is None or any(
+            type(each) is torch.dtype and each is not half for each in given.values()
+        ):
             return compute(*args, **kwargs)
         wide = given | {
             key: _cast(given[key], _NARROW, _WIDER[half]) for key in tensors if key in given
@@ -76,7 +82,9 @@ def as_on_gpu(
             if key in given:
                 _narrow_into(given[key], wide[key])
         if mixed is None:
-            return _cast(_cast(result, (_WIDER[half],), half), (torch.float32,), half.to_real())
+            if half is not torch.bfloat16:
+                result = _cast(result, (torch.complex64,), torch.complex32)
+            return _cast(result, (torch.float32,), half.to_real())
         types = [
             torch.float32 if key is None else getattr(args[key], "dtype", half) for key in mixed
         ]
@@ -84,7 +92,17 @@ def as_on_gpu(
             _cast(each, (torch.float32,), kind) for each, kind in zip(result, types, strict=True)
         )
 
-    return widened
+    return direct_or_widened
+
+
+def _needs_no_rounding(value: Any) -> bool:
+    """Whether it is no single number, or one that both 16-bit types hold."""
+    if isinstance(value, _Tensor):
+        return bool(value.dim())
+    if not isinstance(value, int | float):
+        return not isinstance(value, complex)
+    fraction, exponent = math.frexp(value)
+    return (fraction * 256).is_integer() and abs(exponent) < 14
 
 
 def _half_among(values: list[Any], mixes: bool) -> Any:
@@ -94,7 +112,7 @@ def _half_among(values: list[Any], mixes: bool) -> Any:
     for value in values:
         for each in value if type(value) is list else (value,):
             if isinstance(each, _Tensor) and (each.is_floating_point() or each.is_complex()):
-                (kinds if each.dim() else kinds_of_numbers).add(each.dtype)
+                (kinds if each.dim() or each is not value else kinds_of_numbers).add(each.dtype)
     kinds = kinds or kinds_of_numbers
     if mixes or len(kinds) == 1:
         return next((kind for kind in _NARROW if kind in kinds), None)

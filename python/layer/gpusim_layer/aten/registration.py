@@ -52,6 +52,12 @@ def _copying(name: str) -> Callable[..., Any]:
     def kernel(first: Any, *rest: Any) -> Any:
         if rest and first.get_device() == rest[0].get_device():
             return execution.run(_traits(name), (first, *rest), {})
+        if rest and first.is_cuda and rest[0].is_cuda and not _are_alike(first, rest[0]):
+            source = rest[0].to(first.dtype).expand_as(first).contiguous()
+            staged = torch.empty_like(source, device=first.device).copy_(
+                source.resolve_conj().resolve_neg()
+            )
+            return first.copy_(staged)
         library.set_site(sites.here(name))
         try:
             return original.call_boxed(keys, first, *rest)
@@ -60,3 +66,11 @@ def _copying(name: str) -> Callable[..., Any]:
             library.heed()
 
     return kernel
+
+
+def _are_alike(one: Any, other: Any) -> bool:
+    """Whether one copy of bytes will do. Between GPUs, torch would otherwise launch a kernel."""
+    is_plain = all(
+        each.is_contiguous() and not each.is_conj() and not each.is_neg() for each in (one, other)
+    )
+    return is_plain and (one.dtype, one.shape) == (other.dtype, other.shape)

@@ -11,11 +11,14 @@ from typing import Any
 import torch
 
 from .. import library
+from . import names
 from .operands import CPU, Operand, extent_of, view_at, words_of
 from .traits import WRITTEN, Traits
 
 # As floats: zero, NaN and a large number. As integers: zero, -1 and a large one.
 _STAND_INS = (0x00, 0xFF, 0x7B)
+# These may well give the same answer for every stand-in, and another for the real value.
+_COMPARISONS = names("eq ne lt le gt ge isposinf isneginf")
 
 
 class Suspects:
@@ -90,15 +93,21 @@ class Suspects:
             changed |= outcome ^ first
             unlike |= outcome ^ stand_in
         is_computed = (changed & unlike).any(-1, keepdim=True).bool()
-        size = target.itemsize
+        for operand, mask in self._masks.items() if self._traits.name in _COMPARISONS else ():
+            is_computed |= _by_element(mask, operand.tensor).any(-1, keepdim=True).bool()
         words = words_of(target)
         for bits, computes in ((changed * ~is_computed, False), (is_computed * 0xFF, True)):
             if not bits.any():
                 continue
             mask = torch.zeros(extent_of(target), dtype=torch.uint8, device=CPU)
-            steps = [step * size for step in target.stride()]
-            mask.as_strided((*target.shape, size), (*steps, 1)).copy_(bits)
+            _by_element(mask, target).copy_(bits)
             library.mark_suspects(words.buffer_info()[0], mask.data_ptr(), self._causes, computes)
+
+
+def _by_element(mask: Any, tensor: Any) -> Any:
+    """A mask of the tensor's extent, in the shape that _bytes_of() gives."""
+    size = tensor.itemsize
+    return mask.as_strided((*tensor.shape, size), (*(step * size for step in tensor.stride()), 1))
 
 
 def _form_of(output: Any) -> object:

@@ -51,6 +51,8 @@ class Traits:
         self.returned = [_alias_among(keyed, each) for each in schema.returns]
         self.takes_host_tensors = self.name in _TAKE_HOST_TENSORS
         self.takes_numbers = torch._C._should_allow_numbers_as_tensors(self.name)
+        is_elementwise = torch.Tag.pointwise in tags
+        self.refuses_overlap = schema.is_mutable and (is_elementwise or self.name == "copy_")
         self.takes_device = "device" in keyed
         self.generator = next((key for key in keyed if keyed[key].name == "generator"), None)
         # Where an operator with no generator among its arguments has its chance of dropout.
@@ -65,14 +67,21 @@ class Traits:
         self.compute: Callable[..., Any] | None = reference
         if reference is None and _has_host_kernel(full_name):
             written = [key for key, role in self.roles.items() if role & WRITTEN]
-            self.compute = precision.as_on_gpu(self.name, self.operator._op, self.roles, written)
+            self.compute = precision.as_on_gpu(
+                self.name, is_elementwise, self.operator._op, self.roles, written
+            )
 
-    def waits(self, args: Any) -> bool:
+    def waits(self, args: Any, kwargs: dict[str, Any]) -> bool:
         """Whether the host needs the data, to know the shape of a result."""
-        if self.name in ("index", "_index_put_impl_"):
-            masks = (torch.bool, torch.uint8)
-            return any(each is not None and each.dtype in masks for each in args[1])
-        return self._waits
+        if self.name not in ("index", "_index_put_impl_"):
+            return self._waits and kwargs.get("output_size") is None
+        indices = [each for each in args[1] if each is not None]
+        # torch makes a masked_fill_ of `x[mask] = number`.
+        if self.name != "index" and len(indices) == 1 and not any(args[3:4]):
+            values = args[2]
+            if not isinstance(values, torch.Tensor) or (values.is_cpu and values.numel() == 1):
+                return False
+        return any(each.dtype in (torch.bool, torch.uint8) for each in indices)
 
     def listed(self, result: Any) -> list[Any]:
         """One entry for each of `returned`."""

@@ -124,6 +124,7 @@ Finding describe_conflict(const Touch& later, const Touch& earlier, const Alloca
       .kernel = kernel != nullptr ? kernel->name : "",
       .code = std::string(rule.code),
       .help = repair_for(rule, later, earlier)};
+  earlier.is_reported = true;
   if (earlier.is_inherited) {
     finding.message += " as part of a tensor that has since been freed";
     finding.help =

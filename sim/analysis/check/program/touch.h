@@ -52,6 +52,7 @@ struct Touch : boost::intrusive_ref_counter<Touch, boost::thread_unsafe_counter>
   bool is_rough = false;
   bool is_used_before_flags = false;  ///< See CodeGraph.
   bool is_inherited = false;          ///< It was made to another allocation; see block_cache.h.
+  mutable bool is_reported = false;
   Dim3 block;
   unsigned warp = 0;  ///< Within `block`.
 };

@@ -53,8 +53,14 @@ bool is_empty(const BoxCopy& box) { return box.width == 0 || box.height == 0 || 
 void copy_bytes(Driver& driver, const Rows& to, const Rows& from, std::size_t size) {
   Device& device = driver.device;
   const bool to_host = !to.is_known || device.memory().find(to.start)->is_mapped();
-  if (to_host && from.is_known && driver.settings.options.check)
-    driver.report(device.check_copy_to_host(from.start, size));
+  if (to_host && from.is_known && driver.settings.options.check) {
+    std::vector<Finding> findings = device.check_copy_to_host(from.start, size);
+    for (Finding& finding : findings) {
+      if (const Site* call = driver.thread().script.site)
+        finding.sites.emplace_back(*call).label = "it is copied to the host here";
+    }
+    driver.report(std::move(findings));
+  }
   if (to.is_known && from.is_known) return device.copy(to.start, from.start, size);
   std::memmove(to.is_known ? device.writable(to.start, size).data() : pointer_to(to.start),
                from.is_known ? device.readable(from.start, size).data() : pointer_to(from.start),

@@ -73,9 +73,13 @@ void gpusim_reread_settings(const char* session) {
   });
 }
 
-/// Runs the launches that are still waiting to their ends, or to their deadlocks.
-void gpusim_drain() {
-  after_init([](Driver& driver) { driver.queue.drain(); });
+/// Runs the launches that are still waiting to their ends, or to their deadlocks. With `waits`, all
+/// later work then follows all earlier work.
+void gpusim_drain(bool waits) {
+  after_init([&](Driver& driver) {
+    driver.queue.drain();
+    if (waits && driver.captures.empty()) wait_for_gpus(driver, kAllGpus);
+  });
 }
 }
 
