@@ -46,6 +46,7 @@ def mistakes(with_triton, require, build, tmp_path_factory):
         ("freed_tensor", "[out-of-bounds]: aten::add in graph", ["captures"]),
         ("unordered_operators", "[stream-race]: aten::mul in stream", ["produces", "consumes"]),
         ("shared_row", "[stream-race]: aten::index_select in stream", []),
+        ("interleaved_columns", "byte 82 of tensor", []),
         ("missing_record_stream", "call record_stream()", ["copies"]),
         ("freed_before_the_wait", "call record_stream()", []),
         ("early_read_of_a_copy", "[early-host-access]", []),

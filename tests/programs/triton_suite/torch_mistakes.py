@@ -82,6 +82,15 @@ def test_shared_row(is_wrong, side):
         cache.index_select(0, rows[1])
 
 
+def test_interleaved_columns(is_wrong, side):
+    x = zeros(8, 12).half()
+    side.wait_stream(torch.cuda.current_stream())
+    x[:, 1::2].add_(1)
+    with torch.cuda.stream(side):
+        x[3, 4 + is_wrong].add_(1)
+        x[:, ::4].add_(1)
+
+
 def test_missing_record_stream(is_wrong, side):
     x, saved = zeros(128), zeros(128)
     side.wait_stream(torch.cuda.current_stream())

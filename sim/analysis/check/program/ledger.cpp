@@ -99,10 +99,8 @@ std::optional<Finding> Ledger::transfer(const std::shared_ptr<Task>& task,
                                                                     : Manner::Kind::kWrite;
   if (kind == Kind::kValue) touch->manner = {Manner::Kind::kStrongWrite, true};
   Spans spans;
-  for (const Rows& some : rows) {
-    for (std::uint64_t row = 0; row < some.count; ++row)
-      spans.append_bytes(some.address + row * some.pitch, some.bytes, touch);
-  }
+  for (const Rows& some : rows)
+    spans.append_rows(some.address, some.bytes, some.count, some.pitch, touch);
 
   std::optional<Finding> finding;
   for (const Layer* layer : rivals(allocation, task->start)) {

@@ -79,6 +79,33 @@ void Spans::append_bytes(std::uint64_t address, std::uint64_t size, const TouchP
   }
 }
 
+// Rows that lie close together, as in every second column, would cost a piece each.
+void Spans::append_rows(std::uint64_t address, std::uint64_t size, std::uint64_t count,
+                        std::uint64_t pitch, const TouchPtr& touch) {
+  constexpr std::uint64_t kLongestPeriod = 8;
+  const std::uint64_t lead = address % kWordBytes;
+  const std::uint64_t period = pitch / kWordBytes;
+  if (count < 3 || pitch % kWordBytes != 0 || period > kLongestPeriod || lead + size > pitch ||
+      size == pitch) {
+    for (std::uint64_t row = 0; row < count; ++row)
+      append_bytes(address + row * pitch, size, touch);
+    return;
+  }
+  std::array<List, kLongestPeriod> lists{};
+  const std::uint64_t row_bytes = ((std::uint64_t{1} << size) - 1) << lead;
+  for (std::uint64_t word = 0; word < period; ++word) {
+    const auto bytes = static_cast<ByteMask>(row_bytes >> word * kWordBytes & kWholeWord);
+    if (bytes != 0) lists[word] = list_of({{bytes, touch}});
+  }
+  // The first row and the last may share a word with other rows.
+  append_bytes(address, size, touch);
+  const std::uint64_t first = address / kWordBytes + period;
+  const std::span<List> cells = append_cells(first, first + (count - 2) * period);
+  for (std::size_t at = 0; at < cells.size(); at += period)
+    std::copy_n(lists.begin(), period, &cells[at]);
+  append_bytes(address + (count - 1) * pitch, size, touch);
+}
+
 class Spans::Merger {
  public:
   Merger(const Spans& earlier, const Spans& later)

@@ -44,6 +44,9 @@ class Spans {
   std::span<List> append_cells(std::uint64_t first, std::uint64_t end);
   /// Only for spans of one touch. The first word may be the last that it has.
   void append_bytes(std::uint64_t address, std::uint64_t size, const TouchPtr& touch);
+  /// The same for `count` rows of that size.
+  void append_rows(std::uint64_t address, std::uint64_t size, std::uint64_t count,
+                   std::uint64_t pitch, const TouchPtr& touch);
 
   /// Both, without what the later accesses of one chain stand for.
   static Spans merged(const Spans& earlier, const Spans& later);

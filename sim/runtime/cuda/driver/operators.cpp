@@ -106,7 +106,9 @@ void account_for(Driver& driver, const TaskPtr& task, std::span<std::uint64_t> w
         has_read_gaps |= device.gaps().has_any(view.address(), view.extent());
         return;
       }
-      view.each_run([&](Address run) { device.writable(run, view.run_bytes()); });
+      if (!view.has_holes() || has_suspect_bytes(device, view) ||
+          device.gaps().has_any(view.address(), view.extent()))
+        view.each_run([&](Address run) { device.writable(run, view.run_bytes()); });
       if (has_read_gaps) device.gaps().add(view.address(), view.extent());
     });
   }
