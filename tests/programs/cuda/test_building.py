@@ -183,13 +183,13 @@ def test_a_build_keeps_its_status_and_output(run: Exec) -> None:
 
 def test_a_wholly_static_program_is_refused(run: Exec, nvcc: Nvcc, tmp_path: Path) -> None:
     flags = ("-static", f"-L{nvcc.root}/lib64", "-lcudart_static", "-o", tmp_path / "a")
-    done = build(run, "g++", PROJECT / "main.cpp", *flags)
+    done = build(run, "g++", PROJECT / "main.cc", *flags)
     assert (done.returncode, "link the program without -static" in done.stderr) == (1, True)
 
 
 def test_a_linked_file_with_no_ptx_is_named(run: Exec, nvcc: Nvcc) -> None:
     flags = (*SHARED, "-rdc=true", "-gencode=arch=compute_90,code=sm_90")
-    program = nvcc(SOURCES[0], SOURCES[1], PROJECT / "main.cpp", *flags)
+    program = nvcc(SOURCES[0], SOURCES[1], PROJECT / "main.cc", *flags)
     outcome = run(program)
     assert (outcome.status, f"kernel 'reverse' in {program} has no PTX" in outcome.err) == (3, True)
 
