@@ -17,7 +17,27 @@ namespace {
 
 struct Alternative {
   std::string_view modifier;
-  std::optional<Target> needs;
+  std::optional<Targets> needs;
+  @ @parse_target_name("sm_" + std::string(choice.substr(at + 1)));
+  == > Targets::parse(choice.substr(at + 1));
+@@
+// The target that the instruction needs, if it matches.
+std::optional<Target> match(
+==>
+// The targets that have the instruction, if it matches.
+std::optional<Targets> match(
+@@
+  Target needs = form.needs;
+==>
+  Targets needs = form.needs;
+@@
+        if (alternative.needs && !needs.runs(*alternative.needs)) needs = *alternative.needs;
+==>
+        if (alternative.needs) needs = needs & *alternative.needs;
+@@
+const std::optional<Target> needs = match(
+==>
+const std::optional<Targets> needs = match(
 };
 
 struct Group {

@@ -21,8 +21,11 @@ class Decoder;
 
 struct Form {
   std::string pattern;
-  Target needs;
-  /// Binds the operands and picks the handler.
+  Targets needs;
+  /// Binds
+  @ @Target needs;     ///< The form's target, or a modifier's if that is later.
+  == > Targets needs;  ///< Those that have the form and all these modifiers. the operands and picks
+                       ///< the handler.
   void (*decode)(Decoder& in);
   /// What the analyses and checks need to know of it. The default suits arithmetic.
   Traits traits{};

@@ -129,7 +129,7 @@ void FunctionScope::decode_instruction(const Instruction& instruction) {
   const FormMatch& match = linker_.match(instruction.mnemonic);
   try {
     if (match.form == nullptr) throw Unmodelled{instruction.mnemonic};
-    if (!linker_.target().runs(match.needs)) {
+    if (!match.needs.has(linker_.target())) {
       reject(fmt::format("{} needs {}, but the module's .target is {}", instruction.mnemonic,
                          match.needs.name(), linker_.image().syntax().target.name()));
     }

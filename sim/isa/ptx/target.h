@@ -1,7 +1,10 @@
 // NVIDIA targets, and which of them an instruction form needs.
 #pragma once
 
+#include <array>
+#include <initializer_list>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -29,6 +32,42 @@ inline constexpr Target kSm89{89};
 inline constexpr Target kSm90{90};
 inline constexpr Target kSm90a{90, 'a'};
 inline constexpr Target kSm100{100};
+
+/// The targets that have a feature: those that run code for one of a few oldest ones.
+class Targets {
+ public:
+  constexpr Targets() = default;
+  // NOLINTNEXTLINE(google-explicit-constructor): most features have one oldest target.
+  constexpr Targets(Target oldest) : oldest_{oldest}, count_(1) {}
+  constexpr Targets(std::initializer_list<Target> oldest) {
+    for (const Target target : oldest) oldest_.at(count_++) = target;
+  }
+
+  bool has(Target target) const;
+  /// Those that have both features.
+  Targets operator&(const Targets& other) const;
+  /// "sm_100f or sm_110f"
+  std::string name() const;
+
+ private:
+  std::span<const Target> oldest() const { return {oldest_.data(), count_}; }
+
+  std::array<Target, 5> oldest_{};
+  std::size_t count_ = 0;
+};
+
+// CUDA 13 calls sm_101 sm_110. Only the family and chip targets have these features.
+inline constexpr Targets kBlackwell{{100, 'f'}, {101, 'f'}, {110, 'f'}, {120, 'f'}};
+inline constexpr Targets kHopperAndBlackwell{
+    kSm90a, {100, 'f'}, {101, 'f'}, {110, 'f'}, {120, 'f'}};
+inline constexpr Targets kWithTensorMemory{{100, 'f'}, {101, 'f'}, {110, 'f'}};
+@ @ bool has(Target target) const;
+== >
+        /// From "100f+110f", as in a form's pattern. "blackwell" and "tmem" stand for the sets
+        /// below.
+        static Targets parse(std::string_view text);
+
+bool has(Target target) const;
 
 /// Any name of the right shape, as in a module's .target, which may be as old as "sm_52".
 std::optional<Target> parse_target_name(std::string_view name);

@@ -119,7 +119,7 @@ Forms control_forms() {
       {"brkpt", kSm75, decode_trap, kTraps},
       {"nanosleep u32", kSm75, decode_nanosleep, kHints},
       {"pmevent {mask}", kSm75, decode_pmevent, kHints},
-      {"setmaxnreg inc|dec sync aligned u32", kSm90a, decode_setmaxnreg, kActs},
+      {"setmaxnreg inc|dec sync aligned u32", kHopperAndBlackwell, decode_setmaxnreg, kActs},
       {"griddepcontrol launch_dependents|wait", kSm90, decode_griddepcontrol, kActs},
   };
 }

@@ -142,11 +142,12 @@ void decode_publish(Decoder& in) {
 Forms tensormap_forms() {
   const std::string replace = "tensormap.replace tile {global|shared::cta} b1024 ";
   Forms forms{
-      {replace + "global_address b64", kSm90a, decode_replace},
-      {replace + "rank b32", kSm90a, decode_replace},
-      {replace + "box_dim|global_dim|element_stride b32", kSm90a, decode_replace_entry},
-      {replace + "global_stride b64", kSm90a, decode_replace_entry},
-      {replace + "elemtype|interleave_layout|swizzle_mode|fill_mode b32", kSm90a,
+      {replace + "global_address b64", kHopperAndBlackwell, decode_replace},
+      {replace + "rank b32", kHopperAndBlackwell, decode_replace},
+      {replace + "box_dim|global_dim|element_stride b32", kHopperAndBlackwell,
+       decode_replace_entry},
+      {replace + "global_stride b64", kHopperAndBlackwell, decode_replace_entry},
+      {replace + "elemtype|interleave_layout|swizzle_mode|fill_mode b32", kHopperAndBlackwell,
        decode_replace_choice},
       {"tensormap.cp_fenceproxy global shared::cta tensormap::generic release cta|cluster|gpu|sys "
        "sync aligned",
