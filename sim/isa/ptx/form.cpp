@@ -18,26 +18,6 @@ namespace {
 struct Alternative {
   std::string_view modifier;
   std::optional<Targets> needs;
-  @ @parse_target_name("sm_" + std::string(choice.substr(at + 1)));
-  == > Targets::parse(choice.substr(at + 1));
-@@
-// The target that the instruction needs, if it matches.
-std::optional<Target> match(
-==>
-// The targets that have the instruction, if it matches.
-std::optional<Targets> match(
-@@
-  Target needs = form.needs;
-==>
-  Targets needs = form.needs;
-@@
-        if (alternative.needs && !needs.runs(*alternative.needs)) needs = *alternative.needs;
-==>
-        if (alternative.needs) needs = needs & *alternative.needs;
-@@
-const std::optional<Target> needs = match(
-==>
-const std::optional<Targets> needs = match(
 };
 
 struct Group {
@@ -61,7 +41,7 @@ Pattern parse_pattern(std::string_view text) {
       const std::size_t at = choice.find('@');
       Alternative& alternative = group.alternatives.emplace_back(Alternative{choice.substr(0, at)});
       if (at == std::string_view::npos) continue;
-      alternative.needs = parse_target_name("sm_" + std::string(choice.substr(at + 1)));
+      alternative.needs = Targets::parse(choice.substr(at + 1));
     }
   }
   return pattern;
@@ -76,14 +56,14 @@ OrderedClass class_of(std::string_view modifier) {
   return modifier == "row" || modifier == "col" ? kLayout : kUnordered;
 }
 
-// The target that the instruction needs, if it matches.
-std::optional<Target> match(const Form& form, std::span<const std::string_view> words) {
+// The targets that have the instruction, if it matches.
+std::optional<Targets> match(const Form& form, std::span<const std::string_view> words) {
   const Pattern pattern = parse_pattern(form.pattern);
   if (words.size() < pattern.opcode.size() ||
       !std::equal(pattern.opcode.begin(), pattern.opcode.end(), words.begin())) {
     return std::nullopt;
   }
-  Target needs = form.needs;
+  Targets needs = form.needs;
   std::vector<bool> filled(pattern.groups.size());
   std::array<std::size_t, kUnordered + 1> first_open{};
   const auto place = [&](std::string_view modifier) {
@@ -93,7 +73,7 @@ std::optional<Target> match(const Form& form, std::span<const std::string_view> 
         if (filled[i] || alternative.modifier != modifier) continue;
         filled[i] = true;
         if (ordered != kUnordered) first_open[ordered] = i + 1;
-        if (alternative.needs && !needs.runs(*alternative.needs)) needs = *alternative.needs;
+        if (alternative.needs) needs = needs & *alternative.needs;
         return true;
       }
     }
@@ -154,7 +134,7 @@ std::vector<FormMatch> match_forms(std::string_view mnemonic) {
   const std::vector<std::string_view> words = split(mnemonic, '.');
   std::vector<FormMatch> matches;
   for (const Form* form : forms_starting_with(words.empty() ? "" : words[0])) {
-    if (const std::optional<Target> needs = match(*form, words)) {
+    if (const std::optional<Targets> needs = match(*form, words)) {
       matches.push_back({form, *needs, {words.begin() + 1, words.end()}});
     }
   }

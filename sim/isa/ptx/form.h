@@ -22,10 +22,7 @@ class Decoder;
 struct Form {
   std::string pattern;
   Targets needs;
-  /// Binds
-  @ @Target needs;     ///< The form's target, or a modifier's if that is later.
-  == > Targets needs;  ///< Those that have the form and all these modifiers. the operands and picks
-                       ///< the handler.
+  /// Binds the operands and picks the handler.
   void (*decode)(Decoder& in);
   /// What the analyses and checks need to know of it. The default suits arithmetic.
   Traits traits{};
@@ -52,8 +49,8 @@ Forms all_with(const Traits& traits, Forms forms);
 const Forms& all_forms();
 
 struct FormMatch {
-  const Form* form = nullptr;  ///< Null if gpusim does not know the instruction.
-  Target needs;                ///< The form's target, or a modifier's if that is later.
+  const Form* form = nullptr;               ///< Null if gpusim does not know the instruction.
+  Targets needs;                            ///< Those that have the form and all these modifiers.
   std::vector<std::string_view> modifiers;  ///< As written, after the first word.
 };
 

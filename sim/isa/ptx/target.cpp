@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <vector>
+
+#include "sim/core/base/words.h"
 
 namespace gpusim::ptx {
 namespace {
@@ -29,6 +32,8 @@ constexpr std::array<Chip, 13> kChips{{{75, 64, 1024, 16, 0},
                                        {120, 99, 1536, 24, 24},
                                        {121, 99, 1536, 24, 24}}};
 
+constexpr unsigned kOldNameOfSm110 = 101;
+
 const Chip* find_chip(unsigned sm) {
   const auto* chip =
       std::find_if(kChips.begin(), kChips.end(), [&](const Chip& one) { return one.sm == sm; });
@@ -45,6 +50,15 @@ bool Target::runs(Target needed) const {
 
 std::string Target::name() const {
   return "sm_" + std::to_string(sm) + (suffix != 0 ? std::string(1, suffix) : "");
+}
+
+Targets Targets::parse(std::string_view text) {
+  if (text == "blackwell") return kBlackwell;
+  if (text == "tmem") return kWithTensorMemory;
+  Targets targets;
+  for (const std::string_view name : split(text, '+'))
+    targets.oldest_.at(targets.count_++) = parse_target_name("sm_" + std::string(name)).value();
+  return targets;
 }
 
 bool Targets::has(Target target) const {
@@ -73,63 +87,41 @@ std::string Targets::name() const {
   return text;
 }
 
-Targets Targets::parse(std::string_view text) {
-  if (text == "blackwell") return kBlackwell;
-  if (text == "tmem") return kWithTensorMemory;
-  Targets targets;
-  for (const std::string_view name : split(text, '+'))
-    targets.oldest_.at(targets.count_++) = parse_target_name("sm_" + std::string(name)).value();
-  return targets;
+std::optional<Target> parse_target_name(std::string_view name) {
+  if (!name.starts_with("sm_")) return std::nullopt;
+  Target target;
+  if (name.ends_with('a') || name.ends_with('f')) {
+    target.suffix = name.back();
+    name.remove_suffix(1);
+  }
+  const auto parsed = std::from_chars(name.data() + 3, name.data() + name.size(), target.sm);
+  if (parsed.ec != std::errc{} || parsed.ptr != name.data() + name.size()) return std::nullopt;
+  return target;
 }
 
-std::optional<Target> parse_target_name(std::string_view name) {
-  @ @ const Chip* find_chip(unsigned sm) {
-    == > constexpr unsigned kOldNameOfSm110 = 101;
+std::optional<Target> parse_target(std::string_view name) {
+  const std::optional<Target> target = parse_target_name(name);
+  if (!target || find_chip(target->sm) == nullptr) return std::nullopt;
+  const unsigned first_with_suffix = target->suffix == 'a' ? 90 : target->suffix == 'f' ? 100 : 0;
+  return target->sm >= first_with_suffix ? target : std::nullopt;
+}
 
-    const Chip* find_chip(unsigned sm) {
-      @ @
-#include <charconv>
-          == >
-#include <charconv>
-#include <vector>
+Hardware hardware_of(Target target) {
+  const Chip& chip = *find_chip(target.sm);
+  return {.warp_size = kWarpSize,
+          .max_block_threads = 1024,
+          .max_block = {1024, 1024, 64},
+          .max_grid = {0x7FFFFFFF, 65535, 65535},
+          .max_cluster_blocks = target.sm >= 90 ? 16U : 1U,
+          .shared_start = 1024,  // As on Hopper, whose driver has the first kilobyte.
+          .max_shared_bytes = chip.shared_kib * 1024,
+          .reserved_shared_bytes = target.sm >= 80 ? 1024U : 0U,
+          .shared_unit = target.sm >= 80 ? 128U : 256U,
+          .multiprocessors = 132,
+          .multiprocessor_threads = chip.multiprocessor_threads,
+          .multiprocessor_blocks = chip.multiprocessor_blocks,
+          .multiprocessor_registers = 65536,
+          .multiprocessor_barriers = chip.multiprocessor_barriers};
+}
 
-#include "sim/core/base/words.h"
-                 if (!name.starts_with("sm_")) return std::nullopt;
-      Target target;
-      if (name.ends_with('a') || name.ends_with('f')) {
-        target.suffix = name.back();
-        name.remove_suffix(1);
-      }
-      const auto parsed = std::from_chars(name.data() + 3, name.data() + name.size(), target.sm);
-      if (parsed.ec != std::errc{} || parsed.ptr != name.data() + name.size()) return std::nullopt;
-      return target;
-    }
-
-    std::optional<Target> parse_target(std::string_view name) {
-      const std::optional<Target> target = parse_target_name(name);
-      if (!target || find_chip(target->sm) == nullptr) return std::nullopt;
-      const unsigned first_with_suffix = target->suffix == 'a'   ? 90
-                                         : target->suffix == 'f' ? 100
-                                                                 : 0;
-      return target->sm >= first_with_suffix ? target : std::nullopt;
-    }
-
-    Hardware hardware_of(Target target) {
-      const Chip& chip = *find_chip(target.sm);
-      return {.warp_size = kWarpSize,
-              .max_block_threads = 1024,
-              .max_block = {1024, 1024, 64},
-              .max_grid = {0x7FFFFFFF, 65535, 65535},
-              .max_cluster_blocks = target.sm >= 90 ? 16U : 1U,
-              .shared_start = 1024,  // As on Hopper, whose driver has the first kilobyte.
-              .max_shared_bytes = chip.shared_kib * 1024,
-              .reserved_shared_bytes = target.sm >= 80 ? 1024U : 0U,
-              .shared_unit = target.sm >= 80 ? 128U : 256U,
-              .multiprocessors = 132,
-              .multiprocessor_threads = chip.multiprocessor_threads,
-              .multiprocessor_blocks = chip.multiprocessor_blocks,
-              .multiprocessor_registers = 65536,
-              .multiprocessor_barriers = chip.multiprocessor_barriers};
-    }
-
-  }  // namespace gpusim::ptx
+}  // namespace gpusim::ptx

@@ -42,6 +42,8 @@ class Targets {
   constexpr Targets(std::initializer_list<Target> oldest) {
     for (const Target target : oldest) oldest_.at(count_++) = target;
   }
+  /// From "100f+110f", as in a form's pattern. "blackwell" and "tmem" stand for the sets below.
+  static Targets parse(std::string_view text);
 
   bool has(Target target) const;
   /// Those that have both features.
@@ -52,7 +54,7 @@ class Targets {
  private:
   std::span<const Target> oldest() const { return {oldest_.data(), count_}; }
 
-  std::array<Target, 5> oldest_{};
+  std::array<Target, 6> oldest_{};
   std::size_t count_ = 0;
 };
 
@@ -61,13 +63,6 @@ inline constexpr Targets kBlackwell{{100, 'f'}, {101, 'f'}, {110, 'f'}, {120, 'f
 inline constexpr Targets kHopperAndBlackwell{
     kSm90a, {100, 'f'}, {101, 'f'}, {110, 'f'}, {120, 'f'}};
 inline constexpr Targets kWithTensorMemory{{100, 'f'}, {101, 'f'}, {110, 'f'}};
-@ @ bool has(Target target) const;
-== >
-        /// From "100f+110f", as in a form's pattern. "blackwell" and "tmem" stand for the sets
-        /// below.
-        static Targets parse(std::string_view text);
-
-bool has(Target target) const;
 
 /// Any name of the right shape, as in a module's .target, which may be as old as "sm_52".
 std::optional<Target> parse_target_name(std::string_view name);
