@@ -57,7 +57,7 @@ template <unsigned kPerWord, unsigned kDepth>
 class Multiplier {
  public:
   HWY_INLINE Multiplier(const Arithmetic& arithmetic, const Product& product)
-      : arithmetic_(arithmetic), product_(product) {}
+      : arithmetic_(arithmetic), product_(product), rule_(fused_rule(arithmetic)) {}
 
   HWY_INLINE void run() {
     const TileGrid grid = product_.grid;
@@ -131,8 +131,8 @@ class Multiplier {
 
   /// The exponent of the last bit that the terms keep.
   HWY_INLINE WordVector last_place(WordVector largest) const {
-    const int floor = std::max(exponent_floor(arithmetic_), kLowestFastExponent);
-    return hn::Max(largest, splat(floor)) - splat(kept_bits(arithmetic_));
+    const int floor = std::max(rule_.exponent_floor, kLowestFastExponent);
+    return hn::Max(largest, splat(floor)) - splat(rule_.kept_bits);
   }
 
   HWY_INLINE WordVector sum_of_products(const Strip& a, unsigned at, FloatVector scale) const {
@@ -157,8 +157,7 @@ class Multiplier {
     if (half()) {
       cut = as_floats(as_words(cut) | hn::IfThenZeroElse(truncate(cut) == magnitude, splat(1)));
     } else {
-      cut = as_floats(as_words(cut) &
-                      splat(~0U << (kFractionBits - result_fraction_bits(arithmetic_))));
+      cut = as_floats(as_words(cut) & splat(~0U << (kFractionBits - rule_.result_fraction_bits)));
     }
     return as_words(cut * power_of_two(last_place(largest))) | (total & splat(kSignBit));
   }
@@ -190,6 +189,7 @@ class Multiplier {
   Strip b_;
   const Arithmetic& arithmetic_;
   const Product& product_;
+  const FusedRule rule_;
 };
 
 template <unsigned kPerWord, unsigned kDepth>

@@ -1,0 +1,103 @@
+#include "sim/isa/tensor_core/dense_element.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+namespace gpusim::tensor_core {
+namespace {
+
+Term element_term(Element element, const std::byte* elements, unsigned index) {
+  const Number type = number_of(element);
+  std::uint32_t bits = 0;
+  std::memcpy(&bits, elements + index * type.bits / 8, type.bits / 8);
+  if (element == Element::kU8) return {static_cast<double>(bits)};
+  if (element == Element::kS8) return {static_cast<double>(static_cast<std::int8_t>(bits))};
+  if (element == Element::kTf32) bits >>= numeric::kTf32Shift;
+  if (type.format.width() >= 8) return term_of(type.format, bits);
+  const numeric::Unpacked parts = numeric::unpack(type.format, bits);
+  const double magnitude = std::ldexp(static_cast<double>(parts.significand), parts.exponent);
+  return {parts.negative ? -magnitude : magnitude, parts.exponent + type.format.fraction_bits};
+}
+
+/// The row of A and the row of B that meet in one element of D.
+struct Factors {
+  const MatrixProduct& product;
+  MatrixIndex at;
+
+  /// Of A's stored element `index` and its partner.
+  Term unscaled(unsigned index) const {
+    const unsigned in_a = at.row * product.stored_k() + index;
+    const unsigned position = product.selected == nullptr ? index : product.selected[in_a];
+    return element_term(product.a_type, product.a, in_a) *
+           element_term(product.b_type, product.b, at.column * product.k + position);
+  }
+
+  /// What that product is multiplied by: both scales and both signs.
+  Term factor(unsigned index) const {
+    const Term sign{product.negate_a == product.negate_b ? 1.0 : -1.0};
+    if (product.scale_format == ScaleFormat::kNone) return sign;
+    const unsigned block = index * product.scales / product.stored_k();
+    return sign *
+           scale_term(product.scale_format, product.a_scales[at.row * product.scales + block]) *
+           scale_term(product.scale_format, product.b_scales[at.column * product.scales + block]);
+  }
+};
+
+std::uint32_t integer_element(const Factors& factors, std::uint32_t addend) {
+  std::int64_t sum = static_cast<std::int32_t>(addend);
+  for (unsigned index = 0; index < factors.product.stored_k(); ++index) {
+    sum += static_cast<std::int64_t>(factors.unscaled(index).value);
+  }
+  return factors.product.saturate ? std::clamp<std::int64_t>(sum, INT32_MIN, INT32_MAX) : sum;
+}
+
+void append_groups(const Factors& factors, FusedRule& rule, Terms& terms) {
+  for (unsigned first = 0; first < factors.product.stored_k(); first += kExactGroup) {
+    const Term factor = factors.factor(first);
+    Term group;
+    for (unsigned index = first; index < first + kExactGroup; ++index) {
+      const double value = factors.unscaled(index).value;
+      group.value += value;
+      if (value * factor.value != 0) {
+        rule.exponent_floor = std::max(rule.exponent_floor, factor.exponent);
+      }
+    }
+    terms.push_back(group * factor);
+  }
+}
+
+}  // namespace
+
+Term scale_term(ScaleFormat format, std::uint8_t bits) {
+  if (format == ScaleFormat::kUe4m3) return term_of(numeric::kE4m3, numeric::kE4m3.magnitude(bits));
+  const int exponent = bits - numeric::kF32.bias();
+  return {bits == 0xFF ? std::numeric_limits<double>::quiet_NaN() : std::ldexp(1.0, exponent),
+          exponent};
+}
+
+std::uint32_t dense_element(const MatrixProduct& product, MatrixIndex at) {
+  const Factors factors{product, at};
+  std::uint32_t addend = product.accumulates ? product.element(at.row, at.column) : 0;
+  if (product.sum == Sum::kS32) return integer_element(factors, addend);
+
+  FusedRule rule = fused_rule(product);
+  const numeric::FloatFormat format = rule.result.format;
+  if (product.sum == Sum::kF16) addend &= 0xFFFF;
+  // A NaN spreads to whole rows and stays there, so this saves much time.
+  if (format.is_nan(addend)) return format.nan();
+  const Term shift{1.0 / (1U << product.addend_shift), -static_cast<int>(product.addend_shift)};
+  Terms terms{term_of(format, addend) * shift};
+  if (product.is_four_bit_kind) {
+    append_groups(factors, rule, terms);
+  } else {
+    const Term factor = factors.factor(0);
+    for (unsigned index = 0; index < product.stored_k(); ++index) {
+      terms.push_back(factors.unscaled(index) * factor);
+    }
+  }
+  return fused_sum(rule, terms);
+}
+
+}  // namespace gpusim::tensor_core
