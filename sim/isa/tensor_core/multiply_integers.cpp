@@ -69,7 +69,7 @@ std::uint32_t accumulate(std::uint32_t old, std::int32_t dot, bool saturate) {
          dot;
 }
 
-void multiply_tiles(const Arithmetic& arithmetic, const Product& product) {
+void accumulate_tiles(const Arithmetic& arithmetic, const Product& product) {
   for_each_accumulator_tile(arithmetic, product, [&](unsigned row, unsigned column, Row* rows) {
     Dots dots{};
     for (unsigned step = 0; step < product.grid.depth; ++step) {
@@ -90,7 +90,7 @@ void multiply_tiles(const Arithmetic& arithmetic, const Product& product) {
 }  // namespace
 
 void multiply_integers(const Arithmetic& arithmetic, const Product& product) {
-  widest<multiply_tiles>()(arithmetic, product);
+  widest<accumulate_tiles>()(arithmetic, product);
 }
 
 }  // namespace gpusim::tensor_core
