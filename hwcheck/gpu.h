@@ -33,7 +33,9 @@ inline constexpr std::chrono::seconds kKernelTimeLimit{10};
 struct GpuIdentity {
   std::string name;
   std::string driver;
-  std::string target;  ///< Such as "gfx942". Empty for NVIDIA's, whose driver compiles for any.
+  std::string target;  ///< With all of its features, such as "gfx942" or "sm_100a".
+
+  bool is_amd() const { return target.starts_with("gfx"); }
 };
 
 inline std::string describe(const GpuIdentity& gpu) { return gpu.name + ", driver " + gpu.driver; }

@@ -102,7 +102,7 @@ ExitStatus status_of(bool passed) { return passed ? kClean : kFailed; }
 /// The families are those of the GPU's target.
 bool fuzz_on_gpu(CampaignOptions options) {
   std::unique_ptr<Gpu> first = open_gpu();
-  if (const std::string target = first->identity().target; !target.empty()) options.arch = target;
+  options.arch = first->identity().target;
   // The campaign asks for one before it starts its threads.
   const auto next = [&] { return first ? std::move(first) : open_gpu(); };
   return run_campaign(families_for(options.arch), options, next, std::cout);
@@ -110,7 +110,7 @@ bool fuzz_on_gpu(CampaignOptions options) {
 
 bool litmus_on_gpu(const CampaignOptions& options) {
   const std::unique_ptr<Gpu> gpu = open_and_name_gpu();
-  if (!gpu->identity().target.empty()) throw InputError("the litmus tests need an NVIDIA GPU");
+  if (gpu->identity().is_amd()) throw InputError("the litmus tests need an NVIDIA GPU");
   return run_litmus(*gpu, {options.seconds, options.seed}, std::cout);
 }
 

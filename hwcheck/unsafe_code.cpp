@@ -151,10 +151,10 @@ void check_register_counts(const Launch& launch, const ptx::ModuleSyntax& module
 
 void refuse_other_target(const Trace& trace, const GpuIdentity& gpu) {
   const bool is_amd = amd::parse_target(trace.arch).has_value();
-  if (gpu.target.empty() ? !is_amd : gpu.target == trace.arch) return;
+  if (gpu.is_amd() ? gpu.target == trace.arch : !is_amd) return;
   const std::string other =
-      gpu.target.empty() ? "NVIDIA's; to use an AMD GPU beside it, set CUDA_VISIBLE_DEVICES=-1"
-                         : "a " + gpu.target;
+      !gpu.is_amd() ? "NVIDIA's; to use an AMD GPU beside it, set CUDA_VISIBLE_DEVICES=-1"
+                    : "a " + gpu.target;
   throw Refusal(
       trace.source.file, 0,
       "not launched, because the trace is for " + trace.arch + " and the GPU is " + other);

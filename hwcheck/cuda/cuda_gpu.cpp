@@ -10,6 +10,7 @@
 #include "hwcheck/device_run.h"
 #include "hwcheck/gpu_library.h"
 #include "sim/isa/ptx/module.h"
+#include "sim/isa/ptx/target.h"
 #include "sim/isa/tensor_map/limits.h"
 #include "sim/runtime/cuda/driver/api.h"
 
@@ -24,6 +25,7 @@ using gpusim::cuda::kJitErrorLog;
 using gpusim::cuda::kStackLimit;
 
 constexpr int kDevice = 0;
+constexpr int kComputeCapabilityMajor = 75;
 constexpr unsigned kNoL2Promotion = 0;
 
 class Driver final : public GpuLibrary {
@@ -182,8 +184,10 @@ class CudaGpu : public Gpu {
     int cuda = 0;
     driver_.call(CU(cuDeviceGetName), name.data(), static_cast<int>(name.size() - 1), kDevice);
     driver_.call(CU(cuDriverGetVersion), &cuda);
-    return {name.data(), driver_.release() + " (CUDA " + std::to_string(cuda / 1000) + "." +
-                             std::to_string(cuda % 1000 / 10) + ")"};
+    return {name.data(),
+            driver_.release() + " (CUDA " + std::to_string(cuda / 1000) + "." +
+                std::to_string(cuda % 1000 / 10) + ")",
+            target().name()};
   }
 
   std::vector<Bytes> run(const Trace& trace) override { return CudaRun(driver_).finish(trace); }
@@ -199,6 +203,15 @@ class CudaGpu : public Gpu {
   }
 
  private:
+  ptx::Target target() const {
+    int major = 0;
+    int minor = 0;
+    driver_.call(CU(cuDeviceGetAttribute), &major, kComputeCapabilityMajor, kDevice);
+    driver_.call(CU(cuDeviceGetAttribute), &minor, kComputeCapabilityMajor + 1, kDevice);
+    const auto sm = static_cast<unsigned>(10 * major + minor);
+    return {sm, sm >= ptx::kSm90.sm ? 'a' : '\0'};
+  }
+
   Driver driver_;
 };
 

@@ -1,9 +1,29 @@
 #include "hwcheck/families/families.h"
 
+#include <map>
+#include <mutex>
+
 #include "gpusim/error.h"
 #include "hwcheck/families/amd/families.h"
+#include "hwcheck/fuzz/schedule.h"
 
 namespace gpusim::hwcheck {
+namespace {
+
+const std::vector<Family>& families_on(ptx::Target target) {
+  static std::mutex mutex;
+  static std::map<std::string, std::vector<Family>> made;
+  const std::lock_guard lock(mutex);
+  std::vector<Family>& families = made[target.name()];
+  if (!families.empty()) return families;
+  for (Family family : all_families()) {
+    family.target = target;
+    if (!assignments_of(family).empty()) families.push_back(std::move(family));
+  }
+  return families;
+}
+
+}  // namespace
 
 const std::vector<Family>& all_families() {
   static const std::vector<Family> families{
@@ -15,11 +35,15 @@ const std::vector<Family>& all_families() {
 }
 
 const std::vector<Family>& families_for(std::string_view arch) {
-  if (arch == "sm_90a") return all_families();
+  const std::optional<ptx::Target> chip = ptx::parse_target(arch);
+  if (chip && chip->suffix == 'a') return families_on(*chip);
   if (const std::optional<amd::Target> target = amd::parse_target(arch)) {
     return amdgcn::families_of(*target);
   }
-  throw InputError(fmt::format("the fuzzer has no families for {}", arch));
+  throw InputError(
+      fmt::format("the fuzzer has no families for {}; it takes sm_90a, sm_100a, sm_103a, sm_120a "
+                  "and AMD's targets",
+                  arch));
 }
 
 }  // namespace gpusim::hwcheck

@@ -25,9 +25,10 @@ Family mma_family();
 Family arithmetic_family();
 Family program_family();
 
-/// Those of PTX.
+/// Those of PTX, whichever targets have them.
 const std::vector<Family>& all_families();
-/// Throws InputError unless `arch` is sm_90a or an AMD target.
+/// Those with a form that `arch` has. Throws InputError unless that is an AMD target, or sm_90a or
+/// a later target that ends in "a".
 const std::vector<Family>& families_for(std::string_view arch);
 
 }  // namespace gpusim::hwcheck

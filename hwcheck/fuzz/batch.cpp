@@ -49,23 +49,26 @@ void add_maps(const Probe& probe, const std::vector<Case>& cases, Trace& trace) 
 
 Batch::Batch(const Assignment& assignment, rc::Random random, std::size_t most_cases)
     : assignment_(assignment), noise_{random.split().next()} {
-  make_probe(Dice(random.split()));
+  const ptx::Target target = assignment.family->target;
+  make_probe(Dice(random.split(), target));
   for (std::size_t i = std::min(most_cases, probe_->capacity); i > 0; --i) {
-    add_case(Dice(random.split()));
+    add_case(Dice(random.split(), target));
   }
 }
 
 Batch::Batch(const Assignment& assignment, const Recipe& recipe)
     : assignment_(assignment), noise_(recipe.noise) {
-  make_probe(Dice(recipe.probe));
-  add_case(Dice(recipe.operands));
+  make_probe(Dice(recipe.probe, assignment.family->target));
+  add_case(Dice(recipe.operands, assignment.family->target));
 }
 
 void Batch::make_probe(Dice dice) {
   const Subject& subject = *assignment_.subject;
   if (assignment_.form != nullptr) mnemonic_ = spell(dice, subject.selection, *assignment_.form);
   if (!assignment_.amd_instruction.empty()) mnemonic_ = Mnemonic(assignment_.amd_instruction, '_');
-  probe_ = std::make_unique<Probe>(subject.make(dice, mnemonic_));
+  Probe probe = subject.make(dice, mnemonic_);
+  if (assignment_.amd_instruction.empty()) probe.arch = dice.target().name();
+  probe_ = std::make_unique<Probe>(std::move(probe));
   probe_tape_ = dice.tape();
 }
 

@@ -1,5 +1,5 @@
-// The choices that generators make. What they generate depends on nothing else, so a case is its
-// tape of choices, and shrinks as that does. Lower choices must make simpler cases.
+// The choices that generators make. What they generate for a target depends on nothing else, so a
+// case is its tape of choices, and shrinks as that does. Lower choices must make simpler cases.
 #pragma once
 
 #include <rapidcheck/Random.h>
@@ -11,6 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include "sim/isa/ptx/target.h"
+
 namespace gpusim::hwcheck {
 
 using Tape = std::vector<std::uint64_t>;
@@ -20,10 +22,14 @@ struct Discard {};
 
 class Dice {
  public:
-  explicit Dice(const rc::Random& random) : random_(random) {}
+  explicit Dice(const rc::Random& random, ptx::Target target = ptx::kSm90a)
+      : target_(target), random_(random) {}
   /// Repeats the choices on `tape`, and then chooses zeros.
-  explicit Dice(Tape tape) : script_(std::move(tape)) {}
+  explicit Dice(Tape tape, ptx::Target target = ptx::kSm90a)
+      : target_(target), script_(std::move(tape)) {}
 
+  /// What PTX is generated for. Only forms and modifiers that it has are drawn.
+  ptx::Target target() const { return target_; }
   /// The choices so far.
   const Tape& tape() const { return tape_; }
 
@@ -53,6 +59,7 @@ class Dice {
   }
 
  private:
+  ptx::Target target_;
   std::optional<rc::Random> random_;
   Tape script_;
   Tape tape_;

@@ -14,6 +14,8 @@ namespace gpusim::hwcheck {
 struct Subject {
   Selection selection;
   std::function<Probe(Dice& dice, const Mnemonic& op)> make;
+  /// Narrows the targets that have its forms, or stands for them if it has no opcode.
+  ptx::Targets targets = ptx::kSm90;
 };
 
 struct Family {
@@ -21,6 +23,7 @@ struct Family {
   std::vector<Subject> subjects;
   /// In a round of a campaign. It gets more if it has many forms.
   unsigned fewest_batches = 32;
+  ptx::Target target = ptx::kSm90a;  ///< Of PTX. families_for() sets it.
 };
 
 }  // namespace gpusim::hwcheck

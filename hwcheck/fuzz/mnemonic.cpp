@@ -5,14 +5,16 @@
 #include <optional>
 
 #include "sim/core/base/words.h"
+#include "sim/isa/ptx/form_targets.h"
 
 namespace gpusim::hwcheck {
 namespace {
 
-std::vector<const ptx::Form*> forms_with_opcodes(const Selection& selection) {
+std::vector<const ptx::Form*> forms_with_opcodes(const Selection& selection, ptx::Target target) {
   std::vector<const ptx::Form*> forms;
   for (const ptx::Form& form : ptx::all_forms()) {
-    if (std::count(selection.opcodes.begin(), selection.opcodes.end(), opcode_of(form)) != 0) {
+    if (std::count(selection.opcodes.begin(), selection.opcodes.end(), opcode_of(form)) != 0 &&
+        is_on(form, target)) {
       forms.push_back(&form);
     }
   }
@@ -23,7 +25,7 @@ std::vector<const ptx::Form*> forms_with_opcodes(const Selection& selection) {
 std::optional<Mnemonic> try_to_spell(Dice& dice, const Selection& selection,
                                      const ptx::Form& form) {
   Mnemonic mnemonic(opcode_of(form));
-  for (const std::vector<std::string_view>& group : modifier_groups(form)) {
+  for (const std::vector<std::string_view>& group : modifier_groups(form, dice.target())) {
     std::vector<Mnemonic> options;
     for (const std::string_view modifier : group) {
       const Mnemonic longer(mnemonic.text() + (modifier.empty() ? "" : ".") +
@@ -77,11 +79,11 @@ unsigned Mnemonic::digit(std::string_view shape, unsigned otherwise) const {
   return otherwise;
 }
 
-std::vector<const ptx::Form*> forms_in(const Selection& selection) {
-  std::vector<const ptx::Form*> forms = forms_with_opcodes(selection);
+std::vector<const ptx::Form*> forms_in(const Selection& selection, ptx::Target target) {
+  std::vector<const ptx::Form*> forms = forms_with_opcodes(selection, target);
   std::erase_if(forms, [&](const ptx::Form* form) {
     try {
-      Dice dice{rc::Random()};
+      Dice dice{rc::Random(), target};
       spell(dice, selection, *form);
       return false;
     } catch (const Discard&) {
@@ -96,7 +98,7 @@ Mnemonic spell(Dice& dice, const Selection& selection, const ptx::Form& form) {
 }
 
 Mnemonic spell(Dice& dice, const Selection& selection) {
-  const std::vector<const ptx::Form*> forms = forms_with_opcodes(selection);
+  const std::vector<const ptx::Form*> forms = forms_with_opcodes(selection, dice.target());
   return insist(dice, [&] { return try_to_spell(dice, selection, *dice.pick_from(forms)); });
 }
 

@@ -46,8 +46,8 @@ struct Selection {
   std::vector<std::string_view> amd_instructions;
 };
 
-/// The rows that have a selected mnemonic.
-std::vector<const ptx::Form*> forms_in(const Selection& selection);
+/// The rows that have a selected mnemonic on `target`.
+std::vector<const ptx::Form*> forms_in(const Selection& selection, ptx::Target target);
 /// One of the selected mnemonics of `form`, or of any form. Throws Discard if it finds none.
 Mnemonic spell(Dice& dice, const Selection& selection, const ptx::Form& form);
 Mnemonic spell(Dice& dice, const Selection& selection);

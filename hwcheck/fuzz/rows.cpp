@@ -2,6 +2,7 @@
 
 #include "hwcheck/fuzz/mnemonic.h"
 #include "sim/isa/amd/form.h"
+#include "sim/isa/ptx/form_targets.h"
 #include "sim/tools/support_table/gaps.h"
 
 namespace gpusim::hwcheck {
@@ -36,8 +37,10 @@ std::vector<Row> rows_of(std::string_view arch) {
   std::vector<Row> rows;
   const std::optional<amd::Target> target = amd::parse_target(arch);
   if (!target) {
-    for (const ptx::Form& form : ptx::all_forms())
-      rows.push_back({form.pattern, why_not_fuzzed(form)});
+    const ptx::Target gpu = ptx::parse_target(arch).value();
+    for (const ptx::Form& form : ptx::all_forms()) {
+      if (is_on(form, gpu)) rows.push_back({form.pattern, why_not_fuzzed(form)});
+    }
     return rows;
   }
   for (const amd::Form& form : amd::all_forms()) {

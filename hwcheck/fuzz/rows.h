@@ -11,7 +11,8 @@ struct Row {
   std::string_view why_not_fuzzed;  ///< Empty if a family should have it.
 };
 
-/// PTX's patterns; or an AMD target's memory instructions and matrix products, as it spells them.
+/// An NVIDIA target's patterns; or an AMD target's memory instructions and matrix products, as it
+/// spells them.
 std::vector<Row> rows_of(std::string_view arch);
 
 }  // namespace gpusim::hwcheck

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "sim/core/base/spelling.h"
+#include "sim/isa/ptx/form_targets.h"
 
 namespace gpusim::hwcheck {
 namespace {
@@ -13,7 +14,8 @@ namespace {
 unsigned visits_due(const Assignment& assignment) {
   if (assignment.form == nullptr) return 1;
   std::uint64_t spellings = 1;
-  for (const auto& group : modifier_groups(*assignment.form)) spellings *= group.size();
+  for (const auto& group : modifier_groups(*assignment.form, assignment.family->target))
+    spellings *= group.size();
   return std::bit_width(spellings);
 }
 
@@ -36,9 +38,9 @@ std::vector<Assignment> assignments_of(const Family& family) {
   for (const Subject& subject : family.subjects) {
     const std::vector<std::string_view>& of_amd = subject.selection.amd_instructions;
     for (const std::string_view name : of_amd) all.push_back({&family, &subject, nullptr, name});
-    if (!of_amd.empty()) continue;
+    if (!of_amd.empty() || !subject.targets.has(family.target)) continue;
     if (subject.selection.opcodes.empty()) all.push_back({&family, &subject});
-    for (const ptx::Form* form : forms_in(subject.selection))
+    for (const ptx::Form* form : forms_in(subject.selection, family.target))
       all.push_back({&family, &subject, form});
   }
   return all;

@@ -8,6 +8,7 @@
 #include "hwcheck/families/families.h"
 #include "hwcheck/recording/recording.h"
 #include "sim/core/base/files.h"
+#include "sim/isa/ptx/form_targets.h"
 #include "sim/tools/support_table/gaps.h"
 #include "sim/tools/support_table/support.h"
 
@@ -77,11 +78,12 @@ class Recorded : public testing::Test {
 };
 
 TEST_F(Recorded, HasEveryFamilyAndEveryFormThatIsFuzzed) {
-  for (const Family& family : all_families()) {
+  for (const Family& family : families_for("sm_90a")) {
     EXPECT_GE(families[std::string(family.name)], 500) << family.name;
   }
   for (const ptx::Form& form : ptx::all_forms()) {
-    EXPECT_EQ(forms.contains(&form), why_not_fuzzed(form).empty()) << form.pattern;
+    EXPECT_EQ(forms.contains(&form), is_on(form, ptx::kSm90a) && why_not_fuzzed(form).empty())
+        << form.pattern;
   }
 }
 
@@ -105,6 +107,7 @@ modifiers: `/` separates alternatives, braces make a group optional, and `@90` n
 The evidence is *hardware* if [recordings](hwcheck.md#recordings) of a GPU test the form, in some of its
 spellings, and *manual* if only the PTX manual speaks for it. A fence, a prefetch or a cache hint has no
 result: its cases show that it leaves results alone, and [litmus tests](litmus.md) show what fences order.
+No Blackwell form or modifier has met hardware. It is *cross-checked* if a second implementation agrees with it.
 
 | Form | Needs | Evidence |
 | --- | --- | --- |
@@ -148,6 +151,26 @@ TEST(Support, ClaimsNothingOfAModifierThatNeverRan) {
       testing::EndsWith("manual: No recording tests .v4 or .f64. The form has 64 cases in 3 of its "
                         "spellings, on H200.\n"
                         "0 of 1 forms were tested on hardware with each of these modifiers\n"));
+}
+
+TEST(Support, ClaimsNoHardwareForBlackwell) {
+  for (const ptx::Form& form : ptx::all_forms()) {
+    const std::vector<Evidence> rows{{form.pattern, 64, "H200", 3}};
+    const auto on_hopper = modifier_groups(form, ptx::kSm90a);
+    const auto groups = modifier_groups(form);
+    std::vector<std::string> names;
+    if (!is_on(form, ptx::kSm90a)) names.emplace_back(opcode_of(form));
+    for (std::size_t i = 0; i < groups.size(); ++i) {
+      for (const std::string_view modifier : groups[i]) {
+        if (std::ranges::count(on_hopper[i], modifier) == 0)
+          names.push_back(fmt::format("{}.{}", opcode_of(form), modifier));
+      }
+    }
+    for (const std::string& name : names) {
+      for (const FormSupport& each : find_support(name, rows))
+        EXPECT_NE(each.level, "hardware") << name;
+    }
+  }
 }
 
 }  // namespace

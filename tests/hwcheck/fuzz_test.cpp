@@ -29,7 +29,7 @@ std::string replaced(std::string text, const std::string& from, const std::strin
 class Fuzz : public testing::Test {
  protected:
   bool fuzz(const SimulatedGpu::Fault& fault = nullptr,
-            const std::vector<Family>& known = all_families()) {
+            const std::vector<Family>& known = families_for("sm_90a")) {
     std::ostringstream out;
     const bool passed = run_campaign(
         known, options, [&] { return std::make_unique<SimulatedGpu>(fault); }, out);
@@ -179,7 +179,7 @@ TEST_F(Fuzz, GoesOnWithoutAFolderForMismatchesOrASecondContext) {
     });
   };
   std::ostringstream out;
-  EXPECT_FALSE(run_campaign(all_families(), options, open_once, out));
+  EXPECT_FALSE(run_campaign(families_for("sm_90a"), options, open_once, out));
   EXPECT_THAT(out.str(), HasSubstr("note: going on with one thread fewer: out of memory\n"));
   EXPECT_THAT(out.str(), HasSubstr("file: cannot make the folder"));
   EXPECT_THAT(out.str(), HasSubstr("\n256 cases, 1 mismatches in "));

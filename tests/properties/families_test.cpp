@@ -13,8 +13,10 @@
 #include "hwcheck/fuzz/campaign.h"
 #include "hwcheck/fuzz/rows.h"
 #include "hwcheck/fuzz/schedule.h"
+#include "hwcheck/fuzz/verdict.h"
 #include "sim/formats/snippet/expand.h"
 #include "sim/isa/amd/llvm_tools.h"
+#include "sim/isa/ptx/form_targets.h"
 #include "tests/helpers/process.h"
 #include "tests/helpers/scratch.h"
 
@@ -26,9 +28,20 @@ std::uint64_t setting(const char* name, std::uint64_t otherwise) {
   return value != nullptr ? std::stoull(value) : otherwise;
 }
 
+const std::vector<Family>& hopper() { return families_for("sm_90a"); }
+
+void expect_to_assemble(const std::string& ptxas, const Batch& batch) {
+  const test::Scratch scratch;
+  const std::string module = expand_code(batch.trace()).launches[0].module_text.value_or("");
+  const test::ProcessResult result =
+      test::run_process({ptxas, "-arch=" + batch.probe().arch, "-O0", "-o", scratch.path("cubin"),
+                         scratch.write("probe.ptx", module)});
+  EXPECT_EQ(result.status, 0) << batch.mnemonic().text() << '\n' << result.err;
+}
+
 class EachFamily : public testing::TestWithParam<std::size_t> {
  protected:
-  const Family& family = all_families()[GetParam()];
+  const Family& family = hopper()[GetParam()];
   const std::uint64_t seed = setting("GPUSIM_SEED", 1);
 };
 
@@ -41,31 +54,72 @@ TEST_P(EachFamily, IsFreeOfErrorsAndAgreesWithTheModel) {
                                 .most_cases = setting("GPUSIM_CASES", 6),
                                 .mismatches = test::built_program("mismatches")};
   EXPECT_TRUE(run_campaign(
-      all_families(), options, [] { return nullptr; }, out))
+      hopper(), options, [] { return nullptr; }, out))
       << out.str();
 }
 
 TEST_P(EachFamily, Assembles) {
   const std::string ptxas = test::find_program("ptxas");
   if (ptxas.empty()) GTEST_SKIP() << "ptxas is not installed";
-  const test::Scratch scratch;
-  for (const Assignment& assignment : assignments_of(family)) {
-    const Batch batch(assignment, rc::Random(seed), 2);
-    const std::string module = expand_code(batch.trace()).launches[0].module_text.value_or("");
-    const test::ProcessResult result =
-        test::run_process({ptxas, "-arch=sm_90a", "-O0", "-o", scratch.path("cubin"),
-                           scratch.write("probe.ptx", module)});
-    EXPECT_EQ(result.status, 0) << batch.mnemonic().text() << '\n' << result.err;
-  }
+  for (const Assignment& assignment : assignments_of(family))
+    expect_to_assemble(ptxas, Batch(assignment, rc::Random(seed), 2));
 }
 
-INSTANTIATE_TEST_SUITE_P(Properties, EachFamily,
-                         testing::Range<std::size_t>(0, all_families().size()),
+INSTANTIATE_TEST_SUITE_P(Properties, EachFamily, testing::Range<std::size_t>(0, hopper().size()),
                          [](const auto& info) {
-                           std::string name(all_families()[info.param].name);
+                           std::string name(hopper()[info.param].name);
                            std::replace(name.begin(), name.end(), '-', '_');
                            return name;
                          });
+
+/// Hopper's tests have the rest, so these take what is new on a target, and one form of each
+/// subject. GPUSIM_KERNELS=N takes N kernels of every form instead, and GPUSIM_FAMILY only that
+/// family's.
+class EachBlackwell : public testing::TestWithParam<const char*> {
+ protected:
+  static bool is_new(const Assignment& assignment) {
+    const ptx::Form* form = assignment.form;
+    return !assignment.subject->targets.has(ptx::kSm90a) ||
+           (form != nullptr &&
+            (!is_on(*form, ptx::kSm90a) || modifier_groups(*form, ptx::kSm90a) !=
+                                               modifier_groups(*form, assignment.family->target)));
+  }
+
+  static void for_each_batch(std::size_t cases, const std::function<void(const Batch&)>& check) {
+    const char* only = std::getenv("GPUSIM_FAMILY");
+    const std::uint64_t seed = setting("GPUSIM_SEED", 1);
+    const Subject* last = nullptr;
+    for (const Family& family : families_for(GetParam())) {
+      if (only != nullptr && family.name != only) continue;
+      std::uint64_t index = 0;
+      for (const Assignment& assignment : assignments_of(family)) {
+        const bool is_first = std::exchange(last, assignment.subject) != assignment.subject;
+        const std::uint64_t usual = is_first || is_new(assignment) ? 1 : 0;
+        for (std::uint64_t left = setting("GPUSIM_KERNELS", usual); left > 0; --left)
+          check(Batch(assignment, rc::Random({seed, index++, family.target.sm, 0}), cases));
+      }
+    }
+  }
+};
+
+TEST_P(EachBlackwell, IsFreeOfErrorsAndAgreesWithTheModel) {
+  for_each_batch(setting("GPUSIM_CASES", 4), [](const Batch& batch) {
+    const Verdict verdict = judge(batch, nullptr);
+    EXPECT_EQ(verdict.launched.arch, GetParam());
+    EXPECT_EQ(verdict.kind, Verdict::kAgreed) << batch.mnemonic().text() << '\n'
+                                              << verdict.explanation;
+  });
+}
+
+TEST_P(EachBlackwell, Assembles) {
+  const std::string ptxas = test::find_program("ptxas");
+  if (ptxas.empty()) GTEST_SKIP() << "ptxas is not installed";
+  for_each_batch(2, [&](const Batch& batch) { expect_to_assemble(ptxas, batch); });
+}
+
+INSTANTIATE_TEST_SUITE_P(Properties, EachBlackwell,
+                         testing::Values("sm_100a", "sm_103a", "sm_120a"),
+                         [](const auto& info) { return std::string(info.param); });
 
 TEST(AmdFamilies, AgreeWithTheModelOn100000Cases) {
   std::uint64_t cases = 0;
@@ -117,7 +171,8 @@ TEST(AmdFamilies, Assemble) {
 }
 
 TEST(Families, HaveEveryFormButThoseWithAReason) {
-  for (const std::string_view arch : {"sm_90a", "gfx942", "gfx950", "gfx1250"}) {
+  for (const std::string_view arch :
+       {"sm_90a", "sm_100a", "sm_103a", "sm_120a", "gfx942", "gfx950", "gfx1250"}) {
     std::set<std::string_view> fuzzed;
     for (const Family& family : families_for(arch)) {
       for (const Assignment& assignment : assignments_of(family)) fuzzed.insert(assignment.row());

@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "sim/core/base/words.h"
+#include "sim/isa/ptx/form_targets.h"
 #include "sim/isa/ptx/instructions/families.h"
 #include "sim/isa/ptx/type.h"
 
@@ -99,6 +100,19 @@ const std::vector<const Form*>& forms_starting_with(std::string_view word) {
   return found != by_opcode.end() ? found->second : by_opcode.at("");
 }
 
+std::vector<std::vector<std::string_view>> groups_on(const Form& form,
+                                                     std::optional<Target> target) {
+  std::vector<std::vector<std::string_view>> groups;
+  for (const Group& group : parse_pattern(form.pattern).groups) {
+    std::vector<std::string_view>& modifiers = groups.emplace_back(group.optional ? 1 : 0);
+    for (const Alternative& choice : group.alternatives) {
+      if (!target || !choice.needs || choice.needs->has(*target))
+        modifiers.push_back(choice.modifier);
+    }
+  }
+  return groups;
+}
+
 Forms joined(std::initializer_list<Forms (*)()> families) {
   Forms forms;
   for (const auto family : families) {
@@ -151,12 +165,16 @@ std::string_view opcode_of(const Form& form) {
 }
 
 std::vector<std::vector<std::string_view>> modifier_groups(const Form& form) {
-  std::vector<std::vector<std::string_view>> groups;
-  for (const Group& group : parse_pattern(form.pattern).groups) {
-    std::vector<std::string_view>& modifiers = groups.emplace_back(group.optional ? 1 : 0);
-    for (const Alternative& choice : group.alternatives) modifiers.push_back(choice.modifier);
-  }
-  return groups;
+  return groups_on(form, std::nullopt);
+}
+
+std::vector<std::vector<std::string_view>> modifier_groups(const Form& form, Target target) {
+  return groups_on(form, target);
+}
+
+bool is_on(const Form& form, Target target) {
+  return form.needs.has(target) &&
+         std::ranges::none_of(groups_on(form, target), [](const auto& any) { return any.empty(); });
 }
 
 std::vector<std::string> spellings(const Form& form) {

@@ -6,7 +6,9 @@
 
 #include "gpusim/error.h"
 #include "sim/core/base/words.h"
+#include "sim/isa/ptx/form_targets.h"
 #include "sim/isa/ptx/typo.h"
+#include "sim/tools/support_table/cross_checks.h"
 #include "sim/tools/support_table/gaps.h"
 
 namespace gpusim {
@@ -49,18 +51,49 @@ std::vector<const ptx::Form*> forms_named(std::string_view name) {
   throw UnsupportedError(text + ptx::suggest_mnemonic(name, names_any));
 }
 
-/// ".param or .v8"
-std::string untested_in(std::string_view name, const Evidence& evidence) {
-  const std::vector<std::string_view> asked = split(name, '.');
-  std::string list;
-  for (const std::string_view modifier : split(evidence.untested, '.')) {
-    if (std::find(asked.begin(), asked.end(), modifier) == asked.end()) continue;
-    list.append(list.empty() ? "." : " or .").append(modifier);
+using Modifiers = std::vector<std::string_view>;
+
+/// The alternatives of a form that need a later GPU than Hopper.
+Modifiers later_modifiers(const ptx::Form& form) {
+  const auto all = modifier_groups(form);
+  const auto on_hopper = modifier_groups(form, ptx::kSm90a);
+  Modifiers later;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    for (const std::string_view modifier : all[i]) {
+      if (std::ranges::count(on_hopper[i], modifier) + std::ranges::count(later, modifier) == 0)
+        later.push_back(modifier);
+    }
   }
+  return later;
+}
+
+Modifiers those_in(std::string_view name, Modifiers modifiers) {
+  const Modifiers asked = split(name, '.');
+  std::erase_if(modifiers, [&](auto any) { return std::ranges::count(asked, any) == 0; });
+  return modifiers;
+}
+
+/// ".param or .v8"
+std::string either_of(const Modifiers& modifiers) {
+  std::string list;
+  for (const std::string_view modifier : modifiers)
+    list.append(list.empty() ? "." : " or .").append(modifier);
   return list;
 }
 
+/// No recording is from Blackwell, so a second implementation is the best evidence there is.
+FormSupport blackwell_support(const ptx::Form& form, std::string_view name) {
+  const ptx::FormMatch spelled = ptx::match_form(name);
+  const std::string needs = (spelled.form == &form ? spelled.needs : form.needs).name();
+  const std::string_view against = cross_check_of(form);
+  if (!against.empty()) return {form.pattern, needs, "cross-checked", std::string(against)};
+  return {form.pattern, needs, "manual", "No Blackwell GPU has run it."};
+}
+
 FormSupport support_of(const ptx::Form& form, const Evidence& evidence, std::string_view name) {
+  const Modifiers later = later_modifiers(form);
+  if (!is_on(form, ptx::kSm90a) || !those_in(name, later).empty())
+    return blackwell_support(form, name);
   FormSupport support{form.pattern, form.needs.name(), "manual", "", evidence.cases};
   if (evidence.cases == 0) {
     const std::string_view why = why_not_fuzzed(form);
@@ -69,7 +102,9 @@ FormSupport support_of(const ptx::Form& form, const Evidence& evidence, std::str
   }
   support.details = fmt::format("{} cases in {} of its spellings, on {}", evidence.cases,
                                 evidence.spellings, evidence.gpus);
-  if (const std::string untested = untested_in(name, evidence); !untested.empty()) {
+  if (!later.empty()) support.details += ", and none with Blackwell's " + either_of(later);
+  const std::string untested = either_of(those_in(name, split(evidence.untested, '.')));
+  if (!untested.empty()) {
     support.details =
         fmt::format("No recording tests {}. The form has {}.", untested, support.details);
     support.lacks_modifier = true;
