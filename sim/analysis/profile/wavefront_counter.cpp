@@ -22,7 +22,8 @@ Lowering lowering_of(std::string_view mnemonic, const Request& request) {
   if (mnemonic.starts_with("ld.")) {
     return {generic ? SharedOp::kGenericLoad : SharedOp::kLoad, request.bytes, 1};
   }
-  if (mnemonic.starts_with("st.")) return {SharedOp::kStore, request.bytes, 1};
+  if (mnemonic.starts_with("st.") && !mnemonic.starts_with("st.bulk"))
+    return {SharedOp::kStore, request.bytes, 1};
   // Those wmma loads that need the alignment of an ldmatrix become one for each column of tiles.
   const bool wmma_tiles =
       (mnemonic.starts_with("wmma.load.a") || mnemonic.starts_with("wmma.load.b")) &&

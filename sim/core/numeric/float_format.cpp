@@ -36,7 +36,8 @@ std::uint64_t round_to_place(Unpacked value, int place, Rounding rounding) {
 }
 
 std::uint64_t beyond_range(FloatFormat format, bool negative, bool stays_finite) {
-  return (negative ? format.sign_bit() : 0) | (format.max_finite() + (stays_finite ? 0 : 1));
+  return (negative ? format.sign_bit() : 0) |
+         (format.max_finite() + (stays_finite || !format.has_nan ? 0 : 1));
 }
 
 }  // namespace

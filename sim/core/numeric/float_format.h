@@ -25,6 +25,8 @@ struct FloatFormat {
   std::uint8_t fraction_bits = 0;
   /// If not, the top exponent holds ordinary numbers, and only all ones is a NaN.
   bool has_infinity = true;
+  /// If not, all ones is a number too: the largest, which nan() then stands for.
+  bool has_nan = true;
 
   constexpr bool operator==(const FloatFormat&) const = default;
 
@@ -37,13 +39,15 @@ struct FloatFormat {
   constexpr std::uint64_t one() const { return bias() * min_normal(); }
   constexpr std::uint64_t infinity() const { return sign_bit() - min_normal(); }
   constexpr std::uint64_t nan() const { return sign_bit() - 1; }  ///< All ones but the sign.
-  constexpr std::uint64_t max_finite() const { return (has_infinity ? infinity() : nan()) - 1; }
+  constexpr std::uint64_t max_finite() const {
+    return has_infinity ? infinity() - 1 : nan() - (has_nan ? 1 : 0);
+  }
 
   constexpr std::uint64_t magnitude(std::uint64_t bits) const { return bits & (sign_bit() - 1); }
   constexpr bool is_negative(std::uint64_t bits) const { return (bits & sign_bit()) != 0; }
   constexpr bool is_finite(std::uint64_t bits) const { return magnitude(bits) <= max_finite(); }
   constexpr bool is_nan(std::uint64_t bits) const {
-    return has_infinity ? magnitude(bits) > infinity() : magnitude(bits) == nan();
+    return magnitude(bits) > (has_infinity ? infinity() : max_finite());
   }
   /// `bits`, or the zero of its sign if it is subnormal.
   constexpr std::uint64_t flushed(std::uint64_t bits) const {
@@ -51,6 +55,9 @@ struct FloatFormat {
   }
 };
 
+inline constexpr FloatFormat kE2m1{2, 1, false, false};
+inline constexpr FloatFormat kE2m3{2, 3, false, false};
+inline constexpr FloatFormat kE3m2{3, 2, false, false};
 inline constexpr FloatFormat kE4m3{4, 3, false};
 inline constexpr FloatFormat kE5m2{5, 2};
 inline constexpr FloatFormat kF16{5, 10};

@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "sim/core/numeric/float_format.h"
+
 namespace gpusim::numeric {
 
 /// `condition ? chosen : otherwise`. Compilers turn that into a branch around float arithmetic.
@@ -70,15 +72,23 @@ constexpr std::uint16_t f16_from_float(float value) {
       blend(magnitude > 0x7F800000, 0x7FFF, (bits >> 16 & 0x8000) | rounded));
 }
 
-/// To an 8-bit format whose largest finite value is `kLargest`. Rounds to nearest even, and
-/// saturates. Every NaN becomes 0x7F.
-template <unsigned kFractionBits, unsigned kLargest>
-constexpr std::uint32_t fp8_from_float(float value) {
-  constexpr unsigned kDropped = 23 - kFractionBits;
-  constexpr std::int32_t kRebias = (128 - (1 << (6 - kFractionBits))) << 23;
+/// What to take from a float's bits to give it the exponent field of `format`.
+constexpr std::int32_t rebias_to(FloatFormat format) { return (kF32.bias() - format.bias()) << 23; }
+
+/// The bits of the float that is the largest finite value of `format`.
+constexpr std::int32_t largest_as_float(FloatFormat format) {
+  return static_cast<std::int32_t>(format.max_finite() << (23 - format.fraction_bits)) +
+         rebias_to(format);
+}
+
+/// To a format of up to 8 bits. Rounds to nearest even, and saturates. Every NaN becomes nan().
+template <const FloatFormat& kFormat>
+constexpr std::uint32_t small_from_float(float value) {
+  constexpr unsigned kDropped = 23 - kFormat.fraction_bits;
+  constexpr std::int32_t kRebias = rebias_to(kFormat);
   constexpr std::int32_t kMinNormal = kRebias + (1 << 23);
   constexpr std::uint32_t kRounder = kMinNormal + (kDropped << 23);  // As 0.5 is above.
-  constexpr auto kLimit = std::bit_cast<std::int32_t>(float{kLargest});
+  constexpr std::int32_t kLimit = largest_as_float(kFormat);
   const auto bits = std::bit_cast<std::uint32_t>(value);
   const auto given = static_cast<std::int32_t>(bits & 0x7FFFFFFF);
   const std::int32_t magnitude = given < kLimit ? given : kLimit;
@@ -87,23 +97,34 @@ constexpr std::uint32_t fp8_from_float(float value) {
   const std::uint32_t subnormal = std::bit_cast<std::uint32_t>(std::bit_cast<float>(magnitude) +
                                                                std::bit_cast<float>(kRounder)) -
                                   kRounder;
-  return blend(given > 0x7F800000, 0x7F,
-               (bits >> 24 & 0x80) | blend(magnitude < kMinNormal, subnormal, normal));
+  const std::uint32_t sign = bits >> 31 << (kFormat.width() - 1);
+  return blend(given > 0x7F800000, kFormat.nan(),
+               sign | blend(magnitude < kMinNormal, subnormal, normal));
 }
-inline constexpr auto kE4m3FromFloat = fp8_from_float<3, 448>;
-inline constexpr auto kE5m2FromFloat = fp8_from_float<2, 57344>;
+inline constexpr auto kE4m3FromFloat = small_from_float<kE4m3>;
+inline constexpr auto kE5m2FromFloat = small_from_float<kE5m2>;
 
-/// These take the lowest byte. Every NaN becomes 0x7FFF.
+/// These take the lowest bits. Every NaN becomes 0x7FFF.
 constexpr std::uint32_t f16_from_e5m2(std::uint32_t bits) {
   return blend((bits & 0x7F) > 0x7C, 0x7FFF, (bits & 0xFF) << 8);
 }
-constexpr std::uint32_t f16_from_e4m3(std::uint32_t bits) {
-  const auto magnitude = static_cast<std::int32_t>(bits & 0x7F);
-  const std::uint32_t normal = (magnitude << 7) + ((15 - 7) << 10);
+/// For the formats with no infinity, all of whose values are normal as f16.
+template <const FloatFormat& kFormat>
+constexpr std::uint32_t f16_from_small(std::uint32_t bits) {
+  constexpr std::uint32_t kSign = kFormat.sign_bit();
+  constexpr std::int32_t kLargest = kFormat.max_finite();
+  constexpr std::int32_t kMinNormal = kFormat.min_normal();
+  constexpr int kLastPlace = kFormat.min_exponent() - kFormat.fraction_bits;
+  const auto magnitude = static_cast<std::int32_t>(bits & (kSign - 1));
+  const std::uint32_t normal =
+      (magnitude << (10 - kFormat.fraction_bits)) + ((15 - kFormat.bias()) << 10);
   const std::uint32_t subnormal =
-      (std::bit_cast<std::uint32_t>(static_cast<float>(magnitude)) >> 13) - ((127 + 9 - 15) << 10);
-  const std::uint32_t widened = blend(magnitude >= 8, normal, blend(magnitude == 0, 0, subnormal));
-  return blend(magnitude == 0x7F, 0x7FFF, (bits & 0x80) << 8 | widened);
+      (std::bit_cast<std::uint32_t>(static_cast<float>(magnitude)) >> 13) -
+      ((127 - kLastPlace - 15) << 10);
+  const std::uint32_t widened =
+      blend(magnitude >= kMinNormal, normal, blend(magnitude == 0, 0, subnormal));
+  return blend(magnitude > kLargest, 0x7FFF, (bits & kSign) << (16 - kFormat.width()) | widened);
 }
+constexpr std::uint32_t f16_from_e4m3(std::uint32_t bits) { return f16_from_small<kE4m3>(bits); }
 
 }  // namespace gpusim::numeric

@@ -78,6 +78,12 @@ Traits& Decoder::traits() { return scope_->traits(); }
 
 Target Decoder::target() const { return scope_->linker().target(); }
 
+void Decoder::require(const Targets& targets, std::string_view feature) const {
+  if (targets.has(target())) return;
+  reject(fmt::format("{} needs {}, but the module's .target is {}", feature, targets.name(),
+                     scope_->linker().image().syntax().target.name()));
+}
+
 unsigned Decoder::operand_count() const { return instruction_->operands.size(); }
 
 unsigned Decoder::operands_before_cache_policy() const {

@@ -63,6 +63,8 @@ class Decoder {
   /// From .sem and .scope, with `implied` for the parts that are not written.
   Ordering ordering(Ordering implied) const;
   Target target() const;
+  /// Rejects `feature`, which the operands ask for, unless the module's target has it.
+  void require(const Targets& targets, std::string_view feature) const;
 
   // Questions about operand number `position`.
 

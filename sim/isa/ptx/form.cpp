@@ -132,15 +132,15 @@ Forms arithmetic_forms() {
   using namespace arithmetic;
   return joined({integer_forms, carry_forms, bit_field_forms, logic_forms, float_forms,
                  float_sign_and_order_forms, approximate_forms, comparison_forms, conversion_forms,
-                 scalar_video_forms, simd_video_forms});
+                 packed_conversion_forms, scalar_video_forms, simd_video_forms});
 }
 
 const Forms& all_forms() {
-  static const Forms table =
-      joined({arithmetic_forms, atomic_forms, barrier_forms, bulk_copy_forms, cache_forms,
-              call_forms, collective_forms, control_forms, cp_async_forms, load_store_forms,
-              ldmatrix_forms, mma_forms, wgmma_forms, wmma_memory_forms, mbarrier_forms, move_forms,
-              tensormap_forms, tensor_forms, multimem_forms});
+  static const Forms table = joined(
+      {arithmetic_forms, atomic_forms,     barrier_forms, bulk_copy_forms,   cache_forms,
+       call_forms,       collective_forms, control_forms, cp_async_forms,    load_store_forms,
+       ldmatrix_forms,   mma_forms,        wgmma_forms,   wmma_memory_forms, mbarrier_forms,
+       move_forms,       tensormap_forms,  tensor_forms,  multimem_forms,    bulk_store_forms});
   return table;
 }
 

@@ -129,12 +129,9 @@ void FunctionScope::decode_instruction(const Instruction& instruction) {
   const FormMatch& match = linker_.match(instruction.mnemonic);
   try {
     if (match.form == nullptr) throw Unmodelled{instruction.mnemonic};
-    if (!match.needs.has(linker_.target())) {
-      reject(fmt::format("{} needs {}, but the module's .target is {}", instruction.mnemonic,
-                         match.needs.name(), linker_.image().syntax().target.name()));
-    }
     traits_ = match.form->traits;
     Decoder decoder(*this, instruction, match.modifiers);
+    decoder.require(match.needs, instruction.mnemonic);
     match.form->decode(decoder);
   } catch (Unmodelled& unmodelled) {
     traits_ = kActs;

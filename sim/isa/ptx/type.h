@@ -15,6 +15,7 @@ enum class Type : std::uint8_t {
   kS2, kS4, kS8, kS16, kS32, kS64, kS16x2,
   kF16, kF16x2, kBf16, kBf16x2, kTf32, kF32, kF64,
   kE4m3, kE5m2, kE4m3x2, kE5m2x2,
+  kF32x2, kE2m1x2, kE2m3x2, kE3m2x2, kUe8m0x2, kE2m1x4, kE2m3x4, kE3m2x4, kE4m3x4, kE5m2x4,
 };
 // clang-format on
 

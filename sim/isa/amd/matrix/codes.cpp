@@ -20,9 +20,9 @@ double value_of(Coding coding, unsigned code) {
   switch (coding) {  // clang-format off
     case kFp8: return widen(numeric::kE4m3, code);
     case kBf8: return widen(numeric::kE5m2, code);
-    case kFp6: return finite_value({2, 3}, code);
-    case kBf6: return finite_value({3, 2}, code);
-    case kFp4: return finite_value({2, 1}, code);
+    case kFp6: return widen(numeric::kE2m3, code);
+    case kBf6: return widen(numeric::kE3m2, code);
+    case kFp4: return widen(numeric::kE2m1, code);
     case kFp8Fnuz: return code == 0x80 ? NAN : finite_value(numeric::kE4m3, code) / 2;
     case kBf8Fnuz: return code == 0x80 ? NAN : finite_value(numeric::kE5m2, code) / 2;
     case kE8m0: return code == 0xFF ? NAN : std::ldexp(1, static_cast<int>(code) - 127);

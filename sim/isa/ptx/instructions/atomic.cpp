@@ -145,7 +145,7 @@ void atomic(Warp& warp, const Op& op, LaneMask lanes) {
 template <bool kReturns>
 void decode_atomic(Decoder& in) {
   constexpr unsigned kAddress = kReturns ? 1 : 0;
-  Atomic effect{.address = in.address(kAddress, in.space()),
+  Atomic effect{.address = in.address(kAddress, in.has("async") ? Space::kGlobal : in.space()),
                 .ordering = in.ordering({Semantics::kRelaxed, Scope::kDevice}),
                 .remote_substitute = remote_substitute(in),
                 .value = bind_elements(in, kAddress + 1, Use::kRead)};
@@ -194,6 +194,9 @@ Forms atomic_forms() {
   add_both(scope + " {global}" + hint + " add v2|v4 f32", kSm90);
   add_both(scope + " {global}" + hint + " add|min|max noftz v2|v4|v8 f16|bf16", kSm90);
   add_both(scope + " {global}" + hint + " add|min|max noftz v2|v4 f16x2|bf16x2", kSm90);
+  // Nothing can wait for it, and the earliest that it may land is at once.
+  forms.push_back({"red.async {mmio} release gpu|sys {global} add u32|s32|u64|s64", kSm100,
+                   decode_atomic<false>, kUpdates});
   return forms;
 }
 

@@ -3,8 +3,10 @@
 
 #include <fmt/format.h>
 
+#include <bit>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "sim/core/machine/cluster.h"
 #include "sim/core/machine/page_table.h"
@@ -17,7 +19,7 @@ namespace {
 
 constexpr std::uint32_t kBulkUnit = 16;
 
-enum BulkSlots : unsigned { kSize = 2, kMulticastMask = 4 };
+enum BulkSlots : unsigned { kSize = 2, kByteMask = 3, kMulticastMask = 4 };
 
 struct BulkCopy {
   Combine reduce = nullptr;
@@ -25,7 +27,24 @@ struct BulkCopy {
   AddressOperand from;
   AddressOperand barrier;  // Unless the copy goes to global memory.
   bool multicast = false;
+  bool masks_bytes = false;
 };
+
+/// Of each 16 bytes, those whose bit is set in `mask`.
+std::vector<Piece> masked(const std::vector<Piece>& pieces, std::uint32_t mask) {
+  std::vector<Piece> kept;
+  for (const Piece& piece : pieces) {
+    for (std::uint32_t unit = 0; unit < piece.bytes; unit += kBulkUnit) {
+      for (std::uint32_t rest = mask; rest != 0;) {
+        const std::uint32_t first = std::countr_zero(rest);
+        const std::uint32_t bytes = std::countr_one(rest >> first);
+        kept.push_back({piece.from + (unit + first), piece.to + (unit + first), bytes, piece.lane});
+        rest &= ~0U << (first + bytes);
+      }
+    }
+  }
+  return kept;
+}
 
 Transfer describe_bulk_copy(Warp& warp, const Op& op, const BulkCopy& copy, unsigned lane) {
   const auto bytes = operand<std::uint32_t>(warp, op, kSize, lane);
@@ -46,6 +65,10 @@ Transfer describe_bulk_copy(Warp& warp, const Op& op, const BulkCopy& copy, unsi
          locate(warp, op, lane, to, {copy.to.space, AccessKind::kWrite, {}, some, kBulkUnit}), some,
          lane});
   }
+  if (copy.masks_bytes) {
+    const auto mask = operand<std::uint16_t>(warp, op, kByteMask, lane);
+    if (mask != first_lanes(kBulkUnit)) transfer.pieces = masked(transfer.pieces, mask);
+  }
   return transfer;
 }
 
@@ -65,16 +88,22 @@ void bulk_copy(Warp& warp, const Op& op, LaneMask lanes) {
   }
 }
 
-// [to], [from], size [, [mbarrier]] [, mask] [, cache policy]
+// [to], [from], size [, [mbarrier]] [, mask] [, cache policy] [, byte mask]
 void decode_bulk_copy(Decoder& in) {
   BulkCopy copy{.to = in.address(0, in.space(0)),
                 .from = in.address(1, in.space(1)),
-                .multicast = in.has("multicast::cluster")};
+                .multicast = in.has("multicast::cluster"),
+                .masks_bytes = in.has("cp_mask")};
   if (in.has("reduce")) copy.reduce = reduction(reduce_op_of(in), in.type(), ReduceUnit::kBulk);
   in.read(2, Type::kU32);
   if (in.space(0) != Space::kGlobal) copy.barrier = in.address(3, in.space(0));
   if (copy.multicast) in.read(4, Type::kB16);
-  in.skip_cache_policy();
+  if (copy.masks_bytes) {
+    in.read(in.has("L2::cache_hint") ? 4 : 3, Type::kB16);
+    if (in.has("L2::cache_hint")) in.read(3, Type::kB64);
+  } else {
+    in.skip_cache_policy();
+  }
   in.emit(bulk_copy, copy);
 }
 
@@ -175,6 +204,7 @@ Forms bulk_copy_forms() {
        decode_bulk_copy, kBulkCopy},
       {"cp.async.bulk" + to_peer, kSm90, decode_bulk_copy, kBulkCopy},
       {"cp.async.bulk" + to_global, kSm90, decode_bulk_copy, kBulkCopy},
+      {"cp.async.bulk" + to_global + " cp_mask", kSm100, decode_bulk_copy, kBulkCopy},
       {st_async + " {v2|v4} b32|u32|s32|f32", kSm90, decode_async_store<false>, kStoresAsync},
       {st_async + " {v2} b64|u64|s64|f64", kSm90, decode_async_store<false>, kStoresAsync},
   };

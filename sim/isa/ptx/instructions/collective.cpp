@@ -280,6 +280,28 @@ void redux(const Group& group) {
   group.write_all(total);
 }
 
+// Integers that order floats, with -0 below +0. Applied to one of them, it gives the float back.
+constexpr std::int32_t float_rank(std::int32_t bits) { return bits ^ (bits >> 31 & 0x7FFFFFFF); }
+
+template <bool kMaximum, bool kAbsolute, bool kKeepsNan>
+void redux_floats(const Group& group) {
+  // Both ends of the ranks are NaNs. One loses to every number, and the other beats it.
+  constexpr std::uint32_t kLoser = kMaximum ? 0x80000000 : 0x7FFFFFFF;
+  constexpr std::uint32_t kOfNan = kKeepsNan ? ~kLoser : kLoser;
+  const auto is_nan = [](std::uint32_t bits) { return (bits & 0x7FFFFFFF) > 0x7F800000; };
+  const Row values = group.read(kSource);
+  const auto members = static_cast<std::uint32_t>(group.lanes());
+  auto best = static_cast<std::int32_t>(kLoser);
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    const std::uint32_t bits = values[lane] & (kAbsolute ? 0x7FFFFFFF : ~0U);
+    const auto rank = static_cast<std::int32_t>(
+        numeric::blend((members & kLaneBits[lane]) == 0, kLoser,
+                       numeric::blend(is_nan(bits), kOfNan, float_rank(bits))));
+    best = (kMaximum ? rank > best : rank < best) ? rank : best;
+  }
+  group.write_all(is_nan(float_rank(best)) ? 0x7FFFFFFF : float_rank(best));
+}
+
 using Minimum = decltype([](auto a, auto b) { return std::min(a, b); });
 using Maximum = decltype([](auto a, auto b) { return std::max(a, b); });
 
@@ -318,6 +340,12 @@ void decode_unary(Decoder& in) {
   in.emit(chained<collective<kEffect>>());
 }
 
+template <bool kMaximum, bool kAbsolute>
+void decode_redux_floats(Decoder& in) {
+  return in.has("NaN") ? decode_unary<redux_floats<kMaximum, kAbsolute, true>>(in)
+                       : decode_unary<redux_floats<kMaximum, kAbsolute, false>>(in);
+}
+
 void decode_elect(Decoder& in) {
   bind_collective(in, 0);
   in.emit(chained<collective<elect>>());
@@ -342,6 +370,7 @@ Forms collective_forms() {
   using S32 = std::int32_t;
   constexpr Traits kExchanges{.effect = Effect::kMovesBits, .crosses_lanes = true, .meets = true};
   constexpr Traits kMatches{.effect = Effect::kCompares, .crosses_lanes = true, .meets = true};
+  constexpr Target kSm100f{100, 'f'};
   constexpr Traits kReduces{.crosses_lanes = true, .meets = true};
   return {
       {"shfl sync up b32", kSm75, decode_shuffle<Shuffle::kUp>, kExchanges},
@@ -364,6 +393,10 @@ Forms collective_forms() {
       {"redux sync and b32", kSm80, decode_unary<redux<U32, std::bit_and<>>>, kReduces},
       {"redux sync or b32", kSm80, decode_unary<redux<U32, std::bit_or<>>>, kReduces},
       {"redux sync xor b32", kSm80, decode_unary<redux<U32, std::bit_xor<>>>, kReduces},
+      {"redux sync min {NaN} f32", kSm100f, decode_redux_floats<false, false>, kReduces},
+      {"redux sync min abs {NaN} f32", kSm100f, decode_redux_floats<false, true>, kReduces},
+      {"redux sync max {NaN} f32", kSm100f, decode_redux_floats<true, false>, kReduces},
+      {"redux sync max abs {NaN} f32", kSm100f, decode_redux_floats<true, true>, kReduces},
       {"elect sync", kSm90, decode_elect, kReduces},
       {"bar.warp sync", kSm75, decode_warp_barrier, kActs},
       {"activemask b32", kSm75, decode_activemask},

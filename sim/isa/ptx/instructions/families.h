@@ -8,6 +8,7 @@ namespace gpusim::ptx {
 Forms atomic_forms();
 Forms barrier_forms();
 Forms bulk_copy_forms();
+Forms bulk_store_forms();
 Forms cache_forms();
 Forms call_forms();
 Forms collective_forms();
@@ -37,6 +38,7 @@ Forms float_forms();
 Forms float_sign_and_order_forms();
 Forms integer_forms();
 Forms logic_forms();
+Forms packed_conversion_forms();
 Forms scalar_video_forms();
 Forms simd_video_forms();
 }  // namespace arithmetic

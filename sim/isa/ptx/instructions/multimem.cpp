@@ -14,14 +14,16 @@
 #include "sim/isa/ptx/function_scope.h"
 #include "sim/isa/ptx/instructions/elements.h"
 #include "sim/isa/ptx/instructions/families.h"
+#include "sim/isa/ptx/instructions/float_formats.h"
 #include "sim/isa/ptx/instructions/reduction.h"
 
 namespace gpusim::ptx {
 namespace {
 
 struct Multimem {
-  Combine combine = nullptr;                   // Null for a store.
-  const numeric::FloatFormat* half = nullptr;  // The type, if its sums are kept as f32.
+  Combine combine = nullptr;    // Null for a store.
+  numeric::FloatFormat format;  // Of an element, if it is a float.
+  bool widens = false;          // Sums of halves are kept as f32, and those of bytes as f16.
   AddressOperand address;
   Ordering ordering;
   Elements data;
@@ -36,22 +38,28 @@ class TeamTotal {
  public:
   void add(const Multimem& load, const std::byte* value, bool is_first) {
     const std::uint32_t bytes = load.data.total_bytes();
-    if (load.half == nullptr) {
+    if (!load.widens) {
       if (is_first) return void(std::memcpy(total_.data(), value, bytes));
       return load.combine(total_.data(), value, bytes);
     }
-    for (std::uint32_t at = 0; at < bytes; at += sizeof(std::uint16_t)) {
-      const auto term = static_cast<float>(widen(*load.half, load_as<std::uint16_t>(value + at)));
-      float& sum = sums_[at / sizeof(std::uint16_t)];
-      sum = is_first ? term : sum + term;
-      store_as(&total_[at], static_cast<std::uint16_t>(narrow(*load.half, sum)));
+    using namespace numeric;
+    const unsigned size = load.format.width() / 8;
+    const FloatFormat wider = size == 1 ? kF16 : kF32;
+    const Overflow overflow = size == 1 ? Overflow::kSaturate : Overflow::kIeee;
+    for (std::uint32_t at = 0; at < bytes; at += size) {
+      std::uint16_t bits = 0;
+      std::memcpy(&bits, value + at, size);
+      const double term = widen(load.format, bits);
+      sums_[at] = is_first ? term : widen(wider, narrow(wider, sums_[at] + term));
+      bits = narrow(load.format, sums_[at], Rounding::kNearestEven, overflow);
+      std::memcpy(&total_[at], &bits, size);
     }
   }
   const ValueBytes& bytes() const { return total_; }
 
  private:
   ValueBytes total_{};
-  std::array<float, sizeof(ValueBytes) / sizeof(std::uint16_t)> sums_{};
+  std::array<double, sizeof(ValueBytes)> sums_{};  // By offset.
 };
 
 void multimem_load(Warp& warp, const Op& op, LaneMask lanes) {
@@ -116,8 +124,8 @@ void decode_multimem(Decoder& in) {
       {kKind == AccessKind::kAtomic ? Semantics::kRelaxed : Semantics::kWeak, Scope::kSystem});
   if (kKind != AccessKind::kWrite)
     effect.combine = reduction(reduce_op_of(in), in.type(), ReduceUnit::kGlobalAtomic);
-  if (in.has("acc::f32"))
-    effect.half = in.has("f16") || in.has("f16x2") ? &numeric::kF16 : &numeric::kBf16;
+  effect.format = format_of(in.type());
+  effect.widens = in.has("acc::f32") || in.has("acc::f16");
   in.traits().space = Space::kGlobal;
   in.traits().is_strong = effect.ordering.semantics != Semantics::kWeak;
   in.scope().linker().program().has_strong_loads |= kLoads;
@@ -146,9 +154,9 @@ Forms multimem_forms() {
   constexpr Traits kUpdates{.effect = Effect::kUpdates};
   const std::string scope = " cta|cluster|gpu|sys";
   Forms forms;
-  const auto add_load = [&](const std::string& rest) {
+  const auto add_load = [&](const std::string& rest, const Targets& needs = kSm90) {
     for (const std::string& ordering : {std::string("{weak}"), "relaxed|acquire" + scope}) {
-      forms.push_back({fmt::format("multimem.ld_reduce {} {{global}} {}", ordering, rest), kSm90,
+      forms.push_back({fmt::format("multimem.ld_reduce {} {{global}} {}", ordering, rest), needs,
                        decode_multimem<AccessKind::kRead>, kLoads});
     }
   };
@@ -169,12 +177,21 @@ Forms multimem_forms() {
   add_reduce("add v2|v4|v8 f16|bf16");
   add_reduce("add {v2|v4} f16x2|bf16x2");
   add_reduce("min|max v2|v4 f16x2|bf16x2");
-  for (const char* rest :
-       {"b32|b64|u32|u64|s32|s64|f64", "v2|v4|v8 f16|bf16", "{v2|v4} f16x2|bf16x2|f32"}) {
+  const auto add_store = [&](const std::string& rest, const Targets& needs = kSm90) {
     for (const std::string& ordering : {std::string("{weak}"), "relaxed|release" + scope}) {
-      forms.push_back({"multimem.st " + ordering + " {global} " + rest, kSm90,
+      forms.push_back({fmt::format("multimem.st {} {{global}} {}", ordering, rest), needs,
                        decode_multimem<AccessKind::kWrite>, kStores});
     }
+  };
+  for (const char* rest :
+       {"b32|b64|u32|u64|s32|s64|f64", "v2|v4|v8 f16|bf16", "{v2|v4} f16x2|bf16x2|f32"})
+    add_store(rest);
+  const Targets with_fp8 = Targets::parse("100f+101f+110f+120a+121a");
+  for (const std::string data :
+       {"v4|v8 e4m3|e5m2", "v2|v4|v8 e4m3x2|e5m2x2", "{v2|v4} e4m3x4|e5m2x4"}) {
+    add_load("add {acc::f16} " + data, with_fp8);
+    add_load("min|max " + data, with_fp8);
+    add_store(data, with_fp8);
   }
   return forms;
 }

@@ -101,21 +101,38 @@ std::uint16_t add_halves(std::uint16_t memory, std::uint16_t operand) {
 }
 
 // A single NaN is ignored, and -0 is below +0.
-template <const FloatFormat& kFormat, bool kMaximum>
-std::uint16_t pick_half(std::uint16_t memory, std::uint16_t operand) {
+template <const FloatFormat& kFormat, bool kMaximum, class Bits = std::uint16_t>
+Bits pick_float(Bits memory, Bits operand) {
   if (kFormat.is_nan(memory)) return kFormat.is_nan(operand) ? kFormat.nan() : operand;
   if (kFormat.is_nan(operand)) return memory;
-  const auto rank = [](std::uint16_t bits) {
-    return kFormat.is_negative(bits) ? 0x7FFF - bits : bits;
+  const auto rank = [](int bits) {
+    return kFormat.is_negative(bits) ? static_cast<int>(kFormat.nan()) - bits : bits;
   };
   return (rank(operand) > rank(memory)) == kMaximum ? operand : memory;
 }
 
 template <const FloatFormat& kFormat>
 const Reducer* half_reduction(ReduceOp op) {
-  if (op == ReduceOp::kMin) return &kReducer<std::uint16_t, pick_half<kFormat, false>>;
-  if (op == ReduceOp::kMax) return &kReducer<std::uint16_t, pick_half<kFormat, true>>;
+  if (op == ReduceOp::kMin) return &kReducer<std::uint16_t, pick_float<kFormat, false>>;
+  if (op == ReduceOp::kMax) return &kReducer<std::uint16_t, pick_float<kFormat, true>>;
   return op == ReduceOp::kAdd ? &kReducer<std::uint16_t, add_halves<kFormat>> : nullptr;
+}
+
+template <const FloatFormat& kFormat>
+std::uint8_t add_fp8(std::uint8_t memory, std::uint8_t operand) {
+  return narrow(kFormat, widen(kFormat, memory) + widen(kFormat, operand),
+                numeric::Rounding::kNearestEven, numeric::Overflow::kSaturate);
+}
+
+// Only multimem.ld_reduce has these, and it reduces arrays.
+template <const FloatFormat& kFormat>
+const Reducer* fp8_reduction(ReduceOp op) {
+  using Byte = std::uint8_t;
+  static constexpr Reducer kSum{elementwise<Byte, add_fp8<kFormat>>, nullptr};
+  static constexpr Reducer kLeast{elementwise<Byte, pick_float<kFormat, false, Byte>>, nullptr};
+  static constexpr Reducer kGreatest{elementwise<Byte, pick_float<kFormat, true, Byte>>, nullptr};
+  if (op == ReduceOp::kAdd) return &kSum;
+  return op == ReduceOp::kMin ? &kLeast : op == ReduceOp::kMax ? &kGreatest : nullptr;
 }
 
 template <bool kFlushes>
@@ -170,6 +187,14 @@ const Reducer* reducer(ReduceOp op, Type type, ReduceUnit unit) {
       return integer_reduction<std::uint64_t>(op);
     case Type::kS64:
       return integer_reduction<std::int64_t>(op);
+    case Type::kE4m3:
+    case Type::kE4m3x2:
+    case Type::kE4m3x4:
+      return fp8_reduction<numeric::kE4m3>(op);
+    case Type::kE5m2:
+    case Type::kE5m2x2:
+    case Type::kE5m2x4:
+      return fp8_reduction<numeric::kE5m2>(op);
     case Type::kF16:
     case Type::kF16x2:
       return half_reduction<kF16>(op);

@@ -80,8 +80,8 @@ void store_row(const Access& access, unsigned lane_bytes, unsigned offset,
   }
 }
 
-// The same for 2 or 4 consecutive words in each lane, of which each has a row.
-using Rows = std::array<std::uint32_t*, 4>;
+// The same for 2, 4 or 8 consecutive words in each lane, of which each has a row.
+using Rows = std::array<std::uint32_t*, 8>;
 using MoveRows = void(const Access& access, unsigned count, const Rows& rows);
 extern MoveRows* const kLoadRows;
 extern MoveRows* const kStoreRows;

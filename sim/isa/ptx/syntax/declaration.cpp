@@ -40,10 +40,10 @@ std::uint32_t parse_alignment(Lexer& lexer) {
   return alignment;
 }
 
-// Types narrower than a byte are only modifiers, except for .pred.
+// Types narrower than a byte are only modifiers, except for .pred. So are Blackwell's packed ones.
 bool is_declarable(std::string_view word) {
   const std::optional<Type> type = parse_type(word);
-  return type && (type == Type::kPred || bit_width(*type) >= 8);
+  return type && type < Type::kF32x2 && (type == Type::kPred || bit_width(*type) >= 8);
 }
 
 // Everything before the name.

@@ -1,4 +1,4 @@
-// cvt, from and to every type and with every modifier.
+// cvt, from and to every type and with every modifier. Blackwell adds packed_conversion.cpp.
 #include <cmath>
 
 #include "sim/isa/ptx/instructions/arithmetic/float_mode.h"
@@ -185,7 +185,7 @@ Forms conversion_forms() {
       {"cvt rn|rz satfinite f16|bf16@80 f32", kSm75, decode},
       {"cvt rn|rz {relu} {satfinite} f16x2|bf16x2 f32", kSm80, decode_cvt<2>},
       {"cvt rna {satfinite} tf32 f32", kSm80, lanewise<to_tf32_ties_away>},
-      {"cvt rn|rz {relu} tf32 f32", kSm90, lane_by_lane<to_tf32>},
+      {"cvt rn|rz {relu} {satfinite@100} tf32 f32", kSm90, lane_by_lane<to_tf32>},
       {"cvt rn satfinite {relu} e4m3x2|e5m2x2 f32", kSm89, decode_cvt<2>},
       {"cvt rn satfinite {relu} e4m3x2|e5m2x2 f16x2", kSm89, decode},
       {"cvt rn {relu} f16x2 e4m3x2|e5m2x2", kSm89, decode},

@@ -190,6 +190,19 @@ struct LanePair {
 template <class T, int>
 using Each = T;
 
+/// An f32x2's elements are its two rows.
+template <auto kFunction, class... Pairs>
+Words on_both_floats(Pairs... pairs) {
+  return {std::bit_cast<U32>(kFunction(std::bit_cast<float>(pairs.low)...)),
+          std::bit_cast<U32>(kFunction(std::bit_cast<float>(pairs.high)...))};
+}
+
+/// Attention kernels take a float's floor so, to work out exp2 with a polynomial. A subnormal sum
+/// is exact, so flushing it needs no care.
+float add_down_flushed(float a, float b) {
+  return flushed(multiply_add_down(flushed(a), 1, flushed(b)));
+}
+
 /// The handlers of one operation. `kOperand` has one entry for each source.
 template <class Operation, int... kOperand>
 class Rounded {
@@ -202,6 +215,23 @@ class Rounded {
     }
     if (mode.rounding != Rounding::kNearestEven || mode.saturate) return lane_by_lane<any>(in);
     return mode.flush ? lanewise<nearest_f32_flushed>(in) : lanewise<nearest_f32>(in);
+  }
+
+  static void decode_f32x2(Decoder& in) {
+    const FloatMode mode(in);
+    if constexpr (std::is_same_v<Operation, Add>) {
+      if (mode.rounding == Rounding::kDown && mode.flush) return on_pairs<add_down_flushed>(in);
+    }
+    if (mode.rounding != Rounding::kNearestEven) return lane_by_lane<any_f32x2>(in);
+    return mode.flush ? on_pairs<nearest_f32_flushed>(in) : on_pairs<nearest_f32>(in);
+  }
+
+  /// The last source and the result are f32, and the other sources are halves.
+  static void decode_mixed(Decoder& in) {
+    in.write(0, Type::kF32);
+    (in.read(kOperand + 1, in.type(kOperand == kLast ? 0 : 1)), ...);
+    return in.has("f16") ? emit_mixed<numeric::float_from_f16>(in)
+                         : emit_mixed<numeric::float_from_bf16>(in);
   }
 
   static void decode_f64(Decoder& in) {
@@ -230,8 +260,38 @@ class Rounded {
   }
 
  private:
+  static constexpr int kLast = sizeof...(kOperand) - 1;
+
   static U32 any(const FloatMode& mode, Each<U32, kOperand>... bits) {
     return on_elements<exact>(mode, bits...);
+  }
+
+  static Words any_f32x2(const FloatMode& mode, Each<Words, kOperand>... pairs) {
+    return {any(mode, pairs.low...), any(mode, pairs.high...)};
+  }
+  template <auto kFunction>
+  static void on_pairs(Decoder& in) {
+    lanewise<on_both_floats<kFunction, Each<Words, kOperand>...>>(in);
+  }
+
+  template <auto kWiden>
+  static float mixed_source(int operand, U32 bits) {
+    return operand == kLast ? std::bit_cast<float>(bits) : kWiden(bits);
+  }
+  template <auto kWiden>
+  static float nearest_mixed(Each<U32, kOperand>... bits) {
+    return nearest_f32(mixed_source<kWiden>(kOperand, bits)...);
+  }
+  template <auto kWiden>
+  static U32 any_mixed(const FloatMode& mode, Each<U32, kOperand>... bits) {
+    return any(mode, std::bit_cast<U32>(mixed_source<kWiden>(kOperand, bits))...);
+  }
+  template <auto kWiden>
+  static void emit_mixed(Decoder& in) {
+    const FloatMode mode(in);
+    if (mode.rounding != Rounding::kNearestEven || mode.saturate)
+      return emit_lane_by_lane<any_mixed<kWiden>>(in);
+    emit_lanewise<nearest_mixed<kWiden>>(in);
   }
 
   static float nearest_f32(Each<float, kOperand>... values) {
@@ -311,6 +371,9 @@ template <class Operation>
 void add_basic_forms(const std::string& opcode, Forms& forms) {
   using Binary = Rounded<Operation, 0, 1>;
   forms.push_back({opcode + " {rn|rz|rm|rp} {ftz} {sat} f32", kSm75, Binary::decode_f32});
+  forms.push_back({opcode + " {rn|rz|rm|rp} {ftz} f32x2", kSm100, Binary::decode_f32x2});
+  if constexpr (!std::is_same_v<Operation, Multiply>)
+    forms.push_back({opcode + " {rn|rz|rm|rp} {sat} f32 f16|bf16", kSm100, Binary::decode_mixed});
   forms.push_back({opcode + " {rn|rz|rm|rp} f64", kSm75, Binary::decode_f64});
   forms.push_back({opcode + " {rn} {ftz} {sat} f16|f16x2", kSm75, Binary::decode_half});
   forms.push_back({opcode + " {rn} bf16|bf16x2", kSm90, Binary::decode_half});
@@ -324,6 +387,8 @@ Forms float_forms() {
   Forms forms{
       {"fma rn|rz|rm|rp {ftz} {sat} f32", kSm75, Fma::decode_f32},
       {"mad rn|rz|rm|rp {ftz} {sat} f32", kSm75, Fma::decode_f32},
+      {"fma rn|rz|rm|rp {ftz} f32x2", kSm100, Fma::decode_f32x2},
+      {"fma rn|rz|rm|rp {sat} f32 f16|bf16", kSm100, Fma::decode_mixed},
       {"fma rn|rz|rm|rp f64", kSm75, Fma::decode_f64},
       {"mad rn|rz|rm|rp f64", kSm75, Fma::decode_f64},
       {"fma rn {ftz} {sat|relu@80} f16|f16x2", kSm75, Fma::decode_half},

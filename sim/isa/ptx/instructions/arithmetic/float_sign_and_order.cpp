@@ -21,7 +21,7 @@ struct BitMode {
     sign = mode.format.sign_bit();
     infinity = mode.format.infinity();
     smallest = mode.flush ? mode.format.min_normal() : 0;
-    xored_sign = in.has("xorsign") ? sign : 0;
+    dropped_sign = in.has("abs") ? sign : 0;
   }
 
   static T mask_if(bool condition) { return 0 - static_cast<T>(condition); }
@@ -37,7 +37,7 @@ struct BitMode {
 
   T keeps_nan;
   T sign;
-  T xored_sign;
+  T dropped_sign;  ///< With .abs. Two operands get the xor of their signs back.
   Signed infinity;
   Signed smallest;  ///< What is below this is flushed.
 };
@@ -74,16 +74,35 @@ template <bool kMaximum, class T>
 T extreme(const BitMode<T>& mode, T a, T b) {
   const T a_nan = mode.if_nan(a);
   const T b_nan = mode.if_nan(b);
-  const T x = mode.input(a & ~mode.xored_sign);
-  const T y = mode.input(b & ~mode.xored_sign);
+  const T x = mode.input(a & ~mode.dropped_sign);
+  const T y = mode.input(b & ~mode.dropped_sign);
   const T a_wins = b_nan | (~a_nan & mode.mask_if((mode.rank(x) > mode.rank(y)) == kMaximum));
   return mode.pick(mode.pick(mode.keeps_nan, a_nan | b_nan, a_nan & b_nan), mode.nan(b),
-                   ((a ^ b) & mode.xored_sign) | mode.pick(a_wins, x, y));
+                   ((a ^ b) & mode.dropped_sign) | mode.pick(a_wins, x, y));
+}
+
+template <bool kMaximum>
+float extreme_of_three_f32(float a, float b, float c) {
+  return extreme_f32<kMaximum>(extreme_f32<kMaximum>(a, b), c);
+}
+
+template <bool kMaximum>
+U32 extreme_of_three(const BitMode<U32>& mode, U32 a, U32 b, U32 c) {
+  const U32 kept = ~mode.dropped_sign;
+  return extreme<kMaximum>(mode, extreme<kMaximum>(mode, a & kept, b & kept), c & kept);
+}
+
+template <bool kMaximum>
+void decode_extreme_of_three(Decoder& in) {
+  in.require(kSm100, "a third input");
+  if (in.modifiers().size() == 1) return lanewise<extreme_of_three_f32<kMaximum>>(in);
+  lanewise<extreme_of_three<kMaximum>>(in);
 }
 
 template <bool kMaximum>
 void decode_extreme(Decoder& in) {
-  if (in.type() == Type::kF32 && in.operand_count() == 4) return in.emit_unsupported();  // sm_100
+  if (in.type() == Type::kF32 && in.operand_count() == 4 && !in.has("xorsign"))
+    return decode_extreme_of_three<kMaximum>(in);
   if (in.type() == Type::kF32 && in.modifiers().size() == 1) {
     return lanewise<extreme_f32<kMaximum>>(in);
   }
@@ -137,6 +156,7 @@ void add_extreme_forms(const std::string& opcode, Forms& forms) {
   const auto decode = decode_extreme<kMaximum>;
   forms.push_back({opcode + " {ftz} {NaN@80} f32|f16@80|f16x2@80", kSm75, decode});
   forms.push_back({opcode + " {ftz} {NaN} xorsign abs f32|f16|f16x2", kSm86, decode});
+  forms.push_back({opcode + " {ftz} {NaN} abs f32", kSm100, decode_extreme_of_three<kMaximum>});
   forms.push_back({opcode + " {NaN} bf16|bf16x2", kSm80, decode});
   forms.push_back({opcode + " {NaN} xorsign abs bf16|bf16x2", kSm86, decode});
   forms.push_back({opcode + " f64", kSm75, lanewise<extreme<kMaximum, U64>>});

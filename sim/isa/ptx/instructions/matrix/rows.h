@@ -58,17 +58,20 @@ inline void read_tile_lines(const Access& access, Row* tiles) {
   }
 }
 
-/// Of a tile of 16-bit elements. A perfect shuffle rotates the six bits of each index by one.
+/// A perfect shuffle, which rotates the bits of each index left by one.
+template <class Element, std::size_t kCount>
+constexpr std::array<Element, kCount> shuffled(const std::array<Element, kCount>& from) {
+  std::array<Element, kCount> to{};
+  for (std::size_t i = 0; i < kCount / 2; ++i) {
+    to[2 * i] = from[i];
+    to[2 * i + 1] = from[kCount / 2 + i];
+  }
+  return to;
+}
+
+/// Of a tile of 16-bit elements.
 constexpr void transpose(Row& tile) {
   using Elements = std::array<std::uint16_t, 2 * kWarpSize>;
-  const auto shuffled = [](const Elements& from) {
-    Elements to{};
-    for (std::size_t i = 0; i < kWarpSize; ++i) {
-      to[2 * i] = from[i];
-      to[2 * i + 1] = from[kWarpSize + i];
-    }
-    return to;
-  };
   tile = std::bit_cast<Row>(shuffled(shuffled(shuffled(std::bit_cast<Elements>(tile)))));
 }
 
