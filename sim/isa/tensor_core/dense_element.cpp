@@ -1,9 +1,7 @@
 #include "sim/isa/tensor_core/dense_element.h"
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
-#include <limits>
 
 namespace gpusim::tensor_core {
 namespace {
@@ -17,7 +15,7 @@ Term element_term(Element element, const std::byte* elements, unsigned index) {
   if (element == Element::kTf32) bits >>= numeric::kTf32Shift;
   if (type.format.width() >= 8) return term_of(type.format, bits);
   const numeric::Unpacked parts = numeric::unpack(type.format, bits);
-  const double magnitude = std::ldexp(static_cast<double>(parts.significand), parts.exponent);
+  const double magnitude = static_cast<double>(parts.significand) * two_to_the(parts.exponent);
   return {parts.negative ? -magnitude : magnitude, parts.exponent + type.format.fraction_bits};
 }
 
@@ -46,11 +44,11 @@ struct Factors {
 };
 
 std::uint32_t integer_element(const Factors& factors, std::uint32_t addend) {
-  std::int64_t sum = static_cast<std::int32_t>(addend);
+  double dot = 0;
   for (unsigned index = 0; index < factors.product.stored_k(); ++index) {
-    sum += static_cast<std::int64_t>(factors.unscaled(index).value);
+    dot += factors.unscaled(index).value;
   }
-  return factors.product.saturate ? std::clamp<std::int64_t>(sum, INT32_MIN, INT32_MAX) : sum;
+  return integer_sum(addend, static_cast<std::int32_t>(dot), factors.product.saturate);
 }
 
 void append_groups(const Factors& factors, FusedRule& rule, Terms& terms) {
@@ -70,13 +68,6 @@ void append_groups(const Factors& factors, FusedRule& rule, Terms& terms) {
 
 }  // namespace
 
-Term scale_term(ScaleFormat format, std::uint8_t bits) {
-  if (format == ScaleFormat::kUe4m3) return term_of(numeric::kE4m3, numeric::kE4m3.magnitude(bits));
-  const int exponent = bits - numeric::kF32.bias();
-  return {bits == 0xFF ? std::numeric_limits<double>::quiet_NaN() : std::ldexp(1.0, exponent),
-          exponent};
-}
-
 std::uint32_t dense_element(const MatrixProduct& product, MatrixIndex at) {
   const Factors factors{product, at};
   std::uint32_t addend = product.accumulates ? product.element(at.row, at.column) : 0;
@@ -87,8 +78,8 @@ std::uint32_t dense_element(const MatrixProduct& product, MatrixIndex at) {
   if (product.sum == Sum::kF16) addend &= 0xFFFF;
   // A NaN spreads to whole rows and stays there, so this saves much time.
   if (format.is_nan(addend)) return format.nan();
-  const Term shift{1.0 / (1U << product.addend_shift), -static_cast<int>(product.addend_shift)};
-  Terms terms{term_of(format, addend) * shift};
+  const int shift = -static_cast<int>(product.addend_shift);
+  Terms terms{term_of(format, addend) * Term{two_to_the(shift), shift}};
   if (product.is_four_bit_kind) {
     append_groups(factors, rule, terms);
   } else {

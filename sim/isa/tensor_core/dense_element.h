@@ -5,7 +5,9 @@
 // Integers add exactly, and then wrap or saturate.
 #pragma once
 
+#include <bit>
 #include <cstdint>
+#include <limits>
 
 #include "sim/isa/tensor_core/dense_product.h"
 #include "sim/isa/tensor_core/fused_sum.h"
@@ -46,7 +48,20 @@ constexpr FusedRule fused_rule(const MatrixProduct& product) {
   return {product.sum == Sum::kF16 ? kHalf : kSingle};
 }
 
-Term scale_term(ScaleFormat format, std::uint8_t bits);
+/// The formats of fewer than 8 bits have no NaN.
+constexpr std::uint32_t largest_finite(numeric::FloatFormat format) {
+  return format.width() < 8 ? format.nan() : format.max_finite();
+}
+
+constexpr double two_to_the(int exponent) {
+  return std::bit_cast<double>(numeric::kF64.one() + exponent * numeric::kF64.min_normal());
+}
+
+inline Term scale_term(ScaleFormat format, std::uint8_t bits) {
+  if (format == ScaleFormat::kUe4m3) return term_of(numeric::kE4m3, numeric::kE4m3.magnitude(bits));
+  const int exponent = bits - numeric::kF32.bias();
+  return {bits == 0xFF ? std::numeric_limits<double>::quiet_NaN() : two_to_the(exponent), exponent};
+}
 
 /// The new value of D's element `at`.
 std::uint32_t dense_element(const MatrixProduct& product, MatrixIndex at);

@@ -45,7 +45,7 @@ struct MatrixProduct {
   /// If sparse: for each element of `a`, its position along k. Element i is in the same eight
   /// positions as 2i.
   const std::uint8_t* selected = nullptr;
-  ScaleFormat scale_format = ScaleFormat::kNone;
+  ScaleFormat scale_format = ScaleFormat::kNone;  ///< Only a four-bit kind has ue4m3.
   /// For each row of A and of B; each covers k / scales positions. Only a four-bit kind has
   /// several.
   unsigned scales = 0;

@@ -1,10 +1,8 @@
 // fused_dot() for a line of an accumulator tile at a time.
 //
-// A product of two operands is exact in a float. Scaled by the power of two that puts the last
-// kept bit at 1, a truncating conversion cuts it off as the hardware does, and integers sum
-// exactly. The few elements for which floats or 32 bits do not suffice go to fused_dot() itself.
+// A product of two operands is exact in a float. The few elements for which floats or 32 bits do
+// not suffice go to fused_dot() itself.
 
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
@@ -22,28 +20,12 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "sim/isa/tensor_core/fused_sum-inl.h"
 #include "sim/isa/tensor_core/unpack-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace gpusim::tensor_core::HWY_NAMESPACE {
 namespace {
-
-// While the largest exponent is within these, every term that counts is a normal float.
-constexpr int kLowestFastExponent = -100;
-constexpr int kHighestFastExponent = 120;
-
-HWY_INLINE FloatVector power_of_two(WordVector exponent) {
-  return as_floats(hn::ShiftLeft<kFractionBits>(exponent + splat(kBias)));
-}
-
-HWY_INLINE WordVector truncate(FloatVector values) {
-#if HWY_TARGET == HWY_AVX2
-  // ConvertTo also saturates, which would double the work of the inner loop.
-  return WordVector{_mm256_cvttps_epi32(values.raw)};
-#else
-  return hn::ConvertTo(Words(), values);
-#endif
-}
 
 /// Calls `visit(a, b)` with the indices of the operands that meet in `line`, from `column` on.
 template <class Visit>
@@ -80,13 +62,11 @@ class Multiplier {
   using Tile = UnpackedTile<kPerWord>;
   using Strip = std::array<Tile, kDepth>;
 
-  HWY_INLINE bool half() const { return arithmetic_.accumulator.bits == 16; }
-
   HWY_INLINE void update_tile(unsigned row, unsigned column) {
     Row* const rows = product_.accumulator + product_.grid.accumulator_tile(row, column) *
                                                  accumulator_rows(arithmetic_.accumulator);
     Sums addends, exponents, totals, results;
-    addends.load(rows, half());
+    addends.load(rows, rule_.half());
     // Separate passes keep the chains of dependent instructions short.
     for (unsigned at = 0; at < kTileElements; at += kVectorLanes) {
       const WordVector addend = hn::Load(Words(), &addends[at]);
@@ -94,7 +74,7 @@ class Multiplier {
     }
     for (unsigned at = 0; at < kTileElements; at += kVectorLanes) {
       const FloatVector scale =
-          power_of_two(hn::Neg(last_place(hn::Load(Words(), &exponents[at]))));
+          power_of_two(hn::Neg(rule_.last_place(hn::Load(Words(), &exponents[at]))));
       const WordVector addend = truncate(as_floats(hn::Load(Words(), &addends[at])) * scale);
       hn::Store(addend + sum_of_products(a_[row], at, scale), Words(), &totals[at]);
     }
@@ -102,11 +82,11 @@ class Multiplier {
     for (unsigned at = 0; at < kTileElements; at += kVectorLanes) {
       const WordVector exponent = hn::Load(Words(), &exponents[at]);
       const WordVector total = hn::Load(Words(), &totals[at]);
-      hn::Store(rounded(total, exponent), Words(), &results[at]);
-      hard |= std::uint64_t{hard_elements(total, exponent)} << at;
+      hn::Store(rule_.rounded(total, exponent), Words(), &results[at]);
+      hard |= hard_elements(total, exponent) << at;
     }
     if (hard != 0) redo({row * kTileLines, column * kTileLines}, rows, hard, results);
-    results.store(rows, half());
+    results.store(rows, rule_.half());
   }
 
   HWY_INLINE WordVector largest_exponent(const Strip& a, unsigned at, WordVector addend) const {
@@ -123,16 +103,7 @@ class Multiplier {
     const WordVector both = hn::BitCast(Words(), largest);
     const WordVector of_products = hn::ShiftRight<16>(hn::Max(both, hn::ShiftLeft<16>(both))) -
                                    splat(arithmetic_.a.format.bias() + arithmetic_.b.format.bias());
-    const WordVector magnitude = addend & splat(INT32_MAX);
-    const WordVector of_addend = hn::Max(hn::ShiftRight<kFractionBits>(magnitude) - splat(kBias),
-                                         splat(arithmetic_.accumulator.format.min_exponent()));
-    return hn::IfThenElse(magnitude == splat(0), of_products, hn::Max(of_products, of_addend));
-  }
-
-  /// The exponent of the last bit that the terms keep.
-  HWY_INLINE WordVector last_place(WordVector largest) const {
-    const int floor = std::max(rule_.exponent_floor, kLowestFastExponent);
-    return hn::Max(largest, splat(floor)) - splat(rule_.kept_bits);
+    return rule_.largest(of_products, addend);
   }
 
   HWY_INLINE WordVector sum_of_products(const Strip& a, unsigned at, FloatVector scale) const {
@@ -148,30 +119,11 @@ class Multiplier {
     return sum;
   }
 
-  /// The f32 result, or a float that rounds to the f16 result.
-  HWY_INLINE WordVector rounded(WordVector total, WordVector largest) const {
-    const WordVector magnitude = hn::Abs(total);
-    // With the first bit that does not fit cleared, the conversion rounds down.
-    FloatVector cut = hn::ConvertTo(
-        Floats(), hn::AndNot(hn::ShiftRight<kFractionBits + 1>(magnitude), magnitude));
-    if (half()) {
-      cut = as_floats(as_words(cut) | hn::IfThenZeroElse(truncate(cut) == magnitude, splat(1)));
-    } else {
-      cut = as_floats(as_words(cut) & splat(~0U << (kFractionBits - rule_.result_fraction_bits)));
-    }
-    return as_words(cut * power_of_two(last_place(largest))) | (total & splat(kSignBit));
-  }
-
   /// A bit for each element that is out of this method's range.
-  HWY_INLINE std::uint8_t hard_elements(WordVector total, WordVector largest) const {
+  HWY_INLINE std::uint64_t hard_elements(WordVector total, WordVector largest) const {
     // The terms add up to less than 2^31 + 2^26, so a total that has wrapped is still huge.
     const auto maybe_wrapped = (hn::Abs(total) ^ splat(kSignBit)) > splat(kSignBit + (31 << 26));
-    const auto all_zero = largest < splat(kZeroExponent / 2);
-    const auto tiny = hn::AndNot(all_zero, largest < splat(kLowestFastExponent));
-    const auto huge = largest > splat(kHighestFastExponent);
-    std::array<std::uint8_t, 8> bits{};
-    hn::StoreMaskBits(Words(), hn::Or(maybe_wrapped, hn::Or(tiny, huge)), bits.data());
-    return bits[0];
+    return bits_of(hn::Or(maybe_wrapped, rule_.out_of_range(largest)));
   }
 
   HWY_NOINLINE void redo(MatrixIndex origin, const Row* rows, std::uint64_t hard,
@@ -181,7 +133,8 @@ class Multiplier {
       const MatrixIndex element{origin.row + at / kTileLines, origin.column + at % kTileLines};
       const std::uint32_t addend = lane_element(rows, arithmetic_.accumulator.bits, at / 2, at % 2);
       const std::uint32_t bits = fused_dot(arithmetic_, product_, element, addend);
-      results[at] = half() ? std::bit_cast<std::uint32_t>(numeric::float_from_f16(bits)) : bits;
+      results[at] =
+          rule_.half() ? std::bit_cast<std::uint32_t>(numeric::float_from_f16(bits)) : bits;
     }
   }
 
@@ -189,7 +142,7 @@ class Multiplier {
   Strip b_;
   const Arithmetic& arithmetic_;
   const Product& product_;
-  const FusedRule rule_;
+  const VectorRule rule_;
 };
 
 template <unsigned kPerWord, unsigned kDepth>

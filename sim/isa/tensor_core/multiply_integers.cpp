@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
@@ -61,14 +60,6 @@ void add_bit_counts(const Arithmetic& arithmetic, const Row& a, const Row& b, Do
   }
 }
 
-std::uint32_t accumulate(std::uint32_t old, std::int32_t dot, bool saturate) {
-  if (!saturate) return old + dot;
-  // The clamp leaves room for the dot.
-  return std::clamp(static_cast<std::int32_t>(old), INT32_MIN - std::min(dot, 0),
-                    INT32_MAX - std::max(dot, 0)) +
-         dot;
-}
-
 void accumulate_tiles(const Arithmetic& arithmetic, const Product& product) {
   for_each_accumulator_tile(arithmetic, product, [&](unsigned row, unsigned column, Row* rows) {
     Dots dots{};
@@ -81,8 +72,8 @@ void accumulate_tiles(const Arithmetic& arithmetic, const Product& product) {
     }
     const bool saturate = arithmetic.saturate;
     for (unsigned lane = 0; lane < kLanes; ++lane) {
-      rows[0][lane] = accumulate(rows[0][lane], dots[2 * lane], saturate);
-      rows[1][lane] = accumulate(rows[1][lane], dots[2 * lane + 1], saturate);
+      rows[0][lane] = integer_sum(rows[0][lane], dots[2 * lane], saturate);
+      rows[1][lane] = integer_sum(rows[1][lane], dots[2 * lane + 1], saturate);
     }
   });
 }

@@ -1,6 +1,7 @@
 // What a tensor core is asked to do: accumulator += A * B, on the tiles of layout/fragment.h.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -69,6 +70,15 @@ constexpr void set_lane_element(Row* rows, unsigned bits, unsigned lane, unsigne
   const unsigned shift = index * bits % 32;
   std::uint32_t& word = rows[index * bits / 32][lane];
   word = (word & ~(~0U >> (32 - bits) << shift)) | value << shift;
+}
+
+/// The new value of an s32 accumulator.
+constexpr std::uint32_t integer_sum(std::uint32_t old, std::int32_t dot, bool saturate) {
+  if (!saturate) return old + dot;
+  // The clamp leaves room for the dot.
+  return std::clamp(static_cast<std::int32_t>(old), INT32_MIN - std::min(dot, 0),
+                    INT32_MAX - std::max(dot, 0)) +
+         dot;
 }
 
 /// Calls `visit(row, column, rows)` for each tile of the accumulator.

@@ -14,32 +14,14 @@
 #include <cstdint>
 
 #include "sim/core/numeric/half.h"
-#include "sim/isa/tensor_core/product.h"
+#include "sim/isa/tensor_core/fused_sum-inl.h"
+#include "sim/isa/tensor_core/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace gpusim::tensor_core::HWY_NAMESPACE {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
-using Words = hn::CappedTag<std::int32_t, kTileLines>;
-using Floats = hn::Rebind<float, Words>;
 using Halves = hn::Repartition<std::int16_t, Words>;
-using WordVector = hn::Vec<Words>;
-using FloatVector = hn::Vec<Floats>;
 
-constexpr unsigned kVectorLanes = hn::MaxLanes(Words());
-constexpr unsigned kTileElements = kTileLines * kTileLines;
-constexpr int kFractionBits = numeric::kF32.fraction_bits;
-constexpr int kBias = numeric::kF32.bias();
-constexpr std::int32_t kSignBit = INT32_MIN;
-
-// Stand-ins for exponents. Any sum with the second is huge; any other with the first is negative.
-constexpr std::int16_t kZeroExponent = -4096;
-constexpr std::int16_t kSpecialExponent = 8192;
-
-HWY_INLINE WordVector splat(std::int32_t value) { return hn::Set(Words(), value); }
-HWY_INLINE FloatVector as_floats(WordVector bits) { return hn::BitCast(Floats(), bits); }
-HWY_INLINE WordVector as_words(FloatVector values) { return hn::BitCast(Words(), values); }
 HWY_INLINE const std::int32_t* words_of(const Row& row) {
   return reinterpret_cast<const std::int32_t*>(row.data());
 }
@@ -148,8 +130,7 @@ struct alignas(32) Sums : std::array<std::int32_t, kTileElements> {
     if (half) {
       std::array<std::uint16_t, kTileElements> halves;
       for (unsigned i = 0; i < kTileElements; ++i) {
-        const std::uint16_t bits = numeric::f16_from_float(std::bit_cast<float>((*this)[i]));
-        halves[i] = bits == numeric::kF16.sign_bit() ? 0 : bits;
+        halves[i] = half_result((*this)[i]);
       }
       *rows = std::bit_cast<Row>(halves);
       return;
