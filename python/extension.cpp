@@ -368,7 +368,7 @@ Enum spelled(std::string_view what, const std::string& name,
 }
 
 using Corner = std::vector<std::int32_t>;
-using Im2col = std::tuple<Corner, Corner, std::uint32_t, std::uint32_t>;
+using Im2col = std::tuple<Corner, Corner, std::uint32_t, std::uint32_t, std::string>;
 
 nb::bytes encode_tensor_map(std::uint64_t address, const std::string& dtype, Sizes dims,
                             Sizes strides, std::vector<std::uint32_t> box,
@@ -386,10 +386,13 @@ nb::bytes encode_tensor_map(std::uint64_t address, const std::string& dtype, Siz
                      .swizzle = spelled<Swizzle>("swizzle", swizzle, kSwizzleNames),
                      .oob_fill = spelled<OobFill>("oob_fill", oob_fill, kOobFillNames)};
   if (im2col) {
-    const auto& [lower, upper, channels, pixels] = *im2col;
-    spec.im2col = {lower, upper, channels, pixels};
+    const auto& [lower, upper, channels, pixels, wide] = *im2col;
+    spec.im2col = {lower, upper, channels, pixels,
+                   spelled<Im2colWide>("im2col.wide", wide, kIm2colWideNames)};
   }
-  if (const std::optional<TensorMapRejection> rejection = validate_tensor_map(spec)) {
+  // A map has no target yet. One that Hopper lacks is a finding when a kernel uses it there.
+  if (const std::optional<TensorMapRejection> rejection =
+          validate_tensor_map(spec, tensor_map::kMostLenientArch)) {
     throw InputError("the driver rejects this tensor map: " + rejection->message());
   }
   return to_python(tensor_map::encode(spec));

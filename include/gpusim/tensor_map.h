@@ -1,4 +1,4 @@
-// Tensor maps, the descriptors of Hopper's tensor copies (TMA). docs/tensor-maps.md has the rules.
+// Tensor maps, the descriptors of tensor copies (TMA). docs/tensor-maps.md has the rules.
 //
 //   TensorMapSpec spec;  // 64 x 64 tiles of a matrix with 128 rows of 100 halves
 //   spec.dtype = TensorType::kF16;
@@ -12,6 +12,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "gpusim/layout/swizzle.h"
@@ -33,6 +34,10 @@ enum class TensorType : std::uint8_t {
   kF32Ftz,
   kTf32,
   kTf32Ftz,
+  // Blackwell's packed types. Sizes and coordinates count single elements.
+  kB4x16,     ///< 16U4_ALIGN8B: 4 bits, dense in shared memory too.
+  kB4x16P64,  ///< 16U4_ALIGN16B: a load gives each sixteen 16 bytes, and fills the first 8.
+  kB6x16P32,  ///< 16U6_ALIGN16B: the same with 12. A store takes each element from a byte.
 };
 
 /// Numbered as CUtensorMapInterleave.
@@ -41,15 +46,19 @@ enum class Interleave : std::uint8_t { kNone, k16B, k32B };
 /// What a load gives for elements outside the tensor. Numbered as CUtensorMapFloatOOBfill.
 enum class OobFill : std::uint8_t { kZero, kNan };
 
-/// What cuTensorMapEncodeIm2col takes in place of a box.
+/// Which im2col instructions a map serves: .im2col, or Blackwell's .im2col::w or .im2col::w::128.
+enum class Im2colWide : std::uint8_t { kNo, kW, kW128 };
+
+/// What cuTensorMapEncodeIm2col and cuTensorMapEncodeIm2colWide take in place of a box.
 struct Im2colSpec {
-  std::vector<std::int32_t> lower;  ///< The corners: two fewer than `dims`, W first.
+  std::vector<std::int32_t> lower;  ///< The corners: two fewer than `dims`, W first. If wide, W.
   std::vector<std::int32_t> upper;
   std::uint32_t channels = 0;
-  std::uint32_t pixels = 0;
+  std::uint32_t pixels = 0;  ///< kW128 ignores it.
+  Im2colWide wide = Im2colWide::kNo;
 };
 
-/// The arguments of cuTensorMapEncodeTiled or cuTensorMapEncodeIm2col, innermost dimension first.
+/// The arguments of cuTensorMapEncodeTiled and its kin, innermost dimension first.
 struct TensorMapSpec {
   TensorType dtype = TensorType::kU8;
   std::uint64_t address = 0;
@@ -75,6 +84,8 @@ struct TensorMapRejection {
 };
 
 /// The first rule of the CUDA driver's that `spec` breaks, or nothing if the driver accepts it.
-std::optional<TensorMapRejection> validate_tensor_map(const TensorMapSpec& spec);
+/// From "sm_100" on, `arch` has more types, swizzles and modes.
+std::optional<TensorMapRejection> validate_tensor_map(const TensorMapSpec& spec,
+                                                      std::string_view arch = "sm_90a");
 
 }  // namespace gpusim

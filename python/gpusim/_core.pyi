@@ -103,7 +103,7 @@ def encode_tensor_map(
     dims: Sequence[int],
     strides: Sequence[int],
     box: Sequence[int],
-    im2col: tuple[Sequence[int], Sequence[int], int, int] | None,
+    im2col: tuple[Sequence[int], Sequence[int], int, int, str] | None,
     element_strides: Sequence[int],
     interleave: str,
     swizzle: str,

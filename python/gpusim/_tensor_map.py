@@ -1,4 +1,4 @@
-"""The descriptors of Hopper's tensor copies."""
+"""The descriptors of NVIDIA's tensor copies."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -9,6 +9,7 @@ from ._errors import InputError
 from ._options import integer, integers
 
 _KNOWN_TO_THE_DRIVER = ("i32", "i64", "f16", "bf16", "f32", "f64")
+_PACKED_BITS = {"b4x16": 4, "b4x16_p64": 4, "b6x16_p32": 6}
 
 
 class Descriptor:
@@ -26,7 +27,8 @@ class TensorMap(Descriptor):
     """A CUtensorMap of an array, to pass to a kernel. Raises InputError if the driver would.
 
     The keywords are those of a trace's tensor map, so lists have the innermost dimension first
-    and `strides` are in bytes. `dtype`, `dims` and `strides` default to the array's.
+    and `strides` are in bytes. `dtype`, `dims` and `strides` default to the array's. With a
+    packed `dtype`, the default `dims` count the elements that the array's rows hold.
     """
 
     def __init__(
@@ -49,7 +51,7 @@ class TensorMap(Descriptor):
         encoded = _core.encode_tensor_map(
             tensor.address,
             dtype or _element_type(tensor),
-            integers("dims", tensor.shape[::-1] if dims is None else dims, 64),
+            integers("dims", _dims(tensor, dtype) if dims is None else dims, 64),
             integers("strides", _outer_strides(tensor) if strides is None else strides, 64),
             integers("box", box, 32),
             None if im2col is None else _im2col(**im2col),
@@ -65,6 +67,13 @@ def _element_type(array: Array) -> str:
     return array.dtype if array.dtype in _KNOWN_TO_THE_DRIVER else f"u{8 * array.item_size}"
 
 
+def _dims(array: Array, dtype: str | None) -> Sequence[int]:
+    dims = list(array.shape[::-1])
+    if dims and (bits := _PACKED_BITS.get(str(dtype).lower())):
+        dims[0] = dims[0] * array.item_size * 8 // bits
+    return dims
+
+
 def _outer_strides(array: Array) -> Sequence[int]:
     if array.shape and array.shape[-1] > 1 and array.strides[-1] != array.item_size:
         raise InputError("a tensor map needs an array whose last dimension is contiguous")
@@ -72,11 +81,12 @@ def _outer_strides(array: Array) -> Sequence[int]:
 
 
 def _im2col(
-    lower: Sequence[int], upper: Sequence[int], channels: int, pixels: int
-) -> tuple[list[int], list[int], int, int]:
+    lower: Sequence[int], upper: Sequence[int], channels: int, pixels: int = 0, wide: str = "no"
+) -> tuple[list[int], list[int], int, int, str]:
     return (
         integers("im2col.lower", lower, 31, -(1 << 31)),
         integers("im2col.upper", upper, 31, -(1 << 31)),
         integer("im2col.channels", channels, 32),
         integer("im2col.pixels", pixels, 32),
+        wide,
     )

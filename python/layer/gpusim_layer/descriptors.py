@@ -19,8 +19,9 @@ def _innermost_first(kind: Any, values: Sequence[int]) -> Any:
 
 
 def tensor_map(base: int, descriptor: Any, lowering: Any) -> bytes:
+    dims = list(descriptor.shape)
     if lowering["fp4_padded"]:
-        library.refuse("tensor descriptors of padded 4-bit floats")
+        dims[-1] *= 2  # Triton counts bytes, and the map 4-bit elements.
     box, rank = lowering["block_size"], len(descriptor.shape)
     steps = [1] * rank
     encode = library.cuda.cuTensorMapEncodeTiled
@@ -38,7 +39,7 @@ def tensor_map(base: int, descriptor: Any, lowering: Any) -> bytes:
         _TF32 if getattr(descriptor, "round_f32_to_tf32", False) else kind,
         rank,
         ctypes.c_void_p(base),
-        _innermost_first(c_uint64, descriptor.shape),
+        _innermost_first(c_uint64, dims),
         _innermost_first(
             c_uint64, [lowering["elem_size"] * each for each in descriptor.strides[:-1]]
         ),

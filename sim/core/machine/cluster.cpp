@@ -50,13 +50,19 @@ Cluster::Cluster(const LaunchContext& launch, Turns& turns) : launch_(launch), t
   }
 }
 
-void Cluster::start(std::uint64_t index, std::uint64_t ticket, bool interleaves) {
-  position_ = position_at(index, launch_.clusters());
+void Cluster::start(std::uint64_t ticket, bool interleaves) {
   ticket_ = ticket;
-  has_turn_ = false;
+  has_turn_ = was_steered_before_ = false;
   stats_ = {};
   printed_.clear();
-  slept_ = clock_readings_ = global_writes_ = strong_writes_ = waiting_rounds_ = global_polls_ = 0;
+  slept_ = clock_readings_ = global_writes_ = 0;
+  start_next(interleaves);
+}
+
+void Cluster::start_next(bool interleaves) {
+  const std::uint64_t index = launch_control_.take_next();
+  position_ = position_at(index, launch_.clusters());
+  strong_writes_ = waiting_rounds_ = global_polls_ = 0;
   global_poll_allowance_ = kFirstGlobalPollAllowance;
   watches_global_memory_ = awaits_clock_ = false;
   awaited_poll_.reset();
@@ -91,6 +97,16 @@ Cluster::Status Cluster::run() {
   if (!round_.pauses_for_device) ended_wait_.reset();
   passed_wait_.reset();
   patterns_ = &Patterns::of_this_thread();
+  for (;;) {
+    if (const auto status = run_blocks()) return *status;
+    if (!launch_control_.has_unstarted()) return Status::kFinished;
+    was_steered_before_ = was_steered();
+    start_next(pacer_.interleaves());
+  }
+}
+
+// Returns a status if other clusters should run before these blocks can finish.
+std::optional<Cluster::Status> Cluster::run_blocks() {
   while (live_warps_ != 0) {
     turns_.throw_if_cancelled();
     const std::uint64_t steps_before = stats_.warp_instructions;
@@ -98,12 +114,12 @@ Cluster::Status Cluster::run() {
     if (live_warps_ == 0) break;
     if (stats_.warp_instructions > launch_.options.max_steps)
       throw Fault{step_limit_finding(*this)};
-    if (const auto status = judge_round(stats_.warp_instructions - steps_before)) return *status;
+    if (const auto status = judge_round(stats_.warp_instructions - steps_before)) return status;
   }
   while (transfers_.land_oldest()) {
   }
   for (Observer* observer : launch_.options.observers) observer->cluster_finished(*this);
-  return Status::kFinished;
+  return std::nullopt;
 }
 
 // Gives each warp one time slice. Returns false if all are blocked.

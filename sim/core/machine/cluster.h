@@ -10,6 +10,7 @@
 #include "sim/core/machine/barrier.h"
 #include "sim/core/machine/block.h"
 #include "sim/core/machine/launch_context.h"
+#include "sim/core/machine/launch_control.h"
 #include "sim/core/machine/pacer.h"
 #include "sim/core/machine/stall_detector.h"
 #include "sim/core/machine/transfer_engine.h"
@@ -29,10 +30,10 @@ class Cluster {
 
   Cluster(const LaunchContext& launch, Turns& turns);
 
-  /// Makes this the fresh cluster `index` of the grid, which has place `ticket` in the order.
-  /// Its warps pause only if it `interleaves`.
-  void start(std::uint64_t index, std::uint64_t ticket, bool interleaves);
-  /// Runs until it is done or needs other clusters. Throws Fault.
+  /// Makes this the first cluster of the lot that launch_control() has been given, which has place
+  /// `ticket` in the order. Its warps pause only if it `interleaves`.
+  void start(std::uint64_t ticket, bool interleaves);
+  /// Runs until its lot is done, or it needs other clusters. Throws Fault.
   Status run();
   /// Others have written global memory since run() returned.
   void memory_changed();
@@ -49,6 +50,9 @@ class Cluster {
   TransferEngine& transfers() { return transfers_; }
   const TransferEngine& transfers() const { return transfers_; }
   Pacer& pacer() { return pacer_; }
+  LaunchControl& launch_control() { return launch_control_; }
+  /// See LaunchResult::was_steered.
+  bool was_steered() const { return was_steered_before_ || pacer_.was_steered(); }
 
   /// Blocks until every earlier cluster has finished or stands aside. Whatever could tell in which
   /// order clusters run calls this first, which makes runs repeat at any thread count.
@@ -121,6 +125,8 @@ class Cluster {
     bool pauses_for_device = false;
   };
 
+  void start_next(bool interleaves);
+  std::optional<Status> run_blocks();
   void await_turn();
   bool run_round();
   void run_slice(Warp& warp);
@@ -136,6 +142,7 @@ class Cluster {
   ClusterBarrier barrier_;
   TransferEngine transfers_;
   Pacer pacer_;
+  LaunchControl launch_control_;
   StallDetector stalls_;
   boost::container::flat_map<Pc, bool> counting_loops_;  // Remembers is_in_counting_loop().
 
@@ -143,6 +150,7 @@ class Cluster {
   std::uint64_t ticket_ = 0;
   std::uint64_t steps_since_pulse_ = 0;
   bool has_turn_ = false;
+  bool was_steered_before_ = false;  // By an earlier cluster of the lot.
   unsigned live_warps_ = 0;
   Stats stats_;
   std::string printed_;

@@ -1,7 +1,8 @@
 // The outcome is that of this serial schedule, whatever the number of threads: run each cluster in
 // ticket order, until it finishes or needs another; park those that do, and retry them now and
 // then. The grid's first and last few clusters also pause at strong accesses (see pacer.h), and
-// each of those two groups takes turns until none of its clusters is paused.
+// each of those two groups takes turns until none of its clusters is paused. A ticket stands for
+// one cluster, unless the kernel cancels clusters (see launch_control.h).
 #include "sim/core/machine/grid_runner.h"
 
 #include <algorithm>
@@ -70,14 +71,14 @@ bool is_resident(const LaunchContext& launch, std::uint64_t clusters) {
                        volume(launch.cluster), clusters);
 }
 
-std::uint64_t threads_for(const LaunchContext& launch) {
+std::uint64_t threads_for(const LaunchContext& launch, std::uint64_t tickets) {
   if (!launch.options.observers.empty() || launch.kernel.uses_heap) return 1;
-  return std::clamp<std::uint64_t>(launch.options.threads, 1, launch.tickets);
+  return std::clamp<std::uint64_t>(launch.options.threads, 1, tickets);
 }
 
 // A batch that waits for its turn would hold up all its clusters.
-std::uint64_t batch_for(const LaunchContext& launch, std::uint64_t threads) {
-  const std::uint64_t batch = std::min(launch.tickets / threads / kBatchesPerThread, kLargestBatch);
+std::uint64_t batch_for(const LaunchContext& launch, std::uint64_t tickets, std::uint64_t threads) {
+  const std::uint64_t batch = std::min(tickets / threads / kBatchesPerThread, kLargestBatch);
   const auto takes_turns = [](const Traits& traits) {
     return (traits.is_strong || traits.effect == Effect::kUpdates) && !is_shared(traits.space);
   };
@@ -90,14 +91,15 @@ class GridRunner {
  public:
   explicit GridRunner(const LaunchContext& launch)
       : launch_(launch),
-        tickets_(launch.tickets),
-        threads_(threads_for(launch)),
-        batch_(batch_for(launch, threads_)) {
+        lots_(launch.chosen, launch.uncancellable),
+        tickets_(lots_.size()),
+        threads_(threads_for(launch, tickets_)),
+        batch_(batch_for(launch, tickets_, threads_)) {
     turns_.pulse = [this](bool waits) { pulse(waits); };
   }
 
   LaunchResult run() {
-    if (tickets_ * volume(launch_.cluster) * launch_.block_warps() >= kWarpsWorthAThread)
+    if (launch_.chosen * volume(launch_.cluster) * launch_.block_warps() >= kWarpsWorthAThread)
       double_threads();
     work();
     try {
@@ -111,7 +113,7 @@ class GridRunner {
     for (const Parked& parked : parked_) retire(*parked.cluster);
     result_.stats = turns_.stats();
     result_.was_steered = was_steered_ && !result_.fault;
-    result_.skipped_blocks = volume(launch_.config.grid) - tickets_ * volume(launch_.cluster);
+    result_.skipped_blocks = volume(launch_.config.grid) - launch_.chosen * volume(launch_.cluster);
     return std::move(result_);
   }
 
@@ -231,7 +233,10 @@ class GridRunner {
   void run_ticket(std::unique_ptr<Cluster>& cluster, std::uint64_t ticket, Stats& uncounted) {
     if (!cluster) cluster = take_cluster();
     if (launch_.options.progress) report_progress(ticket + 1);
-    cluster->start(sampled(shuffled(ticket)), ticket / batch_, interleaves(ticket));
+    const std::uint64_t lot = shuffled(ticket);
+    for (std::uint64_t number = lots_.start(lot); number < lots_.start(lot + 1); ++number)
+      cluster->launch_control().add(sampled(number));
+    cluster->start(ticket / batch_, interleaves(ticket));
     const Cluster::Status status = run(*cluster);
     const bool finished = status == Cluster::Status::kFinished;
     const bool last = ticket + 1 == tickets_;
@@ -257,7 +262,7 @@ class GridRunner {
 
   Cluster::Status run(Cluster& cluster) {
     const Cluster::Status status = cluster.run();
-    if (cluster.pacer().was_steered() && !was_steered_) was_steered_ = true;
+    if (cluster.was_steered() && !was_steered_) was_steered_ = true;
     return status;
   }
 
@@ -303,9 +308,10 @@ class GridRunner {
   // Between its first cluster and its last, the grid is cut into equal parts, and one of each runs.
   std::uint64_t sampled(std::uint64_t number) const {
     const std::uint64_t last = volume(launch_.clusters()) - 1;
-    if (last < tickets_ || number == 0) return number;
-    if (number + 1 == tickets_) return last;
-    const auto start = [&](std::uint64_t part) { return 1 + part * (last - 1) / (tickets_ - 2); };
+    const std::uint64_t chosen = launch_.chosen;
+    if (last < chosen || number == 0) return number;
+    if (number + 1 == chosen) return last;
+    const auto start = [&](std::uint64_t part) { return 1 + part * (last - 1) / (chosen - 2); };
     return start(number - 1) +
            splitmix64(launch_.options.seed, number) % (start(number) - start(number - 1));
   }
@@ -482,6 +488,7 @@ class GridRunner {
   }
 
   const LaunchContext& launch_;
+  const Lots lots_;
   const std::uint64_t tickets_;
   std::uint64_t threads_;
   const std::uint64_t batch_;

@@ -130,6 +130,16 @@ bool may_await_blocks(const Kernel& kernel) {
   return false;
 }
 
+/// The model lets a request cancel any cluster, so that a small grid also reaches its second tiles.
+/// But blocks that wait for each other may rely on the GPU starting all that fit.
+std::uint64_t uncancellable_clusters(const LaunchContext& launch) {
+  if (std::ranges::none_of(launch.kernel.traits, &Traits::requests_cluster)) return launch.chosen;
+  if (!may_await_blocks(launch.kernel)) return 0;
+  const BlockDemand block{volume(launch.config.block), launch.config.dynamic_shared_bytes};
+  return std::max<std::uint64_t>(resident_clusters(launch.kernel, block, volume(launch.cluster)),
+                                 1);
+}
+
 /// Refuses launches that a GPU takes, but that would need gigabytes for a block or hours to run.
 void check_size_is_bearable(const Kernel& kernel, const LaunchConfig& config, bool is_sampled) {
   constexpr std::uint64_t kMaxRegisters = 1 << 18;
@@ -188,7 +198,8 @@ LaunchResult launch(GlobalMemory& memory, const Kernel& kernel, const LaunchConf
                         cluster.has_value(),
                         parameters.address(),
                         shared_end};
-  context.tickets = is_sampled ? std::max<std::uint64_t>(options.sample, 2) : clusters;
+  context.chosen = is_sampled ? std::max<std::uint64_t>(options.sample, 2) : clusters;
+  context.uncancellable = uncancellable_clusters(context);
   std::optional<WeakMemory> weak_memory;
   if (config.interleaves && volume(config.grid) * context.block_warps() > 1) {
     context.op_marks = switch_points(kernel, options.seed != 0);

@@ -25,11 +25,12 @@ struct LaunchContext {
   mutable std::vector<OpMarks> op_marks = std::vector<OpMarks>(kernel.ops.size());
   WeakMemory* weak_memory = nullptr;  ///< Null if accesses take effect in the order of execution.
   bool may_pause = false;             ///< Some operations are, or may become, places to pause.
-  std::uint64_t tickets = 0;          ///< The clusters that run.
+  std::uint64_t chosen = 0;           ///< How many clusters run or are cancelled: all, or a sample.
+  std::uint64_t uncancellable = 0;    ///< How many of them, from the first on, are sure to run.
 
   LaunchContext with_options(const ExecutionOptions& others) const {
-    return {memory,         kernel,     config,   others,      cluster,   explicit_cluster,
-            parameter_base, shared_end, op_marks, weak_memory, may_pause, tickets};
+    return {memory,     kernel,   config,      others,    cluster, explicit_cluster, parameter_base,
+            shared_end, op_marks, weak_memory, may_pause, chosen,  uncancellable};
   }
 
   Dim3 clusters() const {

@@ -103,7 +103,8 @@ struct Traits {
   bool skips_cache = false;  ///< A plain load or store that passes its multiprocessor's cache by.
   bool is_noncoherent = false;  ///< A load that takes its bytes to be constant during the launch.
   bool uses_async_proxy = false;
-  bool is_opaque = false;  ///< It steers out of the known code: a trap, or an indirect jump.
+  bool requests_cluster = false;  ///< Its transfers write an Answer; see launch_control.h.
+  bool is_opaque = false;         ///< It steers out of the known code: a trap, or an indirect jump.
   /// The queues that count the operation. Its results are not there before a wait for them.
   WaitQueues wait_queues = 0;
   /// Lists where the data of a load or store lies.

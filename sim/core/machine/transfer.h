@@ -50,6 +50,8 @@ struct Transfer {
   std::array<std::byte, 16> literal{};  ///< A fill pattern, or a value from registers.
   /// Not applied to a fill: only to pieces with a source, and to every piece of a reduction.
   Combine combine = nullptr;
+  /// How many bytes `combine` reads beyond the size of a piece, because it packs them.
+  std::uint8_t surplus = 0;
   bool reduces = false;  ///< `combine` updates the destination atomically.
   Proxy proxy = Proxy::kAsync;
   /// The generic address of the tensor map that it was described by, or 0.

@@ -15,7 +15,7 @@ struct Example {
   std::uint32_t threads = 1;  ///< In each block.
   std::uint32_t blocks = 1;
   bool is_cluster = false;   ///< Whether the blocks form one.
-  std::string_view arch;     ///< An AMD target. Without one, the example is PTX.
+  std::string_view arch;     ///< A target that it needs. With none, it is PTX for Hopper.
   bool is_compiled = false;  ///< It is judged as a compiled kernel, not as a hand-written launch.
   /// A line that starts with '-' is in the broken kernel only, one with '+' in the repaired one.
   std::string_view diff;
@@ -48,6 +48,7 @@ const CodeEntry& require_code(std::string_view code);
 std::span<const CodeEntry> race_codes();
 std::span<const CodeEntry> program_codes();
 std::span<const CodeEntry> async_codes();
+std::span<const CodeEntry> launch_control_codes();
 std::span<const CodeEntry> proxy_codes();
 std::span<const CodeEntry> barrier_codes();
 std::span<const CodeEntry> memory_codes();

@@ -129,7 +129,8 @@ Buffer read_buffer(const Node& table, const fs::path& folder) {
 // ---- Tensor maps ----
 
 TensorType read_tensor_type(const Node& node) {
-  constexpr std::array kMapOnly{TensorType::kTf32, TensorType::kF32Ftz, TensorType::kTf32Ftz};
+  constexpr std::array kMapOnly{TensorType::kTf32,  TensorType::kF32Ftz,   TensorType::kTf32Ftz,
+                                TensorType::kB4x16, TensorType::kB4x16P64, TensorType::kB6x16P32};
   std::vector<std::string_view> names = dtype_names();
   for (const TensorType type : kMapOnly) names.push_back(kTensorTypeNames[static_cast<int>(type)]);
   const std::size_t chosen = choose_dtype(node, names);
@@ -137,17 +138,22 @@ TensorType read_tensor_type(const Node& node) {
   return chosen < dtypes.size() ? dtypes[chosen].tensor_type : kMapOnly[chosen - dtypes.size()];
 }
 
-Im2colSpec read_im2col(const Node& table) {
-  table.allow_keys({"lower", "upper", "channels", "pixels"});
-  return {table["lower"].integers<std::int32_t>(), table["upper"].integers<std::int32_t>(),
-          table["channels"].integer<std::uint32_t>(), table["pixels"].integer<std::uint32_t>()};
-}
-
 /// Leaves `setting` alone if the table lacks the key. `names` are in the order of the enum.
 template <class Enum, std::size_t kCount>
 void read_setting(const Node& table, std::string_view key, const Names<kCount>& names,
                   Enum& setting) {
   if (const Node* node = table.find(key)) setting = static_cast<Enum>(node->choice(key, names));
+}
+
+Im2colSpec read_im2col(const Node& table) {
+  table.allow_keys({"lower", "upper", "channels", "pixels", "wide"});
+  Im2colSpec im2col{table["lower"].integers<std::int32_t>(),
+                    table["upper"].integers<std::int32_t>(),
+                    table["channels"].integer<std::uint32_t>()};
+  read_setting(table, "wide", kIm2colWideNames, im2col.wide);
+  if (im2col.wide != Im2colWide::kW128 || table.find("pixels") != nullptr)
+    im2col.pixels = table["pixels"].integer<std::uint32_t>();
+  return im2col;
 }
 
 TensorMap read_tensor_map(const Node& table, const NameIndex& names) {

@@ -10,16 +10,17 @@
 #include <string>
 #include <string_view>
 
+#include "sim/isa/tensor_map/names.h"
+
 namespace gpusim {
 
 template <std::size_t kCount>
 using Names = std::array<std::string_view, kCount>;
 
-inline constexpr Names<13> kTensorTypeNames{"u8",      "u16",  "u32",     "i32", "u64",
-                                            "i64",     "f16",  "f32",     "f64", "bf16",
-                                            "f32_ftz", "tf32", "tf32_ftz"};
+inline constexpr Names<16> kTensorTypeNames{
+    "u8",  "u16",  "u32",     "i32",  "u64",      "i64",   "f16",       "f32",
+    "f64", "bf16", "f32_ftz", "tf32", "tf32_ftz", "b4x16", "b4x16_p64", "b6x16_p32"};
 inline constexpr Names<3> kInterleaveNames{"none", "16B", "32B"};
-inline constexpr Names<4> kSwizzleNames{"none", "32B", "64B", "128B"};
 inline constexpr Names<2> kOobFillNames{"zero", "nan"};
 
 /// In lower case, and with underscores for hyphens.

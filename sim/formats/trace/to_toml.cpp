@@ -135,6 +135,7 @@ std::string spell_im2col(const Im2colSpec& im2col) {
   Table table;
   table.add("lower", corner(im2col.lower)).add("upper", corner(im2col.upper));
   table.add("channels", literal::size(im2col.channels)).add("pixels", literal::size(im2col.pixels));
+  table.add_setting("wide", kIm2colWideNames, im2col.wide);
   return table.in_braces();
 }
 

@@ -126,9 +126,9 @@ void validate_map(const Trace& trace, const NameIndex& names, const TensorMap& m
   const Key key = key_of(trace, map);
   const TensorMapSpec& spec = map.spec;
   names.buffer(map.buffer, key["buffer"]);
-  validate_enum(spec.dtype, TensorType::kTf32Ftz, key["dtype"]);
+  validate_enum(spec.dtype, TensorType::kB6x16P32, key["dtype"]);
   validate_enum(spec.interleave, Interleave::k32B, key["interleave"]);
-  validate_enum(spec.swizzle, Swizzle::k128B, key["swizzle"]);
+  validate_enum(spec.swizzle, Swizzle::k128BAtom64B, key["swizzle"]);
   validate_enum(spec.oob_fill, OobFill::kNan, key["oob_fill"]);
 
   const std::size_t rank = spec.dims.size();
@@ -144,8 +144,10 @@ void validate_map(const Trace& trace, const NameIndex& names, const TensorMap& m
   }
   if (spec.im2col) {
     if (!spec.box.empty()) key["box"].fail("a map has a 'box' or 'im2col', not both");
-    validate_length(spec.im2col->lower.size(), 2, key["im2col"]["lower"]);
-    validate_length(spec.im2col->upper.size(), 2, key["im2col"]["upper"]);
+    validate_enum(spec.im2col->wide, Im2colWide::kW128, key["im2col"]["wide"]);
+    const std::size_t fewer = spec.im2col->wide == Im2colWide::kNo ? 2 : rank - 1;
+    validate_length(spec.im2col->lower.size(), fewer, key["im2col"]["lower"]);
+    validate_length(spec.im2col->upper.size(), fewer, key["im2col"]["upper"]);
   } else {
     validate_length(spec.box.size(), 0, key["box"]);
   }

@@ -12,7 +12,7 @@ namespace gpusim::layout {
 namespace {
 
 /// Other spellings of parts of a name, replaced in this order.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 20> kRespellings{{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 25> kRespellings{{
     {", ", ","},
     {"-", "_"},
     {"major::mn", "mn_contig"},
@@ -28,6 +28,11 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 20> kRespell
     {"swizzle<1,4,3>", "swizzle.32b"},
     {"swizzle<2,4,3>", "swizzle.64b"},
     {"swizzle<3,4,3>", "swizzle.128b"},
+    {"swizzle<2,5,2>", "swizzle.128b.atom32b"},
+    {"swizzle<1,6,1>", "swizzle.128b.atom64b"},
+    {"_flip_8b", ".flip8b"},
+    {"_atom_32b", ".atom32b"},
+    {"_atom_64b", ".atom64b"},
     {"swizzle32", "swizzle.32"},
     {"swizzle64", "swizzle.64"},
     {"swizzle128", "swizzle.128"},

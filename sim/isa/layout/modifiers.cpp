@@ -105,6 +105,10 @@ void Modifiers::fail_ambiguous(const Words& candidates) const {
 }
 
 std::string name_of(Swizzle swizzle) {
+  if (swizzle > Swizzle::k128B) {
+    return "128B.atom" + std::to_string(swizzle_atom(swizzle)) +
+           (swizzle == Swizzle::k128BAtom32BFlip8B ? "B.flip8B" : "B");
+  }
   return swizzle == Swizzle::kNone ? "none" : std::to_string(swizzle_span(swizzle)) + "B";
 }
 

@@ -46,7 +46,8 @@ Box take_box(Modifiers& in, unsigned usual_row_bytes, unsigned usual_height) {
 /// `tensor_row` says which row of the view each row of the tile holds in turn, if any.
 void place_rows(View& view, const Box& box, Swizzle swizzle,
                 const std::function<std::optional<unsigned>()>& tensor_row) {
-  view.start_memory(kSwizzleLineBytes, kSwizzleChunkBytes);
+  const bool flips = swizzle == Swizzle::k128BAtom32BFlip8B;
+  view.start_memory(kSwizzleLineBytes, flips ? kSwizzleChunkBytes / 2 : kSwizzleChunkBytes);
   for (unsigned row = 0; row < box.height; ++row) {
     const std::optional<unsigned> source = tensor_row();
     for (unsigned column = 0; source && column < box.width; ++column) {
@@ -82,6 +83,25 @@ View im2col_view(const Box& box, Swizzle swizzle, unsigned w_offset, unsigned h_
   return view;
 }
 
+/// Only tensor copies have atoms of over 16 bytes in all these kinds.
+Swizzle take_tensor_swizzle(Modifiers& in) {
+  const Swizzle plain = in.take_swizzle();
+  const std::string atom = in.take("atom32b atom64b");
+  const bool flips = in.take_flag("flip8b");
+  if (atom.empty() && !flips) return plain;
+  if (plain != Swizzle::k128B) in.fail("only the 128B swizzle has larger atoms");
+  if (atom == "atom32b") return flips ? Swizzle::k128BAtom32BFlip8B : Swizzle::k128BAtom32B;
+  if (flips) in.fail("only .atom32B has a .flip8B");
+  return Swizzle::k128BAtom64B;
+}
+
+Evidence evidence_for(Swizzle swizzle) {
+  if (swizzle <= Swizzle::k128B) return recorded_on_hopper(", for every swizzle, on sample boxes");
+  return {"manual", swizzle == Swizzle::k128BAtom32BFlip8B
+                        ? "from the PTX manual's text, which does not say that the odd lines flip"
+                        : "from the PTX manual's table for Blackwell"};
+}
+
 /// As in PTX, the destination's state space comes first.
 bool take_direction_is_store(Modifiers& in) {
   const Words spaces = in.take_all("global shared shared::cta shared::cluster");
@@ -110,10 +130,10 @@ Layout lds_layout(const std::string& name, const std::string& about, const Box& 
 Layout tma_layout(Modifiers& in) {
   in.take_all(
       "async bulk tensor 1d 2d 3d 4d 5d mbarrier::complete_tx::bytes multicast::cluster "
-      "l2::cache_hint add min max inc dec and or xor");
+      "cta_group::1 cta_group::2 l2::cache_hint add min max inc dec and or xor");
   const bool stores = take_direction_is_store(in);
   const bool im2col = in.take("tile tiled im2col") == "im2col";
-  const Swizzle swizzle = in.take_swizzle();
+  const Swizzle swizzle = take_tensor_swizzle(in);
   const Box box = take_box(in, swizzle_span(swizzle), 16);
   const unsigned w_offset = im2col ? in.take_numbers("w#", {0})[0] : 0;
   const unsigned h_offset = im2col ? in.take_numbers("h#", {0})[0] : 0;
@@ -131,7 +151,7 @@ Layout tma_layout(Modifiers& in) {
                "."),
           std::string("cp.async.bulk.tensor copies a box ") + (stores ? "from" : "to") +
               " a tile in shared memory, here at a multiple of 1024.",
-          recorded_on_hopper(", for every swizzle, on sample boxes"),
+          evidence_for(swizzle),
           {im2col ? im2col_view(box, swizzle, w_offset, h_offset) : tiled_view(box, swizzle)}};
 }
 
@@ -168,6 +188,8 @@ Words tile_names() {
       names.push_back(join({"tma", mode, swizzle}, "."));
     }
   }
+  for (const std::string& atoms : split("atom32B atom32B.flip8B atom64B"))
+    names.push_back("tma.load.128B." + atoms);
   names.emplace_back("tensor_load_to_lds.b16.box64x8.interval128.pad16");
   names.emplace_back("tensor_store_from_lds.b16.box64x8");
   return names;

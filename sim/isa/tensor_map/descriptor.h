@@ -1,4 +1,6 @@
 // The 128 bytes of a tensor map, laid out as the driver and ptxas lay them out for Hopper.
+// Blackwell's fields are where ptxas puts them. No instruction sets Map::wide, so its bits are
+// gpusim's own choice.
 #pragma once
 
 #include <array>
@@ -22,9 +24,11 @@ struct Map {
   std::uint64_t address = 0;
   unsigned rank = 0;
   bool im2col = false;
+  Im2colWide wide = Im2colWide::kNo;          ///< Of an im2col map. May be the unnamed value 3.
   std::optional<TensorType> dtype;            ///< Nothing if the bits name no type.
   Interleave interleave = Interleave::kNone;  ///< May be the unnamed value 3.
   Swizzle swizzle = Swizzle::kNone;
+  bool has_stray_atoms = false;  ///< A 32B or 64B swizzle has atoms that only 128B may have.
   OobFill fill = OobFill::kZero;
   PerDim<std::int64_t> dims{};
   PerDim<std::uint64_t> strides{};  ///< strides[i] is that of dimension i + 1.
@@ -48,6 +52,8 @@ enum class Field : std::uint8_t {
   kElementType,  ///< In PTX's numbering, which is not the driver's.
   kInterleave,
   kSwizzle,
+  kBlackwellSwizzle,  ///< The same field, where it has one more bit.
+  kAtomicity,
   kFill,
 };
 

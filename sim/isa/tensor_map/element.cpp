@@ -1,25 +1,30 @@
 #include "sim/isa/tensor_map/element.h"
 
+#include <cstring>
+
 #include "sim/core/base/bytes.h"
 #include "sim/core/numeric/float_format.h"
 
 namespace gpusim::tensor_map {
 
 const Element& element_of(TensorType type) {
-  static constexpr std::array<Element, 13> kElements{{
-      {"u8", 1, false},
-      {"u16", 2, false},
-      {"u32", 4, false},
-      {"i32", 4, false},
-      {"u64", 8, false},
-      {"i64", 8, false},
-      {"f16", 2, true},
-      {"f32", 4, true},
-      {"f64", 8, true},
-      {"bf16", 2, true},
-      {"f32_ftz", 4, true},
-      {"tf32", 4, true},
-      {"tf32_ftz", 4, true},
+  static constexpr std::array<Element, 16> kElements{{
+      {"u8", 8},
+      {"u16", 16},
+      {"u32", 32},
+      {"i32", 32},
+      {"u64", 64},
+      {"i64", 64},
+      {"f16", 16, true},
+      {"f32", 32, true},
+      {"f64", 64, true},
+      {"bf16", 16, true},
+      {"f32_ftz", 32, true},
+      {"tf32", 32, true},
+      {"tf32_ftz", 32, true},
+      {"b4x16", 4},
+      {.name = "b4x16_p64", .bits = 4, .is_padded = true},
+      {.name = "b6x16_p32", .bits = 6, .is_padded = true},
   }};
   return kElements.at(static_cast<std::size_t>(type));
 }
@@ -32,6 +37,15 @@ void round_to_tf32(std::byte* to, const std::byte* from, std::size_t bytes) {
     const auto bits = load_as<std::uint32_t>(from + at);
     const std::uint32_t nearest_even = (bits + kDropped / 2 + (bits >> kTf32Shift & 1)) & ~kDropped;
     store_as(to + at, numeric::kF32.is_nan(bits) ? kNan : nearest_even);
+  }
+}
+
+void pack_six_bits(std::byte* to, const std::byte* from, std::size_t bytes) {
+  for (; bytes != 0; bytes -= 3, to += 3, from += 4) {
+    const auto four = load_as<std::uint32_t>(from);
+    std::uint32_t packed = 0;
+    for (unsigned i = 0; i < 4; ++i) packed |= (four >> 8 * i & 0x3F) << 6 * i;
+    std::memcpy(to, &packed, 3);
   }
 }
 

@@ -1,4 +1,4 @@
-// What cuTensorMapEncodeTiled and cuTensorMapEncodeIm2col write.
+// What cuTensorMapEncodeTiled and its kin write.
 #pragma once
 
 #include <array>

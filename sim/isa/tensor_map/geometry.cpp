@@ -11,9 +11,11 @@ namespace {
 
 bool is_interleaved(const Map& map) { return map.interleave != Interleave::kNone; }
 
-/// What dimension 0 counts: elements, or the channel slices of an interleaved tensor.
-std::uint32_t unit_bytes(const Map& map) {
-  return is_interleaved(map) ? global_alignment(map.interleave) : element_of(*map.dtype).bytes;
+/// What dimension 0 counts: elements, or the channel slices of an interleaved tensor. Its size is
+/// that in the tile.
+std::uint32_t unit_bits(const Map& map) {
+  return is_interleaved(map) ? 8 * global_alignment(map.interleave)
+                             : element_of(*map.dtype).shared_bits();
 }
 
 /// At how many positions a tiled box samples dimension `dim`.
@@ -28,7 +30,11 @@ std::uint32_t units_per_row(const Map& map) {
   return map.im2col && is_interleaved(map) ? 1 : steps(map, 0);
 }
 
-std::uint64_t row_count(const Map& map) {
+std::uint64_t row_count(const Map& map, const Copy& copy) {
+  if (copy.mode == Mode::kFourRows) return copy.coordinate_count() - 1;
+  if (copy.mode == Mode::kIm2colW) return map.pixels + copy.halo();
+  if (copy.mode == Mode::kIm2colW128)
+    return kW128Pixels + std::uint64_t{kW128Pixels} / kW128Stretch * copy.halo();
   if (map.im2col) return map.pixels;
   std::uint64_t rows = 1;
   for (unsigned dim = 1; dim < map.rank; ++dim) rows *= steps(map, dim);
@@ -36,7 +42,7 @@ std::uint64_t row_count(const Map& map) {
 }
 
 std::uint32_t row_pitch(const Map& map) {
-  const std::uint32_t bytes = units_per_row(map) * unit_bytes(map);
+  const std::uint32_t bytes = units_per_row(map) * unit_bits(map) / 8;
   return is_interleaved(map) ? bytes : box_row_pitch(map.swizzle, bytes);
 }
 
@@ -47,7 +53,10 @@ class TileBuilder {
       : map_(map),
         runs_(runs),
         tile_(tile),
-        unit_(unit_bytes(map)),
+        unit_bits_(unit_bits(map)),
+        packed_bytes_(element_of(*map.dtype).is_padded
+                          ? element_of(*map.dtype).global_bytes(kChunkBytes)
+                          : 0),
         units_(units_per_row(map)),
         pitch_(row_pitch(map)),
         stores_(stores) {}
@@ -60,9 +69,11 @@ class TileBuilder {
       origin += start[dim] * map_.strides[dim - 1];
     }
     const std::int64_t width = inside ? map_.dims[0] : 0;
-    if (is_interleaved(map_) && map_.element_strides[0] > 1) {
+    if (packed_bytes_ != 0) {
+      add_padded_row(origin, width, start[0]);
+    } else if (is_interleaved(map_) && map_.element_strides[0] > 1) {
       for (std::uint32_t i = 0; i < units_; ++i) {
-        add_units(row_offset_ + i * unit_, origin, width, start[0] + i * map_.element_strides[0],
+        add_units(row_offset_ + bytes_of(i), origin, width, start[0] + i * map_.element_strides[0],
                   1);
       }
     } else {
@@ -72,19 +83,34 @@ class TileBuilder {
   }
 
  private:
+  std::uint32_t bytes_of(std::uint32_t units) const { return units * unit_bits_ / 8; }
+
+  /// Each sixteen elements lie wholly inside the tensor or outside it, and get a chunk.
+  void add_padded_row(std::uint64_t origin, std::int64_t width, std::int64_t first) {
+    for (std::uint32_t done = 0; done < units_; done += kChunkBytes) {
+      const std::int64_t at = first + done;
+      const bool outside = at < 0 || at >= width;
+      if (outside && stores_) continue;
+      runs_.push_back({.global = origin + at / kChunkBytes * packed_bytes_,
+                       .offset = swizzle_address(map_.swizzle, tile_ + row_offset_ + done) - tile_,
+                       .bytes = packed_bytes_,
+                       .fill = outside});
+    }
+  }
+
   /// Units `first` to `first + count` of a line of the tensor, which has `width` from `origin` on.
   void add_units(std::uint32_t offset, std::uint64_t origin, std::int64_t width, std::int64_t first,
                  std::uint32_t count) {
-    const std::uint32_t before = std::clamp<std::int64_t>(-first, 0, count) * unit_;
-    const std::uint32_t end = std::clamp<std::int64_t>(width - first, 0, count) * unit_;
-    const std::uint64_t global = origin + first * unit_ + before;
+    const std::uint32_t before = bytes_of(std::clamp<std::int64_t>(-first, 0, count));
+    const std::uint32_t end = bytes_of(std::clamp<std::int64_t>(width - first, 0, count));
+    const std::uint64_t global = origin + first * unit_bits_ / 8 + before;
     if (stores_) {
       add({global, offset, static_cast<std::uint32_t>(round_up(end, kChunkBytes))});
       return;
     }
     add({.offset = offset, .bytes = before, .fill = true});
     add({global, offset + before, end - before});
-    add({.offset = offset + end, .bytes = count * unit_ - end, .fill = true});
+    add({.offset = offset + end, .bytes = bytes_of(count) - end, .fill = true});
   }
 
   void add(const Run& run) {
@@ -102,17 +128,20 @@ class TileBuilder {
            (run.fill || next.global == run.global + run.bytes);
   }
 
-  /// A whole span stays where it is, twisted. Anything less moves chunk by chunk.
+  /// A whole span stays where it is, twisted. Anything less moves chunk by chunk, and where the
+  /// halves of a chunk may trade places, half by half.
   void add_swizzled(Run rest) {
     const std::uint32_t span = swizzle_span(map_.swizzle);
+    const bool flips = map_.swizzle == Swizzle::k128BAtom32BFlip8B;
+    const std::uint32_t grain = flips ? kChunkBytes / 2 : kChunkBytes;
     while (rest.bytes != 0) {
       Run run = rest;
       const std::uint32_t moved = swizzle_address(map_.swizzle, tile_ + rest.offset) - tile_;
-      if ((rest.offset & (span - 1)) == 0 && rest.bytes >= span) {
+      if ((rest.offset & (span - 1)) == 0 && rest.bytes >= span && moved % kChunkBytes == 0) {
         run.bytes = span;
         run.twist = moved - rest.offset;
       } else {
-        run.bytes = std::min(rest.bytes, kChunkBytes - rest.offset % kChunkBytes);
+        run.bytes = std::min(rest.bytes, grain - (rest.offset & (grain - 1)));
         run.offset = moved;
       }
       runs_.push_back(run);
@@ -125,7 +154,8 @@ class TileBuilder {
   const Map& map_;
   std::vector<Run>& runs_;
   std::uint32_t tile_;
-  std::uint32_t unit_;
+  std::uint32_t unit_bits_;
+  std::uint32_t packed_bytes_;  // What a chunk of a padded type takes in the tensor; else 0.
   std::uint32_t units_;
   std::uint32_t pitch_;
   bool stores_;
@@ -152,7 +182,7 @@ BoxWalk tiled_walk(const Map& map, const Copy& copy) {
 /// The im2col offset in spatial dimension `i`. ptxas packs all of them into 16 bits, so that one
 /// which is too large wraps, and at rank 5 also carries into the next.
 std::uint32_t filter_offset(const Copy& copy, unsigned i) {
-  const unsigned bits = corner_bits(copy.rank);
+  const unsigned bits = corner_bits(corner_count(copy.rank, Im2colWide::kNo));
   std::uint32_t offset = copy.offsets[i];
   if (copy.rank == kMaxRank) {
     std::uint32_t packed = 0;
@@ -171,16 +201,44 @@ BoxWalk im2col_walk(const Map& map, const Copy& copy) {
   return walk;
 }
 
+/// H and D stay, so after the last pixel of the bounding box comes the next image.
+BoxWalk wide_walk(const Map& map, const Copy& copy) {
+  TensorPoint start;
+  std::copy(copy.coordinates.begin(), copy.coordinates.end(), start.begin());
+  BoxWalk walk(map.rank, start, {1, map.element_strides[1], 1, 1, 1});
+  walk.slide(1, map.dims[1], map.lower[0], map.upper[0], copy.w_offset());
+  return walk;
+}
+
+void add_rows(TileBuilder& builder, BoxWalk& walk, std::uint64_t rows) {
+  for (; rows != 0; --rows) {
+    builder.add_row(walk.position());
+    walk.advance();
+  }
+}
+
 }  // namespace
 
-std::uint64_t tile_bytes(const Map& map) { return row_count(map) * row_pitch(map); }
+std::uint64_t tile_bytes(const Map& map, const Copy& copy) {
+  return row_count(map, copy) * row_pitch(map);
+}
 
 void plan_copy(const Map& map, const Copy& copy, std::uint32_t tile, std::vector<Run>& runs) {
   TileBuilder builder(map, copy.stores, tile, runs);
-  BoxWalk walk = map.im2col ? im2col_walk(map, copy) : tiled_walk(map, copy);
-  for (std::uint64_t rows = row_count(map); rows != 0; --rows) {
-    builder.add_row(walk.position());
-    walk.advance();
+  if (copy.mode == Mode::kFourRows) {
+    for (unsigned row = 1; row < copy.coordinate_count(); ++row)
+      builder.add_row({copy.coordinates[0], copy.coordinates[row]});
+    return;
+  }
+  BoxWalk walk = copy.is_wide() ? wide_walk(map, copy)
+                 : map.im2col   ? im2col_walk(map, copy)
+                                : tiled_walk(map, copy);
+  if (copy.mode != Mode::kIm2colW128) return add_rows(builder, walk, row_count(map, copy));
+  // A halo repeats the first pixels of the next stretch.
+  for (std::uint32_t done = 0; done < kW128Pixels; done += kW128Stretch) {
+    add_rows(builder, walk, kW128Stretch);
+    BoxWalk ahead = walk;
+    add_rows(builder, ahead, copy.halo());
   }
 }
 

@@ -14,7 +14,8 @@
 
 namespace gpusim::tensor_map {
 
-/// Bytes that lie together both in the tensor and in the tile.
+/// Bytes that lie together both in the tensor and in the tile. Of a padded type, those of one chunk
+/// of the tile, counted as in the tensor.
 struct Run {
   std::uint64_t global = 0;  ///< Their address, unless they are fill.
   std::uint32_t offset = 0;  ///< From the tile's start.
@@ -24,8 +25,8 @@ struct Run {
   bool fill = false;  ///< They are outside the tensor. A store has no such runs.
 };
 
-/// How much shared memory the box spreads over. `map` must have passed check_copy().
-std::uint64_t tile_bytes(const Map& map);
+/// How much shared memory the box spreads over. `copy` must have passed check_copy().
+std::uint64_t tile_bytes(const Map& map, const Copy& copy);
 
 /// Appends the runs of a copy that has passed check_copy(), in the tile's order. The tile starts at
 /// the shared address `tile`, and tile_bytes() must be at most kMaxBoxBytes.

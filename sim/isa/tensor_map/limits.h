@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 #include "gpusim/tensor_map.h"
 
@@ -19,6 +20,16 @@ inline constexpr std::uint32_t kMaxBoxDim = 256;
 /// All the shared memory of a multiprocessor.
 inline constexpr std::uint64_t kMaxBoxBytes = 228 * 1024;
 
+inline constexpr unsigned kFirstBlackwell = 100;
+/// A target whose driver accepts every map that any does.
+inline constexpr std::string_view kMostLenientArch = "sm_100a";
+/// The elements in a row of a box whose type is padded.
+inline constexpr std::uint32_t kPaddedRow = 128;
+inline constexpr std::uint32_t kPaddedAlignment = 2 * kChunkBytes;
+/// The pixels of an .im2col::w::128 copy, and after how many of them comes each halo.
+inline constexpr std::uint32_t kW128Pixels = 128;
+inline constexpr std::uint32_t kW128Stretch = 32;
+
 /// The alignment of a tensor's address and strides.
 constexpr std::uint32_t global_alignment(Interleave interleave) {
   return interleave == Interleave::k32B ? 2 * kChunkBytes : kChunkBytes;
@@ -29,7 +40,12 @@ constexpr unsigned first_spatial_dim(Interleave interleave) {
   return interleave == Interleave::kNone ? 1 : 0;
 }
 
-/// The width of an im2col corner or offset: those of all spatial dimensions share 16 bits.
-constexpr unsigned corner_bits(unsigned rank) { return 16 / (rank - 2); }
+/// How many dimensions an im2col map's bounding box has corners in.
+constexpr unsigned corner_count(unsigned rank, Im2colWide wide) {
+  return wide == Im2colWide::kNo ? rank - 2 : 1;
+}
+
+/// The width of an im2col corner or offset: all of them share 16 bits.
+constexpr unsigned corner_bits(unsigned corners) { return 16 / corners; }
 
 }  // namespace gpusim::tensor_map

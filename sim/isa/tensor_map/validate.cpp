@@ -2,12 +2,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <limits>
 #include <string_view>
 
 #include "gpusim/tensor_map.h"
 #include "sim/isa/tensor_map/element.h"
 #include "sim/isa/tensor_map/limits.h"
+#include "sim/isa/tensor_map/names.h"
 #include "sim/isa/tensor_map/spec.h"
 
 namespace gpusim {
@@ -75,10 +77,31 @@ MapVerdict check_enum(const std::string& field, Enum value, Enum last) {
   return check_number(field, static_cast<unsigned>(value), {0, static_cast<unsigned>(last)});
 }
 
+bool is_blackwell(std::string_view arch) {
+  unsigned sm = 0;
+  if (arch.starts_with("sm_")) std::from_chars(arch.data() + 3, arch.data() + arch.size(), sm);
+  return sm >= kFirstBlackwell;
+}
+
+MapVerdict check_fits_hopper(const TensorMapSpec& spec) {
+  const std::string before = " before sm_100";
+  if (const Element& element = element_of(spec.dtype); element.is_packed())
+    return reject("dtype", element.name, "have whole bytes" + before, "u8");
+  if (spec.swizzle > Swizzle::k128B)
+    return reject("swizzle", name_of(spec.swizzle), "have atoms of 16 bytes" + before, "128B");
+  if (!spec.im2col || spec.im2col->wide == Im2colWide::kNo) return {};
+  return reject("im2col.wide", kIm2colWideNames[static_cast<unsigned>(spec.im2col->wide)],
+                "be no" + before, "no");
+}
+
 MapVerdict check_enums(const TensorMapSpec& spec) {
-  if (auto verdict = check_enum("dtype", spec.dtype, TensorType::kTf32Ftz)) return verdict;
+  if (auto verdict = check_enum("dtype", spec.dtype, TensorType::kB6x16P32)) return verdict;
+  if (spec.im2col) {
+    if (auto verdict = check_enum("im2col.wide", spec.im2col->wide, Im2colWide::kW128))
+      return verdict;
+  }
   if (auto verdict = check_enum("interleave", spec.interleave, Interleave::k32B)) return verdict;
-  if (auto verdict = check_enum("swizzle", spec.swizzle, Swizzle::k128B)) return verdict;
+  if (auto verdict = check_enum("swizzle", spec.swizzle, Swizzle::k128BAtom64B)) return verdict;
   return check_enum("oob_fill", spec.oob_fill, OobFill::kNan);
 }
 
@@ -91,27 +114,58 @@ MapVerdict check_rank(const TensorMapSpec& spec) {
   return check_number("the rank (the length of dims)", spec.dims.size(), ranks);
 }
 
-Range aligned_below(std::uint64_t limit, Interleave interleave) {
-  const std::uint32_t step = global_alignment(interleave);
+/// The swizzles and interleaves of the padded types and the wide modes.
+MapVerdict check_pairings(const TensorMapSpec& spec) {
+  const Element& element = element_of(spec.dtype);
+  const bool is_six_bits = spec.dtype == TensorType::kB6x16P32;
+  const bool is_wide = spec.im2col && spec.im2col->wide != Im2colWide::kNo;
+  if (is_six_bits && spec.interleave != Interleave::kNone) {
+    return reject("interleave", fmt::format("{}B", global_alignment(spec.interleave)),
+                  fmt::format("be none for {}", element.name), "none");
+  }
+  if (!element.is_padded && !is_wide) return {};
+  std::vector<std::string_view> allowed;
+  if (!is_wide) allowed.push_back(name_of(Swizzle::kNone));
+  if (!element.is_padded) allowed.push_back(name_of(Swizzle::k64B));
+  allowed.insert(allowed.end(), {name_of(Swizzle::k128B), name_of(Swizzle::k128BAtom32B)});
+  if (is_six_bits && !is_wide) allowed.push_back(name_of(Swizzle::k128BAtom64B));
+  if (std::ranges::find(allowed, name_of(spec.swizzle)) != allowed.end()) return {};
+  return reject("swizzle", name_of(spec.swizzle),
+                fmt::format("be one of {} for {}", fmt::join(allowed, ", "),
+                            is_wide ? "a wide im2col map" : element.name),
+                "128B");
+}
+
+Range aligned_below(std::uint64_t limit, const TensorMapSpec& spec) {
+  if (const Element& element = element_of(spec.dtype); element.is_padded)
+    return {0, limit - kPaddedAlignment, kPaddedAlignment, "",
+            fmt::format(" for {}", element.name)};
+  const std::uint32_t step = global_alignment(spec.interleave);
   return {0, limit - step, step, "", step == kChunkBytes ? "" : " with 32B interleave"};
 }
 
 /// Allocations are far better aligned than this, so the offset into one is what its owner can mend.
 MapVerdict check_address(const TensorMapSpec& spec) {
   constexpr std::uint64_t kAllocationAlignment = 256;
-  const Range addresses = aligned_below(kAddressLimit, spec.interleave);
+  const Range addresses = aligned_below(kAddressLimit, spec);
   MapVerdict verdict = check_number("the address's offset from a 256-byte boundary",
                                     spec.address % kAllocationAlignment, addresses);
   return verdict ? verdict : check_number("the address", spec.address, addresses);
 }
 
 MapVerdict check_dims(const TensorMapSpec& spec) {
+  if (const Element& element = element_of(spec.dtype); element.is_packed()) {
+    const std::uint64_t step = element.is_padded ? kPaddedRow : 2;
+    const std::string why = fmt::format(" for {}", element.name);
+    if (auto verdict = check_number("dims[0]", spec.dims[0], {step, kMaxDim, step, why, why}))
+      return verdict;
+  }
   return check_array("dims", spec.dims, spec.dims.size(), {1, kMaxDim});
 }
 
 MapVerdict check_strides(const TensorMapSpec& spec) {
   return check_array("strides", spec.strides, spec.dims.size() - 1,
-                     aligned_below(kStrideLimit, spec.interleave));
+                     aligned_below(kStrideLimit, spec));
 }
 
 MapVerdict check_element_strides(const TensorMapSpec& spec) {
@@ -130,14 +184,15 @@ MapVerdict check_fill(const TensorMapSpec& spec) {
 /// How many elements a row of the box may have.
 Range row_lengths(const TensorMapSpec& spec) {
   const Element& element = element_of(spec.dtype);
-  const std::uint32_t per_chunk = kChunkBytes / element.bytes;
+  if (element.is_padded) return {kPaddedRow, kPaddedRow, 1, fmt::format(" for {}", element.name)};
+  const std::uint32_t per_chunk = element.per_chunk();
   Range lengths{per_chunk, kMaxBoxDim, per_chunk};
   lengths.why_stepped =
       fmt::format(", so that a row of {} is a multiple of {} bytes", element.name, kChunkBytes);
   lengths.why_bounded = lengths.why_stepped + fmt::format(" and at most {} elements", kMaxBoxDim);
   if (spec.swizzle != Swizzle::kNone && spec.interleave == Interleave::kNone) {
     const std::uint32_t span = swizzle_span(spec.swizzle);
-    lengths.max = span / element.bytes;
+    lengths.max = span / kChunkBytes * per_chunk;
     lengths.why_bounded = lengths.why_stepped + fmt::format(" and fits the {}B swizzle", span);
   }
   return lengths;
@@ -169,9 +224,10 @@ MapVerdict check_box(const TensorMapSpec& spec) {
 }
 
 MapVerdict check_corner(const std::string& field, const std::vector<std::int32_t>& corner,
-                        std::size_t rank) {
-  if (auto verdict = check_length(field, corner, rank - 2)) return verdict;
-  const std::int32_t limit = 1 << (corner_bits(rank) - 1);
+                        std::size_t rank, Im2colWide wide) {
+  const unsigned corners = corner_count(rank, wide);
+  if (auto verdict = check_length(field, corner, corners)) return verdict;
+  const std::int32_t limit = 1 << (corner_bits(corners) - 1);
   for (std::size_t i = 0; i < corner.size(); ++i) {
     const std::int32_t bounded = std::clamp(corner[i], -limit, limit - 1);
     if (bounded == corner[i]) continue;
@@ -201,17 +257,18 @@ MapVerdict check_extent(const TensorMapSpec& spec, std::size_t i) {
 }
 
 MapVerdict check_im2col(const TensorMapSpec& spec) {
-  const auto& [lower, upper, channels, pixels] = *spec.im2col;
-  if (auto verdict = check_corner("im2col.lower", lower, spec.dims.size())) return verdict;
-  if (auto verdict = check_corner("im2col.upper", upper, spec.dims.size())) return verdict;
+  const auto& [lower, upper, channels, pixels, wide] = *spec.im2col;
+  if (auto verdict = check_corner("im2col.lower", lower, spec.dims.size(), wide)) return verdict;
+  if (auto verdict = check_corner("im2col.upper", upper, spec.dims.size(), wide)) return verdict;
   for (std::size_t i = 0; i < lower.size(); ++i) {
     if (auto verdict = check_extent(spec, i)) return verdict;
   }
   if (auto verdict = check_number("im2col.channels", channels, row_lengths(spec))) return verdict;
-  if (auto verdict = check_number("im2col.pixels", pixels, {1, kMaxPixels})) return verdict;
+  if (auto verdict = check_number("im2col.pixels", pixel_count(*spec.im2col), {1, kMaxPixels}))
+    return verdict;
   if (nominal_box_bytes(spec) <= kMaxBoxBytes) return {};
   return reject("im2col.pixels", pixels, size_rule(spec),
-                kMaxBoxBytes / (channels * element_of(spec.dtype).bytes));
+                kMaxBoxBytes / element_of(spec.dtype).shared_bytes(channels));
 }
 
 }  // namespace
@@ -222,10 +279,13 @@ std::string TensorMapRejection::message() const {
                      nearest);
 }
 
-std::optional<TensorMapRejection> validate_tensor_map(const TensorMapSpec& spec) {
+std::optional<TensorMapRejection> validate_tensor_map(const TensorMapSpec& spec,
+                                                      std::string_view arch) {
   using namespace tensor_map;
   // Each check relies on those before it.
-  for (const auto check : {check_enums, check_rank, check_address, check_dims, check_strides,
+  if (auto verdict = check_enums(spec)) return verdict;
+  if (auto verdict = is_blackwell(arch) ? MapVerdict() : check_fits_hopper(spec)) return verdict;
+  for (const auto check : {check_rank, check_pairings, check_address, check_dims, check_strides,
                            check_element_strides, check_fill}) {
     if (auto verdict = check(spec)) return verdict;
   }

@@ -42,14 +42,16 @@ std::optional<TensorMapSpec> spec_behind(std::span<const std::byte> bytes) {
                      .oob_fill = map.fill};
   spec.element_strides.assign(map.element_strides.begin(), map.element_strides.begin() + map.rank);
   if (map.im2col) {
-    spec.im2col = {{map.lower.begin(), map.lower.begin() + map.rank - 2},
-                   {map.upper.begin(), map.upper.begin() + map.rank - 2},
+    const unsigned corners = tensor_map::corner_count(map.rank, map.wide);
+    spec.im2col = {{map.lower.begin(), map.lower.begin() + corners},
+                   {map.upper.begin(), map.upper.begin() + corners},
                    map.box[0],
-                   map.pixels};
+                   map.pixels,
+                   map.wide};
   } else {
     spec.box.assign(map.box.begin(), map.box.begin() + map.rank);
   }
-  if (validate_tensor_map(spec)) return std::nullopt;
+  if (validate_tensor_map(spec, tensor_map::kMostLenientArch)) return std::nullopt;
   const tensor_map::MapBytes again = tensor_map::encode(spec);
   return std::equal(again.begin(), again.end(), bytes.begin()) ? std::optional(spec) : std::nullopt;
 }

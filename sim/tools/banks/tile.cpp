@@ -63,9 +63,9 @@ CuteLayout swizzled(const Tile& tile, const Question& question) {
     layout.swizzle = parse_swizzle(question.swizzle);
     return layout;
   }
-  const auto* name = std::find(kSwizzleNames.begin(), kSwizzleNames.end(), question.swizzle);
-  if (name == kSwizzleNames.end())
-    throw InputError("expected 32B, 64B, 128B, none or Swizzle<B,M,S>");
+  const auto* const end = kSwizzleNames.begin() + static_cast<int>(Swizzle::k128B) + 1;
+  const auto* name = std::find(kSwizzleNames.begin(), end, question.swizzle);
+  if (name == end) throw InputError("expected 32B, 64B, 128B, none or Swizzle<B,M,S>");
   const auto mode = static_cast<Swizzle>(name - kSwizzleNames.begin());
   if (mode == Swizzle::kNone) return tile.in_lines(question.pad);
   if (question.pad != 0) throw InputError("a TMA mode leaves no room for --pad");

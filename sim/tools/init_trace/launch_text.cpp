@@ -172,7 +172,8 @@ class LaunchWriter {
     const unsigned element_bytes = info_of(add_buffer(use, name)).bytes;
     const unsigned rank = std::max(use.rank, use.im2col ? 3U : 1U);
     const std::uint64_t bytes = box_bytes(use);
-    const auto box = box_of(rank, std::max(bytes - bytes % kRowUnit, kRowUnit), element_bytes);
+    auto box = box_of(rank, std::max(bytes - bytes % kRowUnit, kRowUnit), element_bytes);
+    if (use.moves_four_rows) box.back() = 1;
     std::vector<std::uint64_t> dims{kMaxBoxDim};
     std::vector<std::uint64_t> strides;
     while (dims.size() < rank) {
@@ -185,16 +186,17 @@ class LaunchWriter {
                line("dims", {list(dims), "Guess, with the rank of its copies."});
     if (rank > 1) tables_ += line("strides", {list(strides), "In bytes: no padding."});
     if (use.im2col) {
-      const std::string corner = list(std::vector<std::uint64_t>(rank - 2));
-      tables_ += line("im2col",
-                      {fmt::format("{{ lower = {0}, upper = {0}, channels = {1}, pixels = {2} }}",
-                                   corner, box[0], box[1]),
-                       why});
+      const std::string corner = list(std::vector<std::uint64_t>(use.wide.empty() ? rank - 2 : 1));
+      const std::string wide = use.wide.empty() ? "" : fmt::format(", wide = \"{}\"", use.wide);
+      tables_ += line(
+          "im2col", {fmt::format("{{ lower = {0}, upper = {0}, channels = {1}, pixels = {2}{3} }}",
+                                 corner, box[0], box[1], wide),
+                     why});
     } else {
       tables_ += line("box", {list(box), why});
     }
-    const bool swizzled =
-        subject_.usage.multiplicand && box[0] * element_bytes == kSwizzleLineBytes;
+    const bool swizzled = !use.wide.empty() || (subject_.usage.multiplicand &&
+                                                box[0] * element_bytes == kSwizzleLineBytes);
     tables_ += line("swizzle", {literal::string(swizzled ? "128B" : "none"),
                                 "Guess. A wrong one shuffles the tile."});
   }

@@ -131,7 +131,12 @@ class UsageReader {
   void note_map(const Step& step, Use& use, std::size_t index) {
     if (!step.mnemonic.has("tensor")) return;
     use.rank = step.mnemonic.rank();
-    use.im2col = step.mnemonic.has("im2col") || step.mnemonic.has("im2col_no_offs");
+    use.wide = step.mnemonic.has("im2col::w")        ? "w"
+               : step.mnemonic.has("im2col::w::128") ? "w128"
+                                                     : "";
+    use.moves_four_rows = step.mnemonic.has("tile::gather4") || step.mnemonic.has("tile::scatter4");
+    use.im2col =
+        !use.wide.empty() || step.mnemonic.has("im2col") || step.mnemonic.has("im2col_no_offs");
     (index == 0 ? use.written : use.read) = true;
     if (index != 1) return;
     loads_.push_back(&use);

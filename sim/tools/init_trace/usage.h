@@ -35,6 +35,8 @@ struct Use {
 
   unsigned rank = 0;  ///< Of a tensor map; 0 if no copy tells.
   bool im2col = false;
+  std::string_view wide;  ///< An im2col map's value of that key, if it needs one.
+  bool moves_four_rows = false;
   std::optional<Stage> stage;  ///< The first that loads through the map.
   bool leads_stage = false;
 };

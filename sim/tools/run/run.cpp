@@ -134,7 +134,7 @@ class Run {
   /// False if the driver would reject it.
   bool encode(const TensorMap& map) {
     const TensorMapSpec spec = bindings_.spec_of(map);
-    const std::optional<TensorMapRejection> rejection = validate_tensor_map(spec);
+    const std::optional<TensorMapRejection> rejection = validate_tensor_map(spec, trace_.arch);
     bindings_.maps[map.name] = rejection ? tensor_map::MapBytes{} : tensor_map::encode(spec);
     if (!rejection) return true;
     launches_.add_fault({.kind = FindingKind::kTensorMap,

@@ -37,8 +37,8 @@ Snippet snippet_of(const Example& example, char mark_to_drop) {
       .options = {.max_steps = 10'000},
       .hand_written = !example.is_compiled};
   if (example.is_cluster) snippet.cluster = snippet.grid;
-  if (!example.arch.empty()) {
-    snippet.arch = example.arch;
+  if (!example.arch.empty()) snippet.arch = example.arch;
+  if (example.arch.starts_with("gfx")) {
     snippet.tensor_maps.clear();
     snippet.shared_bytes = 1024;
   }

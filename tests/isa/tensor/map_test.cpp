@@ -75,8 +75,8 @@ TEST(TensorMap, MalformedSpecIsRejectedBeforeItIsRead) {
             "the length of box is 0, but must be 3; the nearest legal value is 3");
   EXPECT_EQ(rejection_after([](auto& spec) { spec.element_strides = {1}; }),
             "the length of element_strides is 1, but must be 3; the nearest legal value is 3");
-  EXPECT_EQ(rejection_after([](auto& spec) { spec.dtype = static_cast<TensorType>(13); }),
-            "dtype is 13, but must be from 0 to 12; the nearest legal value is 12");
+  EXPECT_EQ(rejection_after([](auto& spec) { spec.dtype = static_cast<TensorType>(16); }),
+            "dtype is 16, but must be from 0 to 15; the nearest legal value is 15");
 }
 
 }  // namespace

@@ -44,6 +44,7 @@ struct Record {
   Proxy proxy = Proxy::kGeneric;
   Role role = Role::kData;
   bool asynchronous = false;
+  bool is_request = false;  ///< See Traits::requests_cluster.
   std::optional<GroupQueue> queue;
   WaitQueues wait_queue = 0;  ///< The queue that counts it, or 0. `done` is then a place there.
   Epoch issue_epoch = 0;      ///< With a wait queue, the warp's epoch at the issue.

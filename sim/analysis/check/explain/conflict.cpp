@@ -62,6 +62,7 @@ Words words_for(const Record& record) {
 }
 
 std::string_view agent_of(const Record& record) {
+  if (record.is_request) return "launch control request";
   return record.queue == GroupQueue::kMatrix ? "wgmma" : "copy";
 }
 
@@ -310,6 +311,10 @@ class Explanation {
           "of this access, put ",
           repairs_.issuers_wait());
     }
+    if (&rule == &kEarlyCopy && later_.is_request) {
+      return "every thread must have read one answer before the next request reuses its bytes: "
+             "after the read, and ahead of the try_cancel, put fence.proxy.async and then ";
+    }
     if (&rule == &kEarlyCopy) {
       const std::string noun = noun_for(earlier_);
       const std::string other_order =
@@ -363,7 +368,9 @@ void report(Findings& findings, const Probe& probe, const Conflict& conflict) {
   } else if (explanation.reach() <= tally.reach) {
     return;
   }
-  tally.reach = std::max(tally.reach, explanation.reach());
+  // Every warp reads an answer, although a run may end before another one has.
+  const Reach least = probe.record.is_request ? Reach::kBlock : Reach::kWarp;
+  tally.reach = std::max({tally.reach, explanation.reach(), least});
   tally.barrier = barrier_for(tally.reach, kernel.hardware);
   if (!tally.open_help.empty()) finding.help = tally.open_help + std::string(tally.barrier);
 }

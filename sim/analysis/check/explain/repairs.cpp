@@ -141,6 +141,11 @@ std::string Repairs::wait() const {
   }
   if (earlier_.wait_queue != 0)
     return "the issuing wave must wait for it before it releases the data";
+  if (earlier_.is_request) {
+    return "read an answer only after the phase of its mbarrier, which must expect 16 bytes in "
+           "each block that gets it; and send the next try_cancel to those bytes only once every "
+           "thread has read them";
+  }
   if (!earlier_.queue) {
     return "before this access, wait on the mbarrier that the copy signals, with the parity of "
            "the copy's phase; that phase must expect all of the copy's bytes";

@@ -19,6 +19,9 @@ constexpr Rule kExitDuringBulkStore{"exit-during-bulk-store", FindingKind::kEarl
 constexpr Rule kUnstartedPeer{"unstarted-peer", FindingKind::kRace, Severity::kWarning};
 
 std::string_view help_for(const Record& record, unsigned owner) {
+  if (record.is_request)
+    return "each block that gets an answer must wait for it on its mbarrier before it exits: a "
+           "multicast goes to all of the cluster, and an unread answer may hold a tile";
   if (record.queue == GroupQueue::kCopy) return "execute cp.async.wait_all before the thread exits";
   if (record.queue)
     return "execute cp.async.bulk.commit_group and cp.async.bulk.wait_group.read 0 in the issuing "
@@ -60,7 +63,9 @@ void report_exit(Findings& findings, const Cluster& cluster, unsigned owner, con
   findings.add(rule, launch.kernel, *record.op, *record.op, [&](Finding& finding) {
     finding.message = fmt::format("block {} may exit while {} still {} its shared memory",
                                   describe(cluster.block(owner).position()),
-                                  record.asynchronous ? "a copy" : "another block",
+                                  record.is_request     ? "a launch control request"
+                                  : record.asynchronous ? "a copy"
+                                                        : "another block",
                                   record.role != Role::kData ? "uses"
                                   : record.writes()          ? "writes"
                                                              : "reads");

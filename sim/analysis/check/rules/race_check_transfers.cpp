@@ -65,6 +65,7 @@ RecordId RaceCheck::transfer_record(ClusterState& state, const InFlight& flight,
   Record& record = shadow_.histories().record(id);
   record.asynchronous = true;
   record.proxy = transfer.proxy;
+  record.is_request = flight.warp->kernel().traits_of(*flight.op).requests_cluster;
   if (const WaitQueues wait_queue = flight.warp->kernel().traits_of(*flight.op).wait_queues;
       wait_queue != 0) {
     count_in_wait_queue(state, *flight.warp, record, wait_queue);
@@ -166,10 +167,11 @@ void RaceCheck::touch_region(ClusterState& state, const InFlight& flight, Epoch 
   LaneMask lanes = per_lane ? 0 : flight.lanes;
   runs_.clear();
   std::uint64_t covered = first;
+  const unsigned surplus = side == &Piece::from ? flight.transfer.surplus : 0;
   for (const Piece* piece : pieces) {
     const std::uint64_t address = (piece->*side).address;
     const std::uint64_t start = std::max(address, covered);
-    covered = std::max(covered, address + piece->bytes);
+    covered = std::max(covered, address + piece->bytes + surplus);
     append_runs(runs_, start - key, covered - start);
     if (!per_lane) continue;
     if (!has_lane(lanes, piece->lane)) offsets[piece->lane] = address - first;

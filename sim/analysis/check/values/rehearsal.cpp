@@ -186,7 +186,8 @@ Rehearsal::Rehearsal(const LaunchContext& launch)
     : launch_{launch.memory,  launch.kernel,           launch.config,         options_,
               launch.cluster, launch.explicit_cluster, launch.parameter_base, launch.shared_end},
       cluster_(launch_, turns_) {
-  cluster_.start(0, 0, /*interleaves=*/false);
+  cluster_.launch_control().add(0);
+  cluster_.start(0, /*interleaves=*/false);
 }
 
 Warp& Rehearsal::stand_in_for(const Warp& warp) {

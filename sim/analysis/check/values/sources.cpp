@@ -7,6 +7,8 @@ namespace gpusim::check {
 const Rule& Source::rule() const {
   static constexpr Rule kUninitializedUse{"uninitialized-use", FindingKind::kUninitialized};
   static constexpr Rule kAbsentLane{"absent-lane", FindingKind::kUninitialized};
+  static constexpr Rule kFailedAnswer{"failed-answer", FindingKind::kUninitialized};
+  if (kind == Kind::kFailedRequest) return kFailedAnswer;
   return kind == Kind::kAbsentLane ? kAbsentLane : kUninitializedUse;
 }
 
@@ -19,6 +21,12 @@ void Source::describe(Finding& finding, std::string_view use) const {
         "read only from lanes that are in the member mask and have not exited, or drop what comes "
         "from the others";
     origin.label = "these lanes read from absent ones";
+  } else if (kind == Kind::kFailedRequest) {
+    finding.message = fmt::format("{} depends on the block number in a failed answer", use);
+    finding.help =
+        "test the answer with query_cancel.is_canceled, and use its block number only "
+        "if that is true";
+    origin.label = "this request cancelled no cluster";
   } else {
     finding.message = fmt::format("{} depends on {}, which nothing has written yet", use, what);
     finding.help = kind == Kind::kRegister

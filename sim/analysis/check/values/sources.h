@@ -19,7 +19,8 @@ struct Source {
     kMemory,
     kRegister,
     kAbsentLane,
-    kStore,  ///< No source of doubt; see CauseSets::Set::store.
+    kFailedRequest,  ///< The block number in its answer.
+    kStore,          ///< No source of doubt; see CauseSets::Set::store.
   };
 
   Kind kind = Kind::kMemory;

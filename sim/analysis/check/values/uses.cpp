@@ -35,6 +35,10 @@ Causes Uses::absent_lane(const Warp& warp, const Op& op, LaneMask lanes) {
   return still_open(computed(sets().of(note(Source::Kind::kAbsentLane, warp, op, lanes))));
 }
 
+Causes Uses::failed_request(const Warp& warp, const Op& op, LaneMask lanes) {
+  return still_open(computed(sets().of(note(Source::Kind::kFailedRequest, warp, op, lanes))));
+}
+
 Causes Uses::stored(const Warp& warp, const Op& op, Doubt doubt) {
   if (follows_races()) use(warp, op, doubt, "a result");
   // Generated code stores whatever a launch is to show, unwritten lanes too.

@@ -36,6 +36,7 @@ class Uses {
   Causes unwritten_memory(const Warp& warp, const Op& op, LaneMask lanes, std::uint64_t address);
   Causes unwritten_register(const Warp& warp, const Op& op, LaneMask lanes, RegisterNumber number);
   Causes absent_lane(const Warp& warp, const Op& op, LaneMask lanes);
+  Causes failed_request(const Warp& warp, const Op& op, LaneMask lanes);
   /// The value has been put into global memory. A racing one is used by that, and kNoCauses is
   /// left of it.
   Causes stored(const Warp& warp, const Op& op, Doubt doubt);

@@ -1,6 +1,7 @@
 // Suspect values on their way into and out of memory.
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <utility>
 
 #include "sim/analysis/check/values/value_flow.h"
@@ -384,9 +385,17 @@ void ValueFlow::printing(const Warp& warp, const Op& op, LaneMask lanes) {
 void ValueFlow::copy(const Step& step, const Transfer& transfer, const Piece& piece) {
   const Warp& warp = step.warp;
   std::vector<Stretch> moved;
+  const std::uint32_t taken = piece.bytes + transfer.surplus;
   if (piece.from.host != nullptr &&
-      region_at(warp, piece.lane, piece.from.address).any(piece.from.address, piece.bytes))
-    moved = read_memory(warp, step.op, piece.lane, piece.from.address, piece.bytes);
+      region_at(warp, piece.lane, piece.from.address).any(piece.from.address, taken))
+    moved = read_memory(warp, step.op, piece.lane, piece.from.address, taken);
+  for (Stretch& one : transfer.surplus != 0 ? std::span(moved) : std::span<Stretch>()) {
+    // Packing draws the suspect bytes together.
+    const std::uint64_t start = (one.address - piece.from.address) * piece.bytes / taken;
+    const std::uint64_t end =
+        ((one.address - piece.from.address + one.bytes) * piece.bytes + taken - 1) / taken;
+    one = {piece.from.address + start, end - start, {kWholeByte, one.mark.causes}};
+  }
   if (transfer.reduces) {
     for (Stretch one : read_memory(warp, step.op, piece.lane, piece.to.address, piece.bytes)) {
       one.mark = {kWholeByte, computed(one.mark.causes)};
@@ -403,6 +412,11 @@ void ValueFlow::copy(const Step& step, const Transfer& transfer, const Piece& pi
       bytes = piece.twist == 0 ? end - at : std::min(end - at, kChunk - at % kChunk);
       write_memory(step, piece.lane, {piece.to.address + (at ^ piece.twist), bytes, mark});
     }
+  }
+  if (step.traits.requests_cluster && !uses_.follows_races() &&
+      std::bit_cast<Answer>(transfer.literal).is_cancelled == 0) {
+    const Mark mark{kWholeByte, uses_.failed_request(warp, step.op, lane_bit(piece.lane))};
+    write_memory(step, piece.lane, {piece.to.address, Answer::kPositionBytes, mark});
   }
   if (step.traits.routes != nullptr && !step.state.is_clean()) {
     store(step, lane_bit(piece.lane), {.bytes = piece.bytes},

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 #include <string>
 #include <utility>
@@ -83,8 +84,8 @@ void bulk_copy(Warp& warp, const Op& op, LaneMask lanes) {
     }
     std::optional<std::uint32_t> mask;
     if (copy.multicast) mask = operand<std::uint16_t>(warp, op, kMulticastMask, lane);
-    issue_to_shared(warp, op, lane, std::move(transfer), copy.barrier.of(warp, op)[lane],
-                    copy.barrier.space, mask);
+    issue_to_shared(warp, op, lane, std::move(transfer),
+                    {copy.barrier.of(warp, op)[lane], copy.barrier.space, mask});
   }
 }
 
@@ -125,8 +126,8 @@ void async_store(Warp& warp, const Op& op, LaneMask lanes) {
                       .reduces = store.reduce != nullptr,
                       .proxy = Proxy::kGeneric};
     store.value.read(warp, op, lane, transfer.literal.data());
-    issue_to_shared(warp, op, lane, std::move(transfer), store.barrier.of(warp, op)[lane],
-                    store.barrier.space, std::nullopt);
+    issue_to_shared(warp, op, lane, std::move(transfer),
+                    {store.barrier.of(warp, op)[lane], store.barrier.space});
   }
 }
 
@@ -139,15 +140,29 @@ void decode_async_store(Decoder& in) {
   in.emit(async_store, store);
 }
 
-Transfer redirected(Transfer transfer, Block& block) {
-  const auto in_block = [&](std::uint64_t address) {
-    return kSharedWindow + shared_address(block.rank(), shared_offset(address));
-  };
+std::uint64_t in_block(unsigned rank, std::uint64_t address) {
+  return kSharedWindow + shared_address(rank, shared_offset(address));
+}
+
+Transfer redirected(Transfer transfer, Block& block, unsigned signalled_rank) {
   for (Piece& piece : transfer.pieces) {
-    piece.to = {&block.shared()[shared_offset(piece.to.address)], in_block(piece.to.address)};
+    piece.to = {&block.shared()[shared_offset(piece.to.address)],
+                in_block(block.rank(), piece.to.address)};
   }
-  transfer.signal->barrier = in_block(transfer.signal->barrier);
+  transfer.signal->barrier = in_block(signalled_rank, transfer.signal->barrier);
   return transfer;
+}
+
+void check_group(const Warp& warp, const Op& op, unsigned lane, const Transfer& transfer,
+                 unsigned group_blocks) {
+  if (group_blocks == 0 || transfer.pieces.empty()) return;
+  const unsigned receiver = shared_rank(transfer.pieces.front().to.address);
+  const unsigned signalled = shared_rank(transfer.signal->barrier);
+  if (receiver / group_blocks == signalled / group_blocks) return;
+  warp.fault(FindingKind::kMbarrier, op, lane_bit(lane),
+             fmt::format("a copy into block {} of the cluster names an mbarrier in block {}, but "
+                         "it must be in the same block, or with .cta_group::2 in the same pair",
+                         receiver, signalled));
 }
 
 }  // namespace
@@ -170,11 +185,14 @@ LaneMask issue_to_global(Warp& warp, const Op& op, unsigned lane, LaneMask lanes
 }
 
 void issue_to_shared(Warp& warp, const Op& op, unsigned lane, Transfer transfer,
-                     std::uint64_t barrier_address, Space space,
-                     std::optional<std::uint32_t> multicast_mask) {
-  transfer.signal = Signal{locate_mbarrier(warp, op, lane, barrier_address, space)};
+                     const Delivery& delivery) {
+  const std::optional<std::uint32_t>& multicast_mask = delivery.multicast_mask;
+  transfer.signal = Signal{locate_mbarrier(warp, op, lane, delivery.barrier, delivery.space)};
   for (const Piece& piece : transfer.pieces) transfer.signal->bytes += piece.bytes;
-  if (!multicast_mask) return issue(warp, op, lane_bit(lane), std::move(transfer));
+  if (!multicast_mask) {
+    check_group(warp, op, lane, transfer, delivery.group_blocks);
+    return issue(warp, op, lane_bit(lane), std::move(transfer));
+  }
 
   Cluster& cluster = warp.cluster();
   if (*multicast_mask >> cluster.size() != 0) {
@@ -183,8 +201,16 @@ void issue_to_shared(Warp& warp, const Op& op, unsigned lane, Transfer transfer,
         fmt::format("the multicast mask {:#x} names a block that a cluster of {} does not have",
                     *multicast_mask, cluster.size()));
   }
+  const unsigned group = std::max(delivery.group_blocks, 1U);
   for (const unsigned rank : EachLane(*multicast_mask)) {
-    issue(warp, op, lane_bit(lane), redirected(transfer, cluster.block(rank)));
+    const unsigned signalled = rank - rank % group + shared_rank(transfer.signal->barrier) % group;
+    if (signalled >= cluster.size()) {
+      warp.fault(FindingKind::kOutOfBounds, op, lane_bit(lane),
+                 fmt::format("the copy into block {} signals its peer, which a cluster of {} does "
+                             "not have",
+                             rank, cluster.size()));
+    }
+    issue(warp, op, lane_bit(lane), redirected(transfer, cluster.block(rank), signalled));
   }
 }
 

@@ -14,6 +14,7 @@ Forms call_forms();
 Forms collective_forms();
 Forms control_forms();
 Forms cp_async_forms();
+Forms launch_control_forms();
 Forms ldmatrix_forms();
 Forms load_store_forms();
 Forms mbarrier_forms();

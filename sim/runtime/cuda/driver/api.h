@@ -111,6 +111,12 @@ Result cuTensorMapEncodeIm2col(void* map, unsigned type, unsigned rank, void* te
                                unsigned channels, unsigned pixels,
                                const std::uint32_t* element_strides, unsigned interleave,
                                unsigned swizzle, unsigned promotion, unsigned fill);
+Result cuTensorMapEncodeIm2colWide(void* map, unsigned type, unsigned rank, void* tensor,
+                                   const std::uint64_t* dims, const std::uint64_t* strides,
+                                   std::int32_t lower, std::int32_t upper, unsigned channels,
+                                   unsigned pixels, const std::uint32_t* element_strides,
+                                   unsigned interleave, unsigned mode, unsigned swizzle,
+                                   unsigned promotion, unsigned fill);
 
 Result cuModuleLoadDataEx(Handle* module, const void* image, unsigned count, const int* options,
                           void** values);

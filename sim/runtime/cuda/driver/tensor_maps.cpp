@@ -38,22 +38,24 @@ Enum enum_up_to(Enum last, unsigned value) {
 TensorMapSpec spec_from(const MapArguments& given) {
   require(given.rank >= 1 && given.rank <= tensor_map::kMaxRank &&
           given.promotion <= kLastPromotion);
-  return {.dtype = enum_up_to(TensorType::kTf32Ftz, given.type),
+  return {.dtype = enum_up_to(TensorType::kB6x16P32, given.type),
           .address = address_of(given.tensor),
           .dims = list_of(given.dims, given.rank),
           .strides = list_of(given.strides, given.rank - 1),
           .element_strides = list_of(given.element_strides, given.rank),
           .interleave = enum_up_to(Interleave::k32B, given.interleave),
-          .swizzle = enum_up_to(Swizzle::k128B, given.swizzle),
+          .swizzle = enum_up_to(Swizzle::k128BAtom64B, given.swizzle),
           .oob_fill = enum_up_to(OobFill::kNan, given.fill)};
 }
 
-Result encode_map(void* map, const std::function<TensorMapSpec()>& describe) {
+Result encode_map(void* map, const std::function<TensorMapSpec()>& describe,
+                  ptx::Target needs = ptx::kSm90) {
   return after_init([&](Driver& driver) {
-    require(driver.target.runs(ptx::kSm90), kNotSupported);
+    require(driver.target.runs(needs), kNotSupported);
     require(map != nullptr);  // CUDA documents an alignment of 64 here, but the driver takes any.
     const TensorMapSpec spec = describe();
-    if (const std::optional<TensorMapRejection> rejection = validate_tensor_map(spec)) {
+    if (const std::optional<TensorMapRejection> rejection =
+            validate_tensor_map(spec, driver.target.name())) {
       driver.remark("a tensor map was refused: " + rejection->message());
       throw Refusal{kInvalidValue};
     }
@@ -91,6 +93,23 @@ Result cuTensorMapEncodeIm2col(void* map, unsigned type, unsigned rank, void* te
     spec.im2col = {list_of(lower, rank - 2), list_of(upper, rank - 2), channels, pixels};
     return spec;
   });
+}
+
+Result cuTensorMapEncodeIm2colWide(void* map, unsigned type, unsigned rank, void* tensor,
+                                   const std::uint64_t* dims, const std::uint64_t* strides,
+                                   std::int32_t lower, std::int32_t upper, unsigned channels,
+                                   unsigned pixels, const std::uint32_t* element_strides,
+                                   unsigned interleave, unsigned mode, unsigned swizzle,
+                                   unsigned promotion, unsigned fill) {
+  const auto describe = [&] {
+    TensorMapSpec spec = spec_from(
+        {type, rank, tensor, dims, strides, element_strides, interleave, swizzle, promotion, fill});
+    require(mode <= 1);
+    spec.im2col = {
+        {lower}, {upper}, channels, pixels, mode == 0 ? Im2colWide::kW : Im2colWide::kW128};
+    return spec;
+  };
+  return encode_map(map, describe, ptx::kSm100);
 }
 
 Result cuTensorMapReplaceAddress(void* map, void* tensor) {

@@ -32,11 +32,11 @@ tensor_map::Map read_map(Warp& warp, const Op& op, unsigned lane, std::uint64_t 
 
 tensor_map::Copy read_copy(const Warp& warp, const Op& op, unsigned lane,
                            const TensorOperand& tensor) {
-  tensor_map::Copy copy{tensor.rank, tensor.im2col, tensor.stores};
-  for (unsigned dim = 0; dim < tensor.rank; ++dim) {
+  tensor_map::Copy copy{tensor.form};
+  for (unsigned dim = 0; dim < copy.coordinate_count(); ++dim) {
     copy.coordinates[dim] = operand<std::int32_t>(warp, op, tensor.coordinates + dim, lane);
   }
-  for (unsigned i = 0; tensor.im2col && !tensor.stores && i + 2 < tensor.rank; ++i) {
+  for (unsigned i = 0; i < copy.offset_count(); ++i) {
     copy.offsets[i] = operand<std::uint16_t>(warp, op, tensor.offsets + i, lane);
   }
   return copy;
@@ -87,9 +87,9 @@ void split_at_mappings(const GlobalMemory& memory, std::vector<Run>& runs) {
 }
 
 /// How much of the tile the runs reach. A store that is clipped to nothing still needs a tile.
-std::uint32_t reach(const std::vector<Run>& runs) {
+std::uint32_t reach(const std::vector<Run>& runs, std::uint32_t surplus) {
   std::uint32_t end = tensor_map::kChunkBytes;
-  for (const Run& run : runs) end = std::max(end, run.offset + run.bytes);
+  for (const Run& run : runs) end = std::max(end, run.offset + run.bytes + surplus);
   return end;
 }
 
@@ -107,9 +107,24 @@ TensorCopy::TensorCopy(Warp& warp, const Op& op, unsigned lane, const TensorOper
   }
 }
 
+void TensorCopy::point_out_guesses() const {
+  const auto guess = [&](const char* what) {
+    caution(
+        warp_, op_, lane_bit(lane_),
+        {"unconfirmed-rule", FindingKind::kUnverified,
+         fmt::format("{} follows the text of the PTX manual, and no GPU has confirmed it", what),
+         "compare the result with a GPU before relying on it"});
+  };
+  if (copy_.is_wide()) guess("the order of an im2col::w copy's pixels and halos");
+  if (map_.swizzle == Swizzle::k128BAtom32BFlip8B) guess("that this swizzle flips the odd lines");
+}
+
 void TensorCopy::point_out_traps(std::uint64_t tile, bool moves_anything) const {
+  point_out_guesses();
+  // Four rows are mostly a part of a larger tile.
   if (const std::uint32_t period = swizzle_period(map_.swizzle);
-      map_.swizzle != Swizzle::kNone && tile % period != 0) {
+      map_.swizzle != Swizzle::kNone && tile % period != 0 &&
+      copy_.mode != tensor_map::Mode::kFourRows) {
     caution(warp_, op_, lane_bit(lane_),
             {"swizzle-off-period", FindingKind::kMisaligned,
              fmt::format("a swizzled tile starts {} bytes into its pattern, which repeats every {}",
@@ -119,7 +134,7 @@ void TensorCopy::point_out_traps(std::uint64_t tile, bool moves_anything) const 
                          "bytes, or compute the swizzle from the address",
                          period)});
   }
-  const std::uint64_t row_bytes = map_.dims[0] * tensor_map::element_of(dtype()).bytes;
+  const std::uint64_t row_bytes = tensor_map::element_of(dtype()).global_bytes(map_.dims[0]);
   const std::uint64_t excess = round_up(row_bytes, tensor_map::kChunkBytes) - row_bytes;
   if (copy_.stores && moves_anything && map_.interleave == Interleave::kNone && excess != 0 &&
       std::int64_t{copy_.coordinates[0]} + map_.box[0] > map_.dims[0]) {
@@ -133,7 +148,8 @@ void TensorCopy::point_out_traps(std::uint64_t tile, bool moves_anything) const 
 }
 
 Transfer TensorCopy::transfer(const AddressOperand& tile) const {
-  if (const std::uint64_t bytes = tensor_map::tile_bytes(map_); bytes > tensor_map::kMaxBoxBytes) {
+  if (const std::uint64_t bytes = tensor_map::tile_bytes(map_, copy_);
+      bytes > tensor_map::kMaxBoxBytes) {
     warp_.fault(
         FindingKind::kOutOfBounds, op_, lane_bit(lane_),
         fmt::format("the tensor map's box takes {} bytes, more than all of shared memory", bytes));
@@ -146,16 +162,21 @@ Transfer TensorCopy::transfer(const AddressOperand& tile) const {
   if (is_virtual(map_.address)) split_at_mappings(memory, runs);
 
   const bool stores = copy_.stores;
+  Transfer transfer;
+  if (stores && dtype() == TensorType::kB6x16P32) {
+    transfer.combine = tensor_map::pack_six_bits;
+    transfer.surplus = tensor_map::kChunkBytes -
+                       tensor_map::element_of(dtype()).global_bytes(tensor_map::kChunkBytes);
+  }
   const Place tile_start = locate(warp_, op_, lane_, tile_address,
                                   {.space = tile.space,
                                    .kind = stores ? AccessKind::kRead : AccessKind::kWrite,
-                                   .bytes = reach(runs),
+                                   .bytes = reach(runs, transfer.surplus),
                                    .alignment = tensor_map::kTileAlignment});
   RunLocator locate_run(warp_, op_, lane_, stores ? AccessKind::kWrite : AccessKind::kRead);
 
   if (!warp_.observers().empty()) point_out_traps(tile_start.address, !runs.empty());
 
-  Transfer transfer;
   transfer.descriptor = translate(memory, map_address_).address;
   transfer.literal = tensor_map::fill_pattern(map_.fill);
   transfer.pieces.reserve(runs.size());

@@ -12,9 +12,7 @@ namespace gpusim::ptx {
 /// The [map, {coordinates}] of an instruction, and the im2col offsets that may go with it.
 struct TensorOperand {
   AddressOperand map;
-  std::uint8_t rank = 0;
-  bool im2col = false;
-  bool stores = false;
+  tensor_map::CopyForm form;
   std::uint8_t coordinates = 0;  ///< The first of them in Op::slots.
   std::uint8_t offsets = 0;      ///< Likewise, for an im2col instruction that does not store.
 };
@@ -31,6 +29,7 @@ class TensorCopy {
   Transfer transfer(const AddressOperand& tile) const;
 
  private:
+  void point_out_guesses() const;
   void point_out_traps(std::uint64_t tile, bool moves_anything) const;
 
   Warp& warp_;

@@ -50,16 +50,19 @@ std::uint8_t immediate_up_to(Decoder& in, unsigned position, std::string_view wh
 }
 
 Replace bind_field(Decoder& in) {
-  const auto field = in.choose<Field>({{"global_address", Field::kAddress},
-                                       {"rank", Field::kRankMinusOne},
-                                       {"box_dim", Field::kBox},
-                                       {"global_dim", Field::kDim},
-                                       {"global_stride", Field::kStride},
-                                       {"element_stride", Field::kElementStride},
-                                       {"elemtype", Field::kElementType},
-                                       {"interleave_layout", Field::kInterleave},
-                                       {"swizzle_mode", Field::kSwizzle},
-                                       {"fill_mode", Field::kFill}});
+  const bool is_hopper = in.target().sm < kSm100.sm;
+  const auto field =
+      in.choose<Field>({{"global_address", Field::kAddress},
+                        {"rank", Field::kRankMinusOne},
+                        {"box_dim", Field::kBox},
+                        {"global_dim", Field::kDim},
+                        {"global_stride", Field::kStride},
+                        {"element_stride", Field::kElementStride},
+                        {"elemtype", Field::kElementType},
+                        {"interleave_layout", Field::kInterleave},
+                        {"swizzle_mode", is_hopper ? Field::kSwizzle : Field::kBlackwellSwizzle},
+                        {"swizzle_atomicity", Field::kAtomicity},
+                        {"fill_mode", Field::kFill}});
   return {.map = in.address(0, in.space()), .field = field, .wide = in.has("b64")};
 }
 
@@ -77,16 +80,16 @@ void decode_replace_entry(Decoder& in) {
 }
 
 void decode_replace_choice(Decoder& in) {
-  struct Last {
-    unsigned on_hopper;
-    unsigned anywhere;
-  };
-  const auto last = in.choose<Last>({{"elemtype", {12, 15}},
-                                     {"interleave_layout", {2, 2}},
-                                     {"swizzle_mode", {3, 4}},
-                                     {"fill_mode", {1, 1}}});
-  const unsigned known = in.target().sm < kSm100.sm ? last.on_hopper : last.anywhere;
-  if (immediate_up_to(in, 1, "the new value", known) > last.on_hopper) return in.emit_unsupported();
+  constexpr unsigned k96B = 4;
+  const bool has_96b = in.target().runs({103, 'a'});
+  const auto last = in.choose<unsigned>({{"elemtype", in.target().sm < kSm100.sm ? 12 : 15},
+                                         {"interleave_layout", 2},
+                                         {"swizzle_mode", has_96b ? k96B : 3},
+                                         {"swizzle_atomicity", 3},
+                                         {"fill_mode", 1}});
+  // The manual does not say how far apart the rows of a 96B swizzle lie.
+  if (immediate_up_to(in, 1, "the new value", last) == k96B && in.has("swizzle_mode"))
+    return in.emit_unsupported();
   decode_replace(in);
 }
 
@@ -149,6 +152,7 @@ Forms tensormap_forms() {
       {replace + "global_stride b64", kHopperAndBlackwell, decode_replace_entry},
       {replace + "elemtype|interleave_layout|swizzle_mode|fill_mode b32", kHopperAndBlackwell,
        decode_replace_choice},
+      {replace + "swizzle_atomicity b32", kBlackwell, decode_replace_choice},
       {"tensormap.cp_fenceproxy global shared::cta tensormap::generic release cta|cluster|gpu|sys "
        "sync aligned",
        kSm90, decode_publish},
