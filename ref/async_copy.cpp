@@ -16,6 +16,12 @@ void bulk_copy(Place to, Place from, unsigned size, const std::optional<Reductio
   }
 }
 
+void masked_bulk_copy(Place to, Place from, unsigned size, unsigned mask) {
+  for (unsigned i = 0; i < size; ++i) {
+    if ((mask >> i % 16 & 1) != 0) to.set(kB8, i, from.get(kB8, i));
+  }
+}
+
 void CommitGroups::commit() { groups_.push_back(std::exchange(uncommitted_, {})); }
 
 std::vector<unsigned> CommitGroups::wait(std::size_t pending) {

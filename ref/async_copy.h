@@ -18,6 +18,9 @@ void cp_async(Place to, Place from, unsigned size, unsigned source_size);
 /// is one of these for each block in its mask. The mbarrier of the block written gets `size` bytes.
 void bulk_copy(Place to, Place from, unsigned size, const std::optional<Reduction>& reduction);
 
+/// With .cp_mask: bit i says whether byte i of each 16 is copied.
+void masked_bulk_copy(Place to, Place from, unsigned size, unsigned mask);
+
 /// The commit groups of one thread. The caller numbers the copies.
 class CommitGroups {
  public:

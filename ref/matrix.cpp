@@ -78,6 +78,33 @@ void stmatrix(unsigned matrices, bool transpose, Memory& shared,
   }
 }
 
+void ldmatrix_bytes(unsigned matrices, unsigned rows, unsigned element_bits, Memory& shared,
+                    const std::vector<unsigned>& row_offsets, WarpRegisters& lanes) {
+  for (unsigned line = 0; line < matrices * rows; ++line) {
+    const Word packed = Place{shared, row_offsets[line]}.get(kB128);
+    for (unsigned i = 0; i < 16; ++i) {
+      const unsigned row = rows == 16 ? i : line % rows;
+      const unsigned column = rows == 16 ? line % rows : i;
+      // Four lanes in a row hold a row of the matrix, and each register has eight rows.
+      const unsigned reg = (line / rows * rows + row) / 8;
+      Place{lanes[row % 8 * 4 + column / 4]}.set(
+          kB8, 4 * reg + column % 4, (packed >> i * element_bits) % (1U << element_bits));
+    }
+  }
+}
+
+void stmatrix_bytes(unsigned matrices, Memory& shared, const std::vector<unsigned>& row_offsets,
+                    WarpRegisters& lanes) {
+  for (unsigned line = 0; line < 8 * matrices; ++line) {
+    const unsigned column = line % 8;
+    for (unsigned row = 0; row < 16; ++row) {
+      const Place held{lanes[row % 8 * 4 + column / 2]};
+      Place{shared, row_offsets[line]}.set(kB8, row,
+                                           held.get(kB8, line / 8 * 4 + row / 8 * 2 + column % 2));
+    }
+  }
+}
+
 void movmatrix(WarpRegisters& lanes) { to_fragment(from_fragment(lanes, 0).transpose(), lanes, 0); }
 
 void wmma(Memory& memory, const Tile& a, const Tile& b, const Tile& c, const Tile& d) {

@@ -16,6 +16,13 @@ void ldmatrix(unsigned matrices, bool transpose, Memory& shared,
               const std::vector<unsigned>& row_offsets, WarpRegisters& lanes);
 void stmatrix(unsigned matrices, bool transpose, Memory& shared,
               const std::vector<unsigned>& row_offsets, WarpRegisters& lanes);
+/// ldmatrix.m8n16 if `rows` is 8, and ldmatrix.m16n16.trans if it is 16. A row in memory is sixteen
+/// elements of 4, 6 or 8 bits, and each gets a byte of a register.
+void ldmatrix_bytes(unsigned matrices, unsigned rows, unsigned element_bits, Memory& shared,
+                    const std::vector<unsigned>& row_offsets, WarpRegisters& lanes);
+/// stmatrix.m16n8.trans: a register holds a 16x8 matrix as mma's accumulators do.
+void stmatrix_bytes(unsigned matrices, Memory& shared, const std::vector<unsigned>& row_offsets,
+                    WarpRegisters& lanes);
 /// Transposes matrix 0.
 void movmatrix(WarpRegisters& lanes);
 

@@ -28,4 +28,8 @@ void store(Type type, unsigned count, Place to, Type register_type, Place regist
   for (unsigned i = 0; i < count; ++i) to.set(type, i, registers.get(register_type, i));
 }
 
+void store_zeros(Place to, std::size_t bytes) {
+  for (std::size_t i = 0; i < bytes; ++i) to.set(kB8, i, 0);
+}
+
 }  // namespace gpusim::ref

@@ -1,4 +1,4 @@
-// Memory, and ld and st.
+// Memory, and ld, st and st.bulk.
 //
 // An address is a place: a memory and an offset in it. That is all there is to cvta and mapa. A
 // generic address names the same place as the address it was made from, and mapa names the same
@@ -34,5 +34,6 @@ enum class Space { kGlobal, kShared, kCluster, kLocal, kConst };
 void load(Type type, unsigned count, Place from, Type register_type, Place registers);
 /// st: a register that is wider than `type` loses its high bits.
 void store(Type type, unsigned count, Place to, Type register_type, Place registers);
+void store_zeros(Place to, std::size_t bytes);
 
 }  // namespace gpusim::ref

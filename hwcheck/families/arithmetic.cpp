@@ -5,6 +5,7 @@
 #include "hwcheck/families/error_bounds.h"
 #include "hwcheck/families/families.h"
 #include "hwcheck/families/operands.h"
+#include "hwcheck/families/packed_arithmetic.h"
 #include "hwcheck/families/signature.h"
 #include "hwcheck/fuzz/case.h"
 #include "sim/isa/ptx/instructions/families.h"
@@ -189,7 +190,9 @@ std::vector<std::string> arithmetic_opcodes() {
 }  // namespace
 
 Family arithmetic_family() {
-  return {"arithmetic", {{{arithmetic_opcodes()}, compute}, {{{"mov"}, is_movable}, move}}};
+  const auto is_older = [](const Mnemonic& op) { return !is_packed_arithmetic(op); };
+  return {"arithmetic",
+          {{{arithmetic_opcodes(), is_older}, compute}, {{{"mov"}, is_movable}, move}}};
 }
 
 }  // namespace gpusim::hwcheck

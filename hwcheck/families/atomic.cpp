@@ -14,7 +14,9 @@ using enum Output;
 using ref::Op;
 using ref::Space;
 
-bool is_global_only(const Mnemonic& op) { return op.has("L2::cache_hint") || op.digit("v#") > 1; }
+bool is_global_only(const Mnemonic& op) {
+  return op.has_any({"L2::cache_hint", "async"}) || op.digit("v#") > 1;
+}
 
 bool is_atomic(const Mnemonic& op) {
   return !is_global_only(op) || space_of(op).value_or(Space::kGlobal) == Space::kGlobal;
@@ -165,7 +167,11 @@ Probe atomic(Dice& dice, const Mnemonic& op) {
 
 }  // namespace
 
-Family atomic_family() { return {"atomic", {{{{"atom", "red"}, is_atomic}, atomic<false>}}}; }
+Family atomic_family() {
+  return {"atomic",
+          {{{{"atom", "red"}, is_atomic}, atomic<false>},
+           {{{"red.async"}, nullptr, {"release"}}, atomic<false>}}};
+}
 
 Family contended_family() { return {"contended", {{{{"atom", "red"}, is_atomic}, atomic<true>}}}; }
 

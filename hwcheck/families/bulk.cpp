@@ -17,7 +17,7 @@ constexpr unsigned kChunk = 16;
 /// What a copy moves, from the array "source" to the array "target".
 class Stretch {
  public:
-  Stretch(Dice& dice, const Mnemonic& op) {
+  Stretch(Dice& dice, const Mnemonic& op) : is_masked_(op.has("cp_mask")) {
     if (const std::optional<ref::Op> operation = operation_of(op)) {
       reduction_ = ref::Reduction{*operation, type_of(op)};
     }
@@ -52,6 +52,14 @@ class Stretch {
       fill_with_edges(dice, reduction_->type, drawn.of("source", route.from) + from, size);
       fill_with_edges(dice, reduction_->type, drawn.of("target", route.to[0]) + to, size);
     }
+    if (is_masked_) {
+      const std::int64_t mask = dice.between(0, 0xFFFF);
+      drawn.set("bytes", {mask});
+      drawn.model = [=](State& state) {
+        ref::masked_bulk_copy(state.of("target", 0) + to, state.of("source", 0) + from, size, mask);
+      };
+      return;
+    }
     drawn.model = [=, reduction = reduction_](State& state) {
       for (const unsigned block : route.to) {
         ref::bulk_copy(state.of("target", block) + to, state.of("source", route.from) + from, size,
@@ -62,6 +70,7 @@ class Stretch {
 
  private:
   std::optional<ref::Reduction> reduction_;
+  bool is_masked_;
   bool draws_edges_;
   unsigned room_;
 };
@@ -103,8 +112,10 @@ Probe into_global(Dice& dice, const Mnemonic& op, const Mnemonic& ending) {
   const std::string to = declare_end(probe, stretch.target(), true, "to");
   const std::string size = probe.per_case({"size"})[0];
   const std::string issuer = probe.predicate("issuer");
-  probe.emit("@{} {} [{}], [{}], {}{};", issuer, op.text(), to, from, size,
-             cache_policy(probe, op));
+  const std::string mask =
+      op.has("cp_mask") ? ", " + probe.per_case({"bytes", DType::kU16})[0] : "";
+  probe.emit("@{} {} [{}], [{}], {}{}{};", issuer, op.text(), to, from, size,
+             cache_policy(probe, op), mask);
   const unsigned empty_groups = dice.below(3);
   for (unsigned i = 0; i <= empty_groups; ++i)
     probe.emit("@{} cp.async.bulk.commit_group;", issuer);

@@ -17,7 +17,7 @@ using ref::kWarpSize;
 using ref::Space;
 
 bool is_remote_store(const Mnemonic& op) {
-  if (op.has_any({"shared", "shared::cta"})) return false;
+  if (op.has_any({"shared", "shared::cta", "release"})) return false;
   return !find_type(op) || op.has("mbarrier::complete_tx::bytes");
 }
 

@@ -23,6 +23,7 @@ Family barrier_family();
 Family warp_family();
 Family mma_family();
 Family arithmetic_family();
+Family packed_arithmetic_family();
 Family program_family();
 
 /// Those of PTX, whichever targets have them.

@@ -13,8 +13,13 @@ using ref::Space;
 
 constexpr unsigned kMemoryBytes = 2048;
 
+bool is_wide(const Mnemonic& op) {
+  return op.digit("v#") * find_type(op).value_or(ref::kB8).bits == 256;
+}
+
 bool needs_global_space(const Mnemonic& op) {
-  return op.has_prefix("L1::") || op.has_prefix("L2::") || op.has_any({"ldu", "mmio"});
+  return op.has_prefix("L1::") || op.has_prefix("L2::") || op.has_any({"ldu", "mmio", "async"}) ||
+         is_wide(op);
 }
 
 bool is_strong(const Mnemonic& op) {
@@ -25,9 +30,21 @@ bool vector_fits(const Mnemonic& op) {
   return op.digit("v#") * find_type(op).value_or(ref::kB8).bits <= 128 && !op.has("v8");
 }
 
+bool has_clashing_hints(const Mnemonic& op) {
+  return op.has("L2::cache_hint") && op.has_any({"cv", "lu"});
+}
+
+bool is_wide_access(const Mnemonic& op) {
+  return space_of(op).value_or(Space::kGlobal) == Space::kGlobal && !op.has_prefix("param") &&
+         !has_clashing_hints(op) && !op.has("v2") && (!find_type(op) || is_wide(op));
+}
+
+/// st.async takes no wider register, and a probe has none of 8 bits.
+bool has_whole_registers(const Mnemonic& op) { return !op.has_any({"b8", "u8", "s8"}); }
+
 bool is_access(const Mnemonic& op) {
   if (op.has_prefix("param") || (op.has("volatile") && op.has("local"))) return false;
-  if (op.has("L2::cache_hint") && op.has_any({"cv", "lu"})) return false;
+  if (has_clashing_hints(op) || op.has_prefix("L2::evict")) return false;
   return vector_fits(op) &&
          !(needs_global_space(op) && space_of(op).value_or(Space::kGlobal) != Space::kGlobal);
 }
@@ -50,7 +67,8 @@ ref::Type register_type(Dice& dice, ref::Type type) {
 Probe access(Dice& dice, const Mnemonic& op) {
   const bool stores = op.has("st");
   const ref::Type type = type_of(op);
-  const ref::Type held_as = register_type(dice, type);
+  const ref::Type held_as =
+      op.has("async") || is_wide(op) ? ref::Type{"b", type.bits} : register_type(dice, type);
   const unsigned count = op.digit("v#");
   const unsigned size = count * type.bytes();
   const Space space = space_for_access(dice, op);
@@ -68,12 +86,12 @@ Probe access(Dice& dice, const Mnemonic& op) {
   if (immediate != 0) probe.emit("sub.s{0} {1}, {1}, {2};", address_bits, address, immediate);
   // A lane that is switched off may hold any address.
   if (dice.one_in(2)) probe.emit("@!{} mov.u{} {}, 1;", active, address_bits, address);
+  const unsigned sinks = is_wide(op) && dice.one_in(3) ? dice.below((1U << count) - 1) : 0;
+  const std::string data = values.operand_with_sinks(sinks);
   if (stores) {
-    probe.emit("@{} {} [{}+{}], {}{};", active, op.text(), address, immediate, values.operand(),
-               policy);
+    probe.emit("@{} {} [{}+{}], {}{};", active, op.text(), address, immediate, data, policy);
   } else {
-    probe.emit("@{} {} {}, [{}+{}]{};", active, op.text(), values.operand(), address, immediate,
-               policy);
+    probe.emit("@{} {} {}, [{}+{}]{};", active, op.text(), data, address, immediate, policy);
     values.written(probe);
   }
   window.close(probe);
@@ -85,9 +103,38 @@ Probe access(Dice& dice, const Mnemonic& op) {
     drawn.model = [=](State& state) {
       for (unsigned thread = 0; thread < threads; ++thread) {
         if (state["active"][thread] == 0) continue;
-        (stores ? ref::store : ref::load)(type, count, window.place(state, thread), held_as,
-                                          state.of("v", thread));
+        for (std::size_t i = 0; i < count; ++i) {
+          if ((sinks >> i & 1) != 0) continue;
+          (stores ? ref::store : ref::load)(type, 1, window.place(state, thread) + i * type.bytes(),
+                                            held_as, state.of("v", thread) + i * held_as.bytes());
+        }
       }
+    };
+  };
+  return probe;
+}
+
+/// Each thread zeroes the start of a slot of its own.
+Probe bulk_store(Dice& dice, const Mnemonic& op) {
+  constexpr unsigned kUnit = 8;
+  const unsigned threads = dice.pick({1U, 4U, 32U});
+  const unsigned room = kMemoryBytes / threads;
+  Probe probe(threads);
+  const Window window(probe, dice, Space::kShared,
+                      {.count = kMemoryBytes, .input = kNoise, .output = kExact});
+  const std::string size = probe.per_thread({"size", DType::kU64})[0];
+  probe.emit("{} [{}], {}, 0;", op.text(), window.address_for(probe, dice, op), size);
+  probe.draw = [=](Dice& dice, Case& drawn) {
+    std::vector<unsigned> offsets = slot_offsets(dice, threads, threads, room);
+    for (unsigned thread = 0; thread < threads; ++thread) {
+      const std::int64_t units = dice.between(0, room / kUnit);
+      drawn.of("size", thread).set(ref::kU64, 0, kUnit * units);
+      offsets[thread] += kUnit * dice.between(0, room / kUnit - std::max<std::int64_t>(units, 1));
+    }
+    window.aim(dice, drawn, offsets);
+    drawn.model = [=](State& state) {
+      for (unsigned thread = 0; thread < threads; ++thread)
+        ref::store_zeros(window.place(state, thread), state.of("size", thread).get(ref::kU64));
     };
   };
   return probe;
@@ -185,7 +232,10 @@ Family load_store_family() {
        {{{"isspacep"}}, space_test},
        {{{"prefetch", "prefetchu", "cp.async.bulk.prefetch", "applypriority", "discard"}, is_hint},
         hint},
-       {{{"createpolicy"}}, policy}}};
+       {{{"createpolicy"}}, policy},
+       {{{"ld", "st"}, is_wide_access, {"v4", "v8"}}, access, ptx::kSm100},
+       {{{"st.async"}, has_whole_registers, {"release"}}, access},
+       {{{"st.bulk"}}, bulk_store}}};
 }
 
 }  // namespace gpusim::hwcheck

@@ -46,6 +46,14 @@ Vector::Vector(Probe& probe, Array array, unsigned bits, unsigned count) {
   if (is_wide) probe.emit("mov.b128 {}, {};", operand_, registers_.braced());
 }
 
+std::string Vector::operand_with_sinks(unsigned sinks) const {
+  Registers kept = registers_;
+  for (std::size_t i = 0; i < kept.names.size(); ++i) {
+    if ((sinks >> i & 1) != 0) kept.names[i] = "_";
+  }
+  return sinks == 0 ? operand_ : kept.braced();
+}
+
 void Vector::written(Probe& probe) const {
   if (operand_ != registers_.operand()) {
     probe.emit("mov.b128 {}, {};", registers_.braced(), operand_);

@@ -28,6 +28,8 @@ class Vector {
   Vector(Probe& probe, Array array, unsigned bits, unsigned count = 1);
 
   const std::string& operand() const { return operand_; }
+  /// With `_` for the elements whose bit is set.
+  std::string operand_with_sinks(unsigned sinks) const;
   /// To be called once an instruction has written the operand.
   void written(Probe& probe) const;
 

@@ -1,6 +1,7 @@
 // What the lanes of a warp do together or apart: shuffles, votes, branches, calls and their stacks.
 #include "hwcheck/families/families.h"
 #include "hwcheck/families/operands.h"
+#include "hwcheck/families/packed_arithmetic.h"
 #include "hwcheck/fuzz/case.h"
 #include "hwcheck/fuzz/edges.h"
 
@@ -42,6 +43,18 @@ Probe shuffle(Dice& /*dice*/, const Mnemonic& op) {
   return probe;
 }
 
+void reduce_floats(const Mnemonic& op, State& state) {
+  std::vector<float> values;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    const double value = to_number(ref::kF32, state.of("a", lane).get(ref::kF32));
+    if (state["active"][lane] != 0) values.push_back(static_cast<float>(value));
+  }
+  const ref::Word found = extreme(float_modifiers(op), operation_of(op).value(), values);
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    if (state["active"][lane] != 0) state.of("d", lane).set(ref::kF32, 0, found);
+  }
+}
+
 /// vote, match, redux and elect.
 Probe collective(Dice& dice, const Mnemonic& op) {
   const bool votes = op.has("vote");
@@ -62,6 +75,7 @@ Probe collective(Dice& dice, const Mnemonic& op) {
     for (ref::Word& each : values) each = edge_value(dice, type);
     for (unsigned lane = 0; lane < kWarpSize; ++lane)
       drawn.of("a", lane).set(type, 0, dice.pick_from(values));
+    if (type == ref::kF32) drawn.model = [op](State& state) { reduce_floats(op, state); };
   };
   return probe;
 }

@@ -86,8 +86,9 @@ const FormMatch& Linker::match(std::string_view mnemonic) {
 }
 
 void Linker::describe_kernel(const Function& kernel) {
-  if (kernel.blocks_are_clusters) {
-    throw UnsupportedError(image_.file(), kernel.line, "gpusim does not model .blocksareclusters");
+  if (kernel.blocks_are_clusters && !(kernel.required_block && kernel.required_cluster)) {
+    throw InputError(image_.file(), kernel.line,
+                     ".blocksareclusters needs .reqntid and .reqnctapercluster");
   }
   program_->name = kernel.name;
   program_->required_block = kernel.required_block;

@@ -145,6 +145,11 @@ void Launches::add_notes() {
   const std::optional<ptx::Target> nvidia = ptx::parse_target(device_.arch());
   if (!nvidia) {
     report_.notes.emplace_back("gpusim's AMD rules have not been compared with an AMD GPU");
+  } else if (nvidia->runs(ptx::kSm100)) {
+    report_.notes.push_back(
+        fmt::format("gpusim's rules for {} follow the manual, published results and Hopper; they "
+                    "have not been compared with a Blackwell GPU",
+                    device_.arch()));
   } else if (nvidia->sm != ptx::kSm90.sm) {
     report_.notes.push_back(
         fmt::format("values are those of Hopper (sm_90), and may differ on {}", device_.arch()));

@@ -30,6 +30,8 @@ std::string_view why_not_fuzzed(const ptx::Form& form) {
   }};
   if (opcode_of(form).starts_with("multimem."))
     return "It needs several GPUs on an NVSwitch, and no GPU has confirmed it.";
+  if (form.pattern.starts_with("cvt rn satfinite") && form.pattern.ends_with("bf16x2"))
+    return "It needs PTX 9.1, which CUDA 13.0 cannot assemble.";
   for (const Gap& gap : kOpcodes) {
     if (gap.what == opcode_of(form)) return gap.why;
   }

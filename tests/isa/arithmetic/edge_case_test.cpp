@@ -78,9 +78,9 @@ TEST(Decoding, RejectsBadOperands) {
   }
 }
 
-TEST(Decoding, LaterGpusFormsAreUnsupported) {
-  EXPECT_THROW(run_one("max.f32 %r32, %a_f32, %b_f32, %c_f32;"), UnsupportedError);
-  EXPECT_THROW(run_one("add.f32x2 %r64, %a_i64, %b_i64;"), UnsupportedError);
+TEST(Decoding, LaterGpusFormsAreRefused) {
+  EXPECT_THROW(run_one("max.f32 %r32, %a_f32, %b_f32, %c_f32;"), InputError);
+  EXPECT_THROW(run_one("add.f32x2 %r64, %a_i64, %b_i64;"), InputError);
 }
 
 }  // namespace

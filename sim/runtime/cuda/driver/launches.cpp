@@ -29,9 +29,24 @@ std::span<const std::byte> packed_in(void** extra) {
   return {&given(buffer), given(size)};
 }
 
+/// A kernel with __block_size__ is launched as <<<clusters>>>, which leaves the block at 1.
+LaunchSettings in_blocks(const Kernel& kernel, LaunchSettings settings) {
+  if (!ptx::grid_counts_clusters(kernel)) return settings;
+  const auto times = [](std::uint64_t clusters, std::uint32_t blocks) -> std::uint32_t {
+    return std::min<std::uint64_t>(clusters * blocks, UINT32_MAX);
+  };
+  const Dim3 grid = settings.grid;
+  const Dim3 cluster = kernel.required_cluster.value();
+  settings.grid = {times(grid.x, cluster.x), times(grid.y, cluster.y), times(grid.z, cluster.z)};
+  if (volume(settings.block) == 1) settings.block = kernel.required_block.value();
+  return settings;
+}
+
 /// All but the parameters.
-LaunchConfig accept_launch(Driver& driver, const Function& function, const LaunchSettings& settings,
+LaunchConfig accept_launch(Driver& driver, const Function& function, const LaunchSettings& asked,
                            bool cooperative) {
+  const Kernel& kernel = kernel_of(driver, function);
+  const LaunchSettings settings = in_blocks(kernel, asked);
   LaunchConfig config{settings.grid, settings.block, {}, settings.shared_bytes, {}, cooperative};
   config.device = function.device;
   try {
@@ -41,7 +56,6 @@ LaunchConfig accept_launch(Driver& driver, const Function& function, const Launc
                   "its cluster must divide the grid, be what the kernel declares, and have at most "
                   "8 blocks unless cudaFuncAttributeNonPortableClusterSizeAllowed is set"};
   }
-  const Kernel& kernel = kernel_of(driver, function);
   try {
     validate_launch(kernel, config);
   } catch (const OutOfRegisters& error) {

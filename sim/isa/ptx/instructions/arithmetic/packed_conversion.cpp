@@ -158,12 +158,13 @@ constexpr Targets kRoundsAtRandom{{100, 'a'}, {103, 'a'}};
 
 template <const FloatFormat& kFormat>
 void add_small_float_forms(const std::string& name, Forms& forms) {
-  // Older GPUs have the other forms of the 8-bit floats. PTX 9.1 adds those from bf16x2.
+  // Older GPUs have the other forms of the 8-bit floats.
   constexpr bool kIsNew = kFormat.width() < 8;
-  forms.push_back(
-      {"cvt rn satfinite {relu} " + name + (kIsNew ? "x2 f32|f16x2|bf16x2" : "x2 bf16x2"),
-       kBlackwell, decode_narrowing<to_nearest<kFormat>, packed_bits(kFormat)>});
+  const std::string narrowing = "cvt rn satfinite {relu} " + name + "x2";
+  const auto decode = decode_narrowing<to_nearest<kFormat>, packed_bits(kFormat)>;
+  forms.push_back({narrowing + (kIsNew ? " f16x2|bf16x2" : " bf16x2"), kBlackwell, decode});
   if constexpr (kIsNew) {
+    forms.push_back({narrowing + " f32", kBlackwell, decode});
     forms.push_back(
         {"cvt rn {relu} f16x2 " + name + "x2", kBlackwell, decode_widening<to_two_f16<kFormat>>});
   }
