@@ -97,7 +97,7 @@ constexpr std::optional<unsigned> tensor_copy_row(TensorCopy shape, unsigned lan
   const unsigned within = lane % kQuarterLanes;
   switch (shape) {
     case TensorCopy::k4x256b:
-      return within == 0 ? std::optional(quarter) : std::nullopt;
+      return within == 0 ? std::optional<unsigned>(quarter) : std::nullopt;
     case TensorCopy::k64x128bWarps02And13:
       return quarter % 2 * kQuarterLanes + within;
     case TensorCopy::k64x128bWarps01And23:

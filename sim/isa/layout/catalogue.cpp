@@ -40,12 +40,13 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 25> kRespell
     {"cp.reduce.async.bulk.tensor", "tma.reduce"},
 }};
 
-constexpr std::array<std::pair<std::string_view, Layout (*)(Modifiers&)>, 9> kOpcodes{{
+constexpr std::array<std::pair<std::string_view, Layout (*)(Modifiers&)>, 10> kOpcodes{{
     {"ldmatrix", ldmatrix_layout},
     {"stmatrix", stmatrix_layout},
     {"movmatrix", movmatrix_layout},
     {"mma", mma_layout},
     {"wgmma", wgmma_layout},
+    {"tcgen05", tcgen05_layout},
     {"tma", tma_layout},
     {"swizzle", tma_layout},
     {"tensor_load_to_lds", tensor_load_to_lds_layout},
@@ -93,10 +94,11 @@ void reject_known_gaps(const std::string& name, const Words& words) {
                      "' has no layout of its own: bytes go in order to the address that a lane "
                      "gives. Tensor copies have one: see tma.load");
   }
-  for (const std::string& part : split("sp smfmac swmmac tcgen05 block")) {
+  if (contains(parts, "tcgen05")) return;
+  for (const std::string& part : split("sp smfmac swmmac block")) {
     if (!contains(parts, part)) continue;
     throw UnsupportedError("no layout '" + name +
-                           "': sparse, block-scaled and tcgen05 products are not drawn");
+                           "': of sparse and block-scaled products, only tcgen05's are drawn");
   }
 }
 
@@ -126,6 +128,9 @@ const std::vector<Alias>& gluon_aliases() {
       {"", "async_copy_shared_to_global", "tma.store"},
       {"", "mma_v2", "mma", "m16n8k16.f16"},
       {"", "warpgroup_mma", "wgmma", "m64n16k16.f16"},
+      {"", "tcgen05_mma", "tcgen05.mma", "f16"},
+      {"", "tcgen05_mma_scaled", "tcgen05.mma", "mxf8f6f4"},
+      {"", "tcgen05_copy", "tcgen05.cp", "128x256b"},
       {"", "mfma", "v_mfma", "32x32x8.f16"},
       {"", "mfma_scaled", "v_mfma_scale", "32x32x64"},
       {"gfx1250", "wmma", "v_wmma", "f32.16x16x32.f16"},
@@ -156,7 +161,8 @@ Layout find_layout(const std::string& name) {
 
 Words layout_names() {
   Words names;
-  for (const Words& family : {matrix_move_names(), product_names(), tile_names(), amd_names()}) {
+  for (const Words& family : {matrix_move_names(), product_names(), tcgen05_names(),
+                              tcgen05_product_names(), tile_names(), amd_names()}) {
     names.insert(names.end(), family.begin(), family.end());
   }
   return names;

@@ -15,6 +15,11 @@ Layout mma_layout(Modifiers& in);
 Layout wgmma_layout(Modifiers& in);
 Words product_names();
 
+Layout tcgen05_layout(Modifiers& in);
+Words tcgen05_names();
+Layout tcgen05_product_layout(Modifiers& in);
+Words tcgen05_product_names();
+
 Layout tma_layout(Modifiers& in);
 Layout tensor_load_to_lds_layout(Modifiers& in);
 Layout tensor_store_from_lds_layout(Modifiers& in);

@@ -15,6 +15,11 @@ json::object element_json(const View& view, unsigned number, const BlockIndex& c
   json::object element;
   if (view.kind == View::Kind::kMemory) {
     element["address"] = number * view.bits / 8;
+  } else if (view.kind == View::Kind::kTensorMemory) {
+    const RegisterPart part = register_part(number % view.per_holder, view.bits);
+    element["lane"] = number / view.per_holder;
+    element["cell"] = part.reg;
+    element["element"] = part.element;
   } else {
     const unsigned holder = number / view.per_holder;
     const RegisterPart part = register_part(number % view.per_holder, view.bits);

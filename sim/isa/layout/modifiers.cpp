@@ -97,7 +97,7 @@ void Modifiers::finish() const {
 }
 
 void Modifiers::fail(const std::string& cause) const {
-  throw InputError("no layout '" + name_ + "': " + cause);
+  throw InputError("no " + sought_ + " '" + name_ + "': " + cause);
 }
 
 void Modifiers::fail_ambiguous(const Words& candidates) const {

@@ -25,7 +25,9 @@ std::optional<std::vector<unsigned>> match_numbers(std::string_view word, std::s
 /// Whatever fails throws an InputError that quotes the user's name.
 class Modifiers {
  public:
-  Modifiers(std::string name, Words words) : name_(std::move(name)), words_(std::move(words)) {}
+  /// `sought` is what the name should be that of.
+  Modifiers(std::string name, Words words, std::string sought = "layout")
+      : name_(std::move(name)), words_(std::move(words)), sought_(std::move(sought)) {}
 
   /// In the order in which they were given.
   Words take_all(std::string_view choices);
@@ -48,6 +50,7 @@ class Modifiers {
  private:
   std::string name_;
   Words words_;
+  std::string sought_;
   Words known_;
 };
 

@@ -85,7 +85,7 @@ Notation register_notation(const View& view) {
 }  // namespace
 
 Notation notation_of(const View& view) {
-  if (!may_be_linear(view)) return {};
+  if (view.kind == View::Kind::kTensorMemory || !may_be_linear(view)) return {};
   return view.kind == View::Kind::kMemory ? memory_notation(view) : register_notation(view);
 }
 

@@ -11,13 +11,18 @@ using std::to_string;
 
 bool is_memory(const View& view) { return view.kind == View::Kind::kMemory; }
 
+bool is_tensor_memory(const View& view) { return view.kind == View::Kind::kTensorMemory; }
+
 std::string holder_name(const View& view) {
-  return is_memory(view) ? "address" : view.spans_warps() ? "thread" : "lane";
+  return is_memory(view)                                  ? "address"
+         : view.spans_warps() || view.rows.name == "lane" ? "thread"
+                                                          : "lane";
 }
 
 std::string register_label(const View& view, unsigned index) {
   const RegisterPart part = register_part(index, view.bits);
-  return "r" + to_string(part.reg) + (view.bits < 32 ? "." + to_string(part.element) : "");
+  return (is_tensor_memory(view) ? "c" : "r") + to_string(part.reg) +
+         (view.bits < 32 ? "." + to_string(part.element) : "");
 }
 
 std::string element_label(const View& view, const BlockIndex& cell) {
@@ -61,7 +66,8 @@ Picture by_holder(const View& view) {
 }
 
 Picture by_element(const View& view) {
-  const std::string part = view.bits < 32 ? ":register.element" : ":register";
+  const std::string part = std::string(is_tensor_memory(view) ? ":cell" : ":register") +
+                           (view.bits < 32 ? ".element" : "");
   Picture picture{"From element to " + holder_name(view) + ": " +
                   (is_memory(view) ? "in bytes" : holder_name(view) + part)};
   start_row(picture, (view.blocks > 1 ? "block/" : "") + view.rows.name + "\\" + view.columns.name);
@@ -78,6 +84,7 @@ Picture by_element(const View& view) {
     const unsigned column = 1 + cell->at.column / view.run;
     const unsigned holder = i / view.per_holder;
     const unsigned index = i % view.per_holder;
+    if (picture.labels[row][column] != ".") continue;  // Of several copies, it shows the first.
     picture.labels[row][column] = is_memory(view)
                                       ? to_string(i * view.bits / 8)
                                       : to_string(holder) + ":" + register_label(view, index);

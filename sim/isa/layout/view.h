@@ -19,9 +19,10 @@ struct Axis {
 /// Which element of one matrix is where. A holder is a lane, or a line of shared memory.
 struct View {
   enum class Kind : std::uint8_t {
-    kFragment,   ///< Lanes hold a matrix.
-    kAddressed,  ///< Likewise, but a row is what lies at one lane's address.
-    kMemory,     ///< Shared memory holds a matrix, whose columns are contiguous.
+    kFragment,      ///< Lanes hold a matrix.
+    kAddressed,     ///< Likewise, but a row is what lies at one lane's address.
+    kMemory,        ///< Shared memory holds a matrix, whose columns are contiguous.
+    kTensorMemory,  ///< The lanes of tensor memory hold a matrix, or several copies of it.
   };
 
   Kind kind = Kind::kFragment;
@@ -38,7 +39,7 @@ struct View {
 
   unsigned holders() const { return cells.size() / per_holder; }
   /// The four warps of wgmma. A wave of 64 lanes is one.
-  bool spans_warps() const { return kind != Kind::kMemory && holders() > 64; }
+  bool spans_warps() const { return kind == Kind::kFragment && holders() > 64; }
 
   void fill_lanes(unsigned lanes, unsigned per_lane,
                   const std::function<BlockIndex(unsigned lane, unsigned index)>& element);

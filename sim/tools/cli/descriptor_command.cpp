@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <iostream>
+#include <span>
 
 #include "gpusim/error.h"
 #include "sim/core/base/spelling.h"
@@ -11,6 +13,7 @@
 #include "sim/formats/trace/spellings.h"
 #include "sim/isa/amd/descriptor/describe.h"
 #include "sim/isa/amd/descriptor/fields.h"
+#include "sim/isa/layout/tcgen05_fields.h"
 
 namespace gpusim::cli {
 namespace {
@@ -110,9 +113,24 @@ TensorDescriptor read_options(const DescriptorRequest& request) {
   return descriptor;
 }
 
+ExitStatus decode_for_tcgen05(const DescriptorRequest& request) {
+  Numbers descriptors;
+  for (const std::string& word : std::span(request.dwords).subspan(1)) {
+    const std::optional<std::uint64_t> value = parse_number(word, 16);
+    if (!value) throw InputError(fmt::format("expected a descriptor in hex, found '{}'", word));
+    descriptors.push_back(*value);
+  }
+  const auto decoded = layout::decode_tcgen05_descriptors(request.dwords[0], descriptors);
+  std::cout << (request.json ? to_json(decoded) : to_text(decoded));
+  const auto is_invalid = [](const auto& any) { return any.fault.has_value(); };
+  return std::ranges::any_of(decoded, is_invalid) ? kFailed : kClean;
+}
+
 }  // namespace
 
 ExitStatus descriptor_command(const DescriptorRequest& request) {
+  if (!request.dwords.empty() && request.dwords[0].starts_with("tcgen05"))
+    return decode_for_tcgen05(request);
   const DescriptorDwords dwords =
       request.dwords.empty() ? encode(read_options(request)) : read_dwords(request.dwords);
   std::cout << (request.json ? amd::descriptor_json(dwords) : amd::descriptor_text(dwords));

@@ -34,7 +34,7 @@ static_assert(decode_padding(4, 3) == Padding{128, 16} && padded_offset({128, 16
 static_assert(register_part(5, 6) == RegisterPart{0, 5, 30} &&
               register_part(6, 6) == RegisterPart{1, 0, 4});
 
-TEST(LayoutLaws, EveryLayoutHoldsEachElementOnce) {
+TEST(LayoutLaws, EveryLayoutHoldsEachElementOnceInEachCopy) {
   for (const std::string& name : layout_names()) {
     for (const View& view : find_layout(name).views) {
       std::vector<int> copies(std::size_t{view.blocks} * view.rows.size * view.columns.size);
@@ -45,7 +45,8 @@ TEST(LayoutLaws, EveryLayoutHoldsEachElementOnce) {
                     cell->at.column);
       }
       const bool samples = name.find("im2col") != std::string::npos;
-      for (const int count : copies) ASSERT_TRUE(count == 1 || (samples && count == 0)) << name;
+      const int each = view.kind == View::Kind::kTensorMemory ? std::max(copies[0], 1) : 1;
+      for (const int count : copies) ASSERT_TRUE(count == each || (samples && count == 0)) << name;
     }
   }
 }
@@ -108,6 +109,9 @@ TEST(LayoutNames, OtherSpellingsMeanTheSame) {
           "tensor_load_to_lds.b16.box64x8.interval128.pad16 tensor_load_to_lds tdm.async_load",
           "ds_read_b64_tr_b16 ds_read_tr_b16 ds_read_tr16_b64",
           "ds_load_tr16_b128 ds_load_tr16",
+          "tcgen05.ld.sync.aligned.16x32bx2.x4.b32.split4 tcgen05.ld.red.16x32bx2.x4.max.NaN.f32",
+          "tcgen05.cp.32x128b.warpx4 tcgen05.cp.cta_group::1.warpx4.32x128b tcgen05_copy.32x128b",
+          "tcgen05.mma.cta_group::1.kind::f16.m128n32k16.128B.k_contig tcgen05_mma.f16",
           "v_mfma_f32_32x32x8_f16 v_mfma_f32_32x32x8f16 mfma.32x32x8.f16",
       }) {
     const Words names = split(line);
@@ -134,6 +138,14 @@ TEST(LayoutNames, ErrorsSayWhatWouldDo) {
            {"tma.64B.box64x8", "wider than the 64B swizzle"},
            {"tma.box0x8", "from 1 to 256"},
            {"tensor_load_to_lds.interval0", "power of two"},
+           {"tcgen05.ld.16x256b.x64", "at most 128 registers"},
+           {"tcgen05.cp.64x128b", "64x128b.warpx2::02_13"},
+           {"tcgen05.mma", ".kind::f16, .kind::tf32"},
+           {"tcgen05.mma.f16.m32n32", "M is 32, but it must be 64 or 128"},
+           {"tcgen05.mma.f16.m128n4000000000", "up to 256"},
+           {"tcgen05.mma.f16.m128n32k32", "k is 16"},
+           {"tcgen05.mma.mxf4.block16", "this kind has no .block16"},
+           {"tcgen05.shift", "ld, st, cp and mma"},
            {"ds_read_tr", "ds_read_b64_tr_b16, ds_read_b64_tr_b8"},
            {"async_copy.async_load", "no layout of its own"},
            {".", "--list"},

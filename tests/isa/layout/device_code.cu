@@ -4,7 +4,9 @@
 #include "gpusim/layout/ldmatrix.h"
 #include "gpusim/layout/matrix_descriptor.h"
 #include "gpusim/layout/quad_pair.h"
+#include "gpusim/layout/tcgen05_descriptor.h"
 #include "gpusim/layout/tensor_box.h"
+#include "gpusim/layout/tensor_memory.h"
 
 using namespace gpusim;
 
@@ -31,4 +33,17 @@ extern "C" __attribute__((global)) void use_rules(unsigned* out, unsigned lane, 
   *out++ = transposing_load_source(static_cast<TransposingLoad>(form), lane, index).from_lane;
   *out++ = fragment_element(AmdProduct{{32, 32, 8}, form}, operand, lane, index).at.row;
   *out++ = padded_offset(decode_padding(form, index), lane);
+
+  const auto kind = static_cast<ProductKind>(form);
+  const Datapath path = datapath_of(index, lane != 0, form != 0, bits != 0);
+  const OperandDescriptor described = decode_operand_descriptor(bits);
+  *out++ = tensor_move_cell(static_cast<TensorMove>(form), lane, index).column;
+  *out++ = tensor_copy_row(static_cast<TensorCopy>(form), lane).value_or(0);
+  *out++ = encode_tensor_address(accumulator_cell(path, form, lane, index));
+  *out++ = tensor_operand_bits(path, form, lane, index).bit;
+  *out++ = scale_bits(form, lane, index).bit + sparse_metadata_bits(form != 0, lane, index).bit;
+  *out++ = encode_operand_descriptor(described);
+  *out++ = operand_chunk_address(described, contiguity, lane, index);
+  *out++ = encode_instruction_descriptor(kind, decode_instruction_descriptor(kind, index));
+  *out++ = is_zero_column(bits, form, index);
 }

@@ -164,6 +164,21 @@ TEST(LayoutEvidence, BlackwellsMovesEqualCutesTraits) {
   }
 }
 
+TEST(LayoutEvidence, TensorMemoryMovesEqualCutesTraits) {
+  std::set<std::string> compared;
+  for (const auto& [name, theirs] : read_table("cute_tensor_memory.txt")) {
+    const Layout layout = find_layout(name);
+    const View& view = layout.views[0];
+    Words cells;
+    for (unsigned i = 0; i < view.cells.size(); i += 32 / view.bits)
+      cells.push_back(std::to_string(view.cells[i]->at.column * 32 + view.cells[i]->at.row));
+    EXPECT_EQ(join(cells, " "), theirs) << name;
+    compared.insert(layout.name);
+  }
+  for (const Layout& layout : cross_checked({"tcgen05"}))
+    EXPECT_TRUE(compared.contains(layout.name)) << layout.name;
+}
+
 TEST(LayoutEvidence, TransposingLoadsDeliverWhatTritonExpectsOfThem) {
   const auto table = read_table("triton_loads.txt");
   const std::vector<Layout> layouts = cross_checked({"ds", "global"});

@@ -28,12 +28,17 @@ def cute_index(instruction: str, index: int) -> int:
     return index & ~6 | (index & 2) << 1 | (index & 4) >> 1
 
 
-def main() -> None:
+def cute_headers() -> tuple[str, str]:
+    """The traits of Blackwell's copies, and the copies themselves."""
     package = importlib.util.find_spec("cutlass_library")
     assert package and package.origin, "nvidia-cutlass is not installed"
     cute = Path(package.origin).parent / "source/include/cute"
-    all_traits = (cute / "atom/copy_traits_sm100.hpp").read_text()
-    operations = (cute / "arch/copy_sm100.hpp").read_text()
+    traits = (cute / "atom/copy_traits_sm100.hpp").read_text()
+    return traits, (cute / "arch/copy_sm100.hpp").read_text()
+
+
+def main() -> None:
+    all_traits, operations = cute_headers()
     pattern = r'struct (SM100_\w+_(?:LD|ST)SM_[NT])\b.*?"((?:ld|st)matrix\S+)'
     for name, instruction in re.findall(pattern, operations, re.DOTALL):
         traits = all_traits.split(f"struct Copy_Traits<{name}>")[1].split("};")[0]
