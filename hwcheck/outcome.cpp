@@ -67,8 +67,9 @@ std::string describe_difference(const Buffer& buffer, std::span<const std::byte>
 }
 
 Bytes encode_maps(const Trace& trace) {
-  return encode_each(trace, [](const TensorMapSpec& spec) {
-    return validate_tensor_map(spec) ? tensor_map::MapBytes{} : tensor_map::encode(spec);
+  return encode_each(trace, [&](const TensorMapSpec& spec) {
+    return validate_tensor_map(spec, trace.arch) ? tensor_map::MapBytes{}
+                                                 : tensor_map::encode(spec);
   });
 }
 

@@ -68,16 +68,50 @@ std::vector<Row> im2col_rows(const TensorCopy& copy, const Im2col& im2col) {
   return rows;
 }
 
+/// Pixel `number` of a wide copy, counted from its first.
+Row wide_row(const TensorCopy& copy, const Im2col& im2col, std::int64_t number) {
+  const TensorMap& map = copy.map;
+  Coordinates pixel = copy.start;
+  for (; number > 0; --number) {
+    pixel[1] += map.element_strides[1];
+    if (pixel[1] < map.dims[1] + im2col.upper[0]) continue;
+    pixel[1] = im2col.lower[0];
+    ++pixel[map.rank - 1];
+  }
+  pixel[1] += copy.offsets[1];
+  return make_row(pixel, im2col.channels, 1);
+}
+
+std::vector<Row> wide_rows(const TensorCopy& copy, const Im2col& im2col) {
+  const std::int64_t pixels = im2col.wide == Wide::kW128 ? 128 : im2col.pixels;
+  const std::int64_t stretch = im2col.wide == Wide::kW128 ? 32 : pixels;
+  std::vector<Row> rows;
+  for (std::int64_t first = 0; first < pixels; first += stretch) {
+    for (std::int64_t i = 0; i < stretch + copy.offsets[0]; ++i)
+      rows.push_back(wide_row(copy, im2col, first + i));
+  }
+  return rows;
+}
+
 std::vector<Row> rows_of(const TensorCopy& copy) {
+  std::vector<Row> chosen;
+  for (const std::int64_t row : copy.rows)
+    chosen.push_back(make_row({copy.start[0], row}, copy.map.box[0], 1));
+  if (!chosen.empty()) return chosen;
+  if (copy.map.im2col && copy.map.im2col->wide != Wide::kNo)
+    return wide_rows(copy, *copy.map.im2col);
   return copy.map.im2col ? im2col_rows(copy, *copy.map.im2col) : tiled_rows(copy.map, copy.start);
 }
 
 std::size_t pitch(const TensorMap& map, const Row& row) {
-  return map.swizzle != 0 && map.interleave == 0 ? map.swizzle : row.size() * map.unit_bytes();
+  return map.swizzle != 0 && map.interleave == 0 ? map.swizzle : map.shared_bytes(row.size());
 }
 
 std::size_t swizzled(const TensorMap& map, std::size_t address) {
-  return map.swizzle == 0 ? address : address ^ ((address >> 3) & (map.swizzle - 16));
+  if (map.swizzle == 0) return address;
+  const std::size_t line = address / 128;
+  if (map.flips && line % 2 == 1) address ^= 8;
+  return address ^ (line % (map.swizzle / map.atom) * map.atom);
 }
 
 /// Nothing if the position is outside the tensor.
@@ -85,7 +119,7 @@ std::optional<std::size_t> global_offset(const TensorMap& map, const Coordinates
   std::size_t offset = map.address;
   for (unsigned dim = 0; dim < map.rank; ++dim) {
     if (position[dim] < 0 || position[dim] >= map.dims[dim]) return std::nullopt;
-    offset += position[dim] * (dim == 0 ? map.unit_bytes() : map.strides[dim - 1]);
+    offset += dim == 0 ? map.global_bytes(position[0]) : position[dim] * map.strides[dim - 1];
   }
   return offset;
 }
@@ -110,6 +144,35 @@ std::vector<Element> elements_of(const TensorCopy& copy) {
   return elements;
 }
 
+/// Moves the elements of a packed type, bit by bit.
+void copy_packed(const TensorCopy& copy, Memory& global, Memory& shared, bool stores) {
+  const TensorMap& map = copy.map;
+  const unsigned bits = map.packed_bits();
+  const auto get = [](const Memory& memory, std::size_t bit) {
+    return memory.at(bit / 8) >> bit % 8 & 1;
+  };
+  const auto set = [](Memory& memory, std::size_t bit, unsigned value) {
+    memory.at(bit / 8) = (memory.at(bit / 8) & ~(1U << bit % 8)) | value << bit % 8;
+  };
+  std::size_t row_start = copy.tile;
+  for (const Row& row : rows_of(copy)) {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      const std::optional<std::size_t> byte = global_offset(map, row[i]);
+      const std::size_t in_row = !map.is_padded() ? i * bits
+                                 : stores         ? i * 8
+                                                  : i / 16 * 128 + i % 16 * bits;
+      for (unsigned bit = 0; bit < bits; ++bit) {
+        const std::size_t in_tile =
+            8 * swizzled(map, row_start + (in_row + bit) / 8) + (in_row + bit) % 8;
+        const std::size_t in_tensor = 8 * byte.value_or(0) + i * bits % 8 + bit;
+        if (!stores) set(shared, in_tile, byte ? get(global, in_tensor) : 0);
+        if (stores && byte) set(global, in_tensor, get(shared, in_tile));
+      }
+    }
+    row_start += pitch(map, row);
+  }
+}
+
 Word round_to_tf32(Word f32) {
   if (std::isnan(to_number(kF32, f32))) return 0x7FFFE000;
   constexpr Word kLastPlace = 1 << 13;
@@ -123,7 +186,7 @@ Word round_to_tf32(Word f32) {
 
 std::size_t transaction_bytes(const TensorCopy& copy) {
   const std::vector<Row> rows = rows_of(copy);
-  return rows.size() * rows[0].size() * copy.map.unit_bytes();
+  return rows.size() * copy.map.global_bytes(rows[0].size());
 }
 
 std::size_t tile_end(const TensorCopy& copy) {
@@ -131,7 +194,12 @@ std::size_t tile_end(const TensorCopy& copy) {
   return copy.tile + rows.size() * pitch(copy.map, rows[0]);
 }
 
+unsigned signalled_block(unsigned cta_group, unsigned receiver, unsigned named) {
+  return cta_group == 2 ? (receiver & ~1U) | (named & 1) : receiver;
+}
+
 void tensor_load(const TensorCopy& copy, Memory& global, Memory& shared) {
+  if (copy.map.packed_bits() != 0) return copy_packed(copy, global, shared, false);
   const Type type = copy.map.type();
   for (const Element& element : elements_of(copy)) {
     Word value = copy.map.nan_fill ? 0x7FF7'7FF7'7FF7'7FF7 : 0;
@@ -146,7 +214,8 @@ void tensor_load(const TensorCopy& copy, Memory& global, Memory& shared) {
 void tensor_store(const TensorCopy& copy, Memory& global, Memory& shared, std::optional<Op> op) {
   // Dimension 0 is clipped in whole chunks of 16 bytes.
   TensorCopy padded = copy;
-  while (padded.map.dims[0] * copy.map.unit_bytes() % 16 != 0) ++padded.map.dims[0];
+  while (copy.map.global_bytes(2 * padded.map.dims[0]) % 32 != 0) ++padded.map.dims[0];
+  if (copy.map.packed_bits() != 0) return copy_packed(padded, global, shared, true);
 
   const Type type = copy.map.type() == kTf32 ? kF32 : copy.map.type();
   const Unit unit = kTensorElements.at(copy.map.element).ftz ? Unit::kFlushingCopy : Unit::kCopy;

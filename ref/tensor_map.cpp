@@ -29,6 +29,10 @@ void replace(TensorMap& map, const MapEdit& edit) {
   if (field == MapField::kInterleaveLayout) map.interleave = 16 * value;
   if (field == MapField::kSwizzleMode) map.swizzle = value == 0 ? 0 : 16 << value;
   if (field == MapField::kFillMode) map.nan_fill = value != 0;
+  if (field == MapField::kSwizzleAtomicity) {
+    map.atom = value == 0 ? 16 : value == 3 ? 64 : 32;
+    map.flips = value == 2;
+  }
 }
 
 }  // namespace gpusim::ref

@@ -12,10 +12,12 @@ namespace gpusim::ref {
 struct TensorElement {
   Type type;
   bool ftz = false;
+  unsigned packed_bits = 0;  ///< Of a type narrower than a byte, whose `type` means nothing.
+  bool padded = false;       ///< In shared memory, sixteen elements take 16 bytes.
 };
 
 /// In the order in which tensormap.replace numbers them, which is not the driver's.
-inline constexpr std::array<TensorElement, 13> kTensorElements{{{kU8},
+inline constexpr std::array<TensorElement, 16> kTensorElements{{{kU8},
                                                                 {kU16},
                                                                 {kU32},
                                                                 {kS32},
@@ -27,16 +29,23 @@ inline constexpr std::array<TensorElement, 13> kTensorElements{{{kU8},
                                                                 {kF64},
                                                                 {kBf16},
                                                                 {kTf32},
-                                                                {kTf32, true}}};
+                                                                {kTf32, true},
+                                                                {kU8, false, 4},
+                                                                {kU8, false, 4, true},
+                                                                {kU8, false, 6, true}}};
+inline constexpr unsigned kHopperElements = 13;
 
 /// One number for each dimension, innermost first.
 using Coordinates = std::array<std::int64_t, 5>;
+
+enum class Wide { kNo, kW, kW128 };
 
 struct Im2col {
   Coordinates lower{};  ///< W first.
   Coordinates upper{};
   unsigned channels = 0;
   unsigned pixels = 0;
+  Wide wide = Wide::kNo;  ///< Only W then has corners.
 };
 
 struct TensorMap {
@@ -51,10 +60,21 @@ struct TensorMap {
   unsigned interleave = 0;  ///< The bytes of a slice, or 0.
   unsigned swizzle = 0;     ///< The bytes of its span, or 0.
   bool nan_fill = false;
+  unsigned atom = 16;  ///< The bytes that the swizzle keeps together.
+  bool flips = false;  ///< In odd lines it also swaps the halves of every 16 bytes.
 
   Type type() const { return kTensorElements.at(element).type; }
   /// The size of what dimension 0 counts.
   unsigned unit_bytes() const { return interleave != 0 ? interleave : type().bytes(); }
+  unsigned packed_bits() const { return kTensorElements.at(element).packed_bits; }
+  bool is_padded() const { return kTensorElements.at(element).padded; }
+  /// What so many of those units take in the tensor, and in a tile.
+  std::int64_t global_bytes(std::int64_t units) const {
+    return packed_bits() != 0 ? units * packed_bits() / 8 : units * unit_bytes();
+  }
+  std::int64_t shared_bytes(std::int64_t units) const {
+    return is_padded() ? units : global_bytes(units);
+  }
   /// The dimension that im2col calls W. H and D follow it.
   unsigned first_spatial() const { return interleave != 0 ? 0 : 1; }
 };
@@ -69,7 +89,8 @@ enum class MapField {
   kElemtype,
   kInterleaveLayout,
   kSwizzleMode,
-  kFillMode
+  kFillMode,
+  kSwizzleAtomicity
 };
 
 struct MapEdit {

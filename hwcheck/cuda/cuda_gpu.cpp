@@ -80,6 +80,15 @@ Result encode_map(const Driver& driver, const TensorMapSpec& spec, tensor_map::M
   if (!spec.im2col) return call(CU(cuTensorMapEncodeTiled), spec.box.data());
   const std::vector<std::int32_t> lower = padded(spec.im2col->lower, 0);
   const std::vector<std::int32_t> upper = padded(spec.im2col->upper, 0);
+  if (spec.im2col->wide != Im2colWide::kNo) {
+    return driver.try_call(
+        CU(cuTensorMapEncodeIm2colWide), &map, static_cast<unsigned>(spec.dtype),
+        static_cast<unsigned>(spec.dims.size()), pointer_to(spec.address), spec.dims.data(),
+        strides.data(), lower[0], upper[0], spec.im2col->channels, spec.im2col->pixels,
+        steps.data(), static_cast<unsigned>(spec.interleave),
+        spec.im2col->wide == Im2colWide::kW ? 0U : 1U, static_cast<unsigned>(spec.swizzle),
+        kNoL2Promotion, static_cast<unsigned>(spec.oob_fill));
+  }
   return call(CU(cuTensorMapEncodeIm2col), lower.data(), upper.data(), spec.im2col->channels,
               spec.im2col->pixels);
 }

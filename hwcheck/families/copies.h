@@ -9,7 +9,7 @@ namespace gpusim::hwcheck {
 /// cp.async.bulk and cp.reduce.async.bulk.
 Probe bulk_copy_probe(Dice& dice, const Mnemonic& op);
 
-/// False of im2col in fewer than three dimensions.
+/// False of im2col in fewer than three dimensions, and of gather4 in any but two.
 bool is_tensor_copy(const Mnemonic& op);
 /// Tensor loads, stores, reductions and prefetches.
 Probe tensor_copy_probe(Dice& dice, const Mnemonic& op);

@@ -26,23 +26,15 @@ const std::vector<Family>& families_on(ptx::Target target) {
 }  // namespace
 
 const std::vector<Family>& all_families() {
-  static const std::vector<Family> families{load_store_family(),
-                                            ldmatrix_family(),
-                                            cp_async_family(),
-                                            mbarrier_family(),
-                                            bulk_family(),
-                                            tma_tiled_family(),
-                                            tma_im2col_family(),
-                                            tensor_map_family(),
-                                            cluster_family(),
-                                            atomic_family(),
-                                            contended_family(),
-                                            barrier_family(),
-                                            warp_family(),
-                                            mma_family(),
-                                            arithmetic_family(),
-                                            program_family(),
-                                            packed_arithmetic_family()};
+  static const std::vector<Family> families{load_store_family(),     ldmatrix_family(),
+                                            cp_async_family(),       mbarrier_family(),
+                                            bulk_family(),           tma_tiled_family(),
+                                            tma_im2col_family(),     tensor_map_family(),
+                                            cluster_family(),        atomic_family(),
+                                            contended_family(),      barrier_family(),
+                                            warp_family(),           mma_family(),
+                                            arithmetic_family(),     program_family(),
+                                            launch_control_family(), packed_arithmetic_family()};
   return families;
 }
 

@@ -17,6 +17,7 @@ Family tma_tiled_family();
 Family tma_im2col_family();
 Family tensor_map_family();
 Family cluster_family();
+Family launch_control_family();
 Family atomic_family();
 Family contended_family();
 Family barrier_family();

@@ -13,13 +13,14 @@ using ref::MapField;
 bool takes_immediate(MapField field) { return field >= MapField::kElemtype; }
 
 /// The edits that set every field of `map`.
-std::vector<MapEdit> fields_of(const ref::TensorMap& map) {
+std::vector<MapEdit> fields_of(const ref::TensorMap& map, const TensorUse& use) {
   std::vector<MapEdit> edits{{MapField::kGlobalAddress, map.address},
                              {MapField::kRank, map.rank - 1},
                              {MapField::kElemtype, map.element},
                              {MapField::kInterleaveLayout, map.interleave / 16},
                              {MapField::kSwizzleMode, std::bit_width(map.swizzle / 32)},
                              {MapField::kFillMode, map.nan_fill}};
+  if (use.on_blackwell) edits.push_back({MapField::kSwizzleAtomicity, atomicity_of(map)});
   for (unsigned dim = 0; dim < map.rank; ++dim) {
     const auto add = [&](MapField field, const ref::Coordinates& values) {
       edits.push_back({field, static_cast<std::uint64_t>(values[dim]), dim});
@@ -40,9 +41,10 @@ std::uint64_t dropped_bits(MapField field) {
 
 void emit_edit(Probe& probe, const MapEdit& edit, const std::string& drawn, std::string_view space,
                std::string_view map) {
-  constexpr std::array kNames{"global_address", "rank",           "box_dim",  "global_dim",
-                              "global_stride",  "element_stride", "elemtype", "interleave_layout",
-                              "swizzle_mode",   "fill_mode"};
+  constexpr std::array kNames{
+      "global_address", "rank",           "box_dim",          "global_dim",
+      "global_stride",  "element_stride", "elemtype",         "interleave_layout",
+      "swizzle_mode",   "fill_mode",      "swizzle_atomicity"};
   const auto& [field, value, ordinal] = edit;
   const bool is_wide = field == MapField::kGlobalAddress || field == MapField::kGlobalStride;
   const bool has_ordinal = field >= MapField::kBoxDim && field <= MapField::kElementStride;
@@ -59,7 +61,7 @@ void emit_edit(Probe& probe, const MapEdit& edit, const std::string& drawn, std:
 
 MapEdits::MapEdits(Probe& probe, Dice& dice, const Mnemonic& op, const TensorUse& use)
     : use_(use), fixed_(random_copy(dice, use).map) {
-  const std::vector<MapEdit> edits = fields_of(fixed_);
+  const std::vector<MapEdit> edits = fields_of(fixed_, use);
   const bool in_shared = op.has("shared::cta");
   const std::string_view space = in_shared ? ".shared::cta" : op.has("global") ? ".global" : "";
   const Registers values = probe.per_case({"value", DType::kU64, edits.size()});
@@ -100,7 +102,7 @@ ref::TensorMap MapEdits::draw_edits(Dice& dice, Case& drawn, const ref::TensorMa
   // No edit undoes the rounding of tf32.
   if (map.type() == ref::kTf32) map = wanted;
   drawn.map = to_spec(map);
-  const std::vector<MapEdit> edits = fields_of(wanted);
+  const std::vector<MapEdit> edits = fields_of(wanted, use_);
   for (std::size_t i = 0; i < edits.size(); ++i) {
     MapEdit edit = edits[i];
     if (dice.one_in(4)) edit.value += dropped_bits(edit.field);

@@ -1,5 +1,7 @@
 #include "hwcheck/families/sync.h"
 
+#include "ref/tensor_copy.h"
+
 namespace gpusim::hwcheck {
 
 std::string_view barrier_code(unsigned blocks) {
@@ -49,6 +51,7 @@ void Inbox::expect(Case& drawn, unsigned block, unsigned bytes) const {
 }
 
 unsigned Delivery::blocks_for(Dice& dice, const Mnemonic& op) {
+  if (op.has("cta_group::2")) return dice.pick({2U, 4U, 8U});
   if (!op.has("shared::cluster")) return 1;
   const bool needs_peer = op.has_any({"multicast::cluster", "shared::cta"});
   return dice.pick({needs_peer ? 2U : 1U, 2U, 3U, 4U, 8U});
@@ -61,14 +64,17 @@ Delivery::Delivery(Probe& probe, const Mnemonic& op, const std::string& own_dest
       inbox_(probe),
       blocks_(probe.blocks()),
       block_threads_(probe.block_threads()),
-      may_stay_(!op.has("shared::cta")) {
+      may_stay_(!op.has("shared::cta")),
+      must_stay_(!op.has("shared::cluster")),
+      in_pairs_(op.has("cta_group::2")) {
   if (op.has("multicast::cluster")) {
     mask = ", " + probe.per_case({"receivers", DType::kU16})[0];
-  } else if (blocks_ > 1) {
+  } else if (blocks_ > 1 && !must_stay_) {
     const std::string receiver = probe.per_case({"receiver"})[0];
     probe.emit("mapa.shared::cluster.u32 {0}, {0}, {1};", destination, receiver);
-    mbarrier = Inbox::of_peer(probe, receiver);
+    if (!in_pairs_) mbarrier = Inbox::of_peer(probe, receiver);
   }
+  if (in_pairs_) mbarrier = Inbox::of_peer(probe, probe.per_case({"named"})[0]);
 }
 
 Delivery::Route Delivery::draw(Dice& dice, Case& drawn, unsigned bytes) const {
@@ -81,13 +87,16 @@ Delivery::Route Delivery::draw(Dice& dice, Case& drawn, unsigned bytes) const {
     for (unsigned block = 0; block < blocks_; ++block) {
       if ((receivers >> block & 1) != 0) route.to.push_back(block);
     }
-  } else if (blocks_ > 1) {
+  } else if (blocks_ > 1 && !must_stay_) {
     route.to.push_back((route.from + dice.between(may_stay_ ? 0 : 1, blocks_ - 1)) % blocks_);
     drawn.set("receiver", route.to);
   } else {
-    route.to.push_back(0);
+    route.to.push_back(route.from);
   }
-  for (const unsigned block : route.to) inbox_.expect(drawn, block, bytes);
+  const unsigned named = !in_pairs_ ? 0 : (mask.empty() ? route.to[0] : route.from) ^ dice.below(2);
+  if (in_pairs_) drawn.set("named", {named});
+  for (const unsigned block : route.to)
+    inbox_.expect(drawn, ref::signalled_block(in_pairs_ ? 2 : 1, block, named), bytes);
   return route;
 }
 

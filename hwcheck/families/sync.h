@@ -62,6 +62,8 @@ class Delivery {
   unsigned blocks_;
   unsigned block_threads_;
   bool may_stay_;  ///< The issuer's own block may be the destination.
+  bool must_stay_;
+  bool in_pairs_;  ///< The mbarrier of either block of a pair may count the bytes.
 };
 
 /// Makes the threads of `issuer` wait for their bulk copies into global memory.

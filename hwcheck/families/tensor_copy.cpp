@@ -1,4 +1,6 @@
 // Tensor loads, stores, reductions and prefetches, each case through a map of its own.
+#include <algorithm>
+
 #include "hwcheck/families/copies.h"
 #include "hwcheck/families/families.h"
 #include "hwcheck/families/map_edits.h"
@@ -15,6 +17,26 @@ using enum Output;
 /// Tiles start a multiple of the widest swizzle's period apart.
 constexpr std::size_t kSmallRoom = 1024;
 constexpr std::size_t kLargeRoom = 8 * kSmallRoom;
+constexpr std::size_t kRoomFor128Pixels = 24 * kSmallRoom;
+
+unsigned coordinate_count(const TensorUse& use) { return use.four_rows ? 5 : use.rank; }
+
+unsigned offset_count(const TensorUse& use) {
+  return !use.im2col || use.stores ? 0 : use.wide != ref::Wide::kNo ? 2 : use.rank - 2;
+}
+
+TensorUse use_of(const Mnemonic& op, ptx::Target target, bool draws_edges) {
+  TensorUse use{op.digit("#d"), op.has_prefix("im2col"), op.has("bulk_group"), operation_of(op),
+                draws_edges ? kSmallRoom : kLargeRoom};
+  use.on_blackwell = target.sm >= 100 && (target.sm < 120 || !op.has("shared::cluster"));
+  use.four_rows = op.has_any({"tile::gather4", "tile::scatter4"});
+  if (op.has("im2col::w")) use.wide = ref::Wide::kW;
+  if (op.has("im2col::w::128")) {
+    use.wide = ref::Wide::kW128;
+    use.room = kRoomFor128Pixels;
+  }
+  return use;
+}
 
 /// Edge values where the copy reads or updates them, so that a recording stores no more.
 void fill_touched(Dice& dice, const ref::TensorCopy& copy, Case& drawn, bool stores) {
@@ -35,9 +57,11 @@ void apply(const TensorUse& use, ref::TensorCopy copy, const std::vector<unsigne
 
 /// Emits the instruction and its wait. Only a load has a delivery.
 std::optional<Delivery> emit_copy(Probe& probe, const Mnemonic& op, const TensorUse& use) {
-  const std::string start = probe.per_case({"c", DType::kI32, use.rank}).braced();
+  const std::string start = probe.per_case({"c", DType::kI32, coordinate_count(use)}).braced();
   const std::string offsets =
-      op.has("im2col") ? ", " + probe.per_case({"offset", DType::kU16, use.rank - 2}).braced() : "";
+      offset_count(use) != 0
+          ? ", " + probe.per_case({"offset", DType::kU16, offset_count(use)}).braced()
+          : "";
   const std::string tile = probe.per_case({"at"})[0];
   const std::string policy = cache_policy(probe, op);
   probe.emit("add.u32 {0}, {0}, tile;", tile);
@@ -59,8 +83,7 @@ std::optional<Delivery> emit_copy(Probe& probe, const Mnemonic& op, const Tensor
 
 Probe write_probe(Dice& dice, const Mnemonic& op, const Mnemonic* edit) {
   const bool draws_edges = dice.one_in(op.has("reduce") ? 2 : 8);
-  const TensorUse use{op.digit("#d"), op.has_prefix("im2col"), op.has("bulk_group"),
-                      operation_of(op), draws_edges ? kSmallRoom : kLargeRoom};
+  const TensorUse use = use_of(op, dice.target(), draws_edges);
   const bool loads = !use.stores && !op.has("prefetch");
   Probe probe(ref::kWarpSize, Delivery::blocks_for(dice, op));
   probe.global({"tensor", DType::kU32, use.room / 4, draws_edges ? kDrawn : kNoise,
@@ -72,15 +95,17 @@ Probe write_probe(Dice& dice, const Mnemonic& op, const Mnemonic* edit) {
   if (edit != nullptr) edits.emplace(probe, dice, *edit, use);
   const std::optional<Delivery> delivery = emit_copy(probe, op, use);
 
-  probe.capacity = 1024 / probe.blocks();
+  probe.capacity = (use.room > kLargeRoom ? 256 : 1024) / probe.blocks();
   probe.draw = [=](Dice& dice, Case& drawn) {
     ref::TensorCopy copy = edits ? edits->draw_copy(dice) : random_copy(dice, use);
     drawn.map = to_spec(copy.map);
     if (edits) copy.map = edits->draw_edits(dice, drawn, copy.map);
-    drawn.set("c", std::vector<unsigned>(copy.start.begin(), copy.start.begin() + use.rank));
-    if (use.im2col && !use.stores) {
-      drawn.set("offset",
-                std::vector<unsigned>(copy.offsets.begin(), copy.offsets.begin() + use.rank - 2));
+    ref::Coordinates start = copy.start;
+    std::ranges::copy(copy.rows, start.begin() + 1);
+    drawn.set("c", std::vector<unsigned>(start.begin(), start.begin() + coordinate_count(use)));
+    if (offset_count(use) != 0) {
+      drawn.set("offset", std::vector<unsigned>(copy.offsets.begin(),
+                                                copy.offsets.begin() + offset_count(use)));
     }
     drawn.of("at", 0).set(ref::kU32, 0, copy.tile);
     std::vector<unsigned> receivers;
@@ -93,7 +118,9 @@ Probe write_probe(Dice& dice, const Mnemonic& op, const Mnemonic* edit) {
 
 bool is_unicast(const Mnemonic& op) { return is_tensor_copy(op) && !op.has("multicast::cluster"); }
 bool is_tiled(const Mnemonic& op) { return is_unicast(op) && !op.has_prefix("im2col"); }
-bool is_tiled_in_block(const Mnemonic& op) { return is_tiled(op) && !op.has("shared::cluster"); }
+bool is_tiled_in_block(const Mnemonic& op) {
+  return is_tiled(op) && !op.has_any({"shared::cluster", "cta_group::2"});
+}
 
 std::vector<std::string> opcodes() {
   return {"cp.async.bulk.tensor", "cp.reduce.async.bulk.tensor", "cp.async.bulk.prefetch.tensor"};
@@ -101,7 +128,10 @@ std::vector<std::string> opcodes() {
 
 }  // namespace
 
-bool is_tensor_copy(const Mnemonic& op) { return !op.has_prefix("im2col") || op.digit("#d") >= 3; }
+bool is_tensor_copy(const Mnemonic& op) {
+  if (op.has("tile::gather4")) return op.has("2d");
+  return !op.has_prefix("im2col") || op.digit("#d") >= 3;
+}
 
 Probe tensor_copy_probe(Dice& dice, const Mnemonic& op) { return write_probe(dice, op, nullptr); }
 
@@ -120,7 +150,8 @@ Family tma_tiled_family() {
 
 Family tma_im2col_family() {
   return {"tma-im2col",
-          {{{opcodes(), is_unicast, {"im2col", "im2col_no_offs"}}, tensor_copy_probe}},
+          {{{opcodes(), is_unicast, {"im2col", "im2col_no_offs", "im2col::w", "im2col::w::128"}},
+            tensor_copy_probe}},
           64};
 }
 

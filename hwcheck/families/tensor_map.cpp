@@ -49,7 +49,7 @@ void stress_box(Dice& dice, TensorMapSpec& spec) {
 
 /// Moves one argument to a boundary of the driver's rules, or just past it.
 void stress(Dice& dice, TensorMapSpec& spec) {
-  constexpr std::uint64_t kTypes = 13;
+  const bool is_hopper = dice.target().sm < 100;
   switch (dice.below(10)) {
     case 0:
       any_of(dice, spec.dims) = natural_near(dice, {1, 1 << 16, 1LL << 31, 1LL << 32});
@@ -66,12 +66,13 @@ void stress(Dice& dice, TensorMapSpec& spec) {
       spec.address = dice.pick({1, 8, 16, 32, 48, 128});
       break;
     case 4:
-      spec.dtype = static_cast<TensorType>(dice.below(kTypes));
+      spec.dtype = static_cast<TensorType>(
+          dice.below(is_hopper ? ref::kHopperElements : ref::kTensorElements.size()));
       spec.oob_fill = dice.pick({OobFill::kZero, OobFill::kNan});
       break;
     case 5:
       spec.interleave = static_cast<Interleave>(dice.below(3));
-      spec.swizzle = static_cast<Swizzle>(dice.below(4));
+      spec.swizzle = static_cast<Swizzle>(dice.below(is_hopper ? 4 : 7));
       break;
     default:
       stress_box(dice, spec);
@@ -86,8 +87,10 @@ Probe encoding(Dice& /*dice*/, const Mnemonic& /*op*/) {
   probe.draw = [](Dice& dice, Case& drawn) {
     const bool im2col = dice.one_in(3);
     const auto rank = static_cast<unsigned>(dice.between(im2col ? 3 : 1, 5));
-    TensorMapSpec spec =
-        to_spec(random_map(dice, {.rank = rank, .im2col = im2col, .room = 1 << 20}));
+    TensorUse use{
+        .rank = rank, .im2col = im2col, .room = 1 << 20, .on_blackwell = dice.target().sm >= 100};
+    if (im2col && use.on_blackwell) use.wide = static_cast<ref::Wide>(dice.below(3));
+    TensorMapSpec spec = to_spec(random_map(dice, use));
     for (unsigned changes = dice.below(4); changes > 0; --changes) stress(dice, spec);
     drawn.map = spec;
   };

@@ -20,9 +20,13 @@ std::uint64_t fold(const Range& values, std::uint64_t digest) {
 std::uint64_t fold_map(const TensorMapSpec& map, std::uint64_t digest) {
   const Im2colSpec im2col = map.im2col.value_or(Im2colSpec{});
   const std::array<std::uint64_t, 7> scalars{
-      map.address,     static_cast<unsigned>(map.dtype),   static_cast<unsigned>(map.interleave),
-      im2col.channels, static_cast<unsigned>(map.swizzle), static_cast<unsigned>(map.oob_fill),
-      im2col.pixels};
+      map.address,
+      static_cast<unsigned>(map.dtype),
+      static_cast<unsigned>(map.interleave),
+      im2col.channels,
+      static_cast<unsigned>(map.swizzle),
+      static_cast<unsigned>(map.oob_fill),
+      im2col.pixels + (static_cast<std::uint64_t>(im2col.wide) << 32)};
   digest = fold(map.dims, fold(map.strides, fold(map.box, fold(map.element_strides, digest))));
   return fold(scalars, fold(im2col.lower, fold(im2col.upper, digest)));
 }

@@ -23,6 +23,7 @@ def script(with_triton):
         ("sm_80", ["test_products.py", "-k", "ragged or host"]),
         ("gfx942", ["test_products.py", "test_torch.py"]),
         ("gfx950", ["test_products.py"]),
+        ("sm_100a", ["test_blackwell_copies.py"]),
         # Triton 3.6 cannot assemble a kernel with as many parameters as that test's.
         ("gfx1250", ["test_products.py", "test_gfx1250.py", "-k", "not host"]),
     ],

@@ -52,7 +52,7 @@ TEST(Policy, RefusesWhatIsNoRule) {
   EXPECT_EQ(refusal("datarace:3"), "unknown code 'datarace'; did you mean 'data-race'?");
   EXPECT_EQ(refusal("uninitialized"),
             "'uninitialized' is a kind of finding, not a code; its codes are: uninitialized-use, "
-            "absent-lane, unwritten-output");
+            "absent-lane, failed-answer, unwritten-output");
   for (const std::string place : {":", ":0", ":-1", ":1x", ":k.cu", "::4", ":99999999999"}) {
     EXPECT_EQ(refusal("trap" + place),
               "expected CODE, CODE:LINE or CODE:FILE:LINE, found 'trap" + place + "'");

@@ -111,7 +111,7 @@ void TensorCopy::point_out_guesses() const {
   const auto guess = [&](const char* what) {
     caution(
         warp_, op_, lane_bit(lane_),
-        {"unconfirmed-rule", FindingKind::kUnverified,
+        {"unverified-rule", FindingKind::kUnverified,
          fmt::format("{} follows the text of the PTX manual, and no GPU has confirmed it", what),
          "compare the result with a GPU before relying on it"});
   };
