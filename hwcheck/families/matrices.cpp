@@ -165,11 +165,27 @@ std::string matrix_in_shared_memory(Probe& probe, const std::string& name, unsig
   return name;
 }
 
-void draw_matrices(Dice& dice, Case& drawn, const ProductTypes& types, unsigned threads) {
+int draw_matrices(Dice& dice, Case& drawn, const ProductTypes& types, unsigned threads) {
   const std::array<int, 3> exponents = draw_exponents(dice, types);
   draw_matrix(dice, drawn, "a", types.a, exponents[0], threads);
   draw_matrix(dice, drawn, "b", types.b, exponents[1], threads);
   draw_matrix(dice, drawn, "c", types.c, exponents[2], threads);
+  return exponents[2] - exponents[0] - exponents[1];
+}
+
+std::vector<ref::Memory> shaped_lanes(State& state, const std::string& name, unsigned shift) {
+  const auto drawn = [&](Word word) { return state.of(name + "_shape", 0).get(ref::kB32, word); };
+  const ref::Word odd_thread = state.of(name + "_odd_thread", 0).get(ref::kB32);
+  std::vector<ref::Memory> lanes = state.lanes(name);
+  for (unsigned lane = 0; lane < lanes.size(); ++lane) {
+    const ref::Place words{lanes[lane]};
+    for (unsigned i = 0; i < lanes[lane].size() / 4; ++i) {
+      const ref::Word shaped = (words.get(ref::kB32, i) & drawn(kMask)) | drawn(kPattern);
+      const bool is_odd = i == 0 && odd_thread == lane + 1;
+      words.set(ref::kB32, i, (is_odd ? drawn(kOddValue) : shaped) << shift);
+    }
+  }
+  return lanes;
 }
 
 }  // namespace gpusim::hwcheck

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "gpusim/layout/fragment.h"
 #include "hwcheck/families/numbers.h"
@@ -33,6 +34,10 @@ Registers matrix_in_registers(Probe& probe, const std::string& name, const Numbe
 std::string matrix_in_shared_memory(Probe& probe, const std::string& name, unsigned bytes);
 
 /// Aims at sums that are ordinary, cancel, underflow or overflow, and plants a few odd elements.
-void draw_matrices(Dice& dice, Case& drawn, const ProductTypes& types, unsigned threads);
+/// Returns by how much C's exponents exceed those of the products.
+int draw_matrices(Dice& dice, Case& drawn, const ProductTypes& types, unsigned threads);
+
+/// What the kernel makes of a matrix in 32-bit registers, with each shifted left by `shift`.
+std::vector<ref::Memory> shaped_lanes(State& state, const std::string& name, unsigned shift = 0);
 
 }  // namespace gpusim::hwcheck

@@ -7,7 +7,8 @@
 namespace gpusim::hwcheck {
 namespace {
 
-Probe warp_product(Dice& /*dice*/, const Mnemonic& op) {
+Probe warp_product(Dice& dice, const Mnemonic& op) {
+  if (has_blackwell_model(op, dice.target())) return blackwell_product(dice, op);
   using enum MmaOperand;
   const ProductTypes types = ProductTypes::of(op);
   Probe probe;

@@ -6,6 +6,9 @@
 
 namespace gpusim::hwcheck {
 
+/// Whether blackwell_product() takes this mma.
+bool has_blackwell_model(const Mnemonic& op, ptx::Target target);
+Probe blackwell_product(Dice& dice, const Mnemonic& op);
 /// wgmma.mma_async, or an instruction that goes with it.
 Probe warpgroup_product(Dice& dice, const Mnemonic& op);
 /// wmma.load or wmma.store alone. Only the GPU knows what the fragment should be.

@@ -95,10 +95,10 @@ void reject_known_gaps(const std::string& name, const Words& words) {
                      "gives. Tensor copies have one: see tma.load");
   }
   if (contains(parts, "tcgen05")) return;
-  for (const std::string& part : split("sp smfmac swmmac block")) {
+  for (const std::string& part : split("sp smfmac swmmac")) {
     if (!contains(parts, part)) continue;
     throw UnsupportedError("no layout '" + name +
-                           "': of sparse and block-scaled products, only tcgen05's are drawn");
+                           "': of sparse products, only tcgen05's are drawn");
   }
 }
 

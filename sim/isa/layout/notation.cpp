@@ -61,6 +61,7 @@ Notation memory_notation(const View& view) {
 }
 
 Notation register_notation(const View& view) {
+  if (std::find(view.cells.begin(), view.cells.end(), std::nullopt) != view.cells.end()) return {};
   const NamedValues::Entry row{"row", view.rows.size};
   const NamedValues::Entry column{"column", view.columns.size};
   const NamedValues::Entry batch{"batch", view.blocks};

@@ -1,6 +1,7 @@
 // The layouts of mma and wgmma.
 #include <algorithm>
 
+#include "gpusim/layout/block_scale.h"
 #include "gpusim/layout/matrix_descriptor.h"
 #include "gpusim/layout/quad_pair.h"
 #include "sim/isa/layout/families.h"
@@ -166,9 +167,121 @@ View shared_view(const Product& product, MmaOperand operand, Swizzle swizzle,
   return view;
 }
 
+/// Only the selected bytes of the selected lanes hold anything.
+View scale_view(MmaOperand operand, unsigned scales, ScaleSelector selector) {
+  const bool is_a = operand == kA;
+  View view = operand_view({16, 8, scales}, operand, 8);
+  (is_a ? view.columns : view.rows).name = "block";
+  view.name += "_scales";
+  view.about = "with the selector {" + std::to_string(selector.byte) + ", " +
+               std::to_string(selector.thread) + "}";
+  view.per_holder = 4;
+  view.cells.resize(std::size_t{kWarpLanes} * view.per_holder);
+  for (unsigned i = 0; i < view.rows.size * view.columns.size; ++i) {
+    const MatrixIndex at{i / scales, i % scales};
+    const ScaleSource from = scale_source(operand, selector, at.row, at.column);
+    view.cells[from.lane * view.per_holder + from.byte] = {0, is_a ? at : at.transposed()};
+  }
+  return view;
+}
+
+void add_scales(Modifiers& in, unsigned scales, Layout& layout) {
+  for (const MmaOperand operand : {kA, kB}) {
+    const std::string letter = operand == kA ? "a" : "b";
+    const ScaleSelector selector{in.take_numbers(letter + "_byte#", {0})[0],
+                                 in.take_numbers(letter + "_thread#", {0})[0]};
+    if (!is_valid_selector(operand, scales, selector)) {
+      in.fail(
+          "a byte is below 4 and a multiple of the number of scales; a_thread is below 2, and "
+          "b_thread below 4");
+    }
+    layout.name += "." + letter + "_byte" + std::to_string(selector.byte) + "." + letter +
+                   "_thread" + std::to_string(selector.thread);
+    layout.views.push_back(scale_view(operand, scales, selector));
+  }
+}
+
+/// Of sm_120. The first form that fits the user's words is meant.
+struct NarrowForm {
+  std::string_view kind;
+  unsigned k;
+  unsigned scales;
+  std::string_view scale_type;
+  std::string_view types;  ///< The first is the default.
+};
+
+constexpr std::string_view kNarrowTypes = "e4m3 e5m2 e3m2 e2m3 e2m1";
+constexpr std::array<NarrowForm, 6> kNarrowForms{{
+    {"kind::f8f6f4", 32, 0, "", kNarrowTypes},
+    {"kind::f8f6f4", 16, 0, "", "e4m3 e5m2"},
+    {"kind::mxf8f6f4", 32, 1, "ue8m0", kNarrowTypes},
+    {"kind::mxf4", 64, 2, "ue8m0", "e2m1"},
+    {"kind::mxf4nvf4", 64, 4, "ue4m3", "e2m1"},
+    {"kind::mxf4nvf4", 64, 2, "ue8m0", "e2m1"},
+}};
+
+bool names_narrow_product(const Words& words) {
+  return std::any_of(words.begin(), words.end(), [](const std::string& word) {
+    return word.starts_with("kind::") || contains(split("block_scale e3m2 e2m3 e2m1"), word);
+  });
+}
+
+const NarrowForm& take_narrow_form(Modifiers& in, const Words& types) {
+  const std::string kind = in.take("kind::f8f6f4 kind::mxf8f6f4 kind::mxf4 kind::mxf4nvf4");
+  const std::string scale_type = in.take("ue8m0 ue4m3");
+  const std::vector<unsigned> sizes = in.take_numbers("m#n#k#");
+  const std::vector<unsigned> scales = in.take_numbers("scale_vec::#x");
+  const bool is_scaled = in.take_flag("block_scale");
+  for (const NarrowForm& form : kNarrowForms) {
+    const auto has = [&](const std::string& type) { return contains(split(form.types), type); };
+    if ((kind.empty() || kind == form.kind) && (!is_scaled || form.scales != 0) &&
+        (scale_type.empty() || scale_type == form.scale_type) &&
+        (sizes.empty() || sizes == std::vector{16U, 8U, form.k}) &&
+        (scales.empty() || scales[0] == form.scales) &&
+        std::all_of(types.begin(), types.end(), has)) {
+      return form;
+    }
+  }
+  in.fail(
+      "kind::f8f6f4 and kind::mxf8f6f4 are m16n8k32. kind::mxf4 and kind::mxf4nvf4 are m16n8k64 on "
+      "e2m1, with scale_vec::2X and ue8m0, or the latter with scale_vec::4X and ue4m3");
+}
+
+Layout narrow_mma_layout(Modifiers& in) {
+  in.take_all("sync aligned");
+  const auto [a, b] = in.take_contiguities();
+  if (a != Contiguity::kKContig || b != Contiguity::kKContig) in.fail("it is only .row.col");
+  Words types = in.take_all(kNarrowTypes);
+  const NarrowForm& form = take_narrow_form(in, types);
+  if (types.empty()) types.push_back(split(form.types)[0]);
+  const bool is_scaled = form.scales != 0;
+  const Product product{{16, 8, form.k},
+                        form.k == 64 ? 4U : 8U,
+                        types[0],
+                        in.take(is_scaled ? "f32" : "f32 f16", "f32")};
+  const std::string scaling = "block_scale.scale_vec::" + std::to_string(form.scales) + "X";
+  Layout layout{join({"mma.sync.aligned", product.shape_name(), "row.col", std::string(form.kind),
+                      is_scaled ? scaling : "", product.accumulator, types[0], types.back(),
+                      product.accumulator, std::string(form.scale_type)},
+                     "."),
+                is_scaled ? "A warp computes D = A B + C, with a scale for each block of k."
+                          : "A warp computes D = A B + C. C lies as a D of its type does.",
+                {"cross-checked", "equals CuTe's traits for sm_120, whose selectors are zero"}};
+  for (const MmaOperand operand : {kA, kB, kAccumulator}) {
+    View& view = layout.views.emplace_back(fragment_view(product, operand, 1));
+    const std::string& type = operand == kA ? types[0] : types.back();
+    if (operand == kAccumulator || product.bits == 4 || type == "e4m3" || type == "e5m2") continue;
+    view.about = type == "e2m1" ? "in bits 2 to 5 of each byte" : "in bits 0 to 5 of each byte";
+  }
+  if (is_scaled) add_scales(in, form.scales, layout);
+  in.finish();
+  return layout;
+}
+
 }  // namespace
 
 Layout mma_layout(Modifiers& in) {
+  if (names_narrow_product(in.rest())) return narrow_mma_layout(in);
   const auto [a, b] = in.take_contiguities();
   const Product product = take_product("mma", in);
   const std::string order = std::string(a == Contiguity::kKContig ? "row." : "col.") +
@@ -217,6 +330,9 @@ Words product_names() {
                         Product{shape, 0, split(types.types)[0]}.short_name());
       }
     }
+  }
+  for (const std::string& kind : split("f8f6f4.e2m1 mxf8f6f4 mxf4 mxf4nvf4")) {
+    names.push_back("mma.kind::" + kind);
   }
   names.emplace_back("wgmma.m64n64k16.f16.128B.mn_contig");
   return names;

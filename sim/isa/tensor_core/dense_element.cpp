@@ -12,11 +12,7 @@ Term element_term(Element element, const std::byte* elements, unsigned index) {
   std::memcpy(&bits, elements + index * type.bits / 8, type.bits / 8);
   if (element == Element::kU8) return {static_cast<double>(bits)};
   if (element == Element::kS8) return {static_cast<double>(static_cast<std::int8_t>(bits))};
-  if (element == Element::kTf32) bits >>= numeric::kTf32Shift;
-  if (type.format.width() >= 8) return term_of(type.format, bits);
-  const numeric::Unpacked parts = numeric::unpack(type.format, bits);
-  const double magnitude = static_cast<double>(parts.significand) * two_to_the(parts.exponent);
-  return {parts.negative ? -magnitude : magnitude, parts.exponent + type.format.fraction_bits};
+  return term_of(type.format, element == Element::kTf32 ? bits >> numeric::kTf32Shift : bits);
 }
 
 /// The row of A and the row of B that meet in one element of D.

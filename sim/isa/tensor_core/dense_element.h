@@ -31,11 +31,11 @@ constexpr Number number_of(Element type) {
     case Element::kE5m2:
       return {8, false, numeric::kE5m2};
     case Element::kE2m3:
-      return {8, false, {2, 3, false}};
+      return {8, false, numeric::kE2m3};
     case Element::kE3m2:
-      return {8, false, {3, 2, false}};
+      return {8, false, numeric::kE3m2};
     case Element::kE2m1:
-      return {8, false, {2, 1, false}};
+      return {8, false, numeric::kE2m1};
     case Element::kU8:
     case Element::kS8:
       break;
@@ -46,11 +46,6 @@ constexpr Number number_of(Element type) {
 constexpr FusedRule fused_rule(const MatrixProduct& product) {
   if (product.is_four_bit_kind) return {.result = kSingle, .kept_bits = 35, .exponent_floor = -139};
   return {product.sum == Sum::kF16 ? kHalf : kSingle};
-}
-
-/// The formats of fewer than 8 bits have no NaN.
-constexpr std::uint32_t largest_finite(numeric::FloatFormat format) {
-  return format.width() < 8 ? format.nan() : format.max_finite();
 }
 
 constexpr double two_to_the(int exponent) {

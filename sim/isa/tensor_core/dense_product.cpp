@@ -103,7 +103,7 @@ class AlignedProducts {
         strip.gaps[word].put(line, gaps);
       }
       const WordVector special =
-          hn::IfThenElseZero(largest > splat(largest_finite(format)), splat(kSpecialExponent));
+          hn::IfThenElseZero(largest > splat(format.max_finite()), splat(kSpecialExponent));
       strip.exponent.put(line, top - splat(format.bias()) + special + bits.overlaps().from(line));
     }
     for (unsigned line = 0; bits.scale_count() != 0 && line < kTileLines; ++line) {

@@ -24,7 +24,8 @@ enum class Element : std::uint8_t {
 enum class Sum : std::uint8_t { kF16, kF32, kS32 };
 enum class ScaleFormat : std::uint8_t { kNone, kUe8m0, kUe4m3 };
 
-/// D = A * B + D. A row of A has 32 bytes, or 64 or 96 elements in a four-bit kind.
+/// D = A * B + D. A row of `a` has 32 bytes or 16 8-bit floats; in a four-bit kind, 64 or 96
+/// elements.
 struct MatrixProduct {
   Element a_type = Element::kF16;
   Element b_type = Element::kF16;

@@ -1,5 +1,5 @@
-// Products for which Hopper has no instruction. The assembler expands each into several, and every
-// one of those rounds.
+// Products for which Hopper and sm_100 have no instruction. The assembler expands each into
+// several, and every one of those rounds.
 #pragma once
 
 #include "sim/isa/tensor_core/product.h"

@@ -11,6 +11,8 @@ std::string_view cross_check_of(const ptx::Form& form) {
   };
   static constexpr std::array kCrossChecks{
       CrossCheck{"ldmatrix", "Its lanes, against CuTe's copy traits."},
+      CrossCheck{"mma",
+                 "Its lanes, against CuTe's traits; its rounding, against published models."},
       CrossCheck{"stmatrix", "Its lanes, against CuTe's copy traits."},
   };
   for (const CrossCheck& each : kCrossChecks) {

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "gpusim/error.h"
+#include "gpusim/layout/block_scale.h"
 #include "gpusim/layout/cute.h"
 #include "gpusim/layout/ldmatrix.h"
 #include "gpusim/layout/matrix_descriptor.h"
@@ -27,6 +28,7 @@ constexpr std::array kSwizzles{Swizzle::kNone, Swizzle::k32B, Swizzle::k64B, Swi
 
 static_assert(matrix_move_source(MatrixMove::kM8N8, 6, 5) == LaneSource{17, 5});
 static_assert(transposing_load_source(TransposingLoad::kReadB64TrB16, 21, 2) == LaneSource{25, 1});
+static_assert(scale_source(MmaOperand::kA, {2, 1}, 11, 1) == ScaleSource{15, 3});
 static_assert(box_address(Swizzle::k128B, 0x400, 128, 3, 18) == 0x5A2);
 static_assert(matrix_element_address({0x400, 0, 1024, 0, Swizzle::k128B}, Contiguity::kKContig, 2,
                                      10, 9) == 0x932);
@@ -100,6 +102,7 @@ TEST(LayoutNames, OtherSpellingsMeanTheSame) {
           "ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8 ldmatrix.x1.b8 ldmatrix.m16n16.x1",
           "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 mma.m16n8k16.f16 mma_v2.f16.m16n8k16",
           "mma.sync.aligned.m16n8k32.row.col.f16.e5m2.e5m2.f16 mma.m16n8k32.e5m2.f16",
+          "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e4m3.e2m1.f16 mma.e4m3.e2m1.f16",
           "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16.64B.mn_contig wgmma.f16.SW64.MN-major",
           "wgmma.mma_async.sync.aligned.m64n8k8.f32.tf32.tf32.128B.k_contig wgmma.tf32.k_major",
           "tma.load.128B.b16.box64x16 async_load async_copy_global_to_shared hopper.tma.async_load",
@@ -133,6 +136,8 @@ TEST(LayoutNames, ErrorsSayWhatWouldDo) {
            {"stmatrix.m8n16.x1", "stmatrix has only"},
            {"mma.m16n8k16", "mma.m16n8k16.f16, mma.m16n8k16.bf16"},
            {"mma.m16n8k16.f16.col.col", ".row.col"},
+           {"mma.kind::mxf4.e4m3", "m16n8k64 on e2m1"},
+           {"mma.kind::mxf4.a_byte1", "a multiple of the number of scales"},
            {"wgmma.m64n4000000000k16.f16", "up to 256"},
            {"wgmma.tf32.mn_contig", "only f16 and bf16"},
            {"tma.64B.box64x8", "wider than the 64B swizzle"},

@@ -1,6 +1,7 @@
 // Every layout rule, called from a kernel with values that the compiler cannot know. It is only
 // compiled, as CUDA and as HIP, and needs neither's headers.
 #include "gpusim/layout/amd.h"
+#include "gpusim/layout/block_scale.h"
 #include "gpusim/layout/ldmatrix.h"
 #include "gpusim/layout/matrix_descriptor.h"
 #include "gpusim/layout/quad_pair.h"
@@ -24,6 +25,7 @@ extern "C" __attribute__((global)) void use_rules(unsigned* out, unsigned lane, 
   *out++ = movmatrix_source(lane, index).from_lane;
   *out++ = register_part(index, form).reg;
   *out++ = fragment_element(MmaShape{16, 8, 16}, operand, 16, lane, index).row;
+  *out++ = scale_source(operand, ScaleSelector{0, index}, lane, 0).lane;
   *out++ = quad_pair_multiplicand(contiguity, lane, index).row;
   *out++ = quad_pair_accumulator(form, lane, index).row;
   *out++ = encode_matrix_descriptor(matrix);

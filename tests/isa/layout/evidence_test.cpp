@@ -179,6 +179,32 @@ TEST(LayoutEvidence, TensorMemoryMovesEqualCutesTraits) {
     EXPECT_TRUE(compared.contains(layout.name)) << layout.name;
 }
 
+TEST(LayoutEvidence, NarrowFragmentsAndScalesEqualCutesTraits) {
+  // From lane and index to m (or n) + its extent * k, as mma_traits_sm120.hpp has them.
+  const std::map<std::string, std::string> traits{{"A8", "((4,8),(4,2,2)):((64,1),(16,8,256))"},
+                                                  {"B8", "((4,8),(4,2)):((32,1),(8,128))"},
+                                                  {"A4", "((4,8),(8,2,2)):((128,1),(16,8,512))"},
+                                                  {"B4", "((4,8),(8,2)):((64,1),(8,256))"},
+                                                  {"D32", "((4,8),(2,2)):((32,1),(16,8))"},
+                                                  {"A_scales8", "((2,2,8),4):((8,0,1),16)"},
+                                                  {"B_scales8", "((4,8),4):((0,1),8)"}};
+  const std::vector<Layout> layouts = cross_checked({"mma"});
+  EXPECT_EQ(layouts.size(), 4);
+  for (const Layout& layout : layouts) {
+    for (const View& view : layout.views) {
+      const auto cute = parse_cute(traits.at(view.name + std::to_string(view.bits)));
+      const bool is_b = view.name.starts_with('B');
+      for (unsigned i = 0; i < view.cells.size(); ++i) {
+        if (!view.cells[i]) continue;
+        const MatrixIndex at = is_b ? view.cells[i]->at.transposed() : view.cells[i]->at;
+        ASSERT_EQ(cute({i / view.per_holder, i % view.per_holder}),
+                  at.row + (is_b ? 8 : 16) * at.column)
+            << layout.name << ", " << view.name << ' ' << i;
+      }
+    }
+  }
+}
+
 TEST(LayoutEvidence, TransposingLoadsDeliverWhatTritonExpectsOfThem) {
   const auto table = read_table("triton_loads.txt");
   const std::vector<Layout> layouts = cross_checked({"ds", "global"});

@@ -1,16 +1,14 @@
 // mma and wmma.mma: D = A * B + C, all in registers.
 
-#include <array>
 #include <string>
 #include <utility>
 
 #include "gpusim/layout/quad_pair.h"
 #include "sim/core/base/simd.h"
-#include "sim/core/machine/meeting.h"
-#include "sim/core/machine/observer.h"
 #include "sim/isa/ptx/instructions/families.h"
 #include "sim/isa/ptx/instructions/matrix/modifiers.h"
-#include "sim/isa/ptx/instructions/matrix/rows.h"
+#include "sim/isa/ptx/instructions/matrix/narrow_mma.h"
+#include "sim/isa/ptx/instructions/matrix/warp_product.h"
 #include "sim/isa/tensor_core/expansions.h"
 #include "sim/isa/tensor_core/multiply.h"
 
@@ -21,39 +19,11 @@ using tensor_core::Arithmetic;
 using tensor_core::Multiply;
 using tensor_core::QuadPairProduct;
 
-struct Operands {
-  Registers d, a, b, c;
-
-  /// Calls `multiply(a, b, accumulator)` on copies, so that the operands may share registers.
-  template <class Body>
-  void update(Warp& warp, const Op& op, Body multiply) const {
-    std::array<Row, 16> a_rows;  // As many as m16n8k16 on f64 needs.
-    std::array<Row, 8> b_rows;
-    std::array<Row, 8> accumulator;
-    a.read(warp, op, a_rows.data());
-    b.read(warp, op, b_rows.data());
-    c.read(warp, op, accumulator.data());
-    multiply(a_rows.data(), b_rows.data(), accumulator.data());
-    d.write(warp, op, accumulator.data());
-  }
-};
-
 struct Mma {
-  Operands operands;
+  ProductOperands operands;
   Arithmetic arithmetic;
   std::uint8_t rows = 0, columns = 0, depth = 0;  // A TileGrid, which would not fit.
 };
-
-bool meet_for_product(Warp& warp, const Op& op, LaneMask lanes) {
-  if (!warp.converge(op, lanes)) return false;
-  for (Observer* observer : warp.observers()) {
-    Meeting meeting;
-    meeting.lanes = lanes;
-    meeting.parties.push_back({&op, lanes});
-    observer->exchanging(warp, meeting);
-  }
-  return true;
-}
 
 template <Multiply kMultiply>
 void mma(Warp& warp, const Op& op, LaneMask lanes) {
@@ -65,7 +35,7 @@ void mma(Warp& warp, const Op& op, LaneMask lanes) {
 }
 
 struct QuadPairMma {
-  Operands operands;
+  ProductOperands operands;
   QuadPairProduct product;
 };
 
@@ -77,31 +47,15 @@ void quad_pair_mma(Warp& warp, const Op& op, LaneMask lanes) {
   });
 }
 
-struct Types {
-  Type d, a, b, c;
-};
-
-Types four_types(const Decoder& in) { return {in.type(0), in.type(1), in.type(2), in.type(3)}; }
-
-/// `fragment(operand, type)` says which registers an operand takes.
-template <class FragmentOf>
-Operands bind_operands(Decoder& in, Types types, FragmentOf fragment) {
-  const auto bind = [&](unsigned position, MmaOperand operand, Type type) {
-    const Fragment held = fragment(operand, type);
-    const unsigned first = position == 0
-                               ? in.write_vector(position, held.registers, held.register_type)
-                               : in.read_vector(position, held.registers, held.register_type);
-    return Registers(first, held.distinct_registers, bit_width(held.register_type));
-  };
-  return {bind(0, MmaOperand::kAccumulator, types.d), bind(1, MmaOperand::kA, types.a),
-          bind(2, MmaOperand::kB, types.b), bind(3, MmaOperand::kAccumulator, types.c)};
+ProductTypes four_types(const Decoder& in) {
+  return {in.type(0), in.type(1), in.type(2), in.type(3)};
 }
 
 using FragmentRule = Fragment (*)(MmaShape, MmaOperand, Type);
 
-Mma decode_product(Decoder& in, Types types, FragmentRule rule) {
+Mma decode_product(Decoder& in, ProductTypes types, FragmentRule rule) {
   const MmaShape shape = shape_of(in);
-  Operands operands = bind_operands(
+  ProductOperands operands = bind_operands(
       in, types, [&](MmaOperand operand, Type type) { return rule(shape, operand, type); });
   TileGrid grid = tile_detail::tile_grid(shape, bit_width(types.a));
   if (tile_detail::swaps_multiplicands(shape)) {
@@ -118,15 +72,20 @@ void decode_mma(Decoder& in) {
   in.emit(widest<mma<kMultiply>>(), decode_product(in, four_types(in), fragment_of));
 }
 
+void decode_byte_mma(Decoder& in) {
+  if (in.target().sm >= 120) return decode_narrow_mma(in);
+  decode_mma<tensor_core::multiply_as_halves>(in);
+}
+
 void decode_half_wmma(Decoder& in) {
-  const Types types{in.type(0), Type::kF16, Type::kF16, in.type(1)};
+  const ProductTypes types{in.type(0), Type::kF16, Type::kF16, in.type(1)};
   const Handler handler = types.d == types.c ? widest<mma<tensor_core::multiply_floats>>()
                                              : mma<tensor_core::multiply_changing_accumulator>;
   in.emit(handler, decode_product(in, types, wmma_fragment_of));
 }
 
 void decode_quad_pair_mma(Decoder& in) {
-  const Types types = four_types(in);
+  const ProductTypes types = four_types(in);
   std::string layouts;
   for (const std::string_view modifier : in.modifiers()) {
     if (modifier == "row" || modifier == "col") layouts += modifier;
@@ -135,7 +94,7 @@ void decode_quad_pair_mma(Decoder& in) {
       layouts.starts_with("row") ? Contiguity::kKContig : Contiguity::kMnContig,
       layouts.ends_with("col") ? Contiguity::kKContig : Contiguity::kMnContig,
       static_cast<std::uint8_t>(bit_width(types.c)), static_cast<std::uint8_t>(bit_width(types.d))};
-  const Operands operands = bind_operands(in, types, [](MmaOperand operand, Type type) {
+  const ProductOperands operands = bind_operands(in, types, [](MmaOperand operand, Type type) {
     // Four products, as if side by side.
     return fragment_of({kTileLines, kTileLines * kQuadPairs, kTileLines / 2},
                        operand == MmaOperand::kA ? MmaOperand::kB : operand, type);
@@ -147,7 +106,7 @@ void decode_quad_pair_mma(Decoder& in) {
 
 Forms mma_forms() {
   constexpr auto kFloats = decode_mma<tensor_core::multiply_floats>;
-  constexpr auto kBytes = decode_mma<tensor_core::multiply_as_halves>;
+  constexpr auto kBytes = decode_byte_mma;
   constexpr auto kStepwise = decode_mma<tensor_core::multiply_stepwise>;
   constexpr auto kDoubles = decode_mma<tensor_core::multiply_doubles>;
   constexpr auto kIntegers = decode_mma<tensor_core::multiply_integers>;
@@ -155,6 +114,10 @@ Forms mma_forms() {
   const std::string wmma = "wmma.mma sync aligned ";
   const std::string any_layout = wmma + "row|col row|col ";
   const std::string depth_16 = any_layout + "m16n16k16|m8n32k16|m32n8k16 ";
+  const std::string narrow = "e4m3|e5m2|e3m2@120f|e2m3@120f|e2m1@120f ";
+  const std::string unscaled = " row col kind::f8f6f4 ";
+  const std::string four_bit = mma + "m16n8k64 row col ";
+  constexpr Target kSm120f{120, 'f'};
   // clang-format off
   Forms forms{
       {mma + "m8n8k4 row|col row|col f16|f32 f16 f16 f16", kSm75, decode_quad_pair_mma},
@@ -173,6 +136,19 @@ Forms mma_forms() {
        kSm75, kIntegers},
       {mma + "m8n8k128|m16n8k128@80|m16n8k256@80 row col s32 b1 b1 s32 xor|and@80 popc",
        kSm75, kIntegers},
+
+      {mma + "m16n8k16" + unscaled + "f16 e4m3|e5m2 e4m3|e5m2 f16", kBlackwell, kBytes},
+      {mma + "m16n8k16" + unscaled + "f32 e4m3|e5m2 e4m3|e5m2 f32", kBlackwell, kBytes},
+      {mma + "m16n8k32" + unscaled + "f16 " + narrow + narrow + "f16", kBlackwell, kBytes},
+      {mma + "m16n8k32" + unscaled + "f32 " + narrow + narrow + "f32", kBlackwell, kBytes},
+      {mma + "m16n8k32 row col kind::mxf8f6f4 block_scale {scale_vec::1X} f32 " + narrow + narrow +
+           "f32 ue8m0", kSm120f, decode_narrow_mma},
+      {four_bit + "kind::mxf4 block_scale {scale_vec::2X} f32 e2m1 e2m1 f32 ue8m0",
+       kSm120f, decode_narrow_mma},
+      {four_bit + "kind::mxf4nvf4 block_scale scale_vec::2X f32 e2m1 e2m1 f32 ue8m0",
+       kSm120f, decode_narrow_mma},
+      {four_bit + "kind::mxf4nvf4 block_scale scale_vec::4X f32 e2m1 e2m1 f32 ue4m3",
+       kSm120f, decode_narrow_mma},
 
       {depth_16 + "f16|f32 f16|f32", kSm75, decode_half_wmma},
       {depth_16 + "f32 bf16 bf16 f32", kSm80, kFloats},
