@@ -13,6 +13,10 @@ Word Place::get(Type type, std::size_t index) const {
 }
 
 void Place::set(Type type, std::size_t index, Word value) const {
+  if (type.bits < 8) {
+    std::uint8_t& byte = memory.at(offset + index * type.bits / 8);
+    byte ^= ((get(type, index) ^ value) & type.all_ones()) << index * type.bits % 8;
+  }
   for (unsigned byte = 0; byte < type.bytes(); ++byte) {
     memory.at(offset + index * type.bytes() + byte) = static_cast<std::uint8_t>(value >> 8 * byte);
   }

@@ -170,6 +170,14 @@ TEST(AmdFamilies, Assemble) {
   }
 }
 
+// The generators draw matrices of 4-bit and single-bit elements with this.
+TEST(ReferenceMemory, SetsElementsNarrowerThanAByte) {
+  ref::Memory memory{0xFF, 0x00};
+  ref::Place{memory}.set(ref::kU4, 1, 0x15);
+  ref::Place{memory}.set(ref::kB1, 10, 1);
+  EXPECT_EQ(memory, (ref::Memory{0x5F, 0x04}));
+}
+
 TEST(Families, HaveEveryFormButThoseWithAReason) {
   for (const std::string_view arch :
        {"sm_90a", "sm_100a", "sm_103a", "sm_120a", "gfx942", "gfx950", "gfx1250"}) {

@@ -195,8 +195,9 @@ void add_scales(Modifiers& in, unsigned scales, Layout& layout) {
           "a byte is below 4 and a multiple of the number of scales; a_thread is below 2, and "
           "b_thread below 4");
     }
-    layout.name += "." + letter + "_byte" + std::to_string(selector.byte) + "." + letter +
-                   "_thread" + std::to_string(selector.thread);
+    layout.name = join({layout.name, letter + "_byte" + std::to_string(selector.byte),
+                        letter + "_thread" + std::to_string(selector.thread)},
+                       ".");
     layout.views.push_back(scale_view(operand, scales, selector));
   }
 }
