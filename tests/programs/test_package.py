@@ -343,6 +343,17 @@ def test_takes_the_spellings_of_a_trace(gpusim, np):
     assert gpusim.Module(PTX, "SM90A").arch == "sm_90a"
 
 
+def test_a_packed_map_counts_its_elements(gpusim, np):
+    room = np.zeros(512, np.uint8)
+    x = room[-room.ctypes.data % 32 :][: 4 * 96].reshape(4, 96)
+    keys = {"dtype": "b6x16_p32", "swizzle": "128B_atom_64B"}
+    spelled_out = gpusim.TensorMap(x, [128, 2], dims=[128, 4], **keys)
+    assert bytes(gpusim.TensorMap(x, [128, 2], **keys)) == bytes(spelled_out)
+    wide = {"lower": [0], "upper": [0], "channels": 48, "wide": "w128"}
+    with pytest.raises(gpusim.InputError, match="swizzle is none, .* a wide im2col map"):
+        gpusim.TensorMap(x.reshape(2, 2, 96), im2col=wide)
+
+
 def test_runs_a_trace_against_its_expectations(gpusim, trace):
     report = gpusim.run_trace(trace)
     assert report.buffers["y"].tolist() == [[0, 2], [4, 6]]

@@ -10,6 +10,8 @@ std::string_view cross_check_of(const ptx::Form& form) {
     std::string_view against;
   };
   static constexpr std::array kCrossChecks{
+      CrossCheck{"clusterlaunchcontrol.query_cancel",
+                 "Its fields, against the machine code of ptxas 13.0."},
       CrossCheck{"ldmatrix", "Its lanes, against CuTe's copy traits."},
       CrossCheck{"mma",
                  "Its lanes, against CuTe's traits; its rounding, against published models."},

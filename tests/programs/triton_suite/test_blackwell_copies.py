@@ -38,7 +38,7 @@ def unpad(out, matrix):
     landed = gl.allocate_shared_memory(gl.int64, [1], mbarrier.MBarrierLayout())
     mbarrier.init(landed, count=1)
     mbarrier.expect(landed, 16 * 64)
-    tma.async_copy_global_to_shared(matrix, [8, 64], landed, tile)
+    tma.async_copy_global_to_shared(matrix, [8, 128], landed, tile)  # In 4-bit elements.
     mbarrier.wait(landed, 0)
     layout: gl.constexpr = gl.BlockedLayout([1, 1], [1, 32], [4, 1], [1, 0])
     rows = gl.arange(0, 16, gl.SliceLayout(1, layout))[:, None]
