@@ -28,6 +28,15 @@ def test_calls_answer_as_on_an_h200(run: Exec, nvcc: Nvcc) -> None:
     assert cause in outcome.err
 
 
+@pytest.mark.parametrize(
+    ("arch", "said"), [("sm_100", "0 wrong"), ("sm_120", "0 wrong"), ("sm_90", "status 15")]
+)
+def test_scales_for_blocks_need_blackwell(run: Exec, nvcc: Nvcc, arch: str, said: str) -> None:
+    outcome = run(nvcc("cublas_blocks.cc", *SHARED, *LIBRARIES), options=("--arch", arch))
+    assert (outcome.status, outcome.out) == (0, f"MXFP8: {said}\nNVFP4: {said}\n")
+    assert outcome.report["findings"] == []
+
+
 @pytest.mark.parametrize("options", [(), ("--no-check",)])
 def test_right_uses_are_clean(run: Exec, order: Path, options: tuple[str, ...]) -> None:
     outcome = run(order, options=options)

@@ -27,6 +27,8 @@ std::optional<numeric::FloatFormat> format_of(Type type) {
       return numeric::kE4m3;
     case Type::kE5m2:
       return numeric::kE5m2;
+    case Type::kE2m1:
+      return numeric::kE2m1;
     default:
       return std::nullopt;
   }
@@ -51,9 +53,13 @@ unsigned part_bits(Type type) {
 
 double load_part(Type type, std::span<const std::byte> run, std::uint64_t index) {
   if (type == Type::kBit) return std::to_integer<int>(run[index / 8] >> index % 8) & 1;
+  if (type == Type::kE2m1)
+    return widen(numeric::kE2m1, std::to_integer<unsigned>(run[index / 2] >> index % 2 * 4) & 15);
   const unsigned bytes = part_bits(type) / 8;
   std::uint64_t bits = 0;
   std::memcpy(&bits, &run[index * bytes], bytes);
+  if (type == Type::kUe4m3) return std::abs(widen(numeric::kE4m3, bits));
+  if (type == Type::kUe8m0) return bits == 0xFF ? NAN : std::ldexp(1, static_cast<int>(bits) - 127);
   if (const auto format = format_of(type)) return numeric::widen(*format, bits);
   return type == Type::kI32 ? static_cast<std::int32_t>(bits) : static_cast<std::int8_t>(bits);
 }

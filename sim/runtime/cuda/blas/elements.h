@@ -22,7 +22,10 @@ enum class Type : int {
   kBf16 = 14,
   kE4m3 = 28,
   kE5m2 = 29,
-  kBit = -2,  ///< gpusim's own, for the mask of a ReLU.
+  kUe8m0 = 30,
+  kE2m1 = 33,
+  kUe4m3 = -3,  ///< gpusim's own, since cudaDataType gives it the number of kE4m3.
+  kBit = -2,    ///< gpusim's own, for the mask of a ReLU.
 };
 
 /// cublasComputeType_t, without its variants. They permit less precision, or forbid it.
@@ -32,6 +35,7 @@ constexpr bool is_complex(Type type) {
   return type == Type::kComplexF32 || type == Type::kComplexF64 || type == Type::kComplexI8;
 }
 constexpr bool is_fp8(Type type) { return type == Type::kE4m3 || type == Type::kE5m2; }
+constexpr bool is_narrow(Type type) { return is_fp8(type) || type == Type::kE2m1; }
 
 /// A real element has one *part*, and a complex one two.
 unsigned part_bits(Type type);

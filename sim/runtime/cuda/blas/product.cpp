@@ -35,7 +35,7 @@ Operand operand_of(OperandMemory& memory, const Matrix& matrix, std::int64_t bat
   const std::int64_t bits = element_bits(matrix.type);
   // Unsigned, since the program's stride may overflow.
   const auto bytes_of = [&](std::uint64_t elements) {
-    return bits == 1 ? elements / 8 : elements * (bits / 8);
+    return bits < 8 ? elements / (8 / bits) : elements * (bits / 8);
   };
   Operand operand{matrix.name,
                   matrix.address + batch * bytes_of(matrix.batch_stride),
@@ -53,6 +53,14 @@ Operand operand_of(OperandMemory& memory, const Matrix& matrix, std::int64_t bat
   return operand;
 }
 
+/// The row and column of element number `index`.
+std::pair<Index, Index> place_in_tiles(const Matrix& matrix, Index index) {
+  const Index tile = index / 512;
+  const Index across = matrix.columns / 4;
+  return {tile / across * 128 + index / 4 % 4 * 32 + index / 16 % 32,
+          tile % across * 4 + index % 4};
+}
+
 /// Calls `visit(element, bytes of its column, its row)` for each element, in the order of memory.
 template <class Numbers, class Bytes, class Visit>
 void each_element(const Matrix& matrix, Numbers& values, Bytes& bytes, Visit visit) {
@@ -60,8 +68,12 @@ void each_element(const Matrix& matrix, Numbers& values, Bytes& bytes, Visit vis
   for (Index stored = 0; stored < matrix.columns && size != 0; ++stored) {
     const Index column = matrix.is_reversed ? matrix.columns - 1 - stored : stored;
     const std::span run(&bytes[stored * size], size);
-    for (Index row = 0; row < matrix.rows; ++row)
-      visit(matrix.is_transposed ? values(column, row) : values(row, column), run, row);
+    for (Index row = 0; row < matrix.rows; ++row) {
+      const auto [down, across] = matrix.is_tiled
+                                      ? place_in_tiles(matrix, stored * matrix.rows + row)
+                                      : std::pair(row, column);
+      visit(matrix.is_transposed ? values(across, down) : values(down, across), run, row);
+    }
   }
 }
 
@@ -97,6 +109,7 @@ std::vector<std::byte> encode(const Matrix& matrix, const Values<Number>& values
 template <class Byte>
 std::pair<std::span<Byte>, std::byte> bits_at(Type type, std::span<Byte> run, Index row) {
   if (type == Type::kBit) return {run.subspan(row / 8, 1), std::byte{1} << row % 8};
+  if (type == Type::kE2m1) return {run.subspan(row / 2, 1), std::byte{15} << row % 2 * 4};
   const unsigned bytes = element_bits(type) / 8;
   return {run.subspan(row * bytes, bytes), ~std::byte{}};
 }

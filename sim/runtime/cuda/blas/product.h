@@ -34,6 +34,9 @@ struct Matrix {
   bool is_reversed = false;  ///< The last column comes first, as in a vector with a negative step.
   bool is_transposed = false;
   bool is_conjugated = false;
+  /// Blackwell's scales lie in tiles of 128 rows and 4 columns, one row of tiles after another.
+  /// Element (r, c) of a tile is its number 16 (r % 32) + 4 (r / 32) + c.
+  bool is_tiled = false;
   /// Of a factor or an addend: how many rows and columns share one of its elements. Its last row
   /// and column cover all the rest, so a single element applies to a whole matrix.
   std::int64_t shared_rows = 1;

@@ -1,5 +1,5 @@
 // From cuBLASLt's descriptors to a product. It refuses what cuBLASLt 13.1 refuses on an H200, as
-// far as that is known.
+// far as that is known. Blackwell's scales for blocks follow cuBLAS's manual alone.
 #include <algorithm>
 #include <array>
 
@@ -86,7 +86,7 @@ class Plan {
     }
     for (const Matrix* matrix : {&a_, &b_, &c_, &d_}) matrix->validate();
     check_types();
-    if (is_fp8(a_.type)) check_fp8();
+    if (is_narrow(a_.type)) check_fp8();
     add_scales();
     if (matmul_.epilogue != Matmul::kNoEpilogue) add_epilogue();
   }
@@ -97,8 +97,12 @@ class Plan {
     b_.address = address_of(b);
     c_.address = address_of(c);
     d_.address = address_of(d);
-    require_support(!is_fp8(a_.type) || (a_.address | b_.address | d_.address) % kFp8Alignment == 0,
-                    "with floats of 8 bits, the matrices must be aligned to 16 bytes");
+    require_support(
+        !is_narrow(a_.type) || (a_.address | b_.address | d_.address) % kFp8Alignment == 0,
+        "with floats of 8 bits, the matrices must be aligned to 16 bytes");
+    require(block_of(matmul_.scale_a.mode) == 0 ||
+                (matmul_.scale_a.pointer != nullptr && matmul_.scale_b.pointer != nullptr),
+            "its scale modes need the scales of A and B");
     require(!has(kAux) || matmul_.aux != nullptr, "its epilogue needs an auxiliary matrix");
     require(!has(kAnyBias) || matmul_.bias != nullptr, "its epilogue needs a bias");
     require(has(kAnyBias) || matmul_.bias == nullptr, "it has a bias, and its epilogue uses none");
@@ -136,13 +140,22 @@ class Plan {
                     "C can be neither transposed nor triangular");
   }
 
+  /// 0 unless the scales are Blackwell's.
+  static std::int64_t block_of(Scales::Mode mode) {
+    return mode == Scales::kBlocksOf16 ? 16 : mode == Scales::kBlocksOf32 ? 32 : 0;
+  }
+
+  bool has_wide_result() const {
+    return d_.type == c_.type &&
+           (c_.type == Type::kF16 || c_.type == Type::kBf16 || c_.type == Type::kF32);
+  }
+
   std::optional<Type> scalars_for_fp8() const {
     const bool has_e5m2 = a_.type == Type::kE5m2 || b_.type == Type::kE5m2;
     const bool has_halves = c_.type == Type::kF16 || c_.type == Type::kBf16;
     const bool result_fits =
-        d_.type == c_.type
-            ? has_halves || c_.type == Type::kF32
-            : has_halves && (d_.type == Type::kE4m3 || (d_.type == Type::kE5m2 && has_e5m2));
+        has_wide_result() ||
+        (has_halves && (d_.type == Type::kE4m3 || (d_.type == Type::kE5m2 && has_e5m2)));
     const bool factors_fit = is_fp8(b_.type) && (a_.type == Type::kE4m3 || b_.type == Type::kE4m3);
     return result_fits && factors_fit ? std::optional(Type::kF32) : std::nullopt;
   }
@@ -152,13 +165,15 @@ class Plan {
     std::optional<Type> scalars;
     if (is_fp8(a_.type) && compute == Compute::kF32) {
       scalars = scalars_for_fp8();
+    } else if (a_.type == Type::kE2m1 && b_.type == Type::kE2m1 && compute == Compute::kF32) {
+      if (has_wide_result() && gpu_generation() >= 100) scalars = Type::kF32;
     } else if (a_.type == b_.type && c_.type == d_.type) {
       const bool is_quantized =
           compute == Compute::kI32 && a_.type == Type::kI8 && d_.type == Type::kI8;
       scalars = is_quantized ? Type::kF32 : scalar_type(compute, a_.type, d_.type);
     }
     if (!scalars && a_.type > Type::kE5m2 && gpu_generation() >= 100)
-      cuda::gpusim_not_modelled("cublasLtMatmul with floats of fewer than 8 bits");
+      cuda::gpusim_not_modelled("cublasLtMatmul with these floats of fewer than 8 bits");
     require_support(scalars.has_value(), "cuBLASLt has no product of these types");
     require(matmul_.scalars == *scalars, "its scale type must be cudaDataType {}",
             static_cast<int>(*scalars));
@@ -189,7 +204,13 @@ class Plan {
     const std::int64_t runs = round_up(k(), kRun) / kRun;
     Matrix matrix = Matrix::column(name, Type::kF32, scales.pointer,
                                    scales.mode == Scales::kScalar ? 1 : extent);
-    if (scales.mode == Scales::kRuns) {
+    if (const std::int64_t block = block_of(scales.mode); block != 0) {
+      matrix.type = block == 16 ? Type::kUe4m3 : Type::kUe8m0;
+      matrix.rows = matrix.leading = round_up(extent, kRun);
+      matrix.columns = round_up(k(), 4 * block) / block;
+      matrix.shared_columns = block;
+      matrix.is_tiled = true;
+    } else if (scales.mode == Scales::kRuns) {
       matrix.columns = runs;
       matrix.shared_columns = kRun;
     } else if (scales.mode == Scales::kTiles) {
@@ -202,22 +223,35 @@ class Plan {
     return matrix;
   }
 
+  /// Floats of 4 bits take a ue4m3 for every 16, and those of 8 bits a ue8m0 for every 32.
+  void check_block_scales() const {
+    const Scales of_a = matmul_.scale_a;
+    const Scales of_b = matmul_.scale_b;
+    require_support(gpu_generation() >= 100, "scales for blocks of 16 or 32 need sm_100 or later");
+    const bool is_known = is_narrow(a_.type) && has_wide_result() && a_.is_transposed &&
+                          !b_.is_transposed && block_of(of_a.mode) == (is_fp8(a_.type) ? 32 : 16) &&
+                          of_a.mode == of_b.mode;
+    if (!is_known)
+      cuda::gpusim_not_modelled(
+          "cublasLtMatmul with scales for blocks, but for MXFP8 and NVFP4 with only A transposed "
+          "and a result of 16 or 32 bits");
+    require((address_of(of_a.pointer) | address_of(of_b.pointer)) % kFp8Alignment == 0,
+            "scales for blocks must be aligned to 16 bytes");
+  }
+
   void check_scale_modes() const {
     const Scales::Mode of_a = matmul_.scale_a.mode;
     const Scales::Mode of_b = matmul_.scale_b.mode;
     for (const Scales::Mode mode : {of_a, of_b}) {
       require(mode >= 0 && mode <= Scales::kTiles, "there is no scale mode {}",
               static_cast<int>(mode));
-      if (mode != Scales::kBlocksOf16 && mode != Scales::kBlocksOf32) continue;
-      require_support(gpu_generation() >= 100,
-                      "scales for blocks of 16 or 32 need sm_100 or later");
-      cuda::gpusim_not_modelled("cublasLtMatmul with scales for blocks of 16 or 32");
     }
+    if (block_of(of_a) != 0 || block_of(of_b) != 0 || a_.type == Type::kE2m1) check_block_scales();
     require(std::min(of_a, Scales::kRuns) == std::min(of_b, Scales::kRuns),
             "the scale modes of A and B do not go together");
     require_support(of_a != Scales::kTiles || of_b != Scales::kTiles,
                     "only one of A and B can have a scale for each tile");
-    require(of_a == Scales::kScalar || (is_fp8(a_.type) && !is_fp8(d_.type)),
+    require(of_a == Scales::kScalar || (is_narrow(a_.type) && !is_fp8(d_.type)),
             "these scale modes need floats of 8 bits in A and B, and wider ones in D");
     require_support((matmul_.scale_c.mode | matmul_.scale_d.mode | matmul_.scale_aux.mode) == 0 &&
                         matmul_.computed_scale.pointer == nullptr,
@@ -228,7 +262,7 @@ class Plan {
 
   void add_scale(Input input, const Matrix& scales, Type scaled) {
     if (scales.address == 0) return;
-    require(is_fp8(scaled), "{} is only for floats of 8 bits", scales.name);
+    require(is_narrow(scaled), "{} is only for floats of 8 bits", scales.name);
     product_.inputs[input] = scales;
   }
 
@@ -253,7 +287,7 @@ class Plan {
 
   void add_bias() {
     Type type = d_.type == Type::kI8 ? Type::kF32 : d_.type;
-    if (is_fp8(a_.type)) type = c_.type == Type::kF16 ? Type::kF16 : Type::kBf16;
+    if (is_narrow(a_.type)) type = c_.type == Type::kF16 ? Type::kF16 : Type::kBf16;
     if (matmul_.bias_type != Type::kUnset && matmul_.bias_type != type) {
       throw Refusal{is_fp8(a_.type) ? Status::kNotSupported : Status::kInvalidValue,
                     fmt::format("its bias must have cudaDataType {}", static_cast<int>(type))};
