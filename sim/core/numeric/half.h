@@ -91,7 +91,7 @@ constexpr std::uint32_t small_from_float(float value) {
   constexpr std::int32_t kLimit = largest_as_float(kFormat);
   const auto bits = std::bit_cast<std::uint32_t>(value);
   const auto given = static_cast<std::int32_t>(bits & 0x7FFFFFFF);
-  const std::int32_t magnitude = given < kLimit ? given : kLimit;
+  const auto magnitude = static_cast<std::int32_t>(blend(given < kLimit, given, kLimit));
   const std::uint32_t normal =
       (magnitude - kRebias + (1 << (kDropped - 1)) - 1 + (magnitude >> kDropped & 1)) >> kDropped;
   const std::uint32_t subnormal = std::bit_cast<std::uint32_t>(std::bit_cast<float>(magnitude) +

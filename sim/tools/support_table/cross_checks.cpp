@@ -17,6 +17,10 @@ std::string_view cross_check_of(const ptx::Form& form) {
                  "Its lanes, against CuTe's traits; its rounding, against published models."},
       CrossCheck{"stmatrix", "Its lanes, against CuTe's copy traits."},
   };
+  // The others that Blackwell adds take two halves, and need PTX 9.1.
+  if (opcode_of(form) == "cvt" && !form.pattern.ends_with("tf32 f32") &&
+      !(form.pattern.starts_with("cvt rn satfinite") && form.pattern.ends_with("bf16x2")))
+    return "Its values, against the digests of a GB300's results that meta-pytorch/ptxv publishes.";
   for (const CrossCheck& each : kCrossChecks) {
     if (each.opcode == opcode_of(form)) return each.against;
   }

@@ -57,7 +57,7 @@ TEST(PackedForms, TakeABulkStoreForAPlainOne) {
     return marked_on_blackwell("@%first st.bulk.shared::cta [%r1], " + size + ", 0;  // zero\n" +
                                    barrier + R"(mad.lo.u32 %r1, %thread, 4, %r1;
     ld.shared.b32 %r2, [%r1];  // read
-    st.global.b32 [%rd1], %r2;  // use)",
+    add.u32 %r2, %r2, 1; st.global.b32 [%rd1], %r2;  // use)",
                                {64});
   };
   EXPECT_EQ(with("256", "bar.sync 0;"), "");

@@ -561,9 +561,31 @@ void multimem_types(const Team& team) {
   REQUIRE(got.most == pair_of(2, -0.0F));
 }
 
+__global__ void reduce_bytes(int* all, unsigned* out) {
+#if __CUDA_ARCH__ >= 1000
+  asm volatile("multimem.ld_reduce.add.e4m3x4 %0, [%1];" : "=r"(out[0]) : "l"(all));
+  asm volatile("multimem.ld_reduce.add.acc::f16.e4m3x4 %0, [%1];" : "=r"(out[1]) : "l"(all));
+  asm volatile("multimem.ld_reduce.min.e4m3x4 %0, [%1];" : "=r"(out[2]) : "l"(all));
+  asm volatile("multimem.ld_reduce.max.e5m2x4 %0, [%1];" : "=r"(out[3]) : "l"(all));
+#endif
+}
+
+// For three GPUs. From the lowest byte, as e4m3: 16 + 1 + 1, 1 - 2 + 4, -1 - 1 - 2, and 256 thrice.
+void multimem_bytes(const Team& team) {
+  on_each_gpu([&](int gpu) {
+    const unsigned words[] = {0x78B83858, 0x78B8C038, 0x78C04838};
+    CUDA(cudaMemcpy(team.own[gpu], &words[gpu], 4, cudaMemcpyHostToDevice));
+    CUDA(cudaDeviceSynchronize());
+  });
+  unsigned* out = upload(std::vector<unsigned>(4));
+  reduce_bytes<<<1, 1>>>(team.all, out);
+  REQUIRE(download(out, 4) == std::vector<unsigned>({0x7EC84458, 0x7EC84459, 0x78C0C038, 0x78B84858}));
+}
+
 void multimem() {
   Team team = make_team();
   if (variant == "types") return multimem_types(team);
+  if (variant == "bytes") return multimem_bytes(team);
   if (variant == "unwritten") {
     // Only the first GPU clears its share.
     int* const out = zeros(32);

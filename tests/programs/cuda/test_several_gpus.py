@@ -122,6 +122,13 @@ def test_a_wrong_virtual_address_faults(on_gpus, program, variant, said):
     assert said in error["message"]
 
 
+def test_sums_of_8_bit_floats_saturate_with_a_warning(run, nvcc):
+    program = nvcc("several_gpus.cu", *SHARED, *ptx_only("100f"), "-lcuda")
+    outcome = run(program, "multimem", "bytes", options=("--gpus", 3, "--arch", "sm_100"))
+    assert (outcome.status, outcome.out) == (0, "")
+    assert {each["code"] for each in outcome.report["findings"]} == {"unverified-rule"}
+
+
 def test_a_sum_over_one_members_unwritten_memory_is_an_error(on_gpus):
     outcome = on_gpus("multimem", "unwritten")
     assert (outcome.status, marks(outcome, "uninitialized-use")) == (1, {"sum", "result"})

@@ -5,7 +5,6 @@ import torch
 import torch.nn.functional as F
 import triton
 import triton.language as tl
-from torch.testing._internal.common_quantized import to_blocked
 
 E2M1 = torch.tensor([0, 0.5, 1, 1.5, 2, 3, 4, 6, -0.0, -0.5, -1, -1.5, -2, -3, -4, -6])
 DEPTH = 160  # It does not fill its tiles of scales.
@@ -14,6 +13,17 @@ FORMATS = {
     "mxfp4": (4, torch.float8_e8m0fnu, 32),
     "nvfp4": (4, torch.float8_e4m3fn, 16),
 }
+
+
+def in_tiles(scales):
+    """As cuBLAS's manual lays them out: in tiles of 128 rows by 4 columns."""
+    rows, columns = scales.shape
+    across = triton.cdiv(columns, 4)
+    row, column = torch.meshgrid(torch.arange(rows), torch.arange(columns), indexing="ij")
+    tile = row // 128 * across + column // 4
+    tiles = torch.ones(triton.cdiv(rows, 128) * across * 512)
+    tiles[512 * tile + row % 32 * 16 + row % 128 // 32 * 4 + column % 4] = scales
+    return tiles
 
 
 def quantized(rows, name):
@@ -27,7 +37,7 @@ def quantized(rows, name):
         pairs = (codes[:, ::2] | codes[:, 1::2] << 4).to(torch.uint8)
         elements = pairs.cuda().view(torch.float4_e2m1fn_x2)
     values = E2M1[codes] * scales.repeat_interleave(run, 1)
-    return elements, to_blocked(scales.to(scale_type)).cuda(), values
+    return elements, in_tiles(scales).to(scale_type).cuda(), values
 
 
 @pytest.mark.parametrize("name", FORMATS)

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <string>
 
 #include "sim/core/base/bytes.h"
@@ -23,7 +24,8 @@ namespace {
 struct Multimem {
   Combine combine = nullptr;    // Null for a store.
   numeric::FloatFormat format;  // Of an element, if it is a float.
-  bool widens = false;          // Sums of halves are kept as f32, and those of bytes as f16.
+  bool adds_bytes = false;
+  bool widens = false;  // Sums of halves are kept as f32, and those of bytes as f16.
   AddressOperand address;
   Ordering ordering;
   Elements data;
@@ -62,6 +64,20 @@ class TeamTotal {
   std::array<double, sizeof(ValueBytes)> sums_{};  // By offset.
 };
 
+[[gnu::noinline]] void warn_of_saturation(const Warp& warp, const Op& op, unsigned lane,
+                                          const ValueBytes& sums) {
+  const numeric::FloatFormat format = op.detail<Multimem>().format;
+  const auto is_largest = [&](std::byte sum) {
+    return format.magnitude(std::to_integer<unsigned>(sum)) == format.max_finite();
+  };
+  if (std::ranges::none_of(sums, is_largest)) return;
+  caution(warp, op, lane_bit(lane),
+          {"unverified-rule", FindingKind::kUnverified,
+           "a sum of 8-bit floats reaches the largest one; gpusim saturates, and the manual does "
+           "not say what a GPU does",
+           "scale the values down, or reduce in a wider type"});
+}
+
 void multimem_load(Warp& warp, const Op& op, LaneMask lanes) {
   const auto& load = op.detail<Multimem>();
   const LaneAddresses addresses = load.address.of(warp, op);
@@ -74,6 +90,7 @@ void multimem_load(Warp& warp, const Op& op, LaneMask lanes) {
               });
   for (const unsigned lane : EachLane(lanes)) {
     load.data.write(warp, op, lane, totals[lane].bytes().data());
+    if (load.adds_bytes) warn_of_saturation(warp, op, lane, totals[lane].bytes());
     poll.observation = digest_bytes(totals[lane].bytes(), poll.observation);
   }
   if (load.ordering.semantics != Semantics::kWeak) warp.polled(op, poll);
@@ -125,6 +142,7 @@ void decode_multimem(Decoder& in) {
   if (kKind != AccessKind::kWrite)
     effect.combine = reduction(reduce_op_of(in), in.type(), ReduceUnit::kGlobalAtomic);
   effect.format = format_of(in.type());
+  effect.adds_bytes = effect.format.width() == 8 && in.has("add");
   effect.widens = in.has("acc::f32") || in.has("acc::f16");
   in.traits().space = Space::kGlobal;
   in.traits().is_strong = effect.ordering.semantics != Semantics::kWeak;

@@ -18,16 +18,18 @@ constexpr S32 kFloatInfinity = 0x7F800000;
 constexpr unsigned packed_bits(FloatFormat format) { return std::bit_ceil(format.width()); }
 
 struct Clamps {
-  explicit Clamps(const Decoder& in) : relu(in.has("relu")), finite(in.has("satfinite")) {}
+  explicit Clamps(const Decoder& in)
+      : relu(in.has("relu") ? 1 : 0), finite(in.has("satfinite") ? 1 : 0) {}
 
   /// Of an f32's bits. A NaN stays one, whatever its sign.
   U32 rectified(U32 bits) const {
     const bool is_negative = bits - kFloatSign <= kFloatInfinity;
-    return blend(is_negative & relu, 0, bits);
+    return blend(is_negative, bits & (relu - 1), bits);
   }
 
-  bool relu;
-  bool finite;
+  // 0 or 1, in words, since loops over lanes do not vectorise with a bool.
+  S32 relu;
+  S32 finite;
 };
 
 template <const FloatFormat& kFormat>
@@ -40,8 +42,8 @@ template <bool kUp>
 U32 to_scale(const Clamps& clamps, U32 bits) {
   constexpr S32 kSmallest = 1 << 22;
   const auto magnitude = static_cast<S32>(bits & ~kFloatSign);
-  const S32 power = (std::min(magnitude, kFloatInfinity) + (kUp ? 0x7FFFFF : 0)) >> 23;
-  const S32 clamped = std::min(power, clamps.finite ? 0xFE : 0xFF);
+  const auto power = static_cast<S32>(((bits & ~kFloatSign) + (kUp ? 0x7FFFFF : 0)) >> 23);
+  const U32 clamped = blend(power >= 0xFF, 0xFF - clamps.finite, power);
   return blend(magnitude > kFloatInfinity, 0xFF, blend(magnitude <= kSmallest, 0, clamped));
 }
 
@@ -66,7 +68,7 @@ U32 to_either_neighbour(const Clamps& clamps, U32 bits, U32 random) {
   const S32 sum = (significand >> shift) + static_cast<S32>(random & ((1 << kRandomBits) - 1));
   const S32 code =
       (std::max(field - kLowestField, 0) << kFormat.fraction_bits) + (sum >> kRandomBits);
-  const U32 clamped = std::min(code, clamps.finite ? kLargest : kLargest + 1);
+  const U32 clamped = std::min(code, kLargest + 1 - clamps.finite);
   return blend(magnitude > kFloatInfinity, kFormat.nan(),
                bits >> 31 << (kFormat.width() - 1) | clamped);
 }
@@ -113,7 +115,7 @@ template <const FloatFormat& kFormat>
 U32 to_two_f16(const Clamps& clamps, U32 both) {
   const auto one = [&](U32 bits) {
     const U32 half = numeric::f16_from_small<kFormat>(bits);
-    return blend((half >= 0x8000) & clamps.relu, 0, half);
+    return blend(half >= 0x8000, half & (clamps.relu - 1), half);
   };
   return one(both >> packed_bits(kFormat)) << 16 | one(both);
 }

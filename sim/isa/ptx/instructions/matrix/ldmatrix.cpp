@@ -63,19 +63,17 @@ static_assert(follows_rule(MatrixMove::kM8N8) && follows_rule(MatrixMove::kM8N8T
 /// Gives each of a line's sixteen packed elements a byte, in whose low bits it lies.
 template <unsigned kBits>
 void unpack_lines(Tiles& tiles, unsigned count) {
-  constexpr std::uint64_t kQuarters = ((1ULL << 4 * kBits) - 1);
-  constexpr std::uint64_t kPairs = ((1ULL << 2 * kBits) - 1) * 0x1'0000'0001;
-  constexpr std::uint64_t kSingles = ((1ULL << kBits) - 1) * 0x1'0001'0001'0001;
-  const auto spread = [](std::uint64_t eight) {
-    eight = (eight & kQuarters) | (eight >> 4 * kBits & kQuarters) << 32;
-    eight = (eight & kPairs) | (eight >> 2 * kBits & kPairs) << 16;
-    return (eight & kSingles) | (eight >> kBits & kSingles) << 8;
-  };
-  for (unsigned lane = 0; lane < count * kTileLines; ++lane) {
-    std::byte* line = tile_line(tiles.data(), lane);
-    const std::uint64_t second = spread(load_as<std::uint64_t>(line + kBits));
-    store_as(line, spread(load_as<std::uint64_t>(line)));
-    store_as(line + sizeof second, second);
+  constexpr std::uint32_t kPair = (1U << 2 * kBits) - 1;
+  constexpr std::uint32_t kSingles = ((1U << kBits) - 1) * 0x1'0001;
+  for (unsigned i = 0; i < count; ++i) {
+    Row fours;
+#pragma GCC unroll 32
+    for (unsigned lane = 0; lane < kWarpSize; ++lane)
+      fours[lane] = load_as<std::uint32_t>(tile_line(&tiles[i], lane / 4) + lane % 4 * kBits / 2);
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      const std::uint32_t pairs = (fours[lane] & kPair) | (fours[lane] >> 2 * kBits & kPair) << 16;
+      tiles[i][lane] = (pairs & kSingles) | (pairs >> kBits & kSingles) << 8;
+    }
   }
 }
 
