@@ -36,7 +36,8 @@ bool has_clashing_hints(const Mnemonic& op) {
 
 bool is_wide_access(const Mnemonic& op) {
   return space_of(op).value_or(Space::kGlobal) == Space::kGlobal && !op.has_prefix("param") &&
-         !has_clashing_hints(op) && !op.has("v2") && (!find_type(op) || is_wide(op));
+         !op.has("mmio") && !has_clashing_hints(op) && !op.has("v2") &&
+         (!find_type(op) || is_wide(op));
 }
 
 /// st.async takes no wider register, and a probe has none of 8 bits.

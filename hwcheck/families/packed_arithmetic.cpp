@@ -195,14 +195,16 @@ bool is_packed_arithmetic(const Mnemonic& op) {
 }
 
 Family packed_arithmetic_family() {
-  return {"packed-arithmetic",
-          {{{{"add", "sub", "mul", "fma"}, nullptr, {"f32x2"}}, on_pairs},
-           {{{"add", "sub", "fma"}, may_be_mixed, {"f16", "bf16"}}, in_mixed_precision},
-           {{{"min", "max"}, may_take_three, {"f32"}}, of_three, ptx::kSm100},
-           {{{"cvt"},
-             [](const Mnemonic& op) { return !needs_later_ptx(op); },
-             {kNewConversions.begin(), kNewConversions.end()}},
-            narrow_conversion}}};
+  return {
+      "packed-arithmetic",
+      {{{{"add", "sub", "mul", "fma"}, nullptr, {"f32x2"}}, on_pairs, ptx::kSm100},
+       {{{"add", "sub", "fma"}, may_be_mixed, {"f16", "bf16"}}, in_mixed_precision, ptx::kSm100},
+       {{{"min", "max"}, may_take_three, {"f32"}}, of_three, ptx::kSm100},
+       {{{"cvt"},
+         [](const Mnemonic& op) { return !needs_later_ptx(op); },
+         {kNewConversions.begin(), kNewConversions.end()}},
+        narrow_conversion,
+        ptx::kSm100}}};
 }
 
 }  // namespace gpusim::hwcheck

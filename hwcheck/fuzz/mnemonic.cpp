@@ -82,6 +82,11 @@ unsigned Mnemonic::digit(std::string_view shape, unsigned otherwise) const {
 std::vector<const ptx::Form*> forms_in(const Selection& selection, ptx::Target target) {
   std::vector<const ptx::Form*> forms = forms_with_opcodes(selection, target);
   std::erase_if(forms, [&](const ptx::Form* form) {
+    // Spelling would find this out too, but only after hundreds of tries.
+    const auto is_named = [&](std::string_view word) {
+      return form->pattern.find(word) != std::string::npos;
+    };
+    if (!selection.needs.empty() && std::ranges::none_of(selection.needs, is_named)) return true;
     try {
       Dice dice{rc::Random(), target};
       spell(dice, selection, *form);

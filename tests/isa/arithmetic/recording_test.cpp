@@ -77,7 +77,7 @@ TEST(Recording, ApproximateInstructionsAreCloseToTheGpuAndShareItsSpecialValues)
   }
 }
 
-TEST(Recording, CoversEveryForm) {
+TEST(Recording, CoversEveryFormOfHopper) {
   std::set<std::string> words;
   for (const char* file : {"exact.txt", "approximate.txt"}) {
     for (const std::string& line : recorded_lines(file)) {
@@ -86,6 +86,7 @@ TEST(Recording, CoversEveryForm) {
     }
   }
   for (const ptx::Form& form : ptx::arithmetic_forms()) {
+    if (!form.needs.has(ptx::kSm90a)) continue;
     const std::vector<std::string> spellings = ptx::spellings(form);
     EXPECT_TRUE(std::any_of(spellings.begin(), spellings.end(), [&](const std::string& spelling) {
       return words.contains(spelling);
