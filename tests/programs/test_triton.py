@@ -21,7 +21,7 @@ def script(with_triton):
     [
         ("sm_90a", ["test_products.py", "test_hopper.py", "test_torch.py"]),
         ("sm_80", ["test_products.py", "-k", "ragged or host"]),
-        ("sm_120a", ["test_block_scales.py"]),
+        ("sm_120a", ["test_block_scales.py", "test_products.py", "-k", "scales or ragged"]),
         ("gfx942", ["test_products.py", "test_torch.py"]),
         ("gfx950", ["test_products.py"]),
         ("sm_100a", ["test_blackwell_copies.py"]),
