@@ -25,6 +25,8 @@ enum class FindingKind {
   kStepLimit,
   kTensorMap,
   kUnverified,
+  kTensorMemory,
+  kInvalidDescriptor,
 };
 
 enum class Severity { kError, kWarning };

@@ -26,6 +26,7 @@ void AllChecks::cluster_finished(const Cluster& cluster) {
 }
 
 void AllChecks::warp_exited(const Warp& warp) {
+  before_signal(warp, nullptr);
   if (races_) order(warp).warp_exited(warp);
   pointers_.warp_exited(warp);
   products_.warp_exited(warp);
@@ -87,6 +88,7 @@ void AllChecks::check_races(const Warp& warp, const Op& op, const Request& reque
   if (access.space == Space::kShared)
     check_bounds(findings_, warp, op, request, access,
                  hull_of(access, request.bytes, warp.width()));
+  if (is_strong(request) && request.kind != AccessKind::kRead) before_signal(warp, &op);
   open_.clear_suspicions();
   races_->accessed(warp, op, request, access);
   if (warp.kernel().traits_of(op).collective) meet(warp, warp.live());
@@ -136,8 +138,30 @@ void AllChecks::counted_down(const Warp& warp, const Op& op, WaitQueues wait_que
   order(warp).counters(warp).wait(order(warp).of(warp), op, wait_queues, allowed_pending);
 }
 
+void AllChecks::used_tensor_memory(const Warp& warp, const Op& op,
+                                   const TensorOperation& operation) {
+  check_bounds(findings_, warp, op, operation);
+  open_.clear_suspicions();
+  races_->used_tensor_memory(warp, op, operation);
+  values_->used_tensor_memory(warp, op, operation, open_.suspicions());
+}
+
+void AllChecks::waited_for_tensor_memory(const Warp& warp, const Op& /*op*/, TensorAction action) {
+  if (!races_) return;
+  order(warp).tensors().wait(order(warp).of(warp), action);
+  meet(warp, warp.live());
+}
+
+void AllChecks::fenced_tensor_memory(const Warp& warp, const Op& op, LaneMask lanes, bool before) {
+  if (!races_ || !warp.kernel().may_poll) return;
+  before_signal(warp, &op);
+  tensor_fence(order(warp).of(warp), lanes, before);
+}
+
 void AllChecks::mbarrier_used(const Warp& warp, const Op& op, const MbarrierAction& action,
                               const Mbarrier& barrier) {
+  if (action.kind == MbarrierAction::Kind::kUpdate && action.transfer == nullptr)
+    before_signal(warp, &op);
   if (action.kind == MbarrierAction::Kind::kInit) {
     init_fences_.initialised(warp, order(warp).of(warp), op, action.lanes, action.address);
   } else if (action.transfer == nullptr) {
@@ -148,6 +172,7 @@ void AllChecks::mbarrier_used(const Warp& warp, const Op& op, const MbarrierActi
 
 void AllChecks::fenced(const Warp& warp, const Op& op, LaneMask lanes, const Fence& fence) {
   if (!races_) return;
+  before_signal(warp, &op);
   if (fence.only_mbarrier_init) init_fences_.fenced(warp, order(warp).of(warp), lanes);
   if (fence.proxy == Proxy::kTensorMap)
     map_fences_.fenced(warp, order(warp).of(warp).home(), op, lanes, fence);
@@ -173,6 +198,7 @@ void AllChecks::awaited_prerequisites(const Warp& warp, LaneMask lanes) {
 
 void AllChecks::arrived(const Warp& warp, const Op& op, const BarrierArrival& arrival) {
   barriers_.arrived(warp, arrival);
+  before_signal(warp, &op);
   if (races_) order(warp).arrive(warp, op, arrival);
 }
 

@@ -43,6 +43,10 @@ class AllChecks : public Observer {
               std::uint32_t allowed_pending, Completion completion) override;
   void counted_down(const Warp& warp, const Op& op, WaitQueues wait_queues,
                     std::uint32_t allowed_pending) override;
+  void used_tensor_memory(const Warp& warp, const Op& op,
+                          const TensorOperation& operation) override;
+  void waited_for_tensor_memory(const Warp& warp, const Op& op, TensorAction action) override;
+  void fenced_tensor_memory(const Warp& warp, const Op& op, LaneMask lanes, bool before) override;
   void mbarrier_used(const Warp& warp, const Op& op, const MbarrierAction& action,
                      const Mbarrier& barrier) override;
   void fenced(const Warp& warp, const Op& op, LaneMask lanes, const Fence& fence) override;
@@ -105,6 +109,11 @@ class AllChecks : public Observer {
 
  private:
   void check_fences(const InFlight& flight);
+  /// Comes before whatever could tell other threads how far the warp has come.
+  void before_signal(const Warp& warp, const Op* op) {
+    if (warp.kernel().tensor_blocks != 0)
+      order(warp).tensors().note_used_loads(warp, order(warp).of(warp), op);
+  }
 
   BarrierCheck barriers_{findings_};
   InitFenceCheck init_fences_{findings_};

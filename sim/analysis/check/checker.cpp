@@ -137,7 +137,7 @@ std::optional<LaunchResult> Checker::run_quick_pass(const CheckedLaunch& launch)
   };
   if (std::ranges::any_of(plan.allocations, is_gone)) plan = {};
   // Stamps know of no waits for shared memory, and of no other block in it.
-  if (kernel.has_async_writes || !kernel.wait_queues.empty() ||
+  if (kernel.has_async_writes || kernel.tensor_blocks != 0 || !kernel.wait_queues.empty() ||
       volume(launch.config.cluster.value_or(kernel.required_cluster.value_or(Dim3{}))) != 1)
     plan.shared = Care::kHistories;
   CodeGraph::of(kernel);  // Before there are threads.

@@ -45,6 +45,13 @@ std::uint64_t in_own_space(std::uint64_t generic) {
 }
 
 json::object describe_place(const Warp& warp, std::uint64_t generic) {
+  if (in_tensor_memory(generic)) {
+    const TensorCell cell = cell_at(generic);
+    return {{"space", "tensor"},
+            {"rank", shared_rank(generic)},
+            {"lane", cell.lane},
+            {"column", cell.column}};
+  }
   if (in_window(generic, kSharedWindow))
     return {{"space", "shared"}, {"address", in_own_space(generic)}};
   const Allocation& allocation = *warp.cluster().launch().memory.find(generic);
@@ -59,6 +66,25 @@ json::array values_of(const Request& request, const Access& access) {
   for (const unsigned lane : EachLane(access.lanes))
     values.push_back(hex(access.host(lane), request.bytes));
   return values;
+}
+
+// A run in tensor memory is cut into columns, within which lane follows lane.
+json::array span_list(const Warp& warp, std::span<const TensorSpan> spans, bool with_values) {
+  json::array list;
+  for (const TensorSpan& span : spans) {
+    for (std::uint32_t done = 0, bytes = 0; done < span.bytes; done += bytes) {
+      const Place place = span.start + done;
+      bytes = span.bytes - done;
+      if (in_tensor_memory(place.address))
+        bytes = std::min<std::uint32_t>(bytes,
+                                        kQuarterColumnBytes - place.address % kQuarterColumnBytes);
+      json::object entry = describe_place(warp, place.address);
+      entry["bytes"] = bytes;
+      if (with_values) entry["value"] = hex(place.host, bytes);
+      list.push_back(std::move(entry));
+    }
+  }
+  return list;
 }
 
 class OperationLog final : public Observer {
@@ -114,6 +140,29 @@ class OperationLog final : public Observer {
     const std::string_view counter = warp.kernel().wait_queues[lowest_lane(wait_queues)].counter;
     write("wait", warp, op, warp.live(),
           {{"queue", counter}, {"allowed_pending", allowed_pending}});
+  }
+
+  void used_tensor_memory(const Warp& warp, const Op& op,
+                          const TensorOperation& operation) override {
+    if (!wanted(warp, op)) return;
+    const TensorAction action = operation.action;
+    const bool has_values = action != TensorAction::kAllocate && action != TensorAction::kFree;
+    write("tensor", warp, op, operation.lanes,
+          {{"action", name_of(action, {"", "allocate", "free", "load", "store", "product", "copy",
+                                       "shift", "commit"})},
+           {"reads", span_list(warp, operation.reads, action != TensorAction::kShift)},
+           {"writes", span_list(warp, operation.writes, has_values)}});
+  }
+
+  void waited_for_tensor_memory(const Warp& warp, const Op& op, TensorAction action) override {
+    write("wait", warp, op, warp.live(),
+          {{"queue", action == TensorAction::kLoad ? "tensor_loads" : "tensor_stores"},
+           {"allowed_pending", 0}});
+  }
+
+  void fenced_tensor_memory(const Warp& warp, const Op& op, LaneMask lanes,
+                            bool /*before*/) override {
+    write("fence", warp, op, lanes, {});
   }
 
   void mbarrier_used(const Warp& warp, const Op& op, const MbarrierAction& action,

@@ -2,6 +2,7 @@
 //
 //   generic address                    names
 //   kSharedWindow + (2 << 24) + 0x400  shared address 0x400 in block 2 of the cluster
+//   kSharedWindow + (2 << 24) + 2^23   that block's tensor memory, for the checks alone
 //   kLocalWindow + 8                   byte 8 of the executing thread's local memory
 //   anything else                      global memory, constants and parameters included
 #pragma once
@@ -44,6 +45,14 @@ constexpr unsigned shared_rank(std::uint64_t address) {
 constexpr std::uint32_t shared_offset(std::uint64_t address) { return address & kSharedOffsetMask; }
 constexpr std::uint32_t shared_address(unsigned rank, std::uint32_t offset) {
   return rank << kSharedRankShift | offset;
+}
+
+/// Tensor memory belongs to a block as shared memory does, so it has a place above that. No address
+/// of a kernel leads there.
+inline constexpr std::uint32_t kTensorMemoryStart = 1U << (kSharedRankShift - 1);
+
+constexpr bool in_tensor_memory(std::uint64_t generic) {
+  return in_window(generic, kSharedWindow) && shared_offset(generic) >= kTensorMemoryStart;
 }
 
 /// A location that is known to exist.

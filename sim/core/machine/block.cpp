@@ -23,6 +23,7 @@ void Block::start(Dim3 position) {
     barriers_[number].reset();
   mbarriers_.clear();
   register_pool_.reset();
+  if (cluster_->launch().kernel.tensor_blocks != 0) tensor_memory_.reset();
   live_warps_ = warps_.size();
   const auto threads = static_cast<unsigned>(volume(cluster_->launch().config.block));
   for (Warp& warp : warps_) {
@@ -42,6 +43,7 @@ void Block::warp_exited(const Warp& warp) {
   --live_warps_;
   for (const unsigned number : EachLane(used_barriers_)) barriers_[number].complete_if_due(*this);
   register_pool_.warp_exited(warp);
+  if (live_warps_ == 0 && warp.kernel().tensor_blocks != 0) tensor_memory_.block_exited();
   cluster_->warp_exited(warp);
 }
 

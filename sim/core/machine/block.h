@@ -12,6 +12,7 @@
 #include "sim/core/machine/barrier.h"
 #include "sim/core/machine/mbarrier.h"
 #include "sim/core/machine/register_pool.h"
+#include "sim/core/machine/tensor_memory.h"
 #include "sim/core/machine/warp.h"
 
 namespace gpusim {
@@ -52,6 +53,9 @@ class Block {
   RegisterPool& register_pool() { return register_pool_; }
   const RegisterPool& register_pool() const { return register_pool_; }
 
+  TensorMemory& tensor_memory() { return tensor_memory_; }
+  const TensorMemory& tensor_memory() const { return tensor_memory_; }
+
   void warp_exited(const Warp& warp);
 
  private:
@@ -65,6 +69,7 @@ class Block {
   std::uint32_t used_barriers_ = 0;  // A bit for each that may differ from a fresh one.
   Mbarriers mbarriers_;
   RegisterPool register_pool_;
+  TensorMemory tensor_memory_{*this};
 };
 
 }  // namespace gpusim

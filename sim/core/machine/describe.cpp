@@ -33,7 +33,11 @@ std::string_view to_string(Space space) {
 std::string describe_address(const Warp& warp, std::uint64_t generic) {
   const LaunchContext& launch = warp.cluster().launch();
   if (in_window(generic, kSharedWindow)) {
-    std::string text = describe_shared(launch.kernel, shared_offset(generic), launch.shared_end);
+    std::string text =
+        in_tensor_memory(generic)
+            ? fmt::format("lane {}, column {} of tensor memory", cell_at(generic).lane,
+                          cell_at(generic).column)
+            : describe_shared(launch.kernel, shared_offset(generic), launch.shared_end);
     if (shared_rank(generic) == warp.block().rank()) return text;
     return fmt::format("{} in block {} of the cluster", text, shared_rank(generic));
   }
@@ -48,6 +52,13 @@ std::string describe_address(const Warp& warp, std::uint64_t generic) {
                        allocation->name);
   }
   return fmt::format("address {:#x}", generic);
+}
+
+std::string describe_line(const Kernel& kernel, const Op& op) {
+  const Origin& origin = kernel.origin_of(op);
+  if (origin.source_line == 0) return fmt::format("line {}", origin.line);
+  return fmt::format("{}:{}", origin.source_file.substr(origin.source_file.rfind('/') + 1),
+                     origin.source_line);
 }
 
 std::string readable_name(const std::string& symbol) {

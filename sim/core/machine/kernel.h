@@ -187,6 +187,8 @@ struct Kernel {
   bool has_async_writes = false;    ///< It may write through the async proxy.
   bool uses_heap = false;           ///< It may call malloc or free.
 
+  /// How many blocks work on tensor memory together: 1 or 2, or 0 if nothing allocates any.
+  unsigned tensor_blocks = 0;
   bool has_strong_loads = false;
   bool has_releases = false;  ///< Or fences, for the whole device.
   bool may_poll = false;      ///< It has an atomic or a strong load.

@@ -47,6 +47,7 @@ struct MbarrierAction {
   std::uint32_t dropped = 0;
   std::uint32_t arrivals = 0;
   bool must_not_complete = false;
+  bool is_commit = false;  ///< The arrival waits for its thread's pipeline; see TensorAction.
 
   unsigned parity = 0;  ///< The parity of the phase that a test asks about.
 };

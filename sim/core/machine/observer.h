@@ -18,6 +18,7 @@ struct LaunchContext;
 struct Meeting;
 struct Mbarrier;
 struct MbarrierAction;
+struct TensorOperation;
 
 struct Fence {
   Ordering ordering;
@@ -103,6 +104,14 @@ class Observer {
   /// The warp has waited until at most `allowed_pending` operations are left in each queue.
   virtual void counted_down(const Warp& warp, const Op& op, WaitQueues wait_queues,
                             std::uint32_t allowed_pending) {}
+
+  /// Comes once the operation has had its effect.
+  virtual void used_tensor_memory(const Warp& warp, const Op& op,
+                                  const TensorOperation& operation) {}
+  /// The warp has waited for all its loads from tensor memory, or for all its stores.
+  virtual void waited_for_tensor_memory(const Warp& warp, const Op& op, TensorAction action) {}
+  /// A fence for tensor memory, before the lanes signal to other threads or after they have waited.
+  virtual void fenced_tensor_memory(const Warp& warp, const Op& op, LaneMask lanes, bool before) {}
 
   /// `barrier` is the state after the action.
   virtual void mbarrier_used(const Warp& warp, const Op& op, const MbarrierAction& action,

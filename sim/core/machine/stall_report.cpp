@@ -16,6 +16,7 @@ constexpr std::size_t kMaxSites = 8;
 std::string describe_barrier(const Warp& warp) {
   const Block& block = warp.block();
   if (block.register_pool().holds(warp)) return block.register_pool().describe(warp);
+  if (block.tensor_memory().holds(warp)) return block.tensor_memory().describe(warp);
   for (unsigned number = 0; number < Block::kAllBarriers; ++number) {
     if (!block.barrier(number).holds(warp)) continue;
     if (number >= Block::kBarriers) return "waits for the other warps of its warpgroup";
@@ -49,7 +50,7 @@ Site site_of(const Warp& warp, const Path& path) {
   return warp.site(ops[path.pc], path.lanes, "is in a loop");
 }
 
-// One site for each line. Paths that loop or lack registers come first, since those at barriers
+// One site for each line. Paths that loop or lack a resource come first, since those at barriers
 // only wait for them.
 std::vector<Site> waiting_sites(const std::vector<const Cluster*>& clusters) {
   std::vector<Site> sites;
@@ -57,7 +58,7 @@ std::vector<Site> waiting_sites(const std::vector<const Cluster*>& clusters) {
     const auto add = [&](const Warp& warp, const Path& path) {
       const bool is_suspended =
           (path.state == PathState::kBlocked || path.state == PathState::kMeeting) &&
-          !warp.block().register_pool().holds(warp);
+          !warp.block().register_pool().holds(warp) && !warp.block().tensor_memory().holds(warp);
       if (is_suspended != suspended || sites.size() == kMaxSites) return;
       Site site = site_of(warp, path);
       const auto same_line = [&](const Site& other) { return other.line == site.line; };

@@ -60,6 +60,22 @@ enum class Offsets : std::uint8_t {
 /// How an atomic combines each bit of memory with the same bit of its operand, if that is all.
 enum class Bitwise : std::uint8_t { kNo, kAnd, kOr, kXor };
 
+/// What an operation does with tensor memory.
+enum class TensorAction : std::uint8_t {
+  kNone,
+  kAllocate,
+  kFree,
+  kLoad,   ///< To a warp's registers. It is over once the warp has waited for its loads.
+  kStore,  ///< From them, likewise.
+  // These go through their thread's pipeline, in order.
+  kProduct,
+  kCopy,  ///< From shared memory.
+  kShift,
+  kCommit,  ///< It arrives on an mbarrier once all before it are over.
+};
+
+constexpr bool is_pipelined(TensorAction action) { return action >= TensorAction::kProduct; }
+
 /// Where up to a byte of one lane's access lies in the registers.
 struct Route {
   std::uint8_t part = 0;  ///< See Request::part.
@@ -103,6 +119,7 @@ struct Traits {
   bool skips_cache = false;  ///< A plain load or store that passes its multiprocessor's cache by.
   bool is_noncoherent = false;  ///< A load that takes its bytes to be constant during the launch.
   bool uses_async_proxy = false;
+  TensorAction tensor = TensorAction::kNone;
   bool requests_cluster = false;  ///< Its transfers write an Answer; see launch_control.h.
   bool is_opaque = false;         ///< It steers out of the known code: a trap, or an indirect jump.
   /// The queues that count the operation. Its results are not there before a wait for them.

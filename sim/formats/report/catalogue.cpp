@@ -15,7 +15,8 @@ const std::vector<CodeEntry>& catalogue() {
     std::vector<CodeEntry> all;
     for (const std::span<const CodeEntry> part :
          {race_codes(), program_codes(), async_codes(), proxy_codes(), barrier_codes(),
-          memory_codes(), launch_control_codes(), ending_codes(), amd_codes()}) {
+          memory_codes(), launch_control_codes(), ending_codes(), tensor_memory_codes(),
+          amd_codes()}) {
       all.insert(all.end(), part.begin(), part.end());
     }
     std::stable_sort(all.begin(), all.end(), [](const CodeEntry& one, const CodeEntry& other) {

@@ -53,6 +53,7 @@ std::span<const CodeEntry> proxy_codes();
 std::span<const CodeEntry> barrier_codes();
 std::span<const CodeEntry> memory_codes();
 std::span<const CodeEntry> ending_codes();
+std::span<const CodeEntry> tensor_memory_codes();
 std::span<const CodeEntry> amd_codes();
 
 }  // namespace gpusim

@@ -224,7 +224,10 @@ void trace_variables(Kernel& kernel, DefUse& graph, const AddressOperands& opera
   const std::vector<Source> offsets = find_sources(kernel, graph, operands, offset_source);
   std::vector<Source> descriptors;
   for (Traits& traits : kernel.traits) {
-    if (traits.effect != Effect::kMultiplies || !traits.collective) {
+    const bool has_descriptors = (traits.effect == Effect::kMultiplies && traits.collective) ||
+                                 traits.tensor == TensorAction::kProduct ||
+                                 traits.tensor == TensorAction::kCopy;
+    if (!has_descriptors) {
       label_addresses(traits, kernel, operands, offsets);
       continue;
     }

@@ -135,13 +135,18 @@ Forms arithmetic_forms() {
                  packed_conversion_forms, scalar_video_forms, simd_video_forms});
 }
 
+Forms tcgen05_forms() {
+  return joined({tcgen05_lifetime_forms, tcgen05_load_store_forms, tcgen05_copy_forms,
+                 tcgen05_mma_forms, tcgen05_sync_forms});
+}
+
 const Forms& all_forms() {
   static const Forms table = joined(
-      {arithmetic_forms, atomic_forms,     barrier_forms,   bulk_copy_forms, cache_forms,
-       call_forms,       collective_forms, control_forms,   cp_async_forms,  launch_control_forms,
-       load_store_forms, ldmatrix_forms,   mma_forms,       wgmma_forms,     wmma_memory_forms,
-       mbarrier_forms,   move_forms,       tensormap_forms, tensor_forms,    multimem_forms,
-       bulk_store_forms});
+      {arithmetic_forms, atomic_forms,     barrier_forms, bulk_copy_forms, cache_forms,
+       call_forms,       collective_forms, control_forms, cp_async_forms,  launch_control_forms,
+       load_store_forms, ldmatrix_forms,   mma_forms,     wgmma_forms,     wmma_memory_forms,
+       mbarrier_forms,   move_forms,       tcgen05_forms, tensormap_forms, tensor_forms,
+       multimem_forms,   bulk_store_forms});
   return table;
 }
 

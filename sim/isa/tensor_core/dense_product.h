@@ -5,22 +5,12 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "gpusim/layout/tcgen05_descriptor.h"
 #include "sim/isa/tensor_core/product.h"
 
 namespace gpusim::tensor_core {
 
-enum class Element : std::uint8_t {
-  kF16,
-  kBf16,
-  kTf32,
-  kE4m3,
-  kE5m2,
-  kE2m3,
-  kE3m2,
-  kE2m1,
-  kU8,
-  kS8
-};
+using Element = OperandType;
 enum class Sum : std::uint8_t { kF16, kF32, kS32 };
 enum class ScaleFormat : std::uint8_t { kNone, kUe8m0, kUe4m3 };
 

@@ -44,11 +44,12 @@ struct Record {
   Proxy proxy = Proxy::kGeneric;
   Role role = Role::kData;
   bool asynchronous = false;
-  bool is_request = false;  ///< See Traits::requests_cluster.
+  bool is_request = false;                    ///< See Traits::requests_cluster.
+  TensorAction tensor = TensorAction::kNone;  ///< If it has one, `done` is TensorOrder's.
   std::optional<GroupQueue> queue;
   WaitQueues wait_queue = 0;  ///< The queue that counts it, or 0. `done` is then a place there.
-  Epoch issue_epoch = 0;      ///< With a wait queue, the warp's epoch at the issue.
-  bool whole_warp = false;    ///< It is over for every lane as soon as it is over for one.
+  Epoch issue_epoch = 0;  ///< With a wait queue or a tensor action, the warp's epoch at the issue.
+  bool whole_warp = false;  ///< It is over for every lane as soon as it is over for one.
   /// It is strong but may carry data: it neither releases nor acquires, and is no poll.
   bool relaxed_data = false;
   bool noncoherent = false;       ///< See Traits::is_noncoherent.
@@ -73,6 +74,8 @@ struct Record {
   bool writes() const { return kind != AccessKind::kRead; }
   /// A load, store or atomic: neither part of a transfer nor an operation on an mbarrier.
   bool is_ordinary() const { return !asynchronous && role == Role::kData; }
+  /// A wgmma, or an operation of a tcgen05 pipeline.
+  bool is_by_tensor_core() const { return queue == GroupQueue::kMatrix || is_pipelined(tensor); }
   bool is_plain_store() const { return writes() && !scope && is_ordinary(); }
   /// Whether this is a strong read or atomic. A thread that is ordered after it is also ordered
   /// after the strong writes that it saw.

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "sim/analysis/check/explain/repairs.h"
+#include "sim/analysis/check/explain/tensor_conflict.h"
 #include "sim/core/machine/describe.h"
 
 namespace gpusim::check {
@@ -59,11 +60,6 @@ Words words_for(const Record& record) {
   }
   if (record.kind == AccessKind::kAtomic) return {"atomic update", "updated", "updating"};
   return record.writes() ? Words{"write", "written", "writing"} : Words{"read", "read", "reading"};
-}
-
-std::string_view agent_of(const Record& record) {
-  if (record.is_request) return "launch control request";
-  return record.queue == GroupQueue::kMatrix ? "wgmma" : "copy";
 }
 
 // "read", "copy's write".
@@ -221,8 +217,8 @@ class Explanation {
     if (later_.proxy == Proxy::kTensorMap) return kMissingTensormapFence;
     if (!earlier_.writes() || conflict_.problem == Problem::kUnfencedAfterUse)
       return kRefillWithoutProxyFence;
-    return earlier_.asynchronous && later_.queue == GroupQueue::kMatrix ? kCpAsyncToWgmma
-                                                                        : kMissingProxyFence;
+    return earlier_.asynchronous && later_.is_by_tensor_core() ? kCpAsyncToWgmma
+                                                               : kMissingProxyFence;
   }
 
   std::string_view other_party() const {
@@ -351,7 +347,17 @@ const WarpOrder::Flag* Probe::flag_after(const Record& write) const {
   return nullptr;
 }
 
+std::string_view agent_of(const Record& record) {
+  constexpr std::array<std::string_view, 9> kByAction{
+      "copy",        "tcgen05.alloc", "tcgen05.dealloc", "tcgen05.ld",    "tcgen05.st",
+      "tcgen05.mma", "tcgen05.cp",    "tcgen05.shift",   "tcgen05.commit"};
+  if (record.is_request) return "launch control request";
+  return record.queue == GroupQueue::kMatrix ? "wgmma" : kByAction[static_cast<int>(record.tensor)];
+}
+
 void report(Findings& findings, const Probe& probe, const Conflict& conflict) {
+  if (conflict.earlier.tensor != TensorAction::kNone)
+    return report_tensor_conflict(findings, probe, conflict);
   const Kernel& kernel = probe.warp.kernel();
   const Explanation explanation(probe, conflict);
   const Rule& rule = explanation.rule();

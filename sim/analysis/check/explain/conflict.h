@@ -63,11 +63,11 @@ struct Conflict {
     kOnMbarrier,        ///< Ordered, but one takes for data what the other takes for an mbarrier.
     kUnfinished,        ///< Ordered, but the earlier access may still be under way.
     // In the rest the machine code gives an order that the manual does not.
-    kOnlyMet,         ///< The earlier lanes have only met the one that released.
-    kOnlyPublished,   ///< A fence follows the write, but no release and acquire carry it.
-    kOnlyUsed,        ///< The load was used, and then relaxed flags followed.
-    kRestored,        ///< A load races with a store that leaves its bytes as they were.
-    kUncachedFlag,    ///< A poll races with a plain store that is a strong one in machine code.
+    kOnlyMet,        ///< The earlier lanes have only met the one that released.
+    kOnlyPublished,  ///< A fence follows the write, but no release and acquire carry it.
+    kOnlyUsed,      ///< The load was used, and then relaxed flags followed, or no tcgen05.wait::ld.
+    kRestored,      ///< A load races with a store that leaves its bytes as they were.
+    kUncachedFlag,  ///< A poll races with a plain store that is a strong one in machine code.
     kUnacquiredCopy,  ///< The copy is known to be over, but through relaxed operations.
   };
 
@@ -92,6 +92,9 @@ inline bool is_toolkit_scratch(const Kernel& kernel, const Record& record) {
 }
 
 void report(Findings& findings, const Probe& probe, const Conflict& conflict);
+
+/// What makes an asynchronous access: "copy", "wgmma", "tcgen05.mma".
+std::string_view agent_of(const Record& record);
 
 /// Where a recorded access came from.
 Site site_of(const LaunchContext& launch, const Record& record, LaneMask lanes, std::string label);

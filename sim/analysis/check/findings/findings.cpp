@@ -103,11 +103,4 @@ void Findings::add_missing(const Findings& other) {
   }
 }
 
-std::string describe_line(const Kernel& kernel, const Op& op) {
-  const Origin& origin = kernel.origin_of(op);
-  if (origin.source_line == 0) return fmt::format("line {}", origin.line);
-  return fmt::format("{}:{}", origin.source_file.substr(origin.source_file.rfind('/') + 1),
-                     origin.source_line);
-}
-
 }  // namespace gpusim::check

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "gpusim/finding.h"
+#include "sim/core/machine/describe.h"
 #include "sim/core/machine/kernel.h"
 
 namespace gpusim::check {
@@ -88,8 +89,5 @@ class Findings {
   Tally unreported_tally_;
   std::map<std::tuple<std::string_view, const Kernel*, Line, Line>, Tally> tallies_;
 };
-
-/// "kernel.cu:12" where the source is known, else "line 57".
-std::string describe_line(const Kernel& kernel, const Op& op);
 
 }  // namespace gpusim::check

@@ -42,6 +42,17 @@ Clock ClusterOrder::at_exit(unsigned rank) const {
   return {join(known[kExecuted].own, known[kInPractice].own)};
 }
 
+bool ClusterOrder::knows_of_block(const WarpOrder& warp, LaneMask lanes, unsigned rank) const {
+  const Actor warps = warps_.size() / blocks_.size();
+  for (const View& view : warp.views()) {
+    for (Actor peer = rank * warps; peer < (rank + 1) * warps && (view.lanes & lanes) != 0;
+         ++peer) {
+      if (view.known[kExecuted].known_lanes(peer, 1) != 0) return true;
+    }
+  }
+  return false;
+}
+
 void ClusterOrder::synchronize_lanes(const Warp& warp, LaneMask lanes) {
   of(warp).synchronize(lanes);
 }

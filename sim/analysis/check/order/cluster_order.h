@@ -9,6 +9,7 @@
 #include "sim/analysis/check/order/counters.h"
 #include "sim/analysis/check/order/mbarrier_order.h"
 #include "sim/analysis/check/order/signal_log.h"
+#include "sim/analysis/check/order/tensor_order.h"
 #include "sim/analysis/check/order/warp_order.h"
 #include "sim/core/machine/cluster.h"
 #include "sim/core/machine/observer.h"
@@ -18,12 +19,17 @@ namespace gpusim::check {
 class ClusterOrder {
  public:
   explicit ClusterOrder(const Cluster& cluster);
+  ClusterOrder(const ClusterOrder&) = delete;
+  ClusterOrder& operator=(const ClusterOrder&) = delete;
 
   ClusterId id() const { return id_; }
   WarpOrder& of(const Warp& warp) { return warps_[warp.index_in_cluster()]; }
   const WarpOrder& of(Actor warp) const { return warps_[warp]; }
   /// The cluster's events that at least one thread of block `rank` knew to be over when it exited.
   Clock at_exit(unsigned rank) const;
+
+  /// Whether any of `lanes` knows that block `rank` has started.
+  bool knows_of_block(const WarpOrder& warp, LaneMask lanes, unsigned rank) const;
 
   void warp_exited(const Warp& warp);
   void synchronize_lanes(const Warp& warp, LaneMask lanes);
@@ -52,6 +58,9 @@ class ClusterOrder {
   void issued_product(const Warp& warp, const Op& op);
   void wait(const Warp& warp, const Op& op, LaneMask lanes, GroupQueue queue,
             std::uint32_t allowed_pending, Completion completion);
+
+  TensorOrder& tensors() { return tensors_; }
+  const TensorOrder& tensors() const { return tensors_; }
 
   /// The kernel must have wait queues.
   Counters& counters(const Warp& warp) { return counters_[warp.index_in_cluster()]; }
@@ -110,6 +119,7 @@ class ClusterOrder {
   std::vector<BlockOrder> blocks_;
   SignalLog signals_;
   Actor next_actor_;
+  TensorOrder tensors_{next_actor_};
   Knowledge cluster_arrived_;
   Knowledge cluster_completed_;
   std::unordered_map<std::uint64_t, MbarrierOrder> mbarriers_;

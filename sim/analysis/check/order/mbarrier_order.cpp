@@ -35,6 +35,11 @@ void MbarrierOrder::signal(const Knowledge& executed) {
   arrivals_[0].has_signals = true;
 }
 
+void MbarrierOrder::commit(Moment moment, const Knowledge& executed) {
+  arrivals_[0].by_threads.push_back({moment.actor, moment.epoch, kAllLanes});
+  open_.executed.add(executed, kRelaxedPlanes);
+}
+
 bool MbarrierOrder::has_told_of(Moment moment, const SignalLog::Knows& knows) const {
   if (before_init_.known_lanes(moment.actor, moment.epoch) != 0) return true;
   // The oldest phase that is kept stands for those before it.

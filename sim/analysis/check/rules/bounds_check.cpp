@@ -72,19 +72,25 @@ inline bool fits(const Warp& warp, const Variables& variables, Extent bytes) {
 }
 
 // Each of a product's descriptors has a variable of its own.
-void check_tiles(Findings& findings, const InFlight& flight) {
+bool check_tile(Findings& findings, const Warp& warp, const Op& op, unsigned lane,
+                const TensorSpan& tile) {
   constexpr std::uint32_t kLineBytes = 16;
-  const Warp& warp = *flight.warp;
+  const std::int32_t variable = warp.kernel().traits_of(op).variables.at(tile.operand);
+  const Variables only{variable, Traits::kNoVariable};
+  const std::uint32_t start = shared_offset(tile.start.address);
+  if (fits(warp, only, {start, start + tile.bytes})) return true;
+  for (std::uint32_t line = start; line < start + tile.bytes; line += kLineBytes) {
+    if (fits(warp, only, {line, line + kLineBytes})) continue;
+    report_overrun(findings, warp, op, variable, lane, false, {line, line + kLineBytes});
+    return false;
+  }
+  return true;
+}
+
+void check_tiles(Findings& findings, const InFlight& flight) {
   for (const Piece& piece : flight.transfer.pieces) {
-    const std::int32_t variable = warp.kernel().traits_of(*flight.op).variables.at(piece.operand);
-    const Variables only{variable, Traits::kNoVariable};
-    const std::uint32_t start = shared_offset(piece.from.address);
-    if (fits(warp, only, {start, start + piece.bytes})) continue;
-    for (std::uint32_t line = start; line < start + piece.bytes; line += kLineBytes) {
-      if (!fits(warp, only, {line, line + kLineBytes}))
-        return report_overrun(findings, warp, *flight.op, variable, 0, false,
-                              {line, line + kLineBytes});
-    }
+    const TensorSpan tile{piece.from, piece.bytes, static_cast<std::uint8_t>(piece.operand)};
+    if (!check_tile(findings, *flight.warp, *flight.op, 0, tile)) return;
   }
 }
 
@@ -145,6 +151,15 @@ void check_bounds(Findings& findings, const InFlight& flight) {
                               place == &piece.to, bytes);
       }
     }
+  }
+}
+
+void check_bounds(Findings& findings, const Warp& warp, const Op& op,
+                  const TensorOperation& operation) {
+  for (const TensorSpan& span : operation.reads) {
+    if (!in_tensor_memory(span.start.address) &&
+        !check_tile(findings, warp, op, lowest_lane(operation.lanes), span))
+      return;
   }
 }
 

@@ -8,6 +8,7 @@
 #include "sim/analysis/check/access/footprint.h"
 #include "sim/analysis/check/findings/findings.h"
 #include "sim/core/machine/address_source.h"
+#include "sim/core/machine/tensor_operation.h"
 #include "sim/core/machine/transfer_engine.h"
 
 namespace gpusim::check {
@@ -24,6 +25,8 @@ Pointee pointee_of(const Warp& warp, AddressSource source, unsigned lane);
 void check_bounds(Findings& findings, const Warp& warp, const Op& op, const Request& request,
                   const Access& access, Hull hull);
 void check_bounds(Findings& findings, const InFlight& flight);
+void check_bounds(Findings& findings, const Warp& warp, const Op& op,
+                  const TensorOperation& operation);
 /// For an operation that has a Traits::array.
 void check_array_bounds(Findings& findings, const Warp& warp, const Op& op, const Request& request,
                         const Access& access);

@@ -22,6 +22,9 @@ std::string_view help_for(const Record& record, unsigned owner) {
   if (record.is_request)
     return "each block that gets an answer must wait for it on its mbarrier before it exits: a "
            "multicast goes to all of the cluster, and an unread answer may hold a tile";
+  if (record.tensor != TensorAction::kNone)
+    return "some thread of that block must wait for this commit, or for a later one of the issuing "
+           "thread, before it exits";
   if (record.queue == GroupQueue::kCopy) return "execute cp.async.wait_all before the thread exits";
   if (record.queue)
     return "execute cp.async.bulk.commit_group and cp.async.bulk.wait_group.read 0 in the issuing "
@@ -61,14 +64,13 @@ void report_exit(Findings& findings, const Cluster& cluster, unsigned owner, con
                      : record.queue == GroupQueue::kBulk ? kExitDuringBulkStore
                                                          : kExitDuringCopy;
   findings.add(rule, launch.kernel, *record.op, *record.op, [&](Finding& finding) {
-    finding.message = fmt::format("block {} may exit while {} still {} its shared memory",
-                                  describe(cluster.block(owner).position()),
-                                  record.is_request     ? "a launch control request"
-                                  : record.asynchronous ? "a copy"
-                                                        : "another block",
-                                  record.role != Role::kData ? "uses"
-                                  : record.writes()          ? "writes"
-                                                             : "reads");
+    finding.message =
+        fmt::format("block {} may exit while {} still {} its shared memory",
+                    describe(cluster.block(owner).position()),
+                    record.asynchronous ? fmt::format("a {}", agent_of(record)) : "another block",
+                    record.role != Role::kData ? "uses"
+                    : record.writes()          ? "writes"
+                                               : "reads");
     finding.sites = {site_of(launch, record, open, "nothing orders the exit after this")};
     finding.help = help_for(record, owner);
   });
@@ -93,15 +95,9 @@ void ExitCheck::note_observer(const Record& read) {
   reader.times.back().second = read.serial;
 }
 
-void ExitCheck::check_started(Findings& findings, const Warp& warp, const WarpOrder& order,
+void ExitCheck::check_started(Findings& findings, const Warp& warp, const ClusterOrder& order,
                               unsigned rank, const Record& record) {
-  const unsigned warps = warp.cluster().launch().block_warps();
-  for (const View& view : order.views()) {
-    for (Actor peer = rank * warps; peer < (rank + 1) * warps && (view.lanes & record.lanes) != 0;
-         ++peer) {
-      if (view.known[kExecuted].known_lanes(peer, 1) != 0) return;
-    }
-  }
+  if (order.knows_of_block(order.of(record.warp), record.lanes, rank)) return;
   findings.add(kUnstartedPeer, warp.kernel(), *record.op, *record.op, [&](Finding& finding) {
     finding.message = fmt::format(
         "nothing shows that block {} of the cluster has started when its shared memory is used",

@@ -19,7 +19,7 @@ class ExitCheck {
   /// Notes a strong read of shared memory, which shows the strong writes before it to be over.
   void note_observer(const Record& read);
   /// Warns of a remote access if nothing shows that block `rank` is running yet.
-  void check_started(Findings& findings, const Warp& warp, const WarpOrder& order, unsigned rank,
+  void check_started(Findings& findings, const Warp& warp, const ClusterOrder& order, unsigned rank,
                      const Record& record);
   void finish(Findings& findings, const Cluster& cluster, const ClusterOrder& order) const;
 

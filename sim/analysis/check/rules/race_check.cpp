@@ -45,6 +45,7 @@ void report_excess_bytes(Findings& findings, const Warp& warp, const Op& op,
 RaceCheck::ClusterState::ClusterState(const Cluster& cluster, bool is_replay)
     : order(cluster),
       shared(cluster.size(), std::vector<History>(cluster.launch().shared_end / kWordBytes + 1)),
+      tensor(cluster.launch().kernel.tensor_blocks != 0 ? cluster.size() : 0),
       deferred(!is_replay && cluster.size() == 1 && !cluster.launch().kernel.has_async_writes) {}
 
 void RaceCheck::cluster_started(const Cluster& cluster) {
@@ -59,6 +60,7 @@ void RaceCheck::cluster_finished(const Cluster& cluster) {
   const ClusterState& state = state_of(cluster);
   state.exits.finish(findings_, cluster, state.order);
   for (const std::vector<History>& words : state.shared) shadow_.forget(words);
+  for (const std::vector<History>& words : state.tensor) shadow_.forget(words);
   resident_.erase(state.order.id());
   if (!state.released_to_device) shadow_.reachable().erase(state.order.id());
   clusters_.erase(&cluster);
@@ -129,7 +131,7 @@ void RaceCheck::count_in_wait_queue(ClusterState& state, const Warp& warp, Recor
 void RaceCheck::note_shared_user(ClusterState& state, const Warp& warp, std::uint64_t address,
                                  const Record& record) {
   if (shared_rank(address) == record.rank) return;
-  state.exits.check_started(findings_, warp, state.order.of(warp), shared_rank(address), record);
+  state.exits.check_started(findings_, warp, state.order, shared_rank(address), record);
   if (!record.asynchronous) state.exits.note(shared_rank(address), record);
 }
 
@@ -307,6 +309,8 @@ void RaceCheck::mbarrier_used(const Warp& warp, const Op& op, const MbarrierActi
   MbarrierOrder& order = state.order.mbarrier(action.address);
   if (action.transfer != nullptr) {
     signalled(state, *action.transfer, order);
+  } else if (action.is_commit) {
+    committed(state, warp, op, action, order);
   } else if (action.kind == Kind::kInit) {
     touch_mbarrier(state, warp, op, action.lanes, action.address, Role::kMbarrierInit, &action);
     state.deferred.give_up();  // From now on, any load may hit the barrier.

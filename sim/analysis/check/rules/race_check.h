@@ -14,6 +14,7 @@
 #include "sim/analysis/check/order/flags.h"
 #include "sim/analysis/check/program/launch_order.h"
 #include "sim/analysis/check/rules/exit_check.h"
+#include "sim/analysis/check/rules/pair_check.h"
 #include "sim/analysis/check/shadow/deferred_reads.h"
 #include "sim/analysis/check/shadow/shadow.h"
 
@@ -57,6 +58,7 @@ class RaceCheck {
   /// A free writes all of the block.
   void freeing(const Warp& warp, const Op& op, unsigned lane, const Allocation& block);
   void issued(const InFlight& flight);
+  void used_tensor_memory(const Warp& warp, const Op& op, const TensorOperation& operation);
   void mbarrier_used(const Warp& warp, const Op& op, const MbarrierAction& action,
                      const Mbarrier& barrier);
   /// The launch's latest write to the tensor map at `address`, or null. Good until the next event.
@@ -74,6 +76,8 @@ class RaceCheck {
 
     ClusterOrder order;
     std::vector<std::vector<History>> shared;  // By rank.
+    std::vector<std::vector<History>> tensor;  // By rank, if the kernel allocates any.
+    PairCheck pairs;
     DeferredReads deferred;
     Flags shared_flags;
     ExitCheck exits;
@@ -118,6 +122,17 @@ class RaceCheck {
   void finish_transfer_record(ClusterState& state, const InFlight& flight, RecordId id,
                               std::uint64_t address);
   void signalled(ClusterState& state, const InFlight& flight, MbarrierOrder& barrier);
+
+  // In race_check_tensor.cpp.
+  ShadowRegion on_chip_region(ClusterState& state, const Warp& warp, std::uint64_t address);
+  RecordId tensor_record(ClusterState& state, const Warp& warp, const Op& op, LaneMask lanes,
+                         AccessKind kind, TensorAction action, Moment done);
+  void touch_spans(ClusterState& state, const Warp& warp, const Op& op,
+                   const TensorOperation& operation, Moment done, AccessKind kind);
+  void change_lifetime(ClusterState& state, const Warp& warp, const Op& op,
+                       const TensorOperation& operation, Moment done);
+  void committed(ClusterState& state, const Warp& warp, const Op& op, const MbarrierAction& action,
+                 MbarrierOrder& barrier);
 
   Findings& findings_;
   ShapeCache shapes_;

@@ -9,7 +9,8 @@ std::optional<Misuse> misuse_of(const Probe& probe, const Record& earlier, std::
   using Problem = Conflict::Problem;
   const Record& later = probe.record;
   // A product may read rows of padding, whatever they hold.
-  if (!may_be_misuse(probe, earlier) || later.queue == GroupQueue::kMatrix) return std::nullopt;
+  if (!may_be_misuse(probe, earlier) || (later.role == Role::kData && later.is_by_tensor_core()))
+    return std::nullopt;
   Pairing meeting;
   for (const unsigned byte : EachLane(bytes)) {
     const auto mask = static_cast<ByteMask>(1 << byte);

@@ -29,6 +29,8 @@ bool has_consumer(const Kernel& kernel, const Op& product) {
 bool OpenRaces::is_followed_load(const Probe& probe, const Record& record) {
   const Kernel& kernel = probe.warp.kernel();
   if (record.writes()) return false;
+  if (record.tensor != TensorAction::kNone)
+    return record.role == Role::kData && !probe.warp.cluster().launch().config.hand_written;
   if (record.queue != GroupQueue::kMatrix)
     return record.is_ordinary() && kernel.traits_of(*record.op).routes != nullptr;
   const auto [known, is_new] = followed_products_.try_emplace(record.op);
@@ -158,6 +160,7 @@ void OpenRaces::compare_word(const Probe& probe, std::span<const LateWrites::Ser
     if (open.earlier == 0) continue;
 
     const Conflict::Problem problem = misuse ? misuse->problem : problem_of(writer, read, open);
+    if (read.tensor == TensorAction::kLoad && problem == Conflict::Problem::kOnlyUsed) continue;
     const auto [id, is_new] = race_of(writer, read, problem);
     if (is_new) {
       awaited_.emplace(write->record.serial,

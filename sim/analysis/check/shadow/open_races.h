@@ -29,6 +29,15 @@ struct Suspicion {
   std::optional<RaceId> race;
 };
 
+/// Those of the word at `address`, among some that are sorted by word.
+inline std::span<const Suspicion> suspicions_of(std::span<const Suspicion> all,
+                                                std::uint64_t address) {
+  const auto [first, end] =
+      std::equal_range(all.begin(), all.end(), Suspicion{address / kWordBytes},
+                       [](const Suspicion& a, const Suspicion& b) { return a.word < b.word; });
+  return {first, end};
+}
+
 class OpenRaces {
  public:
   /// Which value a strong load has got in this run.

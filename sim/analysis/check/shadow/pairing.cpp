@@ -46,6 +46,12 @@ std::optional<Conflict::Problem> order_in_practice(const Probe& probe, const Rec
   const Record& later = probe.record;
   const Kernel& kernel = probe.warp.kernel();
   if (kernel.hardware.lockstep) return std::nullopt;
+  if (earlier.tensor != TensorAction::kNone) {
+    const bool is_used =
+        earlier.tensor == TensorAction::kLoad &&
+        known_lanes(probe.view.known[kExecuted].own, use_of_load(earlier.done)) != 0;
+    return is_used ? std::optional(Problem::kOnlyUsed) : std::nullopt;
+  }
   const bool published = probe.knows(kPublished, earlier, lanes);
   if (probe.knows(kInPractice, earlier, lanes))
     return published ? Problem::kOnlyPublished : Problem::kOnlyMet;

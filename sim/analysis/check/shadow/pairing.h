@@ -10,6 +10,12 @@ namespace gpusim::check {
 /// The plane in which `earlier` has to be known to `later`, which conflicts with it. Even a load
 /// needs a release before another block's store: without one, Hopper lets it see that store.
 inline Plane plane_for(const Record& earlier, const Record& later) {
+  // Nothing caches tensor memory, and each block of a pair reads its own shared memory.
+  if (earlier.tensor != TensorAction::kNone ||
+      (later.tensor != TensorAction::kNone && shared_rank(later.base) != later.rank &&
+       (earlier.asynchronous || earlier.rank == shared_rank(later.base)))) {
+    return kExecuted;
+  }
   if (earlier.asynchronous) {
     const bool receives = earlier.writes() && earlier.wait_queue == 0 &&
                           later.kind != AccessKind::kWrite && later.role == Role::kData;

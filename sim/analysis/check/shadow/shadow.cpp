@@ -213,6 +213,30 @@ void Shadow::touch(const Warp& warp, const ClusterOrder& cluster, RecordId id,
   if (races_.is_replay()) races_.compare_with_later(probe, base, runs);
 }
 
+void Shadow::touch_whole(const Warp& warp, const ClusterOrder& cluster, const View& view,
+                         RecordId id, const ShadowRegion& region, std::span<const Run> runs,
+                         bool only_checks) {
+  const Record& record = histories_.record(id);
+  const Probe probe{warp, cluster, cluster.of(record.warp), view, record};
+  Judge judge(histories_, races_, probe, true);
+  Walk walk(histories_, reachable_, id, probe);
+  History cleared = 0;
+  for_each_stretch(
+      region, region.address, runs, [&](History* words, std::uint32_t count, ByteMask bytes) {
+        const Screening screening =
+            *words == 0 || *words == cleared ? Screening::kClear : judge.screen(*words, bytes);
+        if (screening == Screening::kClear) cleared = *words;
+        const std::uint32_t examined = screening == Screening::kByWord  ? count
+                                       : screening == Screening::kAlike ? 1
+                                                                        : 0;
+        const std::uint64_t first = region.address / kWordBytes + (words - region.words);
+        for (std::uint32_t word = 0; word < examined; ++word)
+          judge.examine(*words, first + word, bytes, bytes);
+        if (!only_checks) walk.advance(words, count, bytes, false);
+      });
+  if (races_.is_replay()) races_.compare_with_later(probe, region.address, runs);
+}
+
 void Shadow::remember(const Warp& warp, const ClusterOrder& cluster, RecordId id,
                       const ShadowRegion& region) {
   const Record& record = histories_.record(id);

@@ -68,6 +68,11 @@ class Shadow {
   void touch(const Warp& warp, const ClusterOrder& cluster, RecordId id, const ShadowRegion& region,
              std::uint64_t base, std::span<const Run> runs,
              const Overwritten* overwritten = nullptr);
+  /// The same for a record whose lanes all touch every byte, and know what `view` does. With
+  /// `only_checks`, the histories stay as they are.
+  void touch_whole(const Warp& warp, const ClusterOrder& cluster, const View& view, RecordId id,
+                   const ShadowRegion& region, std::span<const Run> runs, bool only_checks);
+
   /// Adds a read that is known to be in no conflict.
   void remember(const Warp& warp, const ClusterOrder& cluster, RecordId id,
                 const ShadowRegion& region);

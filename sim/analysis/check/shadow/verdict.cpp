@@ -124,11 +124,21 @@ void Judge::check_misuse(History history, History at, std::uint64_t word, ByteMa
   }
 }
 
+// Triton lets a copy overwrite the word that tcgen05.alloc has stored, in every kernel that loads
+// its tiles by TMA.
+bool Judge::holds_allocated_address(History history) const {
+  const History writes = histories_.writes(history);
+  return writes != 0 && probe_.record.kind == AccessKind::kWrite &&
+         probe_.warp.kernel().traits_of(*histories_.record(histories_[writes].record).op).tensor ==
+             TensorAction::kAllocate;
+}
+
 // What can still be wrong with an access that is ordered before the probe.
 void Judge::check_ordered(History history, const Record& earlier, std::uint64_t word,
                           ByteMask bytes) {
   const Record& later = probe_.record;
   const bool crosses = crosses_proxies(earlier, later);
+  if (crosses && holds_allocated_address(history)) return;
   const bool fenced_nearby =
       earlier.home() == later.home() && crosses && unfenced_lanes(earlier) == 0;
   if (!fenced_nearby && is_unfinished(probe_, earlier)) {

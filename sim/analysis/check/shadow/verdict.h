@@ -80,6 +80,7 @@ class Judge {
   bool repeats_a_store(History history, std::uint64_t word, ByteMask bytes, bool changes) const;
   bool excused(History history, History write, std::uint64_t word, ByteMask bytes) const;
   ByteMask read_since(History history, const Record& write) const;
+  bool holds_allocated_address(History history) const;
   void check_ordered(History history, const Record& earlier, std::uint64_t word, ByteMask bytes);
   void check_proxies(History history, const Record& earlier, std::uint64_t word, ByteMask bytes);
   void check_misuse(History history, History at, std::uint64_t word, ByteMask bytes);

@@ -26,6 +26,9 @@ void ValueFlow::cluster_started(const Cluster& cluster) {
         .emplace_back(start, launch_.shared_end,
                       !uses_.follows_races() && launch_.shared_end != kernel_.hardware.shared_start)
         .clear(start, kernel_.hardware.shared_start);
+    if (kernel_.tensor_blocks != 0)
+      resident.tensor.emplace_back(tensor_memory_of(rank), kTensorMemoryBytes,
+                                   !uses_.follows_races());
     for (const Warp& warp : cluster.block(rank).warps()) resident.warps.emplace_back(warp);
   }
   if (CodeGraph::of(kernel_).early_reads().empty()) return;
@@ -39,6 +42,7 @@ void ValueFlow::cluster_finished(const Cluster& cluster) {
   // The next cluster in its place gets the same room.
   Resident& resident = clusters_.at(&cluster);
   resident.shared.clear();
+  resident.tensor.clear();
   resident.warps.clear();
   resident.unsure_stores.clear();
 }

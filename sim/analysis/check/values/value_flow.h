@@ -21,6 +21,7 @@
 #include "sim/analysis/check/values/uses.h"
 #include "sim/core/machine/meeting.h"
 #include "sim/core/machine/observer.h"
+#include "sim/core/machine/tensor_operation.h"
 
 namespace gpusim::check {
 
@@ -58,6 +59,10 @@ class ValueFlow {
   void issued(const InFlight& flight, std::span<const Suspicion> suspicions);
   /// The operation hands its data to the host, to be printed.
   void printing(const Warp& warp, const Op& op, LaneMask lanes);
+
+  // In value_flow_tensor.cpp.
+  void used_tensor_memory(const Warp& warp, const Op& op, const TensorOperation& operation,
+                          std::span<const Suspicion> suspicions);
 
   // In value_flow_lookups.cpp.
 
@@ -123,6 +128,7 @@ class ValueFlow {
 
   struct Resident {
     std::vector<SuspectBytes> shared;  ///< By rank.
+    std::vector<SuspectBytes> tensor;  ///< By rank, if the kernel allocates any.
     std::vector<WarpState> warps;
     std::map<std::uint64_t, UnsureStore> unsure_stores;  ///< By address, until the next barrier.
   };
@@ -239,6 +245,18 @@ class ValueFlow {
   void mark_contested(const Warp& warp, std::span<const Suspicion> suspicions);
   void copy(const Step& step, const Transfer& transfer, const Piece& piece);
   void multiply(const Step& step, const InFlight& flight, std::span<const Suspicion> suspicions);
+
+  // Tensor memory.
+  /// As read_memory(), with the bytes that races put in doubt.
+  std::vector<SuspectBytes::Stretch> read_operand(const Step& step, unsigned lane,
+                                                  std::uint64_t address, std::uint32_t bytes,
+                                                  std::span<const Suspicion> suspicions);
+  void load_cells(const Step& step, const TensorOperation& operation,
+                  std::span<const Suspicion> suspicions);
+  void store_cells(const Step& step, const TensorOperation& operation);
+  void overwrite_cells(const Step& step, const TensorOperation& operation);
+  void compute_cells(const Step& step, const TensorOperation& operation,
+                     std::span<const Suspicion> suspicions);
 
   // Calls.
 

@@ -27,13 +27,6 @@ bool combines_parts(const Routes& routes) {
   });
 }
 
-std::span<const Suspicion> suspicions_of(std::span<const Suspicion> all, std::uint64_t address) {
-  const auto [first, end] =
-      std::equal_range(all.begin(), all.end(), Suspicion{address / kWordBytes},
-                       [](const Suspicion& a, const Suspicion& b) { return a.word < b.word; });
-  return {first, end};
-}
-
 // Calls `visit(route)` for the first route of each word that moves whole in `lanes`.
 template <class Visit>
 void for_each_whole_word(const Routes& routes, const Request& request, LaneMask lanes,
@@ -90,7 +83,10 @@ SuspectBytes& ValueFlow::global_region(const Allocation& allocation) {
 }
 
 SuspectBytes& ValueFlow::region_at(const Warp& warp, unsigned lane, std::uint64_t address) {
-  if (in_window(address, kSharedWindow)) return resident(warp).shared[shared_rank(address)];
+  if (in_window(address, kSharedWindow)) {
+    Resident& own = resident(warp);
+    return (in_tensor_memory(address) ? own.tensor : own.shared)[shared_rank(address)];
+  }
   if (in_window(address, kLocalWindow)) return local_of(warp)[lane];
   const bool is_latest = latest_allocation_ != nullptr &&
                          address - latest_allocation_->address < latest_allocation_->bytes.size();

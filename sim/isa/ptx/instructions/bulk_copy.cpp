@@ -167,6 +167,14 @@ void check_group(const Warp& warp, const Op& op, unsigned lane, const Transfer& 
 
 }  // namespace
 
+void require_multicast_blocks(const Warp& warp, const Op& op, unsigned lane, LaneMask mask) {
+  if (mask >> warp.cluster().size() == 0) return;
+  warp.fault(
+      FindingKind::kOutOfBounds, op, lane_bit(lane),
+      fmt::format("the multicast mask {:#x} names a block that a cluster of {} does not have", mask,
+                  warp.cluster().size()));
+}
+
 LaneMask issue_to_global(Warp& warp, const Op& op, unsigned lane, LaneMask lanes,
                          Transfer transfer) {
   LaneMask alike = transfer.reduces ? lane_bit(lane) : lanes;
@@ -195,12 +203,7 @@ void issue_to_shared(Warp& warp, const Op& op, unsigned lane, Transfer transfer,
   }
 
   Cluster& cluster = warp.cluster();
-  if (*multicast_mask >> cluster.size() != 0) {
-    warp.fault(
-        FindingKind::kOutOfBounds, op, lane_bit(lane),
-        fmt::format("the multicast mask {:#x} names a block that a cluster of {} does not have",
-                    *multicast_mask, cluster.size()));
-  }
+  require_multicast_blocks(warp, op, lane, *multicast_mask);
   const unsigned group = std::max(delivery.group_blocks, 1U);
   for (const unsigned rank : EachLane(*multicast_mask)) {
     const unsigned signalled = rank - rank % group + shared_rank(transfer.signal->barrier) % group;

@@ -22,6 +22,9 @@ struct Delivery {
 void issue_to_shared(Warp& warp, const Op& op, unsigned lane, Transfer transfer,
                      const Delivery& delivery);
 
+/// Stops the run unless the cluster has every block that the mask names.
+void require_multicast_blocks(const Warp& warp, const Op& op, unsigned lane, LaneMask mask);
+
 /// Issues `lane`'s transfer to global memory. Unless it reduces, it stands for all of `lanes` that
 /// have the same operands, as when CUTLASS lets a whole warp store one tile. Returns those lanes.
 LaneMask issue_to_global(Warp& warp, const Op& op, unsigned lane, LaneMask lanes,

@@ -21,6 +21,12 @@ Forms mbarrier_forms();
 Forms mma_forms();
 Forms move_forms();
 Forms multimem_forms();
+Forms tcgen05_forms();  ///< The next five together.
+Forms tcgen05_copy_forms();
+Forms tcgen05_lifetime_forms();
+Forms tcgen05_load_store_forms();
+Forms tcgen05_mma_forms();
+Forms tcgen05_sync_forms();
 Forms tensor_forms();
 Forms tensormap_forms();
 Forms wgmma_forms();
