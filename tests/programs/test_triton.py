@@ -24,7 +24,7 @@ def script(with_triton):
         ("sm_120a", ["test_block_scales.py", "test_products.py", "-k", "scales or ragged"]),
         ("gfx942", ["test_products.py", "test_torch.py"]),
         ("gfx950", ["test_products.py"]),
-        ("sm_100a", ["test_blackwell_copies.py"]),
+        ("sm_100a", ["test_tcgen05.py", "test_blackwell_copies.py"]),
         # Triton 3.6 cannot assemble a kernel with as many parameters as that test's.
         ("gfx1250", ["test_products.py", "test_gfx1250.py", "-k", "not host"]),
     ],
@@ -57,6 +57,17 @@ def test_a_missing_fence_is_found_within_a_partition(mistakes):
     failure = mistakes["test_missing_fence"]
     assert "error[missing-proxy-fence]" in failure
     assert place_of("gluon_pipeline.py", "result.store") in failure
+
+
+def test_an_unwaited_tcgen05_operation_is_found_at_both_lines(with_triton, tmp_path):
+    results = tmp_path / "junit.xml"
+    options = ("--gpusim", "--gpusim-arch=sm_100a", f"--junitxml={results}")
+    assert with_triton(*PYTEST, *options, SUITE / "tcgen05_mistakes.py").returncode == 1
+    for mistake, mark in [("refills", "# fills"), ("reads", "# reads")]:
+        failure = failures_in(results)[f"test_unwaited_copy[{mistake}]"]
+        assert "error[unwaited-mma]" in failure
+        for each in (mark, "# copies"):
+            assert place_of("gluon_tensor_memory.py", each) in failure
 
 
 def test_every_configuration_is_checked(with_triton, mistakes):

@@ -19,6 +19,7 @@ constexpr unsigned kRankShift = 24;  // In a shared address.
 
 Party::Role role_of(const Step& step) {
   if (step.kind == Step::kMbarrier) return Party::kMbarrier;
+  if (step.kind == Step::kTensor) return Party::kTensorCore;
   if (step.kind != Step::kIssue) return is_strong(step) ? Party::kStrong : Party::kPlain;
   if (is_strong(step)) return Party::kAsyncReduction;
   return has_any(step.instruction, {"bulk", "wgmma"}) ? Party::kAsyncProxy : Party::kCpAsync;
@@ -27,6 +28,14 @@ Party::Role role_of(const Step& step) {
 bool same_queue(const Step& a, const Step& b) {
   return has_part(a.instruction, "bulk") == has_part(b.instruction, "bulk") &&
          has_part(a.instruction, "wgmma") == has_part(b.instruction, "wgmma");
+}
+
+/// Whether `step` is the wait or the commit that a tcgen05 operation of its warp needs.
+bool completes(const Step& step, const Step& operation) {
+  if (operation.action == "load") return has_part(step.instruction, "wait::ld");
+  if (operation.action == "store") return has_part(step.instruction, "wait::st");
+  return step.action == "update" && has_part(step.instruction, "commit") &&
+         step.lanes == operation.lanes;
 }
 
 bool can_meet(const Step& barrier, const WarpId& a, const WarpId& b) {
@@ -49,6 +58,7 @@ class Analysis {
     for (Time time = 0; time < steps_.size(); ++time) index(time);
     for (Time time = 0; time < steps_.size(); ++time) {
       if (steps_[time].kind == Step::kIssue && steps_[time].mbarrier == 0) find_waits(time);
+      if (steps_[time].kind == Step::kTensor) find_tensor_waits(time);
       depend_on_exit(time);
     }
     each_conflict(steps_, [this](Touch earlier, Touch later) {
@@ -83,7 +93,7 @@ class Analysis {
     }
     if (step.kind == Step::kIssue)
       notes_[time].phase_before = phases_[{step.warp.cluster, step.mbarrier}];
-    if (step.kind == Step::kIssue || step.kind == Step::kComplete) return;
+    if (step.kind == Step::kIssue || step.kind == Step::kComplete || step.kind == Step::kTensor) return;
     if (step.kind == Step::kAccess && !is_strong(step)) return;
     synchronizations.push_back(time);
     LineFacts& facts = evidence_.lines[step.line];
@@ -109,6 +119,15 @@ class Analysis {
       if (step.kind != Step::kWait || commits <= step.allowed_pending) continue;
       evidence_.lines[step.line].found_work_pending |= waits.empty();
       waits.push_back({time, {step.line, commits > step.allowed_pending + 1}});
+    }
+  }
+
+  void find_tensor_waits(Time issued) {
+    const Step& operation = steps_[issued];
+    for (const Time time : during(operation.warp, issued, steps_.size())) {
+      if (!completes(steps_[time], operation)) continue;
+      evidence_.lines[steps_[time].line].found_work_pending |= notes_[issued].waits.empty();
+      notes_[issued].waits.push_back({time, {steps_[time].line}});
     }
   }
 
@@ -190,13 +209,13 @@ class Analysis {
       found.between.insert(step.line);
       if (sent < over) continue;
       if ((step.kind == Step::kBarrier && meet(sent, receiving, found)) ||
-          (step.action == "update" && (first.lanes & ~step.lanes) == 0 &&
+          (step.action == "update" && (first.kind == Step::kTensor || (first.lanes & ~step.lanes) == 0) &&
            signal(sent, receiving, found))) {
         handed_over = std::max(handed_over, sent);
       }
     }
     for (const auto& wait : note.waits) {
-      if (wait.first < handed_over) found.covers.insert(wait.second);
+      if (wait.first <= handed_over) found.covers.insert(wait.second);
     }
     evidence_.dependences.insert(std::move(found));
   }

@@ -15,7 +15,7 @@
 namespace gpusim::test {
 
 struct Party {
-  enum Role { kPlain, kStrong, kMbarrier, kCpAsync, kAsyncProxy, kAsyncReduction, kExit };
+  enum Role { kPlain, kStrong, kMbarrier, kCpAsync, kAsyncProxy, kAsyncReduction, kTensorCore, kExit };
 
   Role role = kPlain;
   int line = 0;

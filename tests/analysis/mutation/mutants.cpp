@@ -22,7 +22,8 @@ std::string with_part(std::string mnemonic, Parts parts, std::string_view replac
 class Mutator {
  public:
   explicit Mutator(std::string_view module)
-      : module_(module), hopper_(module.find(".target sm_90") != std::string_view::npos) {}
+      : module_(module), may_relax_(module.find(".target sm_90") != std::string_view::npos ||
+                   module.find(".target sm_1") != std::string_view::npos) {}
 
   std::vector<Mutant> mutate_all() && {
     const std::vector<Statement> statements = statements_of(module_);
@@ -37,6 +38,8 @@ class Mutator {
         if (!has_part(name, "red")) remove(Target::kBarrier, statement);
       } else if (opcode == "mbarrier") {
         mbarrier(statement);
+      } else if (opcode == "tcgen05") {
+        tensor_core(statement);
       } else if (has_any(name, {"wait_group", "wait_all"})) {
         group_wait(statement);
       } else if (has_any(name, {"fence", "membar", "cp_fenceproxy"})) {
@@ -73,12 +76,23 @@ class Mutator {
       return;
     }
     narrow(Target::kMbarrier, statement);
-    if (!hopper_ || has_part(name, "noComplete")) return;
+    if (!may_relax_ || has_part(name, "noComplete")) return;
     if (has_any(name, {"acquire", "release", "relaxed"}))
       return relax(Target::kMbarrier, statement);
     const std::size_t space = std::min(name.find(".shared"), name.find(".b64"));
     rename(Target::kMbarrier, Change::kRelaxed, statement,
            std::string(name).insert(space, ".relaxed.cta"));
+  }
+
+  void tensor_core(const Statement& statement) {
+    const std::string& name = statement.mnemonic;
+    if (name.starts_with("tcgen05.wait")) return remove(Target::kTensorWait, statement);
+    if (name.starts_with("tcgen05.fence")) return remove(Target::kTensorFence, statement);
+    if (!has_part(name, "commit")) return;
+    remove(Target::kTensorCommit, statement);
+    const std::string barrier = statement.operands.substr(0, statement.operands.find(']') + 1);
+    add(Target::kTensorCommit, Change::kPlainArrival, statement,
+        "mbarrier.arrive.shared::cluster.b64 _," + barrier + ";");
   }
 
   void group_wait(const Statement& statement) {
@@ -140,7 +154,7 @@ class Mutator {
   }
 
   std::string_view module_;
-  bool hopper_;  // Only there can an mbarrier operation be relaxed.
+  bool may_relax_;  // Only from Hopper on can an mbarrier operation be relaxed.
   std::vector<Mutant> mutants_;
 };
 
@@ -157,13 +171,13 @@ std::vector<Mutant> mutants_of(std::string_view module) { return Mutator(module)
 std::string_view to_string(Target target) {
   constexpr std::array kNames{
       "barrier",         "mbarrier",    "group wait",          "thread fence", "proxy fence",
-      "tensormap fence", "wgmma fence", "mbarrier init fence", "strong access"};
+      "tensormap fence", "wgmma fence", "mbarrier init fence", "strong access", "tcgen05 wait", "tcgen05 commit", "tcgen05 fence"};
   return kNames.at(static_cast<std::size_t>(target));
 }
 
 std::string_view to_string(Change change) {
   constexpr std::array kNames{"deleted", "count raised", ".read added", "relaxed",
-                              "scope narrowed"};
+                              "scope narrowed", "made a plain arrival"};
   return kNames.at(static_cast<std::size_t>(change));
 }
 

@@ -18,9 +18,12 @@ enum class Target {
   kWgmmaFence,
   kInitFence,  ///< fence.mbarrier_init.
   kAccess,     ///< A load, store or atomic that names its semantics or scope.
+  kTensorWait,
+  kTensorCommit,
+  kTensorFence,
 };
 
-enum class Change { kDeleted, kCountRaised, kReadOnly, kRelaxed, kScopeNarrowed };
+enum class Change { kDeleted, kCountRaised, kReadOnly, kRelaxed, kScopeNarrowed, kPlainArrival };
 
 struct Mutant {
   struct Edit {

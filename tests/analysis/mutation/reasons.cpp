@@ -78,12 +78,23 @@ class Explainer {
           }}});
   }
 
+  std::string_view tensor_fence() const {
+    return excuse(
+        [&](const Dependence& pair) {
+          return spans(pair) && needs_order(pair) && pair.earlier.role == Party::kTensorCore &&
+                 pair.later.role == Party::kTensorCore;
+        },
+        "no two threads' accesses conflict across it",
+        {{"the fence is a NOP, and a barrier or an mbarrier orders the same accesses",
+          [](const Dependence& pair) { return pair.through_mbarrier || !pair.meetings.empty() || pair.reach == Dependence::kWarp; }}});
+  }
+
   std::string_view proxy_fence() const {
     return excuse(
         [&](const Dependence& pair) {
           return spans(pair) && pair.earlier.role <= Party::kCpAsync &&
                  (pair.later.role == Party::kAsyncProxy ||
-                  pair.later.role == Party::kAsyncReduction);
+                  pair.later.role == Party::kAsyncReduction || pair.later.role == Party::kTensorCore);
         },
         "no ordinary access conflicts with an async-proxy one across it",
         {{"another proxy fence lies between the same accesses",
@@ -130,6 +141,8 @@ class Explainer {
         {other_barrier(),
          {"it only has to show that reads are over",
           [](const Dependence& pair) { return !pair.earlier.writes; }},
+         {"it only has to show that a tcgen05 operation is over, as nothing caches tensor memory",
+          [](const Dependence& pair) { return pair.earlier.role == Party::kTensorCore; }},
          {"the reader waits elsewhere for the copy's own signal, which is a release",
           [&](const Dependence& pair) {
             return pair.receipts.size() > pair.receipts.count(mutant_.line);
@@ -208,6 +221,10 @@ std::string_view reason_for(const Mutant& mutant, const Evidence& evidence,
       return explain.barrier();
     case Target::kMbarrier:
       return explain.mbarrier();
+    case Target::kTensorFence:
+      return explain.tensor_fence();
+    case Target::kTensorWait:
+    case Target::kTensorCommit:
     case Target::kGroupWait:
       return explain.group_wait();
     case Target::kProxyFence:

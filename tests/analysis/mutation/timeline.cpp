@@ -84,12 +84,28 @@ std::vector<Range> transferred_ranges(const json::object& event) {
   return ranges;
 }
 
+// A block's tensor memory gets addresses above its shared memory.
+std::vector<Range> tensor_ranges(const json::object& event) {
+  std::vector<Range> ranges;
+  for (const std::string_view side : {"reads", "writes"}) {
+    for (const json::value& entry : event.at(side).as_array()) {
+      const json::object& span = entry.as_object();
+      const std::uint64_t cell = number(span, "column") * 128 + number(span, "lane");
+      ranges.push_back({span.contains("address") ? number(span, "address")
+                                                 : (number(span, "rank") << 24 | 1 << 23) + 4 * cell,
+                        number(span, "bytes"), static_cast<unsigned>(number(event.at("lanes").at(0))),
+                        true, side == "writes"});
+    }
+  }
+  return ranges;
+}
+
 Step step_of(const json::object& event, WarpId warp) {
   static const std::map<std::string_view, Step::Kind> kinds{
       {"load", Step::kAccess},    {"store", Step::kAccess},      {"atomic", Step::kAccess},
       {"issue", Step::kIssue},    {"complete", Step::kComplete}, {"commit", Step::kCommit},
       {"wait", Step::kWait},      {"mbarrier", Step::kMbarrier}, {"fence", Step::kFence},
-      {"barrier", Step::kBarrier}};
+      {"barrier", Step::kBarrier}, {"tensor", Step::kTensor}};
   Step step{.kind = kinds.at(event.at("event").as_string()),
             .line = static_cast<int>(number(event, "line")),
             .instruction = event.at("instruction").as_string().c_str(),
@@ -102,6 +118,10 @@ Step step_of(const json::object& event, WarpId warp) {
     step.lanes |= std::uint64_t{1} << number(lane);
   if (step.kind == Step::kAccess) step.ranges = accessed_ranges(event);
   if (step.kind == Step::kIssue) step.ranges = transferred_ranges(event);
+  if (step.kind == Step::kTensor) {
+    step.action = event.at("action").as_string().c_str();
+    step.ranges = tensor_ranges(event);
+  }
   if (step.kind == Step::kMbarrier) {
     step.action = event.at("action").as_string().c_str();
     step.mbarrier = number(event, "address");

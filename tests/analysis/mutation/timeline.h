@@ -31,7 +31,7 @@ struct Range {
 };
 
 struct Step {
-  enum Kind { kAccess, kIssue, kComplete, kCommit, kWait, kMbarrier, kFence, kBarrier };
+  enum Kind { kAccess, kIssue, kComplete, kCommit, kWait, kMbarrier, kFence, kBarrier, kTensor };
 
   Kind kind = kAccess;
   int line = 0;
@@ -42,7 +42,7 @@ struct Step {
 
   std::uint64_t transfer = 0;  ///< Pairs an issue with its completion.
   std::uint64_t allowed_pending = 0;
-  std::string action;          ///< On the mbarrier.
+  std::string action;          ///< On the mbarrier, or on tensor memory.
   std::uint64_t mbarrier = 0;  ///< Its address, or 0.
   std::uint64_t phase = 0;     ///< After the action.
 
