@@ -72,8 +72,8 @@ TEST_P(SpecialisedProduct, IsRightAndSilent) {
   for (std::size_t i = 0; i < c.size(); ++i) {
     double sum = 1;
     for (std::size_t k = 0; k < kDepth; ++k) {
-      sum += numeric::half_to_float(a[i / kColumns * kDepth + k]) *
-             numeric::half_to_float(b[i % kColumns * kDepth + k]);
+      sum += numeric::float_from_f16(a[i / kColumns * kDepth + k]) *
+             numeric::float_from_f16(b[i % kColumns * kDepth + k]);
     }
     ASSERT_NEAR(c[i], sum, 1e-3) << i;
   }

@@ -72,7 +72,7 @@ tensor_core::NarrowScales read_block_scales(Warp& warp, const Op& op, MmaOperand
 
 void point_out_padding(const Warp& warp, const Op& op, tensor_core::Element type,
                        std::span<const Row> rows) {
-  const std::uint32_t padding = padding_of(type) * 0x0101'0101U;
+  const std::uint32_t padding = tensor_core::padding_of(type) * 0x0101'0101U;
   if (padding == 0) return;
   LaneMask lanes = 0;
   for (const Row& row : rows) {
