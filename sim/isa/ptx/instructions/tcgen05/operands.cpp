@@ -33,8 +33,16 @@ bool decode_cta_group(Decoder& in) {
 }
 
 TensorAddress::TensorAddress(Decoder& in, unsigned position) {
+  std::vector<OpenUse>* open = in.scope().linker().open_uses();
+  const std::size_t earlier = open != nullptr ? open->size() : 0;
   const AddressOperand address = in.address(position, Space::kGlobal);
-  if (address.wide) in.reject("an address in tensor memory is a 32-bit register, plus an offset");
+  if (open != nullptr && open->size() > earlier) {
+    // To hand-written code, whose registers have no width yet, this is a number like any other.
+    open->back().address.reset();
+    open->back().type = Type::kB32;
+  } else if (address.wide) {
+    in.reject("an address in tensor memory is a 32-bit register, plus an offset");
+  }
   offset = address.offset;
   index = address.index;
 }
