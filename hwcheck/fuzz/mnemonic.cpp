@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <optional>
+#include <span>
 
 #include "sim/core/base/words.h"
 #include "sim/isa/ptx/form_targets.h"
@@ -21,6 +22,37 @@ std::vector<const ptx::Form*> forms_with_opcodes(const Selection& selection, ptx
   return forms;
 }
 
+using Groups = std::vector<std::vector<std::string_view>>;
+
+Mnemonic with_modifier(const Mnemonic& start, std::string_view modifier) {
+  return modifier.empty() ? start : Mnemonic(start.text() + '.' + std::string(modifier));
+}
+
+bool is_allowed(const Selection& selection, const Mnemonic& mnemonic) {
+  return selection.allows == nullptr || selection.allows(mnemonic);
+}
+
+/// Whether it has a word that is needed, or may yet get one from the groups that are `left`.
+bool may_meet_needs(const Selection& selection, const Mnemonic& mnemonic,
+                    std::span<const Groups::value_type> left = {}) {
+  return selection.needs.empty() || std::ranges::any_of(selection.needs, [&](auto word) {
+           const auto offers = [&](const auto& group) {
+             return std::ranges::count(group, word) != 0;
+           };
+           return mnemonic.has(word) || std::ranges::any_of(left, offers);
+         });
+}
+
+/// Whether some choice from the groups that are `left` makes a selected mnemonic of `start`.
+bool can_finish(const Selection& selection, const Mnemonic& start,
+                std::span<const Groups::value_type> left) {
+  if (!may_meet_needs(selection, start, left)) return false;
+  return left.empty() || std::ranges::any_of(left.front(), [&](std::string_view modifier) {
+           const Mnemonic longer = with_modifier(start, modifier);
+           return is_allowed(selection, longer) && can_finish(selection, longer, left.subspan(1));
+         });
+}
+
 /// Choosing group by group keeps an alternative likely even if it rules out most of the later ones.
 std::optional<Mnemonic> try_to_spell(Dice& dice, const Selection& selection,
                                      const ptx::Form& form) {
@@ -28,16 +60,13 @@ std::optional<Mnemonic> try_to_spell(Dice& dice, const Selection& selection,
   for (const std::vector<std::string_view>& group : modifier_groups(form, dice.target())) {
     std::vector<Mnemonic> options;
     for (const std::string_view modifier : group) {
-      const Mnemonic longer(mnemonic.text() + (modifier.empty() ? "" : ".") +
-                            std::string(modifier));
-      if (selection.allows == nullptr || selection.allows(longer)) options.push_back(longer);
+      const Mnemonic longer = with_modifier(mnemonic, modifier);
+      if (is_allowed(selection, longer)) options.push_back(longer);
     }
     if (options.empty()) return std::nullopt;
     mnemonic = dice.pick_from(options);
   }
-  const auto is_there = [&](std::string_view word) { return mnemonic.has(word); };
-  const auto& needs = selection.needs;
-  if (!needs.empty() && std::none_of(needs.begin(), needs.end(), is_there)) return std::nullopt;
+  if (!may_meet_needs(selection, mnemonic)) return std::nullopt;
   return mnemonic;
 }
 
@@ -82,18 +111,8 @@ unsigned Mnemonic::digit(std::string_view shape, unsigned otherwise) const {
 std::vector<const ptx::Form*> forms_in(const Selection& selection, ptx::Target target) {
   std::vector<const ptx::Form*> forms = forms_with_opcodes(selection, target);
   std::erase_if(forms, [&](const ptx::Form* form) {
-    // Spelling would find this out too, but only after hundreds of tries.
-    const auto is_named = [&](std::string_view word) {
-      return form->pattern.find(word) != std::string::npos;
-    };
-    if (!selection.needs.empty() && std::ranges::none_of(selection.needs, is_named)) return true;
-    try {
-      Dice dice{rc::Random(), target};
-      spell(dice, selection, *form);
-      return false;
-    } catch (const Discard&) {
-      return true;
-    }
+    const Groups groups = modifier_groups(*form, target);
+    return !can_finish(selection, Mnemonic(opcode_of(*form)), groups);
   });
   return forms;
 }
