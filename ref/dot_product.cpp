@@ -50,22 +50,42 @@ Scaled scaled_from_fields(std::uint32_t bits, int exponent_bits, int point, TopE
           point};
 }
 
-Scaled scaled_from(std::string_view type, std::uint32_t bits) {
-  using enum TopExponent;
-  if (type == "f16") return scaled_from_fields(bits, 5, 10, kIsSpecial);
-  if (type == "f32") return scaled_from_fields(bits, 8, 23, kIsSpecial);
-  if (type == "bf16") return scaled_from_fields(bits, 8, 7, kIsSpecial);
-  if (type == "tf32") return scaled_from_fields(bits >> 13, 8, 10, kIsSpecial);
-  if (type == "e5m2") return scaled_from_fields(bits, 5, 2, kIsSpecial);
-  if (type == "e4m3") return scaled_from_fields(bits, 4, 3, kEndsInNan);
-  if (type == "e3m2") return scaled_from_fields(bits, 3, 2, kIsOrdinary);
-  if (type == "e2m3") return scaled_from_fields(bits, 2, 3, kIsOrdinary);
-  if (type == "e2m1") return scaled_from_fields(bits, 2, 1, kIsOrdinary);
+using Reader = Scaled (*)(std::uint32_t bits);
+
+template <int ExponentBits, int Point, TopExponent Top, int Shift = 0>
+Scaled read_float(std::uint32_t bits) {
+  return scaled_from_fields(bits >> Shift, ExponentBits, Point, Top);
+}
+
+Scaled read_ue4m3(std::uint32_t bits) {
+  return scaled_from_fields(bits % 128, 4, 3, TopExponent::kEndsInNan);
+}
+
+Scaled read_ue8m0(std::uint32_t bits) {
   const auto byte = static_cast<std::uint8_t>(bits);
-  if (type == "ue4m3") return scaled_from_fields(byte % 128, 4, 3, kEndsInNan);
-  if (type == "ue8m0") return {.digits = 1, .exponent = byte - 127, .nan = byte == 255};
-  if (type == "u8") return {byte};
-  if (type == "s8") return {byte < 128 ? byte : byte - 256};
+  return {.digits = 1, .exponent = byte - 127, .nan = byte == 255};
+}
+
+template <class Byte>
+Scaled read_integer(std::uint32_t bits) {
+  return {static_cast<Byte>(bits)};
+}
+
+Reader reader_of(std::string_view type) {
+  using enum TopExponent;
+  if (type == "f16") return read_float<5, 10, kIsSpecial>;
+  if (type == "f32") return read_float<8, 23, kIsSpecial>;
+  if (type == "bf16") return read_float<8, 7, kIsSpecial>;
+  if (type == "tf32") return read_float<8, 10, kIsSpecial, 13>;
+  if (type == "e5m2") return read_float<5, 2, kIsSpecial>;
+  if (type == "e4m3") return read_float<4, 3, kEndsInNan>;
+  if (type == "e3m2") return read_float<3, 2, kIsOrdinary>;
+  if (type == "e2m3") return read_float<2, 3, kIsOrdinary>;
+  if (type == "e2m1") return read_float<2, 1, kIsOrdinary>;
+  if (type == "ue4m3") return read_ue4m3;
+  if (type == "ue8m0") return read_ue8m0;
+  if (type == "u8") return read_integer<std::uint8_t>;
+  if (type == "s8") return read_integer<std::int8_t>;
   throw std::invalid_argument("the tensor core has no such type");
 }
 
@@ -114,23 +134,30 @@ std::uint32_t fused_step(const std::vector<Scaled>& terms, bool half, int kept_b
   return result_bits(half, sum, last_place);
 }
 
-Scaled element_product(const DotProduct& dot, std::size_t k) {
-  return Scaled{dot.negate ? -1 : 1} * scaled_from(dot.a_type, dot.a.at(k)) *
-         scaled_from(dot.b_type, dot.b.at(k));
+std::vector<Scaled> element_products(const DotProduct& dot) {
+  const Reader a = reader_of(dot.a_type);
+  const Reader b = reader_of(dot.b_type);
+  std::vector<Scaled> products(dot.a.size());
+  for (std::size_t k = 0; k < products.size(); ++k)
+    products[k] = Scaled{dot.negate ? -1 : 1} * a(dot.a[k]) * b(dot.b.at(k));
+  return products;
 }
 
-Scaled scale_product(const DotProduct& dot, std::size_t k) {
-  if (dot.scale_type.empty()) return {1};
-  const std::size_t block = k / (dot.a.size() / dot.a_scales.size());
-  return scaled_from(dot.scale_type, dot.a_scales.at(block)) *
-         scaled_from(dot.scale_type, dot.b_scales.at(block));
+/// Each covers an equal share of the products.
+std::vector<Scaled> scale_products(const DotProduct& dot) {
+  if (dot.scale_type.empty()) return {Scaled{1}};
+  const Reader scale = reader_of(dot.scale_type);
+  std::vector<Scaled> products(dot.a_scales.size());
+  for (std::size_t block = 0; block < products.size(); ++block)
+    products[block] = scale(dot.a_scales[block]) * scale(dot.b_scales.at(block));
+  return products;
 }
 
 /// The exact sum of 16 products of e2m1, in quarters. It aligns even if they cancel.
-Scaled sum_of_sixteen(const DotProduct& dot, std::size_t first) {
+Scaled sum_of_sixteen(const std::vector<Scaled>& products, std::size_t first) {
   Scaled sum{.point = 2};
   for (std::size_t k = first; k < first + 16; ++k) {
-    const Scaled product = element_product(dot, k);
+    const Scaled& product = products.at(k);
     sum.digits += times_power_of_two(product.digits, product.exponent);
     sum.aligns |= product.aligns;
   }
@@ -139,13 +166,13 @@ Scaled sum_of_sixteen(const DotProduct& dot, std::size_t first) {
 
 std::uint32_t integer_dot(const DotProduct& dot) {
   std::int64_t sum = static_cast<std::int32_t>(dot.c);
-  for (std::size_t k = 0; k < dot.a.size(); ++k) sum += element_product(dot, k).digits;
+  for (const Scaled& product : element_products(dot)) sum += product.digits;
   if (dot.saturate) sum = std::clamp<std::int64_t>(sum, INT32_MIN, INT32_MAX);
   return static_cast<std::uint32_t>(sum);
 }
 
 std::uint32_t as_f16(std::string_view type, std::uint32_t bits) {
-  const Scaled value = scaled_from(type, bits);
+  const Scaled value = reader_of(type)(bits);
   if (value.nan) return 0x7FFF;
   return result_bits(true, value.digits, value.infinite ? 16 : value.exponent - value.point);
 }
@@ -154,10 +181,13 @@ std::uint32_t as_f16(std::string_view type, std::uint32_t bits) {
 
 std::uint32_t native_dot(const DotProduct& dot) {
   if (dot.d_type == "s32") return integer_dot(dot);
-  std::vector terms{scaled_from(dot.d_type, dot.c) * Scaled{1, -static_cast<int>(dot.c_shift)}};
-  for (std::size_t k = 0; k < dot.a.size(); k += dot.four_bit_kind ? 16 : 1) {
-    terms.push_back((dot.four_bit_kind ? sum_of_sixteen(dot, k) : element_product(dot, k)) *
-                    scale_product(dot, k));
+  std::vector terms{reader_of(dot.d_type)(dot.c) * Scaled{1, -static_cast<int>(dot.c_shift)}};
+  const std::vector<Scaled> products = element_products(dot);
+  const std::vector<Scaled> scales = scale_products(dot);
+  const std::size_t share = products.size() / scales.size();
+  for (std::size_t k = 0; k < products.size(); k += dot.four_bit_kind ? 16 : 1) {
+    terms.push_back((dot.four_bit_kind ? sum_of_sixteen(products, k) : products[k]) *
+                    scales[k / share]);
   }
   if (dot.four_bit_kind) return fused_step(terms, false, 35, -139);
   const bool half = dot.d_type == "f16";
