@@ -23,6 +23,8 @@ Family contended_family();
 Family barrier_family();
 Family warp_family();
 Family mma_family();
+Family tensor_memory_family();
+Family tcgen05_product_family();
 Family arithmetic_family();
 Family packed_arithmetic_family();
 Family program_family();

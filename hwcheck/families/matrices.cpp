@@ -165,6 +165,19 @@ std::string matrix_in_shared_memory(Probe& probe, const std::string& name, unsig
   return name;
 }
 
+void shape_shared_matrix(State& state, const std::string& name, unsigned block_threads) {
+  const auto word_of = [&](const std::string& array, unsigned index) {
+    return static_cast<std::uint32_t>(state.of(name + array, 0).get(ref::kB32, index));
+  };
+  const std::uint32_t mask = word_of("_shape", kMask);
+  const std::uint32_t pattern = word_of("_shape", kPattern);
+  const std::uint32_t odd_value = word_of("_shape", kOddValue);
+  const std::uint32_t odd_thread = word_of("_odd_thread", 0);
+  auto* words = reinterpret_cast<std::uint32_t*>(state[name].data());
+  for (std::size_t i = 0, count = state[name].size() / 4; i < count; ++i)
+    words[i] = i % block_threads + 1 == odd_thread ? odd_value : (words[i] & mask) | pattern;
+}
+
 int draw_matrices(Dice& dice, Case& drawn, const ProductTypes& types, unsigned threads) {
   const std::array<int, 3> exponents = draw_exponents(dice, types);
   draw_matrix(dice, drawn, "a", types.a, exponents[0], threads);

@@ -33,6 +33,9 @@ Registers matrix_in_registers(Probe& probe, const std::string& name, const Numbe
 /// `bytes` is a multiple of 4 for each thread. The caller makes the threads wait for each other.
 std::string matrix_in_shared_memory(Probe& probe, const std::string& name, unsigned bytes);
 
+/// Does to the array what that code does.
+void shape_shared_matrix(State& state, const std::string& name, unsigned block_threads);
+
 /// Aims at sums that are ordinary, cancel, underflow or overflow, and plants a few odd elements.
 /// Returns by how much C's exponents exceed those of the products.
 int draw_matrices(Dice& dice, Case& drawn, const ProductTypes& types, unsigned threads);

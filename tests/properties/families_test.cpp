@@ -121,6 +121,23 @@ INSTANTIATE_TEST_SUITE_P(Properties, EachBlackwell,
                          testing::Values("sm_100a", "sm_103a", "sm_120a"),
                          [](const auto& info) { return std::string(info.param); });
 
+// A few rows stand for all kinds and shapes here, so one kernel of each would say little.
+TEST(TensorMemoryFamilies, AgreeWithTheModelForARound) {
+  for (const char* arch : {"sm_100a", "sm_103a"}) {
+    std::ostringstream out;
+    const CampaignOptions options{.arch = arch,
+                                  .families = {"tmem", "tmem-mma"},
+                                  .seconds = HUGE_VAL,
+                                  .rounds = 1,
+                                  .seed = setting("GPUSIM_SEED", 1),
+                                  .most_cases = setting("GPUSIM_CASES", 1),
+                                  .mismatches = test::built_program("mismatches")};
+    EXPECT_TRUE(run_campaign(
+        families_for(arch), options, [] { return nullptr; }, out))
+        << out.str();
+  }
+}
+
 TEST(AmdFamilies, AgreeWithTheModelOn100000Cases) {
   std::uint64_t cases = 0;
   for (const char* arch : {"gfx942", "gfx950", "gfx1250"}) {

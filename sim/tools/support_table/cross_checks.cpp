@@ -16,6 +16,8 @@ std::string_view cross_check_of(const ptx::Form& form) {
       CrossCheck{"mma",
                  "Its lanes, against CuTe's traits; its rounding, against published models."},
       CrossCheck{"stmatrix", "Its lanes, against CuTe's copy traits."},
+      CrossCheck{"tcgen05.ld", "Its lanes, against CuTe's copy traits."},
+      CrossCheck{"tcgen05.st", "Its lanes, against CuTe's copy traits."},
   };
   // The others that Blackwell adds take two halves, and need PTX 9.1.
   if (opcode_of(form) == "cvt" && !form.pattern.ends_with("tf32 f32") &&
