@@ -10,16 +10,16 @@ gpusim_precompile(gpusim_hwcheck)
 
 # The probes go into the program, so that one copied file is enough.
 file(GLOB_RECURSE probes CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-  ${PROJECT_SOURCE_DIR}/traces/amd/probes/*.toml)
+  ${PROJECT_SOURCE_DIR}/traces/amd/probes/*.toml ${PROJECT_SOURCE_DIR}/traces/blackwell/probes/*.toml)
 set(embedded "")
 foreach(probe IN LISTS probes)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${probe})
   file(READ ${PROJECT_SOURCE_DIR}/${probe} text)
   string(APPEND embedded "{\"${probe}\", R\"toml(${text})toml\"},\n")
 endforeach()
-file(CONFIGURE OUTPUT amd_probes.inc CONTENT "@embedded@" @ONLY)
+file(CONFIGURE OUTPUT probes.inc CONTENT "@embedded@" @ONLY)
 set_source_files_properties(survey/open_rules.cpp
-  PROPERTIES COMPILE_DEFINITIONS GPUSIM_PROBE_FILES="${CMAKE_CURRENT_BINARY_DIR}/amd_probes.inc")
+  PROPERTIES COMPILE_DEFINITIONS GPUSIM_PROBE_FILES="${CMAKE_CURRENT_BINARY_DIR}/probes.inc")
 gpusim_merge_sources(gpusim_hwcheck)
 
 add_library(hwcheck_main OBJECT main.cpp)

@@ -56,8 +56,8 @@ class Gpu {
 std::unique_ptr<Gpu> open_cuda_gpu();
 /// Likewise the first AMD GPU. It also throws if there is no LLVM to assemble for that.
 std::unique_ptr<Gpu> open_hip_gpu(std::chrono::milliseconds kernel_limit = kKernelTimeLimit);
-/// NVIDIA's if there is one, else AMD's.
-std::unique_ptr<Gpu> open_any_gpu();
+/// Whichever there is. If there are both, NVIDIA's unless `prefers_amd`.
+std::unique_ptr<Gpu> open_any_gpu(bool prefers_amd = false);
 
 /// The trace's maps one after another, as if every buffer were at one fixed address. `encode` gives
 /// zeros for a map that it rejects.

@@ -32,7 +32,7 @@ std::unique_ptr<Gpu> open_gpu() {
   return open_isolated_gpu({"/proc/self/exe", "serve"}, kRequestLimit);
 }
 
-std::unique_ptr<Gpu> open_amd_gpu() {
+std::unique_ptr<Gpu> open_gpu_preferring_amd() {
   return open_isolated_gpu({"/proc/self/exe", "serve", "--amd"}, kRequestLimit);
 }
 
@@ -122,7 +122,7 @@ struct Request {
   std::vector<std::string> paths;
   std::string trace;
   bool record = false;
-  bool only_amd = false;
+  bool prefers_amd = false;
 };
 
 void add_subcommands(CLI::App& app, Request& request) {
@@ -146,11 +146,11 @@ void add_subcommands(CLI::App& app, Request& request) {
   add_clock_options(*app.add_subcommand("litmus", "Look for orders that the checker forbids"),
                     request.options);
   add_clock_options(
-      *app.add_subcommand("survey", "Probe and fuzz an AMD GPU, and leave a folder to send back"),
+      *app.add_subcommand("survey", "Probe and fuzz a GPU, and leave a folder to send back"),
       request.surveyed);
 
   // What the child that holds the GPU is started with. The help leaves it out.
-  app.add_subcommand("serve")->group("")->add_flag("--amd", request.only_amd);
+  app.add_subcommand("serve")->group("")->add_flag("--amd", request.prefers_amd);
 }
 
 ExitStatus run_traces(const Request& request) {
@@ -186,7 +186,7 @@ ExitStatus dispatch(int argc, char** argv) {
   if (const auto status = parse_command_line(app, argc, argv)) return *status;
 
   if (app.got_subcommand("serve")) {
-    serve([&] { return request.only_amd ? open_hip_gpu() : open_any_gpu(); });
+    serve([&] { return open_any_gpu(request.prefers_amd); });
     std::_Exit(0);  // The driver's clean-up would wait for a kernel that is still running.
   }
   if (app.got_subcommand("run")) return run_traces(request);
@@ -196,7 +196,7 @@ ExitStatus dispatch(int argc, char** argv) {
   }
   finish_early_on_signals();
   if (app.got_subcommand("survey")) {
-    return status_of(survey("", request.surveyed, open_amd_gpu, std::cout));
+    return status_of(survey("", request.surveyed, open_gpu_preferring_amd, std::cout));
   }
   return status_of(fuzz_as_asked(*app.get_subcommand("fuzz"), request.trace, request.options));
 }

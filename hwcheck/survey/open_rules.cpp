@@ -4,6 +4,7 @@
 #include <map>
 
 #include "sim/formats/trace/toml.h"
+#include "sim/isa/ptx/target.h"
 
 namespace gpusim::hwcheck {
 namespace {
@@ -17,6 +18,13 @@ const std::vector<EmbeddedFile> kProbeFiles{
 #include GPUSIM_PROBE_FILES
 };
 
+std::string_view oldest_relative(std::string_view target) {
+  const std::optional<ptx::Target> chip = ptx::parse_target(target);
+  if (!chip) return target == "gfx950" ? "gfx942" : target;
+  if (ptx::kWithTensorMemory.has(*chip)) return "sm_100a";
+  return ptx::kBlackwell.has(*chip) ? "sm_120a" : target;
+}
+
 }  // namespace
 
 std::vector<RuleProbe> probes_for(std::string_view target) {
@@ -25,7 +33,7 @@ std::vector<RuleProbe> probes_for(std::string_view target) {
     const std::filesystem::path path = file.path;
     const std::string folder = path.parent_path().filename();
     if (folder == target) files[path.stem()] = file;
-    if (folder == "gfx942" && target == "gfx950") files.try_emplace(path.stem(), file);
+    if (folder == oldest_relative(target)) files.try_emplace(path.stem(), file);
   }
   std::vector<RuleProbe> probes;
   for (const auto& [name, file] : files) {

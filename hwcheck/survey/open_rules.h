@@ -1,4 +1,4 @@
-// The traces under traces/amd/probes, each of which asks an AMD GPU about a rule that is open.
+// The traces under traces/*/probes, each of which asks a GPU about a rule that is open.
 #pragma once
 
 #include <string>
@@ -15,7 +15,8 @@ struct RuleProbe {
   Trace trace;          ///< Its `about` is the question.
 };
 
-/// Those for one target, by name. gfx950 also takes those of gfx942 that it has no version of.
+/// Those for one target, by name. It also takes those of its oldest relative that it has no version
+/// of.
 std::vector<RuleProbe> probes_for(std::string_view target);
 
 }  // namespace gpusim::hwcheck

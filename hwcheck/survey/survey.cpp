@@ -158,6 +158,7 @@ bool survey(const fs::path& parent, const CampaignOptions& options, const OpenGp
             std::ostream& out) {
   std::unique_ptr<Gpu> gpu = open_gpu();
   const GpuIdentity identity = gpu->identity();
+  families_for(identity.target);  // A GPU that has none gets no folder.
   const fs::path folder = make_survey_folder(parent, identity.target);
   Transcript transcript(out);
   std::ostream both(&transcript);

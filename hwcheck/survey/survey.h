@@ -1,4 +1,4 @@
-// `gpusim-hwcheck survey`: all that we want to know of an AMD GPU, in one folder to send back.
+// `gpusim-hwcheck survey`: all that we want to know of a GPU, in one folder to send back.
 #pragma once
 
 #include <filesystem>

@@ -28,7 +28,7 @@ class SimulatedGpu : public hwcheck::Gpu {
     return buffers;
   }
 
-  std::string target;  ///< Empty for an NVIDIA GPU.
+  std::string target = "sm_90a";
   int launches = 0;
 
  private:

@@ -30,7 +30,8 @@ class Recorded : public testing::Test {
   static void SetUpTestSuite() {
     for_each_recording({kRoot / "traces/recorded"}, [](const RecordingText& text) {
       const Recording recording = text.parse();
-      EXPECT_THAT(recording.gpu.name, testing::Not(testing::HasSubstr("Stand-in"))) << text.file;
+      EXPECT_THAT(recording.gpu.name, testing::Not(testing::ContainsRegex("Stand-in|gpusim")))
+          << text.file;
       families[recording.family] += recording.cases;
       if (recording.instruction.empty()) return;
       Tally& tally = forms[ptx::match_form(recording.instruction).form];
