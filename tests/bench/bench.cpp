@@ -105,10 +105,12 @@ void add_all() {
     std::string trace;
     Command native;
     double target;
+    double checked_target = 6;
   };
   const std::vector<Job> jobs{{"simt_matmul", {"matmul", "512"}, 1},
                               {"triton_sm80_matmul_1024", {"matmul", "1024"}, 1},
                               {"triton_sm90_matmul_1024", {"matmul", "1024"}, 1},
+                              {"triton_sm100_matmul_1024", {"matmul", "1024"}, 0.6, 1.5},
                               {"triton_gfx942_matmul_1024", {"matmul", "1024"}, 1.5},
                               {"stream_reduce", {"stream"}, 2},
                               {"tma_stream", {"stream"}, 2}};
@@ -117,7 +119,8 @@ void add_all() {
         job.target);
   }
   for (const Job& job : jobs) {
-    add("checked/" + job.trace, kRounds, against_native, job.trace, job.native, Checks::kOn, 6);
+    add("checked/" + job.trace, kRounds, against_native, job.trace, job.native, Checks::kOn,
+        job.checked_target);
   }
   for (const Job& job : jobs) {
     if (job.native[0] == "matmul") add("two_threads/" + job.trace, kRounds, two_threads, job.trace);

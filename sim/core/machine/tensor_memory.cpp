@@ -10,6 +10,7 @@
 #include "sim/core/machine/cluster.h"
 #include "sim/core/machine/describe.h"
 #include "sim/core/machine/fault.h"
+#include "sim/core/machine/occupancy.h"
 
 namespace gpusim {
 namespace {
@@ -21,6 +22,16 @@ void require_column_count(const Warp& warp, const Op& op, std::uint32_t columns)
   warp.fault(FindingKind::kTensorMemory, op, warp.live(),
              fmt::format("{} columns of tensor memory: the count must be 32, 64, 128, 256 or 512",
                          columns));
+}
+
+// Whether an earlier block may still hold the first columns of the cluster's multiprocessors.
+bool has_neighbour(const Cluster& cluster) {
+  const LaunchContext& launch = cluster.launch();
+  const std::uint64_t blocks_before =
+      index_of(cluster.position(), launch.clusters()) * cluster.size();
+  return blocks_before / launch.kernel.hardware.multiprocessors % 2 != 0 &&
+         blocks_per_multiprocessor(
+             launch.kernel, {volume(launch.config.block), launch.config.dynamic_shared_bytes}) > 1;
 }
 
 // The instruction converges its warp around one lane's store, so all lanes may read the slot.
@@ -95,10 +106,11 @@ void TensorMemory::require(const Warp& warp, const Op& op, LaneMask lanes, std::
                                                    : "is not allocated"),
       .kernel = warp.kernel().name,
       .sites = {warp.site(op, lanes)},
-      .help = freed != nullptr
-                  ? "free the columns once, after a barrier that follows every use of them"
-                  : "allocate enough columns, and read the address that tcgen05.alloc stores only "
-                    "after a barrier with its warp"};
+      .help =
+          freed != nullptr
+              ? "free the columns once, after a barrier that follows every use of them"
+              : "allocate enough columns, and count from the address that tcgen05.alloc stores, "
+                "which is not always 0; read that after a barrier with its warp"};
   if (const Request* other = freed != nullptr ? freed : &last_allocation_; other->op != nullptr) {
     finding.sites.push_back(
         other->warp->site(*other->op, first_lanes(warp.width()),
@@ -168,7 +180,10 @@ void TensorMemory::submit(const Request& request) {
 }
 
 std::optional<unsigned> TensorMemory::find_room(std::uint32_t columns) const {
-  for (unsigned first = 0; first < kTensorColumns; first += columns) {
+  const unsigned start =
+      columns < kTensorColumns && has_neighbour(block_->cluster()) ? kTensorColumns / 2 : 0;
+  for (unsigned step = 0; step < kTensorColumns; step += columns) {
+    const unsigned first = (start + step) % kTensorColumns;
     if (std::ranges::none_of(
             std::span(units_).subspan(first / kUnitColumns, columns / kUnitColumns),
             &Unit::is_allocated))

@@ -3,9 +3,10 @@
 // The cells lie quarter by quarter, and in a quarter column by column. So a column of a quarter is
 // like a register of a warp, and an accumulator is four runs of bytes.
 //
-// Each block has all 512 columns to itself. An allocation waits until its columns are free. A pair
-// of blocks allocates and frees together, and whichever warp comes first waits for the other: a GPU
-// may do that, so a kernel must not hang by it.
+// Each block has all 512 columns to itself, but one that a GPU could put beside another starts with
+// the upper half. An allocation waits until its columns are free. A pair of blocks allocates and
+// frees together, and whichever warp comes first waits for the other: a GPU may do that, so a
+// kernel must not hang by it.
 #pragma once
 
 #include <array>

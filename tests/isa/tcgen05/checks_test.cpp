@@ -26,7 +26,8 @@ constexpr const char* kStart = R"(
   add.u64 %rd1, %rd0, 16; mad.wide.u32 %rd2, %thread, 4, %out;
   fence.proxy.async; bar.sync 0; ld.shared.u32 %r0, [slot];
 )";
-constexpr const char* kEnd = "bar.sync 0; @%p2 tcgen05.dealloc.cta_group::1.sync.aligned.b32 %r0, 64;";
+constexpr const char* kEnd =
+    "bar.sync 0; @%p2 tcgen05.dealloc.cta_group::1.sync.aligned.b32 %r0, 64;";
 
 Snippet with_tensor_memory(const std::string& body, const char* fill = "st.shared.u32 [%r1], 0;") {
   std::string text = kStart + body + kEnd;
@@ -40,7 +41,8 @@ Snippet with_tensor_memory(const std::string& body, const char* fill = "st.share
            {"STORED", "tcgen05.wait::st.sync.aligned;"},
            {"LOAD", "tcgen05.ld.sync.aligned.32x32b.x1.b32"},
            {"STORE", "tcgen05.st.sync.aligned.32x32b.x1.b32"},
-           {"AWAIT", "{ again: mbarrier.try_wait.parity.shared.b64 %p3, [done], 0; @!%p3 bra again; }"},
+           {"AWAIT",
+            "{ again: mbarrier.try_wait.parity.shared.b64 %p3, [done], 0; @!%p3 bra again; }"},
            {"SHOW", "st.global.u32 [%rd2], %r2;"}}) {
     boost::replace_all(text, name, meaning);
   }
@@ -74,7 +76,8 @@ TEST(Pipeline, KeepsOneThreadsOperationsInOrder) {
                         @%p0 MMA [%r0], [%r0+32], %rd1, SHAPE, 0;
                         @%p0 COPY [%r0+32], %rd1;
                         @%p0 MMA [%r0+4], [%r0+32], %rd1, SHAPE, 0;
-                        @%p0 COMMIT [done];)" + kReadResult),
+                        @%p0 COMMIT [done];)" +
+                     kReadResult),
             "");
 }
 
@@ -87,13 +90,16 @@ TEST(Pipeline, ACommitCoversOnlyItsOwnThread) {
 }
 
 TEST(Pipeline, ACommitCoversOnlyWhatCameBefore) {
-  EXPECT_EQ(codes_of("@%p0 COMMIT [done]; @%p0 MMA [%r0], %rd0, %rd1, SHAPE, 0; bar.sync 0;" + kReadResult),
+  EXPECT_EQ(codes_of("@%p0 COMMIT [done]; @%p0 MMA [%r0], %rd0, %rd1, SHAPE, 0; bar.sync 0;" +
+                     kReadResult),
             "unwaited-mma");
 }
 
 TEST(Pipeline, SpansThreadsForThePairsThatTheManualNames) {
-  const auto then = [](const std::string& first, const std::string& between, const std::string& second) {
-    return codes_of("@%p0 " + first + between + "@%p1 " + second + "@%p1 COMMIT [done];" + kReadResult);
+  const auto then = [](const std::string& first, const std::string& between,
+                       const std::string& second) {
+    return codes_of("@%p0 " + first + between + "@%p1 " + second + "@%p1 COMMIT [done];" +
+                    kReadResult);
   };
   const std::string copy = "COPY [%r0], %rd0;";
   const std::string product = "MMA [%r0], %rd0, %rd1, SHAPE, 0;";
@@ -123,10 +129,14 @@ TEST(Pipeline, ReadsSharedMemoryThroughTheAsyncProxyUntilItsCommit) {
   EXPECT_EQ(codes_of(product + kReadResult + store), "");
 }
 
-TEST(Pipeline, AnUnseenCommitMayEndTheBlockButNotItsMbarrier) {
-  const std::string commits = "@%p0 COMMIT [done]; @%p0 COMMIT [other]; AWAIT ";
+TEST(Pipeline, AnUnseenCommitIsOverWithTheWorkBeforeIt) {
+  const std::string work = "@%p0 COPY [%r0], %rd0;";
+  const std::string inval = "@%p0 mbarrier.inval.shared.b64 [other];";
+  const std::string commits = work + "@%p0 COMMIT [done]; @%p0 COMMIT [other]; AWAIT ";
   EXPECT_EQ(codes_of(commits), "");
-  EXPECT_EQ(codes_of(commits + "@%p0 mbarrier.inval.shared.b64 [other];"), "unwaited-mma");
+  EXPECT_EQ(codes_of(commits + inval), "");
+  EXPECT_EQ(codes_of(work + "@%p0 COMMIT [other];" + inval + "@%p0 COMMIT [done]; AWAIT "),
+            "unwaited-mma");
 }
 
 TEST(TensorAccess, AWarpsOwnStoreNeedsItsWait) {
@@ -147,8 +157,8 @@ TEST(TensorValues, UnwrittenCellsAreReportedOnlyAtAUse) {
 }
 
 TEST(TensorValues, AProductThatAddsToAFreshAccumulatorIsBlamed) {
-  const Report report = run_snippet(
-      with_tensor_memory("@%p0 MMA [%r0], %rd0, %rd1, SHAPE, 1; @%p0 COMMIT [done];" + kReadResult));
+  const Report report = run_snippet(with_tensor_memory(
+      "@%p0 MMA [%r0], %rd0, %rd1, SHAPE, 1; @%p0 COMMIT [done];" + kReadResult));
   ASSERT_EQ(error_kinds(report), "uninitialized");
   EXPECT_THAT(report.findings[0].message, HasSubstr("of tensor memory"));
   EXPECT_THAT(report.findings[0].sites.back().instruction, HasSubstr("tcgen05.mma"));
@@ -156,10 +166,11 @@ TEST(TensorValues, AProductThatAddsToAFreshAccumulatorIsBlamed) {
 
 TEST(TensorValues, AnUnwrittenRowSpoilsOnlyItsOwnRowOrColumn) {
   // Bytes 48 to 63 of the tile are the first half of rows 3, 11, 19 and so on.
-  const auto showing = [](const std::string& operands, const std::string& column, const std::string& shows) {
+  const auto showing = [](const std::string& operands, const std::string& column,
+                          const std::string& shows) {
     return codes_of(with_tensor_memory(
-        "@%p0 MMA [%r0], " + operands + ", SHAPE, 0; @%p0 COMMIT [done]; AWAIT LOAD {%r2}, [%r0+" + column +
-            "]; LOADED and.b32 %r3, %thread, 7; setp." + shows + "; @%p4 SHOW ",
+        "@%p0 MMA [%r0], " + operands + ", SHAPE, 0; @%p0 COMMIT [done]; AWAIT LOAD {%r2}, [%r0+" +
+            column + "]; LOADED and.b32 %r3, %thread, 7; setp." + shows + "; @%p4 SHOW ",
         "shr.u32 %r3, %thread, 2; setp.ne.u32 %p4, %r3, 3; @%p4 st.shared.u32 [%r1], 0;"));
   };
   EXPECT_EQ(showing("%rd0, %rd1", "0", "ne.u32 %p4, %r3, 3"), "");
@@ -170,14 +181,15 @@ TEST(TensorValues, AnUnwrittenRowSpoilsOnlyItsOwnRowOrColumn) {
 
 TEST(TensorValues, ARaceIsAnErrorOnlyIfItsValueIsUsed) {
   const std::string early_load =
-      "@%p0 MMA [%r0], %rd0, %rd1, SHAPE, 0; @%p0 COMMIT [done]; bar.sync 0; LOAD {%r2}, [%r0]; LOADED AWAIT ";
+      "@%p0 MMA [%r0], %rd0, %rd1, SHAPE, 0; @%p0 COMMIT [done]; bar.sync 0; LOAD {%r2}, [%r0]; "
+      "LOADED AWAIT ";
   EXPECT_EQ(codes_of(early_load), "");
   EXPECT_EQ(codes_of(early_load + " SHOW "), "unwaited-mma");
 }
 
 TEST(Lifetime, FreedColumnsNameTheirDeallocation) {
-  const Report report = run_snippet(with_tensor_memory(
-      std::string(kEnd) + "bar.sync 0; STORE [%r0], {%thread};"));
+  const Report report =
+      run_snippet(with_tensor_memory(std::string(kEnd) + "bar.sync 0; STORE [%r0], {%thread};"));
   ASSERT_EQ(error_kinds(report), "tensor-memory");
   EXPECT_THAT(report.findings[0].message, HasSubstr("column 0 has been freed"));
   EXPECT_THAT(report.findings[0].sites.back().instruction, HasSubstr("dealloc"));
@@ -192,6 +204,19 @@ TEST(Lifetime, AnAllocationWaitsForItsColumns) {
   EXPECT_EQ(codes_of(twice), "");
 }
 
+TEST(Lifetime, ABlockThatSharesItsMultiprocessorGetsOtherColumns) {
+  Snippet assumes_column_0{.body = R"(.shared .u32 slot;
+      tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [slot], 32;
+      tcgen05.dealloc.cta_group::1.sync.aligned.b32 0, 32;)",
+                           .arch = "sm_100a",
+                           .grid = {132}};
+  EXPECT_EQ(codes_of(assumes_column_0), "");
+  assumes_column_0.grid = {133};
+  EXPECT_EQ(codes_of(assumes_column_0), "tensor-memory");
+  assumes_column_0.shared_bytes = std::uint64_t{128} * 1024;
+  EXPECT_EQ(codes_of(assumes_column_0), "");
+}
+
 TEST(Lifetime, AllocationsMayNotGrow) {
   EXPECT_EQ(codes_of(R"(bar.sync 0;
                         @%p2 tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [slot], 128;
@@ -202,7 +227,8 @@ TEST(Lifetime, AllocationsMayNotGrow) {
 Snippet pair_doing(const std::string& body) {
   return {.body = R"(.shared .u32 slot; mov.u32 %r1, %cluster_ctarank; setp.eq.u32 %p0, %r1, 0;
                      barrier.cluster.arrive; barrier.cluster.wait;
-                     tcgen05.alloc.cta_group::2.sync.aligned.shared::cta.b32 [slot], 32;)" + body,
+                     tcgen05.alloc.cta_group::2.sync.aligned.shared::cta.b32 [slot], 32;)" +
+                  body,
           .arch = "sm_100a",
           .grid = {2},
           .cluster = Dim3{2}};
@@ -223,7 +249,8 @@ TEST(Pair, NeedsACluster) {
 }
 
 TEST(Pair, AKernelHasOneGroup) {
-  EXPECT_THROW(run_snippet(pair_doing("tcgen05.dealloc.cta_group::1.sync.aligned.b32 0, 32;")), InputError);
+  EXPECT_THROW(run_snippet(pair_doing("tcgen05.dealloc.cta_group::1.sync.aligned.b32 0, 32;")),
+               InputError);
 }
 
 TEST(Descriptors, AnInvalidFieldIsNamed) {

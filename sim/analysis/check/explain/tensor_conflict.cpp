@@ -85,6 +85,8 @@ class TensorExplanation {
                   "let the thread that issues the {} execute tcgen05.commit, and wait on "
                   "that mbarrier",
                   agent_of(earlier_));
+    if (earlier_.tensor == TensorAction::kCommit)
+      return fmt::format("a commit arrives only once the work before it is over: first {}", wait);
     if (!knows_of_issue()) {
       return fmt::format(
           "before this {0}, {1}; or, if the {0} is meant to come first, make the "

@@ -74,7 +74,9 @@ Moment TensorOrder::enqueue(const Warp& warp, const WarpOrder& order, const Op& 
   if (own.recent.size() == kRemembered) own.recent.pop_front();
   own.recent.push_back({&op, operation.action, operation.accumulator, ++own.issued, order.epoch()});
   writable(own.over).raise(own.actor, kAllLanes, own.issued);
-  if (pipelines_.size() > 1 && operation.action != TensorAction::kCommit)
+  if (operation.action == TensorAction::kCommit) return {own.actor, own.issued};
+  own.latest_work = own.issued;
+  if (pipelines_.size() > 1)
     follow_other_threads(own, view_holding(order, operation.lanes), own.recent.back());
   return {own.actor, own.issued};
 }
@@ -100,6 +102,11 @@ void TensorOrder::follow_other_threads(Pipeline& own, const View& view, const Is
 Moment TensorOrder::latest(const WarpOrder& order, unsigned lane) const {
   const Pipeline& own = pipelines_.at({order.actor(), lane});
   return {own.actor, own.issued};
+}
+
+Moment TensorOrder::latest_work(const WarpOrder& order, unsigned lane) const {
+  const Pipeline& own = pipelines_.at({order.actor(), lane});
+  return {own.actor, own.latest_work};
 }
 
 Clock TensorOrder::over_by_latest(const WarpOrder& order, unsigned lane) const {

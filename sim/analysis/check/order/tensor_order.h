@@ -32,8 +32,10 @@ class TensorOrder {
   Moment issue(const Warp& warp, WarpOrder& order, const Op& op, const TensorOperation& operation);
   /// What the latest operation of `lanes` is ordered after.
   View view_of(const WarpOrder& order, LaneMask lanes, TensorAction action) const;
-  /// The latest operation in the lane's pipeline, and all that is over by then.
+  /// The latest operation in the lane's pipeline; the latest but for commits, whose epoch is 0 if
+  /// there is none; and all that is over by the first.
   Moment latest(const WarpOrder& order, unsigned lane) const;
+  Moment latest_work(const WarpOrder& order, unsigned lane) const;
   Clock over_by_latest(const WarpOrder& order, unsigned lane) const;
 
   /// The warp waits for its loads, or for its stores.
@@ -77,6 +79,7 @@ class TensorOrder {
     Actor actor = 0;
     unsigned group = 0;  // Its block, or its pair.
     Epoch issued = 0;
+    Epoch latest_work = 0;
     LocalClockPtr over;  // By the end of its latest operation.
     std::deque<Issue> recent;
   };

@@ -96,17 +96,22 @@ void RaceCheck::committed(ClusterState& state, const Warp& warp, const Op& op,
   const unsigned lane = lowest_lane(action.lanes);
   const Moment done = tensors.latest(order, lane);
 
-  const ShadowRegion region = shared_region(state, warp, action.address);
-  const RecordId id =
-      tensor_record(state, warp, op, action.lanes, AccessKind::kRead, TensorAction::kCommit, done);
-  Record& record = shadow_.histories().record(id);
-  record.role = Role::kMbarrierUse;
-  const Run run{0, sizeof(std::uint64_t) / kWordBytes, kWholeWord};
-  shadow_.touch(warp, state.order, id, region, action.address, {&run, 1});
-  note_shared_user(state, warp, action.address, record);
-  if (shared_rank(action.address) != record.rank)
-    state.exits.note(shared_rank(action.address), record);
-  shadow_.histories().release_record(id);
+  // In its own block, a commit with no work left before it is a plain arrival. Triton invalidates
+  // such mbarriers with no wait of their own.
+  const bool is_remote = shared_rank(action.address) != warp.block().rank();
+  if (!is_remote) touch_mbarrier(state, warp, op, action.lanes, action.address, Role::kMbarrierUse);
+  if (const Moment over = is_remote ? done : tensors.latest_work(order, lane); over.epoch != 0) {
+    const ShadowRegion region = shared_region(state, warp, action.address);
+    const RecordId id = tensor_record(state, warp, op, action.lanes, AccessKind::kRead,
+                                      TensorAction::kCommit, over);
+    Record& record = shadow_.histories().record(id);
+    record.role = Role::kMbarrierUse;
+    const Run run{0, sizeof(std::uint64_t) / kWordBytes, kWholeWord};
+    shadow_.touch(warp, state.order, id, region, action.address, {&run, 1});
+    note_shared_user(state, warp, action.address, record);
+    if (is_remote) state.exits.note(shared_rank(action.address), record);
+    shadow_.histories().release_record(id);
+  }
 
   state.order.signals().signalled(order, op, action.lanes);
   Knowledge executed = order.release(action.lanes);

@@ -49,9 +49,9 @@ constexpr std::array kAmdCodes{
     CodeEntry{.code = "unverified-rule",
               .kind = FindingKind::kUnverified,
               .severity = Severity::kWarning,
-              .summary = "A result rests on a rule that is unknown or disputed (AMD)",
-              .meaning = "The public sources on AMD's GPUs say nothing about this case, or they "
-                         "disagree. The message says what gpusim does.",
+              .summary = "A result rests on a rule that is unknown or disputed",
+              .meaning = "The public sources on AMD's GPUs or on Blackwell say nothing about this "
+                         "case, or they disagree. The message names the rule.",
               .on_hardware = "A GPU may give other values. None has been compared with gpusim.",
               .repair = "Keep clear of the case, or run `gpusim-hwcheck survey` on the GPU that "
                         "you mean to use: it probes such rules.",

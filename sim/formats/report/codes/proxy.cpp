@@ -148,7 +148,7 @@ wait:
         .code = "cp-async-to-wgmma",
         .kind = FindingKind::kProxyFence,
         .severity = Severity::kWarning,
-        .summary = "wgmma reads what cp.async wrote, with no proxy fence between",
+        .summary = "wgmma or tcgen05.mma reads what cp.async wrote, with no proxy fence between",
         .meaning = "cp.async writes through the generic proxy and wgmma reads through the async "
                    "proxy, so the manual asks for a proxy fence between them.",
         .on_hardware = "Once the wait for the copy has returned, its data is in shared memory, "

@@ -93,16 +93,19 @@ constexpr std::array kTensorMemoryCodes{
         .on_hardware = "Warps with different roles tend to keep their distance, until a tile takes "
                        "longer than usual.",
         .repair = "After the warp's tcgen05.wait, put a barrier, or an mbarrier arrival and wait.",
-        .example = {.threads = 64, .arch = "sm_100a", .diff = R"(
+        .example = {.threads = 160, .arch = "sm_100a", .diff = R"(
   .shared .u32 slot;
   mov.u32 %r1, %tid.x;
-  setp.ge.u32 %p0, %r1, 32;
+  setp.ge.u32 %p0, %r1, 128;
   @%p0 tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [slot], 32;
   bar.sync 0;
   ld.shared.u32 %r0, [slot];
-  tcgen05.st.sync.aligned.32x32b.x1.b32 [%r0], {%r1};
+  @!%p0 tcgen05.st.sync.aligned.32x32b.x1.b32 [%r0], {%r1};
   tcgen05.wait::st.sync.aligned;
 + bar.sync 0;
+  @%p0 tcgen05.st.sync.aligned.32x32b.x1.b32 [%r0], {%r1};
+  tcgen05.wait::st.sync.aligned;
+  bar.sync 0;
   @%p0 tcgen05.dealloc.cta_group::1.sync.aligned.b32 %r0, 32;
 )"}},
 

@@ -234,7 +234,7 @@ Forms tcgen05_load_store_forms() {
   for (const std::string shapes :
        {" 32x32b|16x64b|16x32bx2 x1|x2|x4|x8|x16|x32|x64|x128", " 16x128b x1|x2|x4|x8|x16|x32|x64",
         " 16x256b x1|x2|x4|x8|x16|x32"}) {
-    forms.push_back({"tcgen05.ld sync aligned" + shapes + " {pack::16b} b32", kWithTensorMemory,
+    forms.push_back({"tcgen05.ld sync {aligned}" + shapes + " {pack::16b} b32", kWithTensorMemory,
                      decode_tensor_load, kLoadsCells});
     forms.push_back({"tcgen05.st sync aligned" + shapes + " {unpack::16b} b32", kWithTensorMemory,
                      decode_tensor_store, kStoresCells});
