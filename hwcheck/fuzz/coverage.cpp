@@ -105,9 +105,9 @@ void Coverage::print_forms(std::ostream& out, bool all) const {
 
 void Coverage::print(std::ostream& out, bool all) const {
   print_forms(out, all);
-  out << "\nFamily         kernels       cases  mismatches\n";
+  out << "\nFamily              kernels       cases  mismatches\n";
   for (const auto& [family, tally] : families_) {
-    out << fmt::format("{:<12}{:>10}{:>12}{:>12}\n", family->name, tally.kernels, tally.cases,
+    out << fmt::format("{:<17}{:>10}{:>12}{:>12}\n", family->name, tally.kernels, tally.cases,
                        tally.mismatches);
   }
 }

@@ -23,6 +23,8 @@ std::string_view cross_check_of(const ptx::Form& form) {
   if (opcode_of(form) == "cvt" && !form.pattern.ends_with("tf32 f32") &&
       !(form.pattern.starts_with("cvt rn satfinite") && form.pattern.ends_with("bf16x2")))
     return "Its values, against the digests of a GB300's results that meta-pytorch/ptxv publishes.";
+  if (form.pattern.starts_with("ldmatrix sync aligned m16n16") && !form.pattern.ends_with(" b8"))
+    return "";  // CuTe lacks the packed ones.
   for (const CrossCheck& each : kCrossChecks) {
     if (each.opcode == opcode_of(form)) return each.against;
   }
