@@ -112,6 +112,15 @@ def test_the_plugin_rests_without_its_flag(python, tmp_path):
     assert python(*PYTEST, "--gpusim", "--gpusim-arch=sm_1", tmp_path).returncode == 4
 
 
+def test_triton_is_adapted_even_if_pytest_rewrites_it(with_triton, tmp_path):
+    (tmp_path / "tutorial.py").write_text(
+        "import triton\n"
+        "def test_target(): assert triton.runtime.driver.active.get_current_target().arch == 90\n"
+    )
+    run = with_triton(*PYTEST, "--gpusim", "-o", "python_files=*/triton/__init__.py tutorial.py", tmp_path)
+    assert "1 passed" in run.stdout, run.stdout
+
+
 def test_a_script_keeps_its_output_and_status(script):
     run = script("print", status=5)
     assert run.returncode == 5, run.stderr

@@ -45,6 +45,8 @@ def _start(config: pytest.Config, given: Any) -> None:
     atexit.register(verdicts.session.close)
     if not is_in_place:
         _restart(config)
+    # With `python_files = *.py`, pytest would import torch and Triton past the layer's hooks.
+    sys.meta_path.sort(key=lambda finder: not type(finder).__module__.startswith("gpusim_layer."))
     config.pluginmanager.register(verdicts, _NAME)
     verdicts.session.start()
 

@@ -99,8 +99,8 @@ void TensorMemory::require(const Warp& warp, const Op& op, LaneMask lanes, std::
                                 : fmt::format(" of block {}", gpusim::describe(block_->position()));
   Finding finding{
       .kind = FindingKind::kTensorMemory,
-      .message = fmt::format("{} takes columns {} to {} of tensor memory{}, but column {} {}", what,
-                             first_column, last, whose, std::max(first_column, unit * kUnitColumns),
+      .message = fmt::format("{} takes {} of tensor memory{}, but column {} {}", what,
+                             columns == 1 ? "one column" : fmt::format("columns {} to {}", first_column, last), whose, std::max(first_column, unit * kUnitColumns),
                              unit >= units_.size() ? "does not exist"
                              : freed != nullptr    ? "has been freed"
                                                    : "is not allocated"),

@@ -139,6 +139,12 @@ TEST(Pipeline, AnUnseenCommitIsOverWithTheWorkBeforeIt) {
             "unwaited-mma");
 }
 
+TEST(Pipeline, ACommitReleasesItsThreadsStoresToTheBlock) {
+  EXPECT_EQ(codes_of(R"(@%p0 st.shared.u32 [tile], 1; @%p0 COMMIT [done]; AWAIT
+                        ld.shared.u32 %r2, [tile]; SHOW )"),
+            "");
+}
+
 TEST(TensorAccess, AWarpsOwnStoreNeedsItsWait) {
   EXPECT_EQ(codes_of(" STORE [%r0], {%thread}; STORED LOAD {%r2}, [%r0]; LOADED SHOW "), "");
   EXPECT_EQ(codes_of(" STORE [%r0], {%thread}; LOAD {%r2}, [%r0]; LOADED STORED SHOW "),

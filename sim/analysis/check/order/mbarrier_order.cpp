@@ -35,7 +35,8 @@ void MbarrierOrder::signal(const Knowledge& executed) {
   arrivals_[0].has_signals = true;
 }
 
-void MbarrierOrder::commit(Moment moment, const Knowledge& executed) {
+void MbarrierOrder::commit(const Home& from, Moment moment, const Knowledge& executed) {
+  open_.releases.add(from, Scope::kBlock, executed);
   arrivals_[0].by_threads.push_back({moment.actor, moment.epoch, kAllLanes});
   open_.executed.add(executed, kRelaxedPlanes);
 }

@@ -25,8 +25,9 @@ class MbarrierOrder {
   void update(WarpOrder& warp, LaneMask lanes, Ordering ordering);
   /// A transfer's signal, which shows `executed` to be over, and releases what is visible in it.
   void signal(const Knowledge& executed);
-  /// The arrival of a commit, which comes at `moment`, once `executed` is over.
-  void commit(Moment moment, const Knowledge& executed);
+  /// The arrival of a commit, which comes at `moment`, once `executed` is over. It releases that
+  /// to its own block.
+  void commit(const Home& from, Moment moment, const Knowledge& executed);
   /// Whether a thread that `knows` has passed a phase that followed this moment.
   bool has_told_of(Moment moment, const SignalLog::Knows& knows) const;
   const Home& home() const { return home_; }

@@ -88,7 +88,8 @@ void RaceCheck::used_tensor_memory(const Warp& warp, const Op& op,
   touch_spans(state, warp, op, operation, done, AccessKind::kWrite);
 }
 
-// For whatever else its thread has done, a commit acts like a relaxed arrival.
+// For whatever else its thread has done, a commit acts like an arrival with the default .release.cta,
+// which has no fence in the machine code either.
 void RaceCheck::committed(ClusterState& state, const Warp& warp, const Op& op,
                           const MbarrierAction& action, MbarrierOrder& barrier) {
   const TensorOrder& tensors = state.order.tensors();
@@ -116,7 +117,7 @@ void RaceCheck::committed(ClusterState& state, const Warp& warp, const Op& op,
   state.order.signals().signalled(order, op, action.lanes);
   Knowledge executed = order.release(action.lanes);
   executed.add(kExecuted, tensors.over_by_latest(order, lane));
-  barrier.commit(done, executed);
+  barrier.commit(order.home(), done, executed);
 }
 
 }  // namespace gpusim::check
