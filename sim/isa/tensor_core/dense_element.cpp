@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace gpusim::tensor_core {
 namespace {
@@ -69,7 +70,9 @@ std::uint32_t dense_element(const MatrixProduct& product, MatrixIndex at) {
   std::uint32_t addend = product.accumulates ? product.element(at.row, at.column) : 0;
   if (product.sum == Sum::kS32) return integer_element(factors, addend);
 
+  constexpr int kNoFloor = -400;
   FusedRule rule = fused_rule(product);
+  const int floor = std::exchange(rule.exponent_floor, kNoFloor);
   const numeric::FloatFormat format = rule.result.format;
   if (product.sum == Sum::kF16) addend &= 0xFFFF;
   // A NaN spreads to whole rows and stays there, so this saves much time.
@@ -84,7 +87,12 @@ std::uint32_t dense_element(const MatrixProduct& product, MatrixIndex at) {
       terms.push_back(factors.unscaled(index) * factor);
     }
   }
-  return fused_sum(rule, terms);
+  const FusedRule without_floor = rule;
+  rule.exponent_floor = std::max(rule.exponent_floor, floor);
+  const std::uint32_t result = fused_sum(rule, terms);
+  if (product.floor_decided != nullptr && result != fused_sum(without_floor, terms))
+    *product.floor_decided = true;
+  return result;
 }
 
 }  // namespace gpusim::tensor_core

@@ -44,6 +44,8 @@ struct MatrixProduct {
   const std::uint8_t* b_scales = nullptr;  ///< n rows.
   /// An f16 is the low half of its word, and the high half is written as zero.
   std::array<Row*, 4> d{};
+  /// If given, it is set where an element would differ without the floor of FusedRule.
+  bool* floor_decided = nullptr;
 
   std::uint32_t& element(unsigned row, unsigned column) const {
     return d[row / kLanes][column][row % kLanes];

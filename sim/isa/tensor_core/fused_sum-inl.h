@@ -34,7 +34,7 @@ class VectorRule {
   HWY_INLINE explicit VectorRule(const FusedRule& rule, unsigned addend_shift = 0)
       : rule_(rule),
         addend_shift_(static_cast<int>(addend_shift)),
-        lowest_(std::max(-100, rule.kept_bits - 125)) {}
+        lowest_(std::max({-100, rule.kept_bits - 125, rule.exponent_floor})) {}
 
   HWY_INLINE bool half() const { return rule_.result.bits == 16; }
 
@@ -46,7 +46,7 @@ class VectorRule {
     return hn::IfThenElse(magnitude == splat(0), of_products, hn::Max(of_products, of_addend));
   }
 
-  /// Where some term that counts may be no normal float, so that fused_sum() itself is needed.
+  /// Where fused_sum() itself is needed: a term may be no normal float, or the floor applies.
   HWY_INLINE hn::Mask<Words> out_of_range(WordVector largest) const {
     const auto all_zero = largest < splat(kZeroExponent / 2);
     return hn::Or(hn::AndNot(all_zero, largest < splat(lowest_)),
@@ -55,8 +55,7 @@ class VectorRule {
 
   /// The exponent of the last bit that the terms keep.
   HWY_INLINE WordVector last_place(WordVector largest) const {
-    return hn::Max(largest, splat(std::max(rule_.exponent_floor, lowest_))) -
-           splat(rule_.kept_bits);
+    return hn::Max(largest, splat(lowest_)) - splat(rule_.kept_bits);
   }
 
   /// In last places, and not yet cut off.

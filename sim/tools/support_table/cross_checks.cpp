@@ -17,6 +17,9 @@ std::string_view cross_check_of(const ptx::Form& form) {
                  "Its lanes, against CuTe's traits; its rounding, against published models."},
       CrossCheck{"stmatrix", "Its lanes, against CuTe's copy traits."},
       CrossCheck{"tcgen05.ld", "Its lanes, against CuTe's copy traits."},
+      CrossCheck{"tcgen05.mma",
+                 "Its rounding, against B200 results that sf-tensor/tcgen05 publishes; the layouts "
+                 "that Triton and CUTLASS use, by their tests."},
       CrossCheck{"tcgen05.st", "Its lanes, against CuTe's copy traits."},
   };
   // The others that Blackwell adds take two halves, and need PTX 9.1.

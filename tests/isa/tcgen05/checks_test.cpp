@@ -277,6 +277,18 @@ TEST(Descriptors, AnOperandStaysInItsVariable) {
               HasSubstr("shared-overrun"));
 }
 
+TEST(Rounding, WarnsOnlyWhereTheUnknownFloorDecidesAResult) {
+  // The f16 sum of 2^-25 and 2^-24 times `last` is a tie only if that product is lost.
+  const auto codes = [](const std::string& last) {
+    return codes_of("@%p0 st.shared.b32 [tile], 0x00010C00; @%p0 st.shared.b32 [tile+256], 0x" +
+                    last + R"(0800; fence.proxy.async;
+      @%p0 MMA [%r0], %rd0, %rd1, 0x08020000, 0; @%p0 COMMIT [done];)" +
+                    kReadResult);
+  };
+  EXPECT_EQ(codes("0001"), "unverified-rule");
+  EXPECT_EQ(codes("0010"), "");
+}
+
 TEST(TensorLog, ShowsTheCellsAndTheirValues) {
   std::ostringstream log;
   Snippet snippet = with_tensor_memory(" STORE [%r0+5], {%thread}; STORED ");

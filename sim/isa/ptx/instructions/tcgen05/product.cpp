@@ -334,7 +334,12 @@ class ProductRun {
         std::memcpy(&product.element(row, column), cell(row, column),
                     std::size_t{kRun} * kCellBytes);
     }
+    bool floor_decided = false;
+    product.floor_decided = &floor_decided;
     scales_ != 0 ? multiply_with_scales(part, product) : tensor_core::multiply(product);
+    if (floor_decided)
+      warn_unverified(warp_, op_, lane_bit(lane_),
+                      "the last bit of a tiny sum depends on whether its alignment has a floor");
     for (unsigned row = 0; !in_place && row < rows_; ++row) {
       for (unsigned column = 0; is_written(part, row) && column < columns_; ++column)
         store_as(cell(row, column), product.element(row, column));
