@@ -135,8 +135,16 @@ TEST(Pipeline, AnUnseenCommitIsOverWithTheWorkBeforeIt) {
   const std::string commits = work + "@%p0 COMMIT [done]; @%p0 COMMIT [other]; AWAIT ";
   EXPECT_EQ(codes_of(commits), "");
   EXPECT_EQ(codes_of(commits + inval), "");
-  EXPECT_EQ(codes_of(work + "@%p0 COMMIT [other];" + inval + "@%p0 COMMIT [done]; AWAIT "),
-            "unwaited-mma");
+}
+
+TEST(Pipeline, AnInvalidatedMbarrierStillAwaitsItsCommit) {
+  const std::string early = R"(@%p0 COPY [%r0], %rd0; @%p0 COMMIT [other]; @%p0 COMMIT [done];
+                               @%p0 mbarrier.inval.shared.b64 [other];)";
+  for (const std::string reuse :
+       {"@%p0 st.shared.u32 [other], 1;", "@%p0 mbarrier.init.shared.b64 [other], 1;"}) {
+    EXPECT_EQ(codes_of(early + " AWAIT " + reuse), "inval-before-commit");
+    EXPECT_EQ(codes_of(early + reuse + " AWAIT "), "inval-before-commit, unwaited-mma");
+  }
 }
 
 TEST(Pipeline, ACommitReleasesItsThreadsStoresToTheBlock) {

@@ -11,6 +11,7 @@ constexpr Rule kUnwaitedMma{"unwaited-mma", FindingKind::kAsyncHazard};
 constexpr Rule kUnwaitedTensorAccess{"unwaited-tensor-access", FindingKind::kAsyncHazard};
 constexpr Rule kTensorMemoryRace{"tensor-memory-race", FindingKind::kRace};
 constexpr Rule kMissingWaitLd{"missing-wait-ld", FindingKind::kAsyncHazard, Severity::kWarning};
+constexpr Rule kEarlyInval{"inval-before-commit", FindingKind::kAsyncHazard, Severity::kWarning};
 
 class TensorExplanation {
  public:
@@ -18,6 +19,10 @@ class TensorExplanation {
       : probe_(probe), conflict_(conflict), earlier_(conflict.earlier), later_(probe.record) {}
 
   const Rule& rule() const {
+    if (earlier_.tensor == TensorAction::kCommit && later_.role == Role::kMbarrierInval &&
+        earlier_.rank == later_.rank) {
+      return kEarlyInval;
+    }
     if (is_pipelined(earlier_.tensor)) return kUnwaitedMma;
     if (conflict_.problem == Conflict::Problem::kOnlyUsed) return kMissingWaitLd;
     return earlier_.tensor != TensorAction::kAllocate && knows_of_issue() ? kUnwaitedTensorAccess
@@ -30,7 +35,7 @@ class TensorExplanation {
     finding.sites = {site_of(launch, later_, conflict_.lanes, fmt::format("this {}", deed().noun)),
                      site_of(launch, earlier_, conflict_.earlier_lanes,
                              fmt::format("the {} was issued here", agent_of(earlier_)))};
-    finding.help = &rule() == &kUnwaitedMma        ? pipeline_help()
+    finding.help = is_pipelined(earlier_.tensor)   ? pipeline_help()
                    : &rule() == &kTensorMemoryRace ? race_help()
                                                    : wait_help();
   }

@@ -182,7 +182,9 @@ bool Judge::examine(History history, std::uint64_t word, ByteMask bytes, ByteMas
         pass_on({harmless ? Problem::kSameValue : problem_of(probe_, earlier, open), earlier,
                  open.earlier, open.later, word * kWordBytes + std::countr_zero(open.bytes)},
                 open.bytes);
-    contested |= same_init || (waits && earlier.writes() && later.writes());
+    // An invalidated mbarrier's bytes still must not be reused before a commit has arrived.
+    contested |= same_init || (waits && earlier.writes() && later.writes()) ||
+                 earlier.tensor == TensorAction::kCommit;
     return !harmless || ++repeated < kMostRepeats;
   });
   return contested;

@@ -83,6 +83,36 @@ constexpr std::array kTensorMemoryCodes{
 )"}},
 
     CodeEntry{
+        .code = "inval-before-commit",
+        .kind = FindingKind::kAsyncHazard,
+        .severity = Severity::kWarning,
+        .summary = "An mbarrier is invalidated while a tcgen05.commit may yet arrive on it",
+        .meaning = "The manual leaves an arrival on an invalid mbarrier undefined. Reusing its "
+                   "bytes before the arrival is the error unwaited-mma.",
+        .on_hardware = "Triton 3.6 does this in its warp-specialised products, to mbarriers that "
+                       "nobody waits on any more.",
+        .repair = "Invalidate it after a wait for this commit, or for a later one of its thread.",
+        .example = {.threads = 32, .arch = "sm_100a", .diff = R"(
+  .shared .u32 slot;
+  .shared .u64 stage, done;
+  tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [slot], 32;
+  ld.shared.u32 %r0, [slot];
+  elect.sync _|%p0, -1;
+  @%p0 mbarrier.init.shared.b64 [stage], 1;
+  @%p0 mbarrier.init.shared.b64 [done], 1;
+  bar.warp.sync -1;
+  @%p0 tcgen05.shift.cta_group::1.down [%r0];
+  @%p0 tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 [stage];
+  @%p0 tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 [done];
+- @%p0 mbarrier.inval.shared.b64 [stage];
+ wait:
+  mbarrier.try_wait.parity.shared.b64 %p1, [done], 0;
+  @!%p1 bra wait;
++ @%p0 mbarrier.inval.shared.b64 [stage];
+  tcgen05.dealloc.cta_group::1.sync.aligned.b32 %r0, 32;
+)"}},
+
+    CodeEntry{
         .code = "tensor-memory-race",
         .kind = FindingKind::kRace,
         .summary = "Nothing orders two warps' uses of tensor memory",
