@@ -148,8 +148,8 @@ class OperationLog final : public Observer {
     const TensorAction action = operation.action;
     const bool has_values = action != TensorAction::kAllocate && action != TensorAction::kFree;
     write("tensor", warp, op, operation.lanes,
-          {{"action", name_of(action, {"", "allocate", "free", "load", "store", "product", "copy",
-                                       "shift", "commit"})},
+          {{"action", name_of(action, {"", "allocate", "free", "relinquish", "load", "store",
+                                       "product", "copy", "shift", "commit"})},
            {"reads", span_list(warp, operation.reads, action != TensorAction::kShift)},
            {"writes", span_list(warp, operation.writes, has_values)}});
   }

@@ -302,6 +302,32 @@ bool CodeGraph::is_used_between(Pc load, Pc from, Pc to) const {
          any_within(loop->first, end);
 }
 
+bool CodeGraph::is_first_used_after(Pc load, Pc point) const {
+  const std::lock_guard lock(mutex_);
+  const auto [known, is_new] = late_uses_.try_emplace({load, point});
+  if (!is_new) return known->second;
+  const bool is_in_callee = function_of(point) != function_of(load);
+  std::array<std::vector<bool>, 2> seen;  // By whether the path has passed the point.
+  seen.fill(std::vector<bool>(kernel_.ops.size()));
+  for (std::vector<std::pair<Pc, bool>> pending{{load, false}}; !pending.empty();) {
+    const auto [pc, had_passed] = pending.back();
+    pending.pop_back();
+    const Traits& traits = kernel_.traits[pc];
+    const bool is_call = traits.effect == Effect::kPasses && traits.tensor == TensorAction::kNone;
+    const bool has_passed = had_passed || pc == point || (is_in_callee && is_call);
+    for (const Pc next : successors(pc)) {
+      if (next == load || seen[has_passed][next]) continue;
+      seen[has_passed][next] = true;
+      if (!std::ranges::binary_search(first_uses(load), kernel_.ranks[next])) {
+        pending.emplace_back(next, has_passed);
+      } else if (has_passed) {
+        return known->second = true;
+      }
+    }
+  }
+  return false;
+}
+
 bool CodeGraph::is_used_before_flags(Pc load) const {
   return remembered(Question::kUsedBeforeFlags, load, [&] {
     const std::vector<bool> reached = dependents(load);

@@ -80,6 +80,9 @@ class CodeGraph {
   bool steers(Pc op) const;
   /// Whether a result of `load` may be needed on the way from `from` to `to`, or is never needed.
   bool is_used_between(Pc load, Pc from, Pc to) const;
+  /// Whether some path from `load` passes `point` before the first use of a result, and then has
+  /// one.
+  bool is_first_used_after(Pc load, Pc point) const;
   /// Whether a result of `load` always has an effect, and a barrier follows that, before the next
   /// write that other blocks could see.
   bool is_used_before_flags(Pc load) const;
@@ -129,8 +132,9 @@ class CodeGraph {
   std::array<std::vector<Pc>, 2> accesses_;
   std::array<std::vector<std::uint32_t>, 2> access_numbers_;
   mutable std::vector<Answers> answers_;  // By operation.
-  mutable std::mutex mutex_;              // For the next.
+  mutable std::mutex mutex_;              // For the next two.
   mutable std::map<std::pair<Pc, Pc>, bool> dependences_;
+  mutable std::map<std::pair<Pc, Pc>, bool> late_uses_;
 };
 
 }  // namespace gpusim

@@ -99,11 +99,13 @@ void TensorMemory::require(const Warp& warp, const Op& op, LaneMask lanes, std::
                                 : fmt::format(" of block {}", gpusim::describe(block_->position()));
   Finding finding{
       .kind = FindingKind::kTensorMemory,
-      .message = fmt::format("{} takes {} of tensor memory{}, but column {} {}", what,
-                             columns == 1 ? "one column" : fmt::format("columns {} to {}", first_column, last), whose, std::max(first_column, unit * kUnitColumns),
-                             unit >= units_.size() ? "does not exist"
-                             : freed != nullptr    ? "has been freed"
-                                                   : "is not allocated"),
+      .message = fmt::format(
+          "{} takes {} of tensor memory{}, but column {} {}", what,
+          columns == 1 ? "one column" : fmt::format("columns {} to {}", first_column, last), whose,
+          std::max(first_column, unit * kUnitColumns),
+          unit >= units_.size() ? "does not exist"
+          : freed != nullptr    ? "has been freed"
+                                : "is not allocated"),
       .kernel = warp.kernel().name,
       .sites = {warp.site(op, lanes)},
       .help =
@@ -169,6 +171,11 @@ void TensorMemory::free(Warp& warp, const Op& op, std::uint32_t address, std::ui
   submit({&warp, &op, true, columns, address});
 }
 
+void TensorMemory::relinquish(const Warp& warp, const Op& op) {
+  relinquished_at_ = &op;
+  announce(warp, op, {.action = TensorAction::kRelinquish, .lanes = warp.live()});
+}
+
 void TensorMemory::submit(const Request& request) {
   Warp& warp = *request.warp;
   if (warp.kernel().tensor_blocks == 2) running_peer(warp, *request.op, warp.live());
@@ -204,7 +211,8 @@ bool TensorMemory::serve_one() {
     if (!first || (other != nullptr && std::ranges::none_of(other->requests_, is_alike))) continue;
 
     TensorOperation operation{.action = own.frees ? TensorAction::kFree : TensorAction::kAllocate,
-                              .lanes = own.warp->live()};
+                              .lanes = own.warp->live(),
+                              .columns = own.columns};
     perform(own, *first, operation.writes);
     if (other != nullptr) {
       const Request partner = *std::ranges::find_if(other->requests_, is_alike);
@@ -248,6 +256,12 @@ void TensorMemory::block_exited() const {
            "on every path to the exit, let one warp execute tcgen05.dealloc for what this "
            "tcgen05.alloc has allocated",
            Severity::kError});
+}
+
+bool TensorMemory::is_slot(std::uint64_t address) const {
+  return in_window(address, kSharedWindow) && std::ranges::any_of(units_, [&](const Unit& unit) {
+           return unit.is_allocated && unit.latest.operand == static_cast<std::uint32_t>(address);
+         });
 }
 
 bool TensorMemory::holds(const Warp& warp) const {

@@ -63,9 +63,11 @@ class TensorMemory {
   /// receive the columns' address.
   void allocate(Warp& warp, const Op& op, std::uint32_t columns, std::uint32_t slot);
   void free(Warp& warp, const Op& op, std::uint32_t address, std::uint32_t columns);
-  void relinquish(const Op& op) { relinquished_at_ = &op; }
+  void relinquish(const Warp& warp, const Op& op);
   void block_exited() const;
 
+  /// Whether an allocation that is not yet freed has stored its columns' address there.
+  bool is_slot(std::uint64_t address) const;
   bool holds(const Warp& warp) const;
   /// For reports on a warp that holds(): "waits for 256 columns of tensor memory, ...".
   std::string describe(const Warp& warp) const;

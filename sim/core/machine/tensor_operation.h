@@ -51,6 +51,7 @@ struct TensorOperation {
   bool accumulates = false;   ///< Those bytes also depend on their old value.
   /// Equal for products with the same accumulator and shape.
   std::uint64_t accumulator = 0;
+  unsigned columns = 0;  ///< Of an allocation or a free.
   /// The warp of the other block, if a pair allocates or frees.
   const Warp* partner = nullptr;
   const Op* partner_op = nullptr;

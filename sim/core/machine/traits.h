@@ -65,8 +65,9 @@ enum class TensorAction : std::uint8_t {
   kNone,
   kAllocate,
   kFree,
-  kLoad,   ///< To a warp's registers. It is over once the warp has waited for its loads.
-  kStore,  ///< From them, likewise.
+  kRelinquish,  ///< Gives up the block's right to allocate.
+  kLoad,        ///< To a warp's registers. It is over once the warp has waited for its loads.
+  kStore,       ///< From them, likewise.
   // These go through their thread's pipeline, in order.
   kProduct,
   kCopy,  ///< From shared memory.

@@ -165,6 +165,19 @@ TEST(TensorAccess, AWarpMayStoreWhatItHasComputedFromItsLoad) {
             "");
 }
 
+TEST(TensorAccess, AUseThatIsBranchedOverEndsNoLoad) {
+  const auto codes = [](const std::string& branch, const std::string& afterwards) {
+    const std::string product = "@%p0 MMA [%r0], %rd0, %rd1, SHAPE, 0;";
+    return codes_of(product + "@%p0 COMMIT [done]; AWAIT LOAD {%r2}, [%r0];" + branch +
+                    "SHOW past: bar.sync 0;" + product + R"(@%p0 COMMIT [other];
+      again: mbarrier.try_wait.parity.shared.b64 %p3, [other], 0; @!%p3 bra again;)" +
+                    afterwards);
+  };
+  EXPECT_EQ(codes("", "SHOW "), "missing-wait-ld");
+  EXPECT_EQ(codes("@%p3 bra past;", ""), "missing-wait-ld");
+  EXPECT_EQ(codes("@%p3 bra past;", "SHOW "), "unwaited-tensor-access");
+}
+
 TEST(TensorValues, UnwrittenCellsAreReportedOnlyAtAUse) {
   EXPECT_EQ(codes_of(" LOAD {%r2}, [%r0]; LOADED "), "");
   EXPECT_EQ(codes_of(" LOAD {%r2}, [%r0]; LOADED add.u32 %r2, %r2, 1; SHOW "), "uninitialized-use");
@@ -209,6 +222,17 @@ TEST(Lifetime, FreedColumnsNameTheirDeallocation) {
   EXPECT_THAT(report.findings[0].sites.back().instruction, HasSubstr("dealloc"));
 }
 
+TEST(Lifetime, ACopyMayOverwriteTheAddressOnceItIsRead) {
+  Snippet snippet = with_tensor_memory(R"(
+    @%p2 tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [tile], 32;
+    bar.sync 0; ld.shared.u32 %r2, [tile]; bar.sync 0;
+    @%p0 mbarrier.arrive.expect_tx.shared.b64 _, [done], 16;
+    @%p0 cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [tile], [%out], 16, [done];
+    AWAIT @%p2 tcgen05.dealloc.cta_group::1.sync.aligned.b32 %r2, 32;)");
+  snippet.options.seeds = 20;
+  EXPECT_THAT(run_snippet(snippet).findings, testing::IsEmpty());
+}
+
 TEST(Lifetime, AnAllocationWaitsForItsColumns) {
   const std::string all = "tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [slot], 512;";
   const std::string free = "tcgen05.dealloc.cta_group::1.sync.aligned.b32 0, 512;";
@@ -238,6 +262,19 @@ TEST(Lifetime, AllocationsMayNotGrow) {
             "late-allocation");
 }
 
+TEST(Lifetime, TwoWarpsMustOrderTheirSteps) {
+  const std::string allocate =
+      "@%p2 tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [other], 64;";
+  const std::string relinquish = "@%p3 tcgen05.relinquish_alloc_permit.cta_group::1.sync.aligned;";
+  const auto codes = [&](const std::string& between) {
+    return codes_of("setp.ge.u32 %p3, %thread, 96; @%p0 mbarrier.inval.shared.b64 [other];" +
+                    allocate + between + relinquish +
+                    "@%p2 tcgen05.dealloc.cta_group::1.sync.aligned.b32 64, 64;");
+  };
+  EXPECT_EQ(codes(""), "late-allocation");
+  EXPECT_EQ(codes("bar.sync 0;"), "");
+}
+
 Snippet pair_doing(const std::string& body) {
   return {.body = R"(.shared .u32 slot; mov.u32 %r1, %cluster_ctarank; setp.eq.u32 %p0, %r1, 0;
                      barrier.cluster.arrive; barrier.cluster.wait;
@@ -254,6 +291,26 @@ TEST(Pair, ADeallocationMayWaitForThePeerOrNot) {
   EXPECT_EQ(codes_of(pair_doing(meet + free)), "");
   EXPECT_EQ(codes_of(pair_doing(free)), "unordered-pair");
   EXPECT_EQ(codes_of(pair_doing(meet + "@%p0 " + free + meet + "@!%p0 " + free)), "deadlock");
+}
+
+TEST(Pair, AProxyFenceForOneBlockLeavesOutThePeersStores) {
+  const auto codes = [](const std::string& before, const std::string& after) {
+    const std::string meet = "barrier.cluster.arrive; barrier.cluster.wait;";
+    return codes_of(pair_doing(R"(
+      .shared .u64 done; .shared .align 128 .b8 tile[256];
+      mov.u32 %r1, tile; mad.lo.u32 %r1, %thread, 8, %r1; st.shared.u64 [%r1], 0;
+      mov.u64 %rd0, tile; bfe.u64 %rd0, %rd0, 4, 14; or.b64 %rd0, %rd0, 0x400000080000;
+      setp.eq.u32 %p1, %thread, 0; and.pred %p2, %p0, %p1; mov.u32 %r0, 0;
+      @%p1 mbarrier.init.shared.b64 [done], 1;)" +
+                               before + meet + after + R"(
+      @%p2 tcgen05.mma.cta_group::2.kind::f16 [%r0], %rd0, %rd0, 0x10080010, 0;
+      @%p2 tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [done], 3;
+      again: mbarrier.try_wait.parity.shared.b64 %p3, [done], 0; @!%p3 bra again;)" +
+                               meet + "tcgen05.dealloc.cta_group::2.sync.aligned.b32 0, 32;"));
+  };
+  EXPECT_EQ(codes("fence.proxy.async.shared::cta;", ""), "");
+  EXPECT_EQ(codes("", "fence.proxy.async.shared::cluster;"), "");
+  EXPECT_EQ(codes("", "fence.proxy.async.shared::cta;"), "missing-proxy-fence");
 }
 
 TEST(Pair, NeedsACluster) {
@@ -283,6 +340,15 @@ TEST(Descriptors, AnOperandStaysInItsVariable) {
                           add.u64 %rd1, %rd0, 17; @%p0 MMA [%r0], %rd0, %rd1, SHAPE, 0;
                           @%p0 COMMIT [done]; AWAIT )"),
               HasSubstr("shared-overrun"));
+}
+
+TEST(Descriptors, AnOperandStaysOutOfItsAccumulator) {
+  const auto codes = [](const std::string& a) {
+    return codes_of("@%p0 MMA [%r0+4], " + a + ", %rd1, SHAPE, 0; @%p0 COMMIT [done]; AWAIT ");
+  };
+  EXPECT_EQ(codes("[%r0]"), "tensor-memory");
+  EXPECT_EQ(codes("[%r0+8]"), "tensor-memory");
+  EXPECT_EQ(codes("[%r0+12]"), "");
 }
 
 TEST(Rounding, WarnsOnlyWhereTheUnknownFloorDecidesAResult) {

@@ -348,9 +348,10 @@ const WarpOrder::Flag* Probe::flag_after(const Record& write) const {
 }
 
 std::string_view agent_of(const Record& record) {
-  constexpr std::array<std::string_view, 9> kByAction{
-      "copy",        "tcgen05.alloc", "tcgen05.dealloc", "tcgen05.ld",    "tcgen05.st",
-      "tcgen05.mma", "tcgen05.cp",    "tcgen05.shift",   "tcgen05.commit"};
+  constexpr std::array<std::string_view, 10> kByAction{
+      "copy",          "tcgen05.alloc", "tcgen05.dealloc", "tcgen05.relinquish_alloc_permit",
+      "tcgen05.ld",    "tcgen05.st",    "tcgen05.mma",     "tcgen05.cp",
+      "tcgen05.shift", "tcgen05.commit"};
   if (record.is_request) return "launch control request";
   return record.queue == GroupQueue::kMatrix ? "wgmma" : kByAction[static_cast<int>(record.tensor)];
 }

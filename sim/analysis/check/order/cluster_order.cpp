@@ -159,6 +159,13 @@ void ClusterOrder::fence(const Warp& warp, LaneMask lanes, const Fence& fence) {
     proxy_fence(order, lanes, {kMapsReleased});
   } else if (fence.space == Space::kGeneric) {
     proxy_fence(order, lanes, {kAsyncShared, kAsyncGlobal});
+  } else if (const unsigned rank = order.home().rank; fence.space == Space::kShared &&
+                                                      blocks_.size() > 1 &&
+                                                      !has_lane(visited_blocks, rank)) {
+    // This fence is for the block's own memory, which other blocks' warps have not touched.
+    const Actor warps = warps_.size() / blocks_.size();
+    proxy_fence(order, lanes, {kAsyncShared},
+                {{0, rank * warps}, {(rank + 1) * warps, warps_.size()}});
   } else {
     proxy_fence(order, lanes, {is_shared(fence.space) ? kAsyncShared : kAsyncGlobal});
   }

@@ -69,6 +69,8 @@ class ClusterOrder {
   /// By rank, the serial number of the last record before the whole block last met at a barrier.
   std::vector<std::uint64_t> met_at;
   bool has_system_fence = false;
+  /// A bit for each rank whose shared memory another block has loaded from or stored to.
+  LaneMask visited_blocks = 0;
   /// For each strong read in the code, the latest flag that it brought to any of the warps.
   boost::container::flat_map<PlaceInCode, WarpOrder::Flag> flags_heard;
 

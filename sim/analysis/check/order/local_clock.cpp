@@ -50,6 +50,12 @@ void LocalClock::raise(Actor actor, LaneMask lanes, Epoch epoch) {
   tidy(first, last);
 }
 
+void LocalClock::forget(Actor first, Actor end) {
+  for (Actor actor = first; actor < end && actor < floor_.size(); ++actor) floor_[actor] = 0;
+  const auto is_among = [&](const Lead& lead) { return lead.actor >= first && lead.actor < end; };
+  leads_.erase(std::remove_if(leads_.begin(), leads_.end(), is_among), leads_.end());
+}
+
 bool LocalClock::includes(const LocalClock& other) const {
   if (other.floor_.size() > floor_.size()) return false;
   // With no early exit, the compiler makes vector code of this.

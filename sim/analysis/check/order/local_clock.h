@@ -32,6 +32,8 @@ class LocalClock : public Counted<LocalClock> {
     return floor_[actor] >= epoch ? kAllLanes : leads_.empty() ? 0 : leading_lanes(actor, epoch);
   }
   void raise(Actor actor, LaneMask lanes, Epoch epoch);
+  /// Forgets the actors from `first` up to `end`.
+  void forget(Actor first, Actor end);
   bool includes(const LocalClock& other) const;
   void merge(const LocalClock& other);
 

@@ -109,10 +109,12 @@ void thread_fence(WarpOrder& warp, LaneMask lanes, Ordering ordering) {
   warp.end_epoch();
 }
 
-void proxy_fence(WarpOrder& warp, LaneMask lanes, std::initializer_list<Plane> planes) {
+void proxy_fence(WarpOrder& warp, LaneMask lanes, std::initializer_list<Plane> planes,
+                 std::initializer_list<std::pair<Actor, Actor>> left_out) {
   warp.update(lanes, [&](View& view) {
     const Knowledge known = warp.snapshot(view, true);
-    const Clock over = join(known[kExecuted], known[kInPractice]);
+    Clock over = join(known[kExecuted], known[kInPractice]);
+    for (const auto& [first, end] : left_out) writable(over.own).forget(first, end);
     view.known.add(kInPractice, known[kInPractice]);
     for (const Plane plane : planes) view.known.add(plane, over);
   });

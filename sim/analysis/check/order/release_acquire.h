@@ -30,7 +30,8 @@ void acquiring_read(WarpOrder& warp, LaneMask lanes, Scope scope, const Knowledg
 void relaxed_read(WarpOrder& warp, LaneMask lanes, Scope scope, const KnowledgeByScope& visible,
                   bool steers);
 void thread_fence(WarpOrder& warp, LaneMask lanes, Ordering ordering);
-/// Adds to `planes` everything that `lanes` know to be over.
-void proxy_fence(WarpOrder& warp, LaneMask lanes, std::initializer_list<Plane> planes);
+/// Adds to `planes` everything that `lanes` know to be over, but for some ranges of actors.
+void proxy_fence(WarpOrder& warp, LaneMask lanes, std::initializer_list<Plane> planes,
+                 std::initializer_list<std::pair<Actor, Actor>> left_out = {});
 
 }  // namespace gpusim::check

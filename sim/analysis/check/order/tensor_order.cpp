@@ -30,7 +30,8 @@ bool is_used_by(const Warp& warp, const Op& load, const Op& from, const Op& to) 
   if (warp.cluster().launch().config.hand_written &&
       !graph.is_read_after(pc, kernel.uses_of(load).front().number))
     return false;
-  return &from != &to && graph.is_used_between(pc, kernel.pc_of(from), kernel.pc_of(to));
+  return &from != &to && graph.is_used_between(pc, kernel.pc_of(from), kernel.pc_of(to)) &&
+         !graph.is_first_used_after(pc, kernel.pc_of(to));
 }
 
 }  // namespace

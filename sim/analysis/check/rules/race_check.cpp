@@ -133,6 +133,8 @@ void RaceCheck::note_shared_user(ClusterState& state, const Warp& warp, std::uin
   if (shared_rank(address) == record.rank) return;
   state.exits.check_started(findings_, warp, state.order, shared_rank(address), record);
   if (!record.asynchronous) state.exits.note(shared_rank(address), record);
+  if (record.role == Role::kData && record.proxy == Proxy::kGeneric)
+    state.order.visited_blocks |= lane_bit(shared_rank(address));
 }
 
 void RaceCheck::before_store(const Request& request, const Access& access) {

@@ -14,7 +14,7 @@
 #include "sim/analysis/check/order/flags.h"
 #include "sim/analysis/check/program/launch_order.h"
 #include "sim/analysis/check/rules/exit_check.h"
-#include "sim/analysis/check/rules/pair_check.h"
+#include "sim/analysis/check/rules/lifetime_check.h"
 #include "sim/analysis/check/shadow/deferred_reads.h"
 #include "sim/analysis/check/shadow/shadow.h"
 
@@ -77,7 +77,7 @@ class RaceCheck {
     ClusterOrder order;
     std::vector<std::vector<History>> shared;  // By rank.
     std::vector<std::vector<History>> tensor;  // By rank, if the kernel allocates any.
-    PairCheck pairs;
+    LifetimeCheck lifetimes;
     DeferredReads deferred;
     Flags shared_flags;
     ExitCheck exits;

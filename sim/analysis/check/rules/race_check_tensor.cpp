@@ -72,7 +72,6 @@ void RaceCheck::change_lifetime(ClusterState& state, const Warp& warp, const Op&
   } else {
     order.learn(kAllLanes, done);
   }
-  state.pairs.check(findings_, state.order, warp, op, operation);
 }
 
 void RaceCheck::used_tensor_memory(const Warp& warp, const Op& op,
@@ -81,15 +80,19 @@ void RaceCheck::used_tensor_memory(const Warp& warp, const Op& op,
   state.deferred.give_up();
   WarpOrder& order = state.order.of(warp);
   if (!is_pipelined(operation.action)) order.meet(warp.live());
+  if (operation.action == TensorAction::kRelinquish)
+    return state.lifetimes.check(findings_, state.order, warp, op, operation);
   const Moment done = state.order.tensors().issue(warp, order, op, operation);
-  if (operation.action == TensorAction::kAllocate || operation.action == TensorAction::kFree)
-    return change_lifetime(state, warp, op, operation, done);
+  if (operation.action == TensorAction::kAllocate || operation.action == TensorAction::kFree) {
+    change_lifetime(state, warp, op, operation, done);
+    return state.lifetimes.check(findings_, state.order, warp, op, operation);
+  }
   touch_spans(state, warp, op, operation, done, AccessKind::kRead);
   touch_spans(state, warp, op, operation, done, AccessKind::kWrite);
 }
 
-// For whatever else its thread has done, a commit acts like an arrival with the default .release.cta,
-// which has no fence in the machine code either.
+// For whatever else its thread has done, a commit acts like an arrival with the default
+// .release.cta, which has no fence in the machine code either.
 void RaceCheck::committed(ClusterState& state, const Warp& warp, const Op& op,
                           const MbarrierAction& action, MbarrierOrder& barrier) {
   const TensorOrder& tensors = state.order.tensors();

@@ -133,6 +133,7 @@ void ValueFlow::used_tensor_memory(const Warp& warp, const Op& op, const TensorO
       if (!step.state.registers.empty()) store_cells(step, operation);
       return;
     case TensorAction::kFree:
+    case TensorAction::kRelinquish:
       return;
     default:
       reads_suspects ? compute_cells(step, operation, suspicions)

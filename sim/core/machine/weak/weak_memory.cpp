@@ -204,7 +204,11 @@ void WeakMemory::make_late(Warp& warp, const Op& op, const Request& request, con
   const auto [use, is_new] = uses_.try_emplace(&op);
   if (is_new) use->second = weak::distant_use(warp.kernel(), op, request.bytes);
   const std::optional<Pc> pc = use->second;
-  if (!pc || toss(warp)) return;
+  // The checks let a copy overwrite the address from tcgen05.alloc, so it must not overtake its
+  // load.
+  if (!pc || warp.block().tensor_memory().is_slot(access.address(lowest_lane(access.lanes))) ||
+      toss(warp))
+    return;
   warp.cluster().launch().op_marks[*pc] |= kLateUse;
   const weak::Serial serial = take_serial(warp);
   late_loads_.push_back({access, request, {access, request.bytes}, &warp, &op, serial, *pc});

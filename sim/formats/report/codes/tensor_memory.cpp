@@ -144,7 +144,8 @@ constexpr std::array kTensorMemoryCodes{
               .summary = "An instruction names tensor memory that its block does not have",
               .meaning =
                   "The columns were never allocated, or have been freed; a count or a lane is not "
-                  "one that the instruction takes; or cta_group::2 finds no running peer.",
+                  "one that the instruction takes; a product's operand lies in its own "
+                  "accumulator; or cta_group::2 finds no running peer.",
               .on_hardware =
                   "Nothing checks the columns unless ptxas is given -g-tmem-access-check. They "
                   "may be those of another block on the same multiprocessor.",

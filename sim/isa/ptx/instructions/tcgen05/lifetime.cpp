@@ -24,7 +24,7 @@ void deallocate(Warp& warp, const Op& op, LaneMask lanes) {
 }
 
 void relinquish(Warp& warp, const Op& op, LaneMask lanes) {
-  if (warp.converge(op, lanes)) warp.block().tensor_memory().relinquish(op);
+  if (warp.converge(op, lanes)) warp.block().tensor_memory().relinquish(warp, op);
 }
 
 void decode_allocate(Decoder& in) {

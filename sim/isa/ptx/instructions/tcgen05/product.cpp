@@ -149,6 +149,16 @@ class ProductRun {
       block->tensor_memory().require(warp_, op_, lane_bit(lane_), what, first, columns);
   }
 
+  void require_operand(std::string_view what, unsigned first, unsigned columns) const {
+    require(what, first, columns);
+    const unsigned shared = std::max(first, issued_.d.column);
+    if (shared >= std::min(first + columns, issued_.d.column + columns_)) return;
+    warp_.fault(FindingKind::kTensorMemory, op_, lane_bit(lane_),
+                fmt::format("column {} of tensor memory holds both {} and the accumulator, which "
+                            "takes columns {} to {}",
+                            shared, what, issued_.d.column, issued_.d.column + columns_ - 1));
+  }
+
   void require_lane(std::string_view what, unsigned lane, unsigned wanted) const {
     if (lane == wanted) return;
     warp_.fault(
@@ -165,23 +175,23 @@ class ProductRun {
     require("the accumulator", issued_.d.column, columns_);
     if (form_.a_in_tensor_memory) {
       require_lane("A", issued_.a.lane, lane);
-      require("A", issued_.a.column, a_columns());
+      require_operand("A", issued_.a.column, a_columns());
     }
     const Part first{*blocks_[0], 0, 0};
     if (form_.sparse) {
       require_lane("the sparsity metadata", issued_.metadata.lane, lane);
-      require("the sparsity metadata",
-              issued_.metadata.column + metadata_bits(first, 0, 0).cell.column,
-              metadata_groups() / 8);
+      require_operand("the sparsity metadata",
+                      issued_.metadata.column + metadata_bits(first, 0, 0).cell.column,
+                      metadata_groups() / 8);
       if (path_ == Datapath::kHalf || fields_.sparsity_selector > 1)
         warn_unverified(warp_, op_, lane_bit(lane_),
                         "where this product has its sparsity metadata is inferred");
     }
     if (scales_ != 0) {
-      require("the scales of A", issued_.a_scales.column,
-              a_scale_bits(first, rows_ - 1, scales_ - 1).cell.column + 1);
-      require("the scales of B", issued_.b_scales.column,
-              b_scale_bits(0, columns_ - 1, scales_ - 1).cell.column + 1);
+      require_operand("the scales of A", issued_.a_scales.column,
+                      a_scale_bits(first, rows_ - 1, scales_ - 1).cell.column + 1);
+      require_operand("the scales of B", issued_.b_scales.column,
+                      b_scale_bits(0, columns_ - 1, scales_ - 1).cell.column + 1);
     }
     if (issued_.zero_columns != 0)
       warn_unverified(warp_, op_, lane_bit(lane_),
