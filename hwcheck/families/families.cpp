@@ -33,7 +33,8 @@ const std::vector<Family>& all_families() {
                                             cluster_family(),        atomic_family(),
                                             contended_family(),      barrier_family(),
                                             warp_family(),           mma_family(),
-                                            arithmetic_family(),     program_family(), tensor_memory_family(), tcgen05_product_family(),
+                                            arithmetic_family(),     program_family(),
+                                            tensor_memory_family(),  tcgen05_product_family(),
                                             launch_control_family(), packed_arithmetic_family()};
   return families;
 }

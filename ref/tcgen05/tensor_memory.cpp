@@ -48,7 +48,8 @@ void load(const Transfer& transfer, const TensorMemory& memory, unsigned warp,
     for (unsigned index = 0; index < transfer.registers(); ++index) {
       const Cell cell = cell_in_warp(transfer, warp, address, thread, index);
       std::uint32_t word = memory.at(cell);
-      if (transfer.is_packed) word = (word & 0xFFFF) | memory.at({cell.lane, cell.column + 1}) << 16;
+      if (transfer.is_packed)
+        word = (word & 0xFFFF) | memory.at({cell.lane, cell.column + 1}) << 16;
       Place{threads[thread]}.set(kB32, index, word);
     }
   }

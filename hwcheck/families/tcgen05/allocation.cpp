@@ -128,7 +128,8 @@ std::function<void(State&)> Allocation::model(std::function<void(State&, Memorie
       const Filling filling{word[0], word[1], word[2], word[3]};
       std::uint32_t* cells = &memories[i / columns].at({0, i % columns});
       for (unsigned lane = 0; lane < kThreads; ++lane)
-        cells[lane] = (noise[lane & filling.lanes] & filling.mask) * filling.factor + filling.pattern;
+        cells[lane] =
+            (noise[lane & filling.lanes] & filling.mask) * filling.factor + filling.pattern;
     }
     act(state, memories);
     std::uint32_t* result = words("tensor_memory");

@@ -26,8 +26,8 @@ U64 any_descriptor(Dice& dice, const Extent& extent, unsigned bytes) {
   const unsigned row_bytes = 16 * extent.k / extent.packing.per_chunk();
   if (extent.is_mn_major || row_bytes <= 32) {
     const U64 base_offset = dice.one_in(4) ? dice.below(8) : 0;
-    return encode(start, leading, stride, dice.pick({kNone, k128B, k64B, k32B})) |
-           base_offset << 49;
+    return encode(start, leading, stride, dice.pick({kNone, k128B, k64B, k32B})) | base_offset
+                                                                                       << 49;
   }
   if (row_bytes == 48 && dice.one_in(2)) {
     return encode(start / 1024 * 1024 + 16 * dice.below(8), leading / 1024 * 1024,

@@ -10,7 +10,8 @@ using U32 = std::uint32_t;
 U32 draw_types(Dice& dice, const ProductModifiers& modifiers) {
   const auto encode = [](U32 a, U32 b, U32 d) { return a << 7 | b << 10 | d << 4; };
   if (modifiers.kind == "tf32") return encode(2, 2, 1);
-  if (modifiers.kind == "f16") return dice.pick({encode(0, 0, 1), encode(1, 1, 1), encode(0, 0, 0)});
+  if (modifiers.kind == "f16")
+    return dice.pick({encode(0, 0, 1), encode(1, 1, 1), encode(0, 0, 0)});
   if (modifiers.is_four_bit()) return encode(1, 1, 0);
   const bool is_integer = modifiers.kind == "i8";
   const auto any = [&] { return is_integer ? dice.pick({0, 1}) : dice.pick({0, 1, 3, 4, 5}); };
@@ -28,7 +29,8 @@ U32 draw_m(Dice& dice, const Mnemonic& op, const ProductModifiers& modifiers) {
 }
 
 /// The first byte of each operand's scales, and for sm_103a the longer k.
-U32 draw_scales(Dice& dice, const Mnemonic& op, const ProductModifiers& modifiers, bool may_be_long) {
+U32 draw_scales(Dice& dice, const Mnemonic& op, const ProductModifiers& modifiers,
+                bool may_be_long) {
   const bool is_long = may_be_long && modifiers.is_four_bit() && dice.target().sm == 103 &&
                        !op.has("sp") && !op.has_prefix("scale_vec") && dice.one_in(2);
   unsigned step = modifiers.is_four_bit() ? 2 : 1;
@@ -53,7 +55,8 @@ U32 any_descriptor(Dice& dice, const Mnemonic& op, bool a_is_in_tensor_memory, u
   if (op.has("sp")) bits |= 4 | (op.has_any({"kind::f16", "kind::tf32"}) ? dice.below(2) : 0);
   if (modifiers.is_weight_stationary) bits |= dice.below(m == 32 ? 3 : 4) << 30;
   if (!modifiers.is_scaled()) return bits;
-  return bits | draw_scales(dice, op, modifiers, !a_is_in_tensor_memory && m == 128 * modifiers.blocks);
+  return bits |
+         draw_scales(dice, op, modifiers, !a_is_in_tensor_memory && m == 128 * modifiers.blocks);
 }
 
 bool is_in_the_manual(const ProductForm& form) {

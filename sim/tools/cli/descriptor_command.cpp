@@ -32,8 +32,10 @@ DescriptorDwords read_dwords(const std::vector<std::string>& arguments) {
     for (const std::string_view word : split(argument, " ,[]\t\n")) words.push_back(word);
   }
   if (words.size() != 8 && words.size() != 12 && words.size() != 20) {
-    throw InputError("expected 12 dwords (groups 0 and 1), 20 (all four) or 8 (group 1), found " +
-                     std::to_string(words.size()));
+    throw InputError(
+        "expected 12 dwords (groups 0 and 1), 20 (all four) or 8 (group 1), found " +
+        std::to_string(words.size()) +
+        "; for Blackwell's descriptors, name their instruction first, as in tcgen05.cp");
   }
   DescriptorDwords dwords{};
   unsigned at = 0;

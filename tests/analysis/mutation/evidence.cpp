@@ -93,7 +93,8 @@ class Analysis {
     }
     if (step.kind == Step::kIssue)
       notes_[time].phase_before = phases_[{step.warp.cluster, step.mbarrier}];
-    if (step.kind == Step::kIssue || step.kind == Step::kComplete || step.kind == Step::kTensor) return;
+    if (step.kind == Step::kIssue || step.kind == Step::kComplete || step.kind == Step::kTensor)
+      return;
     if (step.kind == Step::kAccess && !is_strong(step)) return;
     synchronizations.push_back(time);
     LineFacts& facts = evidence_.lines[step.line];
@@ -209,7 +210,8 @@ class Analysis {
       found.between.insert(step.line);
       if (sent < over) continue;
       if ((step.kind == Step::kBarrier && meet(sent, receiving, found)) ||
-          (step.action == "update" && (first.kind == Step::kTensor || (first.lanes & ~step.lanes) == 0) &&
+          (step.action == "update" &&
+           (first.kind == Step::kTensor || (first.lanes & ~step.lanes) == 0) &&
            signal(sent, receiving, found))) {
         handed_over = std::max(handed_over, sent);
       }

@@ -15,7 +15,16 @@
 namespace gpusim::test {
 
 struct Party {
-  enum Role { kPlain, kStrong, kMbarrier, kCpAsync, kAsyncProxy, kAsyncReduction, kTensorCore, kExit };
+  enum Role {
+    kPlain,
+    kStrong,
+    kMbarrier,
+    kCpAsync,
+    kAsyncProxy,
+    kAsyncReduction,
+    kTensorCore,
+    kExit
+  };
 
   Role role = kPlain;
   int line = 0;

@@ -22,7 +22,8 @@ std::string with_part(std::string mnemonic, Parts parts, std::string_view replac
 class Mutator {
  public:
   explicit Mutator(std::string_view module)
-      : module_(module), may_relax_(module.find(".target sm_90") != std::string_view::npos ||
+      : module_(module),
+        may_relax_(module.find(".target sm_90") != std::string_view::npos ||
                    module.find(".target sm_1") != std::string_view::npos) {}
 
   std::vector<Mutant> mutate_all() && {
@@ -170,14 +171,15 @@ std::vector<Mutant> mutants_of(std::string_view module) { return Mutator(module)
 
 std::string_view to_string(Target target) {
   constexpr std::array kNames{
-      "barrier",         "mbarrier",    "group wait",          "thread fence", "proxy fence",
-      "tensormap fence", "wgmma fence", "mbarrier init fence", "strong access", "tcgen05 wait", "tcgen05 commit", "tcgen05 fence"};
+      "barrier",       "mbarrier",        "group wait",     "thread fence",
+      "proxy fence",   "tensormap fence", "wgmma fence",    "mbarrier init fence",
+      "strong access", "tcgen05 wait",    "tcgen05 commit", "tcgen05 fence"};
   return kNames.at(static_cast<std::size_t>(target));
 }
 
 std::string_view to_string(Change change) {
-  constexpr std::array kNames{"deleted", "count raised", ".read added", "relaxed",
-                              "scope narrowed", "made a plain arrival"};
+  constexpr std::array kNames{"deleted", "count raised",   ".read added",
+                              "relaxed", "scope narrowed", "made a plain arrival"};
   return kNames.at(static_cast<std::size_t>(change));
 }
 

@@ -32,7 +32,8 @@ TEST(Mutation, TheRepositorysKernels) {
   campaign.add_folder(GPUSIM_SOURCE_DIR "/traces");
   std::cout << campaign.summary();
   EXPECT_GT(campaign.mutations["barrier, deleted"].caught, 0);
-  for (const char* kind : {"tcgen05 wait, deleted", "tcgen05 commit, deleted", "tcgen05 commit, made a plain arrival"})
+  for (const char* kind :
+       {"tcgen05 wait, deleted", "tcgen05 commit, deleted", "tcgen05 commit, made a plain arrival"})
     EXPECT_GT(campaign.mutations[kind].caught, 0) << kind;
   expect_only_harmless_survivors(campaign);
 }

@@ -86,7 +86,10 @@ class Explainer {
         },
         "no two threads' accesses conflict across it",
         {{"the fence is a NOP, and a barrier or an mbarrier orders the same accesses",
-          [](const Dependence& pair) { return pair.through_mbarrier || !pair.meetings.empty() || pair.reach == Dependence::kWarp; }}});
+          [](const Dependence& pair) {
+            return pair.through_mbarrier || !pair.meetings.empty() ||
+                   pair.reach == Dependence::kWarp;
+          }}});
   }
 
   std::string_view proxy_fence() const {
@@ -94,7 +97,8 @@ class Explainer {
         [&](const Dependence& pair) {
           return spans(pair) && pair.earlier.role <= Party::kCpAsync &&
                  (pair.later.role == Party::kAsyncProxy ||
-                  pair.later.role == Party::kAsyncReduction || pair.later.role == Party::kTensorCore);
+                  pair.later.role == Party::kAsyncReduction ||
+                  pair.later.role == Party::kTensorCore);
         },
         "no ordinary access conflicts with an async-proxy one across it",
         {{"another proxy fence lies between the same accesses",

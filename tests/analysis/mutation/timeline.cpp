@@ -91,10 +91,11 @@ std::vector<Range> tensor_ranges(const json::object& event) {
     for (const json::value& entry : event.at(side).as_array()) {
       const json::object& span = entry.as_object();
       const std::uint64_t cell = number(span, "column") * 128 + number(span, "lane");
-      ranges.push_back({span.contains("address") ? number(span, "address")
-                                                 : (number(span, "rank") << 24 | 1 << 23) + 4 * cell,
-                        number(span, "bytes"), static_cast<unsigned>(number(event.at("lanes").at(0))),
-                        true, side == "writes"});
+      ranges.push_back(
+          {span.contains("address") ? number(span, "address")
+                                    : (number(span, "rank") << 24 | 1 << 23) + 4 * cell,
+           number(span, "bytes"), static_cast<unsigned>(number(event.at("lanes").at(0))), true,
+           side == "writes"});
     }
   }
   return ranges;
@@ -102,9 +103,9 @@ std::vector<Range> tensor_ranges(const json::object& event) {
 
 Step step_of(const json::object& event, WarpId warp) {
   static const std::map<std::string_view, Step::Kind> kinds{
-      {"load", Step::kAccess},    {"store", Step::kAccess},      {"atomic", Step::kAccess},
-      {"issue", Step::kIssue},    {"complete", Step::kComplete}, {"commit", Step::kCommit},
-      {"wait", Step::kWait},      {"mbarrier", Step::kMbarrier}, {"fence", Step::kFence},
+      {"load", Step::kAccess},     {"store", Step::kAccess},      {"atomic", Step::kAccess},
+      {"issue", Step::kIssue},     {"complete", Step::kComplete}, {"commit", Step::kCommit},
+      {"wait", Step::kWait},       {"mbarrier", Step::kMbarrier}, {"fence", Step::kFence},
       {"barrier", Step::kBarrier}, {"tensor", Step::kTensor}};
   Step step{.kind = kinds.at(event.at("event").as_string()),
             .line = static_cast<int>(number(event, "line")),

@@ -11,6 +11,7 @@
 namespace gpusim::test::ordering {
 
 using namespace ref::ordering;
+using ref::ordering::Place;  // The machine has one too.
 
 constexpr int kFirstStepLine = 2;
 constexpr int kWarpsPerBlock = 4;

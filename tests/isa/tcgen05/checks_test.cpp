@@ -153,6 +153,43 @@ TEST(Pipeline, ACommitReleasesItsThreadsStoresToTheBlock) {
             "");
 }
 
+TEST(Pipeline, APlainArrivalMayNotTakeACommitsPlace) {
+  const std::string product = "@%p0 MMA [%r0], %rd0, %rd1, SHAPE, 0; @%p0 COMMIT [done];";
+  const std::string arrive = "@%p0 mbarrier.arrive.shared.b64 _, [done];";
+  const std::string drain = R"(@%p0 COMMIT [other];
+    again: mbarrier.try_wait.parity.shared.b64 %p3, [other], 0; @!%p3 bra again;)";
+  EXPECT_EQ(codes_of(product + arrive + drain), "overtaking-arrival");
+  EXPECT_EQ(codes_of(product + drain + arrive), "");
+  EXPECT_EQ(codes_of(product + product + drain), "");
+}
+
+TEST(Pipeline, RemembersACopyBehindThousandsOfProducts) {
+  EXPECT_EQ(codes_of(R"(@%p0 COPY [%r0+32], %rd0; bar.sync 0; @!%p0 bra past; mov.u32 %r3, 0;
+    more: MMA [%r0+16], %rd0, %rd1, SHAPE, 0; add.u32 %r3, %r3, 1; setp.lt.u32 %p3, %r3, 2100;
+    @%p3 bra more; COMMIT [other];
+    past: bar.sync 0; @%p1 MMA [%r0], [%r0+32], %rd1, SHAPE, 0; @%p1 COMMIT [done];
+    last: mbarrier.try_wait.parity.shared.b64 %p3, [other], 0; @!%p3 bra last;)" +
+                     kReadResult),
+            "");
+}
+
+TEST(TensorAccess, AUsedLoadIsOverThoughAnEarlierOneIsUnused) {
+  EXPECT_EQ(codes_of(R"(STORE [%r0], {%thread}; STORE [%r0+8], {%thread}; STORED
+    LOAD {%r3}, [%r0+8]; LOAD {%r2}, [%r0]; add.u32 %r2, %r2, 1; STORE [%r0], {%r2}; STORED LOADED
+    add.u32 %r2, %r2, %r3; SHOW )"),
+            "");
+}
+
+TEST(TensorAccess, TheSecondHalfStaysInItsLanesAndColumns) {
+  const auto codes = [](const std::string& split) {
+    return codes_of("tcgen05.st.sync.aligned.16x32bx2.x1.b32 [%r0+8], " + split +
+                    ", {%r0}; STORED ");
+  };
+  for (const char* split : {"-8", "55"}) EXPECT_EQ(codes(split), "") << split;
+  for (const char* split : {"-9", "56", "65536", "0x100000", "-65536", "0x7FFFFFFF"})
+    EXPECT_EQ(codes(split), "tensor-memory") << split;
+}
+
 TEST(TensorAccess, AWarpsOwnStoreNeedsItsWait) {
   EXPECT_EQ(codes_of(" STORE [%r0], {%thread}; STORED LOAD {%r2}, [%r0]; LOADED SHOW "), "");
   EXPECT_EQ(codes_of(" STORE [%r0], {%thread}; LOAD {%r2}, [%r0]; LOADED STORED SHOW "),

@@ -43,7 +43,8 @@ std::set<std::string> blamed(const Report& report) {
   std::vector<std::string> marks{""};
   std::ifstream source(kProduct / "kernel.cu");
   for (std::string line; std::getline(source, line);)
-    marks.push_back(line.substr(line.find("// ") == std::string::npos ? line.size() : line.rfind(' ')));
+    marks.push_back(
+        line.substr(line.find("// ") == std::string::npos ? line.size() : line.rfind(' ')));
   std::set<std::string> errors;
   for (const Finding& finding : report.findings) {
     std::string text = finding.code;
@@ -117,11 +118,13 @@ TEST(SingleProduct, ColumnsAreFreedWhileInUse) {
 }
 
 TEST(PairProduct, ThePeerMayNotHaveStarted) {
-  EXPECT_THAT(blamed(run_product("pair", kAllocatesBeforePeer)), ElementsAre("unordered-pair alloc"));
+  EXPECT_THAT(blamed(run_product("pair", kAllocatesBeforePeer)),
+              ElementsAre("unordered-pair alloc"));
 }
 
 TEST(PairProduct, ThePeerMayStillBeReading) {
-  EXPECT_THAT(blamed(run_product("pair", kFreesWithoutPeer)), Contains("tensor-memory-race dealloc ld"));
+  EXPECT_THAT(blamed(run_product("pair", kFreesWithoutPeer)),
+              Contains("tensor-memory-race dealloc ld"));
 }
 
 TEST(PairProduct, ThePeerHasLeft) {

@@ -105,6 +105,14 @@ TEST(FourRows, AreGatheredWithZerosOutside) {
   EXPECT_THAT(sample(report, "image", 1, 16, 5), ElementsAre(161, 0, 17, 0, kUntouched));
 }
 
+TEST(FourRows, GetAWarningIfOneIsStoredTwice) {
+  const auto findings = [](const std::string& coordinates) {
+    return run_snippet(copying(kRows, store("2d.tile::scatter4", coordinates))).findings;
+  };
+  EXPECT_THAT(findings("16, 3, 1, 0, 1").at(0).message, HasSubstr("names row 1 twice"));
+  EXPECT_TRUE(findings("16, 3, 5, 0, 5").empty());
+}
+
 TEST(FourRows, AreScatteredUnlessPastTheEnd) {
   const Report report = run_snippet(copying(kRows, store("2d.tile::scatter4", "16, 3, 5, 0, 1")));
   EXPECT_THAT(sample(report, "tensor", 16, 48, 6),

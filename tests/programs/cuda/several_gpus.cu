@@ -96,7 +96,7 @@ __device__ void meet(const Ranks& all, int rank) {
       do asm volatile("ld.acquire.sys.u32 %0, [%1];" : "=r"(seen) : "l"(mine) : "memory");
       while (seen != turn);
     } else if (kSync == kDevice) {
-      asm volatile("st.release.gpu.u32 [%0], %1;" ::"l"(theirs), "r"(turn) : "memory");  // tell
+      asm volatile("st.release.gpu.u32 [%0], %1;" ::"l"(theirs), "r"(turn) : "memory");     // tell
       do asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(seen) : "l"(mine) : "memory");  // hear
       while (seen != turn);
     } else {
@@ -131,7 +131,8 @@ __global__ void two_stages(Ranks all, int rank, int* out) {
   meet<kStart>(all, rank);
   all.partial[rank][i] = sum_of_inputs(all, rank * kShare + i);  // scatter
   meet<kMiddle>(all, rank);
-  for (int from = 0; from < all.size; ++from) out[from * kShare + i] = all.partial[from][i];  // gather
+  for (int from = 0; from < all.size; ++from)
+    out[from * kShare + i] = all.partial[from][i];  // gather
 }
 
 void all_reduce(bool threaded) {
@@ -161,7 +162,8 @@ void all_reduce(bool threaded) {
   });
   const auto submit = [&](int gpu, int round) {
     fill<<<kElements / kThreads, kThreads, 0, streams[gpu]>>>(all.input[gpu], round + gpu);
-    kernels.at(variant)<<<kBlocks, kThreads, 0, streams[gpu]>>>(all, gpu, out[gpu] + round * kElements);
+    kernels.at(variant)<<<kBlocks, kThreads, 0, streams[gpu]>>>(all, gpu,
+                                                                out[gpu] + round * kElements);
   };
   if (threaded) {
     in_a_thread_for_each_gpu([&](int gpu) {
@@ -176,7 +178,8 @@ void all_reduce(bool threaded) {
     const std::vector<int> sums = download(out[gpu], kRounds * kElements);
     for (int round = 0; round < kRounds; ++round) {
       for (int i = 0; i < gpus * kShare; ++i)
-        REQUIRE(sums[round * kElements + i] == gpus * (round + i % kThreads) + gpus * (gpus - 1) / 2);
+        REQUIRE(sums[round * kElements + i] ==
+                gpus * (round + i % kThreads) + gpus * (gpus - 1) / 2);
     }
   });
 }
@@ -193,7 +196,8 @@ __global__ void touch(Way way, int* data, int* out, const __grid_constant__ CUte
   const unsigned from = __cvta_generic_to_shared(tile);
   if (way == kLoad) out[threadIdx.x] = data[threadIdx.x];  // load
   if (way == kStore) data[threadIdx.x] = threadIdx.x;      // store
-  if (way == kAtomic) asm volatile("red.add.u32 [%0], %1;" ::"l"(data + threadIdx.x), "r"(threadIdx.x));  // atomic
+  if (way == kAtomic)
+    asm volatile("red.add.u32 [%0], %1;" ::"l"(data + threadIdx.x), "r"(threadIdx.x));  // atomic
   if (threadIdx.x != 0) return;
   // clang-format off
   if (way == kBulk) asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], 128;" ::"l"(data), "r"(from));  // bulk
@@ -229,7 +233,8 @@ __managed__ int common_variable = 1;
 void peer_access() {
   CUDA(cudaSetDevice(1));
   int* data = zeros(32);
-  if (variant == "variable") CUDA(cudaGetSymbolAddress(reinterpret_cast<void**>(&data), own_variable));
+  if (variant == "variable")
+    CUDA(cudaGetSymbolAddress(reinterpret_cast<void**>(&data), own_variable));
   if (variant == "pool" || variant == "pool_allowed") CUDA(cudaMallocAsync(&data, 128, nullptr));
   if (variant == "backwards") CUDA(cudaDeviceEnablePeerAccess(0, 0));
   CUDA(cudaDeviceSynchronize());
@@ -355,8 +360,10 @@ void calls() {
   CUDA(cudaPointerGetAttributes(&where, data[0]));
   REQUIRE(where.device == 0 && where.devicePointer == nullptr);
   REQUIRE(cudaDeviceCanAccessPeer(&number, 1, 0) == 0 && number == 1);
-  REQUIRE(cudaDeviceGetP2PAttribute(&number, cudaDevP2PAttrNativeAtomicSupported, 0, 1) == 0 && number == 1);
-  REQUIRE(cudaDeviceGetP2PAttribute(&number, cudaDevP2PAttrAccessSupported, 1, 1) == cudaErrorInvalidDevice);
+  REQUIRE(cudaDeviceGetP2PAttribute(&number, cudaDevP2PAttrNativeAtomicSupported, 0, 1) == 0 &&
+          number == 1);
+  REQUIRE(cudaDeviceGetP2PAttribute(&number, cudaDevP2PAttrAccessSupported, 1, 1) ==
+          cudaErrorInvalidDevice);
   REQUIRE(cudaDeviceDisablePeerAccess(0) == cudaErrorPeerAccessNotEnabled);
   REQUIRE(cudaDeviceEnablePeerAccess(1, 0) == cudaErrorInvalidDevice);
   REQUIRE(cudaDeviceEnablePeerAccess(0, 1) == cudaErrorInvalidValue);
@@ -378,7 +385,8 @@ void calls() {
   CUDA(cudaFreeAsync(pooled, streams[1]));
 
   CUDA(cudaDeviceReset());
-  REQUIRE(cudaPointerGetAttributes(&where, data[1]) == 0 && where.type == cudaMemoryTypeUnregistered);
+  REQUIRE(cudaPointerGetAttributes(&where, data[1]) == 0 &&
+          where.type == cudaMemoryTypeUnregistered);
   REQUIRE(cudaMemcpyFromSymbol(&number, own_variable, sizeof number) == 0 && number == 7);
   CUDA(cudaDeviceEnablePeerAccess(0, 0));
   CUDA(cudaFree(data[0]));
@@ -389,7 +397,8 @@ void calls() {
 constexpr size_t kGranule = 2 << 20;
 
 CUmemGenericAllocationHandle create_on(int gpu) {
-  const CUmemAllocationProp properties{CU_MEM_ALLOCATION_TYPE_PINNED, {}, {CU_MEM_LOCATION_TYPE_DEVICE, gpu}};
+  const CUmemAllocationProp properties{
+      CU_MEM_ALLOCATION_TYPE_PINNED, {}, {CU_MEM_LOCATION_TYPE_DEVICE, gpu}};
   size_t granule;
   CUmemGenericAllocationHandle handle;
   REQUIRE(cuMemGetAllocationGranularity(&granule, &properties, {}) == 0 && granule == kGranule);
@@ -489,7 +498,10 @@ __device__ void meet_team(Team team, int rank, int arrivals) {
     // clang-format on
     asm volatile("fence.proxy.alias;" ::: "memory");
     for (int seen = 0; seen < arrivals;)
-      asm volatile("ld.acquire.sys.u32 %0, [%1];" : "=r"(seen) : "l"(team.own[rank] + kCounter) : "memory");
+      asm volatile("ld.acquire.sys.u32 %0, [%1];"
+                   : "=r"(seen)
+                   : "l"(team.own[rank] + kCounter)
+                   : "memory");
   }
   __syncthreads();
 }
@@ -548,7 +560,9 @@ unsigned pair_of(float low, float high) {
 void multimem_types(const Team& team) {
   on_each_gpu([&](int gpu) {
     const float x = gpu;
-    const Results mine{1U << gpu, 5 - 4LL * gpu, {x, 1, -x, 0.5}, x, pair_of(gpu == 0 ? 256 : 1, x), pair_of(x, -x)};
+    const Results mine{
+        1U << gpu,     5 - 4LL * gpu, {x, 1, -x, 0.5}, x, pair_of(gpu == 0 ? 256 : 1, x),
+        pair_of(x, -x)};
     CUDA(cudaMemcpy(team.own[gpu], &mine, sizeof mine, cudaMemcpyHostToDevice));
     CUDA(cudaDeviceSynchronize());
   });
@@ -579,7 +593,8 @@ void multimem_bytes(const Team& team) {
   });
   unsigned* out = upload(std::vector<unsigned>(4));
   reduce_bytes<<<1, 1>>>(team.all, out);
-  REQUIRE(download(out, 4) == std::vector<unsigned>({0x7EC84458, 0x7EC84459, 0x78C0C038, 0x78B84858}));
+  REQUIRE(download(out, 4) ==
+          std::vector<unsigned>({0x7EC84458, 0x7EC84459, 0x78C0C038, 0x78B84858}));
 }
 
 void multimem() {
@@ -596,11 +611,13 @@ void multimem() {
   if (kWays.count(variant) != 0) {
     launch_touch(kWays.at(variant), team.all);
     print_outcome();
-    for (int gpu = 0; gpu < gpus && variant != "load"; ++gpu) REQUIRE(download(team.own[gpu], 32)[9] == 9);
+    for (int gpu = 0; gpu < gpus && variant != "load"; ++gpu)
+      REQUIRE(download(team.own[gpu], 32)[9] == 9);
     return;
   }
   if (variant == "unicast" || variant == "unbound") {
-    use_each_type<<<1, 1>>>(variant == "unicast" ? team.own[0] : team.all, uninitialized<Results>(1));
+    use_each_type<<<1, 1>>>(variant == "unicast" ? team.own[0] : team.all,
+                            uninitialized<Results>(1));
     return print_outcome();
   }
   const std::map<std::string, void (*)(Team, int, int, int*)> kernels{

@@ -41,6 +41,22 @@ void MbarrierOrder::commit(const Home& from, Moment moment, const Knowledge& exe
   open_.executed.add(executed, kRelaxedPlanes);
 }
 
+void MbarrierOrder::note_late_arrival(Moment moment, const Use& use) {
+  if (moment.epoch == 0 || (moment.actor == actor_ && arrivals_[0].has_raised_count)) return;
+  std::erase_if(arrivals_[0].late,
+                [&](const auto& one) { return one.first.actor == moment.actor; });
+  arrivals_[0].late.emplace_back(moment, use);
+}
+
+const MbarrierOrder::Use* MbarrierOrder::unfinished_arrival(const Clock& over) const {
+  for (const Arrivals& phase : std::span(arrivals_).subspan(1)) {
+    for (const auto& [moment, use] : phase.late) {
+      if (known_lanes(over.own, moment) == 0) return &use;
+    }
+  }
+  return nullptr;
+}
+
 bool MbarrierOrder::has_told_of(Moment moment, const SignalLog::Knows& knows) const {
   if (before_init_.known_lanes(moment.actor, moment.epoch) != 0) return true;
   // The oldest phase that is kept stands for those before it.

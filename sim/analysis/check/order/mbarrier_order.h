@@ -36,13 +36,20 @@ class MbarrierOrder {
   /// A wait that has succeeded.
   void pass(WarpOrder& warp, LaneMask lanes, Ordering ordering) const;
 
-  /// For reports: the latest expect_tx.
-  struct Expectation {
+  /// For reports.
+  struct Use {
     const Warp* warp = nullptr;
     const Op* op = nullptr;
     LaneMask lanes = 0;
   };
-  Expectation last_expectation;
+  Use last_expectation;
+
+  /// The open phase has taken an arrival that on a GPU comes no sooner than `moment`.
+  void note_late_arrival(Moment moment, const Use& use);
+  /// Such arrivals of the open phase have each raised its count first, so none can be replaced.
+  void note_raised_count() { arrivals_[0].has_raised_count = true; }
+  /// Such an arrival of a recent phase, if `over` does not have its moment.
+  const Use* unfinished_arrival(const Clock& over) const;
 
  private:
   struct Phase {
@@ -58,7 +65,9 @@ class MbarrierOrder {
       LaneMask lanes = 0;
     };
     boost::container::small_vector<One, 8> by_threads;
+    std::vector<std::pair<Moment, Use>> late;  // The latest of each actor.
     bool has_signals = false;
+    bool has_raised_count = false;
   };
 
   LaneMask lanes_in_step(const WarpOrder& warp, LaneMask lanes) const;

@@ -1,6 +1,7 @@
 #include "sim/analysis/check/order/tensor_order.h"
 
 #include <algorithm>
+#include <set>
 
 #include "sim/core/machine/cluster.h"
 #include "sim/core/machine/code_graph.h"
@@ -72,7 +73,16 @@ Moment TensorOrder::enqueue(const Warp& warp, const WarpOrder& order, const Op& 
   Pipeline& own = entry->second;
   if (is_new)
     own = {next_actor_++, warp.block().rank() / std::max(warp.kernel().tensor_blocks, 1U)};
-  if (own.recent.size() == kRemembered) own.recent.pop_front();
+  if (own.recent.size() == 2 * kRemembered) {
+    // Of the older half, the latest of each kind stands for the others.
+    std::set<std::pair<TensorAction, std::uint64_t>> kinds;
+    const auto kept =
+        std::remove_if(own.recent.rbegin() + kRemembered, own.recent.rend(), [&](const Issue& one) {
+          return kinds.size() == kRemembered / 2 ||
+                 !kinds.emplace(one.action, one.accumulator).second;
+        });
+    own.recent.erase(own.recent.begin(), kept.base());
+  }
   own.recent.push_back({&op, operation.action, operation.accumulator, ++own.issued, order.epoch()});
   writable(own.over).raise(own.actor, kAllLanes, own.issued);
   if (operation.action == TensorAction::kCommit) return {own.actor, own.issued};
@@ -135,10 +145,14 @@ void TensorOrder::note_used_loads(const Warp& warp, WarpOrder& order, const Op* 
   const auto entry = accesses_.find({order.actor(), TensorAction::kLoad});
   if (entry == accesses_.end() || entry->second.pending.empty()) return;
   Accesses& loads = entry->second;
-  std::erase_if(loads.pending, [&](PendingLoad& load) {
-    return op == nullptr || is_used_by(warp, *load.op, *std::exchange(load.unused_until, op), *op);
-  });
-  const Epoch used = loads.pending.empty() ? loads.issued : loads.pending.front().number - 1;
+  Epoch used = 0;
+  for (PendingLoad& load : loads.pending) {
+    if (op == nullptr || is_used_by(warp, *load.op, *std::exchange(load.unused_until, op), *op))
+      used = load.number;
+  }
+  std::erase_if(loads.pending, [&](const PendingLoad& load) { return load.number <= used; });
+  // A pending load that has run again has waited for its earlier run.
+  if (!loads.pending.empty()) used = loads.pending.front().number - 1;
   if (used <= std::max(loads.used, loads.waited)) return;
   loads.used = used;
   order.learn(kAllLanes, use_of_load({loads.actor, used}));

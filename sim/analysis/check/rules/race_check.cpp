@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "sim/analysis/check/access/under_way.h"
+#include "sim/analysis/check/rules/mbarrier_counts.h"
 #include "sim/analysis/check/rules/strong_access.h"
 #include "sim/core/machine/code_graph.h"
 #include "sim/core/machine/describe.h"
@@ -13,31 +14,12 @@
 namespace gpusim::check {
 namespace {
 
-constexpr Rule kMbarrierByteCount{"mbarrier-byte-count", FindingKind::kMbarrier};
-
 // Whether what a thread does next can depend on the result of `op`.
 bool steers(const Warp& warp, const Op& op) {
   const Kernel& kernel = warp.kernel();
   // Hand-written launches need not spell out a loop, and lockstep code reuses its registers.
   return warp.cluster().launch().config.hand_written || kernel.hardware.lockstep ||
          CodeGraph::of(kernel).steers(kernel.pc_of(op));
-}
-
-void report_excess_bytes(Findings& findings, const Warp& warp, const Op& op,
-                         const MbarrierAction& action, const Mbarrier& barrier,
-                         const MbarrierOrder::Expectation& expect) {
-  findings.add(kMbarrierByteCount, warp.kernel(), op, op, [&](Finding& finding) {
-    finding.message = fmt::format(
-        "the mbarrier at {} has received {} bytes in a phase that expects {}",
-        describe_address(warp, action.address), barrier.bytes_delivered, barrier.bytes_expected);
-    finding.sites = {warp.site(op, action.lanes, "the counts disagree from here on")};
-    if (expect.op != nullptr && expect.op != &op) {
-      finding.sites.push_back(expect.warp->site(*expect.op, expect.lanes, "the latest expect_tx"));
-    }
-    finding.help =
-        "expect_tx must count every byte of every copy that signals this phase; a tensor copy "
-        "delivers its whole box, also the part outside the tensor";
-  });
 }
 
 }  // namespace
@@ -311,6 +293,8 @@ void RaceCheck::mbarrier_used(const Warp& warp, const Op& op, const MbarrierActi
   MbarrierOrder& order = state.order.mbarrier(action.address);
   if (action.transfer != nullptr) {
     signalled(state, *action.transfer, order);
+    if (action.arrivals != 0)
+      order.note_late_arrival({order.actor(), order.current_phase()}, {&warp, &op, action.lanes});
   } else if (action.is_commit) {
     committed(state, warp, op, action, order);
   } else if (action.kind == Kind::kInit) {
@@ -326,6 +310,11 @@ void RaceCheck::mbarrier_used(const Warp& warp, const Op& op, const MbarrierActi
       } else {
         state.order.signals().signalled(arriving, op, action.lanes);
       }
+      if (action.extra_pending != 0) order.note_raised_count();
+      for (const View& view : arriving.views()) {
+        if (action.arrivals != 0 && (view.lanes & action.lanes) != 0)
+          check_overtaking(findings_, warp, op, action, view.known[kExecuted], order);
+      }
       order.update(arriving, action.lanes, action.ordering);
     }
   }
@@ -335,10 +324,7 @@ void RaceCheck::mbarrier_used(const Warp& warp, const Op& op, const MbarrierActi
   if (action.kind == Kind::kTest && barrier.phase % 2 != action.parity && steers(warp, op)) {
     order.pass(state.order.of(warp), action.lanes, action.ordering);
   }
-  // With no arrival to come, nothing can make up for bytes that were not expected.
-  if (action.kind == Kind::kUpdate && barrier.pending == 0 && barrier.bytes_outstanding() < 0) {
-    report_excess_bytes(findings_, warp, op, action, barrier, order.last_expectation);
-  }
+  if (action.kind == Kind::kUpdate) check_byte_count(findings_, warp, op, action, barrier, order);
 }
 
 }  // namespace gpusim::check

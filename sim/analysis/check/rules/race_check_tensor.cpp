@@ -2,6 +2,7 @@
 // until TensorOrder says that they are over.
 #include <algorithm>
 
+#include "sim/analysis/check/rules/mbarrier_counts.h"
 #include "sim/analysis/check/rules/race_check.h"
 #include "sim/core/machine/cluster.h"
 
@@ -120,6 +121,8 @@ void RaceCheck::committed(ClusterState& state, const Warp& warp, const Op& op,
   state.order.signals().signalled(order, op, action.lanes);
   Knowledge executed = order.release(action.lanes);
   executed.add(kExecuted, tensors.over_by_latest(order, lane));
+  check_overtaking(findings_, warp, op, action, executed[kExecuted], barrier);
+  barrier.note_late_arrival(tensors.latest_work(order, lane), {&warp, &op, action.lanes});
   barrier.commit(order.home(), done, executed);
 }
 

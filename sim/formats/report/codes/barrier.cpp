@@ -112,6 +112,25 @@ wait:
   @!%p0 bra wait;
 )"}},
 
+    CodeEntry{.code = "overtaking-arrival",
+              .kind = FindingKind::kMbarrier,
+              .summary = "An arrival may take the place of one that waits for copies or products",
+              .meaning =
+                  "tcgen05.commit and cp.async.mbarrier.arrive.noinc arrive once their work is "
+                  "over. This mbarrier gets more arrivals than its count, and nothing keeps the "
+                  "last one behind them. So the phase can end while that work is under way.",
+              .on_hardware = "The work is often over by the time that the last thread arrives.",
+              .repair = "Count each asynchronous arrival in mbarrier.init.",
+              .example = {.threads = 1, .diff = R"(
+  .shared .align 16 .b8 tile[16];
+  .shared .u64 full;
+- mbarrier.init.shared.b64 [full], 1;
++ mbarrier.init.shared.b64 [full], 2;
+  cp.async.mbarrier.arrive.noinc.shared.b64 [full];
+  mbarrier.test_wait.parity.shared.b64 %p0, [full], 0;
+  mbarrier.arrive.shared.b64 _, [full];
+)"}},
+
     CodeEntry{.code = "deadlock",
               .kind = FindingKind::kDeadlock,
               .summary = "No thread can go on",

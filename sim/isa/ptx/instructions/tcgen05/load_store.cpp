@@ -63,7 +63,13 @@ class WarpCells {
     columns_ = form_.registers * kWarpSize / tensor_move_lanes(form_.shape) / halves *
                (form_.packed ? 2 : 1);
     for (unsigned half = 0; half < halves; ++half) {
-      starts_.push_back(decode_tensor_address(first_.column + half * form_.split).column);
+      starts_.push_back(first_.column + half * form_.split);
+      if (decode_tensor_address(starts_.back()).lane != 0) {
+        warp.fault(FindingKind::kTensorMemory, op, kFullWarp,
+                   fmt::format("the offset of the second half is {:#x}, which leads to no column "
+                               "of the same lanes",
+                               static_cast<std::uint32_t>(form_.split)));
+      }
       memory_.require(warp, op, kFullWarp, "the access", starts_.back(), columns_);
     }
   }
@@ -236,7 +242,7 @@ Forms tcgen05_load_store_forms() {
         " 16x256b x1|x2|x4|x8|x16|x32"}) {
     forms.push_back({"tcgen05.ld sync {aligned}" + shapes + " {pack::16b} b32", kWithTensorMemory,
                      decode_tensor_load, kLoadsCells});
-    forms.push_back({"tcgen05.st sync aligned" + shapes + " {unpack::16b} b32", kWithTensorMemory,
+    forms.push_back({"tcgen05.st sync {aligned}" + shapes + " {unpack::16b} b32", kWithTensorMemory,
                      decode_tensor_store, kStoresCells});
   }
   for (const std::string types : {" {abs} {NaN} f32", " u32|s32"}) {

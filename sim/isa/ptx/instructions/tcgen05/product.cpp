@@ -82,8 +82,8 @@ class ProductRun {
     each_part([&](const Part& part) { note_cells(part); });
     operation_.result_bytes = fields_.d_type == 0 ? 2 : kCellBytes;
     operation_.accumulates = issued_.accumulates;
-    operation_.accumulator =
-        std::uint64_t{encode_tensor_address(issued_.d)} << 32 | fields_.m << 16 | fields_.n;
+    operation_.accumulator = std::uint64_t{encode_tensor_address(issued_.d)} << 32 |
+                             depth_ / 8 << 20 | fields_.m << 10 | fields_.n;
     operation_.each_flow = [&](const auto& visit) {
       each_part([&](const Part& part) { trace(part, visit); });
     };

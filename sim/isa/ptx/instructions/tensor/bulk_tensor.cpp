@@ -47,8 +47,11 @@ void store(Warp& warp, const Op& op, LaneMask lanes) {
     const TensorCopy copy(warp, op, lane, form.tensor);
     Transfer transfer = copy.transfer(form.tile);
     transfer.reduces = form.reduce.has_value();
-    if (form.reduce)
+    if (form.reduce) {
       transfer.combine = tensor_reduction(warp, op, lane, *form.reduce, copy.dtype());
+    } else {
+      copy.caution_repeated_rows();
+    }
     lanes &= ~issue_to_global(warp, op, lane, lanes, std::move(transfer));
   }
 }

@@ -147,6 +147,20 @@ void TensorCopy::point_out_traps(std::uint64_t tile, bool moves_anything) const 
   }
 }
 
+void TensorCopy::caution_repeated_rows() const {
+  if (copy_.mode != tensor_map::Mode::kFourRows) return;
+  const auto rows = std::span(copy_.coordinates).subspan(1);
+  const auto row = std::ranges::find_if(rows, [&](std::int32_t one) {
+    return static_cast<std::uint64_t>(one) < map_.dims[1] && std::ranges::count(rows, one) > 1;
+  });
+  if (row == rows.end()) return;
+  caution(
+      warp_, op_, lane_bit(lane_),
+      {"unverified-rule", FindingKind::kUnverified,
+       fmt::format("scatter4 names row {} twice, and which of its values stays is unknown", *row),
+       "give each row once; one past the end of the tensor is dropped"});
+}
+
 Transfer TensorCopy::transfer(const AddressOperand& tile) const {
   if (const std::uint64_t bytes = tensor_map::tile_bytes(map_, copy_);
       bytes > tensor_map::kMaxBoxBytes) {

@@ -27,6 +27,8 @@ class TensorCopy {
 
   /// The pieces that move the box to or from `tile`, with their addresses checked.
   Transfer transfer(const AddressOperand& tile) const;
+  /// For a store that is no reduction.
+  void caution_repeated_rows() const;
 
  private:
   void point_out_guesses() const;
