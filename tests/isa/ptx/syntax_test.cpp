@@ -115,9 +115,8 @@ TEST(Syntax, TheTargetDecidesWhatIsLegal) {
 }
 
 TEST(Syntax, WhatIsNotModelledStopsTheRunOnlyIfItIsExecuted) {
-  for (const std::string code :
-       {"tex.1d.v4.s32.s32 {%r0,%r1,%r2,%r3}, [%rd0, {%r4}];", "tcgen05.fence::before_thread_sync;",
-        "ld.global.sideways.u32 %r0, [%out];", "mov.u32 %r0, %pm0;"}) {
+  for (const std::string code : {"tex.1d.v4.s32.s32 {%r0,%r1,%r2,%r3}, [%rd0, {%r4}];",
+                                 "ld.global.sideways.u32 %r0, [%out];", "mov.u32 %r0, %pm0;"}) {
     EXPECT_THAT(error_of<UnsupportedError>({.body = "\n" + code}),
                 HasSubstr("snippet.ptx:2: gpusim does not model"));
     EXPECT_THAT(r0_of("setp.eq.u32 %p0, %thread, 99; @%p0 " + code + "mov.u32 %r0, 1;"), Each(1));

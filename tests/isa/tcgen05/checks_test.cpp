@@ -177,7 +177,20 @@ TEST(TensorAccess, AUsedLoadIsOverThoughAnEarlierOneIsUnused) {
   EXPECT_EQ(codes_of(R"(STORE [%r0], {%thread}; STORE [%r0+8], {%thread}; STORED
     LOAD {%r3}, [%r0+8]; LOAD {%r2}, [%r0]; add.u32 %r2, %r2, 1; STORE [%r0], {%r2}; STORED LOADED
     add.u32 %r2, %r2, %r3; SHOW )"),
-            "");
+            "missing-wait-ld");
+}
+
+TEST(TensorAccess, EachLoadEndsWithItsOwnUse) {
+  const auto codes = [](const std::string& before, const std::string& column) {
+    return codes_of(
+        R"(STORE [%r0], {%thread}; STORE [%r0+8], {%thread}; STORED
+      LOAD {%r3}, [%r0+8]; LOAD {%r2}, [%r0]; SHOW bar.sync 0;)" +
+        before + "@%p0 MMA [%r0+" + column +
+        R"(], %rd0, %rd1, SHAPE, 0; @%p0 COMMIT [done]; AWAIT LOADED st.global.u32 [%rd2], %r3;)");
+  };
+  EXPECT_EQ(codes("", "0"), "missing-wait-ld");
+  EXPECT_EQ(codes("", "8"), "unwaited-tensor-access");
+  EXPECT_EQ(codes("st.global.u32 [%rd2], %r3; bar.sync 0;", "8"), "missing-wait-ld");
 }
 
 TEST(TensorAccess, TheSecondHalfStaysInItsLanesAndColumns) {

@@ -306,9 +306,9 @@ TEST_F(Cli, ExplainListsDescribesAndSuggestsCodes) {
   EXPECT_THAT(known.out, StartsWith("trap (error of kind trap, stops the run)\n"));
   EXPECT_THAT(known.out, HasSubstr("For 1 block of 32 threads. %thread is the thread's index"));
   EXPECT_THAT(known.out, EndsWith("+ setp.ge.u32 %p0, %thread, 32;\n  @%p0 trap;\n"));
-  const ProcessResult unknown = gpusim({"explain", "unwaited"});
+  const ProcessResult unknown = gpusim({"explain", "unwaited-cp"});
   EXPECT_EQ(unknown.status, 2);
-  EXPECT_EQ(unknown.err, "error: unknown code 'unwaited'; did you mean 'unwaited-copy'?\n");
+  EXPECT_EQ(unknown.err, "error: unknown code 'unwaited-cp'; did you mean 'unwaited-copy'?\n");
 }
 
 TEST_F(Cli, TestHoldsEveryTraceToItsExpectations) {
@@ -335,7 +335,7 @@ TEST_F(Cli, SupportSaysWhyItHasNoForm) {
                                      {"mma.sp::ordered_metadata.sync", "dense products are.\n"},
                                      {"multimem.cp", "a multicast address.\n"},
                                      {"ldmatirx.x4", "; did you mean 'ldmatrix.x4'?\n"},
-                                     {"tcgen05", "no form of 'tcgen05'\n"}}) {
+                                     {"tcgen99.frob", "no form of 'tcgen99.frob'\n"}}) {
     const ProcessResult result = gpusim({"support", name});
     EXPECT_EQ(result.status, 3);
     EXPECT_THAT(result.err, EndsWith(ending));

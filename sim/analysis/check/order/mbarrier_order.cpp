@@ -48,9 +48,11 @@ void MbarrierOrder::note_late_arrival(Moment moment, const Use& use) {
   arrivals_[0].late.emplace_back(moment, use);
 }
 
-const MbarrierOrder::Use* MbarrierOrder::unfinished_arrival(const Clock& over) const {
-  for (const Arrivals& phase : std::span(arrivals_).subspan(1)) {
-    for (const auto& [moment, use] : phase.late) {
+const MbarrierOrder::Use* MbarrierOrder::unfinished_arrival(const WarpOrder& warp,
+                                                            const Clock& over) const {
+  for (Epoch age = 1; age < arrivals_.size(); ++age) {
+    if (warp.reads_relaxed_data() && passed_ + age > completed_) break;
+    for (const auto& [moment, use] : arrivals_[age].late) {
       if (known_lanes(over.own, moment) == 0) return &use;
     }
   }
@@ -111,7 +113,8 @@ LaneMask MbarrierOrder::lanes_told_by_arrivals(const WarpOrder& warp, const View
   return told | (arrived & view.lanes);
 }
 
-void MbarrierOrder::pass(WarpOrder& warp, LaneMask lanes, Ordering ordering) const {
+void MbarrierOrder::pass(WarpOrder& warp, LaneMask lanes, Ordering ordering) {
+  passed_ = completed_;
   // A wait names only a parity. A thread that does not know of the phase before this one would have
   // passed just as well two phases ago, had it come earlier; so that is all it may rely on.
   const LaneMask in_step = lanes_in_step(warp, lanes);

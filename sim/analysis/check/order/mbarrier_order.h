@@ -34,7 +34,7 @@ class MbarrierOrder {
   /// Completes the open phase if `phases`, the machine's count since init(), has gone up.
   void advance_to(std::uint64_t phases);
   /// A wait that has succeeded.
-  void pass(WarpOrder& warp, LaneMask lanes, Ordering ordering) const;
+  void pass(WarpOrder& warp, LaneMask lanes, Ordering ordering);
 
   /// For reports.
   struct Use {
@@ -48,8 +48,10 @@ class MbarrierOrder {
   void note_late_arrival(Moment moment, const Use& use);
   /// Such arrivals of the open phase have each raised its count first, so none can be replaced.
   void note_raised_count() { arrivals_[0].has_raised_count = true; }
-  /// Such an arrival of a recent phase, if `over` does not have its moment.
-  const Use* unfinished_arrival(const Clock& over) const;
+  /// Such an arrival of a recent phase, if `over` does not have its moment. A relaxed flag leaves
+  /// no trace in the clocks, so where the warp may have read one, any thread's wait settles a
+  /// phase.
+  const Use* unfinished_arrival(const WarpOrder& warp, const Clock& over) const;
 
  private:
   struct Phase {
@@ -77,6 +79,7 @@ class MbarrierOrder {
   Home home_;
   Epoch completed_ = 0;  // The completed phases. A new init does not reset this count.
   Epoch at_init_ = 0;
+  Epoch passed_ = 0;                  // The latest that a wait has seen.
   Clock before_init_;                 // What the phases of its earlier lives showed to be over.
   Phase open_;                        // Each phase includes those before it.
   std::array<Phase, 3> recent_;       // The latest completed one first.

@@ -9,6 +9,9 @@
 namespace gpusim::check {
 namespace {
 
+constexpr std::size_t kRemembered = 1024;
+constexpr Epoch kNever = ~Epoch{0};
+
 const View& view_holding(const WarpOrder& order, LaneMask lanes) {
   return *std::ranges::find_if(order.views(),
                                [&](const View& view) { return (view.lanes & lanes) != 0; });
@@ -59,7 +62,10 @@ Moment TensorOrder::issue(const Warp& warp, WarpOrder& order, const Op& op,
   if (action == TensorAction::kLoad) {
     // A load waits for an earlier one into the same registers.
     const auto again = std::ranges::find(own.pending, &op, &PendingLoad::op);
-    if (again != own.pending.end()) own.pending.erase(again);
+    if (again != own.pending.end()) {
+      if (own.passed_over.contains(again->number)) own.passed_over[again->number] = own.issued;
+      own.pending.erase(again);
+    }
     own.pending.push_back({&op, &op, own.issued});
   }
   return {own.actor, own.issued};
@@ -67,7 +73,6 @@ Moment TensorOrder::issue(const Warp& warp, WarpOrder& order, const Op& op,
 
 Moment TensorOrder::enqueue(const Warp& warp, const WarpOrder& order, const Op& op,
                             const TensorOperation& operation) {
-  constexpr std::size_t kRemembered = 1024;
   const auto [entry, is_new] =
       pipelines_.try_emplace({order.actor(), lowest_lane(operation.lanes)});
   Pipeline& own = entry->second;
@@ -129,8 +134,11 @@ View TensorOrder::view_of(const WarpOrder& order, LaneMask lanes, TensorAction a
   if (is_pipelined(action)) view.known.add(kExecuted, over_by_latest(order, lowest_lane(lanes)));
   // The warp's own next operation stays behind the use of a register.
   const auto loads = accesses_.find({order.actor(), TensorAction::kLoad});
-  if (loads != accesses_.end() && loads->second.used > loads->second.waited)
-    view.known.add_event(loads->second.actor, kAllLanes, loads->second.used);
+  if (loads == accesses_.end()) return view;
+  const Accesses& own = loads->second;
+  const Epoch used =
+      own.pending.empty() ? own.used : std::min(own.used, own.pending.front().number - 1);
+  if (used > own.waited) view.known.add_event(own.actor, kAllLanes, used);
   return view;
 }
 
@@ -146,16 +154,29 @@ void TensorOrder::note_used_loads(const Warp& warp, WarpOrder& order, const Op* 
   if (entry == accesses_.end() || entry->second.pending.empty()) return;
   Accesses& loads = entry->second;
   Epoch used = 0;
-  for (PendingLoad& load : loads.pending) {
-    if (op == nullptr || is_used_by(warp, *load.op, *std::exchange(load.unused_until, op), *op))
-      used = load.number;
-  }
-  std::erase_if(loads.pending, [&](const PendingLoad& load) { return load.number <= used; });
-  // A pending load that has run again has waited for its earlier run.
-  if (!loads.pending.empty()) used = loads.pending.front().number - 1;
+  std::erase_if(loads.pending, [&](PendingLoad& load) {
+    if (op != nullptr && !is_used_by(warp, *load.op, *std::exchange(load.unused_until, op), *op))
+      return false;
+    const auto passed = loads.passed_over.find(load.number);
+    if (passed != loads.passed_over.end()) passed->second = ++loads.issued;
+    used = std::max(used, passed != loads.passed_over.end() ? passed->second : load.number);
+    return true;
+  });
+  // A load that has run again has waited for its earlier run.
+  used = std::max(used, loads.pending.empty() ? loads.issued : loads.pending.front().number - 1);
   if (used <= std::max(loads.used, loads.waited)) return;
+  for (const PendingLoad& load : loads.pending) {
+    if (load.number < used) loads.passed_over.emplace(load.number, kNever);
+  }
+  while (loads.passed_over.size() > kRemembered) loads.passed_over.erase(loads.passed_over.begin());
   loads.used = used;
-  order.learn(kAllLanes, use_of_load({loads.actor, used}));
+  order.learn(kAllLanes, {loads.actor + 1, used});
+}
+
+Moment TensorOrder::use_of_load(Actor warp, Epoch number) const {
+  const Accesses& loads = accesses_.at({warp, TensorAction::kLoad});
+  const auto passed = loads.passed_over.find(number);
+  return {loads.actor + 1, passed != loads.passed_over.end() ? passed->second : number};
 }
 
 const Op* TensorOrder::commit_after(Actor warp, unsigned lane, Epoch number) const {

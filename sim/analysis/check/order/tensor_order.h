@@ -20,9 +20,6 @@
 
 namespace gpusim::check {
 
-/// The moment at which a load's registers are used, given that at which it is waited for.
-constexpr Moment use_of_load(Moment waited) { return {waited.actor + 1, waited.epoch}; }
-
 class TensorOrder {
  public:
   /// `next_actor` numbers the cluster's actors.
@@ -43,6 +40,9 @@ class TensorOrder {
   /// Comes before whatever could tell another thread how far the warp has come. With no `op`, the
   /// warp has exited.
   void note_used_loads(const Warp& warp, WarpOrder& order, const Op* op);
+
+  /// The moment at which the registers of a warp's load are used.
+  Moment use_of_load(Actor warp, Epoch number) const;
 
   /// For reports: whether a warp has by now waited for one of its loads or stores.
   bool has_waited(Actor warp, TensorAction action, Epoch number) const {
@@ -65,6 +65,8 @@ class TensorOrder {
     Epoch waited = 0;
     Epoch used = 0;
     std::vector<PendingLoad> pending;  // Those that are neither waited for nor used.
+    // Loads that were unused when a later one was used, with the number that their own use got.
+    std::map<Epoch, Epoch> passed_over;
   };
 
   struct Issue {

@@ -34,8 +34,7 @@ void check_byte_count(Findings& findings, const Warp& warp, const Op& op,
 }
 
 void check_overtaking(Findings& findings, const Warp& warp, const Op& op,
-                      const MbarrierAction& action, const Clock& over, const MbarrierOrder& order) {
-  const MbarrierOrder::Use* late = order.unfinished_arrival(over);
+                      const MbarrierAction& action, const MbarrierOrder::Use* late) {
   if (late == nullptr) return;
   findings.add(kOvertakingArrival, warp.kernel(), op, *late->op, [&](Finding& finding) {
     finding.message = fmt::format(

@@ -12,9 +12,9 @@ void check_byte_count(Findings& findings, const Warp& warp, const Op& op,
                       const MbarrierAction& action, const Mbarrier& barrier,
                       const MbarrierOrder& order);
 
-/// For an arrival whose thread knows `over` to be over. If an earlier phase took an arrival that
-/// may still be under way, this one could take its place.
+/// For an arrival. If an earlier phase took a `late` one that may still be under way, this one
+/// could take its place.
 void check_overtaking(Findings& findings, const Warp& warp, const Op& op,
-                      const MbarrierAction& action, const Clock& over, const MbarrierOrder& order);
+                      const MbarrierAction& action, const MbarrierOrder::Use* late);
 
 }  // namespace gpusim::check

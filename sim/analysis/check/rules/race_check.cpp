@@ -313,7 +313,8 @@ void RaceCheck::mbarrier_used(const Warp& warp, const Op& op, const MbarrierActi
       if (action.extra_pending != 0) order.note_raised_count();
       for (const View& view : arriving.views()) {
         if (action.arrivals != 0 && (view.lanes & action.lanes) != 0)
-          check_overtaking(findings_, warp, op, action, view.known[kExecuted], order);
+          check_overtaking(findings_, warp, op, action,
+                           order.unfinished_arrival(arriving, view.known[kExecuted]));
       }
       order.update(arriving, action.lanes, action.ordering);
     }

@@ -121,7 +121,8 @@ void RaceCheck::committed(ClusterState& state, const Warp& warp, const Op& op,
   state.order.signals().signalled(order, op, action.lanes);
   Knowledge executed = order.release(action.lanes);
   executed.add(kExecuted, tensors.over_by_latest(order, lane));
-  check_overtaking(findings_, warp, op, action, executed[kExecuted], barrier);
+  check_overtaking(findings_, warp, op, action,
+                   barrier.unfinished_arrival(order, executed[kExecuted]));
   barrier.note_late_arrival(tensors.latest_work(order, lane), {&warp, &op, action.lanes});
   barrier.commit(order.home(), done, executed);
 }

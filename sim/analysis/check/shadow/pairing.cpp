@@ -49,7 +49,8 @@ std::optional<Conflict::Problem> order_in_practice(const Probe& probe, const Rec
   if (earlier.tensor != TensorAction::kNone) {
     const bool is_used =
         earlier.tensor == TensorAction::kLoad &&
-        known_lanes(probe.view.known[kExecuted].own, use_of_load(earlier.done)) != 0;
+        known_lanes(probe.view.known[kExecuted].own,
+                    probe.cluster.tensors().use_of_load(earlier.warp, earlier.done.epoch)) != 0;
     return is_used ? std::optional(Problem::kOnlyUsed) : std::nullopt;
   }
   const bool published = probe.knows(kPublished, earlier, lanes);

@@ -121,14 +121,24 @@ wait:
                   "last one behind them. So the phase can end while that work is under way.",
               .on_hardware = "The work is often over by the time that the last thread arrives.",
               .repair = "Count each asynchronous arrival in mbarrier.init.",
-              .example = {.threads = 1, .diff = R"(
-  .shared .align 16 .b8 tile[16];
-  .shared .u64 full;
-- mbarrier.init.shared.b64 [full], 1;
-+ mbarrier.init.shared.b64 [full], 2;
-  cp.async.mbarrier.arrive.noinc.shared.b64 [full];
-  mbarrier.test_wait.parity.shared.b64 %p0, [full], 0;
-  mbarrier.arrive.shared.b64 _, [full];
+              .example = {.threads = 32, .arch = "sm_100a", .diff = R"(
+  .shared .u32 slot;
+  .shared .u64 free, done;
+  tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [slot], 32;
+  ld.shared.u32 %r0, [slot];
+  elect.sync _|%p0, -1;
+- @%p0 mbarrier.init.shared.b64 [free], 1;
++ @%p0 mbarrier.init.shared.b64 [free], 2;
+  @%p0 mbarrier.init.shared.b64 [done], 1;
+  bar.warp.sync -1;
+  @%p0 tcgen05.shift.cta_group::1.down [%r0];
+  @%p0 tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 [free];
+  @%p0 mbarrier.arrive.shared.b64 _, [free];
+  @%p0 tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 [done];
+ wait:
+  mbarrier.try_wait.parity.shared.b64 %p1, [done], 0;
+  @!%p1 bra wait;
+  tcgen05.dealloc.cta_group::1.sync.aligned.b32 %r0, 32;
 )"}},
 
     CodeEntry{.code = "deadlock",
