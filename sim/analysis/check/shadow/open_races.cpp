@@ -53,6 +53,12 @@ bool OpenRaces::waits_for_use(const Probe& probe, const Conflict& conflict) {
            !probe.warp.cluster().launch().config.hand_written;
   }
   if (conflict.problem == Conflict::Problem::kStale && later.signs.collects) return true;
+  // A replay cannot foresee that a later load of tensor memory will be used first.
+  if (earlier.tensor == TensorAction::kLoad &&
+      probe.cluster.tensors().use_of_load(earlier.warp, earlier.done.epoch).epoch !=
+          earlier.done.epoch) {
+    return false;
+  }
   // A replay cannot foresee that a warp will overwrite its own product's tile; see compare_word().
   if (earlier.queue && !earlier.writes() && earlier.cluster == later.cluster &&
       earlier.warp == later.warp) {
