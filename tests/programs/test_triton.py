@@ -117,7 +117,9 @@ def test_triton_is_adapted_even_if_pytest_rewrites_it(with_triton, tmp_path):
         "import triton\n"
         "def test_target(): assert triton.runtime.driver.active.get_current_target().arch == 90\n"
     )
-    run = with_triton(*PYTEST, "--gpusim", "-o", "python_files=*/triton/__init__.py tutorial.py", tmp_path)
+    run = with_triton(
+        *PYTEST, "--gpusim", "-o", "python_files=*/triton/__init__.py tutorial.py", tmp_path
+    )
     assert "1 passed" in run.stdout, run.stdout
 
 

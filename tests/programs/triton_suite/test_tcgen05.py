@@ -62,7 +62,9 @@ def test_warps_with_roles_and_ragged_tiles():
 
 
 @triton.jit
-def scaled(a, a_scale, b, b_scale, c, KIND: tl.constexpr, BYTES: tl.constexpr, SCALES: tl.constexpr):
+def scaled(
+    a, a_scale, b, b_scale, c, KIND: tl.constexpr, BYTES: tl.constexpr, SCALES: tl.constexpr
+):
     i, k, s = tl.arange(0, 128), tl.arange(0, BYTES), tl.arange(0, SCALES)
     x = tl.load(a + i[:, None] * BYTES + k[None, :])
     y = tl.load(b + i[None, :] * BYTES + k[:, None])
@@ -80,7 +82,9 @@ def scaled_operand(kind, block):
     scales = 2.0**exponents
     return (
         (packed if kind == "e2m1" else values.to(torch.float8_e4m3fn)).cuda(),
-        ((exponents + 127).to(torch.uint8) if block == 32 else scales.to(torch.float8_e4m3fn)).cuda(),
+        (
+            (exponents + 127).to(torch.uint8) if block == 32 else scales.to(torch.float8_e4m3fn)
+        ).cuda(),
         values * scales.repeat_interleave(block, 1),
     )
 
