@@ -140,7 +140,7 @@ TEST(Pipeline, AnUnseenCommitIsOverWithTheWorkBeforeIt) {
 TEST(Pipeline, AnInvalidatedMbarrierStillAwaitsItsCommit) {
   const std::string early = R"(@%p0 COPY [%r0], %rd0; @%p0 COMMIT [other]; @%p0 COMMIT [done];
                                @%p0 mbarrier.inval.shared.b64 [other];)";
-  for (const std::string reuse :
+  for (const char* reuse :
        {"@%p0 st.shared.u32 [other], 1;", "@%p0 mbarrier.init.shared.b64 [other], 1;"}) {
     EXPECT_EQ(codes_of(early + " AWAIT " + reuse), "inval-before-commit");
     EXPECT_EQ(codes_of(early + reuse + " AWAIT "), "inval-before-commit, unwaited-mma");

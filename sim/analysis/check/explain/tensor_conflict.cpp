@@ -125,7 +125,7 @@ class TensorExplanation {
       return fmt::format("between the allocation and any use of its columns, put {}", barrier);
     const bool has_waited =
         probe_.cluster.tensors().has_waited(earlier_.warp, earlier_.tensor, earlier_.done.epoch);
-    const std::string order = fmt::format(
+    std::string order = fmt::format(
         fmt::runtime(
             has_waited
                 ? "between that warp's tcgen05.wait::{} and this {}, put {}"

@@ -148,16 +148,17 @@ Forms tcgen05_mma_forms() {
   const auto vectors = [&](int count) { return fmt::format("scale_vec::{}X{}", count, on_chips); };
   const std::string any = "tcgen05.mma {sp}" + kCtaGroup;
   const std::string four_bit = "tcgen05.mma {sp" + on_chips + "}" + kCtaGroup;
+  const std::vector<std::string> patterns{
+      any + kinds + of_a,
+      any + kinds + " ashift" + collector_hints({"a"}, {"lastuse", "discard"}),
+      any + " kind::mxf8f6f4 block_scale {block32|" + vectors(1) + "}" + of_a,
+      four_bit + " kind::mxf4 block_scale {block32|" + vectors(2) + "}" + of_a,
+      four_bit + " kind::mxf4nvf4 block_scale block16|block32|" + vectors(2) + "|" + vectors(4) +
+          of_a,
+      "tcgen05.mma.ws {sp} cta_group::1" + kinds + of_b,
+  };
   Forms forms;
-  for (const std::string& pattern : {
-           any + kinds + of_a,
-           any + kinds + " ashift" + collector_hints({"a"}, {"lastuse", "discard"}),
-           any + " kind::mxf8f6f4 block_scale {block32|" + vectors(1) + "}" + of_a,
-           four_bit + " kind::mxf4 block_scale {block32|" + vectors(2) + "}" + of_a,
-           four_bit + " kind::mxf4nvf4 block_scale block16|block32|" + vectors(2) + "|" +
-               vectors(4) + of_a,
-           "tcgen05.mma.ws {sp} cta_group::1" + kinds + of_b,
-       }) {
+  for (const std::string& pattern : patterns) {
     forms.push_back({pattern,
                      kWithTensorMemory,
                      decode_product,
