@@ -40,6 +40,7 @@ mark_suspects = _call("mark_suspects", None, c_void_p, c_void_p, c_uint32, c_boo
 use_suspects = _call("use_suspects", None, c_size_t, c_uint32)
 pattern_bytes = _call("pattern_bytes", c_size_t, c_void_p, c_size_t)
 repeat = _call("repeat", None, c_void_p, c_size_t)
+multiply = _call("multiply", None, c_bool, *3 * [c_void_p], *3 * [c_size_t])
 load_kernel = _call(
     "load_kernel", c_int, c_int, c_char_p, c_char_p, c_char_p, c_size_t, c_char_p, *_WORDS, c_void_p
 )

@@ -39,6 +39,24 @@ def test_each_kind_of_product(rows, given, result):
     assert torch.equal(c.cpu().float(), a @ b)
 
 
+@pytest.mark.parametrize("given", [torch.float16, torch.bfloat16])
+def test_torch_sums_as_the_kernel_does(given):
+    a, b = torch.randn(128, 160).to("cuda", given), torch.randn(160, 32).to("cuda", given)
+    c = torch.empty(128, 32, device="cuda")
+    pipelined[(1,)](a, b, c, 160, 128, 32, 32, num_stages=3)
+    assert not torch.equal(c, a.float() @ b.float())
+    assert torch.equal(c, torch.mm(a, b, out_dtype=torch.float32))
+    assert torch.equal(c[:77, :9].to(given), a[:77] @ b[:, :9])
+    tall = torch.bmm(a.repeat(2, 3, 1), torch.stack((b, -b)))
+    assert torch.equal(tall[:, 256:], torch.stack((c, -c)).to(given))
+    out = torch.addmm(b[0], a, b, alpha=2, beta=-1, out=a.new_empty(0))
+    assert torch.equal(out, (2 * c - b[0]).to(given))
+    small = small_integers(9, 21)
+    assert torch.equal(
+        small.to("cuda", given) @ small.T.to("cuda", given), (small @ small.T).to("cuda", given)
+    )
+
+
 @triton.jit
 def specialised(a, b, c, tiles, K, M: tl.constexpr, N: tl.constexpr, STEP: tl.constexpr):
     first, stride = tl.program_id(0), tl.num_programs(0)

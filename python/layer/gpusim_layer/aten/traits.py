@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from . import names, precision, references
+from . import names, precision, references, tensor_cores
 
 # As ListedTensor::role has them.
 READ, WRITTEN, SUSPECT = 1, 2, 4
@@ -70,6 +70,8 @@ class Traits:
             self.compute = precision.as_on_gpu(
                 self.name, is_elementwise, self.operator._op, self.roles, written
             )
+        if self.compute is not None:
+            self.compute = tensor_cores.summing_as_gpu(self.name, self.compute)
 
     def waits(self, args: Any, kwargs: dict[str, Any]) -> bool:
         """Whether the host needs the data, to know the shape of a result."""

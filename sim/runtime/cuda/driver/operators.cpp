@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include "sim/analysis/check/values/suspect_allocations.h"
+#include "sim/isa/tensor_core/whole_product.h"
 #include "sim/runtime/cuda/driver/graphs.h"
 #include "sim/runtime/device/operator_values.h"
 #include "sim/runtime/device/repeat.h"
@@ -216,6 +217,12 @@ std::size_t gpusim_pattern_bytes(Address tensor, std::size_t size) {
 
 void gpusim_repeat(std::byte* bytes, std::size_t size) {
   repeat_lazily({bytes, size}, kLongestPattern);
+}
+
+void gpusim_multiply(bool is_bfloat, const std::uint16_t* a, const std::uint16_t* b, float* sums,
+                     std::size_t m, std::size_t n, std::size_t k) {
+  using tensor_core::Element;
+  tensor_core::multiply_whole(is_bfloat ? Element::kBf16 : Element::kF16, a, b, sums, m, n, k);
 }
 }
 

@@ -151,7 +151,7 @@ void TensorCopy::caution_repeated_rows() const {
   if (copy_.mode != tensor_map::Mode::kFourRows) return;
   const auto rows = std::span(copy_.coordinates).subspan(1);
   const auto row = std::ranges::find_if(rows, [&](std::int32_t one) {
-    return static_cast<std::uint64_t>(one) < map_.dims[1] && std::ranges::count(rows, one) > 1;
+    return one < map_.dims[1] && std::ranges::count(rows, one) > 1;
   });
   if (row == rows.end()) return;
   caution(
