@@ -156,6 +156,8 @@ struct Kernel {
   std::optional<Dim3> required_block;
   std::optional<std::uint64_t> max_block_threads;
   std::optional<Dim3> required_cluster;
+  /// A program launches it with a grid of clusters. It then requires a block and a cluster.
+  bool grid_counts_clusters = false;
   std::optional<std::uint32_t> max_cluster_blocks;
   bool needs_cluster = false;
   std::shared_ptr<LazyResources> lazy_resources;  ///< Null where the front end counts none.

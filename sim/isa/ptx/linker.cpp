@@ -94,6 +94,7 @@ void Linker::describe_kernel(const Function& kernel) {
   program_->required_block = kernel.required_block;
   if (kernel.max_block) program_->max_block_threads = volume(*kernel.max_block);
   program_->required_cluster = kernel.required_cluster;
+  program_->grid_counts_clusters = kernel.blocks_are_clusters;
   program_->max_cluster_blocks = kernel.max_cluster_blocks;
   program_->needs_cluster = kernel.explicit_cluster;
 }

@@ -82,11 +82,6 @@ bool uses_grid_barrier(const Kernel& kernel) {
   });
 }
 
-bool grid_counts_clusters(const Kernel& kernel) {
-  const ModuleSyntax& syntax = *static_cast<const Program&>(kernel).syntax;
-  return syntax.functions[syntax.function_index.at(kernel.name)].blocks_are_clusters;
-}
-
 std::unique_ptr<Module> load_module(std::string text, std::string file, Target target,
                                     GlobalMemory& memory, MachineCode machine_code,
                                     const Module* twin) {

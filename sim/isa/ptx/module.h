@@ -24,8 +24,4 @@ std::unique_ptr<Module> load_module(std::string text, std::string file, Target t
 /// Whether the kernel needs a cooperative launch.
 bool uses_grid_barrier(const Kernel& kernel);
 
-/// Whether the grid that a program launches counts clusters, as with .blocksareclusters. The kernel
-/// then requires a block and a cluster.
-bool grid_counts_clusters(const Kernel& kernel);
-
 }  // namespace gpusim::ptx

@@ -31,7 +31,7 @@ std::span<const std::byte> packed_in(void** extra) {
 
 /// A kernel with __block_size__ is launched as <<<clusters>>>, which leaves the block at 1.
 LaunchSettings in_blocks(const Kernel& kernel, LaunchSettings settings) {
-  if (!ptx::grid_counts_clusters(kernel)) return settings;
+  if (!kernel.grid_counts_clusters) return settings;
   const auto times = [](std::uint64_t clusters, std::uint32_t blocks) -> std::uint32_t {
     return std::min<std::uint64_t>(clusters * blocks, UINT32_MAX);
   };
