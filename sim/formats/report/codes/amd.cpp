@@ -60,8 +60,7 @@ constexpr std::array kAmdCodes{
 - global_load_lds_dwordx3 v0, s[0:1]
 + global_load_lds_dwordx4 v0, s[0:1]
   s_waitcnt vmcnt(0)
-)"},
-              .blames_data = true},
+)"}},
 };
 
 }  // namespace
