@@ -85,7 +85,7 @@ class WarpCells {
     for (unsigned index = 0; index < form_.registers; ++index) {
       const Place place = row(index);
       for (unsigned thread = 0; thread < kWarpSize; ++thread)
-        visit(index, thread, place + static_cast<std::int64_t>(offsets[thread]));
+        visit(index, thread, Place{place.host + offsets[thread], place.address + offsets[thread]});
     }
   }
 
