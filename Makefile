@@ -71,7 +71,7 @@ test-sanitized:
 	@scripts/setup.sh lint
 	$(with_clang) -B $(BUILD)/fuzz -DGPUSIM_SANITIZE=address,undefined,fuzzer-no-link
 	cmake --build $(BUILD)/fuzz --parallel $(JOBS) --target tests gpusim-fuzz
-	GTEST_FILTER='-*Famil*.Assemble*:Litmus.FailsOnly*:WeakOutcomes.*None*' GPUSIM_CASES=2 \
+	GTEST_FILTER='-*Famil*.Assemble*:*Blackwell.Assemble*:Litmus.FailsOnly*:WeakOutcomes.*None*' GPUSIM_CASES=2 \
 	  $(ctest) $(BUILD)/fuzz --exclude-regex 'package|replay'
 	$(with_clang) -B $(BUILD)/tsan -DGPUSIM_SANITIZE=thread -DCMAKE_BUILD_TYPE=None
 	cmake --build $(BUILD)/tsan --parallel $(JOBS) --target threaded_tests
